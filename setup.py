@@ -32,7 +32,17 @@ PX4 = ["pymavlink>=2.4.41,<2.5"]
 CLUSTER = ["distributed>=2024.8"]
 ROTORPY = "rotorpy==3.0.0"
 CRAZYFLOW = "crazyflow==0.4.0; python_version >= '3.11'"  # it brings MuJoCo
-TEST = ["pytest", "pytest-timeout", "hypothesis", "psutil", "mcap", "evo", "playwright", ROTORPY]
+TEST = [
+    "pytest",
+    "pytest-timeout",
+    "pytest-xdist",
+    "hypothesis",
+    "psutil",
+    "mcap",
+    "evo",
+    "playwright",
+    ROTORPY,
+]
 LINT = ["ruff==0.17.8", "mypy==2.5.0", "import-linter==2.18", "types-PyYAML"]
 
 setup(

@@ -91,10 +91,9 @@ def cache_folder() -> Path | None:
     """
     digest = hashlib.sha256(f"{sys.version} {np.__version__} {numba_version()}".encode())
     for source in sorted(_PACKAGE.rglob("*.py")):
-        if source.relative_to(_PACKAGE).parts[0] not in _FOLDERS_WITHOUT_KERNELS:
-            # Numba's own index also goes by path and time, so "is it compiled?" must too.
-            digest.update(f"{source} {source.stat().st_mtime_ns}".encode())
-            digest.update(source.read_bytes())
+        name = source.relative_to(_PACKAGE)
+        if name.parts[0] not in _FOLDERS_WITHOUT_KERNELS:
+            digest.update(bytes(name) + b"\0" + source.read_bytes())
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "quadsim_ros"
     folder = root / f"kernels-{digest.hexdigest()[:16]}"
     try:
@@ -125,6 +124,26 @@ def _do_nothing() -> None:
     pass
 
 
+def _move_into_cache(function: Callable[..., Any]) -> bool:
+    """Let it claim a copy of its source in the cache. False if there can be none.
+
+    Numba goes by a source's path and time, so each reinstall and each clone would compile again.
+    """
+    if (folder := cache_folder()) is None:
+        return False
+    copy = folder / f"{function.__module__}.py"
+    draft = copy.with_suffix(f".{os.getpid()}")
+    try:
+        if not copy.exists():
+            shutil.copyfile(function.__code__.co_filename, draft)
+            os.utime(draft, (0, 0))  # the same, whichever process comes last
+            draft.replace(copy)
+    except OSError:
+        return False
+    function.__code__ = function.__code__.replace(co_filename=str(copy))
+    return True
+
+
 def _compile(function: Callable[..., Any], options: dict[str, bool]) -> Callable[..., Any]:
     import numba
     from numba.extending import register_jitable
@@ -132,7 +151,7 @@ def _compile(function: Callable[..., Any], options: dict[str, bool]) -> Callable
     while _unregistered:
         # Left to itself LLVM keeps most calls, and passes their tuples through memory.
         register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
-    folder = cache_folder()
+    folder = cache_folder() if _move_into_cache(function) else None
     # The setting is global and is read on decoration; the user's own functions keep theirs.
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")

@@ -165,7 +165,7 @@ def main(path, vehicle="rp1", mixer="QUADX"):
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     folder = Path("trial").absolute()
     folder.mkdir()
-    sandbox = Sandbox(folder, int(os.environ["ROS_DOMAIN_ID"]))
+    sandbox = Sandbox(folder)
     with contextlib.closing(sandbox):
         firmware = Firmware(sandbox, path, mixer)
 

@@ -1,5 +1,4 @@
 import importlib.util
-import itertools
 import os
 
 import browser
@@ -9,8 +8,6 @@ from harness import Sandbox
 from quadsim_ros.runtime.compilation import prepare_kernels
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-# Domains 1 to 89 keep clear of the user's default and of Linux's ephemeral ports.
-_domains = (1 + number % 89 for number in itertools.count(os.getpid()))
 
 
 def pytest_addoption(parser):
@@ -26,15 +23,14 @@ def pytest_configure(config):
         raise pytest.UsageError(missing)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _compiled():
-    prepare_kernels()
+def pytest_sessionstart():
+    prepare_kernels()  # once, before the workers start
 
 
 @pytest.fixture
 def sandbox(tmp_path):
     """Runs programs in a folder and a ROS domain of the test's own, and leaves none behind."""
-    box = Sandbox(tmp_path, next(_domains))
+    box = Sandbox(tmp_path)
     yield box
     box.close()
 

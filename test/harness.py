@@ -1,11 +1,14 @@
 """Starts the product's programs as a user would, and watches them."""
 
 import contextlib
+import fcntl
+import itertools
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -13,6 +16,8 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = float(os.environ.get("QUADSIM_TEST_PATIENCE", 120))
+# Domains 1 to 89 keep clear of the user's default and of Linux's ephemeral ports.
+_DOMAINS = (1 + number % 89 for number in itertools.count(os.getpid()))
 
 
 def wait_until(condition, what="the condition", pause=lambda: time.sleep(0.02)):
@@ -66,11 +71,25 @@ class Program:
         return wait_until(find, f"node {name}")
 
 
+def claim_domain():
+    """A ROS domain that no other test on this machine holds, and the lock to close afterwards."""
+    for domain in _DOMAINS:
+        lock = (Path(tempfile.gettempdir()) / f"quadsim-test-domain-{os.getuid()}-{domain}").open(
+            "w"
+        )
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return domain, lock
+        except BlockingIOError:
+            lock.close()
+
+
 class Sandbox:
-    def __init__(self, folder, domain):
-        self.folder, self.domain = folder, domain
+    def __init__(self, folder):
+        self.folder = folder
+        self.domain, self._lock = claim_domain()
         self.environment = os.environ | {
-            "ROS_DOMAIN_ID": str(domain),
+            "ROS_DOMAIN_ID": str(self.domain),
             "ROS_LOG_DIR": str(folder / "ros_log"),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])),
             "TEST_SANDBOX": str(folder),
@@ -133,3 +152,4 @@ class Sandbox:
             psutil.wait_procs(survivors, timeout=5)
         for program in self._programs:
             program.process.wait()
+        self._lock.close()

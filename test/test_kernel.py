@@ -49,6 +49,11 @@ def test_an_edited_kernel_is_never_served_from_the_cache(sandbox):
 
     assert result_and_whether_cached() == (21, False)
     assert result_and_whether_cached() == (21, True)
+    package = package.rename(sandbox.folder / "quadsim_ros_moved")
+    reinstalled = sandbox.folder / "elsewhere" / "quadsim_ros"
+    package = shutil.copytree(package, reinstalled, copy_function=shutil.copy)
+    sandbox.environment["PYTHONPATH"] = str(package.parent)
+    assert result_and_whether_cached() == (21, True)
     edit_keeping_size_and_time("callee.py", "1.0", "5.0")
     assert result_and_whether_cached() == (25, False)
     edit_keeping_size_and_time("figure.py", "2.0", "3.0")

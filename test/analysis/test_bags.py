@@ -32,7 +32,7 @@ STORE = get_typestore(Stores.ROS2_JAZZY)
 
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
-    box = Sandbox(tmp_path_factory.mktemp("recorded"), 90)
+    box = Sandbox(tmp_path_factory.mktemp("recorded"))
     box.fly("--estimator", "--duration", 3, "--speed", "max", "--record", "bag").summary()
     box.close()
     return box.folder / "bag"
@@ -202,7 +202,7 @@ def test_what_is_no_bag_is_refused(sandbox, write):
 
 @pytest.fixture(scope="module")
 def exported(bag):
-    box = Sandbox(bag.parent, 90)
+    box = Sandbox(bag.parent)
     box.uninstall("rclpy")
     assert box.quadsim("export", bag).status == 0
     again = box.quadsim("export", bag)

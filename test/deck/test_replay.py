@@ -29,7 +29,7 @@ CAMERA = "window.__viserMutable.camera.position.toArray()"
 
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
-    box = Sandbox(tmp_path_factory.mktemp("replayed"), 91)
+    box = Sandbox(tmp_path_factory.mktemp("replayed"))
     probe = Probe(box.domain)
     try:
         flight = box.fly("hover", "--world", "course", "--speed", 2, "--record", "bag")
