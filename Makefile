@@ -1,6 +1,8 @@
 # Each target sets up what it needs. ARGS passes options: make fly ARGS="hover --speed 2"
+# Where no ROS 2 is sourced, ROS=jazzy takes Jazzy's wheels instead of Kilted's.
 PYTHON ?= python3
-WITH = @$(PYTHON) tools/environment.py
+ROS =
+WITH = @QUADSIM_WHEELS=$(ROS) $(PYTHON) tools/environment.py
 
 .PHONY: fly test lint bench
 

@@ -1,6 +1,6 @@
 """Sets up a virtual environment for the Makefile, and runs Python in it.
 
-    python3 tools/environment.py EXTRA -m MODULE [ARGUMENT]...
+    [QUADSIM_WHEELS=kilted|jazzy] python3 tools/environment.py EXTRA -m MODULE [ARGUMENT]...
 
 A sourced ROS 2 is used as it is. Otherwise the environment gets the pinned ROS 2 wheels.
 """
@@ -14,16 +14,38 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# Each distribution's extra, and its folder: the wheels of two cannot share one.
+WHEELS = {"kilted": ("ros", ".venv"), "jazzy": ("ros-jazzy", ".venv-jazzy")}
+SOURCED = ("", ".venv-sourced")
+PINS = (ROOT / "setup.py", ROOT / "quadsim_ros" / "specs" / "extras.py")
 
 
 def say(message: str) -> None:
     print(f"make: {message}", file=sys.stderr, flush=True)
 
 
-def answer(python: Path | str, code: str) -> str | None:
+def answer(python: "Path | str", code: str) -> "str | None":
     """What the code prints, or None if it fails."""
     result = subprocess.run([python, "-c", code], capture_output=True, text=True)
     return result.stdout.strip() if result.returncode == 0 else None
+
+
+def choose_ros() -> "tuple[str, str]":
+    """The extra that brings ROS 2, if it needs one, and the environment's folder."""
+    asked = os.environ.get("QUADSIM_WHEELS", "").lower()
+    if asked and asked not in WHEELS:
+        sys.exit(f"make: there are no wheels for ROS={asked}; allowed: {', '.join(WHEELS)}")
+    if "AMENT_PREFIX_PATH" not in os.environ:
+        return WHEELS[asked or "kilted"]
+    if asked:
+        sys.exit(f"make: ROS={asked} installs wheels, so it needs a shell with no ROS 2 sourced")
+    if answer(sys.executable, "import rclpy") is None:
+        # Its libraries would come before those of the wheels.
+        sys.exit(
+            f"make: ROS 2 is sourced, but {sys.executable} cannot import its rclpy; name its "
+            "Python, as in PYTHON=/usr/bin/python3, or use a shell with no ROS 2 sourced"
+        )
+    return SOURCED
 
 
 def create(folder: Path, sourced: bool) -> None:
@@ -35,39 +57,41 @@ def create(folder: Path, sourced: bool) -> None:
         (packages / "sourced_ros.pth").write_text("\n".join(site.getsitepackages()) + "\n")
 
 
-def install(python: Path, extra: str, sourced: bool) -> None:
+def install(python: Path, extra: str, ros: str) -> None:
     pip = [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if sourced:
+    if not ros:
         numpy = answer(python, "import numpy; print(numpy.__version__)")
         pip += [f"numpy=={numpy}"] if numpy else []
-    elif subprocess.run([*pip, "--editable", f"{ROOT}[{extra},ros]"]).returncode == 0:
+    elif subprocess.run([*pip, "--editable", f"{ROOT}[{extra},{ros}]"]).returncode == 0:
         return
     if subprocess.run([*pip, "--editable", f"{ROOT}[{extra}]"]).returncode:
         sys.exit("make: pip could not install the project; its message is above")
 
 
 def main(extra: str, *arguments: str) -> None:
-    sourced = "AMENT_PREFIX_PATH" in os.environ and answer(sys.executable, "import rclpy") == ""
-    if not sourced:
+    if sys.version_info < (3, 10):  # noqa: UP036  this is what tells an older one
+        sys.exit("make: Python 3.10 or later is needed; name one, as in PYTHON=python3.12")
+    ros, name = choose_ros()
+    if ros:
         # Left by the wheels of another environment, it would stop ours from setting their paths.
         os.environ.pop("_ROS_WHEELS_BOOTSTRAP_COMPLETE", None)
-    folder = ROOT / (".venv-sourced" if sourced else ".venv")
+    folder = ROOT / name
     python = folder / "bin" / "python"
-    version = hashlib.sha256((ROOT / "setup.py").read_bytes() + bytes(ROOT)).hexdigest()[:12]
+    version = hashlib.sha256(b"".join(map(Path.read_bytes, PINS)) + bytes(ROOT)).hexdigest()[:12]
     done = folder / f"installed-{extra}-{version}"
     if not done.exists():
-        ros = "beside the sourced ROS 2" if sourced else "with community wheels of ROS 2"
-        say(f"setting up {folder.name} {ros}; this is done once")
+        beside = "with community wheels of ROS 2" if ros else "beside the sourced ROS 2"
+        say(f"setting up {name} {beside}; this is done once")
         if not any(folder.glob("installed-*")):
-            create(folder, sourced)
-        install(python, extra, sourced)
+            create(folder, sourced=not ros)
+        install(python, extra, ros)
         done.touch()
     flies_over_ros = arguments[:3] == ("-m", "quadsim_ros", "fly") and "--direct" not in arguments
     if flies_over_ros and answer(python, "import rclpy") is None:
         say(
             "no ROS 2 is sourced, and its wheels (Linux x86-64, Python 3.10 to 3.13) could not be "
             f"installed on {platform.system()} {platform.machine()} with Python "
-            f"{platform.python_version()}; flying direct, without ROS"
+            f"{platform.python_version()}; flying direct, without ROS. To try again, remove {name}"
         )
         arguments += ("--direct",)
     os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ['PATH']}"

@@ -95,7 +95,7 @@ def _conclude(job: "Job", book: "Logbook", options: argparse.Namespace) -> int:
     if len(rows) < job.sweep.size:
         _say(f"stopped after {len(rows):,} of {job.sweep.size:,} flights; run it again to resume")
     elif importlib.util.find_spec("plotly") is None:
-        _say(f"there is no page: {install_hint('plotly', 'bags')}, and then this command again")
+        _say(f"there is no page until you repeat this command: {install_hint('plotly', 'bags')}")
     else:
         replace_file(book.page, summary_page(job.sweep, rows, shlex.join(words)).html().encode())
         _say(f"the summary is {book.page.absolute().as_uri()}")

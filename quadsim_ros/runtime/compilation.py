@@ -24,6 +24,7 @@ from quadsim_ros.runtime.direct import DirectFlight
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.sensors.readings import TruthReader
 from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.specs.extras import pip_command
 from quadsim_ros.specs.settings import EstimatorSettings, Settings
 
 
@@ -62,7 +63,8 @@ def prepare_kernels(estimator: bool = False, batch: bool = False) -> None:
 @functools.cache
 def _usable_cache() -> Path | None:
     if numba_version() is None:
-        _say("Numba is not installed, so the model runs interpreted; for speed: pip install numba")
+        slow = "Numba is not installed, so the model runs interpreted"
+        _say(f"{slow}; for speed, run: {pip_command('numba')}")
         return None
     if cache_folder() is None:
         _say("every start compiles, since the cache cannot be written; set XDG_CACHE_HOME")

@@ -18,9 +18,7 @@ from quadsim_ros.runtime.wiring import Member, Stack
 _PATIENCE = 10.0  # s for a process to end after SIGTERM, before SIGKILL
 
 
-def command_for(member: Member, namespace: str, folder: Path) -> list[str]:
-    if member.command:
-        return list(member.command)
+def write_parameters(member: Member, folder: Path) -> Path:
     parameters = folder / f"{member.name}.yaml"
     # ROS's parser reads a bare `1e3` or `on` as it likes, so all text is quoted.
     lines = ["/**:", "  ros__parameters:"]
@@ -31,6 +29,13 @@ def command_for(member: Member, namespace: str, folder: Path) -> list[str]:
         )
         lines.append(f"    {name}: {written.strip()[1:-1]}")
     parameters.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return parameters
+
+
+def command_for(member: Member, namespace: str, folder: Path) -> list[str]:
+    if member.command:
+        return list(member.command)
+    parameters = write_parameters(member, folder)
     ros_arguments = ["--ros-args", "-r", f"__ns:=/{namespace}", "--params-file", str(parameters)]
     for topic, instead in member.remappings.items():
         ros_arguments += ["-r", f"{topic}:={instead}"]

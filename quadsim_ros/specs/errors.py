@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from quadsim_ros.specs.extras import pip_command
+
 
 class InputError(ValueError):
     """A bad file, parameter or argument. The message says where, what, and what is allowed."""
@@ -16,4 +18,4 @@ def suggest(name: str, allowed: Iterable[str]) -> str:
 
 
 def install_hint(what: str, extra: str) -> str:
-    return f'{what} is not installed; in the checkout, run: pip install ".[{extra}]"'
+    return f"{what} is not installed; run: {pip_command(extra)}"

@@ -87,4 +87,4 @@ def test_px4_without_pymavlink_is_refused_before_anything_starts(sandbox):
     sandbox.uninstall("pymavlink")
     stack = sandbox.fly("--autopilot", "px4")
     assert stack.status == 2
-    assert 'pip install ".[px4]"' in stack.output and len(stack.output.splitlines()) == 1
+    assert "pymavlink>=" in stack.output and len(stack.output.splitlines()) == 1

@@ -29,7 +29,7 @@ def test_without_numba_the_same_source_flies_with_one_hint(sandbox):
     assert command.summary()["final_position"] == pytest.approx(
         fly(duration=2).final_position, abs=1e-9
     )
-    assert command.output.count("pip install numba") == 1
+    assert command.output.count("numba>=") == 1
 
 
 def test_a_crash_exits_with_1(sandbox):

@@ -76,8 +76,8 @@ def test_a_direct_flight_is_reported_without_ros_or_a_bag(sandbox, write):
     [
         ((), ("report", "nothing"), "nothing: no such bag"),
         ((), ("report", "nothing", "-o", "mine.html"), "mine.html exists"),
-        (("plotly",), ("fly", "--direct", "--report"), 'pip install ".[bags]"'),
-        (("rosbags",), ("report", "."), 'pip install ".[bags]"'),
+        (("plotly",), ("fly", "--direct", "--report"), "plotly>="),
+        (("rosbags",), ("report", "."), "rosbags>="),
     ],
 )
 def test_bad_input_is_refused_in_one_line(sandbox, write, missing, arguments, message):

@@ -195,4 +195,4 @@ def test_what_cannot_be_served_is_explained(sandbox):
     assert node.status == 2 and "give an address" in node.output
     sandbox.uninstall("viser")
     command = sandbox.fly("--deck")
-    assert command.status == 2 and 'pip install ".[deck]"' in command.output
+    assert command.status == 2 and "viser>=" in command.output

@@ -101,7 +101,7 @@ def test_without_numba_the_stack_flies_with_one_hint(sandbox):
     sandbox.uninstall("numba")
     stack, direct = (sandbox.fly("--duration", 1, *how) for how in ([], ["--direct"]))
     assert stack.summary()["trace_sha256"] == direct.summary()["trace_sha256"]
-    assert stack.output.count("pip install numba") == 1
+    assert stack.output.count("numba>=") == 1
 
 
 def test_our_controller_also_flies_free_running(sandbox):

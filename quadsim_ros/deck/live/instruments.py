@@ -16,7 +16,7 @@ from quadsim_ros.sensors.camera.mount import VIEWS
 from quadsim_ros.specs.settings import RESERVE
 
 _WINDOW, _SPACING = 20.0, 0.04  # s of the plots
-_NO_PICTURE = "No picture yet." if numba_version() else "The camera needs Numba: pip install numba"
+_NO_PICTURE = "No picture yet." if numba_version() else "The camera needs Numba."
 
 
 class CameraPanel:

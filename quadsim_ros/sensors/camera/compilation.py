@@ -10,6 +10,7 @@ from collections.abc import Callable
 from quadsim_ros.kernel import cache_folder, numba_version, start_numba
 from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.sensors.camera.renderer import Renderer
+from quadsim_ros.specs.extras import pip_command
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import World
 
@@ -39,7 +40,7 @@ class Compilation:
 
     def _begin(self) -> None:
         if numba_version() is None:
-            self._say("the camera publishes nothing without Numba: pip install numba")
+            self._say(f"the camera publishes nothing without Numba; run: {pip_command('numba')}")
             return
         folder = cache_folder()
         if folder and (folder / _DONE).exists():
