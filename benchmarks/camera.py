@@ -11,7 +11,8 @@ from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.sensors.camera.mount import VIEWS
 from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.specs.camera import View
-from quadsim_ros.specs.world import MAX_OBSTACLES, Obstacle, World, load_world
+from quadsim_ros.specs.limits import MAX_OBSTACLES
+from quadsim_ros.specs.world import Obstacle, World, load_world
 
 POSES = 100
 

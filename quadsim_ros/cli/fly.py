@@ -84,7 +84,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     if options.direct and (options.rviz or options.deck):
         viewer = "--rviz" if options.rviz else "--deck"
         raise InputError(f"{viewer} shows ROS topics, so it cannot go with --direct")
-    if options.report and settings.simulator.vehicles != "1":
+    if options.report and settings.simulator.is_fleet:
         raise InputError(
             "--report is for one vehicle; use --record, and quadsim report --namespace"
         )

@@ -128,7 +128,7 @@ def _fly_again(job: "Job", book: "Logbook", options: argparse.Namespace) -> int:
     request = sweep.request(sweep.varied(row))
     if options.report:
         require_plotly()
-        if request.settings().simulator.vehicles != "1":
+        if request.settings().simulator.is_fleet:
             raise InputError("--report is for one vehicle, and this row is a fleet")
     words = ["quadsim", "fly", *(["--params", str(sweep.params)] if sweep.params else [])]
     for name, layer in zip([*dict(sweep.set), *sweep.varied(row)], request.layers, strict=True):

@@ -9,8 +9,9 @@ import numpy as np
 from quadsim_ros.kernel import Floats, Record, kernel, layout
 from quadsim_ros.physics.rotors import PER_ROTOR
 from quadsim_ros.physics.vectors import clamp
+from quadsim_ros.specs.limits import MAX_ROTORS
 from quadsim_ros.specs.schema import Vector
-from quadsim_ros.specs.vehicle import MAX_ROTORS, Vehicle
+from quadsim_ros.specs.vehicle import Vehicle
 
 _AXES = 4  # thrust, roll, pitch, yaw
 _SLACK = (1e-6, 1e-9, 1e-9, 1e-3)

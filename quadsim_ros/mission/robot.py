@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from quadsim_ros.kernel import Record
 from quadsim_ros.physics.quaternions import heading, quaternion, roll_pitch_yaw, to_world
 from quadsim_ros.physics.vectors import clamp, vector
-from quadsim_ros.specs.mission import MAX_RANGE
+from quadsim_ros.specs.limits import MAX_RANGE
 
 
 class Xyz(NamedTuple):

@@ -30,7 +30,7 @@ from quadsim_ros.nodes.messages import (
 from quadsim_ros.nodes.ready_bytes import Locate, Memo, Picker, Restamper, Stencil, stamp_of
 from quadsim_ros.physics.vectors import ZERO
 from quadsim_ros.runtime.frames import WORLD_FRAME, rotor_names
-from quadsim_ros.specs.vehicle import MAX_ROTORS
+from quadsim_ros.specs.limits import MAX_ROTORS
 
 
 def blank_trajectory(body_frame: str, length: int) -> MultiDOFJointTrajectory:

@@ -60,7 +60,7 @@ class SimulatorNode(StackNode):
         # The parameters show the world's conditions, so that reading one gives a number.
         settings = replace(settings, conditions=scene.true_world.conditions)
         self._scene = replace(scene, settings=settings)
-        if settings.vehicles != "1":
+        if settings.is_fleet:
             raise InputError("vehicles: start a fleet with ros2 launch, or with quadsim fly")
         self._scene.check()
         check_new_path("summary", settings.summary)

@@ -6,7 +6,8 @@ import numpy as np
 
 from quadsim_ros.events import ERROR, event_code, note
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.specs.power import MAX_CURVE_POINTS, Battery
+from quadsim_ros.specs.limits import MAX_CURVE_POINTS
+from quadsim_ros.specs.power import Battery
 
 BATTERY = layout(
     curve_points="i8",

@@ -18,8 +18,9 @@ from quadsim_ros.physics.vectors import (
     subtract,
     vector,
 )
+from quadsim_ros.specs.limits import MAX_FEET, MAX_ROTORS
 from quadsim_ros.specs.schema import Vector
-from quadsim_ros.specs.vehicle import MAX_FEET, MAX_ROTORS, Vehicle
+from quadsim_ros.specs.vehicle import Vehicle
 
 DISC_THICKNESS = 0.08  # half of it, as a share of the radius
 _MOST_TOUCHES = 32

@@ -20,7 +20,8 @@ from quadsim_ros.physics.stepping import Tables, advance, sense_surroundings
 from quadsim_ros.physics.touchdown import CONTACT
 from quadsim_ros.physics.wind import WIND
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.vehicle import MAX_ROTORS, Vehicle
+from quadsim_ros.specs.limits import MAX_ROTORS
+from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import STILL_AIR, Conditions, World
 
 PLANT = layout(

@@ -44,7 +44,7 @@ def fly(
     )
     settings = request.settings()
     flight: DirectFlight | DirectFleet
-    if settings.simulator.vehicles == "1":
+    if not settings.simulator.is_fleet:
         plans = {"": preflight(settings, mission, vehicle, world)}
         flight, notices = DirectFlight(plans[""], keep_trace=True), plans[""].notices
     else:

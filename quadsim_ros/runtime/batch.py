@@ -47,6 +47,7 @@ from quadsim_ros.runtime.simulator import State
 from quadsim_ros.runtime.threads import share_out, usable_cores
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.document import wrap
+from quadsim_ros.specs.settings import whole_periods
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.schema import read
 from quadsim_ros.specs.settings import ControllerSettings, SimulatorSettings
@@ -304,14 +305,14 @@ class Batch:
 
     def _periods(self, duration: float | None, name: str, period: float) -> int:
         try:
-            span = nanoseconds(self._tick if duration is None else float(duration))
+            count = whole_periods(self._tick if duration is None else float(duration), period)
         except (TypeError, ValueError, OverflowError):
-            span = -1
-        if not 0 <= span < 2**62 or span % nanoseconds(period):
+            count = None
+        if count is None or not 0 <= count * nanoseconds(period) < 2**62:
             raise InputError(
                 f"duration: {duration!r:.60} s is not a whole multiple of {name} ({period:g} s)"
             )
-        return span // nanoseconds(period)
+        return count
 
     def _hold_motors(self, name: str, given: ArrayLike, duration: float | None) -> None:
         steps = self._periods(duration, "physics_step", self._step)

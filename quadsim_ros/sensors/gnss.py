@@ -12,8 +12,9 @@ from quadsim_ros.sensors.sampling import (
     vector_noise,
     wandered,
 )
+from quadsim_ros.specs.limits import MAX_GNSS_RATE
 from quadsim_ros.specs.schema import Vector
-from quadsim_ros.specs.sensors import MAX_GNSS_LATENCY, MAX_GNSS_RATE, Gnss
+from quadsim_ros.specs.sensors import MAX_GNSS_LATENCY, Gnss
 from quadsim_ros.specs.world import Origin
 
 _QUEUE = round(MAX_GNSS_RATE * MAX_GNSS_LATENCY) + 8

@@ -6,11 +6,9 @@ from pathlib import Path
 
 from quadsim_ros.specs.document import Entry, parse
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.limits import MAX_RANGE, MAX_VEHICLES
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.schema import Rule, Vector, convert, field, read
-
-MAX_VEHICLES = 100
-_PLACES = (-1e5, 1e5)
 
 
 def _as_written(entry: Entry, key: str) -> Entry:
@@ -25,7 +23,7 @@ class Berth:
     vehicle: Entry | None = field("a preset or a file", None, reader=_as_written)
     mission: Entry | None = field("a preset, a file, or none", None, reader=_as_written)
     autopilot: Entry | None = field("who commands its motors", None, reader=_as_written)
-    start: Vector | None = field("east, north, up", None, "m", _PLACES)
+    start: Vector | None = field("east, north, up", None, "m", (-MAX_RANGE, MAX_RANGE))
     yaw: float | None = field("its heading at the start", None, "rad", (-100, 100))
     parameters: Entry | None = field("any other, by its full name", None, reader=_as_written)
 

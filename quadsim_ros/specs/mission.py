@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import suggest
+from quadsim_ros.specs.limits import MAX_RANGE, MAX_STEPS
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.schema import FieldError, Vector, field, read
 
-MAX_RANGE = 1e5  # m
-MAX_STEPS = 20_000  # with repeats written out, and each waypoint counted
 SPEEDS = (0.01, 100)
 _PLACES = (-MAX_RANGE, MAX_RANGE)
 _ACCELERATIONS = (0.01, 50)

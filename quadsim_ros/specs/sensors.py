@@ -5,11 +5,11 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
+from quadsim_ros.specs.limits import MAX_GNSS_RATE, MAX_RATE
 from quadsim_ros.specs.schema import FieldError, Vector, field
 
-MAX_GNSS_RATE = 50.0  # Hz
 MAX_GNSS_LATENCY = 1.0  # s
-_RATES = (0.01, 1e3)
+_RATES = (0.01, MAX_RATE)
 _MEMORIES = (0.01, 1e6)
 
 

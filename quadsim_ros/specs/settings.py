@@ -6,11 +6,13 @@ from typing import Literal, TypeAlias
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.document import Entry, parse
 from quadsim_ros.specs.fleet import read_vehicles
+from quadsim_ros.specs.limits import MAX_RANGE, MAX_RATE, MAX_STEP_RATE
 from quadsim_ros.specs.schema import FieldError, Vector, field
 from quadsim_ros.specs.world import Conditions
 
 RESERVE = 0.12  # the charge at which the supervisor lands
 _GAIN = (0.01, 1e4)
+_STEPS = (1 / MAX_STEP_RATE, 0.1)
 
 Autopilot: TypeAlias = Literal[
     "builtin", "external", "external_attitude", "px4", "ardupilot", "betaflight"
@@ -28,8 +30,10 @@ _FREE_RUNNING = ("external", "betaflight")
 _OWN_MISSIONS = ("px4", "ardupilot")
 
 
-def _whole_multiple(longer: float, shorter: float) -> bool:
-    return round(longer * 1e9) % round(shorter * 1e9) == 0
+def whole_periods(duration: float, period: float) -> int | None:
+    """How many periods make the duration, to the nanosecond; None if no whole number does."""
+    count, rest = divmod(round(duration * 1e9), round(period * 1e9))
+    return None if rest else count
 
 
 def _keep_unread(entry: Entry, key: str) -> Entry:
@@ -50,7 +54,9 @@ def _with_lists(entry: Entry) -> Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class Initial:
-    position: Vector = field("start: east, north, up", (0.0, 0.0, 0.0), "m", (-1e5, 1e5))
+    position: Vector = field(
+        "start: east, north, up", (0.0, 0.0, 0.0), "m", (-MAX_RANGE, MAX_RANGE)
+    )
     yaw: float = field("start heading, anticlockwise from east", 0.0, "rad", (-100, 100))
     roll: float = field("start roll", 0.0, "rad", (-100, 100))
     pitch: float = field("start pitch", 0.0, "rad", (-100, 100))
@@ -89,8 +95,8 @@ class SimulatorSettings:
         words={"max": 0.0},
     )
     duration: float = field("end after this long; 0 sets no limit", 0.0, "s", (0, 1e8))
-    tick: float = field("time between states and commands", 0.004, "s", (1e-5, 0.1))
-    physics_step: float = field("step of the integrator", 0.001, "s", (1e-5, 0.1))
+    tick: float = field("time between states and commands", 0.004, "s", _STEPS)
+    physics_step: float = field("step of the integrator", 0.001, "s", _STEPS)
     command_delay: float = field("latency added to motor commands", 0.0, "s", (0, 1))
     wait_for_autopilot: bool = field("no time passes before the first command", True)
     stall_timeout: float = field(
@@ -104,7 +110,7 @@ class SimulatorSettings:
         "so does the mission's end or a failsafe; auto: unless by the deck, px4 or ardupilot", None
     )
     publish_tf: bool = field("publish /tf and /tf_static", True)
-    telemetry_rate: float = field("rate of the slower topics", 25.0, "Hz", (0.1, 1e3))
+    telemetry_rate: float = field("rate of the slower topics", 25.0, "Hz", (0.1, MAX_RATE))
     summary: str = field("a new file for the summary, as JSON", "")
     camera: CameraSettings = field("where the camera looks", CameraSettings())
     initial: Initial = field("the state at the start and after a reset", Initial())
@@ -113,10 +119,13 @@ class SimulatorSettings:
 
     def __post_init__(self) -> None:
         step = f"a whole multiple of physics_step ({self.physics_step:g} s)"
-        if not _whole_multiple(self.tick, self.physics_step):
-            raise FieldError("tick", f"{self.tick:g} s is not {step}")
-        if not _whole_multiple(self.command_delay, self.physics_step):
-            raise FieldError("command_delay", f"{self.command_delay:g} s is not {step}")
+        for name, duration in (("tick", self.tick), ("command_delay", self.command_delay)):
+            if whole_periods(duration, self.physics_step) is None:
+                raise FieldError(name, f"{duration:g} s is not {step}")
+
+    @property
+    def is_fleet(self) -> bool:
+        return self.vehicles != "1"
 
     @property
     def seed_of_sensors(self) -> int:
@@ -181,7 +190,9 @@ class MissionSettings:
     mission: str | None = field("a preset, a file, or none; auto: demo, or none with sticks", None)
     speed: float | None = field("replaces every speed along the way", None, "m/s", (0.01, 100))
     offset: tuple[float, float] = field("moves it east and north", (0.0, 0.0), "m", (-1e6, 1e6))
-    rate: float = field("rate of setpoints, and of a Python mission's step", 50.0, "Hz", (1, 1e3))
+    rate: float = field(
+        "rate of setpoints, and of a Python mission's step", 50.0, "Hz", (1, MAX_RATE)
+    )
     step_timeout: float = field(
         "wall time after which step() hangs; 0 is never", 5.0, "s", (0, 1e4)
     )

@@ -13,14 +13,12 @@ from numpy.typing import NDArray
 
 from quadsim_ros.specs.camera import Camera
 from quadsim_ros.specs.document import Entry, merge, wrap
+from quadsim_ros.specs.limits import MAX_FEET, MAX_ROTORS
 from quadsim_ros.specs.power import Power
 from quadsim_ros.specs.presets import FORMAT, read_layers
 from quadsim_ros.specs.rotor import Rotor
 from quadsim_ros.specs.schema import FieldError, Vector, field, read, to_plain
 from quadsim_ros.specs.sensors import Sensors
-
-MAX_ROTORS = 32
-MAX_FEET = 16
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from quadsim_ros.specs.document import wrap
+from quadsim_ros.specs.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_RANGE, MAX_ROTORS
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 from quadsim_ros.specs.schema import FieldError, Vector, field, read
 
-MAX_OBSTACLES = MAX_CHANGES = 10_000
 _SIZES = (1e-3, 1e5)
 
 
@@ -28,7 +28,7 @@ class Conditions:
     )
     drag_area: float | None = field("replaces the vehicle's CdA", None, "m^2", (0, 100), live=True)
     failed_rotor: int | None = field(
-        "it loses its drive; -1 is none", None, "", (-1, 31), live=True
+        "it loses its drive; -1 is none", None, "", (-1, MAX_ROTORS - 1), live=True
     )
 
     def over(self, base: "Conditions") -> "Conditions":
@@ -48,7 +48,7 @@ STILL_AIR = Conditions(
 
 @dataclass(frozen=True, kw_only=True)
 class Damage:
-    rotor: int = field("which rotor, counted from 0", limits=(0, 31))
+    rotor: int = field("which rotor, counted from 0", limits=(0, MAX_ROTORS - 1))
     thrust_share: float = field("what is left of its thrust at any speed", limits=(0, 1))
 
 
@@ -81,7 +81,7 @@ class Change(Conditions):
 @dataclass(frozen=True, kw_only=True)
 class Obstacle:
     shape: Literal["box", "cylinder", "sphere"] = field("box, cylinder or sphere")
-    position: Vector = field("of its centre", unit="m", limits=(-1e5, 1e5))
+    position: Vector = field("of its centre", unit="m", limits=(-MAX_RANGE, MAX_RANGE))
     rpy_deg: Vector = field("roll, pitch, yaw", (0.0, 0.0, 0.0), "deg", (-360, 360))
     size: Vector | None = field("a box's edges", None, "m", _SIZES)
     radius: float | None = field("of a cylinder or a sphere", None, "m", _SIZES)

@@ -90,7 +90,7 @@ def plan_flight(request: Request) -> dict[str, FlightPlan]:
     settings = request.settings()
     if settings.simulator.summary or settings.recorder.directory:
         raise InputError("a sweep writes rows, so it takes no simulator.summary and records no bag")
-    plans = {} if settings.simulator.vehicles == "1" else plan_fleet(request)
+    plans = plan_fleet(request) if settings.simulator.is_fleet else {}
     plans = plans or {"": preflight(settings, advise=False)}
     if not (settings.simulator.duration or any(plan.programme.ends for plan in plans.values())):
         name = next(iter(plans.values())).programme.name

@@ -21,12 +21,12 @@ from quadsim_ros.analysis.sweeps.distributions import (
 )
 from quadsim_ros.runtime.fleet import Request
 from quadsim_ros.specs.document import Entry, read_document, wrap
+from quadsim_ros.specs.limits import MAX_FLIGHTS
 from quadsim_ros.specs.parameters import ARGUMENTS, beside
 from quadsim_ros.specs.presets import presets, read_merged
 from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
 from quadsim_ros.specs.snapshot import expand_home
 
-MAX_FLIGHTS = 1_000_000
 SEED = "simulator.seed"
 _SHORT_NAMES = ("mission", "vehicle", "world", "vehicles", "seed", "duration", "estimator")
 _FILE_KEYS = ("mission", "vehicle", "world", "vehicles")

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from quadsim_ros.mission.importers.itinerary import Refusal, within
-from quadsim_ros.specs.mission import MAX_RANGE
+from quadsim_ros.specs.limits import MAX_RANGE
 
 
 @dataclass(frozen=True)

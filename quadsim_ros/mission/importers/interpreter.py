@@ -21,7 +21,8 @@ from quadsim_ros.mission.importers.itinerary import (
     from_compass,
     within,
 )
-from quadsim_ros.specs.mission import MAX_RANGE, Programme, Yaw
+from quadsim_ros.specs.limits import MAX_RANGE
+from quadsim_ros.specs.mission import Programme, Yaw
 from quadsim_ros.specs.schema import Vector
 
 DEFAULT_SPEED = 5.0  # m/s

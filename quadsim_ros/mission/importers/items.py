@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, within
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.mission import MAX_STEPS
+from quadsim_ros.specs.limits import MAX_STEPS
 
 
 class Command(IntEnum):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from quadsim_ros.specs import mission as spec
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.limits import MAX_STEPS
 from quadsim_ros.specs.schema import Vector
 
 LOW_HEIGHT = 1.5  # m: where the slow last part of a landing begins
@@ -150,5 +151,5 @@ class Itinerary:
 
     def _count(self, size: int) -> None:
         self._size += size
-        if self._size > spec.MAX_STEPS:
-            raise Refusal(f"more than {spec.MAX_STEPS} steps and waypoints, with the repeats")
+        if self._size > MAX_STEPS:
+            raise Refusal(f"more than {MAX_STEPS} steps and waypoints, with the repeats")

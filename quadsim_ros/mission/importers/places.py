@@ -6,7 +6,7 @@ from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.geodesy import Home
 from quadsim_ros.mission.importers.itinerary import Refusal
-from quadsim_ros.specs.mission import MAX_RANGE
+from quadsim_ros.specs.limits import MAX_RANGE
 from quadsim_ros.specs.table import Table
 
 GROUND = 0.05  # m: a point this close to z = 0 is on the ground

@@ -7,12 +7,12 @@ import numpy as np
 
 from quadsim_ros.mission.importers.places import check_range, shift_to_origin
 from quadsim_ros.mission.importers.trajectory import (
-    MAX_DURATION,
     check_motion,
     programme_of,
     sample,
 )
 from quadsim_ros.mission.pieces import ORDER, YAW
+from quadsim_ros.specs.limits import MAX_TRAJECTORY_DURATION
 from quadsim_ros.specs.mission import Programme, Trajectory
 from quadsim_ros.specs.table import Table
 
@@ -52,10 +52,9 @@ def _names(table: Table) -> list[str]:
 
 def _check_durations(step: Trajectory, table: Table) -> None:
     for row, duration in enumerate(step.durations.tolist()):
-        if not 0 < duration <= MAX_DURATION:
-            raise table.error(
-                row, f"the duration is {duration:g} s; allowed: above 0, up to {MAX_DURATION:g}"
-            )
+        if not 0 < duration <= MAX_TRAJECTORY_DURATION:
+            allowed = f"above 0, up to {MAX_TRAJECTORY_DURATION:g}"
+            raise table.error(row, f"the duration is {duration:g} s; allowed: {allowed}")
 
 
 def _check_joints(step: Trajectory, table: Table) -> None:

@@ -9,10 +9,10 @@ from quadsim_ros.mission.importers.places import GROUND, TOO_LOW, read_places, r
 from quadsim_ros.mission.importers.smoothing import DENSE, noise_of, smooth_trajectory
 from quadsim_ros.mission.importers.trajectory import (
     MAX_ACCELERATION,
-    MAX_DURATION,
     check_motion,
     programme_of,
 )
+from quadsim_ros.specs.limits import MAX_TRAJECTORY_DURATION
 from quadsim_ros.specs.mission import Programme
 from quadsim_ros.specs.table import Table
 
@@ -33,10 +33,11 @@ def read_timed(columns: Columns) -> Programme:
         _lift_the_ends(places[:, 2], notices)
     rows = np.flatnonzero(np.append(True, np.diff(times) > 0))
     times, places = times[rows], places[rows]
-    if not _SHORTEST <= times[-1] <= MAX_DURATION:
+    if not _SHORTEST <= times[-1] <= MAX_TRAJECTORY_DURATION:
         raise table.error(
             -1,
-            f"the path lasts {times[-1]:.6g} s; allowed: {_SHORTEST:g} to {MAX_DURATION:g}. "
+            f"the path lasts {times[-1]:.6g} s; "
+            f"allowed: {_SHORTEST:g} to {MAX_TRAJECTORY_DURATION:g}. "
             'If the unit is not seconds, name it in the header, as in "time (ms)"',
         )
     _check_jumps(table, rows.tolist(), times, places)

@@ -13,7 +13,6 @@ from quadsim_ros.mission.pieces import ORDER
 from quadsim_ros.specs.mission import SPEEDS, Programme, Trajectory
 from quadsim_ros.specs.table import Table
 
-MAX_DURATION = 4 * 3600.0  # s
 MAX_ACCELERATION = 50.0  # m/s^2
 _FALL = 15.0  # m/s^2: real flights pass free fall for moments, with drag or upside down
 

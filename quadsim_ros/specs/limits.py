@@ -1,0 +1,36 @@
+"""How much a file or a flight may hold. docs/files.md lists every one of these."""
+
+MIB = 2**20
+
+# Files
+MAX_DOCUMENT_BYTES = 32 * MIB  # YAML, plans and Python
+MAX_DEPTH = 32
+MAX_VALUES = 500_000  # an alias counts as all that it stands for
+MAX_EXTENDS = 32
+MAX_TABLE_BYTES = 512 * MIB
+MAX_LINES = 5_000_000
+MAX_LINE_LENGTH = 100_000
+MAX_CELLS = 100_000_000
+
+# Vehicles. The first three size the kernels' records.
+MAX_ROTORS = 32
+MAX_FEET = 16
+MAX_CURVE_POINTS = 32
+MAX_IMAGE_WIDTH, MAX_IMAGE_HEIGHT = 3840, 2160
+
+# Worlds and missions
+MAX_OBSTACLES = 10_000
+MAX_CHANGES = 10_000
+MAX_STEPS = 20_000  # with repeats written out, and each waypoint counted
+MAX_RANGE = 1e5  # m
+MAX_TRAJECTORY_DURATION = 4 * 3600.0  # s
+
+# Runs
+MAX_VEHICLES = 100
+MAX_FLIGHTS = 1_000_000
+
+# In Hz
+MAX_STEP_RATE = 1e5  # of ticks, and of the integrator
+MAX_RATE = 1e3  # of setpoints, telemetry and the slower sensors
+MAX_CAMERA_RATE = 250.0
+MAX_GNSS_RATE = 50.0
