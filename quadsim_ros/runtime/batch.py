@@ -47,10 +47,9 @@ from quadsim_ros.runtime.simulator import State
 from quadsim_ros.runtime.threads import share_out, usable_cores
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.document import wrap
-from quadsim_ros.specs.settings import whole_periods
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.schema import read
-from quadsim_ros.specs.settings import ControllerSettings, SimulatorSettings
+from quadsim_ros.specs.settings import ControllerSettings, SimulatorSettings, whole_periods
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import STILL_AIR, Conditions, World, load_world
 
