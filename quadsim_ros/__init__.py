@@ -1,4 +1,7 @@
-"""A multirotor simulator for ROS 2. The names here work with no ROS installed."""
+"""A multirotor simulator for ROS 2.
+
+The names here are its Python interface, and need no ROS. All of its modules are internal.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from quadsim_ros.events import Event as Event
     from quadsim_ros.runtime.api import fly as fly
-    from quadsim_ros.runtime.batch import Batch as Batch
-    from quadsim_ros.runtime.batch import BatchPower as BatchPower
+    from quadsim_ros.runtime.batch.batch import Batch as Batch
+    from quadsim_ros.runtime.batch.batch import BatchPower as BatchPower
     from quadsim_ros.runtime.measurements import Fix as Fix
     from quadsim_ros.runtime.measurements import Measurements as Measurements
     from quadsim_ros.runtime.result import Result as Result
@@ -26,8 +29,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Event": "events",
     "fly": "runtime.api",
-    "Batch": "runtime.batch",
-    "BatchPower": "runtime.batch",
+    "Batch": "runtime.batch.batch",
+    "BatchPower": "runtime.batch.batch",
     "Fix": "runtime.measurements",
     "Measurements": "runtime.measurements",
     "Result": "runtime.result",
@@ -43,6 +46,7 @@ _HOMES = {
     "load_world": "specs.world",
 }
 __all__ = list(_HOMES)
+__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:

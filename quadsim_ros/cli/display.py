@@ -1,4 +1,4 @@
-"""The live status line, on standard error, and the closing summary."""
+"""What the commands show: notices, progress and a status line on standard error, and a summary."""
 
 import contextlib
 import sys
@@ -8,13 +8,18 @@ from typing import Any
 
 from rich.console import Console
 from rich.live import Live
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
 from quadsim_ros.events import Event
 
+REFRESH = 0.1  # s of wall time between updates of the status line
 _QUIET_FOR = 5.0  # s between lines of progress, without a terminal
+
+
+def say(message: str) -> None:
+    print(f"quadsim: {message}", file=sys.stderr, flush=True)
 
 
 class StatusLine:
@@ -58,42 +63,36 @@ class StatusLine:
 
 
 @contextlib.contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done. Without a terminal, a line now and then."""
+def _bar(label: str, done: int, total: int) -> Iterator[Callable[[float, str], None]]:
+    """Yields a function of how much is done, and in words. Without a terminal, a rare line."""
     console, said_at = Console(stderr=True), time.monotonic()
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
-    bar = Progress(*columns, TimeRemainingColumn(), console=console, transient=True)
-    task = bar.add_task(label, total=1.0)
+    text = TextColumn("{task.description}", markup=False)
+    bar = Progress(BarColumn(), text, TimeRemainingColumn(), console=console, transient=True)
+    task = bar.add_task(label, total=total, completed=done)
 
-    def show(share: float) -> None:
+    def show(amount: float, words: str) -> None:
         nonlocal said_at
-        bar.update(task, completed=share)
+        bar.update(task, completed=amount, description=f"{label}: {words}")
         if not console.is_terminal and time.monotonic() - said_at >= _QUIET_FOR:
             said_at = time.monotonic()
-            print(f"quadsim: {label}: {share:.0%}", file=sys.stderr)
+            say(f"{label}: {words}")
 
     with bar if console.is_terminal else contextlib.nullcontext():
         yield show
 
 
 @contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share done."""
+    with _bar(label, 0, 1) as show:
+        yield lambda share: show(share, f"{share:.0%}")
+
+
+@contextlib.contextmanager
 def counting_bar(label: str, done: int, total: int) -> Iterator[Callable[[int, str], None]]:
-    """As `progress_bar`, with a function that takes the count and a remark."""
-    console, said_at = Console(stderr=True), time.monotonic()
-    text = TextColumn("{task.description}", markup=False)
-    bar = Progress(BarColumn(), text, TimeRemainingColumn(), console=console, transient=True)
-    task = bar.add_task(label, total=total, completed=done)
-
-    def show(count: int, remark: str) -> None:
-        nonlocal said_at
-        line = f"{label}: {count:,} of {total:,}, {remark}"
-        bar.update(task, completed=count, description=line)
-        if not console.is_terminal and time.monotonic() - said_at >= _QUIET_FOR:
-            said_at = time.monotonic()
-            print(f"quadsim: {line}", file=sys.stderr)
-
-    with bar if console.is_terminal else contextlib.nullcontext():
-        yield show
+    """Yields a function that takes the count and a remark."""
+    with _bar(label, done, total) as show:
+        yield lambda count, remark: show(count, f"{count:,} of {total:,}, {remark}")
 
 
 def print_summary(summary: dict[str, Any]) -> None:

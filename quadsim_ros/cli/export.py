@@ -1,13 +1,12 @@
 """Write a bag out as a CSV file per topic, a flight log, and TUM files for evo."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from quadsim_ros.cli.display import progress_bar
+from quadsim_ros.cli.display import progress_bar, say
+from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.runtime.wiring import check_new_path
 from quadsim_ros.specs.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         if "csv" in formats:
             written += _write_topics(bag, topics, folder / "topics")
     for notice in dict.fromkeys(bag.notices):
-        print(f"quadsim: {notice}", file=sys.stderr)
+        say(notice)
     if not written:
         raise InputError(f"{options.bag}: holds no message to export")
     print(f"wrote {len(written)} file{'s' * (len(written) > 1)} to {folder}")

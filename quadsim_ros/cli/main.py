@@ -6,25 +6,31 @@ import os
 import sys
 from collections.abc import Sequence
 
+from quadsim_ros import __version__
 from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
 from quadsim_ros.specs.errors import InputError
 
 _COMMANDS = ("fly", "verify", "check", "report", "export", "replay", "fit", "compare", "sweep")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    stop = StopRequest()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as they start
+def command_line() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="quadsim", description="A multirotor simulator for ROS 2."
     )
+    parser.add_argument("--version", action="version", version=f"quadsim_ros {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in _COMMANDS:
         command = importlib.import_module(f"quadsim_ros.cli.{name}")
         subparser = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    stop = StopRequest()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as they start
+    options = command_line().parse_args(arguments)
     try:
         status: int = options.run(options, stop)
     except (InputError, OSError) as error:

@@ -1,18 +1,29 @@
 """Play a bag in the browser, with no ROS."""
 
 import argparse
-import sys
 
-from quadsim_ros.cli.display import progress_bar
+from quadsim_ros.cli.display import progress_bar, say
 from quadsim_ros.runtime.signals import StopRequest
+from quadsim_ros.specs.settings import DeckSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bag", metavar="BAG", help="a bag's folder or file")
     add("--namespace", metavar="NS", help="the vehicle to select first, in a bag of several")
-    add("--host", default="127.0.0.1", metavar="H", help="where to listen (default %(default)s)")
-    add("--port", type=int, default=8080, metavar="P", help="0 for any (default %(default)s)")
+    add(
+        "--host",
+        default=DeckSettings.host,
+        metavar="H",
+        help="where to listen (default %(default)s)",
+    )
+    add(
+        "--port",
+        type=int,
+        default=DeckSettings.port,
+        metavar="P",
+        help="0 for any (default %(default)s)",
+    )
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
@@ -24,14 +35,10 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         fleet = load_bag(options.bag, options.namespace, progress)
     recording = fleet[0].recording
     for notice in [*recording.notices, *fleet[0].notices]:
-        _say(f"{options.bag}: {notice}")
-    server = Server(f"Replay of {recording.name}", options.host, options.port, _say)
+        say(f"{options.bag}: {notice}")
+    server = Server(f"Replay of {recording.name}", options.host, options.port, say)
     player = ReplayPage(server, fleet).player
     player.play()
     server.open_browser()
     player.serve(stop)
     return 0
-
-
-def _say(text: str) -> None:
-    print(f"quadsim: {text}", file=sys.stderr)

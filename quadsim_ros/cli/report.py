@@ -3,16 +3,15 @@
 import argparse
 import itertools
 import json
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.digest import Digest, digest, figures_of
-from quadsim_ros.cli.display import progress_bar
+from quadsim_ros.cli.display import progress_bar, say
+from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.runtime.wiring import check_new_path
 from quadsim_ros.specs.errors import InputError
 
 _MOST_FLIGHTS = 24
@@ -58,7 +57,7 @@ def read(
 
         recording = read_bag(bag, namespace, progress)
     for notice in recording.notices:
-        print(f"quadsim: {bag}: {notice}", file=sys.stderr)
+        say(f"{bag}: {notice}")
     return recording
 
 
@@ -68,8 +67,18 @@ def new_page(name: str) -> Path:
     return next(path for path in paths if not (path.exists() or path.is_symlink()))
 
 
+def write_flight(recordings: Iterable[Recording], count: int, name: str) -> None:
+    """One flight of `count` vehicles, overlaid on a new page."""
+    shown = min(count, _MOST_FLIGHTS)
+    if shown < count:
+        say(f"the report shows the first {shown} of the {count} vehicles")
+    write_page(
+        [digest(each, shown) for each in itertools.islice(recordings, shown)], new_page(name)
+    )
+
+
 def write_page(digests: Sequence[Digest], path: Path) -> None:
     from quadsim_ros.analysis.report.composition import compose  # SciPy is slow to import
 
     compose(digests).save(path)
-    print(f"quadsim: the report is {path.absolute().as_uri()}", file=sys.stderr)
+    say(f"the report is {path.absolute().as_uri()}")

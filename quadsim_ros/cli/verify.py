@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 
 from rich import box
 from rich.console import Console
@@ -10,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from quadsim_ros.analysis.verification import SCENARIOS
+from quadsim_ros.cli.display import say
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
 from quadsim_ros.specs.errors import InputError
@@ -63,12 +63,8 @@ def _serve_lessons(options: argparse.Namespace, stop: StopRequest) -> int:
 
     port = DeckSettings.port if options.port is None else options.port
     prepare_kernels()  # before the address is printed, or the page would stay empty meanwhile
-    server = Server("Lessons", options.host or DeckSettings.host, port, _say)
+    server = Server("Lessons", options.host or DeckSettings.host, port, say)
     page = LessonsPage(server)
     server.open_browser()
     page.player.serve(stop, page.refresh)
     return 0
-
-
-def _say(text: str) -> None:
-    print(f"quadsim: {text}", file=sys.stderr)

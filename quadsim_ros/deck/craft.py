@@ -40,7 +40,7 @@ def wxyz(orientation: ArrayLike) -> Floats:
 class Craft:
     def __init__(self, scene: viser.SceneApi, path: str, vehicle: Vehicle, label: str) -> None:
         self.vehicle, self.reach = vehicle, meshes.reach(vehicle)
-        self.position = np.zeros(3)
+        self.position, self._lift = np.zeros(3), np.array([0, 0, meshes.burial(vehicle)])
         self._scene, self._path, self._time = scene, path, 0.0
         self._root = scene.add_frame(path, show_axes=False)
         self._body = scene.add_frame(f"{path}/body", show_axes=False)
@@ -102,7 +102,7 @@ class Craft:
 
     def show(self, pose: Pose) -> None:
         self.position = pose.position
-        self._body.position, self._body.wxyz = pose.position, wxyz(pose.orientation)
+        self._body.position, self._body.wxyz = pose.position + self._lift, wxyz(pose.orientation)
         self._shadow.position = np.append(pose.position[:2], _SHADOW_LIFT)
         span = np.clip(pose.time - self._time, -_LONGEST_FRAME, _LONGEST_FRAME)
         self._time, count = pose.time, len(self._kf)

@@ -10,10 +10,17 @@ from trimesh import creation
 from quadsim_ros.deck import palette
 from quadsim_ros.specs.vehicle import Vehicle
 
+_HULL_SHAPE = (1.35, 0.95, 0.62)  # in hull radii
+
 
 def reach(vehicle: Vehicle) -> float:
     """From the centre to the furthest blade tip."""
     return max(float(np.linalg.norm(r.position)) + r.diameter / 2 for r in vehicle.rotors)
+
+
+def burial(vehicle: Vehicle) -> float:
+    """How deep the hull would lie in the ground: without feet, a vehicle rests on its centre."""
+    return 0.0 if vehicle.contact.feet else _HULL_SHAPE[2] * vehicle.hull_radius
 
 
 def _rod(start: ArrayLike, end: ArrayLike, radius: float) -> list[Any]:
@@ -25,7 +32,7 @@ def _rod(start: ArrayLike, end: ArrayLike, radius: float) -> list[Any]:
 def airframe(vehicle: Vehicle) -> dict[palette.Colour, Any]:
     """All that is fixed to the body, as one mesh for each colour."""
     size, hull = reach(vehicle), vehicle.hull_radius
-    shell = creation.icosphere(3, hull).apply_scale((1.35, 0.95, 0.62))
+    shell = creation.icosphere(3, hull).apply_scale(_HULL_SHAPE)
     nose = creation.icosphere(2, 0.3 * hull).apply_translation((1.25 * hull, 0, 0.08 * hull))
     struts, motors = [], []
     for rotor in vehicle.rotors:

@@ -35,9 +35,6 @@ class Plot:
             height=height,
             padding=(6, 10, 0, 0),
         )
-        self._set_curves(title, curves)
-
-    def _set_curves(self, title: str, curves: Sequence[Curve]) -> None:
         series: list[Any] = [{"label": "s"}]
         keys = {}
         for curve in curves:

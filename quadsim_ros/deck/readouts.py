@@ -1,11 +1,14 @@
 """Figures and warnings, as HTML. Every text is escaped, since a topic or a bag may have sent it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from quadsim_ros.deck import palette
+from quadsim_ros.deck.craft import Pose
 from quadsim_ros.events import ERROR, INFO, WARNING
+from quadsim_ros.physics.quaternions import quaternion, tilt
 
 COLOURS = {INFO: palette.GOOD, WARNING: palette.CAUTION, ERROR: palette.ALARM}
 _BOX = "padding:2px 12px 6px;font-size:13px;font-variant-numeric:tabular-nums"
@@ -37,13 +40,22 @@ def headline(title: str, detail: str, level: int = INFO) -> str:
     )
 
 
-def figures(named: dict[str, str], columns: int = 3) -> str:
+def figures(pose: Pose, speed: float, time_label: str) -> str:
+    x, y, z = (round(value, 2) + 0 for value in pose.position.tolist())
+    named = {
+        "east": f"{x:.2f} m",
+        "north": f"{y:.2f} m",
+        "altitude": f"{z:.2f} m",
+        "speed": f"{speed:.2f} m/s",
+        "tilt": f"{math.degrees(tilt(quaternion(pose.orientation))):.0f}°",
+        time_label: f"{pose.time:.3f} s",
+    }
     cells = "".join(
         f'<div><div style="{_FAINT}">{escape(name)}</div>'
         f'<div style="font-size:15px" data-figure="{escape(name)}">{escape(value)}</div></div>'
         for name, value in named.items()
     )
-    grid = f"display:grid;grid-template-columns:repeat({columns},1fr);gap:4px 8px"
+    grid = "display:grid;grid-template-columns:repeat(3,1fr);gap:4px 8px"
     return f'<div style="{_BOX};{grid}">{cells}</div>'
 
 

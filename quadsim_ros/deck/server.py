@@ -11,6 +11,7 @@ from collections.abc import Callable
 import rich
 import viser
 
+from quadsim_ros.deck.origins import guarding_new_servers
 from quadsim_ros.specs.errors import InputError
 
 BRAND = (255, 140, 50)
@@ -29,7 +30,8 @@ class Server(viser.ViserServer):
         except OSError as error:
             raise InputError(f'cannot serve on host "{host}": {error.strerror}') from None
         rich.get_console().quiet = True  # viser's banner; our own output has other consoles
-        super().__init__(host, port, label=title, verbose=False)
+        with guarding_new_servers(host):
+            super().__init__(host, port, label=title, verbose=False)
         self.gui.configure_theme(
             dark_mode=True, show_logo=False, show_share_button=False, brand_color=BRAND
         )

@@ -28,8 +28,11 @@ class PathBuilder:
         self._pieces: list[tuple[float, float, Floats]] = []
         self.cruise(AT_REST, 0.0)
 
-    def pieces(self) -> Records:
-        return np.array(self._pieces, dtype=PIECE)
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def pieces(self, first: int = 0) -> Records:
+        return np.array(self._pieces[first:], dtype=PIECE)
 
     def append(self, coefficients: Floats, duration: float) -> None:
         self._pieces.append((self.time, duration, coefficients))

@@ -52,7 +52,7 @@ def sample_path(pieces: Records, time: int, point: Record) -> None:
     point["yaw_rate"] = yaw_rate * moving
 
 
-def lowest_height(pieces: Records, since: float) -> float:
-    recent = pieces[pieces["start"] >= since]
-    powers = (recent["duration"][:, None] * np.linspace(0, 1, 32))[..., None] ** np.arange(ORDER)
-    return float(np.einsum("psk,pk->ps", powers, recent["coefficients"][:, 2]).min(initial=0.0))
+def lowest_height(pieces: Records) -> float:
+    """Or 0, if they stay above the ground."""
+    powers = (pieces["duration"][:, None] * np.linspace(0, 1, 32))[..., None] ** np.arange(ORDER)
+    return float(np.einsum("psk,pk->ps", powers, pieces["coefficients"][:, 2]).min(initial=0.0))

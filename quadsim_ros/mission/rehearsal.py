@@ -19,16 +19,14 @@ def rehearse(programme: Programme, start: Vector) -> float:
     """About how long it takes, in s; infinite if it never ends."""
     path = PathBuilder(0.0, (*start, 0.0), start)
     for number, step in enumerate(unrolled(programme.steps), 1):
-        began = path.time
+        first = len(path)
         plan(step, path, programme)
         if isinstance(step, Land):
             path.time += path.pose[2] / step.speed  # it was planned to below the ground
             path.pose[2] = 0.0
         elif math.isinf(path.time):
             break
-        elif (
-            isinstance(step, SmoothPath) and (depth := -lowest_height(path.pieces(), began)) > 0.01
-        ):
+        elif isinstance(step, SmoothPath) and (depth := -lowest_height(path.pieces(first))) > 0.01:
             raise InputError(
                 f"{programme.name}: step {number}: the smooth path swings {depth:.2f} m below the "
                 "ground; add waypoints, or use a route"

@@ -17,9 +17,9 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.fleet import Request
 from quadsim_ros.runtime.fleet_wiring import wire_request
 from quadsim_ros.runtime.noticeboard import Noticeboard
+from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.wiring import Member
 from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import InputError

@@ -9,6 +9,7 @@ from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import header, status
 from quadsim_ros.physics.plant import Plant
+from quadsim_ros.runtime.outputs import save_summary
 from quadsim_ros.runtime.result import Result, progress_of
 
 _PROGRESS_PERIOD = 0.25  # s of wall time
@@ -51,4 +52,4 @@ class Narrator:
         """The result of the whole run."""
         if self._node.board:
             self._node.board.post("summary", result.summary())
-        result.save(summary_file)
+        save_summary(result, summary_file)

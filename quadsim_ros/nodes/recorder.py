@@ -13,6 +13,7 @@ from quadsim_ros.analysis.bags.writer import BagWriter
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
 from quadsim_ros.nodes.base import StackNode, message_type, quality
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
+from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
     CAMERA_TOPICS,
     MOTOR_TOPICS,
@@ -21,7 +22,6 @@ from quadsim_ros.runtime.topics import (
     Cadence,
     absolute,
 )
-from quadsim_ros.runtime.wiring import check_new_path
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.sensors import Gnss
 from quadsim_ros.specs.vehicle import load_vehicle

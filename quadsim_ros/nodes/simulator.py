@@ -29,10 +29,11 @@ from quadsim_ros.nodes.timekeeper import Timekeeper
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
 from quadsim_ros.runtime.fleet_result import closed
 from quadsim_ros.runtime.gate import Gate
+from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.result import Outcome, Result
 from quadsim_ros.runtime.scene import Scene
 from quadsim_ros.runtime.scorecard import Scorecard
-from quadsim_ros.runtime.wiring import ROSBAG2, check_new_path
+from quadsim_ros.runtime.wiring import ROSBAG2
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.schema import to_plain

@@ -1,18 +1,19 @@
 """fly(): a whole flight as one Python call."""
 
+import functools
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.direct_fleet import DirectFleet
-from quadsim_ros.runtime.fleet import Request, notices_of, plan_fleet
+from quadsim_ros.runtime.direct_fleet import direct_flight
+from quadsim_ros.runtime.fleet import check_that_it_ends, grouped, plan_fleet
+from quadsim_ros.runtime.outputs import check_outputs, save_summary
 from quadsim_ros.runtime.preflight import preflight
+from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.result import Result
-from quadsim_ros.runtime.wiring import check_outputs
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.mission import Programme
@@ -43,28 +44,22 @@ def fly(
         params_file, [wrap(parameters or {}, "parameters="), *argument_layers(given, "{}=")]
     )
     settings = request.settings()
-    flight: DirectFlight | DirectFleet
     if not settings.simulator.is_fleet:
         plans = {"": preflight(settings, mission, vehicle, world)}
-        flight, notices = DirectFlight(plans[""], keep_trace=True), plans[""].notices
     else:
         names = {"mission": mission, "vehicle": vehicle, "world": world}
         if not all(isinstance(name, str | Path | None) for name in names.values()):
             raise InputError("for a fleet, give the mission, vehicle and world as presets or files")
-        plans = plan_fleet(
-            replace(request, layers=[*request.layers, *argument_layers(names, "{}=")])
-        )
-        check_outputs(settings)
-        flight, notices = DirectFleet(plans, keep_trace=True), notices_of(plans)
-    if not (settings.simulator.duration or any(plan.programme.ends for plan in plans.values())):
-        name = next(iter(plans.values())).programme.name
-        raise InputError(f'mission "{name}" never ends by itself; give a duration')
-    for notice in notices:
+        plans = plan_fleet(request.with_arguments(names, "{}="))
+    flight = direct_flight(plans, functools.partial(DirectFlight, keep_trace=True))
+    check_outputs(settings)
+    check_that_it_ends(plans)
+    for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         warnings.warn(notice, stacklevel=2)
     prepare_kernels(settings.estimator.enabled)
     flight.start()
     while not flight.over:
         flight.advance()
     result = flight.result()
-    result.save(settings.simulator.summary)
+    save_summary(result, settings.simulator.summary)
     return result

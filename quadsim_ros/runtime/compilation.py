@@ -19,7 +19,7 @@ import numpy as np
 from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.kernel import cache_folder, numba_version, start_numba
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
-from quadsim_ros.runtime.batch_stepping import load_batch_kernels
+from quadsim_ros.runtime.batch.stepping import load_batch_kernels
 from quadsim_ros.runtime.direct import DirectFlight
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.sensors.readings import TruthReader

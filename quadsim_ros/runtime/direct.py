@@ -15,7 +15,6 @@ from quadsim_ros.physics.stepping import Tables, advance
 from quadsim_ros.runtime.preflight import FlightPlan
 from quadsim_ros.runtime.result import Outcome, Result
 from quadsim_ros.runtime.scorecard import Scorecard, observe
-from quadsim_ros.runtime.wiring import check_new_path
 from quadsim_ros.sensors.power import read_battery
 from quadsim_ros.sensors.suite import SensorSuite, sense
 from quadsim_ros.sensors.truth import FEEDBACK, read_odometry, read_rotors
@@ -78,7 +77,6 @@ class DirectFlight:
             raise InputError("a joystick needs ROS, so a pilot cannot fly direct")
         if settings.recorder.directory:
             raise InputError("a bag records ROS topics, so a direct flight cannot be recorded")
-        check_new_path("summary", simulator.summary)
         self.plant = scene.new_plant()
         self.mission = Mission(
             plan.programme, settings.mission, scene.vehicle, scene.world.gravity, simulator.tick

@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from quadsim_ros.runtime.collisions import reach_of
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
+from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.fleet import Berth, load_berths
@@ -20,19 +21,9 @@ from quadsim_ros.specs.settings import Settings
 SHARED = ("world", "seed", "real_time_factor", "duration", "physics_step", "start_paused")
 
 
-@dataclass(frozen=True)
-class Request:
-    """What a user asked for: a parameter file, the arguments over it, and a namespace."""
-
-    params_file: str | Path | None = None
-    layers: Sequence[Entry] = ()
-    namespace: str = ""
-
-    def settings(self) -> Settings:
-        return resolve_settings(self.params_file, self.layers, self.namespace)
-
-
-def plan_fleet(request: Request) -> dict[str, FlightPlan]:
+def plan_fleet(
+    request: Request, plan_one: Callable[[Settings], FlightPlan] = preflight
+) -> dict[str, FlightPlan]:
     """By namespace. It is empty if there is just one vehicle."""
     whole = request.settings()
     berths, folder = load_berths(whole.simulator.vehicles)
@@ -48,13 +39,13 @@ def plan_fleet(request: Request) -> dict[str, FlightPlan]:
         for key in SHARED:
             if getattr(members[namespace].simulator, key) != getattr(whole.simulator, key):
                 raise InputError(f"{name}: simulator.{key} is the same for a whole fleet")
-    plans = {name: _preflight(name, settings) for name, settings in members.items()}
+    plans = {name: _planned(name, plan_one, settings) for name, settings in members.items()}
     # A firmware may have asked for a shorter tick.
     tick = min((plan.settings.simulator.tick for plan in plans.values()), default=0.0)
     for name, plan in plans.items():
         if plan.settings.simulator.tick != tick:
             quicker = replace(members[name].simulator, tick=tick)
-            plans[name] = _preflight(name, replace(members[name], simulator=quicker))
+            plans[name] = _planned(name, plan_one, replace(members[name], simulator=quicker))
     _check_starts(plans)
     return plans
 
@@ -94,9 +85,11 @@ def _own(berth: Berth, folder: Path) -> list[Entry]:
     return [own, *filter(None, [berth.parameters])]
 
 
-def _preflight(name: str, settings: Settings) -> FlightPlan:
+def _planned(
+    name: str, plan_one: Callable[[Settings], FlightPlan], settings: Settings
+) -> FlightPlan:
     try:
-        return preflight(settings)
+        return plan_one(settings)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
@@ -112,15 +105,22 @@ def _check_starts(plans: dict[str, FlightPlan]) -> None:
             )
 
 
-def notices_of(plans: dict[str, FlightPlan]) -> list[str]:
-    """One line for what holds for several."""
+def grouped(notices: Mapping[str, list[str]]) -> list[str]:
+    """From each vehicle's notices, one line for what holds for several."""
     who: dict[str, list[str]] = {}
-    for name, plan in plans.items():
-        for notice in plan.notices:
+    for name, own in notices.items():
+        for notice in own:
             who.setdefault(notice, []).append(name)
-    return [f"{', '.join(names)}: {notice}" for notice, names in who.items()]
+    return [f"{', '.join(names)}: {text}" if any(names) else text for text, names in who.items()]
 
 
 def awaited(plans: dict[str, FlightPlan]) -> list[str]:
     """The fleet ends when these have. One that would hover for ever does not hold up the rest."""
     return [name for name, plan in plans.items() if plan.programme.ends] or list(plans)
+
+
+def check_that_it_ends(plans: dict[str, FlightPlan]) -> None:
+    """For a flight that nobody is there to stop."""
+    first = next(iter(plans.values()))
+    if not (first.settings.simulator.duration or any(p.programme.ends for p in plans.values())):
+        raise InputError(f'mission "{first.programme.name}" never ends by itself; give a duration')

@@ -5,11 +5,22 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from quadsim_ros.runtime.fleet import Request, awaited, plan_fleet
-from quadsim_ros.runtime.wiring import ROSBAG2, Member, Stack, check_outputs, viewers, wire
+from quadsim_ros.runtime.fleet import awaited, grouped, plan_fleet
+from quadsim_ros.runtime.outputs import check_outputs
+from quadsim_ros.runtime.preflight import FlightPlan, preflight
+from quadsim_ros.runtime.request import Request
+from quadsim_ros.runtime.wiring import (
+    ROSBAG2,
+    Member,
+    Stack,
+    wire,
+    wire_vehicle,
+    with_viewers,
+    without_autopilot,
+)
 from quadsim_ros.specs.errors import InputError, install_hint
 from quadsim_ros.specs.parameters import parameter_values
-from quadsim_ros.specs.settings import DeckSettings
+from quadsim_ros.specs.settings import Settings
 
 # The rest wait on a socket or a joystick, and keep a process each.
 _SHARING = ("simulator", "controller", "mission", "estimator", "recorder")
@@ -17,18 +28,18 @@ _SHARING = ("simulator", "controller", "mission", "estimator", "recorder")
 
 def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool = False) -> Stack:
     """One vehicle or many. Check every input, then list the processes, the simulator first."""
-    whole, plans = request.settings(), plan_fleet(request)
+    whole = request.settings()
+    plans = plan_fleet(request, _plan_simulator if simulator_only else preflight)
     if not plans:
         return wire(whole, request.namespace, simulator_only=simulator_only, rviz=rviz)
     check_outputs(whole)
     root = Member("fleet", parameter_values(whole.simulator) | {"awaited": awaited(plans)})
     processes = {"simulator": [_lodger(root, request.namespace)]}
-    others, notices = [], dict[str, list[str]]()
+    others, notices = [], {}
     for namespace, plan in plans.items():
-        settings = replace(plan.settings, deck=DeckSettings(), recorder=whole.recorder)
-        stack = wire(settings, namespace, simulator_only=simulator_only)
-        for notice in dict.fromkeys(plan.notices + stack.notices):
-            notices.setdefault(notice, []).append(namespace)
+        recorded = replace(plan, settings=replace(plan.settings, recorder=whole.recorder))
+        stack = wire_vehicle(recorded, namespace, simulator_only)
+        notices[namespace] = stack.notices
         for member in stack.members:
             name = member.name if member.name in _SHARING else f"{member.name} of {namespace}"
             if member.name == ROSBAG2:
@@ -39,9 +50,12 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
                 processes.setdefault(name, []).append(_lodger(member, namespace))
     group = (sys.executable, "-m", "quadsim_ros.nodes.group")
     members = [Member(name, command=(*group, *lodgers)) for name, lodgers in processes.items()]
-    said = [f"{', '.join(names)}: {notice}" for notice, names in notices.items()]
-    members += others + viewers(whole, next(iter(plans)), rviz, said)
-    return Stack(request.namespace, members, said)
+    stack = Stack(request.namespace, members + others, grouped(notices))
+    return with_viewers(stack, whole, next(iter(plans)), rviz)
+
+
+def _plan_simulator(settings: Settings) -> FlightPlan:
+    return preflight(without_autopilot(settings))
 
 
 def _lodger(member: Member, namespace: str) -> str:

@@ -1,10 +1,8 @@
 """What a flight leaves behind."""
 
 import dataclasses
-import json
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from quadsim_ros.events import Event
@@ -58,14 +56,6 @@ class Result:
             {"time": e.time, "kind": e.kind, "detail": e.detail} for e in self.events
         ]
         return fields
-
-    def save(self, name: str) -> None:
-        """Write the summary to a new file, if one is named."""
-        if name:
-            path = Path(name).expanduser()
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x") as file:
-                print(json.dumps(self.summary()), file=file)
 
 
 def progress_of(plant: Plant, state: str, real_time_factor: float) -> dict[str, Any]:

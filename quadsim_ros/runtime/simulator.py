@@ -21,7 +21,7 @@ from quadsim_ros.sensors.suite import SensorSuite
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.schema import convert, read, rules
-from quadsim_ros.specs.settings import Initial, SimulatorSettings
+from quadsim_ros.specs.settings import Initial, SimulatorSettings, whole_periods
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world
 
@@ -65,7 +65,7 @@ class Simulator:
         rotor_speed: float = 0.0,
         charge: float = 1.0,
         seed: int = 0,
-        physics_step: float = 0.001,
+        physics_step: float = SimulatorSettings.physics_step,
     ) -> None:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
         self.world = load_world(world)
@@ -83,6 +83,7 @@ class Simulator:
         if self._start.position[2] < 0:
             raise InputError("position: z is below the ground; up is positive")
         self._physics_step = _setting(SimulatorSettings, "physics_step", physics_step)
+        self._step_ns = nanoseconds(self._physics_step)
         self._command = np.zeros(1, MOTOR_COMMAND)
         self._truth = TruthReader()
         self.reset()
@@ -107,12 +108,7 @@ class Simulator:
 
     def _hold(self, name: str, values: ArrayLike, duration: float) -> None:
         count = len(self.vehicle.rotors)
-        span = nanoseconds(duration) if math.isfinite(duration) else -1
-        if span < 0 or span % nanoseconds(self._physics_step):
-            raise InputError(
-                f"duration: {duration} s is not a whole multiple of physics_step "
-                f"({self._physics_step:g} s)"
-            )
+        span = periods_in(duration, "physics_step", self._physics_step) * self._step_ns
         self._command["values"][0, :count] = _finite(name, values, count)
         self._command["throttle"] = name == "throttle"
         if span:
@@ -158,6 +154,19 @@ class Simulator:
         """Force and torque in the body frame now, from everything but gravity and contact."""
         readings = self._truth.read(self._plant)
         return Wrench(readings["force"].copy(), readings["torque"].copy())
+
+
+def periods_in(duration: float, name: str, period: float) -> int:
+    """Both in s. `name` is the period's, for the refusal of anything but a whole number."""
+    try:
+        count = whole_periods(float(duration), period)
+    except (TypeError, ValueError, OverflowError):
+        count = None
+    if count is None or not 0 <= count * nanoseconds(period) < 2**62:
+        raise InputError(
+            f"duration: {duration!r:.60} s is not a whole multiple of {name} ({period:g} s)"
+        )
+    return count
 
 
 def _setting(spec: type, name: str, value: Any) -> Any:

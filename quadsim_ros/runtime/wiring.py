@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from quadsim_ros.runtime.preflight import preflight
+from quadsim_ros.runtime.outputs import check_outputs
+from quadsim_ros.runtime.preflight import FlightPlan, preflight
 from quadsim_ros.runtime.topics import CAMERA_TOPICS, RECORDED, absolute
 from quadsim_ros.specs.errors import InputError, install_hint
 from quadsim_ros.specs.joystick import load_joystick
@@ -42,12 +43,20 @@ def wire(
     settings: Settings, namespace: str = "", *, simulator_only: bool = False, rviz: bool = False
 ) -> Stack:
     """Check every input, then list the processes, the simulator first."""
-    if simulator_only:
-        settings = replace(settings, simulator=replace(settings.simulator, autopilot="external"))
-    plan = preflight(settings, "none" if simulator_only else None)
-    settings, simulator, notices = plan.settings, plan.settings.simulator, plan.notices
+    plan = preflight(without_autopilot(settings) if simulator_only else settings)
     check_outputs(settings)
+    stack = wire_vehicle(plan, namespace, simulator_only)
+    return with_viewers(stack, settings, namespace, rviz)
 
+
+def without_autopilot(settings: Settings) -> Settings:
+    """The settings of simulator.launch.py, which leaves the flying to the user's nodes."""
+    simulator = replace(settings.simulator, autopilot="external")
+    return replace(settings, simulator=simulator, mission=replace(settings.mission, mission="none"))
+
+
+def wire_vehicle(plan: FlightPlan, namespace: str, simulator_only: bool) -> Stack:
+    settings, simulator, notices = plan.settings, plan.settings.simulator, list(plan.notices)
     if not simulator.lockstep and simulator.real_time_factor == 0:
         notices.append("at unlimited speed without lockstep, an autopilot falls behind")
     names = [MOTOR_NODES[simulator.autopilot]] if simulator.autopilot in MOTOR_NODES else []
@@ -78,11 +87,12 @@ def wire(
             others.append(driver)
         else:
             notices.append("the joy package is not installed, so no joystick driver is started")
-    return Stack(namespace, members + others + viewers(settings, namespace, rviz, notices), notices)
+    return Stack(namespace, members + others, notices)
 
 
-def viewers(settings: Settings, namespace: str, rviz: bool, notices: list[str]) -> list[Member]:
-    members = []
+def with_viewers(stack: Stack, settings: Settings, namespace: str, rviz: bool) -> Stack:
+    """RViz shows the vehicle in `namespace`."""
+    members, notices = list(stack.members), list(stack.notices)
     if settings.deck.enabled:
         if importlib.util.find_spec("viser") is None:
             raise InputError(f"deck: {install_hint('viser', 'deck')}")
@@ -92,26 +102,7 @@ def viewers(settings: Settings, namespace: str, rviz: bool, notices: list[str]) 
         members.append(_rviz(namespace))
     elif rviz:
         notices.append("rviz2 is not installed, so the flight goes on without it")
-    return members
-
-
-def check_outputs(settings: Settings) -> None:
-    summary, bag = settings.simulator.summary, settings.recorder.directory
-    check_new_path("summary", summary)
-    check_new_path("record", bag)
-    if summary and Path(summary) == Path(bag):
-        raise InputError(f"summary: {summary} is also the bag; give each its own name")
-
-
-def check_new_path(argument: str, name: str) -> None:
-    if not name:
-        return
-    path = Path(name).expanduser().absolute()
-    if path.exists():
-        raise InputError(f"{argument}: {name} exists, and is never overwritten; choose a new name")
-    nearest = next(parent for parent in path.parents if parent.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{argument}: {name} cannot be created in {nearest}")
+    return Stack(stack.namespace, members, notices)
 
 
 def _joy_driver(executable: str, namespace: str) -> Member | None:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from command import quadsim
 
 from quadsim_ros import fly
 
@@ -32,14 +33,25 @@ def test_without_numba_the_same_source_flies_with_one_hint(sandbox):
     assert command.output.count("numba>=") == 1
 
 
-def test_a_crash_exits_with_1(sandbox):
+def test_a_paced_fleet_flies_as_it_does_at_full_speed():
+    """Its stretches of 3.33 s are no whole number of ticks, and two vehicles meet on the way."""
+    listed = [{"mission": "hover", "start": [2, 0, 0]}, {"mission": "demo", "start": [0, 0, 0]}]
+    arguments = ("--direct", "--json", "--speed", 33.333, "--vehicles", json.dumps(listed))
+    paced, unpaced = quadsim("fly", *arguments).summary(), fly(vehicles=listed).summary()
+    assert "collision" in [event["kind"] for event in paced["events"]]
+    assert paced["real_time_factor"] < 33.34
+    for name in ("sim_time", "events", "trace_sha256"):
+        assert paced[name] == unpaced[name]
+
+
+def test_a_crash_exits_with_1():
     arguments = [
         "--set",
         "simulator.initial.position=[0, 0, 5]",
         "--set",
         "simulator.overrides.mass=9",
     ]
-    assert sandbox.fly("--direct", *arguments).summary(1)["outcome"] == "crashed"
+    assert quadsim("fly", "--json", "--direct", *arguments).summary(1)["outcome"] == "crashed"
 
 
 @pytest.mark.parametrize(
@@ -57,8 +69,8 @@ def test_a_crash_exits_with_1(sandbox):
         (["--direct", "--autopilot", "external"], "needs ROS"),
     ],
 )
-def test_bad_input_is_one_message_and_status_2(sandbox, arguments, message):
-    command = sandbox.fly(*arguments)
+def test_bad_input_is_one_message_and_status_2(arguments, message):
+    command = quadsim("fly", "--json", *arguments)
     assert command.status == 2 and command.stdout == ""
     assert message in command.output and command.output.count("\n") == 1
 

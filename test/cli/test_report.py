@@ -71,6 +71,17 @@ def test_a_direct_flight_is_reported_without_ros_or_a_bag(sandbox, write):
     assert "ESC temperature" in (sandbox.folder / "demo-2.html").read_text()
 
 
+@pytest.mark.parametrize("how", [["--direct"], ["--speed", "max", "--namespace", "lab"]], ids=str)
+def test_a_fleet_is_reported_with_its_vehicles_overlaid(sandbox, how):
+    if "--direct" not in how:
+        pytest.importorskip("rclpy")
+    summary = sandbox.fly("--vehicles", 2, "--duration", 1, "--report", *how).summary()
+    page = (sandbox.folder / "demo.html").read_text()
+    first, second = (vehicle["name"] for vehicle in summary["vehicles"])
+    assert f"<h1>2 flights compared</h1><p>{first} · {second}</p>" in page
+    assert page.count(">completed<") == 2 and "Tracking error" in page
+
+
 @pytest.mark.parametrize(
     ("missing", "arguments", "message"),
     [

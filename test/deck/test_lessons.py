@@ -4,6 +4,7 @@ import signal
 
 import numpy as np
 import pytest
+from command import quadsim
 from harness import wait_until
 
 pytest.importorskip("viser")
@@ -88,9 +89,8 @@ def test_every_lesson_plays_a_flight_of_its_scenario():
             flight = page._outcomes[name].exhibits[0].flight
             position = page.player.stage.crafts[page.player.selected].position
             rows = flight.time <= page.player.time + 1e-6
-            lift = 0 if flight.vehicle.contact.feet else 0.025
             assert page.player.time > 0
-            assert position - (0, 0, lift) == pytest.approx(flight.position[rows][-1]), name
+            assert position == pytest.approx(flight.position[rows][-1]), name
             page._turn(1)
     finally:
         server.stop()
@@ -100,6 +100,6 @@ def test_every_lesson_plays_a_flight_of_its_scenario():
     ("arguments", "reason"),
     [(["--port", 0], "add --deck"), (["--deck", "--port", 70000], "70000")],
 )
-def test_a_wrong_option_is_explained(sandbox, arguments, reason):
-    program = sandbox.quadsim("verify", *arguments)
+def test_a_wrong_option_is_explained(arguments, reason):
+    program = quadsim("verify", *arguments)
     assert program.status == 2 and reason in program.output and "Traceback" not in program.output

@@ -12,7 +12,7 @@ from quadsim_ros.control.gains import Timing
 from quadsim_ros.control.reference import GUIDANCE, POINT
 from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.physics.quaternions import from_roll_pitch_yaw, from_yaw
-from quadsim_ros.runtime.threads import share_out
+from quadsim_ros.runtime.batch.threads import share_out
 from quadsim_ros.sensors.readings import TruthReader
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import ControllerSettings

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from quadsim_ros import InputError
+from quadsim_ros.runtime.fleet_wiring import wire_request
+from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.wiring import wire
 from quadsim_ros.specs.parameters import argument_layers, resolve_settings
 
@@ -35,3 +37,25 @@ def test_who_runs_and_whom_the_simulator_waits_for(arguments, peers, lockstep):
 def test_nothing_is_overwritten(tmp_path, argument):
     with pytest.raises(InputError, match="never overwritten"):
         wired(**{argument: tmp_path})
+
+
+def test_a_link_to_nothing_is_not_written_through(tmp_path):
+    (tmp_path / "link").symlink_to("gone")
+    with pytest.raises(InputError, match="never overwritten"):
+        wired(summary=tmp_path / "link")
+
+
+def test_the_summary_is_not_the_bag_under_another_spelling(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="is also the bag"):
+        wired(summary="flight", record=tmp_path / "flight")
+
+
+def test_simulators_alone_run_free_in_a_fleet_as_one_does():
+    request = Request(layers=argument_layers({"vehicles": 2}, "{}"))
+    (process,) = wire_request(request, simulator_only=True).members
+    _, *vehicles = (json.loads(node) for node in process.command[3:])
+    alone = wired(simulator_only=True).members[0].parameters
+    assert [node["namespace"] for node in vehicles] == ["uav0", "uav1"]
+    for name in ("autopilot", "lockstep", "end_on_crash", "peers"):
+        assert {node["parameters"][name] for node in vehicles} == {alone[name]}

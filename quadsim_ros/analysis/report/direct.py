@@ -32,9 +32,10 @@ _PERIOD = NANOSECONDS // 50
 class RecordedFlight(DirectFlight):
     """The motion is kept at every tick, and the rest at 50 Hz."""
 
-    def __init__(self, plan: FlightPlan) -> None:
+    def __init__(self, plan: FlightPlan, fleet_size: int = 1) -> None:
         super().__init__(plan, keep_trace=True)
         self._plan, self._tick = plan, nanoseconds(plan.settings.simulator.tick)
+        self._kept_until = min(_MOST_TICKS * self._tick, _LONGEST) // fleet_size
         self._truth, self._due = TruthReader(), 0
         self._rows: dict[str, list[Any]] = defaultdict(list)
         self._states: list[tuple[float, str]] = []
@@ -49,7 +50,7 @@ class RecordedFlight(DirectFlight):
         positions = super().advance(min(until, self._due))
         if not self._states or self._states[-1][1] != self.mission.state:
             self._states.append((self.plant.time / NANOSECONDS, self.mission.state))
-        if self.plant.time >= min(_MOST_TICKS * self._tick, _LONGEST):
+        if self.plant.time >= self._kept_until:
             self._first_part = self.scorecard.take_trace()
         return positions
 

@@ -9,7 +9,7 @@ from quadsim_ros.analysis.sweeps.job import Job, plan_flight
 from quadsim_ros.analysis.sweeps.scripts import unpacked
 from quadsim_ros.events import WARNING
 from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.direct_fleet import DirectFleet
+from quadsim_ros.runtime.direct_fleet import DirectFleet, direct_flight
 from quadsim_ros.runtime.preflight import FlightPlan
 from quadsim_ros.runtime.result import Result
 from quadsim_ros.specs.errors import InputError
@@ -26,7 +26,7 @@ def fly_row(
         plans = plan_flight(job.sweep.request(job.sweep.varied(row)))
     with _with_scripts(job, plans) as (plans, restore_paths):
         try:
-            flight = alone(plans[""]) if "" in plans else DirectFleet(plans)
+            flight = direct_flight(plans, alone)
         except InputError as error:
             raise InputError(restore_paths(str(error))) from None
         flight.start()

@@ -16,8 +16,9 @@ from quadsim_ros.analysis.sweeps.scripts import Folder, pack_script
 from quadsim_ros.analysis.sweeps.sweep import Sweep, load_sweep
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.fleet import Request, plan_fleet
+from quadsim_ros.runtime.fleet import check_that_it_ends, plan_fleet
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
+from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.fleet import load_berths
@@ -92,9 +93,7 @@ def plan_flight(request: Request) -> dict[str, FlightPlan]:
         raise InputError("a sweep writes rows, so it takes no simulator.summary and records no bag")
     plans = plan_fleet(request) if settings.simulator.is_fleet else {}
     plans = plans or {"": preflight(settings, advise=False)}
-    if not (settings.simulator.duration or any(plan.programme.ends for plan in plans.values())):
-        name = next(iter(plans.values())).programme.name
-        raise InputError(f'mission "{name}" never ends by itself; set a duration')
+    check_that_it_ends(plans)
     return plans
 
 

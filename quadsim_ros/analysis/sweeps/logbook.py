@@ -13,7 +13,7 @@ from quadsim_ros.analysis.sweeps.criteria import FIGURES
 from quadsim_ros.analysis.sweeps.flying import MEASURED, Row
 from quadsim_ros.analysis.sweeps.job import Job
 from quadsim_ros.analysis.sweeps.sweep import written
-from quadsim_ros.runtime.wiring import check_new_path
+from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.specs.errors import InputError
 
 _ELSEWHERE = "give another folder with -o, or delete this one"

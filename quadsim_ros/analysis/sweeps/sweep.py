@@ -19,7 +19,7 @@ from quadsim_ros.analysis.sweeps.distributions import (
     rounded,
     share_for,
 )
-from quadsim_ros.runtime.fleet import Request
+from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry, read_document, wrap
 from quadsim_ros.specs.limits import MAX_FLIGHTS
 from quadsim_ros.specs.parameters import ARGUMENTS, beside

@@ -20,7 +20,6 @@ from quadsim_ros.specs.errors import InputError
 _TITLES = {f"{n}. {name[0].upper()}{name[1:]}": name for n, name in enumerate(SCENARIOS, 1)}
 _WATCHING = 6.0  # s of wall time that a flight should take, roughly
 _APART = np.array([0.0, -0.45, 0.0])  # m between vehicles that would be drawn inside each other
-_BELLY = 0.025  # m; with no feet the centre rests on the ground, which would hide half the body
 _KEY = "Against time in s. Dashed in colour: commands. In grey: theory."
 
 
@@ -126,8 +125,7 @@ def _take(exhibit: Exhibit) -> Take:
         rows = flight.time <= exhibit.charts[0].time[-1]
         motion = (flight.time, flight.position, flight.orientation, flight.rotor_speeds)
         time, position, orientation, speeds = (column[rows] for column in motion)
-        shift = place * _APART + (0, 0, 0 if flight.vehicle.contact.feet else _BELLY)
-        return Track(name, flight.vehicle, time, position + shift, orientation, speeds)
+        return Track(name, flight.vehicle, time, position + place * _APART, orientation, speeds)
 
     flights = {exhibit.name: exhibit.flight, **exhibit.beside}
     return Take(

@@ -1,7 +1,5 @@
 """The state of the flight, and its warnings, at the top of the page."""
 
-import math
-
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.craft_state import CraftState
 from quadsim_ros.events import ERROR, INFO, WARNING
@@ -41,14 +39,5 @@ def status_html(state: CraftState) -> str:
         level = INFO if title == "completed" else ERROR
     elif state.simulator_state in ("paused", "waiting"):
         title, level = state.simulator_state, WARNING
-    x, y, z = (round(value, 2) + 0 for value in pose.position.tolist())
-    upright = 1 - 2 * (pose.orientation[0] ** 2 + pose.orientation[1] ** 2)
-    figures = {
-        "east": f"{x:.2f} m",
-        "north": f"{y:.2f} m",
-        "altitude": f"{z:.2f} m",
-        "speed": f"{state.speed:.2f} m/s",
-        "tilt": f"{math.degrees(math.acos(max(upright, -1))):.0f}°",
-        f"time, at {state.real_time_factor:.1f}x": f"{pose.time:.3f} s",
-    }
-    return readouts.headline(title, detail, level) + readouts.figures(figures)
+    figures = readouts.figures(pose, state.speed, f"time, at {state.real_time_factor:.1f}x")
+    return readouts.headline(title, detail, level) + figures

@@ -48,17 +48,8 @@ def status_html(state: CraftState) -> str:
     if state.summary and "outcome" in state.summary:
         title = str(state.summary["outcome"])
         level = INFO if title == "completed" else ERROR
-    x, y, z = (round(value, 2) + 0 for value in state.pose.position.tolist())
-    tilt = 2 * math.asin(min(math.hypot(*state.pose.orientation[:2]), 1))
-    figures = {
-        "east": f"{x:.2f} m",
-        "north": f"{y:.2f} m",
-        "altitude": f"{z:.2f} m",
-        "speed": f"{state.speed:.2f} m/s",
-        "tilt": f"{math.degrees(tilt):.0f}°",
-        "flight time": f"{state.pose.time:.3f} s",
-    }
-    return readouts.headline(title, state.vehicle.name, level) + readouts.figures(figures)
+    figures = readouts.figures(state.pose, state.speed, "flight time")
+    return readouts.headline(title, state.vehicle.name, level) + figures
 
 
 def _rotors(replayed: Replayed, stamp: float) -> tuple[RotorReading, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quadsim_ros.kernel import Floats
-from quadsim_ros.runtime.batch_stepping import Indices
+from quadsim_ros.runtime.batch.stepping import Indices
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
@@ -103,3 +103,12 @@ def chosen(which: ArrayLike | slice | None, count: int) -> Indices:
         f"which: expected indices from 0 to {count - 1}, or a mask of {count} booleans; "
         f"got {which!r:.60}"
     )
+
+
+def check_models(vehicles: Sequence[Vehicle], models: Sequence[Vehicle]) -> None:
+    for index, (vehicle, model) in enumerate(zip(vehicles, models, strict=True)):
+        if len(model.rotors) != len(vehicle.rotors):
+            raise InputError(
+                f"model: {model.name} has {len(model.rotors)} rotors, "
+                f"and vehicle {index} has {len(vehicle.rotors)}"
+            )

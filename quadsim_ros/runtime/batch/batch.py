@@ -1,4 +1,4 @@
-"""Batch: many vehicles that do not meet, stepped together from arrays."""
+"""Batch: the plants of many vehicles, and the calls that start, step and read them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,12 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from quadsim_ros.control.cascade import CONTROLLER
-from quadsim_ros.control.controller import Controller
-from quadsim_ros.control.gains import Timing
 from quadsim_ros.control.order import ATTITUDE, RATES, TRAJECTORY, VELOCITY
 from quadsim_ros.events import Event, take_events
-from quadsim_ros.kernel import NANOSECONDS, Floats, Records, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, Floats, Records
 from quadsim_ros.physics.conditions import change_records
 from quadsim_ros.physics.plant import PLANT, blank_plant
 from quadsim_ros.physics.quaternions import IDENTITY
@@ -21,8 +18,9 @@ from quadsim_ros.physics.rotors import MOTOR_COMMAND
 from quadsim_ros.physics.shapes import shape_records
 from quadsim_ros.physics.starting import START, seed_starts
 from quadsim_ros.physics.vectors import ZERO
-from quadsim_ros.runtime.batch_arguments import (
+from quadsim_ros.runtime.batch.arguments import (
     Vehicles,
+    check_models,
     chosen,
     numbers,
     orientations,
@@ -30,30 +28,23 @@ from quadsim_ros.runtime.batch_arguments import (
     vehicle_list,
     whole_number,
 )
-from quadsim_ros.runtime.batch_stepping import (
-    CALL,
-    NO_GUIDANCE,
+from quadsim_ros.runtime.batch.blanks import CHUNK, Blanks
+from quadsim_ros.runtime.batch.controllers import Controllers
+from quadsim_ros.runtime.batch.stepping import (
     POSE,
-    SETPOINT,
     Indices,
     change_plants,
     hold_motors,
-    hold_setpoints,
     start_plants,
 )
-from quadsim_ros.runtime.blanks import CHUNK, Blanks
+from quadsim_ros.runtime.batch.threads import share_out, usable_cores
 from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.simulator import State
-from quadsim_ros.runtime.threads import share_out, usable_cores
-from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.runtime.simulator import State, periods_in
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.schema import read
-from quadsim_ros.specs.settings import ControllerSettings, SimulatorSettings, whole_periods
-from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.settings import ControllerSettings, SimulatorSettings
 from quadsim_ros.specs.world import STILL_AIR, Conditions, World, load_world
-
-_SETPOINT_SHAPES = {name: SETPOINT[name].shape for name in SETPOINT.names or ()}
 
 
 @dataclass(frozen=True)
@@ -98,11 +89,11 @@ class Batch:
         self.vehicles = tuple(vehicle_list("vehicle", vehicle, count))
         self.world = load_world(world)
         count = len(self.vehicles)
-        self._models = self.vehicles if model is None else vehicle_list("model", model, count)
-        self._check_models()
+        models = self.vehicles if model is None else vehicle_list("model", model, count)
+        check_models(self.vehicles, models)
         timing = read(SimulatorSettings, wrap({"tick": tick, "physics_step": physics_step}, ""))
         self._tick, self._step = timing.tick, timing.physics_step
-        self._settings = read(ControllerSettings, wrap(controller or {}, "controller"))
+        settings = read(ControllerSettings, wrap(controller or {}, "controller"))
         self._threads = usable_cores() if threads is None else whole_number("threads", threads)
         self._threads = min(self._threads, count)
 
@@ -115,16 +106,9 @@ class Batch:
             self.vehicles, lambda each: blank_plant(each, self.world.gravity, self._step)
         )
         self._plants, self._starts = np.zeros(count, PLANT), np.zeros(count, START)
-        # Controllers cost time and memory, so they are made for the first setpoint.
-        self._blank_controllers: Blanks | None = None
-        self._controllers = np.zeros(0, CONTROLLER)
-        self._is_closed_loop = False
+        self._controllers = Controllers(models, self.world.gravity, settings, timing, self._threads)
         self._motor_values = np.zeros((count, self._most_rotors))
-        self._setpoints, self._call = np.zeros(count, SETPOINT), np.zeros(1, CALL)
-        self._setpoints["orientation"] = IDENTITY
-        self._scratch = [
-            (np.zeros(1, FEEDBACK), np.zeros(1, MOTOR_COMMAND)) for _ in range(self._threads)
-        ]
+        self._commands = [np.zeros(1, MOTOR_COMMAND) for _ in range(self._threads)]
         self.reset(
             position=position,
             velocity=velocity,
@@ -176,8 +160,7 @@ class Batch:
         self._starts[slots] = starts
         self._blank_plants.restore(self._plants, slots, slots)
         start_plants(self._plants, slots, starts, self._air, self._tables)
-        if self._blank_controllers:
-            self._blank_controllers.restore(self._controllers, slots, slots)
+        self._controllers.reset(slots)
 
     def step(self, rotor_speeds: ArrayLike, duration: float | None = None) -> None:
         """Hold a command, in rad/s per rotor, for a tick or any whole number of physics steps."""
@@ -222,8 +205,8 @@ class Batch:
         body_rates: ArrayLike = ZERO,
     ) -> None:
         """`thrust` is in m/s^2, and `body_rates` are fed forward."""
-        self._setpoints["orientation"] = orientations(orientation, len(self))
-        self._hold_setpoints(ATTITUDE, duration, thrust=thrust, body_rates=body_rates)
+        turn = {"orientation": orientations(orientation, len(self)), "body_rates": body_rates}
+        self._hold_setpoints(ATTITUDE, duration, thrust=thrust, **turn)
 
     def step_rates(
         self, body_rates: ArrayLike, thrust: ArrayLike, duration: float | None = None
@@ -240,7 +223,7 @@ class Batch:
     def take_events(self) -> dict[int, list[Event]]:
         """What has happened to each vehicle since this was last called, or since its reset."""
         events: dict[int, list[Event]] = {}
-        for journals in (self._plants["journal"], self._controllers["journal"]):
+        for journals in (self._plants["journal"], self._controllers.records["journal"]):
             for index in np.flatnonzero(journals["count"]).tolist():
                 events.setdefault(index, []).extend(take_events(journals[index]))
         return {index: sorted(events[index]) for index in sorted(events)}
@@ -281,14 +264,6 @@ class Batch:
     def _per_rotor(self, part: str, name: str) -> Floats:
         return np.array(self._plants[part][name][:, : self._most_rotors])
 
-    def _check_models(self) -> None:
-        for index, (vehicle, model) in enumerate(zip(self.vehicles, self._models, strict=True)):
-            if len(model.rotors) != len(vehicle.rotors):
-                raise InputError(
-                    f"model: {model.name} has {len(model.rotors)} rotors, "
-                    f"and vehicle {index} has {len(vehicle.rotors)}"
-                )
-
     def _check_clear(self, slots: Indices, starts: Records) -> None:
         """Try the starts on spare records, so that a refusal leaves the batch as it was."""
         spares = np.zeros(min(len(slots), CHUNK), PLANT)
@@ -302,62 +277,18 @@ class Batch:
                     f"at {tried[stuck]['position'].tolist()}"
                 )
 
-    def _periods(self, duration: float | None, name: str, period: float) -> int:
-        try:
-            count = whole_periods(self._tick if duration is None else float(duration), period)
-        except (TypeError, ValueError, OverflowError):
-            count = None
-        if count is None or not 0 <= count * nanoseconds(period) < 2**62:
-            raise InputError(
-                f"duration: {duration!r:.60} s is not a whole multiple of {name} ({period:g} s)"
-            )
-        return count
-
     def _hold_motors(self, name: str, given: ArrayLike, duration: float | None) -> None:
-        steps = self._periods(duration, "physics_step", self._step)
+        steps = periods_in(self._tick if duration is None else duration, "physics_step", self._step)
         self._motor_values[:] = numbers(name, given, len(self), (self._most_rotors,))
         shared = self._plants, self._motor_values, name == "throttle", self._tables, steps
 
         def work(thread: int, begin: int, end: int) -> None:
-            hold_motors(begin, end, self._scratch[thread][1], *shared)
+            hold_motors(begin, end, self._commands[thread], *shared)
 
         if steps:
-            self._is_closed_loop = False
+            self._controllers.let_go()
             share_out(work, len(self), steps, self._threads)
 
     def _hold_setpoints(self, level: int, duration: float | None, **parts: ArrayLike) -> None:
-        ticks, count = self._periods(duration, "tick", self._tick), len(self)
-        for name, given in parts.items():
-            self._setpoints[name] = numbers(name, given, count, _SETPOINT_SHAPES[name])
-        if not ticks:
-            return
-        if not self._is_closed_loop:
-            self._start_controllers()
-        steps_per_tick = round(self._tick / self._step)
-        horizon = max(self._settings.command_timeout, ticks * self._tick)
-        self._call[0] = (level, ticks, steps_per_tick, horizon, self._settings.max_speed)
-        orders = self._setpoints, self._call, NO_GUIDANCE
-        shared = self._plants, self._controllers, *orders, self._tables
-
-        def work(thread: int, begin: int, end: int) -> None:
-            feedback, command = self._scratch[thread]
-            hold_setpoints(begin, end, feedback, command, *shared)
-
-        share_out(work, count, ticks * steps_per_tick, self._threads)
-
-    def _start_controllers(self) -> None:
-        if not self._blank_controllers:
-            self._blank_controllers = Blanks(self._models, self._blank_controller)
-            self._controllers = np.zeros(len(self), CONTROLLER)
-        everyone = chosen(None, len(self))
-        self._blank_controllers.restore(self._controllers, everyone, everyone)
-        self._is_closed_loop = True
-
-    def _blank_controller(self, model: Vehicle) -> Records:
-        if len(model.rotors) < 4:
-            raise InputError(
-                f"{model.name} cannot follow setpoints: thrust, roll, pitch and yaw need 4 rotors, "
-                f"and it has {len(model.rotors)}"
-            )
-        timing = Timing(tick=self._tick)
-        return Controller(model, self.world.gravity, self._settings, timing).records
+        ticks = periods_in(self._tick if duration is None else duration, "tick", self._tick)
+        self._controllers.fly(self._plants, self._tables, level, ticks, parts)

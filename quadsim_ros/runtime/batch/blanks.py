@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from quadsim_ros.kernel import Records
-from quadsim_ros.runtime.batch_stepping import Indices
+from quadsim_ros.runtime.batch.stepping import Indices
 from quadsim_ros.specs.vehicle import Vehicle
 
 CHUNK = 256  # records at a time, which bounds the memory for temporary copies

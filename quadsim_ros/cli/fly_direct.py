@@ -1,0 +1,65 @@
+"""`quadsim fly --direct`: the flight in this process."""
+
+import functools
+import time
+from typing import Any
+
+from quadsim_ros.analysis.report.direct import RecordedFlight
+from quadsim_ros.cli import report
+from quadsim_ros.cli.display import REFRESH, StatusLine, say
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.mission.guide import NEVER
+from quadsim_ros.runtime.compilation import prepare_kernels
+from quadsim_ros.runtime.direct import DirectFlight
+from quadsim_ros.runtime.direct_fleet import DirectFleet, direct_flight
+from quadsim_ros.runtime.fleet import grouped, plan_fleet
+from quadsim_ros.runtime.outputs import check_outputs, save_summary
+from quadsim_ros.runtime.pacing import Pacer
+from quadsim_ros.runtime.preflight import preflight
+from quadsim_ros.runtime.request import Request
+from quadsim_ros.runtime.result import Result, progress_of
+from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
+
+
+def fly_direct(
+    request: Request, speed: float, page: str | None, stop: StopRequest
+) -> tuple[dict[str, Any], int]:
+    """Returns the summary and the exit status. A speed of 0 is unlimited; `page` names a report."""
+    settings = request.settings()
+    plans = plan_fleet(request) or {"": preflight(settings)}
+    recorded = functools.partial(RecordedFlight, fleet_size=len(plans))
+    flight = direct_flight(plans, recorded if page else DirectFlight)
+    check_outputs(settings)
+    for notice in grouped({name: plan.notices for name, plan in plans.items()}):
+        say(notice)
+    prepare_kernels(settings.estimator.enabled)
+    result = _watch(flight, speed, stop)
+    save_summary(result, settings.simulator.summary)
+    if page:
+        flights = flight.flights.values() if isinstance(flight, DirectFleet) else [flight]
+        recordings = (
+            each.recording(own.name or page, own)
+            for each, own in zip(flights, result.vehicles or [result], strict=True)
+            if isinstance(each, RecordedFlight)
+        )
+        report.write_flight(recordings, len(plans), page)
+    return result.summary(), 0 if result.outcome == "completed" else EXIT_FAILED
+
+
+def _watch(flight: DirectFlight | DirectFleet, speed: float, stop: StopRequest) -> Result:
+    stretch = max(nanoseconds(speed * REFRESH), 1) if speed else NEVER
+    with StatusLine() as line:
+        flight.start()
+        stop.defer()
+        pacer, started, shown = Pacer(speed), time.monotonic(), 0
+        while not flight.over and stop.signal is None:
+            flight.advance(flight.plant.time + stretch)
+            while stop.signal is None and (wait := pacer.wait_for(flight.plant.time)):
+                time.sleep(min(wait, REFRESH))
+            if (elapsed := time.monotonic() - started) > REFRESH:
+                factor = flight.plant.time / NANOSECONDS / elapsed
+                line.update(progress_of(flight.plant, flight.state, factor))
+                shown += line.print_events(flight.events[shown:])
+        result = flight.result(None if flight.over else "interrupted")
+        line.print_events(sorted(flight.events[shown:]))
+    return result

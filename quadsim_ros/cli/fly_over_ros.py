@@ -1,0 +1,85 @@
+"""`quadsim fly`: the flight as child processes on the ROS graph."""
+
+import importlib.util
+import os
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from quadsim_ros.cli import report
+from quadsim_ros.cli.display import REFRESH, StatusLine, say
+from quadsim_ros.runtime.compilation import prepare_kernels
+from quadsim_ros.runtime.fleet_wiring import wire_request
+from quadsim_ros.runtime.noticeboard import Noticeboard
+from quadsim_ros.runtime.processes import Processes
+from quadsim_ros.runtime.request import Request
+from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
+from quadsim_ros.specs.errors import InputError, install_hint
+
+
+def fly_over_ros(
+    request: Request, rviz: bool, stop: StopRequest
+) -> tuple[dict[str, Any] | None, int]:
+    """Returns the summary, if it flew, and the exit status."""
+    stack = wire_request(request, rviz=rviz)
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError(
+            "ROS 2 is not installed or not sourced. Source it, add --direct, or take its wheels: "
+            'in the checkout and a virtual environment, run: pip install ".[ros]"'
+        )
+    prepare_kernels(request.settings().estimator.enabled)
+    stop.defer()
+    with tempfile.TemporaryDirectory(prefix="quadsim-") as folder, StatusLine() as line:
+        for notice in stack.notices:
+            line.print(f"quadsim: {notice}")
+        board = Noticeboard(Path(folder), os.getpid())
+        processes = Processes(board, line.print)
+        status, problem = 0, ""
+        try:
+            processes.start(stack)
+            while stop.signal is None and not processes.ended():
+                processes.relay_output(REFRESH)
+                line.update(board.read("progress"))
+            if ended := processes.ended():
+                status, problem = board.verdict(*ended)
+        finally:
+            unclean = processes.stop()
+        if unclean and not problem:
+            status, problem = EXIT_FAILED, unclean[0]
+        if problem:
+            line.print(f"quadsim: {problem}")
+        return board.read("summary"), status
+
+
+def fly_and_report(
+    request: Request, rviz: bool, page: str, stop: StopRequest
+) -> tuple[dict[str, Any] | None, int]:
+    if importlib.util.find_spec("rosbags") is None:
+        raise InputError(f"--report without --direct: {install_hint('rosbags', 'bags')}")
+    with tempfile.TemporaryDirectory(prefix="quadsim-") as folder:
+        bag = request.settings().recorder.directory or str(Path(folder, page))
+        summary, status = fly_over_ros(request.with_arguments({"record": bag}, "--{}"), rviz, stop)
+        # Ctrl-C ends the flight, which is still reported. Another gives up the report.
+        impatience = StopRequest()
+        impatience.defer()
+
+        def give_up_if_asked() -> None:
+            if impatience.signal:
+                sys.exit(impatience.exit_status)
+
+        fleet = [vehicle["name"] for vehicle in (summary or {}).get("vehicles", ())]
+        recordings = (
+            replace(
+                report.read(bag, name or request.namespace, give_up_if_asked), name=name or page
+            )
+            for name in fleet or [""]
+        )
+        try:
+            report.write_flight(recordings, len(fleet) or 1, page)
+        except InputError as error:
+            if summary:  # or else it never flew, and the cause has been told
+                say(f"there is no report: {error}")
+            status = status or EXIT_FAILED
+    return summary, status
