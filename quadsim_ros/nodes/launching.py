@@ -1,7 +1,9 @@
 """Turns the wiring into launch actions. Both launch files are made here."""
 
+import difflib
 import os
 import tempfile
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,14 @@ from launch.actions import (
     Shutdown,
 )
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.utilities import prefix_namespace
 
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.fleet_wiring import wire_request
 from quadsim_ros.runtime.noticeboard import Noticeboard
+from quadsim_ros.runtime.processes import write_parameters
 from quadsim_ros.runtime.request import Request
+from quadsim_ros.runtime.signals import EXIT_FAILED
 from quadsim_ros.runtime.wiring import Member
 from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import InputError
@@ -49,7 +53,9 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
     def start(context: Any) -> list[Any]:
         given = context.launch_configurations
         try:
-            namespace = clean_namespace(given["namespace"])
+            # launch_ros applies a PushRosNamespace to nodes alone, and a fleet is no Node.
+            pushed = prefix_namespace(given.get("ros_namespace"), given["namespace"] or None)
+            namespace = clean_namespace(pushed or "")
             layers = argument_layers({name: given[name] for name in names}, "{}:=")
             request = Request(given["params_file"], layers, namespace)
             rviz = convert(bool, Rule(""), Entry(given["rviz"] or "false", "rviz:="), "")
@@ -59,7 +65,8 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
         prepare_kernels(request.settings().estimator.enabled)
         watcher = _Watcher()
         actions = [watcher.action_for(member, namespace) for member in stack.members]
-        return [LogInfo(msg=notice) for notice in stack.notices] + actions
+        notices = _typos(given, descriptions) + stack.notices
+        return [LogInfo(msg=notice) for notice in notices] + actions
 
     # An empty default lets the parameter files speak.
     arguments = [
@@ -69,20 +76,34 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
 
 
+def _typos(given: Iterable[str], known: Collection[str]) -> list[str]:
+    """Launch takes any name without a word. It may be an including file's, so it is not refused."""
+    return [
+        f"{name}:= is ignored; did you mean {nearest}:=?"
+        for name in given
+        if name not in known
+        for nearest in difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8)
+    ]
+
+
 class _Watcher:
     """Ends the launch when an essential process ends."""
 
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="quadsim-")
         self._board = Noticeboard(Path(self._folder.name), os.getpid())
+        self._flight_is_over = False
 
     def action_for(self, member: Member, namespace: str) -> Any:
         def on_exit(event: Any, context: Any) -> list[Any]:
+            if self._flight_is_over and member.essential and event.returncode == EXIT_FAILED:
+                raise StackError(f"node {member.name} did not end cleanly")  # as on a full disk
             if context.is_shutdown or not member.essential:
                 return []
             status, problem = self._board.verdict(member.name, event.returncode)
             if status:
                 raise StackError(problem)
+            self._flight_is_over = True
             return [Shutdown(reason="the flight is over")]
 
         common = {"output": "screen", "additional_env": self._board.environment, "on_exit": on_exit}
@@ -90,15 +111,12 @@ class _Watcher:
             return ExecuteProcess(
                 cmd=list(member.command), name=member.name.replace("/", "_"), **common
             )
-        parameters = {
-            name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
-            for name, value in member.parameters.items()
-        }
         return Node(
             package="quadsim_ros",
             executable=member.name,
-            namespace=namespace or None,
-            parameters=[parameters],
+            namespace=f"/{namespace}",
+            # The file that launch_ros would write lets rcl read record:=1e3 as a number.
+            parameters=[write_parameters(member, self._board.folder)],
             remappings=list(member.remappings.items()),
             **common,
         )

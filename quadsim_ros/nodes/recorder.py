@@ -8,11 +8,13 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from quadsim_ros.analysis.bags.cdr import leading_stamp, string_data
+from quadsim_ros.analysis.bags.cdr import string_data
 from quadsim_ros.analysis.bags.writer import BagWriter
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
 from quadsim_ros.nodes.base import StackNode, message_type, quality
+from quadsim_ros.nodes.messages import BadMessageError
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.ready_bytes import stamp_of
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
     CAMERA_TOPICS,
@@ -179,9 +181,9 @@ class RecorderNode(StackNode):
 
     def _on_message(self, name: str, data: bytes) -> None:
         topic = self._topics[name]
-        if name == "sim/settings" and not self._take_settings(string_data(data)):
+        if name == "sim/settings" and not self._take_settings(data):
             return
-        stamp = self._now if topic.type.endswith(("String", "MarkerArray")) else leading_stamp(data)
+        stamp = self._now if topic.type.endswith(("String", "MarkerArray")) else stamp_of(data)
         # Other people's messages may carry wall time or no time.
         answers_tick = name in MOTOR_TOPICS and self._settings["simulator"]["lockstep"]
         unstamped = stamp == 0 and not answers_tick
@@ -190,13 +192,14 @@ class RecorderNode(StackNode):
             stamp = self._now
         if self._is_repeat(name, stamp, data):
             return
+        if name == "odom":
+            if not self._bag.write_clock_and_pose(stamp, data):
+                raise BadMessageError("it is no Odometry")
+            self._now = stamp
         self._latest[name], self._last_data[name] = stamp, data
         # So that a replay delivers a fix as late as the receiver did.
         late = self._vehicle.sensors.effective(Gnss).latency if name.startswith("gnss/") else 0.0
         self._bag.write(name, stamp + nanoseconds(late), data)
-        if name == "odom":
-            self._now = stamp
-            self._bag.write_clock_and_pose(stamp, data)
 
     def _is_repeat(self, name: str, stamp: int, data: bytes) -> bool:
         """A tick that was published again, or an answer to it."""
@@ -206,20 +209,22 @@ class RecorderNode(StackNode):
         free_command = name in MOTOR_TOPICS and not self._settings["simulator"]["lockstep"]
         return not free_command or data == self._last_data[name]
 
-    def _take_settings(self, text: str) -> bool:
+    def _take_settings(self, data: bytes) -> bool:
+        """False if they are another stack's."""
         try:
-            settings = json.loads(text)
+            settings = json.loads(string_data(data))
             if self.board and settings["stack"] != self.board.folder.name:
                 return False
-            self._now = max(self._now, settings["epoch_ns"])
-        except (ValueError, KeyError, TypeError):
-            return False
-        simulator, since = settings["simulator"], settings["view_since_ns"]
-        if settings["epoch_ns"] != self._settings.get("epoch_ns"):
-            self._vehicle = load_vehicle(settings["vehicle"], simulator.get("overrides"))
-            self._bag.begin_flight(settings)
-        if (view := (since, simulator["camera"]["view"])) != self._view:
+            simulator, epoch = settings["simulator"], settings["epoch_ns"]
+            view = settings["view_since_ns"], simulator["camera"]["view"]
+            now = max(self._now, epoch)
+            if epoch != self._settings.get("epoch_ns"):
+                self._vehicle = load_vehicle(settings["vehicle"], simulator.get("overrides"))
+                self._bag.begin_flight(settings)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise BadMessageError("it does not hold a simulator's settings") from None
+        if view != self._view:
             self._view = view
-            self._bag.write_fixed_frames(since, self._vehicle, view[1])
-        self._settings = settings
+            self._bag.write_fixed_frames(view[0], self._vehicle, view[1])
+        self._settings, self._now = settings, now
         return True

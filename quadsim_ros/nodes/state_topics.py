@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TransformStamped, Vector3Stamped, WrenchStamped
 from rosgraph_msgs.msg import Clock
 
-from quadsim_ros.kernel import Record, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.nodes.base import StackNode, message_type
 from quadsim_ros.nodes.markers import scene_markers
 from quadsim_ros.nodes.messages import header, set_xyz, set_xyzw, to_stamp
@@ -85,7 +85,7 @@ class StateTopics:
         """The battery goes with each tick that the mission answers; with None, at the slow rate."""
         time = self._plant.time
         self._now = self._epoch + time
-        self._stamp.sec, self._stamp.nanosec = divmod(self._now, 10**9)
+        self._stamp.sec, self._stamp.nanosec = divmod(self._now, NANOSECONDS)
         readings = self._truth.read(self._plant)
         slow = time % self._slow_period < self._tick
         battery = slow if mission_is_due is None else mission_is_due

@@ -10,8 +10,11 @@ from quadsim_ros.kernel import Record
 from quadsim_ros.nodes.messages import status
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.runtime.frames import rotor_names
+from quadsim_ros.specs.power import Battery
 
 _HOT_WITHIN = 20.0  # K of the cut-out
+_IN_USE = BatteryState.POWER_SUPPLY_STATUS_DISCHARGING, BatteryState.POWER_SUPPLY_HEALTH_GOOD
+_CUT_OFF = BatteryState.POWER_SUPPLY_STATUS_NOT_CHARGING, BatteryState.POWER_SUPPLY_HEALTH_DEAD
 
 
 def rotor_statuses(plant: Plant, readings: Record) -> list[Any]:
@@ -53,8 +56,8 @@ def battery_message(plant: Plant, readings: Record) -> BatteryState:
         message.capacity = message.design_capacity = pack.capacity_ah
         message.charge = percentage * pack.capacity_ah
         message.cell_voltage = [voltage / pack.cells] * pack.cells
-        message.power_supply_status = BatteryState.POWER_SUPPLY_STATUS_DISCHARGING
-        message.power_supply_health = (
-            BatteryState.POWER_SUPPLY_HEALTH_DEAD if dead else BatteryState.POWER_SUPPLY_HEALTH_GOOD
-        )
+        message.cell_temperature = [message.temperature] * pack.cells
+        message.power_supply_status, message.power_supply_health = _CUT_OFF if dead else _IN_USE
+        if pack.curve == Battery.curve:  # another curve may be another chemistry
+            message.power_supply_technology = BatteryState.POWER_SUPPLY_TECHNOLOGY_LIPO
     return message

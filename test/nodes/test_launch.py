@@ -1,7 +1,9 @@
 """The real colcon, ros2 launch and ros2 command line. Each test skips where its tool is missing."""
 
 import json
+import math
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -15,6 +17,7 @@ pytestmark = pytest.mark.skipif(
     not (shutil.which("ros2") and shutil.which("colcon")), reason="needs ros2 and colcon"
 )
 
+from firmware_peers import Ardupilot, Px4  # noqa: E402
 from rosbags.rosbag2 import Reader  # noqa: E402
 
 from quadsim_ros import fly  # noqa: E402
@@ -70,6 +73,48 @@ def test_the_launch_starts_a_fleet_and_the_deck(ros2, sandbox, write):
     assert "the deck is at" in answer(ros2(f"launch quadsim_ros full_stack.launch.py {arguments}"))
     summary = json.loads((sandbox.folder / "s.json").read_text())
     assert summary["trace_sha256"] == fly(duration=3, vehicles=2).trace_sha256
+
+
+INCLUDING = """from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription
+from launch_ros.actions import PushRosNamespace, SetParameter
+from launch_ros.substitutions import FindPackageShare
+
+def generate_launch_description():
+    stack = [FindPackageShare("quadsim_ros"), "/launch/full_stack.launch.py"]
+    group = [PushRosNamespace("lab"), SetParameter("use_sim_time", True)]
+    return LaunchDescription([GroupAction([*group, IncludeLaunchDescription(stack)])])
+"""
+
+
+@pytest.mark.parametrize(
+    ("argument", "topic"), [("namespace:=uav", "/lab/uav/odom"), ("vehicles:=2", "/lab/uav1/odom")]
+)
+def test_a_launch_file_that_includes_it_may_push_a_namespace(ros2, sandbox, write, argument, topic):
+    file = write("mine.launch.py", INCLUDING)
+    answer(ros2(f"launch {file} {argument} duration:=0.2 record:=bag"))
+    with Reader(sandbox.folder / "bag") as bag:
+        assert bag.topics[topic].msgcount == 51
+
+
+def test_text_stays_text_and_a_mistyped_argument_is_named(ros2, sandbox):
+    launch = ros2("launch quadsim_ros full_stack.launch.py duration:=0.2 record:=1e3 vehicel:=x500")
+    assert "vehicel:= is ignored; did you mean vehicle:=?" in answer(launch)
+    assert (sandbox.folder / "1e3" / "metadata.yaml").exists()
+
+
+@pytest.mark.parametrize(("autopilot", "firmware"), [("px4", Px4), ("ardupilot", Ardupilot)])
+def test_a_firmware_flies_through_its_bridge(ros2, sandbox, write, autopilot, firmware):
+    file = write("any_port.yaml", f"{autopilot}: {{port: 0}}")
+    arguments = f"autopilot:={autopilot} vehicle:=rp1_ideal speed:=max params_file:={file}"
+    launch = ros2(f"launch quadsim_ros full_stack.launch.py {arguments} summary:=s.json")
+    launch.wait_for_text("In its checkout, run")
+    peer = firmware(int(re.search(r"127\.0\.0\.1:(\d+)", launch.output)[1]))
+    peer.fly((0, 0, -1), math.pi / 2, seconds=1.5)
+    os.killpg(launch.process.pid, signal.SIGINT)
+    assert answer(launch).count("process has finished cleanly") == 3
+    summary = json.loads((sandbox.folder / "s.json").read_text())
+    assert summary["final_position"][2] == pytest.approx(1, abs=0.1)
 
 
 def test_the_command_line_tools_work_against_it(ros2, sandbox, write):

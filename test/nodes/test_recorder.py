@@ -1,17 +1,24 @@
 import json
+import re
 import time
 from collections import defaultdict
 
+import psutil
 import pytest
 import yaml
 
 pytest.importorskip("rclpy")
 
+from geometry_msgs.msg import PoseStamped
 from mcap.reader import make_reader
-from probe import BEST_EFFORT, TICK, Autopilot, stamp_of
+from nav_msgs.msg import Odometry
+from probe import BEST_EFFORT, LATCHED, RELIABLE, TICK, Autopilot, stamp_of
+from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
+from std_msgs.msg import String
 
 from quadsim_ros import fly
+from quadsim_ros.analysis.bags import reader
 
 
 def read_bag(path):
@@ -56,7 +63,7 @@ def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandb
     assert (settings["seed"], settings["mission"]["mission"]) == (9, "demo")
     metadata = yaml.safe_load((folder / "metadata.yaml").read_text())
     assert metadata["rosbag2_bagfile_information"]["custom_data"]["quadsim_seed"] == "9"
-    with next(folder.glob("*.mcap")).open("rb") as file:
+    with (folder / "my bag_0.mcap").open("rb") as file:  # the name that `ros2 bag reindex` needs
         assert sum(1 for _ in make_reader(file).iter_messages(topics=["/odom"])) == 2001
 
 
@@ -67,6 +74,41 @@ def test_a_recorder_that_stops_near_the_end_is_not_passed_over(sandbox):
     stack.wait_for_text("liftoff")
     recorder.suspend()
     assert stack.summary(1)["outcome"] == "stalled"
+    assert read_bag(sandbox.folder / "bag")["/odom"]
+
+
+def test_a_full_disk_ends_the_flight_with_one_message_and_what_was_written(sandbox):
+    stack = sandbox.fly("--speed", "max", "--record", "bag")
+    stack.node("recorder").rlimit(psutil.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+    flown = stack.summary(1)["sim_time"]
+    assert stack.output.count("cannot write to bag: File too large") == 1
+    assert "Traceback" not in stack.output and not sandbox.survivors()
+    recording = reader.read_bag(sandbox.folder / "bag")
+    assert "cut short" in recording.notices[0] and flown - 1 < recording.odometry.time[-1] <= flown
+    heights = recording.odometry.position[:, 2].tolist()
+    assert len(heights) > 250 and heights == fly().trace.position[: len(heights), 2].tolist()
+
+
+def test_it_drops_what_is_garbled_and_records_on(sandbox, probe):
+    stack = sandbox.fly("none", "--autopilot", "external", "--lockstep", "--record", "bag")
+    pilot = Autopilot(probe)
+    pilot.tick([0] * 4, 2)
+    cut_off = serialize_message(pilot.latest)[:40]
+    for kind, topic, qos, data in (
+        (Odometry, "odom", RELIABLE, cut_off[:8] + b"\1" + cut_off[9:]),
+        (String, "sim/settings", LATCHED, serialize_message(String(data="[]"))),
+        (PoseStamped, "command/pose", RELIABLE, cut_off[:8]),
+    ):
+        publisher, warning = probe.publisher(kind, topic, qos), f"message on /{topic}:"
+
+        def has_warned(publisher=publisher, data=data, warning=warning):
+            publisher.publish(data)
+            return re.search(rf"\[recorder\] dropped a {warning}", stack.output)
+
+        probe.until(has_warned, warning)
+    stack.process.terminate()
+    assert stack.status == 143, stack.output
+    assert len(read_bag(sandbox.folder / "bag")["/odom"]) == 3
 
 
 def test_a_best_effort_autopilot_on_wall_time_is_logged_on_simulation_time(sandbox, probe):

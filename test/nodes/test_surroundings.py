@@ -37,6 +37,9 @@ def test_telemetry_and_battery_carry_the_true_values(simulator, probe):
     assert battery.current == pytest.approx(-4 * rotor["current_a"] - 2.0 / battery.voltage)
     assert battery.voltage == pytest.approx(4 * 3.83 + 0.03 * battery.current, abs=1e-3)
     assert 0.499 < battery.percentage < 0.5 and battery.present
+    assert battery.power_supply_technology == BatteryState.POWER_SUPPLY_TECHNOLOGY_LIPO
+    assert battery.power_supply_status == BatteryState.POWER_SUPPLY_STATUS_DISCHARGING
+    assert list(battery.cell_temperature) == [25] * len(battery.cell_voltage) == [25] * 4
     assert joints.effort[0] == pytest.approx(0.0188, abs=5e-5)
 
 

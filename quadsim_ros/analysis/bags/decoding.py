@@ -6,13 +6,19 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
-
 from quadsim_ros.analysis.bags.channel import Channel
+from quadsim_ros.specs.errors import InputError, install_hint
 
-# What a garbled message can raise.
-UNREADABLE = (SerdeError, struct.error, ValueError, IndexError, KeyError, AssertionError)
+try:
+    from rosbags.serde import SerdeError
+    from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+except ImportError:
+    raise InputError(install_hint("rosbags", "bags")) from None
+
+# What a garbled message can raise,
+UNREADABLE: tuple[type[Exception], ...] = (SerdeError, struct.error, ValueError, LookupError)
+# and one whose definition in the bag is not the standard one, or holds itself.
+UNREADABLE += (AssertionError, AttributeError, TypeError, RecursionError)
 
 
 def decoder(channel: Channel) -> Callable[[bytes], Any] | None:

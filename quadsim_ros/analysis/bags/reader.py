@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.bags.storage import Bag, is_bag  # first: it has the install hint
-
-# isort: split
 from quadsim_ros.analysis.bags import collectors
 from quadsim_ros.analysis.bags.cdr import FRAME_ID, leading_stamp, string_data
 from quadsim_ros.analysis.bags.channel import Channel, Handler, Progress
 from quadsim_ros.analysis.bags.clock import Clock
 from quadsim_ros.analysis.bags.decoding import UNREADABLE, decoder
 from quadsim_ros.analysis.bags.recording import Recording
+from quadsim_ros.analysis.bags.storage import Bag, is_bag
 from quadsim_ros.analysis.bags.vehicles import choose_namespace, is_topic
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS

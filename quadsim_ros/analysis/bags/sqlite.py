@@ -10,6 +10,13 @@ MAGIC = b"SQLite format 3\0"
 _BATCH = 1000
 
 
+def torn_bytes(path: Path) -> int:
+    """The length of a last page that is not whole. SQLite would fill it with zeros, and read it."""
+    with path.open("rb") as file:
+        field = int.from_bytes(file.read(len(MAGIC) + 2)[len(MAGIC) :], "big")
+    return path.stat().st_size % (field if field > 1 else 65536)
+
+
 def _open(path: Path) -> contextlib.closing[sqlite3.Connection]:
     # Without a log to replay, "immutable" also works in a folder that cannot be written to.
     logged = path.with_name(f"{path.name}-wal").exists()
@@ -24,11 +31,15 @@ def _channels(database: sqlite3.Connection) -> dict[int, Channel]:
     with contextlib.suppress(sqlite3.OperationalError):  # the table came with Iron
         definitions = dict(
             database.execute(
-                "SELECT topic_type, encoded_message_definition FROM message_definitions "
-                "WHERE encoding = 'ros2msg'"
+                "SELECT topic_type, CAST(encoded_message_definition AS TEXT) "
+                "FROM message_definitions WHERE encoding = 'ros2msg'"
             )
         )
-    rows = database.execute("SELECT id, name, type FROM topics WHERE serialization_format = 'cdr'")
+    # A column's type binds nothing in SQLite.
+    rows = database.execute(
+        "SELECT id, name, type FROM topics WHERE serialization_format = 'cdr' "
+        "AND typeof(name) = 'text' AND typeof(type) = 'text'"
+    )
     return {number: Channel(name, kind, definitions.get(kind, "")) for number, name, kind in rows}
 
 
@@ -45,7 +56,7 @@ def read(path: Path, route: Router) -> Reading:
             size, done = path.stat().st_size, 0
             rows = database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id")
             for count, (number, logged, data) in enumerate(rows):
-                if data is None:
+                if not isinstance(data, bytes):
                     raise CutShortError
                 if handle := handlers.get(number):
                     handle(data, logged)

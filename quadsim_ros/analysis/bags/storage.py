@@ -4,6 +4,7 @@ metadata.yaml is not needed, since a killed recorder never writes it.
 """
 
 import contextlib
+import os
 import re
 import shutil
 import tempfile
@@ -28,8 +29,11 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 def _files(path: Path) -> list[Path]:
     if path.name == "metadata.yaml":
         path = path.parent
-    found = list(path.iterdir()) if path.is_dir() else [path] * path.exists()
-    files = [file for file in found if file.name.lower().endswith(_SUFFIXES)]
+    try:
+        found = list(path.iterdir()) if path.is_dir() else [path]
+        files = [file for file in found if file.name.lower().endswith(_SUFFIXES) and file.is_file()]
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     # A recorder that was killed while it compressed leaves both, and the plain one is whole.
     files = [file for file in files if file.with_suffix("") not in files]
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
@@ -59,16 +63,23 @@ class Bag(contextlib.ExitStack):
             raise InputError(f"{path}: not a ROS 2 bag, which is a folder of .mcap or .db3 files")
         whole = path.parent if path.name == "metadata.yaml" else path
         self.name = re.sub(r"(\.mcap|\.db3)(\.zstd)?$", "", whole.resolve().name)
-        self._parts = [part for file in files if (part := self._open(file))]
+        try:
+            self._parts = [part for file in files if (part := self._open(file))]
+        except OSError as error:  # no permission, or no room to unpack it
+            self.close()
+            raise InputError(f"{path}: cannot be read: {error}") from None
         found = (channel for kind, file in self._parts for channel in kind.channels(file))
         self.channels = list(dict.fromkeys(found))
         if not self.channels:
             self.close()
             raise InputError(f"{path}: holds no topics; it is empty, damaged or not a ROS 2 bag")
 
+    def _scratch(self, name: str) -> Path:
+        return Path(self.enter_context(tempfile.TemporaryDirectory())) / name
+
     def _open(self, file: Path) -> tuple[Any, Path] | None:
         if file.suffix == ".zstd":
-            plain = Path(self.enter_context(tempfile.TemporaryDirectory())) / file.stem
+            plain = self._scratch(file.stem)
             with (
                 zstd.open(file) as source,
                 plain.open("wb") as target,
@@ -78,6 +89,9 @@ class Bag(contextlib.ExitStack):
             file = plain
         with file.open("rb") as stream:
             start = stream.read(len(sqlite.MAGIC))
+        if start == sqlite.MAGIC and (torn := sqlite.torn_bytes(file)):
+            file = Path(shutil.copyfile(file, self._scratch(file.name)))
+            os.truncate(file, file.stat().st_size - torn)
         for kind in (mcap, sqlite):
             if start.startswith(kind.MAGIC):
                 return kind, file

@@ -1,0 +1,111 @@
+"""Writes a rosbag2 in MCAP, with no ROS."""
+
+import contextlib
+from pathlib import Path
+from typing import Any, Final
+
+from quadsim_ros.runtime.topics import QUEUE_DEPTH, TOPICS, Topic
+from quadsim_ros.specs.errors import InputError, install_hint
+
+try:
+    from rosbags import interfaces
+    from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+except ImportError:
+    raise InputError(install_hint("rosbags", "bags")) from None
+
+_ACTUATORS = "std_msgs/Header header\nfloat64[] position\nfloat64[] velocity\nfloat64[] normalized"
+_NO_LIMIT = interfaces.QosTime(9223372036, 854775807)
+_METADATA_VERSION: Final = 9  # Jazzy's, and Kilted's
+
+
+def _offered_quality(kept: int) -> interfaces.Qos:
+    """`ros2 bag play` publishes with this, so a latched topic stays latched."""
+    durability = interfaces.QosDurability
+    return interfaces.Qos(
+        interfaces.QosHistory.KEEP_LAST,
+        kept or QUEUE_DEPTH,
+        interfaces.QosReliability.RELIABLE,
+        durability.TRANSIENT_LOCAL if kept else durability.VOLATILE,
+        _NO_LIMIT,
+        _NO_LIMIT,
+        interfaces.QosLiveliness.AUTOMATIC,
+        _NO_LIMIT,
+        False,
+    )
+
+
+class NewBag:
+    """The folder is made with the first message, so a stack that never starts leaves nothing.
+
+    If the disk refuses, an OSError says so once, and the file is left as a killed recorder's is.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.types = get_typestore(Stores.ROS2_JAZZY)
+        self.types.register(get_types_from_msg(_ACTUATORS, TOPICS["command/motor_speed"].type))
+        self._writer = Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
+        self._storage: Any = None  # while the file is open
+        self._connections: dict[str, interfaces.Connection] = {}
+        self.note = self._writer.set_custom_data
+
+    def write(self, name: str, topic: Topic, stamp: int, data: bytes | memoryview) -> None:
+        try:
+            if name not in self._connections:
+                self._connect(name, topic)
+            self._writer.write(self._connections[name], max(stamp, 0), data)
+        except OSError as error:
+            raise self._give_up(error) from None
+
+    def flush(self) -> None:
+        """Hand what has been written to the system, so that a kill cannot lose it."""
+        if not self._storage:
+            return
+        try:
+            if self._storage.chunk.bio.tell():
+                self._storage.close_chunk()
+            self._storage.bio.flush()
+        except OSError as error:
+            raise self._give_up(error) from None
+
+    def close(self) -> int:
+        """Finish the bag, and return how many messages it holds; 0 if it is not open."""
+        if not self._storage:
+            return 0
+        try:
+            self._writer.close()
+        except OSError as error:
+            raise self._give_up(error) from None
+        self._storage = None
+        return sum(self._writer.counts.values())
+
+    def _connect(self, name: str, topic: Topic) -> None:
+        if not self._connections:
+            self._open()
+        self._connections[name] = self._writer.add_connection(
+            name,
+            topic.type,
+            typestore=self.types,
+            offered_qos_profiles=[_offered_quality(topic.kept)],
+        )
+
+    def _open(self) -> None:
+        try:
+            self._writer.open()
+        except WriterError:
+            raise InputError(
+                f"record: {self._writer.path} exists, and is never overwritten; choose a new name"
+            ) from None
+        storage = self._storage = self._writer.storage
+        assert storage is not None
+        # As rosbag2 names it: `ros2 bag reindex` sees only files that end in a number.
+        storage.path = storage.path.rename(storage.path.with_stem(f"{storage.path.stem}_0"))
+
+    def _give_up(self, error: OSError) -> OSError:
+        message = f"cannot write to {self._writer.path}: {error.strerror}"
+        if storage := self._storage:
+            self._storage = None
+            with contextlib.suppress(OSError):  # it tries again to write what it holds
+                storage.bio.close()
+            message += "; the bag is cut short, and quadsim reads all that came before the cut"
+        return OSError(message)
