@@ -13,7 +13,7 @@ from pathlib import Path
 
 REQUIREMENTS = {
     "numba": ["numba>=0.59"],
-    "bags": ["rosbags>=0.11,<0.12", "plotly>=6"],
+    "bags": ["rosbags>=0.11.9,<0.12", "plotly>=6"],
     "deck": ["viser>=1.1,<1.2"],
     "px4": ["pymavlink>=2.4.41,<2.5"],
     "cluster": ["distributed>=2024.8"],

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.analysis.angles import roll_pitch_yaw
 from quadsim_ros.analysis.bags import recording
 from quadsim_ros.analysis.bags.cdr import FRAME_ID, Cursor
 from quadsim_ros.analysis.bags.decoding import UNREADABLE
@@ -165,8 +166,7 @@ class Setpoints(_Cutter):
 
     def _build(self, time: Floats, rows: Floats) -> recording.Setpoints:
         position, turn, velocity, acceleration = np.hsplit(rows, [3, 7, 10])
-        x, y, z, w = turn.T
-        yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        yaw = roll_pitch_yaw(np.clip(turn, -1, 1))[:, 2]  # a garbled one would overflow
         return recording.Setpoints(time, position, velocity, acceleration, yaw)
 
 

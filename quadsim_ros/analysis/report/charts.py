@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from quadsim_ros.analysis.report.flight import Flight, length, roll_pitch_yaw
+from quadsim_ros.analysis.angles import roll_pitch_yaw
+from quadsim_ros.analysis.report.flight import Flight, length
 from quadsim_ros.analysis.report.key_figures import RPM
 from quadsim_ros.kernel import Floats
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from quadsim_ros.analysis.angles import roll_pitch_yaw
 from quadsim_ros.analysis.bags.recording import (
     Battery,
     Odometry,
@@ -14,7 +15,7 @@ from quadsim_ros.analysis.bags.recording import (
     Telemetry,
     Wind,
 )
-from quadsim_ros.analysis.report.flight import roll_pitch_yaw, rotated
+from quadsim_ros.analysis.report.flight import rotated
 from quadsim_ros.analysis.report.key_figures import RPM
 from quadsim_ros.kernel import NANOSECONDS, Floats, nanoseconds
 from quadsim_ros.mission.guide import NEVER

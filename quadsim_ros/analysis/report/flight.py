@@ -115,15 +115,6 @@ def tilt(orientation: Floats) -> Floats:
     return angles
 
 
-def roll_pitch_yaw(orientation: Floats) -> Floats:
-    x, y, z, w = orientation.T
-    angles = np.empty((len(orientation), 3))
-    angles[:, 0] = np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
-    angles[:, 1] = np.arcsin(np.clip(2 * (w * y - z * x), -1, 1))
-    angles[:, 2] = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
-    return angles
-
-
 def _in_blocks(count: int, columns: int, compute: Callable[[slice], Floats]) -> Floats:
     table = np.empty((count, columns))
     for start in range(0, count, _BLOCK):

@@ -1,0 +1,14 @@
+"""Angles of many orientations at once, each a row of x, y, z, w."""
+
+import numpy as np
+
+from quadsim_ros.kernel import Floats
+
+
+def roll_pitch_yaw(orientation: Floats) -> Floats:
+    x, y, z, w = orientation.T
+    angles = np.empty((len(orientation), 3))
+    angles[:, 0] = np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
+    angles[:, 1] = np.arcsin(np.clip(2 * (w * y - z * x), -1, 1))
+    angles[:, 2] = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+    return angles
