@@ -18,8 +18,10 @@ PARTS = {
 }
 
 parser = argparse.ArgumentParser(prog="benchmarks")
-parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-names = parser.parse_args().parts or list(PARTS)
+parser.add_argument(
+    "parts", nargs="*", help=f"any of {', '.join(PARTS)}; all but memory by default"
+)
+names = parser.parse_args().parts or [name for name in PARTS if name != "memory"]
 if unknown := set(names) - set(PARTS):
     parser.error(f"unknown: {', '.join(unknown)}")
 

@@ -1,4 +1,4 @@
-"""Resident memory over an hour of hover, recorded, in MB: after the first tenth, and at the end"""
+"""Resident memory over ten recorded hours of hover, in MB: after the first tenth, and at the end"""
 
 import contextlib
 import subprocess
@@ -11,21 +11,15 @@ import psutil
 
 from benchmarks.running import FLY
 
+# No pack lasts ten hours. The long tick keeps it to 1.8 million ticks, and the bag to some 10 GB.
+_FLIGHT = "hover --vehicle rp1_ideal --set simulator.tick=0.02 --speed max --duration 36000"
+
 
 def measure() -> Iterator[tuple[str, str]]:
     samples = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            *FLY,
-            "hover",
-            "--speed",
-            "max",
-            "--duration",
-            "3600",
-            "--record",
-            f"{folder}/bag",
-        ]
-        with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as stack:
+        command = [*FLY, *_FLIGHT.split(), "--record", f"{folder}/bag"]
+        with psutil.Popen(command, stdout=subprocess.DEVNULL) as stack:
             while stack.poll() is None:
                 with contextlib.suppress(psutil.Error, IndexError):
                     for node in stack.children():
@@ -34,6 +28,6 @@ def measure() -> Iterator[tuple[str, str]]:
     if stack.returncode:
         raise SystemExit(f"the flight failed with status {stack.returncode}")
     for name, sizes in samples.items():
-        if name.isalpha() and len(sizes) > 10:  # not a child caught before it became a node
+        if name.isalpha() and len(sizes) > 100:  # not a child that compiles, or is yet to be a node
             early, last = sizes[len(sizes) // 10], sizes[-3]
             yield name, f"{early:.0f} -> {last:.0f}  ({last / early:.3f} x, peak {max(sizes):.0f})"

@@ -27,6 +27,14 @@ def pytest_sessionstart():
     prepare_kernels()  # once, before the workers start
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.failed and call.when == "call" and "sandbox" in item.funcargs:
+        report.sections.append(("Programs", item.funcargs["sandbox"].post_mortem()))
+    return report
+
+
 @pytest.fixture
 def sandbox(tmp_path):
     """Runs programs in a folder and a ROS domain of the test's own, and leaves none behind."""

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -48,7 +49,7 @@ class Program:
 
     @property
     def output(self):
-        return self.stdout + self._paths[1].read_text()
+        return self.stdout + self._paths[1].read_text(errors="replace")
 
     @property
     def status(self):
@@ -92,6 +93,7 @@ class Sandbox:
             "ROS_DOMAIN_ID": str(self.domain),
             "ROS_LOG_DIR": str(folder / "ros_log"),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])),
+            "PYTHONFAULTHANDLER": "1",
             "TEST_SANDBOX": str(folder),
         }
         self._programs = []
@@ -141,6 +143,18 @@ class Sandbox:
                 if process.environ().get("TEST_SANDBOX") == str(self.folder):
                     found.append(process)
         return found
+
+    def post_mortem(self):
+        """What each program wrote, and where those that still run are."""
+        for process in reversed(self.survivors()):  # a starter last: it passes on what nodes say
+            with contextlib.suppress(psutil.Error):
+                process.rlimit(psutil.RLIMIT_CORE, (0, 0))
+                process.send_signal(signal.SIGABRT)
+                process.resume()
+                process.wait(5)
+        return "\n".join(
+            f"$ {' '.join(p.process.args)}\n{p.output[-6000:]}" for p in self._programs
+        )
 
     def close(self):
         # Asked first, so that DDS removes its shared memory.

@@ -56,6 +56,11 @@ class Probe:
     def until(self, condition, what="the condition"):
         return wait_until(condition, what, lambda: self._executor.spin_once(timeout_sec=0.02))
 
+    def spin(self, most):
+        """Take up to so many messages that have already come."""
+        for _ in range(most):
+            self._executor.spin_once(timeout_sec=0)
+
     def collect(self, kind, topic, qos=RELIABLE):
         messages = []
         self.node.create_subscription(kind, topic, messages.append, qos)

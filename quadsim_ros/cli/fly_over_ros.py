@@ -12,6 +12,7 @@ from quadsim_ros.cli import report
 from quadsim_ros.cli.display import REFRESH, StatusLine, say
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.fleet_wiring import wire_request
+from quadsim_ros.runtime.heartbeat import Vigil
 from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.processes import Processes
 from quadsim_ros.runtime.request import Request
@@ -35,15 +36,14 @@ def fly_over_ros(
         for notice in stack.notices:
             line.print(f"quadsim: {notice}")
         board = Noticeboard(Path(folder), os.getpid())
-        processes = Processes(board, line.print)
-        status, problem = 0, ""
+        vigil = Vigil(board.folder, request.settings().simulator.stall_timeout)
+        processes = Processes(board, vigil, line.print)
         try:
             processes.start(stack)
-            while stop.signal is None and not processes.ended():
+            while not (verdict := processes.verdict()) and stop.signal is None:
                 processes.relay_output(REFRESH)
                 line.update(board.read("progress"))
-            if ended := processes.ended():
-                status, problem = board.verdict(*ended)
+            status, problem = verdict or (0, "")
         finally:
             unclean = processes.stop()
         if unclean and not problem:

@@ -72,6 +72,11 @@ class Mission:
         guide_or_ask(np.zeros(1, GUIDE), self.course.pieces, 0, np.zeros(1, FEEDBACK))
         self.course.sample([0])
 
+    def take_over(self, odometry: Record) -> bool:
+        """For a node that is started again in flight: a vehicle in the air stays armed."""
+        self.guidance["armed"] = odometry["position"][2] > self._stance + _LEAST_CLIMB
+        return bool(self.guidance["armed"])
+
     def is_due(self, time: int) -> bool:
         return is_due(self.record, time)
 

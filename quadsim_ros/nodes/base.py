@@ -16,7 +16,6 @@ from typing import Any, TypeVar
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -24,8 +23,10 @@ from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
 from quadsim_ros.nodes.inbox import Inbox, Mailroom
 from quadsim_ros.nodes.messages import events_message, to_stamp
+from quadsim_ros.nodes.ready_bytes import decoded
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.frames import frame_name
+from quadsim_ros.runtime.heartbeat import Heartbeat
 from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.runtime.topics import QUEUE_DEPTH, TOPICS
@@ -75,7 +76,7 @@ class StackNode(Node):
         self._outlets: dict[str, Any] = {}
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self)
-        self._next_chores = 0.0
+        self._next_chores, self._heartbeat = 0.0, self.shared(Heartbeat)
         self.is_told_to_stop: Callable[[], bool] = lambda: False
 
     def shared(self, kind: Callable[..., Shared], *arguments: Any) -> Shared:
@@ -122,7 +123,7 @@ class StackNode(Node):
                 twins.remove(data)
             else:
                 mine.append(data)
-                callback(deserialize_message(data, kind))
+                callback(decoded(data, kind))
 
         first: deque[bytes] = deque(maxlen=32)
         second: deque[bytes] = deque(maxlen=32)
@@ -176,6 +177,7 @@ class StackNode(Node):
         if now >= self._next_chores:
             # Less often in a crowd, or the chores would cost more than the flight.
             self._next_chores = now + CHORE_PERIOD * min(self._lodging.nodes, 10)
+            self._heartbeat.beat(now)
             self._executor.spin_once(timeout_sec=0)
             self.do_chores()
 

@@ -1,7 +1,6 @@
 """Node `betaflight`: sensors and sticks out to Betaflight's SITL build, its motors back in."""
 
 import contextlib
-import json
 import select
 import socket
 import time
@@ -19,7 +18,7 @@ from quadsim_ros.nodes.base import CHORE_PERIOD
 from quadsim_ros.nodes.betaflight_radio import Radio
 from quadsim_ros.nodes.dropped_packets import DroppedPackets
 from quadsim_ros.nodes.follower import Briefing, Follower
-from quadsim_ros.nodes.messages import check_finite, from_stamp, header, xyz, xyzw
+from quadsim_ros.nodes.messages import check_finite, from_stamp, header, json_object, xyz, xyzw
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.physics.quaternions import Quaternion, to_world
 from quadsim_ros.sensors.imu import mounting_of
@@ -181,7 +180,7 @@ class BetaflightNode(Follower):
     def _on_timing(self, message: Any) -> None:
         """The speed can be changed in flight, where it can only be warned of."""
         try:
-            simulator = json.loads(message.data)["simulator"]
+            simulator = json_object(message.data)["simulator"]
             speed, tick = simulator["real_time_factor"], simulator["tick"]
             check_timing(lockstep=simulator["lockstep"], speed=speed, tick=tick)
         except InputError as error:
@@ -193,7 +192,7 @@ class BetaflightNode(Follower):
             self._pacing.restart(tick, speed)
 
     def _on_imu(self, message: Any) -> None:
-        if self.briefing and from_stamp(message.header.stamp) >= self.epoch:
+        if self.is_of_this_flight(from_stamp(message.header.stamp)):
             rates, force = xyz(message.angular_velocity), xyz(message.linear_acceleration)
             self._inertial = to_world(self._mounting, rates), to_world(self._mounting, force)
 
@@ -203,7 +202,7 @@ class BetaflightNode(Follower):
 
     def _on_odometry(self, message: Any) -> None:
         stamp = from_stamp(message.header.stamp)
-        if not self.briefing or stamp < self._stamp:
+        if not self.is_of_this_flight(stamp) or stamp < self._stamp:
             return
         pose = message.pose.pose
         orientation = xyzw(pose.orientation)

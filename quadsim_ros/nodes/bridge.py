@@ -133,7 +133,7 @@ class Bridge(Follower):
 
     def _on_odometry(self, message: Any) -> None:
         stamp = from_stamp(message.header.stamp)
-        if self.briefing and stamp >= self.epoch and stamp > self._truth_stamp:
+        if self.is_of_this_flight(stamp) and stamp > self._truth_stamp:
             pose, twist = message.pose.pose, message.twist.twist
             orientation = xyzw(pose.orientation)
             self._truth = {

@@ -16,10 +16,7 @@ from quadsim_ros.nodes.base import CHORE_PERIOD
 from quadsim_ros.nodes.commands import ONE_SHOT, READERS, Context, read_sticks
 from quadsim_ros.nodes.follower import Briefing, Follower
 from quadsim_ros.nodes.guidance import GuidanceListener
-from quadsim_ros.nodes.messages import (
-    from_stamp,
-    status,
-)
+from quadsim_ros.nodes.messages import from_stamp, status
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.nodes.ready_bytes import Restamper, stamp_of
 from quadsim_ros.nodes.tick_messages import OdometryReader, RotorReader, joints_stencil
@@ -122,13 +119,13 @@ class ControllerNode(Follower):
 
     def _on_rotors(self, data: bytes) -> None:
         stamp = stamp_of(data)
-        if self.briefing and stamp >= self.epoch:
+        if self.is_of_this_flight(stamp):
             self._rotor_speeds[: self._rotor_count] = self._rotors.read(data)
             self._rotors_stamp = stamp
 
     def _on_odometry(self, data: bytes) -> None:
         stamp = stamp_of(data)
-        if not self.briefing or stamp < self.epoch:
+        if not self.is_of_this_flight(stamp):
             return
         self.ticking = True
         if stamp == self._odometry_stamp and self._status:
@@ -158,7 +155,7 @@ class ControllerNode(Follower):
             )
 
     def _on_sticks(self, message: Any) -> None:
-        if self.briefing and from_stamp(message.header.stamp) >= self.epoch:
+        if self.is_of_this_flight(from_stamp(message.header.stamp)):
             self._controller.arbiter.move_sticks(read_sticks(message))
 
     def _on_arm(self, request: Any, response: Any) -> Any:

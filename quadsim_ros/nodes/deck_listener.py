@@ -1,7 +1,6 @@
 """Fills a CraftState from one vehicle's public topics."""
 
 import functools
-import json
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +16,9 @@ from quadsim_ros.nodes.base import StackNode, message_type, quality
 from quadsim_ros.nodes.messages import (
     BadMessageError,
     check_finite,
+    check_simulation_time,
     from_stamp,
+    json_object,
     read_events,
     read_values,
     xyz,
@@ -85,7 +86,7 @@ class DeckListener:
         return int(self.state.setting("epoch_ns", 0))
 
     def _on_settings(self, message: Any) -> None:
-        settings, state = json.loads(message.data), self.state
+        settings, state = json_object(message.data), self.state
         if int(settings["epoch_ns"]) != state.setting("epoch_ns") or settings[
             "stack"
         ] != state.setting("stack"):
@@ -98,10 +99,10 @@ class DeckListener:
         state.settings = settings
 
     def _on_summary(self, message: Any) -> None:
-        self.state.summary = {"outcome": str(json.loads(message.data)["outcome"])}
+        self.state.summary = {"outcome": str(json_object(message.data)["outcome"])}
 
     def _on_description(self, message: Any) -> None:
-        if (vehicle := load_vehicle(dict(json.loads(message.data)))) != self.state.vehicle:
+        if (vehicle := load_vehicle(json_object(message.data))) != self.state.vehicle:
             self.state.vehicle = vehicle
 
     def _on_path(self, message: Any) -> None:
@@ -116,10 +117,8 @@ class DeckListener:
         self._speeds = np.array(message.velocity)
 
     def _on_odometry(self, message: Any) -> None:
-        time, pose = (
-            (from_stamp(message.header.stamp) - self._epoch) / NANOSECONDS,
-            message.pose.pose,
-        )
+        check_simulation_time(stamp := from_stamp(message.header.stamp))
+        time, pose = (stamp - self._epoch) / NANOSECONDS, message.pose.pose
         thrusts = np.array([r.thrust_n for r in self.state.rotors]) if self.state.rotors else None
         if time >= 0:
             place = np.array(xyz(pose.position)), np.array(xyzw(pose.orientation))
@@ -164,5 +163,5 @@ class DeckListener:
 def _guarded(callback: Callable[[Any], None], message: Any) -> None:
     try:
         callback(message)
-    except (ValueError, KeyError, IndexError, TypeError) as error:
+    except (ValueError, KeyError, IndexError, TypeError, OverflowError) as error:
         raise BadMessageError(str(error)) from None

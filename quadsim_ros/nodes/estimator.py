@@ -3,6 +3,7 @@
 from nav_msgs.msg import Odometry
 
 from quadsim_ros.estimation.estimator import Estimator
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.follower import Briefing, Follower
 from quadsim_ros.nodes.gathering import SampleGatherer
 from quadsim_ros.nodes.messages import header, write_odometry
@@ -10,6 +11,8 @@ from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.frames import WORLD_FRAME
 from quadsim_ros.specs.settings import EstimatorSettings
+
+_LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and cannot find it later
 
 
 class EstimatorNode(Follower):
@@ -28,11 +31,15 @@ class EstimatorNode(Follower):
         parts = briefing.vehicle.sensors, briefing.site, self._settings, briefing.timing.tick
         self._gatherer.restart()
         Estimator(*parts).update(0, self._gatherer.samples)  # loads the compiled code
-        self._estimator = Estimator(*parts)
+        self._estimator, self._saw_the_start = Estimator(*parts), False
 
     def act(self) -> float:
         while (stamp := self._gatherer.take()) is not None:
-            self._answer(stamp)
+            self._saw_the_start |= stamp - self.epoch < _LATEST_START
+            if self._saw_the_start:
+                self._answer(stamp)
+            else:
+                self.warn_rarely("late", "it must see the flight from its start; call sim/reset")
         return super().act()
 
     def _answer(self, stamp: int) -> None:
@@ -45,4 +52,5 @@ class EstimatorNode(Follower):
         self._publish()
 
     def _publish(self) -> None:
-        self.outlet("odometry/filtered").publish(self._message)
+        if self._saw_the_start:
+            self.outlet("odometry/filtered").publish(self._message)

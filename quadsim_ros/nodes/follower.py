@@ -1,13 +1,17 @@
 """A node that starts afresh at every epoch of the simulator."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.estimation.model import Site
 from quadsim_ros.nodes.base import StackNode
-from quadsim_ros.nodes.messages import BadMessageError, from_stamp
+from quadsim_ros.nodes.messages import (
+    BadMessageError,
+    check_simulation_time,
+    from_stamp,
+    json_object,
+)
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.schema import read
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
@@ -29,8 +33,8 @@ class Briefing:
 
 
 def read_briefing(text: str) -> Briefing:
+    settings = json_object(text)
     try:
-        settings = json.loads(text)
         simulator = settings["simulator"]
         return Briefing(
             stack=settings["stack"],
@@ -41,9 +45,9 @@ def read_briefing(text: str) -> Briefing:
             has_controller="controller" in settings and simulator["autopilot"] == "builtin",
             timing=Timing(tick=simulator["tick"], command_delay=simulator["command_delay"]),
             site=read(Site, wrap(settings["site"], "site")),
-            vehicle=load_vehicle(settings["vehicle"]),
+            vehicle=load_vehicle(dict(settings["vehicle"])),
         )
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
         raise BadMessageError(f"these are not a simulator's settings ({error})") from None
 
 
@@ -62,6 +66,11 @@ class Follower(StackNode):
 
     def restart(self, briefing: Briefing) -> None:
         """Return to the first state."""
+
+    def is_of_this_flight(self, stamp: int) -> bool:
+        """For a message of the stack's own. Another robot may use the same topic."""
+        check_simulation_time(stamp)
+        return self.briefing is not None and stamp >= self.epoch
 
     def do_chores(self) -> None:
         if self.briefing and not self.ticking:

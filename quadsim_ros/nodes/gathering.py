@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.nodes.follower import Follower
-from quadsim_ros.nodes.messages import from_stamp
+from quadsim_ros.nodes.messages import check_simulation_time, from_stamp
 from quadsim_ros.nodes.sensor_topics import READERS, SENSOR_OF
 from quadsim_ros.runtime.topics import QUEUE_DEPTH
 from quadsim_ros.sensors.suite import SAMPLES
@@ -68,6 +68,7 @@ class SampleGatherer:
 
     def _on_sample(self, topic: str, message: Any) -> None:
         stamp = from_stamp(message.header.stamp)
+        check_simulation_time(stamp)
         if self._node.briefing and stamp > self._used_up_to[topic]:
             heard = self._heard[topic]
             heard.setdefault(stamp, READERS[topic](message))
@@ -76,7 +77,7 @@ class SampleGatherer:
 
     def _on_tick(self, message: Any) -> None:
         stamp = from_stamp(message.stamp)
-        if not self._node.briefing or stamp < self._node.epoch:
+        if not self._node.is_of_this_flight(stamp):
             return
         self._node.ticking = True
         if stamp > self._announced:

@@ -8,6 +8,7 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 
 from quadsim_ros.nodes.base import StackNode
+from quadsim_ros.nodes.messages import json_object
 from quadsim_ros.runtime.topics import RECORDED, Cadence, absolute
 from quadsim_ros.runtime.wiring import ROSBAG2
 from quadsim_ros.specs.errors import InputError
@@ -15,6 +16,9 @@ from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
 
 _DISCOVERY_TIME = 0.6  # s to listen before the first word is published
 _ROSBAG2_SETTLING = 0.8  # s: long enough for the first tick to be published once more
+_LOOK_PERIOD = 1.0  # s
+_DEPENDED_ON = ("odom", "rotors/state", "imu/data", "battery_state", "sim/sensors")
+_KEEP_APART = "keep apart from it with another ROS_DOMAIN_ID or with namespace:= (--namespace)"
 
 
 def read_peers(node: StackNode, settings: SimulatorSettings) -> dict[str, Any]:
@@ -38,7 +42,8 @@ class Neighbours:
     def __init__(self, node: StackNode) -> None:
         self._node = node
         self._born = node.shared(time.monotonic)  # its process has been listening since
-        self._rosbag2_seen = 0.0
+        self._rosbag2_seen = self._next_look = 0.0
+        self._rivals, self._reported = set[str](), set[str]()
         stack = node.board.folder.name if node.board else uuid.uuid4().hex
         self.identity: dict[str, Any] = {"stack": stack, "started_at": time.time()}
         # Made before the wait, so that two simulators that start together see each other.
@@ -53,19 +58,29 @@ class Neighbours:
 
     def _give_way_to_an_elder(self, message: Any) -> None:
         """For when discovery took longer than the wait."""
-        try:
-            is_elder = json.loads(message.data)["started_at"] < self.identity["started_at"]
-        except (ValueError, KeyError, TypeError):
-            return
-        if is_elder:
+        started_at = json_object(message.data).get("started_at")
+        if isinstance(started_at, float) and started_at < self.identity["started_at"]:
             self._refuse()
+
+    def look_for_rivals(self) -> None:
+        """Our nodes cannot tell the simulator's messages from another's on the same topic."""
+        if (now := time.monotonic()) < self._next_look:
+            return
+        self._next_look = now + _LOOK_PERIOD
+        names = (absolute(topic, self._node.namespace) for topic in _DEPENDED_ON)
+        rivals = {name for name in names if self._node.count_publishers(name) > 1}
+        # Not at first sight: a second simulator is about to refuse to start.
+        if lasting := sorted((rivals & self._rivals) - self._reported):
+            self._reported.update(lasting)
+            self._node.get_logger().warning(
+                f"another node also publishes {', '.join(lasting)}, which may upset the flight. "
+                f"Stop it, or {_KEEP_APART}"
+            )
+        self._rivals = rivals
 
     def _refuse(self) -> None:
         topic = absolute("sim/epoch", self._node.namespace)
-        raise InputError(
-            f"another simulator already publishes {topic}. Stop it, or keep apart from it "
-            "with another ROS_DOMAIN_ID or with namespace:= (--namespace)"
-        )
+        raise InputError(f"another simulator already publishes {topic}. Stop it, or {_KEEP_APART}")
 
     def clock_is_free(self) -> bool:
         if taken := self._node.count_publishers("/clock"):

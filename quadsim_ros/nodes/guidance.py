@@ -16,6 +16,7 @@ from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import (
     BadMessageError,
     check_finite,
+    check_simulation_time,
     check_world_frame,
     from_stamp,
     header,
@@ -197,6 +198,7 @@ class GuidanceListener:
         (stamp, offsets, values), (status_stamp, state, fields) = self._setpoint, self._status
         if stamp != status_stamp or stamp < self._epoch:
             return
+        check_simulation_time(stamp)
         self._times[:] = [stamp - self._epoch + offset for offset in offsets]
         self._numbers.flat[:] = values
         if fields is not self._fields:

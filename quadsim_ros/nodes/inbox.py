@@ -15,6 +15,7 @@ from rclpy.qos import QoSProfile
 
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.messages import BadMessageError
+from quadsim_ros.nodes.ready_bytes import decoded
 
 _MOST_AT_ONCE = 32  # so that a flood on one topic cannot starve the others
 
@@ -74,16 +75,17 @@ class Inbox:
         self, kind: Any, topic: str, callback: Callable[[Any], None], qos: QoSProfile, raw: bool
     ) -> Any:
         subscription = self._node.create_subscription(
-            kind, topic, callback, qos, callback_group=self._group, raw=raw
+            kind, topic, callback, qos, callback_group=self._group, raw=True
         )
         take_message = subscription.handle.take_message
 
         def take() -> None:
             for _ in range(_MOST_AT_ONCE):
-                if (taken := take_message(kind, raw)) is None:
+                # Always as bytes: the middleware has no clean way to refuse a garbled one.
+                if (taken := take_message(kind, True)) is None:
                     return
                 try:
-                    callback(taken[0])
+                    callback(taken[0] if raw else decoded(taken[0], kind))
                 except BadMessageError as error:
                     name = subscription.topic_name
                     self._warn(name, f"dropped a message on {name}: {error}")

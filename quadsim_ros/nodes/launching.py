@@ -1,5 +1,7 @@
 """Turns the wiring into launch actions. Both launch files are made here."""
 
+import asyncio
+import contextlib
 import difflib
 import os
 import tempfile
@@ -12,14 +14,17 @@ from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
     LogInfo,
+    OpaqueCoroutine,
     OpaqueFunction,
     Shutdown,
 )
+from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.utilities import prefix_namespace
 
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.fleet_wiring import wire_request
+from quadsim_ros.runtime.heartbeat import Vigil
 from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.processes import write_parameters
 from quadsim_ros.runtime.request import Request
@@ -63,8 +68,9 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
         except InputError as error:
             raise StackError(str(error)) from None
         prepare_kernels(request.settings().estimator.enabled)
-        watcher = _Watcher()
+        watcher = _Watcher(request.settings().simulator.stall_timeout)
         actions = [watcher.action_for(member, namespace) for member in stack.members]
+        actions.append(OpaqueCoroutine(coroutine=watcher.keep_vigil))
         notices = _typos(given, descriptions) + stack.notices
         return [LogInfo(msg=notice) for notice in notices] + actions
 
@@ -87,12 +93,21 @@ def _typos(given: Iterable[str], known: Collection[str]) -> list[str]:
 
 
 class _Watcher:
-    """Ends the launch when an essential process ends."""
+    """Ends the launch when an essential process ends, or hangs."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="quadsim-")
         self._board = Noticeboard(Path(self._folder.name), os.getpid())
         self._flight_is_over = False
+        self._vigil = Vigil(self._board.folder, patience)
+
+    async def keep_vigil(self, context: Any) -> None:
+        with contextlib.suppress(asyncio.CancelledError):  # as the launch shuts down
+            while not self._vigil.problem:
+                await asyncio.sleep(0.25)
+                for warning in self._vigil.look():
+                    get_logger("quadsim").warning(warning)
+            raise StackError(self._vigil.problem)
 
     def action_for(self, member: Member, namespace: str) -> Any:
         def on_exit(event: Any, context: Any) -> list[Any]:
@@ -106,7 +121,9 @@ class _Watcher:
             self._flight_is_over = True
             return [Shutdown(reason="the flight is over")]
 
-        common = {"output": "screen", "additional_env": self._board.environment, "on_exit": on_exit}
+        watched = self._vigil.watch(member.name) if member.is_watched else {}
+        environment = self._board.environment | watched
+        common = {"output": "screen", "additional_env": environment, "on_exit": on_exit}
         if member.command:
             return ExecuteProcess(
                 cmd=list(member.command), name=member.name.replace("/", "_"), **common

@@ -1,5 +1,6 @@
 """Small conversions between ROS messages and plain values, and the checks on what comes in."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from quadsim_ros.runtime.frames import WORLD_FRAME, rotor_names
 from quadsim_ros.specs.schema import Vector
 
 _LARGEST = 1e12  # beyond any flight, and safe to square
+_WALL_TIME = 10**9 * NANOSECONDS  # the year 2001, or 31 years of flight
 
 
 class BadMessageError(ValueError):
@@ -45,6 +47,21 @@ def set_xyzw(target: Any, values: Sequence[float]) -> None:
 def check_finite(values: Iterable[float]) -> None:
     if not sum(map(abs, values)) < _LARGEST:
         raise BadMessageError("it holds NaN, infinity or an absurdly large number")
+
+
+def check_simulation_time(stamp: int) -> None:
+    if stamp >= _WALL_TIME:
+        raise BadMessageError("its stamp is wall time, so it is not from this simulation")
+
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        raise BadMessageError("it is no JSON object")
+    return content
 
 
 def check_world_frame(message: Any, alternative: str = "") -> None:

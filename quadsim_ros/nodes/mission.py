@@ -7,6 +7,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import BatteryState
 
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
@@ -79,7 +80,7 @@ class MissionNode(Follower):
 
     def _on_state(self, topic: str, data: bytes) -> None:
         stamp = stamp_of(data)
-        if not self.briefing or stamp < self.epoch:
+        if not self.is_of_this_flight(stamp) or stamp < self._answered:
             return
         self.ticking = True
         # A tick that comes again may be for an autopilot that has only just started.
@@ -90,7 +91,7 @@ class MissionNode(Follower):
 
     def _on_controller(self, data: bytes) -> None:
         stamp = stamp_of(data)
-        if self.briefing and self.briefing.has_controller and stamp >= self.epoch:
+        if self.is_of_this_flight(stamp) and self.briefing and self.briefing.has_controller:
             commander, armed, failed_rotors = self._controller_statuses.content(data)
             self._mission.hear_controller(commander, armed)
             self._mission.record["watch"]["failed_rotors"] = failed_rotors
@@ -107,10 +108,19 @@ class MissionNode(Follower):
         if oldest < 0 or (self.briefing.lockstep and (oldest < stamp or owes_status)):
             return
         self._read_feedback(len(self.briefing.vehicle.rotors))
+        if self._answered < 0 and stamp > self.epoch:
+            self._join_late(stamp)
         self._mission.update(stamp - self.epoch, self._feedback)
         self._answered = stamp
         self.report(self._mission.take_events(), self.epoch)
         self._plan.publish()
+
+    def _join_late(self, stamp: int) -> None:
+        if self._mission.take_over(self._feedback[0]["odometry"]):
+            self.get_logger().warning(
+                f"it joins a flight at {(stamp - self.epoch) / NANOSECONDS:g} s, "
+                "and flies the mission from its first step"
+            )
 
     def _read_feedback(self, rotor_count: int) -> None:
         feedback = self._feedback[0]

@@ -54,7 +54,7 @@ class PilotNode(Follower):
 
     def _on_controller(self, message: Any) -> None:
         stamp = from_stamp(message.header.stamp)
-        if self.briefing and stamp >= self.epoch:
+        if self.is_of_this_flight(stamp):
             self._vehicle_armed = read_values(message, "armed")["armed"] == "1"
             self.ticking, self._stamp = True, stamp
 

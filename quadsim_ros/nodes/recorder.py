@@ -1,20 +1,20 @@
 """Node `recorder`: writes the stack's topics to a bag, and holds the simulator back to keep up."""
 
 import functools
-import json
 import time
 from pathlib import Path
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from std_msgs.msg import String
 
-from quadsim_ros.analysis.bags.cdr import string_data
 from quadsim_ros.analysis.bags.writer import BagWriter
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
 from quadsim_ros.nodes.base import StackNode, message_type, quality
-from quadsim_ros.nodes.messages import BadMessageError
+from quadsim_ros.nodes.follower import read_briefing
+from quadsim_ros.nodes.messages import BadMessageError, check_simulation_time, json_object
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
-from quadsim_ros.nodes.ready_bytes import stamp_of
+from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
     CAMERA_TOPICS,
@@ -181,15 +181,17 @@ class RecorderNode(StackNode):
 
     def _on_message(self, name: str, data: bytes) -> None:
         topic = self._topics[name]
-        if name == "sim/settings" and not self._take_settings(data):
+        if name == "sim/settings" and not self._take_settings(decoded(data, String).data):
             return
         stamp = self._now if topic.type.endswith(("String", "MarkerArray")) else stamp_of(data)
         # Other people's messages may carry wall time or no time.
         answers_tick = name in MOTOR_TOPICS and self._settings["simulator"]["lockstep"]
-        unstamped = stamp == 0 and not answers_tick
+        unstamped = stamp < 0 or (stamp == 0 and not answers_tick)
         astray = unstamped or abs(stamp - self._now) > self._window() + NANOSECONDS
         if topic.source == "" and astray:
             stamp = self._now
+        elif topic.source:
+            self._check_in_turn(name, stamp)
         if self._is_repeat(name, stamp, data):
             return
         if name == "odom":
@@ -201,6 +203,17 @@ class RecorderNode(StackNode):
         late = self._vehicle.sensors.effective(Gnss).latency if name.startswith("gnss/") else 0.0
         self._bag.write(name, stamp + nanoseconds(late), data)
 
+    def _check_in_turn(self, name: str, stamp: int) -> None:
+        """Another robot's message on a topic of ours would spoil the bag's time."""
+        check_simulation_time(stamp)
+        is_waited_for = self._settings["simulator"]["lockstep"] and "recorder" in self._settings
+        if not is_waited_for or name not in self._latest:
+            earliest, latest = 0, stamp
+        else:
+            earliest, latest = self._latest[name], self._now + self._window() + NANOSECONDS
+        if not earliest <= stamp <= latest:
+            raise BadMessageError("its stamp is not from this flight")
+
     def _is_repeat(self, name: str, stamp: int, data: bytes) -> bool:
         """A tick that was published again, or an answer to it."""
         topic = self._topics[name]
@@ -209,19 +222,21 @@ class RecorderNode(StackNode):
         free_command = name in MOTOR_TOPICS and not self._settings["simulator"]["lockstep"]
         return not free_command or data == self._last_data[name]
 
-    def _take_settings(self, data: bytes) -> bool:
+    def _take_settings(self, text: str) -> bool:
         """False if they are another stack's."""
+        stack, settings = read_briefing(text).stack, json_object(text)
+        if self.board and stack != self.board.folder.name:
+            return False
+        if stack != self._settings.get("stack", stack):
+            raise InputError("a new simulator has started, and time in a bag cannot start again")
         try:
-            settings = json.loads(string_data(data))
-            if self.board and settings["stack"] != self.board.folder.name:
-                return False
             simulator, epoch = settings["simulator"], settings["epoch_ns"]
             view = settings["view_since_ns"], simulator["camera"]["view"]
             now = max(self._now, epoch)
             if epoch != self._settings.get("epoch_ns"):
                 self._vehicle = load_vehicle(settings["vehicle"], simulator.get("overrides"))
                 self._bag.begin_flight(settings)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise BadMessageError("it does not hold a simulator's settings") from None
         if view != self._view:
             self._view = view

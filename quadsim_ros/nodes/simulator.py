@@ -1,15 +1,11 @@
 """Node `simulator`: owns one vehicle's plant. A fleet has one each, under one Timekeeper."""
 
-import functools
-import importlib.util
 import json
 import math
 import time
-from collections import deque
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from rclpy.duration import Duration
 from std_msgs.msg import String
 
@@ -19,20 +15,20 @@ from quadsim_ros.nodes.base import CHORE_PERIOD, StackNode
 from quadsim_ros.nodes.camera_topics import CameraTopics
 from quadsim_ros.nodes.graph import Neighbours, read_peers
 from quadsim_ros.nodes.guidance import GuidanceListener
-from quadsim_ros.nodes.messages import from_stamp, header, per_rotor, read_events
+from quadsim_ros.nodes.messages import BadMessageError, from_stamp, header, read_events
+from quadsim_ros.nodes.motor_listener import MotorListener
 from quadsim_ros.nodes.narrator import Narrator
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
-from quadsim_ros.nodes.ready_bytes import stamp_of
 from quadsim_ros.nodes.state_topics import StateTopics
-from quadsim_ros.nodes.tick_messages import RotorReader
 from quadsim_ros.nodes.timekeeper import Timekeeper
-from quadsim_ros.physics.rotors import MOTOR_COMMAND
 from quadsim_ros.runtime.fleet_result import closed
 from quadsim_ros.runtime.gate import Gate
+from quadsim_ros.runtime.heartbeat import START_ALLOWANCE
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.result import Outcome, Result
 from quadsim_ros.runtime.scene import Scene
 from quadsim_ros.runtime.scorecard import Scorecard
+from quadsim_ros.runtime.waiting import EXPLAIN_AFTER, Waiting
 from quadsim_ros.runtime.wiring import ROSBAG2
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.parameters import parameter_values
@@ -40,12 +36,9 @@ from quadsim_ros.specs.schema import to_plain
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Conditions
 
-_REPEAT_AFTER = 0.5  # s of wall time
-_REPEAT_EARLY = 0.05
-_EXPLAIN_AFTER = 2.0
-_DRAIN_PATIENCE = 3.0
+_DRAIN_PATIENCE = 3.0  # s of wall time
+_MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
 _SILENCE_STOPS_MOTORS = NANOSECONDS // 2  # of simulated time
-_MOTOR_FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
 _FOR_A_WHOLE_FLEET = {"real_time_factor"} | {
     f"conditions.{name}" for name in ("air_density", "temperature_c", "wind", "gust", "turbulence")
 }
@@ -76,9 +69,7 @@ class SimulatorNode(StackNode):
         self._keeper.vehicles.append(self)
         self._leads = len(self._keeper.vehicles) == 1
         self._has_flown = False
-        self._audiences: deque[int] = deque([0], maxlen=3)
-        self._command = np.zeros(1, MOTOR_COMMAND)
-        self._speeds = self._command["values"][0]
+        self._waiting = Waiting()
 
         self.outlet("sim/summary")
         self.outlet("events")
@@ -89,10 +80,7 @@ class SimulatorNode(StackNode):
         self.listen("events", self._on_events)
         self.listen("sim/ack", self._on_acknowledgement)
         self._guidance = GuidanceListener(self)
-        for topic, field in _MOTOR_FIELDS.items():
-            self.listen(topic, functools.partial(self._on_motors, field), raw=True)
-        if importlib.util.find_spec("actuator_msgs"):
-            self.listen("command/motor_speed", self._on_actuators)
+        self._motors = MotorListener(self, self._admits)
         self._keeper.serve_from(self)
 
         # `ros2 bag record --use-sim-time` takes a clock that reads zero for no clock.
@@ -101,12 +89,12 @@ class SimulatorNode(StackNode):
     def restart(self, epoch: int) -> None:
         self.plant, self.stamp = self._scene.new_plant(), epoch
         self._scorecard = Scorecard(self.plant, self._scene.settings)
-        count = len(self.plant.vehicle.rotors)
-        self._motor_readers = {field: RotorReader(field, count) for field in _MOTOR_FIELDS.values()}
-        self._command["throttle"] = False
-        self._speeds[:] = self._scene.settings.initial.rotor_speed
+        self._motors.restart(
+            len(self.plant.vehicle.rotors), self._scene.settings.initial.rotor_speed
+        )
+        self._outside_events = 0
         # These two change nothing; they load the compiled code before the first tick.
-        self._scene.new_plant().update(0, self._command)
+        self._scene.new_plant().update(0, self._motors.records)
         Scorecard(self.plant, self._scene.settings).observe(self._guidance.records)
         self._gate.restart(epoch)
         self._guidance.restart(epoch)
@@ -116,7 +104,7 @@ class SimulatorNode(StackNode):
         self._view_since = epoch
         self._turn_camera()
         self._published = self._scored = False
-        self._waiting_since = self._published_at = time.monotonic()
+        self._waiting.begin()
         self._ended: Result | None = None
         description = json.dumps(self._scene.vehicle.describe())
         self.outlet("vehicle/description").publish(String(data=description))
@@ -182,10 +170,10 @@ class SimulatorNode(StackNode):
         commanded_at = self._gate.commanded_at
         if commanded_at is not None and self.stamp - commanded_at >= _SILENCE_STOPS_MOTORS:
             self._gate.commanded_at = None
-            self._speeds[:] = 0.0
+            self._motors.stop_motors()
             detail = "no command for 0.5 s, so the motors stop"
             events.append(Event(self.plant.time / NANOSECONDS, "command_timeout", detail, WARNING))
-        events += self.plant.update(self.plant.time + self._tick, self._command)
+        events += self.plant.update(self.plant.time + self._tick, self._motors.records)
         self.stamp += self._tick
         if events:
             self.tell(events)
@@ -204,51 +192,45 @@ class SimulatorNode(StackNode):
             self._turn_camera()
         self._publish_state()
         self._published = True
-        self._waiting_since = self._published_at = time.monotonic()
+        self._waiting.begin()
 
     def do_chores(self) -> None:
         if self.exit_status is not None:
             return
         self._camera.do_chores()
-        now = time.monotonic()
+        self._neighbours.look_for_rivals()
+        now, paused = time.monotonic(), self._keeper.paused
         missing = [] if self._scored else self._missing()
-        if self._keeper.paused:
-            self._waiting_since = max(self._waiting_since, now - _EXPLAIN_AFTER)
-        waited = now - self._waiting_since
-        state = "paused" if self._keeper.paused else self._guidance.state or "running"
+        waited = self._waiting.so_far(now, paused)
+        state = "paused" if paused else self._guidance.state or "running"
         self._narrator.progress(
             self.plant, self.stamp, "waiting" if missing and waited > 0.5 else state, self._leads
         )
-        if not (missing and self._keeper.paused):
-            self._greet_newcomers(now)
-        if not missing:
-            return
+        if not paused:
+            self._waiting.note_audience(self._state.audience())
+        if missing:
+            self._wait_for(missing, now, waited)
+        elif paused and self._waiting.repeat_is_due(now):
+            self._greet_newcomers()
+
+    def _greet_newcomers(self) -> None:
+        if self._published and self._waiting.has_newcomers(self._state.audience()):
+            self._publish_state()
+
+    def _wait_for(self, missing: list[str], now: float, waited: float) -> None:
         # Discovery often loses the very first tick, and our own nodes do not mind a repeat.
         ours = self._scene.settings.autopilot == "builtin" and "controller" in self._peers
-        eager = ours and not self._has_flown
-        if self._published and now - self._published_at >= (
-            _REPEAT_EARLY if eager else _REPEAT_AFTER
-        ):
-            self._published_at = now
+        if self._published and self._waiting.repeat_is_due(now, ours and not self._has_flown):
             self._publish_state()
-        if waited >= _EXPLAIN_AFTER:
+        if waited >= EXPLAIN_AFTER:
             self.warn_rarely("waiting", f"waiting for {' and '.join(missing)}")
         timeout = self._scene.settings.stall_timeout
-        # An outside autopilot may take its time to start; ours have said that they are ready.
-        is_late = self._has_flown or (self._published and ours)
+        # An outside autopilot may take its time to start, and so may nodes started by hand.
+        should_be_ready = ours and (self._published or self.board is not None)
+        is_late = self._has_flown or (should_be_ready and waited >= START_ALLOWANCE)
         if is_late and not self._keeper.paused and 0 < timeout <= waited:
-            self.get_logger().error(f"stalled for {timeout:g} s, waiting for {missing[0]}")
+            self.get_logger().error(f"stalled for {waited:.0f} s, waiting for {missing[0]}")
             self._keeper.finish("stalled")
-
-    def _greet_newcomers(self, now: float) -> None:
-        """While paused, a new subscriber gets the tick again; twice, as discovery may lose one."""
-        if not self._keeper.paused:
-            self._audiences.extend([self._state.audience()] * 3)
-        elif self._published and now - self._published_at >= _REPEAT_AFTER:
-            self._published_at = now
-            self._audiences.append(self._state.audience())
-            if self._audiences[-1] > min(self._audiences):
-                self._publish_state()
 
     def wind_down(self) -> None:
         self._keeper.finish("interrupted")
@@ -256,6 +238,8 @@ class SimulatorNode(StackNode):
     def conclude(self, wall_time: float, cut_short: Outcome | None) -> Result:
         self.inbox.deliver(0.0)  # events that left with the last answers
         self._camera.finish()
+        if self.plant.time > 0 and not (self._scored or self._ended):
+            self._scorecard.observe(self._guidance.records)  # so that the trace ends at sim_time
         last, result = self.stamp, self._ended or self._scorecard.result(0.0, cut_short)
         if self.plant.time > 0 and not self._recorder_reaches(last, hurried=bool(cut_short)):
             self.get_logger().error("the recorder does not answer, so the bag may lack its end")
@@ -292,22 +276,21 @@ class SimulatorNode(StackNode):
 
     def _on_events(self, message: Any) -> None:
         message.status = [entry for entry in message.status if entry.hardware_id != self.role]
-        self._note([e for e in read_events(message, self._gate.epoch) if e.time >= 0])
+        if any(entry.hardware_id not in self._peers for entry in message.status):
+            self._outside_events += len(message.status)
+            if self._outside_events > _MOST_OUTSIDE_EVENTS:
+                raise BadMessageError(f"a flight keeps {_MOST_OUTSIDE_EVENTS} from other nodes")
+        now = self.plant.time / NANOSECONDS  # for one that is stamped with wall time
+        events = read_events(message, self._gate.epoch)
+        self._note([replace(e, time=min(e.time, now)) for e in events if e.time >= 0])
 
     def _on_acknowledgement(self, message: Any) -> None:
-        self._gate.acknowledge(message.frame_id, from_stamp(message.stamp))
+        # One past the last tick is the recorder's word for the summary.
+        if (stamp := from_stamp(message.stamp)) <= self.stamp + 1:
+            self._gate.acknowledge(message.frame_id, stamp)
 
-    def _on_motors(self, field: str, data: bytes) -> None:
-        self._take_command(stamp_of(data), self._motor_readers[field].read(data), field == "effort")
-
-    def _on_actuators(self, message: Any) -> None:
-        values = per_rotor(message, "velocity", len(self.plant.vehicle.rotors))
-        self._take_command(from_stamp(message.header.stamp), values, False)
-
-    def _take_command(self, stamp: int, values: list[float], throttle: bool) -> None:
-        if self._published and self._gate.admit(stamp, self.stamp):
-            self._command["throttle"] = throttle
-            self._speeds[: len(values)] = values
+    def _admits(self, stamp: int) -> bool:
+        return self._published and self._gate.admit(stamp, self.stamp)
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
         scene = replace(self._scene, settings=settings)

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import yaml
 
+from quadsim_ros.runtime.heartbeat import Vigil
 from quadsim_ros.runtime.noticeboard import CLEAN_ENDS, Noticeboard
+from quadsim_ros.runtime.signals import EXIT_FAILED
 from quadsim_ros.runtime.wiring import Member, Stack
 
 _PATIENCE = 10.0  # s for a process to end after SIGTERM, before SIGKILL
@@ -43,8 +45,8 @@ def command_for(member: Member, namespace: str, folder: Path) -> list[str]:
 
 
 class Processes:
-    def __init__(self, board: Noticeboard, show: Callable[[str], None]) -> None:
-        self._board, self._show = board, show
+    def __init__(self, board: Noticeboard, vigil: Vigil, show: Callable[[str], None]) -> None:
+        self._board, self._vigil, self._show = board, vigil, show
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._essential: list[str] = []
         self._outputs = selectors.DefaultSelector()
@@ -53,10 +55,11 @@ class Processes:
         defaults = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}"}
         self._essential = [member.name for member in stack.members if member.essential]
         for member in stack.members:
+            watched = self._vigil.watch(member.name) if member.is_watched else {}
             # A session of its own keeps Ctrl-C from it: stop() ends the simulator first.
             child = self._children[member.name] = subprocess.Popen(
                 command_for(member, stack.namespace, self._board.folder),
-                env=defaults | dict(os.environ) | self._board.environment,
+                env=defaults | dict(os.environ) | self._board.environment | watched,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -65,11 +68,14 @@ class Processes:
             assert child.stdout is not None
             self._outputs.register(child.stdout, selectors.EVENT_READ, bytearray())
 
-    def ended(self) -> tuple[str, int] | None:
+    def verdict(self) -> tuple[int, str] | None:
+        """The stack's exit status and what went wrong, once it is time to stop."""
         for name, child in self._children.items():
             if child.poll() is not None and name in self._essential:
-                return name, child.returncode
-        return None
+                return self._board.verdict(name, child.returncode)
+        for warning in self._vigil.look():
+            self._show(f"quadsim: {warning}")
+        return (EXIT_FAILED, self._vigil.problem) if self._vigil.problem else None
 
     def relay_output(self, timeout: float) -> bool:
         """Show what the children wrote. False if there was nothing."""

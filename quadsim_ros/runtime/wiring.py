@@ -31,6 +31,11 @@ class Member:
     command: tuple[str, ...] = ()
     essential: bool = True  # the stack ends when it does
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether it has a heartbeat that the stack depends on."""
+        return self.essential and self.name != ROSBAG2
+
 
 @dataclass(frozen=True)
 class Stack:

@@ -1,0 +1,73 @@
+"""Lets whoever started a stack notice a node that is alive, but stopped or hung."""
+
+import contextlib
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+_VARIABLE = "QUADSIM_HEARTBEAT"
+_PERIOD = 0.5  # s of wall time, like all times here
+_WARN_AFTER = 5.0
+START_ALLOWANCE = 90.0  # a node's start may include compiling the camera, on a busy machine
+_LONGEST_STEP = 1.0  # a longer gap means that the watcher was suspended too, as by Ctrl-Z
+
+
+class Heartbeat:
+    """A node's side: it touches a file, which needs no room on the disk."""
+
+    def __init__(self) -> None:
+        self._file, self._due = os.environ.get(_VARIABLE), 0.0
+
+    def beat(self, now: float) -> None:
+        if self._file and now >= self._due:
+            self._due = now + _PERIOD
+            with contextlib.suppress(OSError):  # the starter may be gone, and its folder with it
+                os.utime(self._file)
+
+
+@dataclass
+class _Pulse:
+    file: Path
+    beat: float = 0.0  # the file's time, which is zero until the node runs
+    silence: float = 0.0
+    warned: bool = False
+
+
+class Vigil:
+    """The starter's side. `patience` is `stall_timeout`; with 0 it only ever warns."""
+
+    def __init__(self, folder: Path, patience: float) -> None:
+        self._folder, self._patience = folder, patience
+        self._pulses: dict[str, _Pulse] = {}
+        self._looked_at: float | None = None
+        self.problem = ""  # why the stack must stop
+
+    def watch(self, node: str) -> dict[str, str]:
+        """Returns the environment for that node's process."""
+        file = self._folder / f"heartbeat{len(self._pulses)}"
+        file.touch()
+        os.utime(file, (0, 0))
+        self._pulses[node] = _Pulse(file)
+        return {_VARIABLE: str(file)}
+
+    def look(self, now: float | None = None) -> list[str]:
+        """Call it often. Returns new warnings."""
+        now = time.monotonic() if now is None else now
+        step = 0.0 if self._looked_at is None else min(now - self._looked_at, _LONGEST_STEP)
+        self._looked_at, warnings = now, []
+        for node, pulse in self._pulses.items():
+            pulse.silence += step
+            with contextlib.suppress(OSError):
+                if (beat := pulse.file.stat().st_mtime) != pulse.beat:
+                    pulse.beat, pulse.silence, pulse.warned = beat, 0.0, False
+            overdue = pulse.silence - (_WARN_AFTER if pulse.beat else START_ALLOWANCE)
+            if overdue < 0:
+                continue
+            what = f"node {node} has not {'run' if pulse.beat else 'started'}"
+            if not pulse.warned:
+                pulse.warned = True
+                warnings.append(f"{what} for {pulse.silence:.0f} s; is it stopped, or hung?")
+            if 0 < self._patience <= overdue:
+                self.problem = f"{what} for {pulse.silence:.0f} s, so the stack stops"
+        return warnings

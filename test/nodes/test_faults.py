@@ -1,0 +1,140 @@
+"""Nodes that are stopped, killed and started again in flight."""
+
+import json
+import signal
+
+import pytest
+from harness import wait_until
+
+pytest.importorskip("rclpy")
+
+from nav_msgs.msg import Odometry
+from probe import BEST_EFFORT, stamp_of
+from rosbags.rosbag2 import Reader
+
+from quadsim_ros import fly
+
+SOON = ("--set", "simulator.stall_timeout=3")
+
+
+class Truth:
+    def __init__(self, probe):
+        self._probe, self._states = probe, probe.collect(Odometry, "odom", BEST_EFFORT)
+        probe.until(lambda: self._states, "odom")
+
+    @property
+    def time(self):
+        return stamp_of(self._states[-1]) / 1e9
+
+    def until(self, condition):
+        self._probe.until(lambda: condition(self.time, self._states[-1].pose.pose.position.z))
+
+    def heights_over(self, seconds):
+        del self._states[:-1]
+        end = self.time + seconds
+        self.until(lambda time, _: time >= end)
+        return [state.pose.pose.position.z for state in self._states]
+
+
+def restart(sandbox, program, name, **parameters):
+    program.process.kill()
+    program.process.wait()
+    return sandbox.node(name, **parameters)
+
+
+def test_stopped_nodes_are_named_and_then_fly_on_as_if_nothing_had_happened(sandbox, probe):
+    stack = sandbox.fly("hover", "--estimator", "--pilot", "--record", "bag", "--duration", 20)
+    stack.wait_for_text("liftoff")
+    names = ("controller", "mission", "estimator", "pilot", "recorder", "simulator")
+    for name in names:
+        stack.node(name).suspend()
+    for name in names:
+        stack.wait_for_text(f"node {name} has not run for 5 s")
+    for name in reversed(names):
+        stack.node(name).resume()
+    assert probe.set_parameter("real_time_factor", 0).successful
+    assert stack.summary()["trace_sha256"] == fly("hover", estimator=True, duration=20).trace_sha256
+    with Reader(sandbox.folder / "bag") as bag:
+        assert bag.topics["/odom"].msgcount == 5001
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("simulator", (), "node simulator has not run for 8 s, so the stack stops"),
+        ("mission", (), "waiting for mission/setpoint"),
+        ("recorder", ("--no-lockstep",), "node recorder has not run for 8 s, so the stack stops"),
+    ],
+)
+def test_a_node_that_stays_stopped_ends_the_stack_and_keeps_the_bag(
+    sandbox, name, options, message
+):
+    stack = sandbox.fly("none", "--record", "bag", *SOON, *options)
+    wait_until(lambda: any(f.stat().st_size > 10**5 for f in sandbox.folder.glob("bag/*.mcap")))
+    stack.node(name).suspend()
+    assert stack.status == 1 and message in stack.output
+    assert not sandbox.survivors()
+    with Reader(sandbox.folder / "bag") as bag:
+        assert bag.topics["/odom"].msgcount > 0
+
+
+def test_the_flight_outlives_its_deck(sandbox, probe):
+    stack = sandbox.fly("hover", "--deck", "--set", "deck.port=0", "--speed", 2)
+    stack.wait_for_text("the deck is at")
+    truth, deck = Truth(probe), stack.node("deck")
+    for fault in (deck.suspend, deck.kill):
+        fault()
+        truth.heights_over(1.0)
+    stack.process.send_signal(signal.SIGINT)
+    assert stack.summary(130)["tracking_max"] < 0.03
+
+
+def test_nodes_that_are_started_again_take_over_in_the_air(sandbox, probe):
+    sandbox.node("simulator", real_time_factor=4, stall_timeout=0)
+    controller, mission = sandbox.node("controller"), sandbox.node("mission", mission="hover")
+    truth = Truth(probe)
+    truth.until(lambda time, _: time > 4)
+    restart(sandbox, controller, "controller")
+    assert all(abs(height - 1.2) < 0.02 for height in truth.heights_over(3.0))
+    mission = restart(sandbox, mission, "mission", mission="none")
+    assert all(abs(height - 1.2) < 0.02 for height in truth.heights_over(3.0))
+    mission.wait_for_text("it joins a flight at")
+
+
+def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed(sandbox, probe):
+    peers = json.dumps({"controller": {}, "mission": {}, "recorder": {}})
+    simulator = sandbox.node("simulator", peers=peers, real_time_factor=0)
+    sandbox.node("controller"), sandbox.node("mission", mission="hover")
+    recorder = sandbox.node("recorder", directory="bag")
+    simulator.wait_for_text("liftoff")
+    second = restart(
+        sandbox, simulator, "simulator", real_time_factor=0, duration=5, summary="s.json"
+    )
+    assert recorder.status == 2 and "a new simulator has started" in recorder.output
+    with Reader(sandbox.folder / "bag") as bag:
+        assert bag.topics["/odom"].msgcount > 0
+    assert second.status == 0
+    summary = json.loads((sandbox.folder / "s.json").read_text())
+    assert summary["trace_sha256"] == fly("hover", duration=5).trace_sha256
+
+
+def test_an_estimator_that_missed_the_start_says_so_and_works_after_a_reset(sandbox, probe):
+    sandbox.fly("hover")
+    Truth(probe).until(lambda time, _: time > 1)
+    estimates = probe.collect(Odometry, "odometry/filtered")
+    estimator = sandbox.node("estimator")
+    estimator.wait_for_text("call sim/reset")
+    probe.spin(20)
+    assert not estimates
+    assert probe.trigger("sim/reset").success
+    probe.until(lambda: estimates and estimates[-1].pose.pose.position.z > 0.3)
+
+
+def test_of_two_stacks_that_start_together_none_flies_a_wrong_flight(sandbox):
+    stacks = [sandbox.fly("hover", "--duration", 4, "--speed", 2, "--seed", n) for n in (1, 2)]
+    for stack in stacks:
+        if stack.status == 0:
+            assert stack.summary()["trace_sha256"] == fly("hover", duration=4).trace_sha256
+        else:
+            assert stack.status == 2 and "another simulator already publishes" in stack.output
+    assert any(stack.status for stack in stacks) and not sandbox.survivors()
