@@ -1,21 +1,20 @@
-"""Validate a vehicle, world, mission, sweep or parameter file, and say what a vehicle can do."""
+"""Validate a vehicle, world, mission or any other file of ours, and say what a vehicle can do."""
 
 import argparse
 import math
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.rehearsal import rehearse
+from quadsim_ros.runtime.fleet import Request, notices_of, plan_fleet
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.joystick import load_joystick
-from quadsim_ros.specs.kinds import kinds_of
-from quadsim_ros.specs.parameters import resolve_settings
+from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.settings import RESERVE
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import load_world
@@ -28,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
-    from quadsim_ros.analysis.sweeps.sweep import is_sweep
+    from quadsim_ros.cli.kinds import kinds_of  # it would slow the start of every other command
 
-    for kind in ["sweep"] if is_sweep(options.file) else kinds_of(options.file):
+    for kind in kinds_of(options.file):
         rows = list(_CHECKS[kind](options.file))
         print(f"{options.file}: a valid {kind} file")
         for label, value in rows:
@@ -118,7 +117,17 @@ def _joystick(name: str) -> Rows:
 
 
 def _parameters(name: str) -> Rows:
-    for notice in preflight(resolve_settings(Path(name))).notices:
+    return _stack(Request(name))
+
+
+def _fleet(name: str) -> Rows:
+    return _stack(Request(layers=argument_layers({"vehicles": name}, "{}")))
+
+
+def _stack(request: Request) -> Rows:
+    if plans := plan_fleet(request):
+        yield "vehicles", ", ".join(plans)
+    for notice in notices_of(plans) if plans else preflight(request.settings()).notices:
         yield "note", notice
 
 
@@ -140,5 +149,6 @@ _CHECKS = {
     "world": _world,
     "mission": _mission,
     "joystick": _joystick,
+    "fleet": _fleet,
     "parameter": _parameters,
 }

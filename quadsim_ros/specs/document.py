@@ -1,25 +1,21 @@
-"""YAML as a tree that remembers where each value came from.
+"""What a user wrote, as a tree that remembers where each value came from.
 
 Scalars stay text until a schema says what they should be. So `1e-3` is a number, `no` can be a
 name, and `[0, 0, 1.5]` is a vector.
 """
 
 import array
-import functools
+import math
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.text import read_text
-
-MAX_DEPTH = 32
-MAX_VALUES = 500_000
-_LONGEST_KEPT = 200_000  # characters
+from quadsim_ros.specs.limits import MAX_DEPTH
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,7 @@ class Entry:
     origin: str  # "file:line", or the flag or argument that gave it
 
     def error(self, key: str, problem: str) -> InputError:
-        return InputError(": ".join(part for part in (self.origin, key, problem) if part))
+        return InputError(": ".join(part for part in (self.origin, key[:200], problem) if part))
 
     def mapping(self, key: str) -> dict[str, "Entry"]:
         if self.value is None:
@@ -57,87 +53,47 @@ class Entry:
         return self.value
 
 
-def read_document(path: Path) -> Entry:
-    text = read_text(path)
-    return (_parse_once if len(text) <= _LONGEST_KEPT else parse)(text, str(path))
+def check_depth(depth: int, origin: str) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"{origin}: nested deeper than {MAX_DEPTH} levels")
 
 
-@functools.lru_cache(maxsize=64)
-def _parse_once(text: str, source: str) -> Entry:
-    """Parsing a flight's files takes longer than flying it. Nobody changes a tree in place."""
-    return parse(text, source)
-
-
-def parse(text: str, source: str, *, numbered: bool = True) -> Entry:
-    def origin(line: int) -> str:
-        return f"{source}:{line + 1}" if numbered else source
-
-    values = 0
-
-    def convert(node: yaml.Node, place: str, depth: int) -> Entry:
-        nonlocal values
-        values += 1
-        if depth > MAX_DEPTH:
-            raise InputError(f"{place}: nested deeper than {MAX_DEPTH} levels")
-        if values > MAX_VALUES:
-            raise InputError(f"{source}: more than {MAX_VALUES} values, counting aliases")
-        if isinstance(node, yaml.ScalarNode):
-            if node.tag.endswith(":null") and not node.value:
-                return Entry({}, place)  # a heading with nothing under it changes nothing
-            return Entry(None if node.tag.endswith(":null") else node.value, place)
-        if isinstance(node, yaml.SequenceNode):
-            items = [convert(item, origin(item.start_mark.line), depth + 1) for item in node.value]
-            return Entry(items, place)
-        pairs, inherited = [], Entry({}, place)
-        for key, item in node.value:
-            child = convert(item, origin(key.start_mark.line), depth + 1)
-            if not isinstance(key, yaml.ScalarNode):
-                raise child.error("", "a key must be a name")
-            if key.value == "<<":
-                inherited = Entry(child.mapping("<<"), place)
-            else:
-                pairs.append((key.value, child))
-        return merge(inherited, _nest(pairs, place))
-
-    try:
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        raise InputError(f"{origin(line)}: not valid YAML: {error.problem}") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
-    except RecursionError:
-        raise InputError(f"{source}: nested deeper than {MAX_DEPTH} levels") from None
-    return Entry(None, source) if root is None else convert(root, source, 0)
-
-
-def wrap(value: Any, origin: str) -> Entry:
+def wrap(value: Any, origin: str, depth: int = 0) -> Entry:
     """The same tree, from Python values."""
+    check_depth(depth, origin)
     if isinstance(value, Entry):
         return value
     if isinstance(value, np.ndarray | np.generic | array.array):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return _nest(((str(key), wrap(item, origin)) for key, item in value.items()), origin)
+        named = ((str(key), item) for key, item in value.items())
+        return nest(
+            ((k, wrap(item, origin, depth + 1 + k.count("."))) for k, item in named), origin
+        )
     if isinstance(value, list | tuple):
-        return Entry([wrap(item, origin) for item in value], origin)
+        return Entry([wrap(item, origin, depth + 1) for item in value], origin)
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        value = math.inf  # Python refuses to print the longest integers
     return Entry(str(value) if isinstance(value, Path) else value, origin)
 
 
-def merge(base: Entry, top: Entry) -> Entry:
-    """Lay `top` over `base`: mappings merge key by key, anything else replaces."""
-    if not (isinstance(base.value, dict) and isinstance(top.value, dict)):
-        return top
-    merged = dict(base.value)
-    for name, item in top.value.items():
-        merged[name] = merge(merged[name], item) if name in merged else item
-    return Entry(merged, top.origin)
+def merge(*layers: Entry) -> Entry:
+    """Lay each over those before it: mappings merge key by key, anything else replaces."""
+    if len(layers) == 1 or not isinstance(layers[-1].value, dict):
+        return layers[-1]
+    stacks: dict[str, list[Entry]] = {}
+    for layer in layers:
+        if not isinstance(layer.value, dict):
+            stacks.clear()
+            continue
+        for name, item in layer.value.items():
+            stacks.setdefault(name, []).append(item)
+    return Entry({name: merge(*stack) for name, stack in stacks.items()}, layers[-1].origin)
 
 
-def _nest(pairs: Iterable[tuple[str, Entry]], origin: str) -> Entry:
+def nest(pairs: Iterable[tuple[str, Entry]], origin: str) -> Entry:
     """Build a mapping in which `a.b: 1` means `a: {b: 1}`, as in ROS parameter names."""
-    entries: dict[str, Entry] = {}
-    seen = set()
+    parts, seen = [], set()
     for written, item in pairs:
         # Namespaces keep their case; our own names are all lower case.
         key = written if "/" in written else written.lower()
@@ -147,14 +103,19 @@ def _nest(pairs: Iterable[tuple[str, Entry]], origin: str) -> Entry:
         name, *inner = key.split(".")
         for part in reversed(inner):
             item = Entry({part: item}, item.origin)
-        entries[name] = _join(entries[name], item, name) if name in entries else item
-    return Entry(entries, origin)
+        parts.append((name, item))
+    return Entry(_join(parts, ""), origin)
 
 
-def _join(first: Entry, second: Entry, key: str) -> Entry:
-    if not (isinstance(first.value, dict) and isinstance(second.value, dict)):
-        raise second.error(key, "given twice; keep one")
-    joined = dict(first.value)
-    for name, item in second.value.items():
-        joined[name] = _join(joined[name], item, f"{key}.{name}") if name in joined else item
-    return Entry(joined, first.origin)
+def _join(parts: Iterable[tuple[str, Entry]], prefix: str) -> dict[str, Entry]:
+    groups: dict[str, list[Entry]] = {}
+    for name, item in parts:
+        groups.setdefault(name, []).append(item)
+    joined = {name: items[0] for name, items in groups.items()}
+    for name, items in groups.items():
+        if len(items) > 1:
+            if not all(isinstance(item.value, dict) for item in items):
+                raise items[-1].error(prefix + name, "given twice; keep one")
+            inner = (pair for item in items for pair in item.value.items())
+            joined[name] = Entry(_join(inner, f"{prefix}{name}."), items[0].origin)
+    return joined

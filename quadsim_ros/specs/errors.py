@@ -13,7 +13,7 @@ class InputError(ValueError):
 def suggest(name: str, allowed: Iterable[str]) -> str:
     """The nearest allowed name for a typo, or else all of them."""
     names = list(allowed)
-    nearest = difflib.get_close_matches(name.lower(), names, n=1)
+    nearest = difflib.get_close_matches(name[:200].lower(), names, n=1)
     return f'did you mean "{nearest[0]}"?' if nearest else f"allowed: {', '.join(names)}"
 
 

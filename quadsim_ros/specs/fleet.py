@@ -4,11 +4,12 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from quadsim_ros.specs.document import Entry, parse
+from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.limits import MAX_RANGE, MAX_VEHICLES
-from quadsim_ros.specs.presets import read_merged
+from quadsim_ros.specs.presets import locate, read_merged
 from quadsim_ros.specs.schema import Rule, Vector, convert, field, read
+from quadsim_ros.specs.yaml_reader import parse
 
 
 def _as_written(entry: Entry, key: str) -> Entry:
@@ -36,7 +37,7 @@ def _read_list(entry: Entry, key: str) -> tuple[Berth, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _FleetFile:
+class FleetFile:
     name: str = field("a name for logs", "fleet")
     vehicles: tuple[Berth, ...] = field("a list, with an entry each", reader=_read_list)
 
@@ -61,4 +62,5 @@ def load_berths(vehicles: str) -> tuple[tuple[Berth, ...], Path]:
         return (Berth(),) * int(vehicles) * (int(vehicles) > 1), Path()
     if vehicles.startswith("["):
         return _read_list(parse(vehicles, "parameter", numbered=False), "vehicles"), Path()
-    return read(_FleetFile, read_merged("fleet", vehicles)).vehicles, Path(vehicles).parent
+    berths = read(FleetFile, read_merged("fleet", vehicles)).vehicles
+    return berths, locate("fleet", vehicles).parent

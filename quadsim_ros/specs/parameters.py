@@ -1,18 +1,20 @@
 """Lays parameter files and arguments over the defaults, and flattens the result for ROS."""
 
 import dataclasses
+import functools
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from quadsim_ros.specs.document import Entry, merge, parse, read_document, wrap
+from quadsim_ros.specs.document import Entry, merge, wrap
 from quadsim_ros.specs.errors import InputError, suggest
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.schema import AUTO, Rule, read, rules
 from quadsim_ros.specs.settings import Settings
-from quadsim_ros.specs.snapshot import is_file, once
+from quadsim_ros.specs.snapshot import expand_home, is_file, once
+from quadsim_ros.specs.yaml_reader import parse, read_document
 
 # The short names that the command line, the launch files and fly() share.
 ARGUMENTS = {
@@ -41,12 +43,10 @@ def resolve_settings(
     params_file: str | Path | None = None, layers: Sequence[Entry] = (), namespace: str = ""
 ) -> Settings:
     """Defaults, then config/quadsim.yaml, then the user's file, then each layer in turn."""
-    merged = once(read_parameter_file, config_folder() / "quadsim.yaml", namespace)
+    files = [once(read_parameter_file, config_folder() / "quadsim.yaml", namespace)]
     if params_file:
-        merged = merge(merged, read_parameter_file(Path(params_file).expanduser(), namespace))
-    for layer in layers:
-        merged = merge(merged, layer)
-    return read(Settings, merged)
+        files.append(once(read_parameter_file, expand_home(Path(params_file)), namespace))
+    return read(Settings, merge(*files, *layers))
 
 
 def argument_layers(arguments: Mapping[str, Any], spelling: str) -> list[Entry]:
@@ -96,6 +96,7 @@ def read_parameter_file(path: Path, namespace: str = "") -> Entry:
     sections = sorted(_sections(read_document(path), ""), key=lambda section: _reach(section[0]))
     for selector, section in sections:
         *folders, node = selector.strip("/").split("/")
+        node = node.lower()
         parameters = {
             name: beside(path.parent, item) if name in _FILE_PARAMETERS else item
             for name, item in section.mapping(selector).items()
@@ -111,7 +112,7 @@ def read_parameter_file(path: Path, namespace: str = "") -> Entry:
             continue
         any_is_ours = True
         laid_over = merge(merged, wrap(layer, section.origin))
-        if not folders or {"*", "**"} & set(folders) or folders == namespace.split("/"):
+        if _reaches(folders, namespace):
             merged = laid_over
         else:
             read(Settings, laid_over)  # for another namespace, but a mistake in it is still one
@@ -120,6 +121,12 @@ def read_parameter_file(path: Path, namespace: str = "") -> Entry:
             f"{path}: it has no section for a node of ours: {', '.join(_NODES)} or /**"
         )
     return merged
+
+
+def _reaches(folders: list[str], namespace: str) -> bool:
+    """A namespace that is written as nested keys has lost its capitals."""
+    named = "/".join(folders) in ("", namespace, namespace.lower())
+    return named or bool({"*", "**"} & set(folders))
 
 
 def _sections(entry: Entry, selector: str) -> Iterator[tuple[str, Entry]]:
@@ -131,7 +138,7 @@ def _sections(entry: Entry, selector: str) -> Iterator[tuple[str, Entry]]:
         yield selector, entries["ros__parameters"]
     elif misspelt := [name for name in entries if name.startswith("ros_param")]:
         raise entries[misspelt[0]].error(misspelt[0], 'did you mean "ros__parameters"?')
-    elif selector.split("/")[-1] in _NODES:
+    elif selector.split("/")[-1].lower() in _NODES:
         yield selector, entry
     else:
         for name, item in entries.items():
@@ -146,6 +153,7 @@ def _reach(selector: str) -> tuple[bool, bool]:
     return not selector.endswith("*"), "/" in selector and "*" not in selector
 
 
+@functools.cache
 def _names() -> set[str]:
     return {name for spec in _NODES.values() for name in rules(spec)}
 
@@ -168,7 +176,7 @@ def _share_out(parameters: dict[str, Entry]) -> dict[str, dict[str, Entry]]:
 
 def beside(folder: Path, entry: Entry) -> Entry:
     """A file that another file names is looked for beside that one first."""
-    if isinstance(entry.value, str) and len(entry.value) < 250 and is_file(folder / entry.value):
+    if isinstance(entry.value, str) and is_file(folder / entry.value):
         return Entry(str(folder / entry.value), entry.origin)
     return entry
 

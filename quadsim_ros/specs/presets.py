@@ -3,9 +3,12 @@
 import functools
 from pathlib import Path
 
-from quadsim_ros.specs.document import Entry, merge, read_document
+from quadsim_ros.specs.document import Entry, merge
 from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.specs.limits import MAX_EXTENDS
+from quadsim_ros.specs.schema import Rule, convert
 from quadsim_ros.specs.snapshot import expand_home, is_file
+from quadsim_ros.specs.yaml_reader import Respell, read_document
 
 FORMAT = 1
 
@@ -33,19 +36,19 @@ def locate(kind: str, name: str | Path, beside: Path = Path()) -> Path:
     path = beside / expand_home(Path(name))
     if is_file(path):
         return path
-    if path.suffix or len(Path(name).parts) > 1:
+    if path.suffix or len(Path(name).parts) > 1 or not known:
         raise InputError(f"{path}: no such {kind} file")
     raise InputError(f'no {kind} preset or file "{name}"; {suggest(name, known)}')
 
 
-def read_layers(kind: str, name: str | Path) -> list[Entry]:
+def read_layers(kind: str, name: str | Path, respell: Respell | None = None) -> list[Entry]:
     """The documents that make up a file, its furthest base first."""
     path = locate(kind, name)
     layers: list[Entry] = []
     chain: list[Path] = []
     while True:
         chain.append(path.resolve())
-        document = read_document(path)
+        document = read_document(path, respell)
         entries = document.mapping("")
         _check_format(document, entries.pop("format", None))
         base = entries.pop("extends", None)
@@ -62,16 +65,18 @@ def read_layers(kind: str, name: str | Path) -> list[Entry]:
         if path.resolve() in chain:
             loop = " -> ".join(link.name for link in (*chain, path))
             raise base.error("extends", f"these files extend each other: {loop}")
+        if len(chain) > MAX_EXTENDS:
+            raise base.error("extends", f"a chain of more than {MAX_EXTENDS} bases")
 
 
-def read_merged(kind: str, name: str | Path) -> Entry:
-    return functools.reduce(merge, read_layers(kind, name))
+def read_merged(kind: str, name: str | Path, respell: Respell | None = None) -> Entry:
+    return merge(*read_layers(kind, name, respell))
 
 
 def _check_format(document: Entry, given: Entry | None) -> None:
     if given is None:
         raise document.error("format", f'missing; start the file with "format: {FORMAT}"')
-    if given.value not in (str(FORMAT), f"{FORMAT}.0"):
+    if convert(float, Rule(""), given, "format") != FORMAT:
         raise given.error(
             "format", f"this release reads format {FORMAT}, not {given.shown()}; is it out of date?"
         )

@@ -143,7 +143,7 @@ def _convert_number(kind: type, rule: Rule, entry: Entry, key: str) -> float:
     if kind is int and not number.is_integer():
         raise entry.error(key, f"expected a whole number, got {entry.shown()}")
     if not rule.low <= number <= rule.high:
-        raise entry.error(key, f"{text} is out of range; allowed: {rule.allowed}")
+        raise entry.error(key, f"{text[:60]} is out of range; allowed: {rule.allowed}")
     return int(number) if kind is int else number
 
 

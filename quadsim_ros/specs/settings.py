@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from quadsim_ros.specs.camera import View
-from quadsim_ros.specs.document import Entry, parse
+from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.fleet import read_vehicles
 from quadsim_ros.specs.limits import MAX_RANGE, MAX_RATE, MAX_STEP_RATE
 from quadsim_ros.specs.schema import FieldError, Vector, field
 from quadsim_ros.specs.world import Conditions
+from quadsim_ros.specs.yaml_reader import parse
 
 RESERVE = 0.12  # the charge at which the supervisor lands
 _GAIN = (0.01, 1e4)

@@ -1,6 +1,7 @@
 """A copy of the user's files, which the loaders can read in place of the disk."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ Loaded = TypeVar("Loaded")
 @dataclass
 class Snapshot:
     texts: dict[Path, str] = field(default_factory=dict)  # by the path that the loader asked for
-    home: Path = field(default_factory=lambda: Path("~").expanduser())
+    home: Path = field(default_factory=lambda: expand_home(Path("~")))
     complete: bool = False  # until then it takes in every file that is read
     loaded: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
@@ -52,11 +53,18 @@ def once(load: Callable[..., Loaded], *arguments: Any) -> Loaded:
 
 
 def is_file(path: Path) -> bool:
+    """Anything but a folder, so that the reader can say why a pipe or a device will not do."""
     snapshot = _current.get()
-    return path in snapshot.texts if snapshot and snapshot.complete else path.is_file()
+    if snapshot and snapshot.complete:
+        return path in snapshot.texts
+    # Unlike Path's, these do not raise for a name that is too long, or a folder that is closed.
+    return os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112
 
 
 def expand_home(path: Path) -> Path:
     if (snapshot := _current.get()) and path.parts[:1] == ("~",):
         return snapshot.home.joinpath(*path.parts[1:])
-    return path.expanduser()
+    try:
+        return path.expanduser()
+    except (RuntimeError, ValueError):  # no such user, so the ~ is part of the name
+        return path

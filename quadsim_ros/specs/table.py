@@ -1,89 +1,118 @@
 """Reads a table of numbers however it was delimited, titled and commented."""
 
-import csv
+import array
 import math
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.text import read_text
+from quadsim_ros.specs.limits import MAX_CELLS
+from quadsim_ros.specs.table_layout import Layout, Line, find_layout, is_number, split
 
-_DELIMITERS = ("\t", ";", ",", "|", " ")  # the earlier wins a tie
-# A row that starts with a spreadsheet's error, such as #REF!, is damaged data and no comment.
-_COMMENT = re.compile(r'(?!"?#([A-Z/0]+[!?]|N/A))"?(#|%|//|```)+')
-_REMARK = re.compile(r"\s(#|//)\s.*")
-_NUMBER = re.compile(r"[+-]?((\d+([.,]\d+)?|\d+\.|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.I)
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_WORD = re.compile(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?')  # "x (m)" is one heading
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[mck]?m|ft|[mμun]?s|deg|rad|m/s|°|-+"
-    r"|rpm|rad/s|hz|(k?g|oz|lb)f?(/w)?|m?n([ ·⋅*.]?m)?|m?[vaw]|%"
-)
-_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B]) | {0x2212: "-"}
-_SAMPLED_LINES = 200
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_ONLY_NUMBERS = re.compile(r"[-+.,;|eE0-9 \t]+")
+_ADVICE = "write it with a decimal point and no thousands separator"
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+class _Cell(IntEnum):
+    EMPTY = 0
+    NAN = 1
+    TEXT = 2
+    NUMBER = 3  # whose separator, if it has one, tells nothing
+    POINT = 4  # 1.5
+    COMMA = 5  # 1,5
+    GROUPED_POINT = 6  # 1.500
+    GROUPED_COMMA = 7  # 1,500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     path: Path
     header: tuple[str, ...]  # in lower case; empty if there is none
-    rows: tuple[Row, ...]  # never empty, and all of one width
-    delimiter: str
+    _rows: list[Line]  # never empty
+    _delimiter: str
+    _margin: int  # a spreadsheet keeps the empty columns to the left of a table
+    _values: NDArray[np.float64]
+    _kinds: NDArray[np.uint8]
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     @property
     def width(self) -> int:
-        return len(self.rows[0].cells)
+        return int(self._values.shape[1])
+
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        """Rows x columns: whether a cell holds anything."""
+        return np.asarray(self._kinds != _Cell.EMPTY)
+
+    def place(self, row: int) -> str:
+        return f"{self.path}:{self._rows[row][0]}"
 
     def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.path}:{self.rows[row].line}: {problem}")
+        return InputError(f"{self.place(row)}: {problem}")
 
     def title(self, column: int) -> str:
         name = self.header[column] if self.header else ""
         return f'column "{name}"' if name else f"column {column + 1}"
 
+    def is_blank(self, column: int) -> bool:
+        return not self._kinds[:, column].any()
+
+    def holds_text(self, column: int) -> bool:
+        return bool((self._kinds[:, column] == _Cell.TEXT).any())
+
     def numbers(self, column: int, optional: bool = False) -> NDArray[np.float64]:
         """A column of finite numbers. In an optional one, an empty cell or NaN gives NaN."""
-        self._check_commas(column)
-        values = np.empty(len(self.rows))
-        for index, row in enumerate(self.rows):
-            cell = row.cells[column]
-            value = float(cell.replace(",", ".")) if is_number(cell) else math.nan
-            if not (math.isfinite(value) or (optional and cell.lower() in ("", "nan"))):
-                found = f'"{cell[:40]}"' if cell else "nothing"
-                raise self.error(
-                    index, f"{self.title(column)}: expected a number such as 1.5, got {found}"
-                )
-            values[index] = value
+        if self.header and self.header[column] in self._repeated_headings:
+            raise InputError(f'{self.path}: has two columns "{self.header[column]}"; keep one')
+        self._check_separators(column)
+        values, kinds = self._values[:, column].copy(), self._kinds[:, column]
+        wrong = ~np.isfinite(values) & ((kinds > _Cell.NAN) | (not optional))
+        if wrong.any():
+            cell = self._cell(row := int(wrong.argmax()), column)
+            found = f'"{cell}"' if cell else "nothing"
+            advice = f"; {_ADVICE}" if re.fullmatch(r"[+-]?\d[\d.,' ]+\d", cell) else ""
+            problem = f"expected a number such as 1.5, got {found}{advice}"
+            raise self.error(row, f"{self.title(column)}: {problem}")
         return values
 
-    def _check_commas(self, column: int) -> None:
-        """1,234 is read as a decimal only where nothing suggests that it means thousands."""
-        cells = [row.cells[column] for row in self.rows]
-        commas = [index for index, cell in enumerate(cells) if "," in cell]
-        if not commas or not all(_THOUSANDS.fullmatch(cells[index]) for index in commas):
-            return
-        if self.delimiter == "," or any("." in cell for cell in cells):
-            raise self.error(
-                commas[0],
-                f'{self.title(column)}: "{cells[commas[0]]}" may be a decimal or thousands; '
-                "write it with a decimal point and no thousands separator",
-            )
+    def _cell(self, row: int, column: int) -> str:
+        cells = split(self._rows[row][1], self._delimiter)[self._margin :]
+        return cells[column][:40] if column < len(cells) else ""
 
+    @cached_property
+    def _repeated_headings(self) -> set[str]:
+        return {name for name, count in Counter(self.header).items() if name and count > 1}
 
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    @cached_property
+    def _all_kinds(self) -> set[_Cell]:
+        return {kind for kind in _Cell if (self._kinds == kind).any()}
+
+    def _check_separators(self, column: int) -> None:
+        """1,234 and 1.234 are read as decimals only where nothing suggests thousands."""
+        kinds, seen = self._kinds[:, column], self._all_kinds
+        points, commas = {_Cell.POINT, _Cell.GROUPED_POINT}, {_Cell.COMMA, _Cell.GROUPED_COMMA}
+        only_quoted = self._delimiter == "," and _Cell.COMMA not in seen
+        for grouped, decimal, in_doubt in (
+            (_Cell.GROUPED_COMMA, _Cell.COMMA, seen & points or only_quoted),
+            (_Cell.GROUPED_POINT, _Cell.POINT, seen & commas),
+        ):
+            if in_doubt and (kinds == grouped).any() and not (kinds == decimal).any():
+                row = int((kinds == grouped).argmax())
+                raise self.error(
+                    row,
+                    f'{self.title(column)}: "{self._cell(row, column)}" may be a decimal or '
+                    "thousands; give every number a decimal point and no thousands separator",
+                )
 
 
 def read_table(path: Path) -> Table:
@@ -95,95 +124,70 @@ def read_table(path: Path) -> Table:
 
 def find_table(path: Path) -> Table | None:
     """None if no line holds two numbers or more."""
-    text = unicodedata.normalize("NFKC", read_text(path)).translate(_INVISIBLE)
-    lines = [(n, line) for n, line in enumerate(text.rstrip("\x1a\n").split("\n"), 1) if line]
-    content = [(n, _REMARK.sub("", line)) for n, line in lines if not _COMMENT.match(line.strip())]
-    sample = [line for _, line in content[:: len(content) // _SAMPLED_LINES + 1]]
-    delimiter = max(_DELIMITERS, key=lambda d: _score(sample, d))
-    rows = [Row(n, cells) for n, line in content if (cells := _split(line, delimiter))]
-    first = _first_data_row(rows)
-    if first is None:
+    if (layout := find_layout(path)) is None:
         return None
-    start = rows[first].line
-    above = [_COMMENT.sub("", line.strip(), 1) for n, line in lines if n < start]
-    commented = [bool(_COMMENT.match(line.strip())) for n, line in lines if n < start]
-    header = _header(list(zip(above, commented, strict=True)), delimiter, rows[first:])
-    # Files that were joined repeat their header.
-    data = [row for row in rows[first:] if [cell.lower() for cell in row.cells] != header]
-    return _rectangular(path, header, data, delimiter)
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        cells = _WORD.findall(line)
-    elif '"' in line and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    else:
-        cells = line.split(delimiter)
-    cells = [cell.strip().strip("\"'").strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _count(cells: list[str]) -> int:
-    return sum(map(is_number, cells))
-
-
-def _score(lines: list[str], delimiter: str) -> int:
-    """A lone number, as in a title, must not tip the choice: spaces would swallow empty cells."""
-    counts = (_count(_split(line, delimiter)) for line in lines)
-    return sum(count for count in counts if count > 1)
-
-
-def _first_data_row(rows: list[Row]) -> int | None:
-    """A damaged first row counts as data, so that it is refused and not dropped as a title."""
-    counts = [_count(row.cells) for row in rows[: 10 * _SAMPLED_LINES]]
-    usual = Counter(count for count in counts if count >= 2).most_common(1)
-    if not usual:
-        return None
-    width = len(rows[counts.index(usual[0][0])].cells)
-    return next(
-        index
-        for index, (count, row) in enumerate(zip(counts, rows, strict=False))
-        if 2 * count > usual[0][0] or (len(row.cells) == width and is_number(row.cells[0]))
+    if len(layout.rows) * layout.width > MAX_CELLS:
+        raise InputError(f"{path}: more than {MAX_CELLS} cells")
+    rows, values, kinds = _read_cells(path, layout)
+    margin = int(kinds.any(axis=0).argmax())
+    header = tuple(layout.header[margin:])
+    return Table(
+        path, header, rows, layout.delimiter, margin, values[:, margin:], kinds[:, margin:]
     )
 
 
-def _header(above: list[tuple[str, bool]], delimiter: str, rows: list[Row]) -> list[str]:
-    """The nearest line of names above the data, with the units from a line below it."""
-    units: list[str] = []
-    widest = max(len(row.cells) for row in rows)
-    # A comment is the header only where no plain line is, and only if it has the right width.
-    nearest_first = above[::-1]
-    for line, commented in sorted(nearest_first, key=lambda entry: entry[1]):
-        for separator in (delimiter, ",", " ") if commented else (delimiter,):
-            cells = _split(line.lower(), separator)
-            is_prose = (commented or separator == " ") and len(cells) > widest
-            if len(cells) < len(rows[0].cells) or _count(cells) or is_prose:
+def _read_cells(
+    path: Path, layout: Layout
+) -> tuple[list[Line], NDArray[np.float64], NDArray[np.uint8]]:
+    """Into flat arrays, as a long log's cells would take ten times the memory as objects."""
+    delimiter, width = layout.delimiter, layout.width
+    rows, values, kinds = [], array.array("d"), bytearray()
+    # Without decimal commas no separator is in doubt, and most rows can be read at once.
+    sign_of_commas = '"' if delimiter == "," else ","
+    is_plain = not any(sign_of_commas in text for _, text in layout.rows)
+    for line in layout.rows:
+        if is_plain and len(numbers := _plain_numbers(line[1], delimiter)) == width:
+            values.extend(numbers)
+            kinds.extend(bytes([_Cell.NUMBER]) * width)
+        else:
+            cells = split(line[1], delimiter)
+            if not cells or _repeats(layout.header, cells):
                 continue
-            if not all(_UNIT.fullmatch(cell) for cell in cells if cell):
-                units += [""] * len(cells)
-                pairs = zip(cells, units, strict=False)
-                return [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs]
-            units = [cell.strip("-") for cell in cells]
-    plain = [_split(line.lower(), delimiter) for line, commented in above if not commented]
-    # Too short, but names all the same: the rows are then refused for their extra cells.
-    short = [cells for cells in plain if delimiter != " " and len(cells) > 2 and not _count(cells)]
-    return short[-1] if short else []
+            if len(cells) > width:
+                raise InputError(f"{path}:{line[0]}: {_too_wide(len(cells), layout)}")
+            for cell in cells + [""] * (width - len(cells)):
+                kinds.append(kind := _kind_of(cell))
+                values.append(float(cell.replace(",", ".")) if kind > _Cell.TEXT else math.nan)
+        rows.append(line)
+    shape = len(rows), width
+    return rows, np.frombuffer(values).reshape(shape), np.frombuffer(kinds, np.uint8).reshape(shape)
 
 
-def _rectangular(path: Path, header: list[str], rows: list[Row], delimiter: str) -> Table:
-    width = len(header) or Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    for row in rows:
-        if len(row.cells) > width:
-            others = "the header has" if header else "the other rows have"
-            hint = "; write decimals with a point" if delimiter == "," else ""
-            raise InputError(
-                f"{path}:{row.line}: {len(row.cells)} values, but {others} {width}{hint}"
-            )
-        row.cells.extend([""] * (width - len(row.cells)))
-    # A spreadsheet keeps the empty columns to the left of a table.
-    margin = next(column for column in range(width) if any(row.cells[column] for row in rows))
-    kept = tuple(Row(row.line, row.cells[margin:]) for row in rows)
-    return Table(path, tuple(header[margin:]), kept, delimiter)
+def _plain_numbers(text: str, delimiter: str) -> list[float]:
+    if not _ONLY_NUMBERS.fullmatch(text):
+        return []
+    try:
+        return list(map(float, text.rstrip(delimiter).split(delimiter.strip(" ") or None)))
+    except ValueError:
+        return []
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Files that were joined repeat their header."""
+    return len(cells) == len(header) and all(map(str.__eq__, map(str.lower, cells), header))
+
+
+def _too_wide(count: int, layout: Layout) -> str:
+    others = "the header has" if layout.header else "the other rows have"
+    hint = "; write decimals with a point" if layout.delimiter == "," else ""
+    return f"{count} values, but {others} {layout.width}{hint}"
+
+
+def _kind_of(cell: str) -> _Cell:
+    if not is_number(cell):
+        return _Cell.TEXT if cell else _Cell.EMPTY
+    if "," in cell:
+        return _Cell.GROUPED_COMMA if _THOUSANDS.fullmatch(cell) else _Cell.COMMA
+    if "." in cell:
+        return _Cell.GROUPED_POINT if _THOUSANDS.fullmatch(cell) else _Cell.POINT
+    return _Cell.NAN if cell[-1] in "nN" else _Cell.NUMBER

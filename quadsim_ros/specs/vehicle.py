@@ -69,7 +69,7 @@ class Vehicle:
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.rotors) <= MAX_ROTORS:
-            raise FieldError("rotors", f"{len(self.rotors)} given; allowed: 1 to {MAX_ROTORS}")
+            raise FieldError("rotors", _count_of_rotors(len(self.rotors)))
         least, middle, most = np.linalg.eigvalsh(self.inertia_tensor)
         if least <= 0 or most > (least + middle) * (1 + 1e-9):
             raise FieldError(
@@ -118,6 +118,10 @@ class Vehicle:
         return {"format": FORMAT, **to_plain(self)}
 
 
+def _count_of_rotors(count: int) -> str:
+    return f"{count} given; allowed: 1 to {MAX_ROTORS}"
+
+
 def load_vehicle(
     source: str | Path | Vehicle | Mapping[str, Any],
     overrides: Mapping[str, Any] | Entry | None = None,
@@ -148,7 +152,10 @@ def _combine(layers: list[Entry]) -> dict[str, Entry]:
             rotors = [_change_rotor(rotor, change, "rotor") for rotor in rotors]
         if "rotors" in entries:
             listed = entries.pop("rotors")
-            rotors = [_change_rotor(shared, item, "rotors") for item in listed.sequence("rotors")]
+            items = listed.sequence("rotors")
+            if len(items) > MAX_ROTORS:  # refused before each is merged and read
+                raise listed.error("rotors", _count_of_rotors(len(items)))
+            rotors = [_change_rotor(shared, item, "rotors") for item in items]
         for name in [name for name in entries if re.fullmatch(r"rotor[0-9]{1,6}", name)]:
             index, change = int(name.removeprefix("rotor")), entries.pop(name)
             if index >= len(rotors):

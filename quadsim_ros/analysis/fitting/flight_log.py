@@ -16,6 +16,7 @@ from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.kernel import Floats, Records
 from quadsim_ros.physics.replay import STATE
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.limits import MAX_TABLE_BYTES
 from quadsim_ros.specs.table import Table, read_table
 from quadsim_ros.specs.text import read_text
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
@@ -51,9 +52,7 @@ def is_flight(path: Path) -> bool:
     """By the names in it, so that a damaged log is still refused as a log."""
     if is_bag(path):
         return True
-    if not path.is_file():
-        return False
-    words = set(re.findall(r"[a-z0-9_]+", read_text(path)[:20_000].lower()))
+    words = set(re.findall(r"[a-z0-9_]+", read_text(path, MAX_TABLE_BYTES)[:20_000].lower()))
     return 2 * len(words.intersection(_COLUMNS)) > len(_COLUMNS)
 
 

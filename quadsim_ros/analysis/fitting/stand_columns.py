@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.table import Table, is_number
+from quadsim_ros.specs.table import Table
 
 _GRAM = 9.80665e-3
 _FORCES = {"n": 1.0, "mn": 1e-3, "newton": 1.0, "newtons": 1.0, "gram": _GRAM, "grams": _GRAM} | {
@@ -99,8 +99,7 @@ def _quantity_named(words: tuple[str, ...], unit: str | None) -> str | None:
 
 def _holds_readings(table: Table, index: int, name: str) -> bool:
     """A time of day is passed over, but text among the thrusts is left to be refused."""
-    cells = [row.cells[index] for row in table.rows if row.cells[index]]
-    return bool(cells) and (name not in _INCIDENTAL or all(map(is_number, cells)))
+    return not (table.is_blank(index) or (name in _INCIDENTAL and table.holds_text(index)))
 
 
 def _unit_among(words: tuple[str, ...], quantity: _Quantity) -> str:

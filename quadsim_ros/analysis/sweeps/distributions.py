@@ -10,7 +10,7 @@ from quadsim_ros.specs.errors import suggest
 from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
 
 KINDS = ("uniform", "log_uniform", "integer", "normal", "choice")
-_NUMBERS = (-1e15, 1e15)
+NUMBERS = (-1e15, 1e15)
 _EDGE = 2.0**-53
 
 
@@ -42,7 +42,7 @@ class Interval:
 
 @dataclass(frozen=True, kw_only=True)
 class Normal:
-    mean: float = field("the middle", limits=_NUMBERS)
+    mean: float = field("the middle", limits=NUMBERS)
     sd: float = field("the standard deviation", limits=(1e-30, 1e15))
     min: float = field("nothing below it is drawn", -math.inf)
     max: float = field("nothing above it is drawn", math.inf)
@@ -104,7 +104,7 @@ def read_distribution(entry: Entry, key: str) -> Distribution:
     if kind == "normal":
         return read(Normal, given, key)
     pair = tuple[int, int] if kind == "integer" else tuple[float, float]
-    low, high = convert(pair, Rule("", "", *_NUMBERS), given, key)
+    low, high = convert(pair, Rule("", "", *NUMBERS), given, key)
     if low > high:
         raise given.error(key, f"{low:g} is above {high:g}; the lower end comes first")
     if kind == "log_uniform" and low <= 0:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.text import MAX_FILE_BYTES
+from quadsim_ros.specs.text import read_bytes
 
 Folder = dict[Path, bytes]  # by the path below the mission's folder
 
@@ -28,9 +28,7 @@ def pack_script(script: Path, patterns: Sequence[str]) -> Folder:
         path = waiting.pop()
         if (name := path.relative_to(folder)) in packed:
             continue
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-        packed[name] = path.read_bytes()
+        packed[name] = read_bytes(path)
         for module in _imports(packed[name]) if path.suffix == ".py" else ():
             waiting += [*folder.glob(f"{module}.py"), *folder.glob(f"{module}/**/*.py")]
     return packed | {Path(script.name): script.read_bytes()}  # it may be a link

@@ -1,7 +1,6 @@
 """The sweep file, and the settings of each of its rows."""
 
 import functools
-import itertools
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import yaml
 from quadsim_ros.analysis.sweeps.criteria import Criteria, read_criteria
 from quadsim_ros.analysis.sweeps.distributions import (
     KINDS,
+    NUMBERS,
     Choice,
     Distribution,
     read_distribution,
@@ -20,22 +20,28 @@ from quadsim_ros.analysis.sweeps.distributions import (
     share_for,
 )
 from quadsim_ros.runtime.request import Request
-from quadsim_ros.specs.document import Entry, read_document, wrap
+from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.limits import MAX_FLIGHTS
 from quadsim_ros.specs.parameters import ARGUMENTS, beside
-from quadsim_ros.specs.presets import presets, read_merged
+from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
 from quadsim_ros.specs.snapshot import expand_home
 
 SEED = "simulator.seed"
 _SHORT_NAMES = ("mission", "vehicle", "world", "vehicles", "seed", "duration", "estimator")
 _FILE_KEYS = ("mission", "vehicle", "world", "vehicles")
+# In each part of the file, a mapping with one of these keys is a value, and not more of the name.
+_ENDS: dict[str, Collection[str]] = {
+    "set": (),
+    "grid": ("min", "max", "count", "step"),
+    "random": KINDS,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Range:
-    min: float = field("the first value")
-    max: float = field("the last value")
+    min: float = field("the first value", limits=NUMBERS)
+    max: float = field("the last value", limits=NUMBERS)
     count: int | None = field("how many", None, limits=(2, MAX_FLIGHTS))
     step: float | None = field("from one to the next", None, limits=(1e-30, 1e30))
 
@@ -54,11 +60,15 @@ class _Range:
         return [rounded(value if abs(value) > step * 1e-9 else 0.0) for value in values]
 
 
-def _settings(entry: Entry, key: str, ends: Collection[str] = ()) -> dict[str, Entry]:
-    """By full dotted name. A mapping with a key in `ends` is a value, and not more of the name."""
+def _is_section(item: Entry, ends: Collection[str]) -> bool:
+    return isinstance(item.value, dict) and bool(item.value) and not item.value.keys() & ends
+
+
+def _settings(entry: Entry, key: str) -> dict[str, Entry]:
+    """By full dotted name."""
 
     def leaves(item: Entry, name: str) -> Iterator[tuple[str, Entry]]:
-        if isinstance(item.value, dict) and item.value and not item.value.keys() & ends:
+        if _is_section(item, _ENDS[key]):
             for inner, child in item.value.items():
                 yield from leaves(child, f"{name}.{inner}")
         else:
@@ -78,21 +88,23 @@ def _read_fixed(entry: Entry, key: str) -> tuple[tuple[str, Entry], ...]:
 
 
 def _read_grid(entry: Entry, key: str) -> tuple[tuple[str, tuple[Entry, ...]], ...]:
-    axes = []
-    for name, item in _settings(entry, key, ("min", "max", "count", "step")).items():
+    axes, points = [], 1
+    for name, item in _settings(entry, key).items():
         if isinstance(item.value, dict) and item.value:
             item = wrap(read(_Range, item, f"{key}.{name}").values(), item.origin)
         if not isinstance(item.value, list) or not item.value:
             expected = "a list of values, or {min: 1, max: 2, count: 5}"
             raise item.error(f"{key}.{name}", f"expected {expected}; got {item.shown()}")
         axes.append((name, tuple(item.value)))
+        if (points := points * len(item.value)) > MAX_FLIGHTS:  # before more ranges are spelt out
+            raise item.error(f"{key}.{name}", f"that makes more than {MAX_FLIGHTS} flights")
     return tuple(axes)
 
 
 def _read_random(entry: Entry, key: str) -> tuple[tuple[str, Distribution, str], ...]:
     return tuple(
         (name, read_distribution(item, f"{key}.{name}"), item.origin)
-        for name, item in _settings(entry, key, KINDS).items()
+        for name, item in _settings(entry, key).items()
     )
 
 
@@ -119,11 +131,12 @@ class Sweep:
     def __post_init__(self) -> None:
         if self.size > MAX_FLIGHTS:
             problem = f"that makes {self.size} flights; allowed: up to {MAX_FLIGHTS}"
-            raise FieldError("samples" if self.samples > 1 else "grid", problem)
-        named = [(part, s[0]) for part in ("set", "grid", "random") for s in getattr(self, part)]
-        for (first, name), (second, other) in itertools.combinations(named, 2):
-            if name == other:
-                raise FieldError(second, f'{name} is also under "{first}"; keep one')
+            raise FieldError("samples", problem)
+        parts: dict[str, str] = {}
+        for part in _ENDS:
+            for name, *_ in getattr(self, part):
+                if parts.setdefault(name, part) != part:
+                    raise FieldError(part, f'{name} is also under "{parts[name]}"; keep one')
         for name in self.files:
             if Path(name).is_absolute() or ".." in Path(name).parts:
                 raise FieldError("files", f"{name} must be in or below the mission's folder")
@@ -177,14 +190,13 @@ class Sweep:
 
 
 def load_sweep(source: str | Path) -> Sweep:
-    return read(Sweep, read_merged("sweep", source))
+    return read(Sweep, read_merged("sweep", source, spell_out))
 
 
-def is_sweep(name: str) -> bool:
-    path = Path(name).expanduser()
-    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
-        return bool(read_document(path).mapping("").keys() & {"grid", "random", "samples"})
-    return name.lower() in presets("sweep")
+def spell_out(keys: tuple[str, ...], value: Entry) -> str:
+    """`mission: demo` becomes `mission.mission: demo`, so that `mission.speed` fits beside it."""
+    is_setting = len(keys) == 2 and keys[0] in _ENDS and not _is_section(value, _ENDS[keys[0]])
+    return ARGUMENTS[keys[1]] if is_setting and keys[1] in _SHORT_NAMES else keys[-1]
 
 
 def written(value: Entry) -> str:

@@ -10,11 +10,15 @@ from quadsim_ros.mission.importers.timed import read_timed
 from quadsim_ros.mission.importers.waypoints import read_waypoints
 from quadsim_ros.mission.importers.wpl import WPL_TITLE, read_wpl
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES
 from quadsim_ros.specs.mission import Programme
 from quadsim_ros.specs.table import Table, find_table
 from quadsim_ros.specs.text import read_text
 
-_PLAN = re.compile(r'\A\s*\{.*"(fileType|plannedHomePosition|items)"\s*:', re.DOTALL)
+_OPENING = 1_000_000  # characters that tell the format
+_PLAN = re.compile(
+    r'\s*((```|//)[^\n]*\n\s*)?\{.*"(fileType|plannedHomePosition|items)"\s*:', re.DOTALL
+)
 _OUR_KEY = re.compile(r"""(^|\{) *["']?(format|steps|extends)["']? *:""", re.MULTILINE)
 _ANY_YAML = re.compile(r"^ *(- |\[|\{|\w+ *:)", re.MULTILINE)
 _FORMATS = (
@@ -25,16 +29,16 @@ _FORMATS = (
 
 def import_programme(path: Path) -> Programme | None:
     """None for a mission of our own. The content tells the format; the suffix only breaks ties."""
-    text, suffix = read_text(path), path.suffix.lower()
-    named_yaml = suffix in (".yaml", ".yml")
-    if WPL_TITLE.search(text):
-        return read_wpl(path, text)
+    named_yaml = path.suffix.lower() in (".yaml", ".yml")
+    text = read_text(path, MAX_DOCUMENT_BYTES if named_yaml else MAX_TABLE_BYTES)[:_OPENING]
+    if title := WPL_TITLE.search(text):
+        return read_wpl(path, title[1])
     if _PLAN.match(text):
-        return read_plan(path, text)
+        return read_plan(path)
     if _OUR_KEY.search(text) or (named_yaml and _ANY_YAML.search(text)):
         return None
     if text.lstrip().startswith("{"):
-        return read_plan(path, text)
+        return read_plan(path)
     table = None if text.lstrip().startswith(("<", "[")) else find_table(path)
     if table is not None:
         return _read_rows(table)

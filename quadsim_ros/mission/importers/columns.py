@@ -64,7 +64,7 @@ class Columns:
     def values(self, role: str, optional: bool = False) -> Floats:
         """In metres, seconds and degrees. An optional role that has no column gives NaN."""
         if role not in self:
-            return np.full(len(self.table.rows), math.nan)
+            return np.full(len(self.table), math.nan)
         column, unit = self._found[role]
         units = _UNITS.get(role, _LENGTHS)
         if unit and unit not in units:

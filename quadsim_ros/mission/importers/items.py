@@ -82,8 +82,12 @@ def is_given(value: float) -> bool:
 
 def in_flight_order(items: Sequence[Item], flight: Itinerary) -> Iterator[Item]:
     """The items without their jumps. A jump's count is for the whole flight, nested or not."""
+    # Reversed, so that the first of two with one name is the target.
+    backwards = list(enumerate(items))[::-1]
+    targets = {("item", float(item.number)): index for index, item in backwards}
+    targets |= {("tag", i.params[0]): n for n, i in backwards if i.command == Command.JUMP_TAG}
     jumps = {
-        index: _read_jump(index, items, flight)
+        index: _read_jump(index, items, targets, flight)
         for index, item in enumerate(items)
         if item.command in (Command.JUMP, Command.JUMP_TO_TAG)
     }
@@ -102,23 +106,20 @@ def in_flight_order(items: Sequence[Item], flight: Itinerary) -> Iterator[Item]:
         index += 1
 
 
-def _read_jump(index: int, items: Sequence[Item], flight: Itinerary) -> tuple[int, float]:
+def _read_jump(
+    index: int, items: Sequence[Item], targets: dict[tuple[str, float], int], flight: Itinerary
+) -> tuple[int, float]:
     """The index to go to, and how often."""
     jump = items[index]
     target, count = jump.params[:2]
-    if jump.command == Command.JUMP:
-        kind, names = "item", [float(item.number) for item in items]
-    else:
-        kind = "tag"
-        names = [i.params[0] if i.command == Command.JUMP_TAG else math.inf for i in items]
-    if target not in names:
+    kind = "item" if jump.command == Command.JUMP else "tag"
+    if (destination := targets.get((kind, target))) is None:
         numbers = f"items are numbered {items[0].number} to {items[-1].number}"
         raise jump.error(f"jumps to {kind} {target:g}, which does not exist; {numbers}")
     try:
         within("the repeat count", count, (-1, 32767), "(-1 is for ever)")
     except Refusal as refusal:
         raise jump.error(refusal) from None
-    destination = names.index(target)
     if count >= 0:
         return destination, int(count)
     if destination > index:

@@ -83,7 +83,7 @@ def _heights(columns: Columns) -> Floats:
                 f"({heights[0]:g} m), and the ground here is flat",
             )
     else:
-        return -columns.values("down") if "down" in columns else np.zeros(len(columns.table.rows))
+        return -columns.values("down") if "down" in columns else np.zeros(len(columns.table))
     columns.notices.append(f"altitudes are taken as above sea level, with home at {heights[0]:g} m")
     above_home: Floats = np.maximum(heights - heights[0], 0.0)
     return above_home

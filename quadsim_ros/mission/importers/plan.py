@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from quadsim_ros.mission.importers.items import Item, is_given
 from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, within
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.mission import SPEEDS, Programme
+from quadsim_ros.specs.text import read_text
 
 _PX4 = 12  # MAV_AUTOPILOT
 _WINGED = (1, 19, 20, 21, 22, 23, 24, 25)  # MAV_TYPE
@@ -23,8 +25,8 @@ _UNFLYABLE = {
 }
 
 
-def read_plan(path: Path, text: str) -> Programme:
-    document = _parse(path, text)
+def read_plan(path: Path) -> Programme:
+    document = _parse(path)
     mission = document.get("mission", document)
     if not isinstance(mission, dict) or not isinstance(mission.get("items"), list):
         raise InputError(f'{path}: not a QGroundControl plan: it has no list "mission.items"')
@@ -45,9 +47,13 @@ def read_plan(path: Path, text: str) -> Programme:
     return interpret(items, home, flight, zero_is_north=mission.get("firmwareType") == _PX4)
 
 
-def _parse(path: Path, text: str) -> dict[str, Any]:
+def _parse(path: Path) -> dict[str, Any]:
     try:
-        document: dict[str, Any] = json.loads(text, parse_int=float)
+        document: dict[str, Any] = json.loads(
+            read_text(path), parse_int=float, object_pairs_hook=_each_key_once
+        )
+    except Refusal as refusal:
+        raise InputError(f"{path}: {refusal}") from None
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}:{error.lineno}: not valid JSON ({error.msg}); save the plan again"
@@ -55,6 +61,13 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"{path}: not a QGroundControl plan: it is nested too deeply") from None
     return document
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise Refusal(f'"{key[:60]}" is given twice in one object; keep one')
+    return members
 
 
 def _speed(path: Path, mission: dict[str, Any]) -> float:

@@ -15,10 +15,9 @@ WPL_TITLE = re.compile(r'^[ \t"\ufeff]*QGC[\s,;"]+WPL[ \t,;"]*(\d*)', re.IGNOREC
 _FIELDS = "number, current, frame, command, 4 parameters, latitude, longitude, altitude, continue"
 
 
-def read_wpl(path: Path, text: str) -> Programme:
-    version = WPL_TITLE.findall(text)[0]
+def read_wpl(path: Path, version: str) -> Programme:
     if version not in ("110", "120"):
-        raise InputError(f'{path}: "QGC WPL {version}" is not a known version; allowed: 110')
+        raise InputError(f'{path}: "QGC WPL {version[:20]}" is not a known version; allowed: 110')
     items = _items(read_table(path))
     home = None
     if _starts_with_home(items):
@@ -27,19 +26,15 @@ def read_wpl(path: Path, text: str) -> Programme:
 
 
 def _items(table: Table) -> list[Item]:
-    for index, row in enumerate(table.rows):
-        count = sum(map(bool, row.cells))
-        if table.width not in (11, 12) or not all(row.cells[:11]):
-            raise table.error(index, f"{count} values, but an item has 12: {_FIELDS}")
+    for row, filled in enumerate(table.filled.tolist()):
+        if table.width not in (11, 12) or not all(filled[:11]):
+            raise table.error(row, f"{sum(filled)} values, but an item has 12: {_FIELDS}")
     numbers, frames, commands = (table.numbers(column).tolist() for column in (0, 2, 3))
     values = zip(*(table.numbers(c, optional=True).tolist() for c in range(4, 11)), strict=True)
+    items = enumerate(zip(numbers, frames, commands, values, strict=True))
     return [
-        Item(
-            f"{table.path}:{row.line}: item {n:g}", int(n), int(command), int(frame), v[:4], *v[4:]
-        )
-        for row, n, frame, command, v in zip(
-            table.rows, numbers, frames, commands, values, strict=True
-        )
+        Item(f"{table.place(row)}: item {n:g}", int(n), int(command), int(frame), v[:4], *v[4:])
+        for row, (n, frame, command, v) in items
     ]
 
 
