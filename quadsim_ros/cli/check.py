@@ -9,8 +9,9 @@ import numpy as np
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.rehearsal import rehearse
-from quadsim_ros.runtime.fleet import Request, notices_of, plan_fleet
+from quadsim_ros.runtime.fleet import notices_of, plan_fleet
 from quadsim_ros.runtime.preflight import preflight
+from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.joystick import load_joystick

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pymap3d
 
 from quadsim_ros.autopilots.frames import attitude_wxyz, to_frd, to_ned
+from quadsim_ros.autopilots.link import BadPacketError
 from quadsim_ros.physics.quaternions import Quaternion
 from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.settings import BetaflightVersion
@@ -73,12 +74,12 @@ def channels_packet(time: float, channels: Sequence[int]) -> bytes:
 
 
 def read_throttles(packet: bytes) -> list[float]:
-    """0 to 1 for each motor, in the mixer's order. A ValueError says why it is no such packet."""
+    """0 to 1 for each motor, in the mixer's order."""
     if len(packet) != _PULSES.size:
-        raise ValueError(f"it has {len(packet)} bytes, and the motors' packet has {_PULSES.size}")
+        raise BadPacketError(f"it has {len(packet)} bytes, and the motors' packet has {_PULSES.size}")
     count, *pulses = _PULSES.unpack(packet)
     if not 1 <= count <= len(pulses):
-        raise ValueError(f"it counts {count} motors")
+        raise BadPacketError(f"it counts {count} motors")
     if not all(math.isfinite(pulse) and 0 <= pulse <= _LONGEST_PULSE for pulse in pulses[:count]):
-        raise ValueError(f"a pulse is not between 0 and {_LONGEST_PULSE:g} us")
+        raise BadPacketError(f"a pulse is not between 0 and {_LONGEST_PULSE:g} us")
     return [min(max(pulse / 1000 - 1, 0.0), 1.0) for pulse in pulses[:count]]
