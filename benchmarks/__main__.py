@@ -2,7 +2,19 @@ import argparse
 import os
 import platform
 
-from benchmarks import batch, camera, deck, direct, fleet, memory, paced, report, stack, start_up
+from benchmarks import (
+    batch,
+    camera,
+    deck,
+    direct,
+    fleet,
+    growth,
+    memory,
+    paced,
+    report,
+    stack,
+    start_up,
+)
 
 PARTS = {
     "direct": direct,
@@ -14,6 +26,7 @@ PARTS = {
     "deck": deck,
     "start": start_up,
     "report": report,
+    "growth": growth,
     "memory": memory,
 }
 

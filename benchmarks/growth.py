@@ -21,7 +21,6 @@ from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.runtime.fleet import plan_fleet
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.sensors.camera.renderer import Renderer
-from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.world import load_world
 
 Work = Callable[[], object]
@@ -97,6 +96,12 @@ def ring(count: int) -> str:
     return head + listed("rotors", rotors)
 
 
+def fleet(count: int) -> str:
+    """A parameter file with a section for each vehicle."""
+    own = "".join(f"/uav{n}/controller: {{max_tilt_deg: 25}}\n" for n in range(count))
+    return f"simulator: {{vehicles: {count}}}\n{own}"
+
+
 def rendering(pixels: int) -> Work:
     height = round(math.sqrt(pixels * 3 / 4))
     vehicle = load_vehicle("rp1", {"camera.width": pixels // height, "camera.height": height})
@@ -132,9 +137,6 @@ def cases(folder: Path) -> Iterator[tuple[str, int, int, Callable[[int], Work]]]
         vehicle = load_vehicle("rp1_ideal")
         return compare(find_free_flight(read_flight(path), vehicle), vehicle)
 
-    def fleet(size: int) -> Work:
-        return lambda: plan_fleet(Request(layers=argument_layers({"vehicles": size}, "{}")))
-
     yield "load obstacles", 1000, 10_000, on(forest, load_world)
     yield "load and plan a route", 1000, 10_000, on(route, checked)
     yield "load and plan a smooth path", 1000, 10_000, on(smooth_path, checked)
@@ -143,7 +145,7 @@ def cases(folder: Path) -> Iterator[tuple[str, int, int, Callable[[int], Work]]]
     yield "load a trajectory's rows", 6000, 60_000, on(trajectory, load_mission, ".txt")
     yield "load a flight log's rows", 36_000, 360_000, on(flight_log, read_flight, ".csv")
     yield "load rotors", 4, 32, on(ring, load_vehicle)
-    yield "load vehicles", 10, 100, fleet
+    yield "load vehicles", 10, 100, on(fleet, lambda path: plan_fleet(Request(path)))
     yield "fly among obstacles", 1000, 10_000, on(forest, lambda path: flown(world=path))
     yield "fly a route", 200, 2000, on(route, tirelessly)
     yield "fly a smooth path", 200, 2000, on(smooth_path, tirelessly)

@@ -9,7 +9,7 @@ import numpy as np
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.rehearsal import rehearse
-from quadsim_ros.runtime.fleet import notices_of, plan_fleet
+from quadsim_ros.runtime.fleet import grouped, plan_fleet
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.signals import StopRequest
@@ -128,7 +128,8 @@ def _fleet(name: str) -> Rows:
 def _stack(request: Request) -> Rows:
     if plans := plan_fleet(request):
         yield "vehicles", ", ".join(plans)
-    for notice in notices_of(plans) if plans else preflight(request.settings()).notices:
+    plans = plans or {"": preflight(request.settings())}
+    for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         yield "note", notice
 
 

@@ -14,7 +14,8 @@ from rcl_interfaces.msg import (
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.specs.document import merge, wrap
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.parameters import NOT_SETTINGS, flatten, parameter_values, resolve_settings
+from quadsim_ros.specs.parameter_file import NOT_SETTINGS
+from quadsim_ros.specs.parameters import flatten, parameter_values, resolve_settings
 from quadsim_ros.specs.schema import Rule, read
 
 

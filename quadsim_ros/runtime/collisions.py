@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quadsim_ros.events import ERROR, WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
@@ -16,26 +17,26 @@ def reach_of(plant: Plant) -> float:
 class Collisions:
     def __init__(self, plants: Mapping[str, Plant], tick: int) -> None:
         self._names, self._tick = list(plants), tick
-        self._pairs = first, second = np.triu_indices(len(plants), 1)
-        reaches = np.array([reach_of(plant) for plant in plants.values()])
-        self._squared_limits = (reaches[first] + reaches[second]) ** 2
+        self._reaches = np.array([reach_of(plant) for plant in plants.values()])
         self._crash_speeds = [plant.vehicle.contact.crash_speed for plant in plants.values()]
-        starts = np.array([plant.record["body"]["position"] for plant in plants.values()])
-        self._offsets = starts[first] - starts[second]
-        self._touching = np.zeros(len(first), bool)
+        self._last = np.array([plant.record["body"]["position"] for plant in plants.values()])
+        self._touching = np.zeros((len(plants), len(plants)), bool)
 
     def watch(self, time: int, positions: Floats) -> list[tuple[str, Event]]:
         """`positions` is ticks x vehicles x 3, from `time` in ns. Returns who has which event."""
-        first, second = self._pairs
-        offsets = np.concatenate([self._offsets[None], positions[:, first] - positions[:, second]])
+        paths = np.concatenate([self._last[None], positions])
+        first, second = self._neighbours(paths)
+        offsets = paths[:, first] - paths[:, second]
         moves = np.diff(offsets, axis=0)
         # The nearest point on the way, so that fast vehicles do not pass between two ticks.
         lengths = (moves * moves).sum(axis=2)
         shares = np.clip(-(offsets[:-1] * moves).sum(axis=2) / np.maximum(lengths, 1e-300), 0, 1)
         nearest = offsets[:-1] + shares[..., None] * moves
-        touching = (nearest * nearest).sum(axis=2) <= self._squared_limits
-        fresh = touching & ~np.concatenate([self._touching[None], touching[:-1]])
-        self._offsets, self._touching = offsets[-1], touching[-1]
+        touching = (nearest * nearest).sum(axis=2) <= (
+            self._reaches[first] + self._reaches[second]
+        ) ** 2
+        fresh = touching & ~np.concatenate([self._touching[None, first, second], touching[:-1]])
+        self._last, self._touching[first, second] = paths[-1], touching[-1]
 
         events = []
         for row, pair in np.argwhere(fresh).tolist():
@@ -46,3 +47,10 @@ class Collisions:
                 level = ERROR if speed > self._crash_speeds[one] else WARNING
                 events.append((self._names[one], Event(when, "collision", detail, level)))
         return events
+
+    def _neighbours(self, paths: Floats) -> tuple[NDArray[np.intp], ...]:
+        """The pairs whose boxes around their paths overlap. Following all would cost the square."""
+        margins = self._reaches[:, None] + 1e-6
+        low, high = paths.min(axis=0) - margins, paths.max(axis=0) + margins
+        below = (low[:, None] <= high).all(axis=2)
+        return np.nonzero(np.triu(below & below.T, 1))

@@ -13,7 +13,8 @@ from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.fleet import Berth, load_berths
-from quadsim_ros.specs.parameters import beside, clean_namespace, resolve_settings
+from quadsim_ros.specs.parameters import clean_namespace, resolve_settings
+from quadsim_ros.specs.presets import beside
 from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.settings import Settings
 

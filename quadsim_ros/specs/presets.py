@@ -41,6 +41,13 @@ def locate(kind: str, name: str | Path, beside: Path = Path()) -> Path:
     raise InputError(f'no {kind} preset or file "{name}"; {suggest(name, known)}')
 
 
+def beside(folder: Path, entry: Entry) -> Entry:
+    """A file that another file names is looked for beside that one first."""
+    if isinstance(entry.value, str) and is_file(folder / entry.value):
+        return Entry(str(folder / entry.value), entry.origin)
+    return entry
+
+
 def read_layers(kind: str, name: str | Path, respell: Respell | None = None) -> list[Entry]:
     """The documents that make up a file, its furthest base first."""
     path = locate(kind, name)

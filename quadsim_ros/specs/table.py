@@ -17,7 +17,9 @@ from quadsim_ros.specs.limits import MAX_CELLS
 from quadsim_ros.specs.table_layout import Layout, Line, find_layout, is_number, split
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPS = re.compile(r"[+-]?\d{1,3}([.,' ]\d{3})+([.,]\d+)?")
 _ONLY_NUMBERS = re.compile(r"[-+.,;|eE0-9 \t]+")
+_LARGEST = 1e30  # so that no change of unit, and no square, overflows
 _ADVICE = "write it with a decimal point and no thousands separator"
 
 
@@ -76,11 +78,11 @@ class Table:
             raise InputError(f'{self.path}: has two columns "{self.header[column]}"; keep one')
         self._check_separators(column)
         values, kinds = self._values[:, column].copy(), self._kinds[:, column]
-        wrong = ~np.isfinite(values) & ((kinds > _Cell.NAN) | (not optional))
+        wrong = ~(np.abs(values) <= _LARGEST) & ((kinds > _Cell.NAN) | (not optional))
         if wrong.any():
             cell = self._cell(row := int(wrong.argmax()), column)
             found = f'"{cell}"' if cell else "nothing"
-            advice = f"; {_ADVICE}" if re.fullmatch(r"[+-]?\d[\d.,' ]+\d", cell) else ""
+            advice = f"; {_ADVICE}" if _GROUPS.fullmatch(cell) else ""
             problem = f"expected a number such as 1.5, got {found}{advice}"
             raise self.error(row, f"{self.title(column)}: {problem}")
         return values

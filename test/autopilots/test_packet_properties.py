@@ -63,7 +63,10 @@ def test_betaflight_pulses_become_throttles(pulses):
 
 
 @seeded(100)
-@given(packets(b"\4\0", 66) | exactly(16, st.floats(width=32)).map(lambda v: struct.pack("<H2x16f", 1, *v)))
+@given(
+    packets(b"\4\0", 66)
+    | exactly(16, st.floats(width=32)).map(lambda v: struct.pack("<H2x16f", 1, *v))
+)
 def test_any_bytes_from_betaflight_are_throttles_or_dropped(packet):
     with contextlib.suppress(BadPacketError):
         assert are_throttles(read_throttles(packet))

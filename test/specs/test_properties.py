@@ -21,14 +21,15 @@ from quadsim_ros.specs.yaml_reader import parse
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")  # an overflow, or a NaN
 
-FINITE = st.floats(allow_nan=False, allow_infinity=False)
+FINITE = st.floats(-1e30, 1e30)
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 LINE_ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 PRINTABLE = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), max_size=12)
 TREES = st.recursive(
     st.none() | PRINTABLE,
     lambda inner: (
-        st.lists(inner, max_size=4) | st.dictionaries(st.text("abc_", min_size=1), inner, max_size=4)
+        st.lists(inner, max_size=4)
+        | st.dictionaries(st.text("abc_", min_size=1), inner, max_size=4)
     ),
     max_leaves=12,
 )

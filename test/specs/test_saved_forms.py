@@ -34,7 +34,7 @@ SAME = {
     "empty rows": (SAMPLES, lambda text: "\n" + text.replace("\n", "\n\n  \n")),
     "1e-3": (SAMPLES, spelt("0.001", "1e-3")),
     "integers": (SAMPLES, spelt("2.0", "2")),
-    "capitals": (DOCUMENTS | TABLES, str.upper),
+    "capitals": (DOCUMENTS | TABLES, str.swapcase),
     "no-break spaces": (DOCUMENTS, lambda text: text.replace(" ", "\xa0")),
     "document markers": (DOCUMENTS, lambda text: f"---\n{text}---\n"),
     "semicolons": (TABLES, semicolons),

@@ -59,7 +59,7 @@ def test_later_layers_win_for_all_rotors_or_for_one(write):
         (BASE + "inertia: [1, 1, 3]", "v.yaml:3: inertia: no real body"),
         (BASE + "rotor7: {km: 0}", "no such rotor"),
         (BASE + "mass: [1", "not valid YAML"),
-        (BASE + "name: &a [*a]", "nested deeper"),
+        (BASE + "name: &a [*a]", "needs a complete &a"),
         ("format: 1\nextends: v.yaml", "extend each other"),
         ("format: 2", "reads format 1"),
         ("mass: 1", "format: missing"),

@@ -83,7 +83,7 @@ def _from_csv(table: Table) -> FlightLog:
     for name, values in columns.items():
         limit = 1e10 if name == "t" else _LARGEST
         refuse(np.abs(values) > limit, f'column "{name}": allowed: up to {limit:g} in SI units')
-    refuse(np.diff(states["time"], prepend=-np.inf) <= 0, "t must be later than in the row above")
+    refuse(np.diff(states["time"], prepend=-np.inf) < 1e-9, "t must be later than in the row above")
     length = np.linalg.norm(states["orientation"], axis=1)
     refuse(np.abs(length - 1) > 0.1, "qx, qy, qz, qw must be a quaternion of length 1")
     # A filtered speed may dip just below zero as its rotor stops.

@@ -18,7 +18,7 @@ _SIZE_IN_NAME = re.compile(r"(?:^|[_ -])(\d+(?:\.\d+)?)x\d", re.I)
 _LARGEST_IN_INCHES = 40  # UIUC names its smallest propellers in millimetres
 _SLOWEST_TOP_SPEED = 10.0  # rad/s
 _INCH = 0.0254
-_LARGEST_READING = 1e9
+_SMALLEST_READING, _LARGEST_READING = 1e-15, 1e9
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _values(table: Table, column: Column) -> Floats:
     if "time" not in column.words and (huge := np.abs(values) > _LARGEST_READING).any():
         row = int(huge.argmax())
         raise table.error(row, f"{table.title(column.index)}: {values[row]:g} is no reading")
-    return values * column.to_si
+    return np.where(np.abs(values) < _SMALLEST_READING, 0.0, values * column.to_si)
 
 
 def _is_live(values: Floats) -> bool:

@@ -22,8 +22,8 @@ from quadsim_ros.analysis.sweeps.distributions import (
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.limits import MAX_FLIGHTS
-from quadsim_ros.specs.parameters import ARGUMENTS, beside
-from quadsim_ros.specs.presets import read_merged
+from quadsim_ros.specs.parameters import ARGUMENTS
+from quadsim_ros.specs.presets import beside, read_merged
 from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
 from quadsim_ros.specs.snapshot import expand_home
 

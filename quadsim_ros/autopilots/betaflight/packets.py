@@ -76,7 +76,9 @@ def channels_packet(time: float, channels: Sequence[int]) -> bytes:
 def read_throttles(packet: bytes) -> list[float]:
     """0 to 1 for each motor, in the mixer's order."""
     if len(packet) != _PULSES.size:
-        raise BadPacketError(f"it has {len(packet)} bytes, and the motors' packet has {_PULSES.size}")
+        raise BadPacketError(
+            f"it has {len(packet)} bytes, and the motors' packet has {_PULSES.size}"
+        )
     count, *pulses = _PULSES.unpack(packet)
     if not 1 <= count <= len(pulses):
         raise BadPacketError(f"it counts {count} motors")

@@ -1,0 +1,112 @@
+"""Reads a ROS 2 parameter file into {node: {parameter: value}}.
+
+A section named `simulator` holds under any namespace, which in ROS's own parser it does not.
+Sections of other people's nodes are skipped, unless the name looks like a typo of ours.
+"""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from quadsim_ros.specs.document import Entry, merge, wrap
+from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.specs.presets import beside
+from quadsim_ros.specs.schema import read, rules
+from quadsim_ros.specs.settings import Settings
+from quadsim_ros.specs.text import read_text
+from quadsim_ros.specs.yaml_reader import parse
+
+# What `ros2 param dump` lists beside our settings. Our nodes take time from stamps.
+NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "peers")
+_FILE_PARAMETERS = ("vehicle", "vehicles", "world", "mission", "joystick")
+_NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
+_NAMES = {name for spec in _NODES.values() for name in rules(spec)}
+
+
+def read_parameter_file(path: Path, namespace: str = "") -> Entry:
+    layers, mistakes = _layers(read_text(path), str(path))
+    # A namespace that is written as nested keys has lost its capitals.
+    ours = next(name for name in (namespace, namespace.lower(), "") if name in layers)
+    for other, mistake in mistakes.items():
+        if other != ours:  # ours are judged later, with the arguments over them
+            raise InputError(mistake)
+    nodes = layers[ours].value.items()
+    return Entry({node: _anchored(section, path.parent) for node, section in nodes}, str(path))
+
+
+def _anchored(section: Entry, folder: Path) -> Entry:
+    files = {n: beside(folder, item) for n, item in section.value.items() if n in _FILE_PARAMETERS}
+    return Entry(section.value | files, section.origin)
+
+
+@functools.lru_cache(maxsize=8)
+def _layers(text: str, source: str) -> tuple[dict[str, Entry], dict[str, str]]:
+    """By namespace: what holds there, and any mistake in it. Each vehicle of a fleet asks."""
+    stacks: dict[str, list[Entry]] = {}
+    sections = _sections(parse(text, source), "")
+    # Wildcards first, so that a more specific section wins.
+    for selector, section in sorted(sections, key=lambda pair: not pair[0].endswith("*")):
+        *folders, node = selector.strip("/").split("/")
+        if (layer := _layer(node.lower(), section, selector)) is not None:
+            namespace = "" if {"*", "**"} & set(folders) else "/".join(folders)
+            stacks.setdefault(namespace, []).append(layer)
+    if not stacks:
+        raise InputError(
+            f"{source}: it has no section for a node of ours: {', '.join(_NODES)} or /**"
+        )
+    layers, mistakes = {"": merge(Entry({}, source), *stacks.pop("", []))}, {}
+    for namespace, stack in stacks.items():
+        layers[namespace] = merge(layers[""], *stack)
+        try:
+            read(Settings, layers[namespace])
+        except InputError as error:
+            mistakes[namespace] = str(error)
+    return layers, mistakes
+
+
+def _layer(node: str, section: Entry, selector: str) -> Entry | None:
+    """None for someone else's node."""
+    given = section.mapping(selector).items()
+    parameters = {name: item for name, item in given if name not in NOT_SETTINGS}
+    if node in ("*", "**"):
+        return wrap(_share_out(parameters), section.origin)
+    if node in _NODES:
+        return wrap({node: parameters}, section.origin)
+    if (advice := suggest(node, _nodes_with(parameters))).startswith("did"):
+        raise section.error(selector, f"unknown node; {advice}")
+    return None
+
+
+def _sections(entry: Entry, selector: str) -> Iterator[tuple[str, Entry]]:
+    entries = entry.mapping(selector)
+    if "ros__parameters" in entries:
+        if len(entries) > 1:
+            stray = next(name for name in entries if name != "ros__parameters")
+            raise entries[stray].error(f"{selector}.{stray}", "indent it under ros__parameters")
+        yield selector, entries["ros__parameters"]
+    elif misspelt := [name for name in entries if name.startswith("ros_param")]:
+        raise entries[misspelt[0]].error(misspelt[0], 'did you mean "ros__parameters"?')
+    elif selector.split("/")[-1].lower() in _NODES:
+        yield selector, entry
+    else:
+        for name, item in entries.items():
+            if not isinstance(item.value, dict):
+                where = selector or name
+                raise item.error(where, f"expected a node's section; {suggest(where, _NODES)}")
+            yield from _sections(item, f"{selector}/{name.strip('/')}".lstrip("/"))
+
+
+def _nodes_with(parameters: dict[str, Entry]) -> list[str]:
+    """Only these can be meant: "my_autopilot" is near "ardupilot", but is someone else's."""
+    return [node for node, spec in _NODES.items() if parameters.keys() & rules(spec).keys()]
+
+
+def _share_out(parameters: dict[str, Entry]) -> dict[str, dict[str, Entry]]:
+    for name, item in parameters.items():
+        # An unknown name may be meant for someone else's node; a near miss is not.
+        if name not in _NAMES and (advice := suggest(name, _NAMES)).startswith("did"):
+            raise item.error(name, f"unknown parameter; {advice}")
+    return {
+        node: {name: item for name, item in parameters.items() if name in rules(spec)}
+        for node, spec in _NODES.items()
+    }
