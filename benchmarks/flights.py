@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from quadsim_ros import InputError, load_vehicle
 from quadsim_ros.analysis.fitting.comparison import Errors, compare, pooled
-from quadsim_ros.analysis.fitting.flight_log import read_flight
+from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.flights import fit_free_flights
 from quadsim_ros.analysis.fitting.free_flight import FreeFlight, find_free_flight
 

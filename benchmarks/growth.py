@@ -13,7 +13,7 @@ import numpy as np
 
 from quadsim_ros import fly, load_vehicle
 from quadsim_ros.analysis.fitting.comparison import compare
-from quadsim_ros.analysis.fitting.flight_log import read_flight
+from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.free_flight import find_free_flight
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.rehearsal import rehearse

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from quadsim_ros import load_vehicle
-from quadsim_ros.analysis.fitting.flight_log import read_flight
+from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.stand_file import read_stand
 from quadsim_ros.analysis.sweeps.job import plan_flight
 from quadsim_ros.analysis.sweeps.sweep import load_sweep

@@ -6,9 +6,8 @@ from dataclasses import replace
 from quadsim_ros.autopilots import ardupilot_setup, px4_setup
 from quadsim_ros.autopilots.betaflight.limits import check_timing
 from quadsim_ros.autopilots.betaflight.mixers import mixer_for
-from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.specs.errors import InputError, install_hint
-from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.specs.settings import SimulatorSettings, whole_periods
 from quadsim_ros.specs.vehicle import Vehicle
 
 _SETUPS = {"px4": px4_setup, "ardupilot": ardupilot_setup}
@@ -28,7 +27,7 @@ def suit_firmware(settings: SimulatorSettings) -> tuple[SimulatorSettings, list[
     if setup is px4_setup and importlib.util.find_spec("pymavlink") is None:
         raise InputError(f"autopilot px4: {install_hint('pymavlink', 'px4')}")
     if settings.tick == SimulatorSettings.tick != setup.TICK:
-        if nanoseconds(setup.TICK) % nanoseconds(settings.physics_step):
+        if whole_periods(setup.TICK, settings.physics_step) is None:
             raise InputError(
                 f"simulator.physics_step: {settings.physics_step:g} s does not divide the tick of "
                 f"{setup.TICK:g} s that {setup.NAME} needs; allowed: {setup.TICK:g} s, or a part"

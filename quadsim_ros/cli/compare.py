@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
     # Imported here, since SciPy would slow the start of every other command.
     from quadsim_ros.analysis.fitting.comparison import compare, pooled
-    from quadsim_ros.analysis.fitting.flight_log import read_flight
+    from quadsim_ros.analysis.fitting.flight_file import read_flight
     from quadsim_ros.analysis.fitting.free_flight import find_free_flight
 
     vehicle = load_vehicle(options.vehicle)

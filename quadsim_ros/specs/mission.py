@@ -17,7 +17,7 @@ from quadsim_ros.specs.schema import FieldError, Vector, field, read
 SPEEDS = (0.01, 100)
 _PLACES = (-MAX_RANGE, MAX_RANGE)
 _ACCELERATIONS = (0.01, 50)
-_ANGLES = (-1e5, 1e5)
+ANGLES = (-1e5, 1e5)  # deg
 
 
 def _check_above_ground(name: str, places: Sequence[Vector]) -> None:
@@ -46,7 +46,7 @@ class TakeOff(Step):
 class GoTo(Step):
     keyword, shorthand = "goto", "position"
     position: Vector = field("east, north, up", unit="m", limits=_PLACES)
-    yaw_deg: float | None = field("heading to turn to on the way", None, "deg", _ANGLES)
+    yaw_deg: float | None = field("heading to turn to on the way", None, "deg", ANGLES)
     speed: float | None = field("top speed on the way", None, "m/s", SPEEDS)
 
     def __post_init__(self) -> None:
@@ -62,8 +62,8 @@ class Hold(Step):
 @dataclass(frozen=True, kw_only=True)
 class Yaw(Step):
     keyword, shorthand = "yaw", "to_deg"
-    to_deg: float | None = field("heading, anticlockwise from east", None, "deg", _ANGLES)
-    by_deg: float | None = field("turn, anticlockwise; any number of turns", None, "deg", _ANGLES)
+    to_deg: float | None = field("heading, anticlockwise from east", None, "deg", ANGLES)
+    by_deg: float | None = field("turn, anticlockwise; any number of turns", None, "deg", ANGLES)
     direction: Literal["shorter", "ccw", "cw"] = field("the way round to to_deg", "shorter")
     rate_deg: float = field("top rate of the turn", 60.0, "deg/s", (0.1, 720))
 

@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 
 from quadsim_ros import InputError, Simulator, load_vehicle
 from quadsim_ros.analysis.fitting.comparison import compare
-from quadsim_ros.analysis.fitting.flight_log import is_flight, read_flight
-from quadsim_ros.analysis.fitting.flights import fit_flights, fit_free_flights
+from quadsim_ros.analysis.fitting.flight_file import is_flight, read_flight
+from quadsim_ros.analysis.fitting.flights import fit_free_flights
 from quadsim_ros.analysis.fitting.free_flight import find_free_flight
 from quadsim_ros.analysis.fitting.regression import solve
 
@@ -44,6 +44,10 @@ steps:
   - goto: {position: [0, 12, 1], speed: 5}
   - land: {speed: 1}
 """
+
+
+def fit_flights(paths, base):
+    return fit_free_flights([find_free_flight(read_flight(path), base) for path in paths], base)[0]
 
 
 def tumble(vehicle, seconds=6.0, start=0.0, **state):

@@ -111,3 +111,19 @@ def test_a_folder_in_other_use_is_refused(tmp_path, write):
         second,
     ):
         pass
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "set: {mission: square, mission.speed: 2}",
+        "grid: {mission.speed: [2], mission: [square]}",
+        "random: {mission: {choice: [square]}, mission.speed: {uniform: [2, 2]}}",
+        "extends: base.yaml\nset: {mission.speed: 2}",
+    ],
+)
+def test_a_short_name_may_stand_beside_its_nodes_other_settings(sweep_file, write, text):
+    write("base.yaml", "format: 1\nset: {mission: square}")
+    sweep = load_sweep(sweep_file(text))
+    mission = sweep.request(sweep.varied(0)).settings().mission
+    assert (mission.mission, mission.speed) == ("square", 2)

@@ -20,10 +20,12 @@ def test_a_vehicle_gets_its_figures(sandbox):
         ("format: 1\nextends: windy", 0, "a valid world file"),
         ("format: 1\nobstacles: [{shape: box, position: [0, 0, 0]}]", 2, "a box has size"),
         ("format: 1\nsteps: [takeoff, land]", 0, "a valid mission file"),
+        ("format: 1\nvehicles: [{name: lead}, {}]", 0, "lead, uav1"),
+        ("format: 1\nset: {mission: square}", 0, "a valid sweep file"),
         ("simulator: {ros__parameters: {conditions.gust: -1}}", 2, "allowed: 0 to 50 m/s"),
         ((config_folder() / "quadsim.yaml").read_text(), 0, "a valid parameter file"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_each_kind_of_file_is_told_apart_and_judged(sandbox, write, text, status, message):
     command = sandbox.quadsim("check", write("f.yaml", text))

@@ -79,3 +79,8 @@ def test_a_bad_parameter_is_refused(assignment, message):
 def test_a_typo_in_a_file_is_not_taken_for_someone_elses_node(write, text):
     with pytest.raises(InputError, match="did you mean"):
         resolve_settings(write("p.yaml", text))
+
+
+@pytest.mark.parametrize("section", ["/Uav/Simulator: {seed: 5}", "Uav: {simulator: {seed: 5}}"])
+def test_a_namespace_with_capitals_gets_its_section(write, section):
+    assert resolve_settings(write("p.yaml", section), namespace="Uav").simulator.seed == 5

@@ -17,6 +17,8 @@ SPELLINGS = {
     "margin": ",x,y\n,1.5,\u22122\n,3,425E-2\n",
     "fenced": "```csv\nx,y\n-,-\n1.5,-2\n3,4.25\n```\n",
     "prose": "Points for the test flight\nx y\n1.5 -2\n3 4.25\n",
+    "line in a cell": '"x\n",y\n1.5,-2\n3,4.25\n',
+    "totals": "x,y\n1.5,-2\n3,4.25\nTotal,2.25\n",
     "joined": "x,y\n1.5,-2\nx,y\n3,4.25\n",
 }
 
@@ -46,6 +48,10 @@ def test_an_optional_column_may_have_empty_cells(write):
         ("1,2\n3,nan\n", "t.csv:2: column 2"),
         ("x,y\n1,2\n1,5,2\n", "t.csv:3: 3 values, but the header has 2"),
         ('x,y\n1,2\n3,"1,234"\n', "t.csv:3: .* decimal or thousands"),
+        ("x;y\n1,5;2\n3;1.250\n", "t.csv:3: .* decimal or thousands"),
+        ("x\ty\n1.5\t2\n3\t1,250\n", "t.csv:3: .* decimal or thousands"),
+        ("x;y\n1;2\n3;1 250,5\n", "t.csv:3: .* no thousands separator"),
+        ("x,y\n1,2\n3,1e308\n", "t.csv:3: .* expected a number"),
         ("x,y\n", "no rows of numbers"),
     ],
 )

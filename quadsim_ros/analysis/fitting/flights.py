@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from quadsim_ros.analysis.fitting.flight_log import force_from_motion, is_flight, read_flight
+from quadsim_ros.analysis.fitting.flight_log import force_from_motion
 from quadsim_ros.analysis.fitting.force_terms import (
     REFINEMENTS,
     TERMS,
@@ -14,7 +13,7 @@ from quadsim_ros.analysis.fitting.force_terms import (
     values_of,
     with_values,
 )
-from quadsim_ros.analysis.fitting.free_flight import FreeFlight, Stretch, find_free_flight
+from quadsim_ros.analysis.fitting.free_flight import FreeFlight, Stretch
 from quadsim_ros.analysis.fitting.regression import Solution, solve
 from quadsim_ros.analysis.fitting.result import Coefficient, Fit, Residuals, Undetermined
 from quadsim_ros.kernel import Floats
@@ -22,16 +21,10 @@ from quadsim_ros.physics.replay import forces_along
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.vehicle import Aerodynamics, Vehicle
 
-__all__ = ["fit_flights", "is_flight"]
-
 _WINDOW = 0.04  # s that are averaged: it takes out vibration, and keeps a linear model exact
 _LEAST_FLIGHT = 2.0  # s
 _PASSES = 5
 _KF_RANGE = (1e-11, 0.1)
-
-
-def fit_flights(paths: Sequence[Path], base: Vehicle) -> Fit:
-    return fit_free_flights([find_free_flight(read_flight(path), base) for path in paths], base)[0]
 
 
 def fit_free_flights(

@@ -9,6 +9,7 @@ import numpy as np
 from quadsim_ros.analysis.fitting.free_flight import Stretch
 from quadsim_ros.kernel import Floats
 from quadsim_ros.physics.replay import forces_along
+from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.vehicle import Aerodynamics, Vehicle
 from quadsim_ros.specs.world import World
 
@@ -35,7 +36,7 @@ TERMS = (
     Term("aerodynamics.kf_growth", "", "a wide range of thrust"),
 )
 REFINEMENTS = tuple(range(len(TERMS)))[-3:]  # they resemble the others, so must earn their place
-_MOST_GROWTH = 0.5
+_MOST_GROWTH = rules(Aerodynamics)["kf_growth"][1].high
 
 
 def values_of(vehicle: Vehicle) -> Floats:

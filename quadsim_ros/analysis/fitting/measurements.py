@@ -28,7 +28,7 @@ def fit_measurements(
 ) -> Fitted:
     """Without a base, a bag gives its own vehicle, and a stand the preset that suits its rotor."""
     # These bring in SciPy, which would slow the start of every other command.
-    from quadsim_ros.analysis.fitting.flight_log import is_flight, read_flight
+    from quadsim_ros.analysis.fitting.flight_file import is_flight, read_flight
     from quadsim_ros.analysis.fitting.flights import fit_free_flights
     from quadsim_ros.analysis.fitting.free_flight import find_free_flight
 

@@ -85,13 +85,14 @@ def cluster_crew(job: Job, address: str, say: Callable[[str], None]) -> Iterator
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers: {error}") from None
     needs = job.release, job.estimator
+    gone = f"the scheduler at {address} is gone; run it again to resume"
 
     def submit(row: int) -> Any:
         return client.submit(hangar.fly_on_worker, packed, row, *needs, pure=False)
 
     def backlog() -> int:
         if client.status != "running":
-            raise ConnectionError(f"the scheduler at {address} is gone; run it again to resume")
+            raise ConnectionError(gone)
         return 8 * max(threads, 8)
 
     try:
@@ -112,9 +113,7 @@ def cluster_crew(job: Job, address: str, say: Callable[[str], None]) -> Iterator
     except Exception as error:
         if client.status == "running" or isinstance(error, InputError):
             raise
-        raise ConnectionError(
-            f"the scheduler at {address} is gone; run it again to resume"
-        ) from None
+        raise ConnectionError(gone) from None
     finally:
         with contextlib.suppress(Exception):  # a worker that is gone has nothing to tidy
             if client.status == "running":

@@ -91,8 +91,7 @@ def plan_flight(request: Request) -> dict[str, FlightPlan]:
     settings = request.settings()
     if settings.simulator.summary or settings.recorder.directory:
         raise InputError("a sweep writes rows, so it takes no simulator.summary and records no bag")
-    plans = plan_fleet(request) if settings.simulator.is_fleet else {}
-    plans = plans or {"": preflight(settings, advise=False)}
+    plans = plan_fleet(request) or {"": preflight(settings, advise=False)}
     check_that_it_ends(plans)
     return plans
 

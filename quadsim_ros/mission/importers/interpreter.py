@@ -22,14 +22,13 @@ from quadsim_ros.mission.importers.itinerary import (
     within,
 )
 from quadsim_ros.specs.limits import MAX_RANGE
-from quadsim_ros.specs.mission import Programme, Yaw
+from quadsim_ros.specs.mission import ANGLES, Programme, Yaw
 from quadsim_ros.specs.schema import Vector
 
 DEFAULT_SPEED = 5.0  # m/s
 SEA_LEVEL_FRAMES = (0, 5)
 _GLOBAL_FRAMES = (*SEA_LEVEL_FRAMES, 3, 6, 10, 11)  # then above home, and above the terrain
 _HEIGHT_IF_NONE = 2.5  # m
-_ANGLES = (-1e5, 1e5)
 
 
 def interpret(
@@ -150,7 +149,7 @@ class _Interpreter:
 
     def _yaw(self, item: Item) -> None:
         angle, rate, way, relative = (_or(value, 0.0) for value in item.params)
-        within("the angle", angle, _ANGLES, "degrees")
+        within("the angle", angle, ANGLES, "degrees")
         rate = min(max(rate, 0.1), 180.0) if rate > 0 else Yaw.rate_deg
         if relative:
             self._flight.turn(Yaw(by_deg=angle if way < 0 else -angle, rate_deg=rate))
@@ -174,7 +173,7 @@ class _Interpreter:
         is_a_flag = item.command == Command.LOITER_TIME and heading in (0, 1)
         if is_a_flag or math.isnan(heading) or (heading == 0 and not self._zero_is_north):
             return None
-        return from_compass(within("the heading", heading, _ANGLES, "degrees"))
+        return from_compass(within("the heading", heading, ANGLES, "degrees"))
 
     def _place(self, item: Item) -> Vector:
         return (*self._east_north(item), self._height(item))

@@ -9,7 +9,7 @@ from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.items import is_given
 from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, from_compass, within
 from quadsim_ros.mission.importers.places import GROUND, lift, read_places, refuse_below_ground
-from quadsim_ros.specs.mission import Programme
+from quadsim_ros.specs.mission import ANGLES, Programme
 
 _FAR = 2e4  # m: beyond a battery's reach, so these are map coordinates
 
@@ -68,7 +68,7 @@ def _yaws(columns: Columns) -> list[float | None]:
     headings: list[float | None] = []
     for row, yaw in enumerate(yaws.tolist()):
         try:
-            within("the yaw", 0.0 if math.isnan(yaw) else yaw, (-1e5, 1e5), "degrees")
+            within("the yaw", 0.0 if math.isnan(yaw) else yaw, ANGLES, "degrees")
         except Refusal as refusal:
             raise columns.table.error(row, str(refusal)) from None
         compass = geographic or "down" in columns

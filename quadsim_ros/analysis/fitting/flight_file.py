@@ -1,0 +1,70 @@
+"""Reads a flight from a flight-log CSV, or from a bag."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadsim_ros.analysis.bags.reader import is_bag, read_bag
+from quadsim_ros.analysis.fitting.flight_log import COLUMNS, FlightLog, arrays_of
+from quadsim_ros.analysis.fitting.recorded_flight import log_of_recording
+from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.limits import MAX_TABLE_BYTES
+from quadsim_ros.specs.table import Table, read_table
+from quadsim_ros.specs.text import read_text
+
+_OTHER_UNIT = re.compile(r"[(\[]\s*([mun]s|[mck]m|ft|km/h|deg.*|°.*|rpm|hz|g)\s*[)\]]")
+_LARGEST = 1e6  # of anything but time; squares and cubes of more would overflow a fit
+
+
+def is_flight(path: Path) -> bool:
+    """By the names in it, so that a damaged log is still refused as a log."""
+    if is_bag(path):
+        return True
+    words = set(re.findall(r"[a-z0-9_]+", read_text(path, MAX_TABLE_BYTES)[:20_000].lower()))
+    return 2 * len(words.intersection(COLUMNS)) > len(COLUMNS)
+
+
+def read_flight(path: Path, namespace: str | None = None) -> FlightLog:
+    if is_bag(path):
+        return log_of_recording(path, read_bag(path, namespace))
+    return _from_table(read_table(path))
+
+
+def _from_table(table: Table) -> FlightLog:
+    columns = {name: table.numbers(place) for name, place in _find_columns(table).items()}
+    states, force, speeds = arrays_of(columns)
+
+    def refuse(wrong: NDArray[np.bool_], problem: str) -> None:
+        if wrong.any():
+            raise table.error(int(wrong.argmax()), problem)
+
+    for name, values in columns.items():
+        limit = 1e10 if name == "t" else _LARGEST
+        refuse(np.abs(values) > limit, f'column "{name}": allowed: up to {limit:g} in SI units')
+    refuse(np.diff(states["time"], prepend=-np.inf) < 1e-9, "t must be later than in the row above")
+    length = np.linalg.norm(states["orientation"], axis=1)
+    refuse(np.abs(length - 1) > 0.1, "qx, qy, qz, qw must be a quaternion of length 1")
+    # A filtered speed may dip just below zero as its rotor stops.
+    backward = speeds.min(axis=1) < -0.02 * np.abs(speeds).max()
+    refuse(backward, "a rotor's speed is negative; give rad/s without the sign of its spin")
+    return FlightLog(table.path, states, force, speeds.clip(0), np.zeros(len(states), bool))
+
+
+def _find_columns(table: Table) -> dict[str, int]:
+    names = [re.sub(r"\s*[(\[].*", "", title) for title in table.header]
+    count = len({name for name in names if re.fullmatch(r"rotor[0-9]+", name)})
+    wanted = [*COLUMNS, *(f"rotor{index}" for index in range(max(count, 1)))]
+    if missing := [name for name in wanted if name not in names]:
+        problem = f"has no column {', '.join(missing)}" if names else "has no header"
+        raise InputError(
+            f"{table.path}: {problem}; a flight log has {', '.join(COLUMNS)}, rotor0, rotor1, ..."
+        )
+    for name in wanted:
+        if names.count(name) > 1:
+            raise InputError(f'{table.path}: has two columns "{name}"; keep one')
+        if _OTHER_UNIT.search(table.header[names.index(name)]):
+            title = table.title(names.index(name))
+            raise InputError(f"{table.path}: {title}: a flight log is in s, m and rad; convert it")
+    return {name: names.index(name) for name in wanted}

@@ -1,0 +1,75 @@
+"""The flight in a bag, with its air, and without the rows that its events rule out."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadsim_ros.analysis.bags.flight_table import flight_table
+from quadsim_ros.analysis.bags.recording import Recording
+from quadsim_ros.analysis.fitting.flight_log import FlightLog, arrays_of
+from quadsim_ros.kernel import Floats
+from quadsim_ros.specs.vehicle import load_vehicle
+from quadsim_ros.specs.world import Conditions, World, load_world
+
+_BUMP = 0.3  # s that are left out around a collision
+
+
+def log_of_recording(path: Path, recording: Recording) -> FlightLog:
+    states, force, speeds = arrays_of(flight_table(recording))
+    # After a change of vehicle only the last one is described.
+    speeds = speeds[:, np.isfinite(speeds[-1])]
+    whole = np.isfinite(speeds).all(axis=1) & np.isfinite(force).all(axis=1)
+    states, force, speeds = states[whole], force[whole], np.ascontiguousarray(speeds[whole])
+    time, notes = states["time"], list(recording.notices)
+
+    settings = recording.settings or {}
+    simulator = settings.get("simulator", {})
+    world = load_world(settings.get("world", {}))
+    conditions = load_world({"conditions": simulator.get("conditions", {})}).conditions
+    conditions = conditions.over(world.conditions)
+    if wind := recording.wind:
+        for axis in range(3):
+            states["wind"][:, axis] = np.interp(time, wind.time, wind.velocity[:, axis])
+    else:
+        states["wind"] = conditions.wind or 0.0
+        if not settings or conditions.gust or conditions.turbulence or world.schedule:
+            air = "steady" if settings else "still"
+            notes.append(f"it has no wind topic, so the air is taken as {air}")
+
+    spoiled = _in_contact(time, recording)
+    changes = [
+        change.time
+        for change in world.schedule
+        if change.damage or change.air_density or change.drag_area is not None
+    ]
+    if changes:
+        epochs = np.array(recording.epochs or [0.0])
+        since = time - epochs[(np.searchsorted(epochs, time, "right") - 1).clip(0)]
+        if (changed := since >= min(changes) - 1e-6).any():
+            spoiled |= changed
+            notes.append(
+                f"it is left out from {min(changes):g} s on, when the world's schedule changes "
+                "the density, the drag or a propeller"
+            )
+
+    flown = None
+    if description := recording.vehicle or settings.get("vehicle"):
+        flown = load_vehicle(description, simulator.get("overrides") or None)
+    air_only = World(
+        gravity=world.gravity, conditions=Conditions(air_density=conditions.air_density)
+    )
+    resets = tuple(recording.epochs)
+    return FlightLog(path, states, force, speeds, spoiled, resets, air_only, flown, tuple(notes))
+
+
+def _in_contact(time: Floats, recording: Recording) -> NDArray[np.bool_]:
+    touching = np.zeros(len(time), bool)
+    liftoffs = [event.time for event in recording.events if event.kind == "liftoff"]
+    for event in recording.events:
+        ends = {"touchdown": liftoffs, "collision": [event.time + _BUMP], "crash": []}
+        if event.kind in ends:
+            later = [end for end in (*ends[event.kind], *recording.epochs) if end > event.time]
+            span = np.searchsorted(time, [event.time - 0.01, min(later, default=np.inf)])
+            touching[slice(*span)] = True
+    return touching
