@@ -84,6 +84,8 @@ class Table:
             found = f'"{cell}"' if cell else "nothing"
             advice = f"; {_ADVICE}" if _GROUPS.fullmatch(cell) else ""
             problem = f"expected a number such as 1.5, got {found}{advice}"
+            if math.isfinite(values[row]):
+                problem = f"allowed: up to {_LARGEST:g}, not {cell}"
             raise self.error(row, f"{self.title(column)}: {problem}")
         return values
 

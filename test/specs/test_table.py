@@ -51,7 +51,7 @@ def test_an_optional_column_may_have_empty_cells(write):
         ("x;y\n1,5;2\n3;1.250\n", "t.csv:3: .* decimal or thousands"),
         ("x\ty\n1.5\t2\n3\t1,250\n", "t.csv:3: .* decimal or thousands"),
         ("x;y\n1;2\n3;1 250,5\n", "t.csv:3: .* no thousands separator"),
-        ("x,y\n1,2\n3,1e308\n", "t.csv:3: .* expected a number"),
+        ("x,y\n1,2\n3,1e308\n", "t.csv:3: .* allowed: up to"),
         ("x,y\n", "no rows of numbers"),
     ],
 )
