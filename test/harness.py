@@ -145,16 +145,19 @@ class Sandbox:
         return found
 
     def post_mortem(self):
-        """What each program wrote, and where those that still run are."""
-        for process in reversed(self.survivors()):  # a starter last: it passes on what nodes say
+        """What each program wrote, and where the nodes that still run are."""
+        nodes = []
+        for process in self.survivors():
             with contextlib.suppress(psutil.Error):
-                process.rlimit(psutil.RLIMIT_CORE, (0, 0))
-                process.send_signal(signal.SIGABRT)
-                process.resume()
-                process.wait(5)
-        return "\n".join(
-            f"$ {' '.join(p.process.args)}\n{p.output[-6000:]}" for p in self._programs
-        )
+                if not process.children():  # a starter lives on, to pass on what its nodes say
+                    process.rlimit(psutil.RLIMIT_CORE, (0, 0))
+                    process.send_signal(signal.SIGABRT)
+                    process.resume()
+                    nodes.append(process)
+        psutil.wait_procs(nodes, timeout=5)
+        self.close()
+        texts = (f"$ {' '.join(p.process.args)}\n{p.output}" for p in self._programs)
+        return "\n".join(re.sub("Extension modules.*", "", text)[-9000:] for text in texts)
 
     def close(self):
         # Asked first, so that DDS removes its shared memory.

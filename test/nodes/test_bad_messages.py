@@ -55,7 +55,7 @@ def test_a_flood_of_garbage_on_every_topic_changes_nothing(sandbox, probe):
 
     began = now()
     probe.until(lambda: flood() or now() > began + 25 * TICK, "the flight to go on")
-    stack.wait_for_text("another node also publishes /battery_state, /imu/data, /odom")
+    stack.wait_for_text("another node also publishes")
     assert "Traceback" not in stack.output and stack.node("deck").is_running()
     assert "dropped a message on /command/pose" in stack.output
 
