@@ -11,8 +11,8 @@ import psutil
 
 from benchmarks.running import FLY
 
-# No pack lasts ten hours. The long tick keeps it to 1.8 million ticks, and the bag to some 10 GB.
-_FLIGHT = "hover --vehicle rp1_ideal --set simulator.tick=0.02 --speed max --duration 36000"
+# No pack lasts ten hours. The long tick keeps it to 720,000 ticks, and the bag to 5 GB.
+_FLIGHT = "hover --vehicle rp1_ideal --set simulator.tick=0.05 --speed max --duration 36000"
 
 
 def measure() -> Iterator[tuple[str, str]]:

@@ -89,12 +89,14 @@ def cache_folder() -> Path | None:
 
     Numba alone would miss a changed callee in another file.
     """
+    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "quadsim_ros"
+    # Numba finds nothing in a cache that has moved, so "is it compiled?" must not either.
     digest = hashlib.sha256(f"{sys.version} {np.__version__} {numba_version()}".encode())
+    digest.update(bytes(root))
     for source in sorted(_PACKAGE.rglob("*.py")):
         name = source.relative_to(_PACKAGE)
         if name.parts[0] not in _FOLDERS_WITHOUT_KERNELS:
             digest.update(bytes(name) + b"\0" + source.read_bytes())
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "quadsim_ros"
     folder = root / f"kernels-{digest.hexdigest()[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)

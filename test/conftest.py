@@ -23,6 +23,11 @@ def pytest_configure(config):
         raise pytest.UsageError(missing)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return min((os.cpu_count() or 1) + 1, 8)  # one more, since many tests mostly wait
+
+
 def pytest_sessionstart():
     prepare_kernels()  # once, before the workers start
 

@@ -125,7 +125,7 @@ class RecorderNode(StackNode):
         if self._acknowledged < 0 and not self._heard_everyone():
             return -1
         stamps = [self._latest[name] for name in _EVERY_TICK]
-        stamps += [self._before_next_frame(name) for name in self._filmed]
+        stamps += [self._before_next_frame(name) for name in self._filmed if name in self._latest]
         return min(stamps) + ("sim/summary" in self._latest)
 
     def _before_next_frame(self, name: str) -> int:
@@ -137,6 +137,8 @@ class RecorderNode(StackNode):
     def _heard_everyone(self) -> bool:
         if not self._settings:
             return False
+        if all(self._latest.get(name, 0) > self._settings["epoch_ns"] for name in _EVERY_TICK):
+            return True  # it joins in flight, at a tick that may bring no more than these
         simulator = self._settings["simulator"]
         awaited = simulator["wait_for_autopilot"] or "controller" in self._settings
         if awaited and not any(name in self._latest for name in MOTOR_TOPICS):

@@ -90,7 +90,9 @@ def test_the_flight_outlives_its_deck(sandbox, probe):
 
 
 def test_nodes_that_are_started_again_take_over_in_the_air(sandbox, probe):
-    sandbox.node("simulator", real_time_factor=4, stall_timeout=0)
+    peers = json.dumps({"controller": {}, "mission": {}, "recorder": {}})
+    sandbox.node("simulator", peers=peers, real_time_factor=4, stall_timeout=0)
+    recorder = sandbox.node("recorder", directory="first")
     controller, mission = sandbox.node("controller"), sandbox.node("mission", mission="hover")
     truth = Truth(probe)
     truth.until(lambda time, _: time > 4)
@@ -99,6 +101,12 @@ def test_nodes_that_are_started_again_take_over_in_the_air(sandbox, probe):
     mission = restart(sandbox, mission, "mission", mission="none")
     assert all(abs(height - 1.2) < 0.02 for height in truth.heights_over(3.0))
     mission.wait_for_text("it joins a flight at")
+    recorder = restart(sandbox, recorder, "recorder", directory="second")
+    truth.heights_over(1.0)
+    recorder.process.send_signal(signal.SIGINT)
+    assert recorder.status == 0
+    with Reader(sandbox.folder / "second") as bag:
+        assert bag.topics["/odom"].msgcount > 100
 
 
 def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed(sandbox, probe):

@@ -150,6 +150,15 @@ def test_a_node_that_dies_is_named_and_fails_the_launch(ros2, sandbox):
     wait_until(lambda: not sandbox.survivors())
 
 
+def test_a_simulator_that_hangs_is_named_and_fails_the_launch(ros2, sandbox, write):
+    file = write("soon.yaml", "simulator: {stall_timeout: 3}")
+    launch = ros2(f"launch quadsim_ros full_stack.launch.py mission:=hover params_file:={file}")
+    launch.wait_for_text("liftoff")
+    launch.node("simulator").suspend()
+    assert launch.status == 1 and "node simulator has not run for 8 s, so" in launch.output
+    assert not sandbox.survivors()
+
+
 def test_sigterm_to_the_launch_leaves_no_strays(ros2, sandbox):
     launch = ros2("launch quadsim_ros full_stack.launch.py mission:=hover record:=bag")
     launch.wait_for_text("liftoff")
