@@ -59,6 +59,9 @@ class Tab:
         self.page.wait_for_selector("body[data-drawn]")
         return self.page
 
+    def open_deck(self, address):
+        self.page.goto(f"{address}/?fixedDpr=0.1")  # few pixels, since WebGL runs in software
+
     def close(self):
         self.page.close()
 

@@ -96,17 +96,17 @@ class Simulator:
 
     def step(self, rotor_speeds: ArrayLike, duration: float = _USUAL_STEP) -> None:
         """Hold a command, in rad/s per rotor, for a whole number of physics steps."""
-        self._hold("rotor_speeds", rotor_speeds, duration)
+        self._hold_motors("rotor_speeds", rotor_speeds, duration)
 
     def step_throttle(self, throttle: ArrayLike, duration: float = _USUAL_STEP) -> None:
         """The same, with 0 to 1 of each rotor's top speed at the present voltage."""
-        self._hold("throttle", throttle, duration)
+        self._hold_motors("throttle", throttle, duration)
 
     def set_conditions(self, **conditions: Any) -> None:
         """Change the `conditions` of a world file, such as wind=(3, 0, 0), until a reset."""
         self._plant.change(read(Conditions, wrap(conditions, "set_conditions")))
 
-    def _hold(self, name: str, values: ArrayLike, duration: float) -> None:
+    def _hold_motors(self, name: str, values: ArrayLike, duration: float) -> None:
         count = len(self.vehicle.rotors)
         span = periods_in(duration, "physics_step", self._physics_step) * self._step_ns
         self._command["values"][0, :count] = _finite(name, values, count)

@@ -1,11 +1,12 @@
-import json
 import math
 from dataclasses import replace
 
 import pytest
+from command import quadsim
 
 from quadsim_ros.analysis.verification import SCENARIOS
 from quadsim_ros.analysis.verification.tuning import Tuning
+from quadsim_ros.specs import presets
 from quadsim_ros.specs.errors import InputError
 
 FIXED = {
@@ -74,20 +75,11 @@ def test_an_impossible_tuning_is_explained(values, reason):
         SCENARIOS["convergence"].run(Tuning(**values))
 
 
-def test_the_command_fails_when_the_vehicle_is_not_the_reference(sandbox):
-    script = """
-import sys
-from quadsim_ros.specs import presets
-reference = presets.presets
-mine = presets.Path("mine.yaml")
-mine.write_text(reference("vehicle")["rp1_ideal"].read_text().replace("km: 0.016", "km: 0.017"))
-presets.presets = lambda kind: reference(kind) | {"rp1_ideal": mine}
-from quadsim_ros.cli.main import main
-sys.exit(main(["verify", "--json"]))
-"""
-    command = sandbox.python("-c", script)
-    assert command.status == 1
-    failed = [
-        check["name"] for check in json.loads(command.stdout)["checks"] if not check["passed"]
-    ]
+def test_the_command_fails_when_the_vehicle_is_not_the_reference(write, monkeypatch):
+    reference = presets.presets
+    text = reference("vehicle")["rp1_ideal"].read_text()
+    mine = write("mine.yaml", text.replace("km: 0.016", "km: 0.017"))
+    monkeypatch.setattr(presets, "presets", lambda kind: reference(kind) | {"rp1_ideal": mine})
+    checks = quadsim("verify", "--json").summary(1)["checks"]
+    failed = [check["name"] for check in checks if not check["passed"]]
     assert failed == [f"rotor {index}: yaw, N m" for index in range(4)]

@@ -3,6 +3,7 @@ import signal
 from dataclasses import replace
 
 import pytest
+from command import quadsim
 
 from quadsim_ros.analysis.report.digest import figures_of
 
@@ -19,7 +20,7 @@ def pages(sandbox):
     return sorted(path.name for path in sandbox.folder.glob("*.html"))
 
 
-def test_a_recorded_flight_is_reported_without_ros(sandbox, write, tab):
+def test_a_recorded_flight_is_reported_without_ros(sandbox, write, tab, monkeypatch):
     from quadsim_ros.analysis.bags.reader import read_bag
 
     pytest.importorskip("rclpy")
@@ -40,12 +41,13 @@ def test_a_recorded_flight_is_reported_without_ros(sandbox, write, tab):
     for name in ("sim_time", "distance_flown", "tracking_rms", "tracking_max"):
         assert from_data[name] == pytest.approx(summary[name], rel=1e-3), name
 
-    both = sandbox.quadsim("report", "bag", "bag", "--json", "-o", "new/both.html").summary()
+    monkeypatch.chdir(sandbox.folder)
+    both = quadsim("report", "bag", "bag", "--json", "-o", "new/both.html").summary()
     assert both == [figures, figures]
     assert "bag (2)" in (sandbox.folder / "new/both.html").read_text()
-    assert sandbox.quadsim("report", "bag").status == 0
+    assert quadsim("report", "bag").status == 0
     assert pages(sandbox) == ["bag-2.html", "bag.html"]
-    refused = sandbox.quadsim("report", "bag", "--namespace", "other")
+    refused = quadsim("report", "bag", "--namespace", "other")
     assert refused.status == 2 and "uav" in refused.output
 
 
@@ -91,9 +93,10 @@ def test_a_fleet_is_reported_with_its_vehicles_overlaid(sandbox, how):
         (("rosbags",), ("report", "."), "rosbags>="),
     ],
 )
-def test_bad_input_is_refused_in_one_line(sandbox, write, missing, arguments, message):
+def test_bad_input_is_refused_in_one_line(sandbox, write, monkeypatch, missing, arguments, message):
     write("mine.html", "mine")
     sandbox.uninstall(*missing)
-    command = sandbox.quadsim(*arguments)
+    monkeypatch.chdir(sandbox.folder)
+    command = (sandbox.quadsim if missing else quadsim)(*arguments)
     assert command.status == 2 and message in command.output
     assert len(command.output.splitlines()) == 1 and pages(sandbox) == ["mine.html"]

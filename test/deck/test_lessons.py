@@ -36,7 +36,7 @@ def test_a_student_moves_the_sliders(sandbox, tab):
     program.wait_for_text("http://127.0.0.1:")
     address, page = re.search(r"http://\S+", program.output)[0], tab.page
     page.set_viewport_size({"width": 900, "height": 640})
-    page.goto(address)
+    tab.open_deck(address)
     page.get_by_role("button", name="Next").click()
 
     def slider(label):

@@ -9,6 +9,7 @@ import pytest
 pytest.importorskip("rclpy")
 pytest.importorskip("viser")
 
+from command import quadsim
 from harness import PATIENCE, Sandbox
 from nav_msgs.msg import Odometry
 from playwright.sync_api import expect
@@ -75,7 +76,7 @@ def replay(sandbox, tab, *arguments):
     command = sandbox.quadsim("replay", *arguments, "--port", 0)
     command.wait_for_text("the deck is at")
     tab.page.set_viewport_size({"width": 1100, "height": 640})
-    tab.page.goto(re.search(r"http://127\.0\.0\.1:\d+", command.output)[0])
+    tab.open_deck(re.search(r"http://127\.0\.0\.1:\d+", command.output)[0])
     expect(shown(tab.page, "time")).not_to_have_text("0.000")  # it plays by itself
     # viser's notice of software WebGL would cover the events.
     tab.page.add_style_tag(content=".mantine-Notifications-root {display: none}")
@@ -228,13 +229,14 @@ def test_a_plot_keeps_a_spike_of_one_tick():
     assert grid[drawn.argmax()] == pytest.approx(time[123_457], abs=12)
 
 
-def test_bad_input_gets_one_message(bag, sandbox):
-    copy(bag, sandbox.folder / "still", lambda topic: [topic] * (topic == "/battery_state"))
+def test_bad_input_gets_one_message(bag, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    copy(bag, tmp_path / "still", lambda topic: [topic] * (topic == "/battery_state"))
     for arguments, message in (
         (["nowhere"], "nowhere: no such bag"),
         (["still"], "no pose to replay"),
         ([bag, "--namespace", "other"], 'no vehicle in "other"'),
     ):
-        command = sandbox.quadsim("replay", *arguments)
+        command = quadsim("replay", *arguments)
         assert command.status == 2 and message in command.output
         assert len(command.output.splitlines()) == 1

@@ -1,0 +1,4 @@
+full_stack.launch.py: [mission, vehicle, world, speed, seed, duration, autopilot, lockstep,
+  estimator, pilot, deck, vehicles, summary, record, params_file, namespace, rviz]
+simulator.launch.py: [vehicle, world, speed, seed, duration, lockstep, estimator, deck, vehicles,
+  summary, record, params_file, namespace, rviz]

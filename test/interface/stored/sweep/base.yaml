@@ -1,0 +1,2 @@
+controller:
+  ros__parameters: {max_tilt_deg: 25}

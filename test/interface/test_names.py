@@ -1,0 +1,214 @@
+"""The names that users write in scripts, files and commands."""
+
+import argparse
+import ast
+import dataclasses
+import inspect
+import json
+import re
+import runpy
+import signal
+import typing
+
+import pinning
+import pytest
+from command import quadsim
+from harness import ROOT
+from pinning import hold_to_list, listed
+
+import quadsim_ros
+from quadsim_ros.analysis.sweeps import criteria, distributions, sweep
+from quadsim_ros.cli.main import command_line
+from quadsim_ros.mission import robot
+from quadsim_ros.physics import sensor_faults
+from quadsim_ros.runtime.result import Outcome
+from quadsim_ros.specs.fleet import Berth
+from quadsim_ros.specs.joystick import JoystickMap
+from quadsim_ros.specs.mission import STEPS, Programme
+from quadsim_ros.specs.parameters import flatten, resolve_settings
+from quadsim_ros.specs.presets import presets
+from quadsim_ros.specs.schema import rules
+
+
+def signature(name, function):
+    parameters = inspect.signature(function).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    return f"{name}{inspect.Signature(bare)}"
+
+
+def members(kind):
+    if kind in (quadsim_ros.Vehicle, quadsim_ros.World):  # the rest is for the model's own use
+        return list(rules(kind)) + ["describe()"] * hasattr(kind, "describe")
+    fields = (
+        [each.name for each in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    )
+    found = [*fields, *getattr(kind, "_fields", ())]
+    for name, member in vars(kind).items():
+        if inspect.isfunction(member) and (name == "__len__" or not name.startswith("_")):
+            found.append(signature(name, member))
+        elif not name.startswith("_") and name not in found:
+            found.append(name)
+    return found
+
+
+def test_python_names():
+    public = {name: getattr(quadsim_ros, name) for name in quadsim_ros.__all__}
+    kinds = {name: each for name, each in public.items() if inspect.isclass(each)}
+    found = {name: members(kind) for name, kind in kinds.items()}
+    found["quadsim_ros"] = list(kinds)
+    found["functions"] = [signature(n, each) for n, each in public.items() if n not in kinds]
+    for made in (quadsim_ros.Simulator(), quadsim_ros.Batch()):
+        name = type(made).__name__
+        attributes = [each for each in vars(made) if not each.startswith("_")]
+        found[name] = [signature(name, type(made)), *attributes, *found[name]]
+    found["robot"], found["robot.flight"] = members(robot.Robot), members(robot.Flight)
+    found["robot.flight.position"] = members(robot.Xyz)
+    found["robot.flight.attitude"] = members(robot.Attitude)
+    hold_to_list("python", found)
+
+
+def test_parameters_and_their_defaults():
+    found = {
+        node: [
+            f"{name} = {json.dumps(value)}{f' {rule.unit}' * bool(rule.unit)}{', live' * rule.live}"
+            for name, value, rule in flatten(settings)
+        ]
+        for node, settings in vars(resolve_settings()).items()
+    }
+    hold_to_list("parameters", found)
+
+
+def test_commands_and_their_options():
+    (commands,) = (each.choices for each in command_line()._actions if each.choices)
+    found = {}
+    for name, parser in {"": command_line(), **commands}.items():
+        options = found[f"quadsim {name}".strip()] = []
+        for action in parser._actions:
+            value = "=" if action.nargs != 0 else ""
+            value += "|".join(action.choices) if isinstance(action.choices, tuple) else ""
+            options += [f"{spelling}{value}" for spelling in action.option_strings]
+            if not action.option_strings and action.nargs != argparse.PARSER:
+                options.append(f"{action.metavar}{action.nargs or ''}")
+    hold_to_list("commands", found)
+
+
+def test_executables_extras_and_presets(monkeypatch):
+    setuptools, package = pytest.importorskip("setuptools"), {}
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr(setuptools, "setup", package.update)
+    runpy.run_path("setup.py")
+    scripts = package["entry_points"]["console_scripts"]
+    found = {"executables": [script.split()[0] for script in scripts]}
+    found["extras"] = [name for name in package["extras_require"] if name not in ("bench", "test")]
+    for kind in ("vehicle", "world", "mission", "joystick", "sweep"):
+        found[f"{kind} presets"] = list(presets(kind))
+    hold_to_list("package", found)
+    assert package["version"] == quadsim_ros.__version__
+    assert f"<version>{package['version']}<" in (ROOT / "package.xml").read_text()
+
+
+def test_launch_arguments():
+    pytest.importorskip("launch_ros")
+    found = {}
+    for file in sorted((ROOT / "launch").glob("*.launch.py")):
+        description = runpy.run_path(file)["generate_launch_description"]()
+        found[file.name] = [argument.name for argument in description.get_launch_arguments()]
+    hold_to_list("launch", found)
+
+
+def within(kind):
+    return [kind, *(inner for part in typing.get_args(kind) for inner in within(part))]
+
+
+def sections(spec, path):
+    """Each section's keys, with their defaults, units and choices."""
+    found, defaults = {path: []}, {each.name: each.default for each in dataclasses.fields(spec)}
+    for name, (kind, rule) in rules(spec).items():
+        inner = [
+            each for each in within(kind) if dataclasses.is_dataclass(each) and not rule.reader
+        ]
+        words = [each for each in within(kind) if isinstance(each, str)]
+        entry = f"{name} ({'|'.join(words)})" if words else name
+        if defaults[name] is dataclasses.MISSING:
+            entry += ", required"
+        elif defaults[name] is not None and not inner and not rule.reader:
+            entry += f" = {json.dumps(defaults[name])}"
+        found[path].append(f"{entry}, in {rule.unit}" if rule.unit else entry)
+        if inner:
+            found |= sections(inner[0], f"{path}.{name}")
+    return found
+
+
+def test_the_keys_of_each_file_and_their_defaults():
+    specs = {
+        "vehicle": quadsim_ros.Vehicle,
+        "world": quadsim_ros.World,
+        "mission": Programme,
+        **{f"mission.steps.{keyword}": step for keyword, step in STEPS.items()},
+        "fleet.vehicles": Berth,
+        "joystick": JoystickMap,
+        "sweep": sweep.Sweep,
+        "sweep.random.normal": distributions.Normal,
+    }
+    found = {
+        path: keys for name, spec in specs.items() for path, keys in sections(spec, name).items()
+    }
+    found["mission.steps"] = [f"{keyword}({step.shorthand})" for keyword, step in STEPS.items()]
+    found["sweep.random"], found["sweep.criteria"] = distributions.KINDS, criteria.FIGURES
+    hold_to_list("files", found)
+
+
+# The functions that take an event's kind, and as which argument.
+MAKERS = {"Event": 1, "event_code": 0, "_report": 0, "_tell": 0, "_hold": 0}
+
+
+def test_outcomes_and_kinds_of_event():
+    kinds = {kind for _, kind, _, _ in sensor_faults._MODES.values()}
+    for file in (ROOT / "quadsim_ros").rglob("*.py"):
+        if file.relative_to(ROOT).parts[1] in ("deck", "analysis"):
+            continue  # they only show events
+        for call in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            name = isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1]
+            if name in MAKERS and len(call.args) > MAKERS[name]:
+                kinds |= set(re.findall(r"'(\w+)'", ast.unparse(call.args[MAKERS[name]])))
+    hold_to_list("events", {"outcomes": typing.get_args(Outcome), "kinds": sorted(kinds)})
+
+
+def test_the_docs_explain_every_kind_of_event():
+    page = (ROOT / "docs/events.md").read_text(encoding="utf-8")
+    assert [kind for kind in listed("events")["kinds"] if f"`{kind}`" not in page] == []
+
+
+def test_exit_statuses(write):
+    def signalling(number):
+        script = f"import signal\ndef step(robot):\n    signal.raise_signal({number:d})"
+        return write(f"{number.name}.py", script)
+
+    flights = {
+        "completed": ["demo"],
+        "its duration is reached": ["hover", "--duration", 1],
+        "crashed": ["none", "--duration", 2, "--set", "simulator.initial.position=[0, 0, 5]"],
+        "failsafe": ["demo", "--set", "mission.fence.max_altitude=0.5"],
+        "bad input": ["gone.yaml"],
+        "a bad option": ["--no-such-option"],
+        "SIGINT": [signalling(signal.SIGINT)],
+        "SIGTERM": [signalling(signal.SIGTERM)],
+    }
+    found = [
+        f"{quadsim('fly', '--direct', *words).status} if {case}" for case, words in flights.items()
+    ]
+    hold_to_list("statuses", {"quadsim fly": found})
+
+
+@pytest.mark.parametrize(
+    ("found", "message"),
+    [
+        (["odom"], r"(?s)BREAKS USERS.*topics: wind"),
+        (["odom", "gale"], r"(?s)BREAKS USERS.*topics: wind.*are new.*topics: gale"),
+        (["odom", "wind", "rain"], r"(?s)^These are new.*add them to ros.yaml.*topics: rain"),
+    ],
+)
+def test_a_difference_is_explained(found, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(pinning.tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(pytest.fail.Exception, match=message):
+        hold_to_list("ros", {"topics": found}, {"topics": ["odom", "wind"]})
