@@ -70,7 +70,7 @@ def test_bad_arguments_write_nothing(sandbox, stand, write, arguments, message):
 def test_without_plotly_the_vehicle_is_still_written(sandbox, stand):
     sandbox.uninstall("plotly", "rclpy")
     command = sandbox.quadsim("fit", stand(), "-o", "mine.yaml", "--json")
-    assert command.summary()["plot"] is None and ".[bags]" in command.output
+    assert command.summary()["plot"] is None and "plotly>=" in command.output
     assert load_vehicle(sandbox.folder / "mine.yaml").rotors[0].kf == 1e-6
 
 

@@ -1,0 +1,89 @@
+"""The package as pip and rosdep see it. test/nodes/test_launch.py builds it with colcon."""
+
+import ast
+import importlib.util
+import re
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from harness import ROOT
+
+from quadsim_ros import fly
+from quadsim_ros.specs.extras import REQUIREMENTS, pip_command
+
+# What each library beyond apt's is imported as, with those that it brings.
+OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}
+OPTIONAL |= {"websockets", "pymavlink", "distributed"}
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def files_in(folder):
+    found = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return {path.relative_to(folder) for path in found if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Where a wheel is installed that was built from the source archive."""
+    pytest.importorskip("build.env")
+    folder = tmp_path_factory.mktemp("wheel")
+    leave_out = shutil.ignore_patterns(".*", "build", "dist", "install", "log", "*.egg-info")
+    source = shutil.copytree(ROOT, folder / "source", ignore=leave_out)
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, source, cwd=folder)
+    shutil.rmtree(source)
+    pip = (sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile")
+    run(*pip, "--ignore-installed", "--prefix", folder / "prefix", next(folder.glob("*.whl")))
+    return folder / "prefix"
+
+
+def test_the_wheel_holds_every_file_and_one_program(prefix):
+    assert files_in(next(prefix.glob("lib/*/*/quadsim_ros"))) == files_in(ROOT / "quadsim_ros")
+    for folder in ("config", "launch", "examples"):
+        assert files_in(prefix / "share/quadsim_ros" / folder) == files_in(ROOT / folder)
+    assert [program.name for program in (prefix / "bin").iterdir()] == ["quadsim"]
+
+
+def test_the_wheel_flies_and_reports_outside_the_checkout(prefix, sandbox):
+    packages = str(next(prefix.glob("lib/*/*-packages")))
+    paths = sandbox.environment["PYTHONPATH"].replace(str(ROOT), packages)
+    sandbox.environment["PYTHONPATH"] = paths
+    where = sandbox.python("-c", "from quadsim_ros.specs.presets import *; print(config_folder())")
+    assert where.status == 0 and where.stdout.startswith(str(prefix))
+    how = ("--record", "bag") if importlib.util.find_spec("rclpy") else ("--direct",)
+    options = ("--duration", 1, "--speed", "max", "--report", "--json")
+    summary = sandbox.start(prefix / "bin/quadsim", "fly", *how, *options).summary()
+    assert summary["trace_sha256"] == fly(duration=1).trace_sha256
+    assert list(sandbox.folder.glob("*.html"))
+
+
+def test_package_xml_lists_all_that_is_imported_and_not_optional():
+    imported = set()
+    for source in (ROOT / "quadsim_ros").rglob("*.py"):
+        for node in ast.walk(ast.parse(source.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [getattr(node, "module", alias.name) for alias in node.names]
+                imported |= {name.partition(".")[0] for name in names}
+    keys = ElementTree.parse(ROOT / "package.xml").iter("exec_depend")
+    listed = {key.text.removeprefix("python3-") for key in keys}
+    assert "rclpy" in imported
+    assert imported - listed - OPTIONAL - sys.stdlib_module_names == {"quadsim_ros"}
+
+
+def test_an_install_hint_runs_in_a_shell_and_keeps_the_numpy_of_a_sourced_ros(monkeypatch):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", "/opt/ros/jazzy")
+    printed = run(f"{pip_command('bags')} --no-index --dry-run", shell=True)
+    assert "satisfied: rosbags<" in printed and "satisfied: numpy==" in printed
+
+
+def test_the_docs_ask_pip_for_the_versions_that_setup_py_does():
+    pages = (ROOT / "README.md").read_text() + (ROOT / "docs/install.md").read_text()
+    wanted = {requirement for group in REQUIREMENTS.values() for requirement in group}
+    assert set(re.findall(r'"(\w+>=[^"]+)"', pages)) == wanted
