@@ -149,7 +149,7 @@ def cases(folder: Path) -> Iterator[tuple[str, int, int, Callable[[int], Work]]]
     yield "fly among obstacles", 1000, 10_000, on(forest, lambda path: flown(world=path))
     yield "fly a route", 200, 2000, on(route, tirelessly)
     yield "fly a smooth path", 200, 2000, on(smooth_path, tirelessly)
-    yield "fly short paths", 100, 1000, on(short_paths, tirelessly)
+    yield "fly short paths", 20, 200, on(short_paths, tirelessly)
     yield "fly rotors", 4, 32, on(ring, lambda path: flown(vehicle=path))
     yield "fly vehicles", 10, 100, lambda size: lambda: flown(vehicles=size)
     yield "render pixels", 76_800, 768_000, rendering
