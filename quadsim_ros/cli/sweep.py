@@ -14,6 +14,7 @@ from quadsim_ros.analysis.report.digest import digest
 from quadsim_ros.analysis.report.direct import RecordedFlight
 from quadsim_ros.cli import report
 from quadsim_ros.cli.display import counting_bar, print_summary
+from quadsim_ros.runtime.batch.threads import usable_cores
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.direct import DirectFlight
 from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
@@ -64,7 +65,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
 def _fly_the_rest(
     job: "Job", book: "Logbook", options: argparse.Namespace, stop: StopRequest
 ) -> None:
-    from quadsim_ros.analysis.sweeps.crews import cluster_crew, cores, local_crew
+    from quadsim_ros.analysis.sweeps.crews import cluster_crew, local_crew
 
     size = job.sweep.size
     left = [row for row in range(size) if row not in book.rows]
@@ -75,7 +76,7 @@ def _fly_the_rest(
     with (
         cluster_crew(job, options.scheduler, _say)
         if options.scheduler
-        else local_crew(job, options.jobs or cores()) as crew,
+        else local_crew(job, options.jobs or usable_cores()) as crew,
         counting_bar(job.sweep.name, len(book.rows), size) as show,
     ):
         stop.defer()

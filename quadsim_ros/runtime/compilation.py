@@ -5,17 +5,14 @@ direct loop then only links what they left in the cache.
 """
 
 import functools
-import gc
-import os
-import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from quadsim_ros.compile_worker import start_worker, work
 from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.kernel import cache_folder, numba_version, start_numba
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
@@ -84,33 +81,21 @@ def _compile_once(folder: Path, what: str, rounds: tuple[tuple[str, ...], ...]) 
 
 
 def _run_side_by_side(jobs: tuple[str, ...]) -> bool:
-    workers = [
-        subprocess.Popen(
-            [sys.executable, "-m", __name__, job],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            stdin=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        for job in jobs
-    ]
+    workers = [start_worker(__name__, job) for job in jobs]
     statuses = [worker.wait() for worker in workers]
     for worker in workers:
         worker.communicate()
     return not any(statuses)
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the parent's end of the pipe closes
-    os._exit(1)
-
-
 def _say(message: str) -> None:
     print(f"quadsim: {message}", file=sys.stderr, flush=True)
 
 
+def _compile(job: str) -> None:
+    settings = Settings(estimator=EstimatorSettings(enabled=job == "estimator"))
+    _JOBS[job](DirectFlight(preflight(settings)))
+
+
 if __name__ == "__main__":
-    gc.disable()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _settings = Settings(estimator=EstimatorSettings(enabled=sys.argv[1] == "estimator"))
-    _JOBS[sys.argv[1]](DirectFlight(preflight(_settings)))
-    os._exit(0)
+    work(lambda: _compile(sys.argv[1]))

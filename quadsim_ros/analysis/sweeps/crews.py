@@ -4,7 +4,6 @@ import contextlib
 import importlib.util
 import itertools
 import logging
-import os
 import pickle
 import queue
 from collections import Counter
@@ -55,10 +54,6 @@ class Crew:
                 if losses[row] >= _LOSSES:
                     raise ConnectionError(f"the cluster keeps losing row {row}: {error}") from None
                 start(row)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextlib.contextmanager

@@ -1,12 +1,9 @@
 """Compiles the camera on first use, in a process of its own, so that a flight goes on meanwhile."""
 
-import gc
-import os
 import subprocess
-import sys
-import threading
 from collections.abc import Callable
 
+from quadsim_ros.compile_worker import start_worker, work
 from quadsim_ros.kernel import cache_folder, numba_version, start_numba
 from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.sensors.camera.renderer import Renderer
@@ -47,24 +44,15 @@ class Compilation:
             return
         self._say("compiling the camera, once; its frames start in a few seconds")
         if folder:
-            self._worker = subprocess.Popen(
-                [sys.executable, "-m", __name__],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                stdin=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
+            self._worker = start_worker(__name__)
 
 
-def _end_when_input_closes() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    gc.disable()
-    threading.Thread(target=_end_when_input_closes, daemon=True).start()
+def _compile() -> None:
     start_numba()
     Renderer(Plant(load_vehicle("rp1_ideal"), World(), Start(), 0.001)).colour("forward")
     if cache := cache_folder():
         (cache / _DONE).touch()
-    os._exit(0)
+
+
+if __name__ == "__main__":
+    work(_compile)
