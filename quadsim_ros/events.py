@@ -6,6 +6,14 @@ from dataclasses import dataclass
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
 
 INFO, WARNING, ERROR = 0, 1, 2  # the levels of diagnostic_msgs
+KINDS = (
+    *("aiding_back", "aiding_lost", "armed", "battery_cutoff", "brownout", "collision", "command"),
+    *("command_timeout", "crash", "disarmed", "esc_cutout", "esc_restart", "failsafe"),
+    *("firmware_connected", "firmware_lost", "joystick_lost", "landing_not_seen", "liftoff"),
+    *("mission_error", "position_lost", "rotor_back", "rotor_damaged", "rotor_failed"),
+    *("rotor_lost", "rotor_restored", "saturation", "sensor_fault", "sensor_restored"),
+    *("supervisor", "touchdown"),
+)
 
 _CAPACITY = 64
 _NOTE = layout(time="i8", code="i8", index="i8", value="f8")

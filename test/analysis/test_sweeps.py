@@ -127,3 +127,8 @@ def test_a_short_name_may_stand_beside_its_nodes_other_settings(sweep_file, writ
     sweep = load_sweep(sweep_file(text))
     mission = sweep.request(sweep.varied(0)).settings().mission
     assert (mission.mission, mission.speed) == ("square", 2)
+
+
+def test_a_misspelt_kind_of_event_is_refused_since_it_could_never_fail_a_flight(sweep_file):
+    with pytest.raises(InputError, match=r"without_events.*collision"):
+        load_sweep(sweep_file("criteria: {without_events: [colision]}"))

@@ -19,6 +19,7 @@ from pinning import hold_to_list, listed
 import quadsim_ros
 from quadsim_ros.analysis.sweeps import criteria, distributions, sweep
 from quadsim_ros.cli.main import command_line
+from quadsim_ros.events import KINDS
 from quadsim_ros.mission import robot
 from quadsim_ros.physics import sensor_faults
 from quadsim_ros.runtime.result import Outcome
@@ -171,6 +172,7 @@ def test_outcomes_and_kinds_of_event():
             name = isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1]
             if name in MAKERS and len(call.args) > MAKERS[name]:
                 kinds |= set(re.findall(r"'(\w+)'", ast.unparse(call.args[MAKERS[name]])))
+    assert kinds == set(KINDS)
     hold_to_list("events", {"outcomes": typing.get_args(Outcome), "kinds": sorted(kinds)})
 
 

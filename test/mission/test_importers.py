@@ -229,6 +229,7 @@ REFUSALS = {
     "item 2: a structure scan holds no waypoints": plan(item(530), SCAN),
     "item 1: the altitude above home is inf": plan(item(16, up=math.inf)),
     "item 1: params must be a list of 7": plan({"command": 16, "frame": 3, "params": [1]}),
+    "version 3 is newer": '{"version": 1, "mission": {"version": 3, "items": []}}',
     "m.txt:1: not valid JSON": plan(item(22, up=5))[:-9],
     "m.txt:2: .*north-east-down": "x,y,z\n0,0,-2\n1,0,-2",
     'no column "z"': "x,y,zed\n0,0,2\n1,0,2",

@@ -28,7 +28,7 @@ def test_what_is_no_ordinary_file_is_refused_unread(kind, tmp_path):
         sparse.truncate(2**30)
     with pytest.raises(InputError, match="larger than the limit"):
         reading(kind, path)
-    for name in ("a\0b.yaml", "~no-such-user/a.yaml", *["x" * 5000] * (kind != "log")):
+    for name in ("a\0b.yaml", "~no-such-user/a.yaml", "x" * 5000):
         with pytest.raises(InputError):
             reading(kind, type(path)(name))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from quadsim_ros.events import KINDS
 from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import suggest
 from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
@@ -23,6 +24,7 @@ FIGURES = {
     "final_z": "m",
 }
 _Ending = Literal["completed", "crashed", "failsafe"]
+_EventKind = Literal.__getitem__(KINDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +82,7 @@ def read_criteria(entry: Entry, key: str) -> Criteria:
         items = item.value if isinstance(item.value, list) else [item]
         return tuple(convert(kind, Rule(""), each, f"{key}.{name}").lower() for each in items)
 
-    outcomes, events = words("outcome", _Ending), words("without_events", str)
+    outcomes, events = words("outcome", _Ending), words("without_events", _EventKind)
     for name, item in given.items():
         if name not in FIGURES:
             advice = suggest(name, ["outcome", "without_events", *FIGURES])

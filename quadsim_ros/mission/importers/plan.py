@@ -35,6 +35,11 @@ def read_plan(path: Path) -> Programme:
     except Refusal as refusal:
         raise InputError(f"{path}: plannedHomePosition: {refusal}") from None
     flight = Itinerary(path, _speed(path, mission))
+    for part, newest in ((document, 2 if mission is document else 1), (mission, 2)):
+        if isinstance(version := part.get("version"), float) and version > newest:
+            raise InputError(
+                f"{path}: version {version:g} is newer than this release reads, which is {newest}"
+            )
     if mission.get("vehicleType") in _WINGED:
         flight.note("the plan was made for a winged aircraft, and is flown as a multirotor")
     fence = document.get("geoFence")
