@@ -1,11 +1,13 @@
+import compileall
 import importlib.util
 import os
 
 import browser
 import pytest
-from harness import Sandbox
+from harness import ROOT, Sandbox
 
 from quadsim_ros.runtime.compilation import prepare_kernels
+from quadsim_ros.sensors.camera.compilation import Compilation
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
@@ -28,8 +30,17 @@ def pytest_xdist_auto_num_workers():
     return min((os.cpu_count() or 1) + 1, 8)  # one more, since many tests mostly wait
 
 
-def pytest_sessionstart():
-    prepare_kernels()  # once, before the workers start
+def pytest_sessionstart(session):
+    """Compile once, before the workers start, so that no test spends its patience on it."""
+    if hasattr(session.config, "workerinput"):
+        return
+    # Where PYTHONDONTWRITEBYTECODE is set, each of some 400 nodes would parse the package again.
+    compileall.compile_dir(ROOT / "quadsim_ros", quiet=1)
+    prepare_kernels()
+    camera = Compilation(say=lambda _: None)
+    camera.is_ready()
+    prepare_kernels(estimator=True, batch=True)
+    camera.is_ready(wait=True)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -6,10 +6,10 @@ from harness import ROOT
 pytest.importorskip("rclpy")
 
 from nav_msgs.msg import Odometry, Path
-from probe import LATCHED, stamp_of, xyz
+from probe import BEST_EFFORT, LATCHED, stamp_of, xyz
 from rclpy.qos import QoSProfile
 from rosbags.highlevel import AnyReader
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import Imu, JointState
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from quadsim_ros.analysis.bags.reader import read_bag
@@ -46,11 +46,12 @@ def test_free_running_it_starts_late_and_takes_over_after_a_restart(sandbox, pro
     first = sandbox.python(EXAMPLE)
     probe.until(lambda: odometry and odometry[-1].pose.pose.position.z > 0.3)
     # Slow motion, since no vehicle survives the seconds that Python takes to start.
-    assert probe.set_parameter("real_time_factor", 0.02).successful
+    assert probe.set_parameter("real_time_factor", 0.01).successful
     first.process.kill()
+    first.process.wait()
+    commands = probe.collect(JointState, "command/motors", BEST_EFFORT)
     sandbox.python(EXAMPLE)
-    killed_at = stamp_of(odometry[-1])
-    probe.until(lambda: stamp_of(odometry[-1]) > killed_at + 80_000_000)
+    probe.until(lambda: len(commands) > 2, "the second autopilot's commands")
     assert probe.set_parameter("real_time_factor", 1).successful
     assert stack.summary()["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)
 
