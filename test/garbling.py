@@ -67,11 +67,26 @@ def wall_time():
     return time.time_ns()
 
 
+def subscriptions_of(probe, node):
+    """{topic: type}, as far as discovery has come."""
+    if node not in probe.node.get_node_names():
+        return {}
+    found = probe.node.get_subscriber_names_and_types_by_node(node, "/")
+    return {topic: message_type(kinds[0]) for topic, kinds in found}
+
+
 def publishers_to(probe, nodes):
     """{topic: (type, publisher)} for all that these nodes subscribe to."""
-    topics = {
-        topic: message_type(kinds[0])
-        for node in nodes
-        for topic, kinds in probe.node.get_subscriber_names_and_types_by_node(node, "/")
-    }
+    topics = dict(pair for node in nodes for pair in subscriptions_of(probe, node).items())
     return {topic: (kind, probe.publisher(kind, topic, LATCHED)) for topic, kind in topics.items()}
+
+
+def garbage_for(publishers):
+    """(publisher, bytes) that no node could take for a true message."""
+    garbler = Garbler(NOT_NUMBERS, (0, -(10**9), wall_time()))
+    return [
+        (publisher, data)
+        for _ in range(20)
+        for kind, publisher in publishers.values()
+        for data in (serialize_message(garbler.message(kind)), garbler.cut_short(kind))
+    ]

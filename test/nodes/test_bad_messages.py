@@ -9,9 +9,8 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from garbling import NOT_NUMBERS, ODD_NUMBERS, Garbler, publishers_to, wall_time
+from garbling import ODD_NUMBERS, Garbler, garbage_for, publishers_to, subscriptions_of, wall_time
 from probe import BEST_EFFORT, LATCHED, TICK
-from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import Reader
 from rosgraph_msgs.msg import Clock
 
@@ -27,9 +26,7 @@ def in_flight(sandbox, probe, *options):
     stack.wait_for_text("liftoff")
     ticks = probe.collect(Clock, "/clock", BEST_EFFORT)
     probe.until(lambda: ticks and set(NODES) <= set(probe.node.get_node_names()), "every node")
-    probe.until(
-        lambda: "/odom" in dict(probe.node.get_subscriber_names_and_types_by_node("deck", "/"))
-    )
+    probe.until(lambda: "/odom" in subscriptions_of(probe, "deck"))
     return (
         stack,
         publishers_to(probe, NODES),
@@ -40,13 +37,7 @@ def in_flight(sandbox, probe, *options):
 def test_a_flood_of_garbage_on_every_topic_changes_nothing(sandbox, probe):
     stack, publishers, now = in_flight(sandbox, probe)
     assert {"/odom", "/joy", "/sim/settings", "/command/pose", "/gnss/fix"} <= set(publishers)
-    garbler = Garbler(NOT_NUMBERS, (0, -(10**9), wall_time()))
-    garbage = [
-        (publisher, data)
-        for _ in range(20)
-        for kind, publisher in publishers.values()
-        for data in (serialize_message(garbler.message(kind)), garbler.cut_short(kind))
-    ]
+    garbage = garbage_for(publishers)
 
     def flood():
         for publisher, data in garbage:

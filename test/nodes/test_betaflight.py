@@ -1,6 +1,7 @@
 """The bridge, against a peer that speaks the firmware's side of the protocol."""
 
 import contextlib
+import math
 import socket
 import struct
 import threading
@@ -10,6 +11,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
+from garbling import garbage_for, publishers_to, subscriptions_of
 from nav_msgs.msg import Odometry
 from probe import stamp_of, values_of
 from sensor_msgs.msg import JointState, Joy
@@ -46,6 +48,7 @@ class Peer(threading.Thread):
         self._states.settimeout(0.02)
         self._radio.setblocking(False)
         self.pulses, self.times, self.state, self.channels = [1000] * 4, [], None, None
+        self.is_all_finite = True
 
     def __enter__(self):
         self.start()
@@ -68,6 +71,7 @@ class Peer(threading.Thread):
             with contextlib.suppress(TimeoutError):
                 state = struct.unpack("<18d", self._states.recv(200))
                 self.times.append(state[0])
+                self.is_all_finite &= all(map(math.isfinite, state))
                 if state[0] < 0:
                     self.send(bytes(16), port=2)
                 else:
@@ -127,6 +131,19 @@ def test_it_waits_passes_sticks_and_motors_drops_garbage_and_outlives_a_restart(
         probe.until(lambda: stamp_of(odometry[-1]) > reset_at + 200_000_000)
         times = [time for time in peer.times if time >= 0]
         assert times == sorted(times)
+
+
+def test_garbage_on_its_topics_never_reaches_the_firmware(sandbox, probe, instance):
+    stack = fly(sandbox, instance, "--vehicle", "rp1_ideal", "--speed", 0.5)
+    with Peer(instance) as peer:
+        topics = {"/odom", "/imu/data", "/pressure", "/joy", "/sim/settings"}
+        probe.until(lambda: peer.state and topics <= set(subscriptions_of(probe, "betaflight")))
+        for publisher, data in garbage_for(publishers_to(probe, ["betaflight"])):
+            publisher.publish(data)
+        stack.wait_for_text("dropped a message on /odom")
+        sent = len(peer.times)
+        probe.until(lambda: len(peer.times) > sent + 100, "the flight to go on")
+    assert peer.is_all_finite and "Traceback" not in stack.output
 
 
 def test_a_port_in_use_is_one_message(sandbox, instance):
