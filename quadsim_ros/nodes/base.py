@@ -13,7 +13,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
@@ -21,6 +20,7 @@ from std_srvs.srv import Trigger
 
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
+from quadsim_ros.nodes.front_desk import FrontDesk
 from quadsim_ros.nodes.inbox import Inbox, Mailroom
 from quadsim_ros.nodes.messages import events_message, to_stamp
 from quadsim_ros.nodes.ready_bytes import decoded
@@ -74,8 +74,7 @@ class StackNode(Node):
         self.exit_status: int | None = None
         self._warned_at: dict[str, float] = {}
         self._outlets: dict[str, Any] = {}
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self)
+        self._front_desk = FrontDesk(self)
         self._next_chores, self._heartbeat = 0.0, self.shared(Heartbeat)
         self.is_told_to_stop: Callable[[], bool] = lambda: False
 
@@ -166,7 +165,7 @@ class StackNode(Node):
 
     def destroy_node(self) -> None:
         self.inbox.close()
-        self._executor.shutdown()
+        self._front_desk.close()
         super().destroy_node()
 
     def spin_once(self, timeout: float) -> None:
@@ -178,7 +177,7 @@ class StackNode(Node):
             # Less often in a crowd, or the chores would cost more than the flight.
             self._next_chores = now + CHORE_PERIOD * min(self._lodging.nodes, 10)
             self._heartbeat.beat(now)
-            self._executor.spin_once(timeout_sec=0)
+            self._front_desk.serve(now)
             self.do_chores()
 
     def spin_until(self, condition: Callable[[], bool], patience: float) -> bool:

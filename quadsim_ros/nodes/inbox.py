@@ -1,7 +1,7 @@
 """Waits for messages on a wait set that is built once.
 
 rclpy's executor rebuilds its wait set around every service and event for each message, which
-costs more than a whole tick. It still serves services and parameters, a few times a second.
+costs more than a whole tick. It is left the services and parameters.
 """
 
 import time
