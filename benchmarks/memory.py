@@ -11,14 +11,18 @@ import psutil
 
 from benchmarks.running import FLY
 
-# No pack lasts ten hours. The long tick keeps it to 720,000 ticks, and the bag to 5 GB.
-_FLIGHT = "hover --vehicle rp1_ideal --set simulator.tick=0.05 --speed max --duration 36000"
+# No pack lasts ten hours. The rates keep it to 360,000 ticks, and 72,000 of each slower message.
+_FLIGHT = "hover --vehicle rp1_ideal --set simulator.tick=0.1 --speed max --duration 36000"
+_SENSORS = ("magnetometer", "barometer", "gnss", "range")
+_RATES = ["mission.rate", "simulator.telemetry_rate"]
+_RATES += [f"simulator.overrides.sensors.{sensor}.rate" for sensor in _SENSORS]
 
 
 def measure() -> Iterator[tuple[str, str]]:
     samples = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         command = [*FLY, *_FLIGHT.split(), "--record", f"{folder}/bag"]
+        command += [f"--set={rate}=2" for rate in _RATES]
         with psutil.Popen(command, stdout=subprocess.DEVNULL) as stack:
             while stack.poll() is None:
                 with contextlib.suppress(psutil.Error, IndexError):
