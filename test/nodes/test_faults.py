@@ -43,7 +43,8 @@ def restart(sandbox, program, name, **parameters):
 
 
 def test_stopped_nodes_are_named_and_then_fly_on_as_if_nothing_had_happened(sandbox, probe):
-    stack = sandbox.fly("hover", "--estimator", "--pilot", "--record", "bag", "--duration", 20)
+    options = ("--record", "bag", "--duration", 4, "--speed", 0.2)
+    stack = sandbox.fly("hover", "--estimator", "--pilot", *options)
     stack.wait_for_text("liftoff")
     names = ("controller", "mission", "estimator", "pilot", "recorder", "simulator")
     for name in names:
@@ -53,9 +54,9 @@ def test_stopped_nodes_are_named_and_then_fly_on_as_if_nothing_had_happened(sand
     for name in reversed(names):
         stack.node(name).resume()
     assert probe.set_parameter("real_time_factor", 0).successful
-    assert stack.summary()["trace_sha256"] == fly("hover", estimator=True, duration=20).trace_sha256
+    assert stack.summary()["trace_sha256"] == fly("hover", estimator=True, duration=4).trace_sha256
     with Reader(sandbox.folder / "bag") as bag:
-        assert bag.topics["/odom"].msgcount == 5001
+        assert bag.topics["/odom"].msgcount == 1001
 
 
 @pytest.mark.parametrize(
