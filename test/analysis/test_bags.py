@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import sqlite3
+import tracemalloc
 import xml.etree.ElementTree as ElementTree
 
 import numpy as np
@@ -16,6 +17,7 @@ pytest.importorskip("rclpy")
 from evo.core import metrics, sync
 from evo.tools import file_interface
 from harness import ROOT, Sandbox, wait_until
+from mcap.reader import make_reader
 from mcap.writer import CompressionType
 from mcap.writer import Writer as McapWriter
 from rosbags.highlevel import AnyReader
@@ -23,7 +25,9 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from quadsim_ros import fly
+from quadsim_ros.analysis.bags.new_bag import NewBag
 from quadsim_ros.analysis.bags.reader import read_bag
+from quadsim_ros.runtime.topics import TOPICS
 from quadsim_ros.specs.errors import InputError
 
 WALL = 1_800_000_000 * 10**9
@@ -261,3 +265,23 @@ def test_each_curve_of_the_plotjuggler_layout_is_in_a_recording(messages):
             step = "w" if step in ("roll", "pitch", "yaw") else step  # it derives these
             value = value[int(step)] if step.isdigit() else getattr(value, step)
         assert isinstance(value, float), name
+
+
+def test_a_long_recording_is_indexed_whole_and_its_writer_does_not_grow(tmp_path):
+    bag, chunks = NewBag(tmp_path / "bag"), 3000
+
+    def write(stamps):
+        for stamp in stamps:
+            bag.write("/clock", TOPICS["/clock"], stamp, b"\0\1\0\0" + bytes(8))
+            bag.flush()
+
+    write([0])
+    tracemalloc.start()
+    write(range(1, chunks))
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert bag.close() == chunks and kept < 10 * chunks  # one chunk's index has 74 bytes
+    assert {file.name for file in (tmp_path / "bag").iterdir()} == {"bag_0.mcap", "metadata.yaml"}
+    with (tmp_path / "bag/bag_0.mcap").open("rb") as file:
+        by_index = make_reader(file).iter_messages(reverse=True)
+        assert [message.log_time for _, _, message in by_index] == list(range(chunks))[::-1]

@@ -1,6 +1,9 @@
 """Writes a rosbag2 in MCAP, with no ROS."""
 
 import contextlib
+import io
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Final
 
@@ -33,6 +36,33 @@ def _offered_quality(kept: int) -> interfaces.Qos:
         _NO_LIMIT,
         False,
     )
+
+
+class _IndexOnDisk:
+    """In place of the writer's list of chunk indexes, which would grow by 3 MB an hour."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115  open as long as the bag
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[io.BytesIO]:
+        self._file.seek(0)
+        for _ in range(self._count):
+            record = io.BytesIO()
+            record.write(self._file.read(int.from_bytes(self._file.read(4), "little")))
+            yield record
+
+    def append(self, record: io.BytesIO) -> None:
+        data = record.getvalue()
+        self._file.write(len(data).to_bytes(4, "little") + data)
+        self._count += 1
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):  # on a full disk; nobody needs it any more
+            self._file.close()
 
 
 class NewBag:
@@ -76,6 +106,7 @@ class NewBag:
             self._writer.close()
         except OSError as error:
             raise self._give_up(error) from None
+        self._storage.chunks.close()
         self._storage = None
         return sum(self._writer.counts.values())
 
@@ -96,8 +127,9 @@ class NewBag:
             raise InputError(
                 f"record: {self._writer.path} exists, and is never overwritten; choose a new name"
             ) from None
-        storage = self._storage = self._writer.storage
-        assert storage is not None
+        storage: Any = self._writer.storage
+        storage.chunks = _IndexOnDisk(self._writer.path)
+        self._storage = storage
         # As rosbag2 names it: `ros2 bag reindex` sees only files that end in a number.
         storage.path = storage.path.rename(storage.path.with_stem(f"{storage.path.stem}_0"))
 
@@ -105,6 +137,7 @@ class NewBag:
         message = f"cannot write to {self._writer.path}: {error.strerror}"
         if storage := self._storage:
             self._storage = None
+            storage.chunks.close()
             with contextlib.suppress(OSError):  # it tries again to write what it holds
                 storage.bio.close()
             message += "; the bag is cut short, and quadsim reads all that came before the cut"
