@@ -71,8 +71,7 @@ def test_the_mission_shows_an_outside_autopilot_the_path_ahead(sandbox, probe):
 def test_rotorpys_se3_controller_flies_the_figure_of_eight(sandbox):
     pytest.importorskip("rotorpy")
     sandbox.python(EXAMPLES / "rotorpy_se3.py")
-    options = ("--lockstep", "--speed", "max", "--set", "simulator.tick=0.01")  # RotorPy's own rate
-    stack = sandbox.fly("figure8", "--autopilot", "external", *options)
+    stack = sandbox.fly("figure8", "--autopilot", "external", "--lockstep", "--speed", "max")
     summary = stack.summary()
     assert summary["outcome"] == "completed" and summary["tracking_rms"] < 0.15
     assert summary["distance_flown"] > 30 and summary["touchdown_speed"] < 0.5
