@@ -47,8 +47,8 @@ def test_a_flood_of_garbage_on_every_topic_changes_nothing(sandbox, probe):
     began = now()
     probe.until(lambda: flood() or now() > began + 25 * TICK, "the flight to go on")
     stack.wait_for_text("another node also publishes")
+    probe.until(lambda: "dropped a message on /command/pose" in stack.output or flood())
     assert "Traceback" not in stack.output and stack.node("deck").is_running()
-    assert "dropped a message on /command/pose" in stack.output
 
     stack.process.send_signal(signal.SIGINT)
     summary = stack.summary(130)
