@@ -72,7 +72,7 @@ def _usable_cache() -> Path | None:
 def _compile_once(folder: Path, what: str, rounds: tuple[tuple[str, ...], ...]) -> None:
     done = folder / f"{what} is complete"
     if not done.exists():
-        _say(f"compiling the {what}, once; this takes up to 30 s")
+        _say(f"compiling the {what}, once; this takes about half a minute")
         started = time.monotonic()
         # If a worker fails, each kernel compiles on first use, and shows its error there.
         if all(_run_side_by_side(jobs) for jobs in rounds):

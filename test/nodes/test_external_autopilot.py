@@ -72,6 +72,7 @@ def test_rotorpys_se3_controller_flies_the_figure_of_eight(sandbox):
     pytest.importorskip("rotorpy")
     sandbox.python(EXAMPLES / "rotorpy_se3.py")
     stack = sandbox.fly("figure8", "--autopilot", "external", "--lockstep", "--speed", "max")
+    stack.process.wait()  # minutes on a busy machine; a stack that stalls ends by itself
     summary = stack.summary()
     assert summary["outcome"] == "completed" and summary["tracking_rms"] < 0.15
     assert summary["distance_flown"] > 30 and summary["touchdown_speed"] < 0.5
