@@ -26,15 +26,6 @@ class Plot:
         self._caption = gui.add_html("")
         axis: Any = {"stroke": palette.FAINT, "grid": {"stroke": "#ffffff12"}, "gap": 2}
         axis |= {"ticks": {"show": False}, "font": "11px sans-serif"}
-        self._handle = gui.add_uplot(
-            (np.zeros(1), np.zeros(1)),
-            ({}, {}),
-            scales={"x": {"time": False}},
-            axes=(axis | {"size": 20}, axis | {"size": 44, "space": 22}),
-            legend={"show": False},
-            height=height,
-            padding=(6, 10, 0, 0),
-        )
         series: list[Any] = [{"label": "s"}]
         keys = {}
         for curve in curves:
@@ -49,8 +40,16 @@ class Plot:
             f'font-size:12px"><b>{escape(title)}</b><span>{key}</span></div>'
         )
         self._count = len(curves)
-        self._handle.series = tuple(series)
-        self.show(np.zeros(1), np.zeros((1, len(curves))))
+        # In one message: a page that draws a series before its data has come throws an error.
+        self._handle = gui.add_uplot(
+            tuple(np.zeros((len(series), 1))),
+            tuple(series),
+            scales={"x": {"time": False}},
+            axes=(axis | {"size": 20}, axis | {"size": 44, "space": 22}),
+            legend={"show": False},
+            height=height,
+            padding=(6, 10, 0, 0),
+        )
 
     def show(self, time: Floats, values: Floats) -> None:
         """`values` has a column for each curve."""
