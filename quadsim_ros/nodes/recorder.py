@@ -29,7 +29,6 @@ from quadsim_ros.specs.sensors import Gnss
 from quadsim_ros.specs.vehicle import load_vehicle
 
 _SEARCH_PERIOD = 0.1  # s of wall time
-_THOROUGH_EVERY = 10  # searches
 _DRAIN_PATIENCE = 4.0
 _FLUSH_PERIOD = 0.5  # s, on either clock
 # The bag's own clock and TF are written from odom: /clock and /tf are shared with other stacks,
@@ -63,7 +62,7 @@ class RecorderNode(StackNode):
         self._view = (-1, "")  # since when, and which
         self._now = 0
         self._acknowledged = -1
-        self._next_search, self._searches, self._publishers_seen = 0.0, 0, dict[str, int]()
+        self._next_search = 0.0
         self._flushed_at = (0, 0.0)  # the stamp, and the wall time
 
         self.outlet("sim/ack")
@@ -161,15 +160,8 @@ class RecorderNode(StackNode):
 
     def _follow_publishers(self) -> None:
         """Subscribe reliably, and with history, as far as every publisher of a topic allows."""
-        self._searches += 1
         for name in self._topics:
-            topic = absolute(name, self.namespace)
-            # Counting is far cheaper than asking, but misses one that takes another's place.
-            count = self.count_publishers(topic)
-            if count == self._publishers_seen.get(name) and self._searches % _THOROUGH_EVERY:
-                continue
-            found = self.get_publishers_info_by_topic(topic)
-            self._publishers_seen[name] = len(found)
+            found = self.get_publishers_info_by_topic(absolute(name, self.namespace))
             offers = [publisher.qos_profile for publisher in found]
             reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
             latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
