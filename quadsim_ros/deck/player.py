@@ -11,6 +11,7 @@ import viser
 
 from quadsim_ros.deck import transport
 from quadsim_ros.deck.craft import Craft
+from quadsim_ros.deck.server import on_server_thread
 from quadsim_ros.deck.stage import Stage
 from quadsim_ros.deck.take import SAME_INSTANT, Take, Track, row_at
 from quadsim_ros.events import Event
@@ -24,7 +25,7 @@ _MARKS = 250  # places on the time line
 
 
 class Player:
-    """Its controls float over the view. All of it runs on the thread that calls `serve`."""
+    """Its controls float over the view. Actions run on the thread that calls `serve`."""
 
     def __init__(self, server: viser.ViserServer) -> None:
         self.stage = Stage(server)
@@ -130,7 +131,7 @@ class Player:
         if moving or self._stale:
             self._details_due -= elapsed
             details, self._stale = self._stale or self._details_due <= 0, False
-            self._show(details)
+            on_server_thread(self._server, lambda: self._show(details))
 
     def _show(self, details: bool) -> None:
         with self._server.atomic():

@@ -1,12 +1,13 @@
 """The web server, with the look that every page shares."""
 
+import asyncio
 import contextlib
 import os
 import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 
 import rich
 import viser
@@ -50,6 +51,26 @@ class Server(viser.ViserServer):
     def _open(self) -> None:
         with contextlib.suppress(webbrowser.Error, OSError):
             webbrowser.open(self.address)
+
+
+def on_server_thread(server: viser.ViserServer, work: Callable[[], None]) -> None:
+    """Do it there, and wait. From any other thread an update can raise, once in a long while:
+    viser sets an asyncio event with it, which is not thread-safe.
+    """
+
+    async def run() -> None:
+        work()
+
+    asyncio.run_coroutine_threadsafe(run(), server.get_event_loop()).result()
+
+
+def at_once(action: Callable[[], None]) -> Callable[[object], Coroutine[None, None, None]]:
+    """A callback that viser runs on the server's thread, instead of in its pool."""
+
+    async def callback(_: object) -> None:
+        action()
+
+    return callback
 
 
 def _family(host: str) -> socket.AddressFamily:

@@ -1,8 +1,8 @@
 """The 3D view: the world, its vehicles, and a camera that follows one or stays put."""
 
+import functools
 import itertools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import viser
 
 from quadsim_ros.deck import meshes, palette
 from quadsim_ros.deck.craft import LAYERS, Craft, wxyz
+from quadsim_ros.deck.server import at_once
 from quadsim_ros.physics.quaternions import from_roll_pitch_yaw
 from quadsim_ros.sensors.camera.shading import paints
 from quadsim_ros.specs.vehicle import Vehicle
@@ -59,9 +60,10 @@ class Stage:
         camera = self._server.gui.add_dropdown(
             "3D camera", ("follow", "free"), hint="Drag to orbit, scroll to zoom, right-drag to pan"
         )
-        camera.on_update(lambda _: self._follow(camera.value == "follow"))
+        camera.on_update(at_once(lambda: self._follow(camera.value == "follow")))
         for layer in LAYERS:
-            self._server.gui.add_checkbox(layer, True).on_update(self._toggler(layer))
+            box = self._server.gui.add_checkbox(layer, True)
+            box.on_update(at_once(functools.partial(self._toggle, layer, box)))
 
     def set_world(self, world: World) -> None:
         if self._world and world.obstacles == self._world.obstacles:
@@ -127,12 +129,9 @@ class Stage:
         for client in self._server.get_clients().values():
             client.camera.position, client.camera.look_at = _VIEWPOINT * self._framed, (0, 0, 0)
 
-    def _toggler(self, layer: str) -> Callable[[viser.GuiEvent[Any]], None]:
-        def toggle(event: viser.GuiEvent[Any]) -> None:
-            self._shown[layer] = event.target.value
-            self._show_layers()
-
-        return toggle
+    def _toggle(self, layer: str, box: viser.GuiCheckboxHandle) -> None:
+        self._shown[layer] = box.value
+        self._show_layers()
 
     def _show_layers(self) -> None:
         for craft in list(self.crafts.values()):

@@ -63,7 +63,7 @@ class DeckNode(StackNode):
 
     def wind_down(self) -> None:
         self.inbox.deliver(0.0)
-        self._page.refresh(self._remotes, at_once=True)
+        self._page.refresh(self._remotes, whole=True)
         self._server.flush()
 
     def _spaces_with(self, topic: str) -> list[str]:

@@ -11,7 +11,7 @@ from quadsim_ros.deck.live.craft_state import Answered, CraftState, Remote
 
 
 class Desk:
-    """viser calls back on many threads. Actions are queued, and run between two frames."""
+    """Actions are queued, and run at the start of a frame, when the vehicle is known."""
 
     def __init__(self, server: viser.ViserServer) -> None:
         self.server, self.gui = server, server.gui

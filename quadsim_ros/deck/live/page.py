@@ -16,6 +16,7 @@ from quadsim_ros.deck.live.flying import FlyingPanel
 from quadsim_ros.deck.live.instruments import Instruments
 from quadsim_ros.deck.live.status import status_html, warnings_of
 from quadsim_ros.deck.live.tracker import Tracker
+from quadsim_ros.deck.server import at_once, on_server_thread
 from quadsim_ros.deck.stage import Stage
 
 FRAME_PERIOD = 1 / 30  # s of wall time
@@ -44,7 +45,7 @@ class LivePage:
             gui.add_divider()
             for name, panel in self._instruments.panels.items():
                 box = gui.add_checkbox(f"{name} panel", True)
-                box.on_update(lambda _, box=box, panel=panel: setattr(panel, "visible", box.value))
+                box.on_update(at_once(functools.partial(_show_if_ticked, panel, box)))
         self._panels = (
             flying,
             conditions,
@@ -53,8 +54,11 @@ class LivePage:
             self._instruments.plots,
         )
 
-    def refresh(self, remotes: Mapping[str, Remote], at_once: bool = False) -> None:
+    def refresh(self, remotes: Mapping[str, Remote], whole: bool = False) -> None:
         """One frame. `remotes` holds every vehicle, by its namespace."""
+        on_server_thread(self._server, lambda: self._draw(remotes, whole))
+
+    def _draw(self, remotes: Mapping[str, Remote], whole: bool) -> None:
         self._cast(remotes)
         selected = self._stage.selected
         self._desk.remote = None if selected is None else remotes[selected]
@@ -64,7 +68,7 @@ class LivePage:
             details = watched and name == selected
             remote.watch(details, details and self._instruments.panels["Camera"].visible)
         frame = next(self._frames)
-        slow = at_once or frame % _SLOWER == 0
+        slow = whole or frame % _SLOWER == 0
         if not (watched or slow):  # with nobody there, just enough to keep the trails
             return
         with self._server.atomic():
@@ -105,3 +109,7 @@ class LivePage:
         if name in self._trackers:
             self._stage.select(name)
             self._choice.value = name
+
+
+def _show_if_ticked(panel: viser.PanelHandle, box: viser.GuiCheckboxHandle) -> None:
+    panel.visible = box.value
