@@ -22,7 +22,7 @@ def watched(browser: str) -> tuple[float, float]:
     stack = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     assert stack.stderr and stack.stdout
     address = next(found for line in stack.stderr if (found := re.search(r"http\S+", line)))[0]
-    node = next(each for each in psutil.Process(stack.pid).children() if "deck" in each.cmdline())
+    node = next(each for each in psutil.Process(stack.pid).children() if each.name() == "deck")
     with sync_playwright() as playwright:
         flags = ["--use-angle=swiftshader", "--disable-gpu-compositing"]
         flags += ["--disable-background-networking", "--disable-component-update"]

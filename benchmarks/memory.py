@@ -30,11 +30,11 @@ def measure() -> Iterator[tuple[str, str]]:
                         # Without mapped libraries: the system takes back their idle pages,
                         # which would hide a leak.
                         memory = node.memory_info()
-                        samples[node.cmdline()[3]].append((memory.rss - memory.shared) / 1e6)
+                        samples[node.name()].append((memory.rss - memory.shared) / 1e6)
                 time.sleep(2)
     if stack.returncode:
         raise SystemExit(f"the flight failed with status {stack.returncode}")
     for name, sizes in samples.items():
-        if name.isalpha() and len(sizes) > 100:  # not a child that compiles, or is yet to be a node
+        if len(sizes) > 100:  # not a child that compiles, or is yet to be a node
             early, last = sizes[len(sizes) // 10], sizes[-3]
             yield name, f"{early:.1f} -> {last:.1f}  ({last / early:.3f} x, peak {max(sizes):.1f})"

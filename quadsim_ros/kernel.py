@@ -5,6 +5,7 @@ A `@kernel` stays an ordinary function, and is compiled into whichever `@entry` 
 """
 
 import functools
+import gc
 import hashlib
 import importlib.metadata
 import importlib.util
@@ -114,9 +115,13 @@ def start_numba() -> None:
     """Pay for Numba's own start now, while a node has nothing else to do but discover the rest."""
     # Numba imports SciPy's BLAS only to see if it is there. No kernel needs it, and it is slow.
     hidden = sys.modules.setdefault("scipy.linalg", cast(Any, None)) is None
+    was_collecting = gc.isenabled()
+    gc.disable()  # it makes a great many objects that all stay
     try:
         _do_nothing()
     finally:
+        if was_collecting:
+            gc.enable()
         if hidden:
             del sys.modules["scipy.linalg"]
 

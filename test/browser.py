@@ -19,6 +19,11 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_FEW_FRAMES = """{
+  const frame = window.requestAnimationFrame.bind(window);
+  window.requestAnimationFrame = draw => setTimeout(frame, 250 - Date.now() % 250, draw);
+  window.cancelAnimationFrame = clearTimeout;
+}"""
 
 
 def _executable():
@@ -60,7 +65,9 @@ class Tab:
         return self.page
 
     def open_deck(self, address):
-        self.page.goto(f"{address}/?fixedDpr=0.1")  # few pixels, since WebGL runs in software
+        # Few pixels and few frames, since WebGL runs in software.
+        self.page.add_init_script(_FEW_FRAMES)
+        self.page.goto(f"{address}/?fixedDpr=0.1")
 
     def close(self):
         self.page.close()

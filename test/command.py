@@ -7,8 +7,7 @@ import signal
 from dataclasses import dataclass
 
 from quadsim_ros.cli.main import main
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from quadsim_ros.runtime.signals import STOP_SIGNALS
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Finished:
 
 
 def quadsim(*arguments):
-    handlers = {number: signal.getsignal(number) for number in _SIGNALS}
+    handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     out, err = io.StringIO(), io.StringIO()
     try:
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):

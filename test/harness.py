@@ -29,6 +29,13 @@ def wait_until(condition, what="the condition", pause=lambda: time.sleep(0.02)):
     return value
 
 
+def _names_of(process):
+    """A forked node has a name, but its starter's command line."""
+    with contextlib.suppress(psutil.Error):
+        return [process.name(), *(Path(part).name for part in process.cmdline()[:4])]
+    return []
+
+
 class Program:
     def __init__(self, command, folder, environment, number):
         self._paths = [folder / f"{number}.{stream}" for stream in ("out", "err")]
@@ -66,8 +73,7 @@ class Program:
     def node(self, name):
         def find():
             children = psutil.Process(self.process.pid).children()
-            named = (c for c in children if name in [Path(part).name for part in c.cmdline()[:4]])
-            return next(named, None)
+            return next((child for child in children if name in _names_of(child)), None)
 
         return wait_until(find, f"node {name}")
 

@@ -1,5 +1,6 @@
 """`quadsim fly`: the flight as child processes on the ROS graph."""
 
+import contextlib
 import importlib.util
 import os
 import sys
@@ -10,8 +11,10 @@ from typing import Any
 
 from quadsim_ros.cli import report
 from quadsim_ros.cli.display import REFRESH, StatusLine, say
+from quadsim_ros.kernel import start_numba
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.fleet_wiring import wire_request
+from quadsim_ros.runtime.forking import can_fork
 from quadsim_ros.runtime.heartbeat import Vigil
 from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.processes import Processes
@@ -31,8 +34,11 @@ def fly_over_ros(
             'in the checkout and a virtual environment, run: pip install ".[ros]"'
         )
     prepare_kernels(request.settings().estimator.enabled)
+    if can_fork():
+        start_numba()  # once for all nodes; not so rclpy, whose import starts threads
     stop.defer()
-    with tempfile.TemporaryDirectory(prefix="quadsim-") as folder, StatusLine() as line:
+    line = StatusLine()
+    with tempfile.TemporaryDirectory(prefix="quadsim-") as folder, contextlib.ExitStack() as shown:
         for notice in stack.notices:
             line.print(f"quadsim: {notice}")
         board = Noticeboard(Path(folder), os.getpid())
@@ -40,6 +46,7 @@ def fly_over_ros(
         processes = Processes(board, vigil, line.print)
         try:
             processes.start(stack)
+            shown.enter_context(line)  # only now, since it runs a thread
             while not (verdict := processes.verdict()) and stop.signal is None:
                 processes.relay_output(REFRESH)
                 line.update(board.read("progress"))

@@ -13,13 +13,13 @@ from quadsim_ros.specs.errors import InputError
 _COMMANDS = ("fly", "verify", "check", "report", "export", "replay", "fit", "compare", "sweep")
 
 
-def command_line() -> argparse.ArgumentParser:
+def command_line(commands: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="quadsim", description="A multirotor simulator for ROS 2."
     )
     parser.add_argument("--version", action="version", version=f"quadsim_ros {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in _COMMANDS:
+    for name in commands:
         command = importlib.import_module(f"quadsim_ros.cli.{name}")
         subparser = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
@@ -30,7 +30,10 @@ def command_line() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as they start
-    options = command_line().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # The other commands' imports would take longer than this one's.
+    chosen = [name for name in arguments[:1] if name in _COMMANDS]
+    options = command_line(chosen or _COMMANDS).parse_args(arguments)
     try:
         status: int = options.run(options, stop)
     except (InputError, OSError) as error:

@@ -35,7 +35,7 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
     check_outputs(whole)
     root = Member("fleet", parameter_values(whole.simulator) | {"awaited": awaited(plans)})
     processes = {"simulator": [_lodger(root, request.namespace)]}
-    others, notices = [], {}
+    others, notices, scripted = [], {}, set()
     for namespace, plan in plans.items():
         recorded = replace(plan, settings=replace(plan.settings, recorder=whole.recorder))
         stack = wire_vehicle(recorded, namespace, simulator_only)
@@ -48,8 +48,12 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
                 others.append(replace(member, name=name))
             else:
                 processes.setdefault(name, []).append(_lodger(member, namespace))
+                scripted |= set() if member.is_all_ours else {name}
     group = (sys.executable, "-m", "quadsim_ros.nodes.group")
-    members = [Member(name, command=(*group, *lodgers)) for name, lodgers in processes.items()]
+    members = [
+        Member(name, command=(*group, *lodgers), is_all_ours=name not in scripted)
+        for name, lodgers in processes.items()
+    ]
     stack = Stack(request.namespace, members + others, grouped(notices))
     return with_viewers(stack, whole, next(iter(plans)), rviz)
 

@@ -9,15 +9,18 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import yaml
 
+from quadsim_ros.runtime.forking import Fork, can_fork
 from quadsim_ros.runtime.heartbeat import Vigil
 from quadsim_ros.runtime.noticeboard import CLEAN_ENDS, Noticeboard
 from quadsim_ros.runtime.signals import EXIT_FAILED
 from quadsim_ros.runtime.wiring import Member, Stack
 
 _PATIENCE = 10.0  # s for a process to end after SIGTERM, before SIGKILL
+Child: TypeAlias = "subprocess.Popen[bytes] | Fork"
 
 
 def write_parameters(member: Member, folder: Path) -> Path:
@@ -44,10 +47,24 @@ def command_for(member: Member, namespace: str, folder: Path) -> list[str]:
     return [sys.executable, "-m", "quadsim_ros.nodes", member.name, *ros_arguments]
 
 
+def _start(member: Member, command: list[str], environment: dict[str, str]) -> Child:
+    """A session of its own keeps Ctrl-C from it, so that the simulator can be ended first."""
+    if member.is_all_ours and can_fork():
+        return Fork(member.name, command, environment)
+    return subprocess.Popen(
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+
+
 class Processes:
     def __init__(self, board: Noticeboard, vigil: Vigil, show: Callable[[str], None]) -> None:
         self._board, self._vigil, self._show = board, vigil, show
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        self._children: dict[str, Child] = {}
         self._essential: list[str] = []
         self._outputs = selectors.DefaultSelector()
 
@@ -56,14 +73,10 @@ class Processes:
         self._essential = [member.name for member in stack.members if member.essential]
         for member in stack.members:
             watched = self._vigil.watch(member.name) if member.is_watched else {}
-            # A session of its own keeps Ctrl-C from it: stop() ends the simulator first.
-            child = self._children[member.name] = subprocess.Popen(
+            child = self._children[member.name] = _start(
+                member,
                 command_for(member, stack.namespace, self._board.folder),
-                env=defaults | dict(os.environ) | self._board.environment | watched,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
+                defaults | dict(os.environ) | self._board.environment | watched,
             )
             assert child.stdout is not None
             self._outputs.register(child.stdout, selectors.EVENT_READ, bytearray())
@@ -111,9 +124,9 @@ class Processes:
             if name in self._essential and child.returncode not in (*CLEAN_ENDS, -signal.SIGTERM)
         ]
 
-    def _end(self, children: list["subprocess.Popen[bytes]"]) -> None:
+    def _end(self, children: list[Child]) -> None:
         for child in children:
-            child.terminate()  # unlike SIGINT, it is quiet even while Python starts
+            child.send_signal(signal.SIGTERM)  # unlike SIGINT, it is quiet even while Python starts
             child.send_signal(signal.SIGCONT)
         deadline = time.monotonic() + _PATIENCE
         while any(child.poll() is None for child in children) and time.monotonic() < deadline:

@@ -5,6 +5,7 @@ import signal
 from types import FrameType
 
 EXIT_FAILED, EXIT_BAD_INPUT = 1, 2
+STOP_SIGNALS = tuple(s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP"))
 
 
 class StopRequest:
@@ -24,7 +25,7 @@ class StopRequest:
 
     def ignore_further(self) -> None:
         """Python drops its handlers as it exits, when a late signal would spoil the status."""
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
 
     @property

@@ -30,6 +30,7 @@ class Member:
     remappings: dict[str, str] = field(default_factory=dict)
     command: tuple[str, ...] = ()
     essential: bool = True  # the stack ends when it does
+    is_all_ours: bool = True  # it may be forked; a user's code may count on Python's clean-up
 
     @property
     def is_watched(self) -> bool:
@@ -83,10 +84,10 @@ def wire_vehicle(plan: FlightPlan, namespace: str, simulator_only: bool) -> Stac
     peers = {name: to_plain(getattr(settings, name)) for name in names}
     peers |= {member.name: to_plain(settings.recorder) for member in others}
     members = [Member("simulator", parameter_values(simulator) | {"peers": json.dumps(peers)})]
-    members += [
-        Member(name, parameter_values(getattr(settings, name)), remappings.get(name, {}))
-        for name in names
-    ]
+    for name in names:
+        values = parameter_values(getattr(settings, name))
+        is_scripted = name == "mission" and plan.programme.script is not None
+        members.append(Member(name, values, remappings.get(name, {}), is_all_ours=not is_scripted))
     if settings.sticks and settings.sticks.start_driver:
         if driver := _joy_driver(load_joystick(settings.sticks.joystick).driver, namespace):
             others.append(driver)
@@ -110,6 +111,10 @@ def with_viewers(stack: Stack, settings: Settings, namespace: str, rviz: bool) -
     return Stack(stack.namespace, members, notices)
 
 
+def _program(name: str, *command: str, essential: bool = False) -> Member:
+    return Member(name, command=command, essential=essential, is_all_ours=False)
+
+
 def _joy_driver(executable: str, namespace: str) -> Member | None:
     # Not through `ros2 run`, which would not pass a signal on.
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
@@ -118,13 +123,13 @@ def _joy_driver(executable: str, namespace: str) -> Member | None:
         return None
     # Repeats tell a stick that is held still from a joystick that is lost.
     options = ("--ros-args", "-r", f"__ns:=/{namespace}", "-p", "autorepeat_rate:=50.0")
-    return Member("joy", command=(path, *options, "-p", "deadzone:=0.0"), essential=False)
+    return _program("joy", path, *options, "-p", "deadzone:=0.0")
 
 
 def _rviz(namespace: str) -> Member:
     layout = str(config_folder() / "quadsim.rviz")
     options = ("--ros-args", "-r", f"__ns:=/{namespace}", "-p", "use_sim_time:=true")
-    return Member("rviz", command=("rviz2", "-d", layout, *options), essential=False)
+    return _program("rviz", "rviz2", "-d", layout, *options)
 
 
 def _ros2_bag_record(recorder: RecorderSettings, namespace: str) -> Member:
@@ -134,4 +139,5 @@ def _ros2_bag_record(recorder: RecorderSettings, namespace: str) -> Member:
     options = ("--use-sim-time", "--storage", "mcap", "--disable-keyboard-controls", "-o", output)
     names = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
     topics = (absolute(name, namespace) for name in names)
-    return Member(ROSBAG2, command=("ros2", "bag", "record", *options, "--topics", *topics))
+    command = ("ros2", "bag", "record", *options, "--topics", *topics)
+    return _program(ROSBAG2, *command, essential=True)

@@ -31,7 +31,7 @@ def address_of(program):
 class Deck:
     def __init__(self, tab, address):
         self.page = tab.page
-        self.page.goto(f"{address}/?fixedDpr=0.1")  # few pixels, since WebGL runs in software
+        tab.open_deck(address)
         self.page.wait_for_selector("[data-figure=altitude]")
 
     def click(self, name, role="button"):
