@@ -59,6 +59,13 @@ def sandbox(tmp_path):
     box.close()
 
 
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """The test's own folder, as the working one: for commands that run in this process."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
 @pytest.fixture(scope="module")
 def chromium():
     if missing := browser.what_is_missing():

@@ -11,6 +11,7 @@ import xml.etree.ElementTree as ElementTree
 
 import numpy as np
 import pytest
+from command import quadsim
 
 pytest.importorskip("rclpy")
 
@@ -197,10 +198,15 @@ def test_a_killed_recording_lacks_less_than_its_last_second(sandbox):
     assert flown - 1 < recording.odometry.time[-1] <= flown
 
 
-def test_what_is_no_bag_is_refused(sandbox, write):
+def test_what_is_no_bag_is_refused(here, write):
     write("junk.mcap", "not a bag at all")
-    for name, cause in (("gone", "no such bag"), (".", "no topics"), ("0.out", "not a ROS 2 bag")):
-        command = sandbox.quadsim("export", name)
+    write("notes.txt", "")
+    for name, cause in (
+        ("gone", "no such bag"),
+        (".", "no topics"),
+        ("notes.txt", "not a ROS 2 bag"),
+    ):
+        command = quadsim("export", name)
         assert command.status == 2 and cause in command.output, command.output
 
 
@@ -241,14 +247,14 @@ def test_the_flight_log_and_the_topics_are_csv(exported, trace):
     assert json.loads(summary["data"])["outcome"] == "completed" and summary["t"] == "3.0"
 
 
-def test_a_type_of_the_users_own_is_exported_by_the_bags_definition(sandbox):
+def test_a_type_of_the_users_own_is_exported_by_the_bags_definition(here):
     store, kind = get_typestore(Stores.EMPTY), "mine/msg/Gains"
     store.register(get_types_from_msg("string note\nfloat64[] values", kind))
     sent = [store.types[kind]('a,"b"\n', np.arange(count) / 2) for count in (1, 3)]
     messages = [("/gains", kind, 0, store.serialize_cdr(message, kind)) for message in sent]
-    command = sandbox.quadsim("export", rewrite(sandbox.folder / "own", messages, store=store))
+    command = quadsim("export", rewrite(here / "own", messages, store=store))
     assert command.status == 0 and "holds no vehicle" in command.output
-    rows = rows_of(sandbox.folder / "own_export/topics/gains.csv")
+    rows = rows_of(here / "own_export/topics/gains.csv")
     assert [(row["note"], row["values.2"]) for row in rows] == [('a,"b"\n', ""), ('a,"b"\n', "1.0")]
 
 

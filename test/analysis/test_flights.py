@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from command import quadsim
 from scipy.signal import lfilter
 
 from quadsim_ros import InputError, Simulator, load_vehicle
@@ -227,15 +228,15 @@ def test_a_log_that_cannot_be_fitted_is_refused(save, rows, header, vehicle, mes
         fit_flights([save(rows, header)], load_vehicle(vehicle))
 
 
-def test_compare_pools_its_logs(sandbox, save):
+def test_compare_pools_its_logs(here, save):
     heavy = hover(0.3)
     heavy[:, 16] += 0.3
     logs = save(hover(2.7)), save(heavy, name="short.csv")
-    found = sandbox.quadsim("compare", *logs, "--vehicle", "rp1_ideal", "--json").summary()
+    found = quadsim("compare", *logs, "--vehicle", "rp1_ideal", "--json").summary()
     assert found["force_rmse_z"] == pytest.approx(0.3 * np.sqrt(0.1))
     assert found["logs"][1]["position_error_500ms"] is None
     assert "NaN" not in json.dumps(found)
-    table = sandbox.quadsim("compare", *logs, "--vehicle", "rp1_ideal")
+    table = quadsim("compare", *logs, "--vehicle", "rp1_ideal")
     assert table.status == 0 and "0.0949" in table.stdout
-    refused = sandbox.quadsim("compare", "gone.csv", "--vehicle", "rp1")
+    refused = quadsim("compare", "gone.csv", "--vehicle", "rp1")
     assert refused.status == 2 and "gone.csv: cannot be read" in refused.output

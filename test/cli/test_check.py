@@ -1,10 +1,11 @@
 import pytest
+from command import quadsim
 
 from quadsim_ros.specs.presets import config_folder
 
 
-def test_a_vehicle_gets_its_figures(sandbox):
-    command = sandbox.quadsim("check", "rp1")
+def test_a_vehicle_gets_its_figures(here):
+    command = quadsim("check", "rp1")
     assert command.status == 0
     for figure in ("1660 rad/s", "149.6 W", "it draws 2 W", "min in hover", "any: falls", "65.1 W"):
         assert figure in command.stdout
@@ -27,6 +28,6 @@ def test_a_vehicle_gets_its_figures(sandbox):
     ],
     ids=range(11),
 )
-def test_each_kind_of_file_is_told_apart_and_judged(sandbox, write, text, status, message):
-    command = sandbox.quadsim("check", write("f.yaml", text))
+def test_each_kind_of_file_is_told_apart_and_judged(here, write, text, status, message):
+    command = quadsim("check", write("f.yaml", text))
     assert command.status == status and message in command.output

@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from command import quadsim
 
 from quadsim_ros import load_vehicle
 
@@ -17,25 +18,27 @@ def stand(write):
     return write_stand
 
 
-def test_the_file_extends_a_relative_base_from_its_own_folder_and_flies(sandbox, stand, write):
+def test_the_file_extends_a_relative_base_from_its_own_folder_and_flies(here, stand, write):
     write("frame.yaml", "format: 1\nextends: rp1\nmass: 1.2")
     arguments = (stand(), "--vehicle", "frame.yaml", "-o", "out/mine.yaml", "--json")
-    summary = sandbox.quadsim("fit", *arguments).summary()
+    summary = quadsim("fit", *arguments).summary()
     assert (summary["kf"], summary["km"]) == pytest.approx((1e-6, 0.015))
     assert summary["coefficients"]["rotor.kf"]["unit"] == "N/(rad/s)^2"
     assert "power.motor.efficiency" in summary["undetermined"] and summary["problem"] is None
-    file = sandbox.folder / "out/mine.yaml"
+    file = here / "out/mine.yaml"
     assert "extends: ../frame.yaml" in file.read_text()
     assert (load_vehicle(file).mass, load_vehicle(file).rotors[3].kf) == (1.2, 1e-6)
-    assert sandbox.fly("--direct", "--vehicle", file).summary()["outcome"] == "completed"
+    assert (
+        quadsim("fly", "--json", "--direct", "--vehicle", file).summary()["outcome"] == "completed"
+    )
 
 
-def test_a_rotor_too_weak_for_the_base_is_said_so_and_plotted(sandbox, stand, tab):
+def test_a_rotor_too_weak_for_the_base_is_said_so_and_plotted(here, stand, tab):
     weak = stand(5e-8, "<b>weak.csv")
-    command = sandbox.quadsim("fit", weak, "--vehicle", "rp1", "-o", "mine.yaml")
+    command = quadsim("fit", weak, "--vehicle", "rp1", "-o", "mine.yaml")
     assert command.status == 0 and "mine cannot lift itself" in command.output
-    assert "cannot lift itself" in (sandbox.folder / "mine.yaml").read_text()
-    page = tab.open_file(sandbox.folder / "mine.html")
+    assert "cannot lift itself" in (here / "mine.yaml").read_text()
+    page = tab.open_file(here / "mine.html")
     assert "cannot lift itself" in page.locator(".notice").text_content()
     assert page.locator(".legendtext").first.text_content() == weak.name
     assert page.locator(".plot").nth(1).locator(".scatterlayer .point").count() == 10
@@ -43,11 +46,11 @@ def test_a_rotor_too_weak_for_the_base_is_said_so_and_plotted(sandbox, stand, ta
 
 
 @pytest.mark.parametrize("name", ["mine.yaml", "mine.html"])
-def test_nothing_is_overwritten_unasked(sandbox, stand, write, name):
+def test_nothing_is_overwritten_unasked(here, stand, write, name):
     file = write(name, "precious")
-    command = sandbox.quadsim("fit", stand(), "-o", "mine.yaml")
+    command = quadsim("fit", stand(), "-o", "mine.yaml")
     assert command.status == 2 and "--force" in command.output and file.read_text() == "precious"
-    assert sandbox.quadsim("fit", stand(), "-o", "mine.yaml", "--force").status == 0
+    assert quadsim("fit", stand(), "-o", "mine.yaml", "--force").status == 0
     assert "precious" not in file.read_text()[:100]
 
 
@@ -60,11 +63,11 @@ def test_nothing_is_overwritten_unasked(sandbox, stand, write, name):
         (("missing.csv", "-o", "mine.yaml"), "missing.csv"),
     ],
 )
-def test_bad_arguments_write_nothing(sandbox, stand, write, arguments, message):
+def test_bad_arguments_write_nothing(here, stand, write, arguments, message):
     frame = write("frame.yaml", "format: 1\nextends: rp1")
-    command = sandbox.quadsim("fit", stand(), *arguments)
+    command = quadsim("fit", stand(), *arguments)
     assert command.status == 2 and message in command.output and not command.stdout
-    assert not list(sandbox.folder.glob("mine.*")) and frame.read_text().endswith("rp1")
+    assert not list(here.glob("mine.*")) and frame.read_text().endswith("rp1")
 
 
 def test_without_plotly_the_vehicle_is_still_written(sandbox, stand):
@@ -74,7 +77,7 @@ def test_without_plotly_the_vehicle_is_still_written(sandbox, stand):
     assert load_vehicle(sandbox.folder / "mine.yaml").rotors[0].kf == 1e-6
 
 
-def test_a_stand_and_a_flight_log_make_one_file(sandbox, stand, write):
+def test_a_stand_and_a_flight_log_make_one_file(here, stand, write):
     # A body of 1 kg that bobs up and down, with no drag.
     kf, rows = (
         1.1e-6,
@@ -86,12 +89,12 @@ def test_a_stand_and_a_flight_log_make_one_file(sandbox, stand, write):
         speeds = f",{math.sqrt(az / 4 / kf)}" * 4
         rows.append(f"{t},0,0,{z},0,0,{vz},0,0,0,1,0,0,0,0,0,{az}{speeds}")
     log = write("flight.csv", "\n".join(rows))
-    refused = sandbox.quadsim("fit", log, "-o", "mine.yaml")
+    refused = quadsim("fit", log, "-o", "mine.yaml")
     assert refused.status == 2 and "give --vehicle" in refused.output
 
     arguments = (log, stand(), "--vehicle", "rp1_ideal", "-o", "mine.yaml", "--json")
-    summary = sandbox.quadsim("fit", *arguments).summary()
-    rotor = load_vehicle(sandbox.folder / "mine.yaml").rotors[0]
+    summary = quadsim("fit", *arguments).summary()
+    rotor = load_vehicle(here / "mine.yaml").rotors[0]
     assert (summary["kf"], rotor.kf, rotor.km) == pytest.approx((kf, kf, 0.015), rel=0.005)
     assert any("on the stand it is 1e-06" in note for note in summary["notes"])
     assert "rotor.km" not in summary["undetermined"]

@@ -93,11 +93,17 @@ def test_commands_and_their_options():
     hold_to_list("commands", found)
 
 
-def test_executables_extras_and_presets(monkeypatch):
-    setuptools, package = pytest.importorskip("setuptools"), {}
-    monkeypatch.chdir(ROOT)
-    monkeypatch.setattr(setuptools, "setup", package.update)
-    runpy.run_path("setup.py")
+SHOW_SETUP = """
+import json, os, runpy, sys, setuptools
+os.chdir(sys.argv[1])
+setuptools.setup = lambda **package: print(json.dumps(package))
+runpy.run_path("setup.py")
+"""
+
+
+def test_executables_extras_and_presets(sandbox):
+    # In a process of its own: setuptools refuses to load once anything has loaded distutils.
+    package = sandbox.python("-c", SHOW_SETUP, ROOT).summary()
     scripts = package["entry_points"]["console_scripts"]
     found = {"executables": [script.split()[0] for script in scripts]}
     found["extras"] = [name for name in package["extras_require"] if name not in ("bench", "test")]
