@@ -17,6 +17,9 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = float(os.environ.get("QUADSIM_TEST_PATIENCE", 120))
+# For a flight whose tick does not matter to the test: a tick over ROS costs 1 to 2 ms.
+LONG_TICK = 0.01
+LONG_TICKS = ("--set", f"simulator.tick={LONG_TICK}")
 # Domains 1 to 89 keep clear of the user's default and of Linux's ephemeral ports.
 _DOMAINS = (1 + number % 89 for number in itertools.count(os.getpid()))
 
@@ -153,6 +156,8 @@ class Sandbox:
     def post_mortem(self):
         """What each program wrote, and where the nodes that still run are."""
         nodes = []
+        # A program that has ended is likely the cause, and a long report gets cut.
+        programs = sorted(self._programs, key=lambda program: program.process.poll() is None)
         for process in self.survivors():
             with contextlib.suppress(psutil.Error):
                 if not process.children():  # a starter lives on, to pass on what its nodes say
@@ -162,7 +167,7 @@ class Sandbox:
                     nodes.append(process)
         psutil.wait_procs(nodes, timeout=5)
         self.close()
-        texts = (f"$ {' '.join(p.process.args)}\n{p.output}" for p in self._programs)
+        texts = (f"$ {' '.join(p.process.args)}\n{p.output}" for p in programs)
         return "\n".join(re.sub("Extension modules.*", "", text)[-9000:] for text in texts)
 
     def close(self):

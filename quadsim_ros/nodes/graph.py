@@ -1,14 +1,20 @@
 """What the simulator needs to know about the other nodes on the graph."""
 
+import errno
+import hashlib
 import json
+import socket
+import sys
 import time
 import uuid
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import json_object
+from quadsim_ros.runtime.noticeboard import discovery_range
 from quadsim_ros.runtime.topics import RECORDED, Cadence, absolute
 from quadsim_ros.runtime.wiring import ROSBAG2
 from quadsim_ros.specs.errors import InputError
@@ -46,9 +52,27 @@ class Neighbours:
         self._rivals, self._reported = set[str](), set[str]()
         stack = node.board.folder.name if node.board else uuid.uuid4().hex
         self.identity: dict[str, Any] = {"stack": stack, "started_at": time.time()}
+        self._claim(node.resolve_topic_name("sim/epoch"))
         # Made before the wait, so that two simulators that start together see each other.
         node.outlet("sim/epoch")
         node.listen("sim/settings", self._give_way_to_an_elder, latched=True)
+
+    def _claim(self, topic: str) -> None:
+        """On one computer, settle it without discovery, which may come after the first ticks.
+
+        The name of an abstract socket has one holder, and is free again however that ends.
+        """
+        if sys.platform != "linux" or discovery_range() == "OFF":
+            return
+        place = (
+            f"{get_rmw_implementation_identifier()} {self._node.context.get_domain_id()} {topic}"
+        )
+        self._held = socket.socket(socket.AF_UNIX)
+        try:
+            self._held.bind(f"\0quadsim-{hashlib.sha256(place.encode()).hexdigest()}")
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                self._refuse()
 
     def refuse_a_second_simulator(self) -> None:
         """Call once, before publishing anything."""

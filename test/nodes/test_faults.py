@@ -4,7 +4,7 @@ import json
 import signal
 
 import pytest
-from harness import wait_until
+from harness import LONG_TICK, LONG_TICKS, wait_until
 
 pytest.importorskip("rclpy")
 
@@ -70,7 +70,7 @@ def test_stopped_nodes_are_named_and_then_fly_on_as_if_nothing_had_happened(sand
 def test_a_node_that_stays_stopped_ends_the_stack_and_keeps_the_bag(
     sandbox, name, options, message
 ):
-    stack = sandbox.fly("none", "--record", "bag", *SOON, *options)
+    stack = sandbox.fly("none", "--record", "bag", *SOON, *LONG_TICKS, *options)
     wait_until(lambda: any(f.stat().st_size > 10**5 for f in sandbox.folder.glob("bag/*.mcap")))
     stack.node(name).suspend()
     assert stack.status == 1 and message in stack.output
@@ -80,7 +80,7 @@ def test_a_node_that_stays_stopped_ends_the_stack_and_keeps_the_bag(
 
 
 def test_the_flight_outlives_its_deck(sandbox, probe):
-    stack = sandbox.fly("hover", "--deck", "--set", "deck.port=0", "--speed", 2)
+    stack = sandbox.fly("hover", "--deck", "--set", "deck.port=0", "--speed", 2, *LONG_TICKS)
     stack.wait_for_text("the deck is at")
     truth, deck = Truth(probe), stack.node("deck")
     for fault in (deck.suspend, deck.kill):
@@ -92,7 +92,7 @@ def test_the_flight_outlives_its_deck(sandbox, probe):
 
 def test_nodes_that_are_started_again_take_over_in_the_air(sandbox, probe):
     peers = json.dumps({"controller": {}, "mission": {}, "recorder": {}})
-    sandbox.node("simulator", peers=peers, real_time_factor=4, stall_timeout=0)
+    sandbox.node("simulator", peers=peers, real_time_factor=4, stall_timeout=0, tick=LONG_TICK)
     recorder = sandbox.node("recorder", directory="first")
     controller, mission = sandbox.node("controller"), sandbox.node("mission", mission="hover")
     truth = Truth(probe)
@@ -107,7 +107,7 @@ def test_nodes_that_are_started_again_take_over_in_the_air(sandbox, probe):
     recorder.process.send_signal(signal.SIGINT)
     assert recorder.status == 0
     with Reader(sandbox.folder / "second") as bag:
-        assert bag.topics["/odom"].msgcount > 100
+        assert bag.topics["/odom"].msgcount > 50
 
 
 def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed(sandbox, probe):
@@ -128,7 +128,7 @@ def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed
 
 
 def test_an_estimator_that_missed_the_start_says_so_and_works_after_a_reset(sandbox, probe):
-    sandbox.fly("hover")
+    sandbox.fly("hover", *LONG_TICKS)
     Truth(probe).until(lambda time, _: time > 1)
     estimates = probe.collect(Odometry, "odometry/filtered")
     estimator = sandbox.node("estimator")
@@ -139,11 +139,12 @@ def test_an_estimator_that_missed_the_start_says_so_and_works_after_a_reset(sand
     probe.until(lambda: estimates and estimates[-1].pose.pose.position.z > 0.3)
 
 
-def test_of_two_stacks_that_start_together_none_flies_a_wrong_flight(sandbox):
-    stacks = [sandbox.fly("hover", "--duration", 4, "--speed", 2, "--seed", n) for n in (1, 2)]
-    for stack in stacks:
-        if stack.status == 0:
-            assert stack.summary()["trace_sha256"] == fly("hover", duration=4).trace_sha256
-        else:
-            assert stack.status == 2 and "another simulator already publishes" in stack.output
-    assert any(stack.status for stack in stacks) and not sandbox.survivors()
+def test_of_two_stacks_that_start_together_one_refuses_and_one_flies_right(sandbox, probe):
+    options = ("--duration", 2, "--speed", "max", "--set", "simulator.start_paused=true")
+    stacks = [sandbox.fly("hover", *options) for _ in range(2)]
+    (loser,) = wait_until(lambda: [each for each in stacks if each.process.poll() is not None])
+    assert loser.status == 2 and "another simulator already publishes" in loser.output
+    stacks.remove(loser)
+    probe.pause(False)
+    assert stacks[0].summary()["trace_sha256"] == fly("hover", duration=2).trace_sha256
+    assert not sandbox.survivors()
