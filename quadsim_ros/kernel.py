@@ -118,7 +118,7 @@ def start_numba() -> None:
     was_collecting = gc.isenabled()
     gc.disable()  # it makes a great many objects that all stay
     try:
-        _do_nothing()
+        _do_nothing(np.zeros(1))  # the first array brings imports of its own
     finally:
         if was_collecting:
             gc.enable()
@@ -127,7 +127,7 @@ def start_numba() -> None:
 
 
 @entry
-def _do_nothing() -> None:
+def _do_nothing(array: Floats) -> None:
     pass
 
 
