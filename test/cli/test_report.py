@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 from command import quadsim
+from harness import LONG_TICKS
 
 from quadsim_ros.analysis.report.digest import figures_of
 
@@ -25,7 +26,7 @@ def test_a_recorded_flight_is_reported_without_ros(sandbox, write, tab, monkeypa
 
     pytest.importorskip("rclpy")
     options = ("--estimator", "--speed", "max", "--namespace", "uav", "--record", "bag", "--report")
-    summary = sandbox.fly(write("hop.yaml", HOP), *options).summary()
+    summary = sandbox.fly(write("hop.yaml", HOP), *options, *LONG_TICKS).summary()
     page = tab.open_file(sandbox.folder / "bag.html")
     assert page.locator("figcaption b").all_text_contents() == CHARTS.split(",")
     assert page.locator("dd").first.text_content() == "completed"

@@ -7,13 +7,14 @@ import socket
 
 import numpy as np
 import pytest
+from harness import LONG_TICK, LONG_TICKS
 
 pytest.importorskip("rclpy")
 pytest.importorskip("viser")
 
 from browser import Tab
 from nav_msgs.msg import Odometry
-from probe import BEST_EFFORT, LATCHED, TICK, stamp_of, xyz
+from probe import BEST_EFFORT, LATCHED, stamp_of, xyz
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import String
@@ -21,6 +22,8 @@ from std_msgs.msg import String
 from quadsim_ros import fly, load_vehicle, load_world
 
 NEWEST = QoSProfile(depth=1, reliability=BEST_EFFORT.reliability)
+CHEAP = (*LONG_TICKS, "--set", "simulator.camera.rate=4")
+DECK = ("--deck", "--set", "deck.port=0", *CHEAP)
 
 
 def address_of(program):
@@ -72,7 +75,7 @@ class Truth:
 
 
 def test_flying_by_hand(sandbox, probe, tab):
-    stack = sandbox.fly("none", "--deck", "--set", "deck.port=0", "--speed", 2)
+    stack = sandbox.fly("none", *DECK, "--speed", 2)
     address = address_of(stack)
     deck, truth, events = Deck(tab, address), Truth(probe), probe.events()
     deck.click("Take off")
@@ -102,9 +105,9 @@ def test_flying_by_hand(sandbox, probe, tab):
     paused = round(float(deck.page.inner_text("[data-figure^=time]").split()[0]) * 1e9)
     probe.until(lambda: stamp_of(truth.odometry[-1]) == paused)
     deck.click("Step")
-    probe.until(lambda: stamp_of(truth.odometry[-1]) == paused + TICK)
+    probe.until(lambda: stamp_of(truth.odometry[-1]) == paused + LONG_TICK * 1e9)
     deck.click("Run")
-    probe.until(lambda: stamp_of(truth.odometry[-1]) > paused + TICK)
+    probe.until(lambda: stamp_of(truth.odometry[-1]) > paused + LONG_TICK * 1e9)
 
     deck.click("Take off")
     truth.reaches(2, 0.5, 1.2)
@@ -121,7 +124,7 @@ def test_flying_by_hand(sandbox, probe, tab):
 
 
 def test_editing_and_downloading(sandbox, probe, tab):
-    stack = sandbox.fly("none", "--deck", "--set", "deck.port=0", "--world", "course")
+    stack = sandbox.fly("none", *DECK, "--world", "course", "--speed", 0.2)
     deck = Deck(tab, address_of(stack))
     descriptions = probe.collect(String, "vehicle/description", LATCHED)
     deck.open("Vehicle")
@@ -178,9 +181,8 @@ def test_a_taken_port_two_tabs_and_a_closed_one_leave_the_flight_as_it_is(sandbo
 
 def test_every_vehicle_is_shown_and_the_selected_one_obeys(sandbox, probe, tab):
     for name, north in (("uav0", 0), ("uav1", 2)):
-        sandbox.fly(
-            "none", "--namespace", name, "--set", f"simulator.initial.position=[0,{north},0]"
-        )
+        place = f"simulator.initial.position=[0,{north},0]"
+        sandbox.fly("none", "--namespace", name, "--set", place, "--speed", 0.5, *CHEAP)
     first, second = Truth(probe, "uav0/odom"), Truth(probe, "uav1/odom")
     deck = Deck(tab, address_of(sandbox.node("deck", port=0)))
     deck.choose("Selected", "uav1")

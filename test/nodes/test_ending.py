@@ -2,7 +2,7 @@ import os
 import signal
 
 import pytest
-from harness import wait_until
+from harness import LONG_TICKS, wait_until
 
 pytest.importorskip("rclpy")
 
@@ -57,7 +57,7 @@ def test_nodes_end_when_their_starter_is_killed(sandbox):
 
 
 def test_a_second_simulator_refuses_to_start_and_harms_nothing(sandbox):
-    first = sandbox.fly("hover")
+    first = sandbox.fly("hover", *LONG_TICKS)
     first.wait_for_text("liftoff")
     second = sandbox.fly("demo")
     assert second.status == 2

@@ -1,7 +1,7 @@
 import signal
 
 import pytest
-from harness import ROOT
+from harness import LONG_TICKS, ROOT
 
 pytest.importorskip("rclpy")
 
@@ -23,7 +23,7 @@ def test_the_example_imports_nothing_of_ours():
 
 
 def test_in_lockstep_a_late_and_restarted_autopilot_flies_the_same_demo(sandbox):
-    arguments = ("--autopilot", "external", "--lockstep", "--speed", "max")
+    arguments = ("--autopilot", "external", "--lockstep", "--speed", "max", *LONG_TICKS)
     punctual = sandbox.python(EXAMPLE)
     undisturbed = sandbox.fly(*arguments).summary()
     punctual.process.send_signal(signal.SIGINT)
@@ -79,7 +79,16 @@ def test_rotorpys_se3_controller_flies_the_figure_of_eight(sandbox):
 
 
 def test_rates_and_thrust_at_50_hz_arm_it_and_fly_the_same_however_late_they_start(sandbox, probe):
-    arguments = ("figure8", "--autopilot", "external_attitude", "--speed", "max", "--duration", 6)
+    arguments = (
+        "figure8",
+        "--autopilot",
+        "external_attitude",
+        "--speed",
+        "max",
+        "--duration",
+        6,
+        *LONG_TICKS,
+    )
     commands = probe.collect(Imu, "command/attitude", QoSProfile(depth=1000))
     punctual = sandbox.python(EXAMPLES / "rates_autopilot.py")
     first = sandbox.fly(*arguments).summary()
