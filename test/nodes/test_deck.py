@@ -22,7 +22,7 @@ from std_msgs.msg import String
 from quadsim_ros import fly, load_vehicle, load_world
 
 NEWEST = QoSProfile(depth=1, reliability=BEST_EFFORT.reliability)
-CHEAP = (*LONG_TICKS, "--set", "simulator.camera.rate=4")
+CHEAP = (*LONG_TICKS, "--set", "simulator.overrides.camera.rate=4")
 DECK = ("--deck", "--set", "deck.port=0", *CHEAP)
 
 
