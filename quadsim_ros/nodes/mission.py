@@ -1,6 +1,7 @@
 """Node `mission`: says where the vehicle should be, and holds the operator and the supervisor."""
 
 import functools
+import gc
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,10 @@ class MissionNode(Follower):
             self.listen(topic, functools.partial(self._on_state, topic), raw=True)
         for name in ("takeoff", "hold", "land", "disarm", "resume"):
             self.offer(f"mission/{name}", functools.partial(self._on_service, name))
+
+    def close(self) -> None:
+        if self._programme.script:
+            gc.unfreeze()  # or the files that it left open would never be flushed
 
     def restart(self, briefing: Briefing) -> None:
         self._mission = Mission(
