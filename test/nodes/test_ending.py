@@ -1,6 +1,7 @@
 import os
 import signal
 
+import psutil
 import pytest
 from harness import LONG_TICKS, wait_until
 
@@ -64,3 +65,31 @@ def test_a_second_simulator_refuses_to_start_and_harms_nothing(sandbox):
     assert "ROS_DOMAIN_ID" in second.output and "namespace:=" in second.output
     first.process.send_signal(signal.SIGINT)
     assert first.summary(130)["tracking_max"] < 0.03
+
+
+LOGGING_MISSION = """
+log = open("log.txt", "w")
+import atexit; atexit.register(log.write, "the end")
+
+def step(robot):
+    robot.fly(armed=True, x=0, y=0, altitude=1)
+"""
+
+
+def test_nodes_are_forked_but_a_python_mission_ends_as_python_does(sandbox, write):
+    stack = sandbox.fly(write("mine.py", LOGGING_MISSION), *LONG_TICKS)
+    stack.wait_for_text("liftoff")
+    assert stack.node("simulator").cmdline() == psutil.Process(stack.process.pid).cmdline()
+    stack.process.terminate()
+    assert stack.status == 143
+    assert (sandbox.folder / "log.txt").read_text() == "the end"
+
+
+def test_a_starter_with_a_thread_starts_its_nodes_afresh(sandbox):
+    thread = (
+        "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()"
+    )
+    command = f"{thread}; import quadsim_ros.__main__"
+    stack = sandbox.python("-c", command, "fly", "--json", "--duration", 0.1)
+    assert "quadsim_ros.nodes" in stack.node("simulator").cmdline()
+    assert stack.summary()["outcome"] == "completed"
