@@ -8,6 +8,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Coroutine
+from typing import TypeVar
 
 import rich
 import viser
@@ -16,6 +17,7 @@ from quadsim_ros.deck.origins import guarding_new_servers
 from quadsim_ros.specs.errors import InputError
 
 BRAND = (255, 140, 50)
+Done = TypeVar("Done")
 
 
 class Server(viser.ViserServer):
@@ -53,15 +55,15 @@ class Server(viser.ViserServer):
             webbrowser.open(self.address)
 
 
-def on_server_thread(server: viser.ViserServer, work: Callable[[], None]) -> None:
+def on_server_thread(server: viser.ViserServer, work: Callable[[], Done]) -> Done:
     """Do it there, and wait. From any other thread an update can raise, once in a long while:
     viser sets an asyncio event with it, which is not thread-safe.
     """
 
-    async def run() -> None:
-        work()
+    async def run() -> Done:
+        return work()
 
-    asyncio.run_coroutine_threadsafe(run(), server.get_event_loop()).result()
+    return asyncio.run_coroutine_threadsafe(run(), server.get_event_loop()).result()
 
 
 def at_once(action: Callable[[], None]) -> Callable[[object], Coroutine[None, None, None]]:

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from quadsim_ros.deck.live.page import FRAME_PERIOD, LivePage
-from quadsim_ros.deck.server import Server
+from quadsim_ros.deck.server import Server, on_server_thread
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.deck_remote import DeckRemote
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
@@ -23,12 +23,16 @@ class DeckNode(StackNode):
         declare_settings(self, settings)
         self._server = Server("quadsim", settings.host, settings.port, self.get_logger().info)
         self._folder = tempfile.TemporaryDirectory(prefix="quadsim-deck-")
-        self._page = LivePage(self._server, Path(self._folder.name))
+        self._page = on_server_thread(self._server, self._build_page)
         self._remotes: dict[str, DeckRemote] = {}
         self._next_frame = self._next_search = 0.0
         if settings.open_browser:
             self._server.open_browser()
         os.nice(_NICENESS)
+
+    def _build_page(self) -> LivePage:
+        os.nice(_NICENESS)  # on Linux each thread has its own
+        return LivePage(self._server, Path(self._folder.name))
 
     def close(self) -> None:
         self._server.stop()

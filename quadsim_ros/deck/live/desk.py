@@ -49,13 +49,17 @@ class Desk:
         """Tells the person who asked, if it was not done."""
         asker = self._asker
 
-        def answered(done: bool, reason: str) -> None:
-            if asker and not done:
+        def tell(reason: str) -> None:
+            if asker:
                 asker.add_notification(
                     f"{title}: refused", reason, color="red", auto_close_seconds=8
                 )
 
-        return answered
+        return self.if_refused(tell)
+
+    def if_refused(self, tell: Callable[[str], None]) -> Answered:
+        """An answer comes on the node's thread, so it waits for the next frame."""
+        return lambda done, reason: None if done else self.later(lambda: tell(reason))
 
     def download(self, name: str, text: str) -> None:
         if self._asker:

@@ -80,9 +80,7 @@ class EditorPanel:
             return self._desk.download(f"{name}.yaml", vehicle_file(vehicle))
         path = self._folder / f"vehicle{next(self._numbers)}.yaml"
         path.write_text(vehicle_file(vehicle), encoding="utf-8")
-        remote.set_parameters(
-            {"vehicle": str(path)}, lambda done, reason: None if done else self._refuse(reason)
-        )
+        remote.set_parameters({"vehicle": str(path)}, self._desk.if_refused(self._refuse))
 
     def _refuse(self, reason: str) -> None:
         reason = re.sub(r"rotors\[\d+\]\.", "rotor.", reason.removeprefix("overrides: "))
