@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import os
 import socket
 import sys
 import time
@@ -24,6 +25,13 @@ _DISCOVERY_TIME = 0.6  # s to listen before the first word is published
 _ROSBAG2_SETTLING = 0.8  # s: long enough for the first tick to be published once more
 _LOOK_PERIOD = 1.0  # s
 _DEPENDED_ON = ("odom", "rotors/state", "imu/data", "battery_state", "sim/sensors")
+# These, too, can keep two stacks apart.
+_NETWORK_VARIABLES = (
+    "ROS_DISCOVERY_SERVER",
+    "CYCLONEDDS_URI",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
 _KEEP_APART = "keep apart from it with another ROS_DOMAIN_ID or with namespace:= (--namespace)"
 
 
@@ -64,9 +72,9 @@ class Neighbours:
         """
         if sys.platform != "linux" or discovery_range() == "OFF":
             return
-        place = (
-            f"{get_rmw_implementation_identifier()} {self._node.context.get_domain_id()} {topic}"
-        )
+        network = [os.environ.get(name) for name in _NETWORK_VARIABLES]
+        domain = self._node.context.get_domain_id()
+        place = repr((get_rmw_implementation_identifier(), network, domain, topic))
         self._held = socket.socket(socket.AF_UNIX)
         try:
             self._held.bind(f"\0quadsim-{hashlib.sha256(place.encode()).hexdigest()}")
