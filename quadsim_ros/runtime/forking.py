@@ -16,8 +16,10 @@ from quadsim_ros.runtime.signals import EXIT_FAILED, STOP_SIGNALS
 
 def can_fork() -> bool:
     """Only on Linux, and with one thread: another's locks would stay held in the copy."""
+    if sys.platform != "linux" or None in (sys.stdin, sys.stdout, sys.stderr):
+        return False  # a pipe would take the number of a closed stream
     try:
-        return sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) == 1
+        return len(list(Path("/proc/self/task").iterdir())) == 1
     except OSError:
         return False
 
@@ -31,8 +33,7 @@ class Fork:
     def __init__(self, name: str, command: Sequence[str], environment: Mapping[str, str]) -> None:
         self.returncode: int | None = None
         reading, writing = os.pipe()
-        sys.stdout.flush()
-        sys.stderr.flush()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, no status would be kept
         # Or the copy would take a signal with our handlers, and lose it.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         gc.freeze()  # or a collection in the copy would make every page its own

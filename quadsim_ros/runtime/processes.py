@@ -84,8 +84,8 @@ class Processes:
     def verdict(self) -> tuple[int, str] | None:
         """The stack's exit status and what went wrong, once it is time to stop."""
         for name, child in self._children.items():
-            if child.poll() is not None and name in self._essential:
-                return self._board.verdict(name, child.returncode)
+            if (status := child.poll()) is not None and name in self._essential:
+                return self._board.verdict(name, status)
         for warning in self._vigil.look():
             self._show(f"quadsim: {warning}")
         return (EXIT_FAILED, self._vigil.problem) if self._vigil.problem else None
