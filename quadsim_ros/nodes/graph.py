@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import json
-import os
 import socket
 import sys
 import time
@@ -15,6 +14,7 @@ from rclpy.utilities import get_rmw_implementation_identifier
 
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import json_object
+from quadsim_ros.nodes.middleware import network_settings
 from quadsim_ros.runtime.noticeboard import discovery_range
 from quadsim_ros.runtime.topics import RECORDED, Cadence, absolute
 from quadsim_ros.runtime.wiring import ROSBAG2
@@ -25,13 +25,6 @@ _DISCOVERY_TIME = 0.6  # s to listen before the first word is published
 _ROSBAG2_SETTLING = 0.8  # s: long enough for the first tick to be published once more
 _LOOK_PERIOD = 1.0  # s
 _DEPENDED_ON = ("odom", "rotors/state", "imu/data", "battery_state", "sim/sensors")
-# These, too, can keep two stacks apart.
-_NETWORK_VARIABLES = (
-    "ROS_DISCOVERY_SERVER",
-    "CYCLONEDDS_URI",
-    "FASTDDS_DEFAULT_PROFILES_FILE",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
-)
 _KEEP_APART = "keep apart from it with another ROS_DOMAIN_ID or with namespace:= (--namespace)"
 
 
@@ -72,9 +65,8 @@ class Neighbours:
         """
         if sys.platform != "linux" or discovery_range() == "OFF":
             return
-        network = [os.environ.get(name) for name in _NETWORK_VARIABLES]
         domain = self._node.context.get_domain_id()
-        place = repr((get_rmw_implementation_identifier(), network, domain, topic))
+        place = repr((get_rmw_implementation_identifier(), network_settings(), domain, topic))
         self._held = socket.socket(socket.AF_UNIX)
         try:
             self._held.bind(f"\0quadsim-{hashlib.sha256(place.encode()).hexdigest()}")

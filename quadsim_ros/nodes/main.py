@@ -9,7 +9,6 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from quadsim_ros.runtime.noticeboard import discovery_range
 from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
 from quadsim_ros.specs.errors import InputError
 
@@ -42,7 +41,6 @@ def _make_together(members: Sequence[dict[str, Any]]) -> list[Any]:
 def run(name: str, members: Sequence[dict[str, Any]] = ()) -> int:
     # A signal is how a stack tells its nodes to end, so for them it is no failure.
     stop = StopRequest(quiet_status=True)
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery_range()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as they start
 
     gc.disable()  # start-up makes a million objects that all stay
@@ -50,6 +48,9 @@ def run(name: str, members: Sequence[dict[str, Any]] = ()) -> int:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
+    from quadsim_ros.nodes import middleware
+
+    middleware.configure()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         nodes = _make_together(members) if members else [_make(name)]

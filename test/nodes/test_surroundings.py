@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -109,3 +110,17 @@ def test_a_viewer_gets_simulation_time_and_closing_it_leaves_the_flight_running(
     assert stack.status == 130
     arguments = (sandbox.folder / "arguments").read_text()
     assert "quadsim.rviz" in arguments and "use_sim_time:=true" in arguments
+
+
+@pytest.mark.parametrize("profile", ["", "mine.xml"], ids=["ours", "the user's"])
+def test_fast_dds_looks_up_no_types_unless_the_user_has_a_profile(
+    sandbox, simulator, probe, write, profile
+):
+    write("mine.xml", '<dds xmlns="http://www.eprosima.com"><profiles/></dds>')
+    sandbox.environment["FASTDDS_DEFAULT_PROFILES_FILE"] = profile
+    process = Path("/proc", str(simulator().process.pid))
+    probe.latched_json("sim/settings")
+    if "libfastdds.so.3" not in (process / "maps").read_text():
+        pytest.skip("only Fast DDS 3 looks types up")
+    threads = [name.read_text() for name in process.glob("task/*/comm")]
+    assert any(name.startswith("dds.tls") for name in threads) == bool(profile)
