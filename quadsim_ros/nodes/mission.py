@@ -14,6 +14,7 @@ from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
 from quadsim_ros.nodes.follower import Briefing, Follower
 from quadsim_ros.nodes.messages import (
+    BadMessageError,
     check_finite,
     check_world_frame,
     read_values,
@@ -140,7 +141,9 @@ class MissionNode(Follower):
     def _on_goal(self, message: Any) -> None:
         check_world_frame(message)
         position, yaw = xyz(message.pose.position), heading(xyzw(message.pose.orientation))
-        if self.briefing and (warning := self._operator.go_to(position, yaw)[1]):
+        if not self.briefing:
+            raise BadMessageError("no simulator yet")
+        if warning := self._operator.go_to(position, yaw)[1]:
             self.warn_rarely("goal", f"mission/goal: {warning}")
 
     def _on_service(self, name: str) -> tuple[bool, str]:

@@ -128,6 +128,12 @@ def test_the_operator_overrides_and_resumes_the_programme(sandbox, probe):
     assert summary["final_position"][:2] == pytest.approx([0, 0], abs=0.02)
 
 
+def test_a_goal_before_the_simulator_is_dropped_with_a_word(sandbox, probe):
+    mission = sandbox.node("mission", mission="none")
+    goals = probe.publisher(PoseStamped, "mission/goal")
+    probe.until(lambda: goals.publish(pose(0, 0, 1)) or "goal: no simulator yet" in mission.output)
+
+
 def test_a_joy_stream_arms_flips_levels_out_and_resets(sandbox, probe):
     stack = sandbox.fly("--pilot", "--speed", 0.7)
     view, events = Onlooker(probe), probe.events()
