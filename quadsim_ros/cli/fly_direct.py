@@ -32,7 +32,7 @@ def fly_direct(
     check_outputs(settings)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         say(notice)
-    prepare_kernels(settings.estimator.enabled)
+    prepare_kernels(any(plan.settings.estimator.enabled for plan in plans.values()))
     result = _watch(flight, speed, stop)
     save_summary(result, settings.simulator.summary)
     if page:

@@ -67,7 +67,7 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
             stack = wire_request(request, simulator_only=simulator_only, rviz=rviz)
         except InputError as error:
             raise StackError(str(error)) from None
-        prepare_kernels(request.settings().estimator.enabled)
+        prepare_kernels(stack.has_estimator)
         watcher = _Watcher(request.settings().simulator.stall_timeout)
         actions = [watcher.action_for(member, namespace) for member in stack.members]
         actions.append(OpaqueCoroutine(coroutine=watcher.keep_vigil))

@@ -56,7 +56,7 @@ def fly(
     check_that_it_ends(plans)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         warnings.warn(notice, stacklevel=2)
-    prepare_kernels(settings.estimator.enabled)
+    prepare_kernels(any(plan.settings.estimator.enabled for plan in plans.values()))
     flight.start()
     while not flight.over:
         flight.advance()

@@ -44,6 +44,10 @@ class Stack:
     members: list[Member]
     notices: list[str]
 
+    @property
+    def has_estimator(self) -> bool:
+        return any(member.name == "estimator" for member in self.members)
+
 
 def wire(
     settings: Settings, namespace: str = "", *, simulator_only: bool = False, rviz: bool = False

@@ -59,3 +59,11 @@ def test_simulators_alone_run_free_in_a_fleet_as_one_does():
     assert [node["namespace"] for node in vehicles] == ["uav0", "uav1"]
     for name in ("autopilot", "lockstep", "end_on_crash", "peers"):
         assert {node["parameters"][name] for node in vehicles} == {alone[name]}
+
+
+def test_the_estimator_is_compiled_for_a_fleet_in_which_one_vehicle_has_it(write):
+    def has_estimator(entry):
+        fleet = write("p.yaml", f"simulator: {{vehicles: [{{}}, {entry}]}}")
+        return wire_request(Request(fleet)).has_estimator
+
+    assert has_estimator("{parameters: {estimator.enabled: true}}") and not has_estimator("{}")
