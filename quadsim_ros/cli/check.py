@@ -83,7 +83,7 @@ def _power_notes(vehicle: Vehicle, capability: Capability) -> Rows:
             "note",
             (
                 f"km sets the yaw torque only: it implies {by_km:.3g} W at a shaft in hover, "
-                f"where the power model has {shaft:.3g} W"
+                f"where the power model has {shaft:.3g} W. They need not agree"
             ),
         )
     current = (hover.power - vehicle.camera.load) / hover.voltage / len(vehicle.rotors)
