@@ -68,7 +68,7 @@ setup(
         shared("launch", "*.launch.py"),
         shared("config", "quadsim.*"),
         shared("config", "betaflight.cli"),
-        shared("config", "fastdds.xml"),
+        shared("config", "fastdds*.xml"),
         shared("config/vehicles", "*.yaml"),
         shared("config/worlds", "*.yaml"),
         shared("config/missions", "*.yaml"),

@@ -50,7 +50,7 @@ def run(name: str, members: Sequence[dict[str, Any]] = ()) -> int:
 
     from quadsim_ros.nodes import middleware
 
-    middleware.configure()
+    middleware.configure(name)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         nodes = _make_together(members) if members else [_make(name)]

@@ -1,32 +1,46 @@
 """The middleware's settings, which it takes from the environment."""
 
+import importlib.metadata
 import os
 from pathlib import Path
 
-from quadsim_ros.runtime.noticeboard import discovery_range
+from quadsim_ros.runtime.noticeboard import Noticeboard, discovery_range
 from quadsim_ros.specs.presets import config_folder
 
-_PROFILE, _OLD_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
-_NETWORK = (_PROFILE, _OLD_PROFILE, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
+_PROFILE, _OLD_PROFILE = _PROFILES = (
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
+_KILTED_RCLPY = 9
+_NETWORK = (*_PROFILES, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
 
 
-def configure() -> None:
-    """Call it before rclpy starts.
+def configure(node: str) -> None:
+    """Call it before rclpy starts. Our profiles keep clear of two faults of Fast DDS.
 
-    Fast DDS 3.2 sends a type lookup before it notes it, and drops a reply that comes in between.
-    That type's topics then never connect. Our profile turns the lookups off; ROS needs none.
+    3.2 sends a type lookup before it notes it, and drops a reply that comes in between. That
+    type's topics then never connect. ROS needs no lookups.
+
+    It replaces the shared memory of a reader that is frozen for a second, and a writer can miss
+    that. Only a stack's recorder gets longer, since a killed node's is taken back as much later.
     """
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery_range()
-    is_named = os.environ.get(_PROFILE) or os.environ.get(_OLD_PROFILE)
-    if not (is_named or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
-        os.environ[_PROFILE] = _our_profile()
+    if not (any(map(os.environ.get, _PROFILES)) or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
+        is_patient = node == "recorder" and Noticeboard.inherited()
+        profile = config_folder() / ("fastdds_recorder.xml" if is_patient else "fastdds.xml")
+        os.environ[_profile_variable()] = str(profile)
 
 
 def network_settings() -> list[str]:
     """Those of the user's that can keep two stacks of one domain apart."""
     values = (os.environ.get(name) for name in _NETWORK)
-    return [value for value in values if value and value != _our_profile()]
+    return [value for value in values if value and Path(value).parent != config_folder()]
 
 
-def _our_profile() -> str:
-    return str(config_folder() / "fastdds.xml")
+def _profile_variable() -> str:
+    """Jazzy knows only the old one, of which Kilted complains."""
+    try:
+        major = int(importlib.metadata.version("rclpy").partition(".")[0])
+    except (importlib.metadata.PackageNotFoundError, ValueError):
+        return _PROFILE
+    return _PROFILE if major >= _KILTED_RCLPY else _OLD_PROFILE

@@ -36,6 +36,7 @@ _FLUSH_PERIOD = 0.5  # s, on either clock
 _SUBSCRIBED = {
     n: topic for n, topic in RECORDED.items() if n not in ("/clock", "/tf", "/tf_static")
 }
+_ANSWERS = ("mission/setpoint", "controller/status", "odometry/filtered")
 _EVERY_TICK = [
     name
     for name, topic in _SUBSCRIBED.items()
@@ -79,6 +80,16 @@ class RecorderNode(StackNode):
     def close(self) -> None:
         if messages := self._bag.close():
             self.get_logger().info(f"wrote {messages} messages to {self._bag.path}")
+        for name in self._fallen_silent():
+            since = self._latest[name] / NANOSECONDS
+            self.get_logger().error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
+
+    def _fallen_silent(self) -> list[str]:
+        """The simulator waits until its own topics are written, but not for these."""
+        if not ("mission" in self._settings and self._settings["simulator"]["lockstep"]):
+            return []
+        overdue = self._now - self._window() - NANOSECONDS  # a mission runs at 1 Hz or more
+        return [name for name in _ANSWERS if self._latest.get(name, overdue) < overdue]
 
     def act(self) -> float:
         done = self._done_up_to()

@@ -9,7 +9,10 @@ import yaml
 
 pytest.importorskip("rclpy")
 
+from diagnostic_msgs.msg import DiagnosticArray
+from garbling import subscriptions_of
 from geometry_msgs.msg import PoseStamped
+from harness import LONG_TICKS, wait_until
 from mcap.reader import make_reader
 from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, LATCHED, RELIABLE, TICK, Autopilot, stamp_of
@@ -34,9 +37,10 @@ def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandb
     recorder = stack.node("recorder")
     stack.wait_for_text("liftoff")
     recorder.suspend()
-    stack.wait_for_text("waiting for node recorder")
+    wait_until(lambda: "waiting for node recorder" in stack.output.partition("liftoff")[2])
     recorder.resume()
     summary = stack.summary()
+    assert "the bag lacks" not in stack.output
     folder = sandbox.folder / "out/my bag"
     topics = read_bag(folder)
 
@@ -109,6 +113,20 @@ def test_it_drops_what_is_garbled_and_records_on(sandbox, probe):
     stack.process.terminate()
     assert stack.status == 143, stack.output
     assert len(read_bag(sandbox.folder / "bag")["/odom"]) == 3
+
+
+def test_a_topic_that_stops_coming_is_named(sandbox, probe):
+    options = ("--autopilot", "external", "--lockstep", "--speed", "max", *LONG_TICKS)
+    stack = sandbox.fly("none", *options, "--record", "bag")
+    statuses = probe.publisher(DiagnosticArray, "controller/status")
+    pilot = Autopilot(probe)
+    probe.until(lambda: "/controller/status" in subscriptions_of(probe, "recorder"))
+    for _ in range(100):
+        statuses.publish(DiagnosticArray(header=pilot.tick([0] * 4).header))
+    pilot.tick([0] * 4, count=200)
+    stack.process.terminate()
+    assert stack.status == 143 and stack.output.count("the bag lacks") == 1
+    assert "the bag lacks controller/status after" in stack.output
 
 
 def test_a_best_effort_autopilot_on_wall_time_is_logged_on_simulation_time(sandbox, probe):

@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- As fastdds.xml, and a recorder that freezes for a few seconds keeps its links; see docs/faults.md. -->
+<dds xmlns="http://www.eprosima.com">
+  <profiles>
+    <transport_descriptors>
+      <transport_descriptor>
+        <transport_id>patient_shared_memory</transport_id>
+        <type>SHM</type>
+        <healthy_check_timeout_ms>10000</healthy_check_timeout_ms>
+      </transport_descriptor>
+    </transport_descriptors>
+    <participant profile_name="quadsim" is_default_profile="true">
+      <rtps>
+        <userTransports><transport_id>patient_shared_memory</transport_id></userTransports>
+        <propertiesPolicy>
+          <properties>
+            <property>
+              <name>fastdds.type_propagation</name>
+              <value>disabled</value>
+            </property>
+          </properties>
+        </propertiesPolicy>
+      </rtps>
+    </participant>
+  </profiles>
+</dds>
