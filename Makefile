@@ -10,7 +10,7 @@ fly:
 	$(WITH) all -m quadsim_ros fly --set deck.enabled=true --set deck.open_browser=true $(ARGS)
 
 test:
-	$(WITH) dev -m pytest --numprocesses=auto --dist=worksteal $(ARGS)
+	$(WITH) dev -m pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint:
 	$(WITH) dev -m ruff check .

@@ -41,7 +41,7 @@ CRAZYFLOW = "crazyflow==0.4.0; python_version >= '3.11'"  # it brings MuJoCo
 TEST = [
     "pytest",
     "pytest-timeout",
-    "pytest-xdist",
+    "pytest-xdist>=3.8",
     "hypothesis",
     "psutil",
     "build",

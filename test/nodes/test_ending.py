@@ -40,7 +40,7 @@ def test_a_signal_while_the_nodes_start_is_quiet(sandbox):
 
 @pytest.mark.parametrize("name", ["simulator", "controller", "mission", "recorder"])
 def test_the_stack_names_a_node_that_dies(sandbox, name):
-    stack = sandbox.fly("hover", "--record", "bag")
+    stack = sandbox.fly("hover", *("--record", "bag") * (name in ("simulator", "recorder")))
     stack.wait_for_text("liftoff")
     stack.node(name).kill()
     assert stack.status == 1
