@@ -45,6 +45,17 @@ class Server(viser.ViserServer):
         self.address = f"http://{shown}:{self.get_port()}"
         say(f"{moved}the deck is at {self.address}")
 
+    def send_the_rest(self) -> None:
+        """Before `stop`, which drops what is unsent. viser does not say when it has sent all."""
+
+        async def let_it_send() -> None:
+            for _ in range(15):  # turns of its loop, so that a busy machine takes longer
+                await asyncio.sleep(0.02)
+
+        if self.get_clients():
+            self.flush()
+            asyncio.run_coroutine_threadsafe(let_it_send(), self.get_event_loop()).result()
+
     def open_browser(self) -> None:
         """Only on a desktop: elsewhere a text browser might take over the terminal."""
         if sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:

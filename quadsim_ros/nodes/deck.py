@@ -68,7 +68,7 @@ class DeckNode(StackNode):
     def wind_down(self) -> None:
         self.inbox.deliver(0.0)
         self._page.refresh(self._remotes, whole=True)
-        self._server.flush()
+        self._server.send_the_rest()
 
     def _spaces_with(self, topic: str) -> list[str]:
         """The namespaces in which someone publishes it, shortest first."""
