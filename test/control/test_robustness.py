@@ -84,7 +84,7 @@ def test_saturation_is_reported_once_in_a_while():
 
 
 def test_rp1_recovers_from_a_thousand_attitudes_and_rates():
-    plan = preflight(Settings(), Programme(steps=(Hold(duration=10),)))
+    plan = preflight(Settings(), Programme(steps=(Hold(duration=7),)))
     draw, upside_down = np.random.default_rng(0), 0
     angles = Rotation.random(998, random_state=0).as_euler("xyz").tolist()
     for roll, pitch, yaw in [(math.pi, 0, 0), (0, math.pi, 1), *angles]:
