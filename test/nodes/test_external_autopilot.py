@@ -40,7 +40,7 @@ def test_in_lockstep_a_late_and_restarted_autopilot_flies_the_same_demo(sandbox)
 
 
 def test_free_running_it_starts_late_and_takes_over_after_a_restart(sandbox, probe):
-    stack = sandbox.fly("hover", "--autopilot", "external", "--duration", 5)
+    stack = sandbox.fly("hover", "--autopilot", "external")
     odometry = probe.collect(Odometry, "odom")
     stack.wait_for_text("waiting for the autopilot's first command")
     first = sandbox.python(EXAMPLE)
@@ -53,7 +53,13 @@ def test_free_running_it_starts_late_and_takes_over_after_a_restart(sandbox, pro
     sandbox.python(EXAMPLE)
     probe.until(lambda: len(commands) > 2, "the second autopilot's commands")
     assert probe.set_parameter("real_time_factor", 1).successful
-    assert stack.summary()["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)
+    # It holds 1 m until discovery brings it the mission's setpoint too, which may take seconds.
+    settled = stamp_of(commands[-1]) + 3 * 10**9
+    probe.until(lambda: stamp_of(odometry[-1]) > settled and abs(height(odometry) - 1.2) < 0.02)
+    stack.process.send_signal(signal.SIGINT)
+    summary = stack.summary(130)
+    assert summary["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)
+    assert summary["touchdown_speed"] is None
 
 
 def test_the_mission_shows_an_outside_autopilot_the_path_ahead(sandbox, probe):
