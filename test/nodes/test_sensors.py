@@ -10,6 +10,7 @@ pytest.importorskip("rclpy")
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from probe import TICK, Autopilot, stamp_of, xyz
+from rclpy.qos import QoSProfile
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import FluidPressure, Imu, MagneticField, NavSatFix, Range
 
@@ -87,7 +88,8 @@ def test_the_estimate_gives_the_direct_trace_through_faults_and_is_recorded_whol
 def test_controller_and_mission_never_hear_the_truth_and_a_reset_repeats_the_estimate(
     sandbox, probe
 ):
-    estimates = probe.collect(Odometry, "odometry/filtered")
+    # Nothing waits for the probe, so its queue must hold whatever it falls behind by.
+    estimates = probe.collect(Odometry, "odometry/filtered", QoSProfile(depth=5000))
     sandbox.fly("hover", "--estimator", "--set", "simulator.start_paused=true")
     # The paused tick may have gone out before discovery, so step until one is heard.
     probe.until(lambda: estimates or not probe.trigger("sim/step").success)
@@ -100,13 +102,15 @@ def test_controller_and_mission_never_hear_the_truth_and_a_reset_repeats_the_est
     probe.until(lambda: listeners("/odometry/filtered") >= {"controller", "mission"})
     assert not listeners("/odom")
     probe.pause(False)
-    flying = probe.until(lambda: [e for e in estimates if e.pose.pose.position.z > 0.8])[0]
+    probe.until(lambda: estimates[-1].pose.pose.position.z > 0.8)
+    flying = estimates[-1]
     for covariance in (flying.pose.covariance, flying.twist.covariance):
         matrix = np.reshape(covariance, (6, 6))
         assert np.array_equal(matrix, matrix.T) and np.linalg.eigvalsh(matrix).min() > 0
 
     epoch = round(float(probe.trigger("sim/reset").message.split()[2]) * 1e9)
-    again = probe.until(lambda: [e for e in estimates if stamp_of(e) == epoch + stamp_of(flying)])
+    probe.until(lambda: stamp_of(estimates[-1]) >= epoch + stamp_of(flying))
+    again = [e for e in estimates if stamp_of(e) == epoch + stamp_of(flying)]
     assert again[0].pose == flying.pose
 
 
