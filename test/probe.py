@@ -19,6 +19,7 @@ from std_srvs.srv import SetBool, Trigger
 HOVER = math.sqrt(9.81 / 4 / 8.9e-7)
 TICK = 4_000_000
 RELIABLE = QoSProfile(depth=200)
+DEEP = QoSProfile(depth=5000)  # for a flight that runs on while the probe falls behind
 BEST_EFFORT = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

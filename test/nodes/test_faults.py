@@ -103,11 +103,11 @@ def test_nodes_that_are_started_again_take_over_in_the_air(sandbox, probe):
     assert all(abs(height - 1.2) < 0.02 for height in truth.heights_over(3.0))
     mission.wait_for_text("it joins a flight at")
     recorder = restart(sandbox, recorder, "recorder", directory="second")
-    truth.heights_over(1.0)
+    truth.heights_over(2.5)
     recorder.process.send_signal(signal.SIGINT)
     assert recorder.status == 0
     with Reader(sandbox.folder / "second") as bag:
-        assert bag.topics["/odom"].msgcount > 50
+        assert bag.topics["/odom"].msgcount > 100
 
 
 def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed(sandbox, probe):

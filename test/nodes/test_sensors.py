@@ -9,8 +9,7 @@ pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from probe import TICK, Autopilot, stamp_of, xyz
-from rclpy.qos import QoSProfile
+from probe import DEEP, TICK, Autopilot, stamp_of, xyz
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import FluidPressure, Imu, MagneticField, NavSatFix, Range
 
@@ -88,8 +87,7 @@ def test_the_estimate_gives_the_direct_trace_through_faults_and_is_recorded_whol
 def test_controller_and_mission_never_hear_the_truth_and_a_reset_repeats_the_estimate(
     sandbox, probe
 ):
-    # Nothing waits for the probe, so its queue must hold whatever it falls behind by.
-    estimates = probe.collect(Odometry, "odometry/filtered", QoSProfile(depth=5000))
+    estimates = probe.collect(Odometry, "odometry/filtered", DEEP)
     sandbox.fly("hover", "--estimator", "--set", "simulator.start_paused=true")
     # The paused tick may have gone out before discovery, so step until one is heard.
     probe.until(lambda: estimates or not probe.trigger("sim/step").success)

@@ -5,9 +5,8 @@ import pytest
 pytest.importorskip("rclpy")
 
 from nav_msgs.msg import Odometry
-from probe import HOVER, LATCHED, TICK, Autopilot, stamp_of
+from probe import DEEP, HOVER, LATCHED, TICK, Autopilot, stamp_of
 from rcl_interfaces.srv import DescribeParameters, ListParameters
-from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
@@ -44,8 +43,7 @@ def test_a_wrong_stamp_is_ignored_explained_and_ends_in_a_stall(simulator, probe
 
 def test_free_running_holds_any_command_and_stops_the_motors_after_silence(simulator, probe):
     simulator(lockstep=False, real_time_factor=0.5)
-    # Nothing waits for the probe, so its queue must hold whatever it falls behind by.
-    joints = probe.collect(JointState, "rotors/state", QoSProfile(depth=5000))
+    joints = probe.collect(JointState, "rotors/state", DEEP)
     events = probe.events()
     pilot = Autopilot(probe)
     probe.until(lambda: len(joints) >= 2)
