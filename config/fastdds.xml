@@ -4,6 +4,7 @@
   <profiles>
     <participant profile_name="quadsim" is_default_profile="true">
       <rtps>
+        <defaultUnicastLocatorList><locator><udpv4/></locator></defaultUnicastLocatorList>
         <propertiesPolicy>
           <properties>
             <property>

@@ -21,13 +21,14 @@ def configure(node: str) -> None:
     3.2 sends a type lookup before it notes it, and drops a reply that comes in between. That
     type's topics then never connect. ROS needs no lookups.
 
-    It replaces the shared memory of a reader that is frozen for a second, and a writer can miss
-    that. Only a stack's recorder gets longer, since a killed node's is taken back as much later.
+    A writer can miss that a killed or frozen reader's shared memory has been replaced, and then
+    writes to the old one for ever. So nodes listen by UDP, but for those that take images, which
+    overflow a socket. A recorder started by hand may be started again, and asks for what it lost.
     """
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery_range()
     if not (any(map(os.environ.get, _PROFILES)) or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
-        is_patient = node == "recorder" and Noticeboard.inherited()
-        profile = config_folder() / ("fastdds_recorder.xml" if is_patient else "fastdds.xml")
+        takes_images = node == "deck" or (node == "recorder" and Noticeboard.inherited())
+        profile = config_folder() / ("fastdds_images.xml" if takes_images else "fastdds.xml")
         os.environ[_profile_variable()] = str(profile)
 
 

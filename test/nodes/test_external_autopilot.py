@@ -1,4 +1,5 @@
 import signal
+import sys
 
 import pytest
 from harness import LONG_TICKS, ROOT
@@ -18,6 +19,15 @@ EXAMPLES = ROOT / "examples"
 EXAMPLE = EXAMPLES / "external_autopilot.py"
 
 
+def start_again(sandbox, killed, script):
+    """With the profile that docs/faults.md asks for."""
+    killed.process.kill()
+    killed.process.wait()
+    profile = ROOT / "config/fastdds.xml"
+    settings = (f"{name}_DEFAULT_PROFILES_FILE={profile}" for name in ("FASTDDS", "FASTRTPS"))
+    return sandbox.start("env", *settings, sys.executable, script)
+
+
 def test_the_example_imports_nothing_of_ours():
     assert "quadsim_ros" not in EXAMPLE.read_text()
 
@@ -34,8 +44,7 @@ def test_in_lockstep_a_late_and_restarted_autopilot_flies_the_same_demo(sandbox)
     stack.wait_for_text("waiting for a command on command/motors stamped 0 s")
     late = sandbox.python(EXAMPLE)
     stack.wait_for_text("liftoff")
-    late.process.kill()
-    sandbox.python(EXAMPLE)
+    start_again(sandbox, late, EXAMPLE)
     assert stack.summary()["trace_sha256"] == undisturbed["trace_sha256"]
 
 
@@ -47,10 +56,8 @@ def test_free_running_it_starts_late_and_takes_over_after_a_restart(sandbox, pro
     probe.until(lambda: odometry and odometry[-1].pose.pose.position.z > 0.3)
     # Slow motion, since no vehicle survives the seconds that Python takes to start.
     assert probe.set_parameter("real_time_factor", 0.01).successful
-    first.process.kill()
-    first.process.wait()
+    start_again(sandbox, first, EXAMPLE)
     commands = probe.collect(JointState, "command/motors", BEST_EFFORT)
-    sandbox.python(EXAMPLE)
     probe.until(lambda: len(commands) > 2, "the second autopilot's commands")
     assert probe.set_parameter("real_time_factor", 1).successful
     # It holds 1 m until discovery brings it the mission's setpoint too, which may take seconds.
@@ -107,8 +114,7 @@ def test_rates_and_thrust_at_50_hz_arm_it_and_fly_the_same_however_late_they_sta
     stack.wait_for_text("waiting for command/attitude stamped 0 s")
     late = sandbox.python(EXAMPLES / "rates_autopilot.py")
     stack.wait_for_text("liftoff")
-    late.process.kill()
-    sandbox.python(EXAMPLES / "rates_autopilot.py")
+    start_again(sandbox, late, EXAMPLES / "rates_autopilot.py")
     assert stack.summary()["trace_sha256"] == first["trace_sha256"]
 
 

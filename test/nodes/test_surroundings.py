@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -8,6 +9,7 @@ pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Vector3Stamped, WrenchStamped
+from harness import LONG_TICKS
 from probe import HOVER, LATCHED, Autopilot, stamp_of, values_of, xyz
 from sensor_msgs.msg import BatteryState, JointState
 from visualization_msgs.msg import Marker, MarkerArray
@@ -124,3 +126,18 @@ def test_fast_dds_looks_up_no_types_unless_the_user_has_a_profile(
         pytest.skip("only Fast DDS 3 looks types up")
     threads = [name.read_text() for name in process.glob("task/*/comm")]
     assert any(name.startswith("dds.tls") for name in threads) == bool(profile)
+
+
+def test_only_the_nodes_that_take_images_listen_on_shared_memory(sandbox):
+    stack = sandbox.fly("hover", "--record", "bag", "--deck", "--set", "deck.port=0", *LONG_TICKS)
+    stack.wait_for_text("liftoff")
+    stack.wait_for_text("the deck is at")
+
+    def holds_a_port(name):
+        files = stack.node(name).open_files()
+        return any(re.search(r"/fast\w+_port\d+_el$", file.path) for file in files)
+
+    if "libfast" not in Path("/proc", str(stack.node("simulator").pid), "maps").read_text():
+        pytest.skip("the middleware is not Fast DDS")
+    names = ("simulator", "controller", "mission", "recorder", "deck")
+    assert list(filter(holds_a_port, names)) == ["recorder", "deck"]

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- As fastdds.xml, and a recorder that freezes for a few seconds keeps its links; see docs/faults.md. -->
+<!-- For nodes that take images: shared memory that outlasts a short freeze; see docs/faults.md. -->
 <dds xmlns="http://www.eprosima.com">
   <profiles>
     <transport_descriptors>
