@@ -12,7 +12,7 @@ from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.direct import DirectFlight
 from quadsim_ros.runtime.direct_fleet import DirectFleet, direct_flight
-from quadsim_ros.runtime.fleet import grouped, plan_fleet
+from quadsim_ros.runtime.fleet import grouped, has_estimator, plan_fleet
 from quadsim_ros.runtime.outputs import check_outputs, save_summary
 from quadsim_ros.runtime.pacing import Pacer
 from quadsim_ros.runtime.preflight import preflight
@@ -32,7 +32,7 @@ def fly_direct(
     check_outputs(settings)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         say(notice)
-    prepare_kernels(any(plan.settings.estimator.enabled for plan in plans.values()))
+    prepare_kernels(has_estimator(plans))
     result = _watch(flight, speed, stop)
     save_summary(result, settings.simulator.summary)
     if page:

@@ -23,7 +23,9 @@ Done = TypeVar("Done")
 class Server(viser.ViserServer):
     """If the port is taken it moves to the next free one, and says so."""
 
-    def __init__(self, title: str, host: str, port: int, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, title: str, host: str, port: int, say: Callable[[str], None], called: str = "the page"
+    ) -> None:
         if not 0 <= port <= 65000:
             raise InputError(f"cannot serve on port {port}; allowed: 0 (any free one) to 65000")
         if not host:  # which a socket would take for every interface
@@ -43,7 +45,7 @@ class Server(viser.ViserServer):
         moved = f"port {port} is in use, so " if port not in (0, self.get_port()) else ""
         shown = f"[{host}]" if ":" in host else host
         self.address = f"http://{shown}:{self.get_port()}"
-        say(f"{moved}the deck is at {self.address}")
+        say(f"{moved}{called} is at {self.address}")
 
     def send_the_rest(self) -> None:
         """Before `stop`, which drops what is unsent. viser does not say when it has sent all."""

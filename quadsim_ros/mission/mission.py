@@ -159,7 +159,7 @@ class Mission:
         return Land(approach_speed=clamp(float(self._odometry["position"][2]) / 20, 1.5, 5.0))
 
     @property
-    def _is_still(self) -> bool:
+    def is_still(self) -> bool:
         return is_still(self._odometry, _STILL)
 
     def disarm(self) -> None:
@@ -203,7 +203,7 @@ class Mission:
         elif isinstance(ended.step, TakeOff) and self._ours:
             start = ended.start_pose[2]
             climb, gained = ended.step.altitude - start, self._odometry["position"][2] - start
-            if climb >= _LEAST_CLIMB and abs(gained) < 0.1 * climb and self._is_still:
+            if climb >= _LEAST_CLIMB and abs(gained) < 0.1 * climb and self.is_still:
                 return self._fail_safe("it did not lift off")
         self._start_step()
 
@@ -212,7 +212,7 @@ class Mission:
         if step:
             self.state = step.keyword
             # At time 0 even a vehicle in mid-air is still.
-            grounded = self._is_still and (
+            grounded = self.is_still and (
                 self._time or self._odometry["position"][2] < self._stance
             )
             if not (isinstance(step, Hold | Land) and grounded):

@@ -31,7 +31,8 @@ class Operator:
         return self._ask(lambda: self._mission.operate([]), "holding")
 
     def land(self) -> Answer:
-        return self._ask(self._land_unless_landing, "landing")
+        is_down = self._mission.is_still and not self._mission.guidance["armed"]
+        return self._ask(self._land_unless_landing, "already down" if is_down else "landing")
 
     def disarm(self) -> Answer:
         return self._ask(self._mission.disarm, "disarming")

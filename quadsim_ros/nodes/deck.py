@@ -21,7 +21,8 @@ class DeckNode(StackNode):
         super().__init__("deck")
         settings: DeckSettings = read_settings(self)
         declare_settings(self, settings)
-        self._server = Server("quadsim", settings.host, settings.port, self.get_logger().info)
+        say = self.get_logger().info
+        self._server = Server("quadsim", settings.host, settings.port, say, called="the deck")
         self._folder = tempfile.TemporaryDirectory(prefix="quadsim-deck-")
         self._page = on_server_thread(self._server, self._build_page)
         self._remotes: dict[str, DeckRemote] = {}

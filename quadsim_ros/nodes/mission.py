@@ -83,6 +83,8 @@ class MissionNode(Follower):
         self._answered = self._controller_stamp = -1
         self._plan.restart(self._mission, briefing.epoch)
         self._mission.load_kernels()
+        if self._programme.is_empty:
+            self.get_logger().info("ready; with no mission, it waits for a command", once=True)
 
     def _on_state(self, topic: str, data: bytes) -> None:
         stamp = stamp_of(data)

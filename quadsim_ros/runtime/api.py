@@ -9,7 +9,7 @@ from typing import Any
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.direct import DirectFlight
 from quadsim_ros.runtime.direct_fleet import direct_flight
-from quadsim_ros.runtime.fleet import check_that_it_ends, grouped, plan_fleet
+from quadsim_ros.runtime.fleet import check_that_it_ends, grouped, has_estimator, plan_fleet
 from quadsim_ros.runtime.outputs import check_outputs, save_summary
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.runtime.request import Request
@@ -56,7 +56,7 @@ def fly(
     check_that_it_ends(plans)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         warnings.warn(notice, stacklevel=2)
-    prepare_kernels(any(plan.settings.estimator.enabled for plan in plans.values()))
+    prepare_kernels(has_estimator(plans))
     flight.start()
     while not flight.over:
         flight.advance()

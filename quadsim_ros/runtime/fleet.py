@@ -120,6 +120,10 @@ def awaited(plans: dict[str, FlightPlan]) -> list[str]:
     return [name for name, plan in plans.items() if plan.programme.ends] or list(plans)
 
 
+def has_estimator(plans: dict[str, FlightPlan]) -> bool:
+    return any(plan.settings.estimator.enabled for plan in plans.values())
+
+
 def check_that_it_ends(plans: dict[str, FlightPlan]) -> None:
     """For a flight that nobody is there to stop."""
     first = next(iter(plans.values()))

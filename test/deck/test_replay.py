@@ -74,7 +74,7 @@ def replay(sandbox, tab, *arguments):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         sandbox.environment.pop(name, None)
     command = sandbox.quadsim("replay", *arguments, "--port", 0)
-    command.wait_for_text("the deck is at")
+    command.wait_for_text("the page is at")
     tab.page.set_viewport_size({"width": 1100, "height": 640})
     tab.open_deck(re.search(r"http://127\.0\.0\.1:\d+", command.output)[0])
     expect(shown(tab.page, "time")).not_to_have_text("0.000")  # it plays by itself

@@ -14,10 +14,11 @@ def test_take_off_go_land_and_take_off_again():
         rig.operator.go_to((3.0, 1.0, 4.0), 1.0)
         rig.run(8)
         assert [*rig.position, rig.attitude[2]] == pytest.approx([3, 1, 4, 1], abs=0.01)
-        rig.operator.land()
+        assert rig.operator.land() == (True, "landing")
         rig.run(12)
         assert rig.position == pytest.approx([3, 1, 0.04], abs=0.02) and rig.mission.state == "idle"
     assert rig.kinds == ["armed", "liftoff", "touchdown", "disarmed"] * 2
+    assert rig.operator.land() == (True, "already down")
 
 
 def test_a_goal_is_kept_within_the_limits():

@@ -74,6 +74,7 @@ def pose(x, y, z, frame=""):
 def test_every_command_topic_flies_the_vehicle(sandbox, probe):
     stack = sandbox.fly("none", "--speed", 2, "--set", "simulator.initial.yaw=1.5708", *LONG_TICKS)
     view, events = Onlooker(probe), probe.events()
+    stack.wait_for_text("ready; with no mission")
     poses = probe.publisher(PoseStamped, "command/pose", BEST_EFFORT)
     view.repeated = poses, pose(0, 0, 2, "map")
     probe.until(lambda: 'unknown frame "map"' in stack.output)

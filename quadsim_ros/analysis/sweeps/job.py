@@ -16,7 +16,7 @@ from quadsim_ros.analysis.sweeps.scripts import Folder, pack_script
 from quadsim_ros.analysis.sweeps.sweep import Sweep, load_sweep
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.fleet import check_that_it_ends, plan_fleet
+from quadsim_ros.runtime.fleet import check_that_it_ends, has_estimator, plan_fleet
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry
@@ -74,7 +74,7 @@ def prepare_job(source: str | Path) -> Job:
     sweep, snapshot = load_sweep(source), Snapshot()
     scripts: set[Path] = set()
     with snapshot.in_use():
-        estimator = any(p.settings.estimator.enabled for p in _first_that_starts(sweep).values())
+        estimator = has_estimator(_first_that_starts(sweep))
         for where, request in _alternatives(sweep):
             try:
                 scripts |= _read_files(request)
