@@ -44,8 +44,15 @@ class Firmware:
             with contextlib.suppress(ConnectionError):
                 return socket.create_connection(("127.0.0.1", 5761), timeout=PATIENCE)
 
-        self.program = self._sandbox.start(self._path)
-        self._link = wait_until(connect, "the firmware's serial port")
+        def boots_whole():
+            self.program = self._sandbox.start(self._path)
+            self._link = wait_until(connect, "the firmware's serial port")
+            if any(any(self.ask(MSP_STATUS)[:2]) for _ in range(3)):  # its PID loop's period
+                return True
+            self.program.process.kill()  # see "Time and faults" in docs/betaflight.md
+            self.program.process.wait()
+
+        wait_until(boots_whole, "a firmware whose motor loop runs")
 
     def ask(self, command):
         def answer():

@@ -31,6 +31,10 @@ from quadsim_ros.specs.settings import BetaflightSettings
 _ANSWER_WAIT = 0.001  # s on the socket at a time, since topics cannot be waited for with it
 _MOST_AT_ONCE = 64  # packets, so that a flood cannot starve the topics
 _EXPLAIN_EVERY = 15.0  # s of wall time
+_MUTE = (
+    "Betaflight runs, but drives no motors. If its settings are right, a busy computer held it up "
+    "as it booted: start it again"
+)
 
 
 def _waiting_packets(source: socket.socket) -> list[bytes]:
@@ -110,6 +114,8 @@ class BetaflightNode(Follower):
         super().do_chores()
         if _waiting_packets(self._echoes) and self._pacing.is_knocking:
             self._pacing.note_echo()
+            if self._pacing.is_mute:
+                self.warn_rarely("mute", _MUTE)
         if self._is_connected and self._pacing.is_lost:
             self._is_connected, self._is_armed, self._throttles = False, False, []
             self._radio.disarm()

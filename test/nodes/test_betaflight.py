@@ -39,7 +39,7 @@ def instance(sandbox):
 
 
 class Peer(threading.Thread):
-    """It answers each state with `pulses`, and echoes those that go back in time."""
+    """It answers each state with `pulses`, if any, and echoes those that go back in time."""
 
     def __init__(self, instance):
         super().__init__(daemon=True)
@@ -74,7 +74,7 @@ class Peer(threading.Thread):
                 self.is_all_finite &= all(map(math.isfinite, state))
                 if state[0] < 0:
                     self.send(bytes(16), port=2)
-                else:
+                elif self.pulses:
                     self.state = state
                     self.answer(self.pulses)
             with contextlib.suppress(BlockingIOError):
@@ -131,6 +131,16 @@ def test_it_waits_passes_sticks_and_motors_drops_garbage_and_outlives_a_restart(
         probe.until(lambda: stamp_of(odometry[-1]) > reset_at + 200_000_000)
         times = [time for time in peer.times if time >= 0]
         assert times == sorted(times)
+    assert "drives no motors" not in stack.output
+
+
+def test_a_firmware_that_runs_without_its_motor_loop_is_named(sandbox, instance):
+    with Peer(instance) as peer:
+        peer.pulses = None
+        stack = fly(sandbox, instance, "--vehicle", "rp1_ideal", "--speed", 0.5)
+        stack.wait_for_text("Betaflight runs, but drives no motors")
+        peer.pulses = [1000] * 4
+        stack.wait_for_text("Betaflight answers")
 
 
 def test_garbage_on_its_topics_never_reaches_the_firmware(sandbox, probe, instance):

@@ -19,6 +19,7 @@ _CRAWL = 1e-6  # the clock's rate in a standstill; zero cannot be set
 _PATIENCE = 1.0  # s of wall time without an answer, after which the firmware is gone
 _KNOCK_AFTER = 0.1  # and after which it may be booting
 _ECHOES = 2  # half a second apart, so that it has booted by the last
+_MUTE_AFTER = 10  # echoes with no answer between them
 _WINDOW = 64  # ticks over which the simulator's speed is measured
 
 
@@ -44,6 +45,11 @@ class Pacing:
     def is_lost(self) -> bool:
         return self._unanswered_for >= _PATIENCE
 
+    @property
+    def is_mute(self) -> bool:
+        """It runs, since it echoes, but its motor loop does not."""
+        return self._echoes >= _MUTE_AFTER
+
     def expects_answer(self, now: float) -> bool:
         return self._is_running and self._answered_at is None and now - self._sent_at < _POLL
 
@@ -56,8 +62,8 @@ class Pacing:
 
     def note_echo(self) -> None:
         self._echoes += 1
-        if self._echoes >= _ECHOES:
-            self._silent_for, self._echoes = 0.0, 0
+        if self._echoes % _ECHOES == 0:
+            self._silent_for = 0.0
 
     def note_answer(self, now: float) -> None:
         self._silent_for, self._echoes = 0.0, 0
