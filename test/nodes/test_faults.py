@@ -36,6 +36,10 @@ class Truth:
         return [state.pose.pose.position.z for state in self._states]
 
 
+def wait_for_bag(folder, size):
+    wait_until(lambda: any(f.stat().st_size > size for f in folder.glob("*.mcap")), "the bag")
+
+
 def restart(sandbox, program, name, **parameters):
     program.process.kill()
     program.process.wait()
@@ -71,7 +75,7 @@ def test_a_node_that_stays_stopped_ends_the_stack_and_keeps_the_bag(
     sandbox, name, options, message
 ):
     stack = sandbox.fly("none", "--record", "bag", *SOON, *LONG_TICKS, *options)
-    wait_until(lambda: any(f.stat().st_size > 10**5 for f in sandbox.folder.glob("bag/*.mcap")))
+    wait_for_bag(sandbox.folder / "bag", 10**5)
     stack.node(name).suspend()
     assert stack.status == 1 and message in stack.output
     assert not sandbox.survivors()
@@ -103,7 +107,7 @@ def test_nodes_that_are_started_again_take_over_in_the_air(sandbox, probe):
     assert all(abs(height - 1.2) < 0.02 for height in truth.heights_over(3.0))
     mission.wait_for_text("it joins a flight at")
     recorder = restart(sandbox, recorder, "recorder", directory="second")
-    truth.heights_over(2.5)
+    wait_for_bag(sandbox.folder / "second", 10**6)  # not by odom, which the probe may read late
     recorder.process.send_signal(signal.SIGINT)
     assert recorder.status == 0
     with Reader(sandbox.folder / "second") as bag:
