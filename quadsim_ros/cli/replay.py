@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
     from quadsim_ros.deck.replay.loading import load_bag
     from quadsim_ros.deck.replay.page import ReplayPage
-    from quadsim_ros.deck.server import Server
+    from quadsim_ros.deck.server import Server, on_server_thread
 
     with progress_bar(f"reading {options.bag}") as progress:
         fleet = load_bag(options.bag, options.namespace, progress)
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     for notice in [*recording.notices, *fleet[0].notices]:
         say(f"{options.bag}: {notice}")
     server = Server(f"Replay of {recording.name}", options.host, options.port, say)
-    player = ReplayPage(server, fleet).player
+    player = on_server_thread(server, lambda: ReplayPage(server, fleet)).player
     player.play()
     server.open_browser()
     player.serve(stop)

@@ -25,7 +25,7 @@ _MARKS = 250  # places on the time line
 
 
 class Player:
-    """Its controls float over the view. Actions run on the thread that calls `serve`."""
+    """Its controls float over the view. Actions and frames run on the server's thread."""
 
     def __init__(self, server: viser.ViserServer) -> None:
         self.stage = Stage(server)
@@ -121,6 +121,9 @@ class Player:
 
     def advance(self, elapsed: float) -> None:
         """One frame, `elapsed` seconds of wall time after the last."""
+        on_server_thread(self._server, lambda: self._advance(elapsed))
+
+    def _advance(self, elapsed: float) -> None:
         moving = self.playing and elapsed > 0
         if moving:
             self.time = min(self.time + elapsed * self.speed, self.take.end)
@@ -131,7 +134,7 @@ class Player:
         if moving or self._stale:
             self._details_due -= elapsed
             details, self._stale = self._stale or self._details_due <= 0, False
-            on_server_thread(self._server, lambda: self._show(details))
+            self._show(details)
 
     def _show(self, details: bool) -> None:
         with self._server.atomic():

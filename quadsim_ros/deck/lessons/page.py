@@ -13,6 +13,7 @@ from quadsim_ros.deck.lessons.charts import Charts
 from quadsim_ros.deck.lessons.sliders import Sliders, describe
 from quadsim_ros.deck.lessons.texts import TEXTS
 from quadsim_ros.deck.player import Player
+from quadsim_ros.deck.server import on_server_thread
 from quadsim_ros.deck.take import Take, Track
 from quadsim_ros.events import WARNING
 from quadsim_ros.specs.errors import InputError
@@ -27,30 +28,45 @@ class LessonsPage:
     """Each lesson keeps its own tuning, as their defaults differ."""
 
     def __init__(self, server: viser.ViserServer) -> None:
-        self.player, self._server = Player(server), server
+        self._server = server
         self._outcomes: dict[str, Outcome] = {}
-        self._moved = False
-        self._add_lesson_panel(server.gui)
-        self._add_plots_panel(server.gui)
-        self._open(self._lesson.value)
+        self._name, self._moved = "", False
+        on_server_thread(server, self._build)
+        self.refresh()
 
     def refresh(self) -> None:
-        """Once a frame, so that a drag flies its latest values and not all on the way."""
-        if not self._moved:
-            return
-        self._moved = False
+        """Once a frame, so that a drag flies its latest values and not all on the way.
+
+        It flies on the caller's thread, which leaves the server's free to answer the page.
+        """
+        if (name := _TITLES[self._lesson.value]) != self._name:
+            if name not in self._outcomes:
+                self._outcomes[name] = SCENARIOS[name].run()
+            on_server_thread(self._server, lambda: self._open(name))
+        elif self._moved:
+            self._moved = False
+            self._retune()
+
+    def _retune(self) -> None:
         try:
-            if (tuning := self._sliders.read()) != self._outcomes[self._name].tuning:
+            if (tuning := self._sliders.read()) != self._outcome.tuning:
                 self._outcomes[self._name] = SCENARIOS[self._name].run(tuning)
         except InputError as error:
             kept = f"Nothing has changed: this is still {describe(self._outcome.tuning)}."
-            self._refusal.content = readouts.alerts([(WARNING, f"{error} {kept}")])
+            refusal = readouts.alerts([(WARNING, f"{error} {kept}")])
+            on_server_thread(self._server, lambda: setattr(self._refusal, "content", refusal))
         else:
-            self._show_outcome(self._flight.options.index(self._flight.value))
+            flight = self._flight.options.index(self._flight.value)
+            on_server_thread(self._server, lambda: self._show_outcome(flight))
 
     @property
     def _outcome(self) -> Outcome:
         return self._outcomes[self._name]
+
+    def _build(self) -> None:
+        self.player = Player(self._server)
+        self._add_lesson_panel(self._server.gui)
+        self._add_plots_panel(self._server.gui)
 
     def _add_lesson_panel(self, gui: viser.GuiApi) -> None:
         gui.main_panel.set_width(380)
@@ -64,7 +80,6 @@ class LessonsPage:
         gui.add_divider()
         self._checks = gui.add_html("")
         when = self.player.when
-        when(self._lesson.on_update, self._open)
         when(turn.on_click, lambda button: self._turn(1 if button == "Next" else -1))
         when(restore.on_click, lambda _: self._restore())
         for slider in self._sliders.handles:
@@ -84,12 +99,10 @@ class LessonsPage:
 
     def _turn(self, pages: int) -> None:
         titles = list(_TITLES)
-        self._open(titles[(titles.index(self._lesson.value) + pages) % len(titles)])
+        self._lesson.value = titles[(titles.index(self._lesson.value) + pages) % len(titles)]
 
-    def _open(self, title: str) -> None:
-        self._lesson.value, self._name, self._moved = title, _TITLES[title], False
-        if self._name not in self._outcomes:
-            self._outcomes[self._name] = SCENARIOS[self._name].run()
+    def _open(self, name: str) -> None:
+        self._name, self._moved = name, False
         self._explanation.content = sheets.explanation(TEXTS[self._name])
         self._sliders.show(self._outcome.tuning)
         self._show_outcome(0)
