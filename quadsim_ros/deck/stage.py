@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,13 @@ class Stage:
         for layer in LAYERS:
             box = self._server.gui.add_checkbox(layer, True)
             box.on_update(at_once(functools.partial(self._toggle, layer, box)))
+
+    def add_panel_switches(self, panels: Mapping[str, viser.PanelHandle]) -> None:
+        """To hide the panels that float over the view."""
+        self._server.gui.add_divider()
+        for name, panel in panels.items():
+            box = self._server.gui.add_checkbox(f"{name} panel", True)
+            box.on_update(at_once(functools.partial(_show_if_ticked, panel, box)))
 
     def set_world(self, world: World) -> None:
         if self._world and world.obstacles == self._world.obstacles:
@@ -138,3 +146,7 @@ class Stage:
             craft.label.visible = len(self.crafts) > 1
             for layer, shown in self._shown.items():
                 craft.layers[layer].visible = shown
+
+
+def _show_if_ticked(panel: viser.PanelHandle, box: viser.GuiCheckboxHandle) -> None:
+    panel.visible = box.value

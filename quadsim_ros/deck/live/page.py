@@ -16,7 +16,7 @@ from quadsim_ros.deck.live.flying import FlyingPanel
 from quadsim_ros.deck.live.instruments import Instruments
 from quadsim_ros.deck.live.status import status_html, warnings_of
 from quadsim_ros.deck.live.tracker import Tracker
-from quadsim_ros.deck.server import at_once, on_server_thread
+from quadsim_ros.deck.server import on_server_thread
 from quadsim_ros.deck.stage import Stage
 
 FRAME_PERIOD = 1 / 30  # s of wall time
@@ -42,10 +42,7 @@ class LivePage:
             editor = EditorPanel(desk, folder)
         with tabs.add_tab("View"):
             self._stage.add_controls()
-            gui.add_divider()
-            for name, panel in self._instruments.panels.items():
-                box = gui.add_checkbox(f"{name} panel", True)
-                box.on_update(at_once(functools.partial(_show_if_ticked, panel, box)))
+            self._stage.add_panel_switches(self._instruments.panels)
         self._panels = (
             flying,
             conditions,
@@ -109,7 +106,3 @@ class LivePage:
         if name in self._trackers:
             self._stage.select(name)
             self._choice.value = name
-
-
-def _show_if_ticked(panel: viser.PanelHandle, box: viser.GuiCheckboxHandle) -> None:
-    panel.visible = box.value

@@ -1,6 +1,5 @@
 """The replay's page: the player, with the live deck's instruments around it."""
 
-import functools
 from collections.abc import Sequence
 
 import viser
@@ -38,10 +37,8 @@ class ReplayPage:
         self._charts = Charts(gui, player, tabs.add_tab("Plots"))
         with tabs.add_tab("View"):
             player.stage.add_controls()
-            gui.add_divider()
-            for name, panel in {"Events": events, "Rotors": rotors, "Player": player.panel}.items():
-                box = gui.add_checkbox(f"{name} panel", True)
-                player.when(box.on_update, functools.partial(setattr, panel, "visible"))
+            panels = {"Events": events, "Rotors": rotors, "Player": player.panel}
+            player.stage.add_panel_switches(panels)
         player.on_time(self._show)
 
     def _show(self, time: float) -> None:
