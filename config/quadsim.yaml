@@ -12,6 +12,8 @@
     spacing: 2.0                          # m: between the starts of a fleet
     autopilot: builtin                    # who commands the motors
     lockstep: auto                        # wait for an answer to every tick; auto: unless external or betaflight
+    control_period: 0.0                   # s: of an autopilot's timer, for lockstep with it; 0 is none
+    feedback: ""                          # a topic of your odometry, for the controller and the mission
     real_time_factor: 1.0                 # simulated seconds per second; 0 is unlimited
     duration: 0.0                         # s: end after this long; 0 sets no limit
     tick: 0.004                           # s: time between states and commands
@@ -22,7 +24,9 @@
     start_paused: false                   # start paused, until sim/pause or sim/step
     end_on_crash: auto                    # a crash ends the run; auto: with a mission, and no sticks
     end_with_mission: auto                # so does the mission's end or a failsafe; auto: unless by the deck, px4 or ardupilot
-    publish_tf: true                      # publish /tf and /tf_static
+    publish_clock: true                   # publish /clock, unless another node does
+    publish_tf: true                      # publish /tf and /tf_static; static: only /tf_static
+    world_frame: odom                     # the name of the world's frame
     telemetry_rate: 25.0                  # Hz: rate of the slower topics
     summary: ""                           # a new file for the summary, as JSON
     camera.view: forward                  # forward, down or rear
@@ -90,6 +94,8 @@
   ros__parameters:
     directory: ""                         # a new folder for the bag; empty records nothing
     camera: false                         # record the camera too, which makes it render
+    topics: ""                            # your own topics to record, by name or pattern
+    nodes: ""                             # your nodes, whose parameters are recorded
 
 /**/pilot:
   ros__parameters:

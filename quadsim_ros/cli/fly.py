@@ -32,6 +32,8 @@ _VALUE_NAMES = {
     "seed": "N",
     "duration": "S",
     "autopilot": "A",
+    "control_period": "S",
+    "feedback": "TOPIC",
     "vehicles": "N|FILE",
     "record": "DIR",
     "summary": "FILE",
@@ -42,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("mission", nargs="?", metavar="MISSION", help=describe_argument("mission"))
     for name, value_name in _VALUE_NAMES.items():
-        add(f"--{name}", metavar=value_name, help=describe_argument(name))
+        add(f"--{name.replace('_', '-')}", metavar=value_name, help=describe_argument(name))
     add("--lockstep", action=argparse.BooleanOptionalAction, help=describe_argument("lockstep"))
     add("--params", metavar="FILE", help="a YAML file of parameters")
     add("--set", metavar="NODE.PARAM=VALUE", action="append", default=[], help="any parameter")
@@ -59,7 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
     namespace = clean_namespace(options.namespace)
     layers = [assignment_layer(assignment) for assignment in options.set]
-    layers += argument_layers({name: getattr(options, name) for name in ARGUMENTS}, "--{}")
+    for name in ARGUMENTS:
+        layers += argument_layers({name: getattr(options, name)}, f"--{name.replace('_', '-')}")
     request = Request(options.params, layers, namespace)
     settings = request.settings()
     if options.direct and (options.rviz or options.deck):

@@ -28,7 +28,7 @@ def write_parameters(member: Member, folder: Path) -> Path:
     # ROS's parser reads a bare `1e3` or `on` as it likes, so all text is quoted.
     lines = ["/**:", "  ros__parameters:"]
     for name, value in member.parameters.items():
-        style = '"' if isinstance(value, str) else None
+        style = '"' if isinstance(value[0] if isinstance(value, list) else value, str) else None
         written = yaml.safe_dump(
             [value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**30
         )

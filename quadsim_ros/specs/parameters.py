@@ -26,6 +26,8 @@ ARGUMENTS = {
     "duration": "simulator.duration",
     "autopilot": "simulator.autopilot",
     "lockstep": "simulator.lockstep",
+    "control_period": "simulator.control_period",
+    "feedback": "simulator.feedback",
     "estimator": "estimator.enabled",
     "pilot": "pilot.enabled",
     "deck": "deck.enabled",
@@ -93,7 +95,7 @@ def flatten(spec: Any, prefix: str = "") -> Iterator[tuple[str, Any, Rule]]:
         elif dataclasses.is_dataclass(value):
             yield from flatten(value, f"{prefix}{name}.")
         elif isinstance(value, tuple):
-            yield prefix + name, list(value), rule
+            yield prefix + name, list(value) or "", rule  # a parameter holds no empty list
         else:
             yield prefix + name, AUTO if value is None else value, rule
 

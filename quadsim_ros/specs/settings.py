@@ -1,19 +1,23 @@
 """Every node's parameters. None means "auto": derived from the other settings."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.document import Entry
+from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.fleet import read_vehicles
 from quadsim_ros.specs.limits import MAX_RANGE, MAX_RATE, MAX_STEP_RATE
-from quadsim_ros.specs.schema import FieldError, Vector, field
+from quadsim_ros.specs.schema import FieldError, Rule, Vector, convert, field
 from quadsim_ros.specs.world import Conditions
 from quadsim_ros.specs.yaml_reader import parse
 
 RESERVE = 0.12  # the charge at which the supervisor lands
 _GAIN = (0.01, 1e4)
 _STEPS = (1 / MAX_STEP_RATE, 0.1)
+ROS_NAME = re.compile(r"/?(?!.*__)[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+_FRAME_NAME = re.compile(r"\w[\w./-]*", re.ASCII)
 
 Autopilot: TypeAlias = Literal[
     "builtin", "external", "external_attitude", "px4", "ardupilot", "betaflight"
@@ -53,6 +57,23 @@ def _with_lists(entry: Entry) -> Entry:
     return entry
 
 
+def _read_names(entry: Entry, key: str) -> tuple[str, ...]:
+    """A list, or names between spaces: a ROS parameter cannot hold an empty list."""
+    if isinstance(entry.value, str):
+        return tuple(entry.value.split())
+    names: tuple[str, ...] = convert(tuple[str, ...], Rule(""), entry, key)
+    return names
+
+
+def _read_publish_tf(entry: Entry, key: str) -> bool | str:
+    if str(entry.value).strip().lower() == "static":
+        return "static"
+    try:
+        return bool(convert(bool, Rule(""), entry, key))
+    except InputError:
+        raise entry.error(key, f"expected true, false or static, got {entry.shown()}") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Initial:
     position: Vector = field(
@@ -88,6 +109,10 @@ class SimulatorSettings:
     lockstep: bool | None = field(
         "wait for an answer to every tick; auto: unless external or betaflight", None
     )
+    control_period: float = field(
+        "of an autopilot's timer, for lockstep with it; 0 is none", 0.0, "s", (0, 0.1)
+    )
+    feedback: str = field("a topic of your odometry, for the controller and the mission", "")
     real_time_factor: float = field(
         "simulated seconds per second; 0 is unlimited",
         1.0,
@@ -110,7 +135,11 @@ class SimulatorSettings:
     end_with_mission: bool | None = field(
         "so does the mission's end or a failsafe; auto: unless by the deck, px4 or ardupilot", None
     )
-    publish_tf: bool = field("publish /tf and /tf_static", True)
+    publish_clock: bool = field("publish /clock, unless another node does", True)
+    publish_tf: bool | str = field(
+        "publish /tf and /tf_static; static: only /tf_static", True, reader=_read_publish_tf
+    )
+    world_frame: str = field("the name of the world's frame", "odom")
     telemetry_rate: float = field("rate of the slower topics", 25.0, "Hz", (0.1, MAX_RATE))
     summary: str = field("a new file for the summary, as JSON", "")
     camera: CameraSettings = field("where the camera looks", CameraSettings())
@@ -123,6 +152,10 @@ class SimulatorSettings:
         for name, duration in (("tick", self.tick), ("command_delay", self.command_delay)):
             if whole_periods(duration, self.physics_step) is None:
                 raise FieldError(name, f"{duration:g} s is not {step}")
+        if self.feedback and not ROS_NAME.fullmatch(self.feedback):
+            raise FieldError("feedback", f'"{self.feedback}" is no topic name, as vio/odometry is')
+        if not _FRAME_NAME.fullmatch(self.world_frame):
+            raise FieldError("world_frame", f'"{self.world_frame}" is no frame name, as map is')
 
     @property
     def is_fleet(self) -> bool:
@@ -134,7 +167,9 @@ class SimulatorSettings:
 
     @property
     def in_lockstep(self) -> bool:
-        return self.autopilot not in _FREE_RUNNING if self.lockstep is None else self.lockstep
+        if self.lockstep is None:
+            return self.autopilot not in _FREE_RUNNING or self.control_period > 0
+        return self.lockstep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -233,6 +268,12 @@ class BetaflightSettings:
 class RecorderSettings:
     directory: str = field("a new folder for the bag; empty records nothing", "")
     camera: bool = field("record the camera too, which makes it render", False)
+    topics: tuple[str, ...] = field(
+        "your own topics to record, by name or pattern", (), reader=_read_names
+    )
+    nodes: tuple[str, ...] = field(
+        "your nodes, whose parameters are recorded", (), reader=_read_names
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

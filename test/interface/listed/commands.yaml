@@ -1,7 +1,8 @@
 quadsim: [-h, --help, --version]
 quadsim fly: [-h, --help, 'MISSION?', --vehicle=, --world=, --speed=, --seed=, --duration=,
   --autopilot=, --vehicles=, --record=, --summary=, --lockstep, --no-lockstep, --params=, --set=,
-  --namespace=, --estimator, --pilot, --deck, --rviz, --direct, --report, --json]
+  --namespace=, --estimator, --pilot, --deck, --rviz, --direct, --report, --json,
+  --control-period=, --feedback=]
 quadsim verify: [-h, --help, --json, --deck, --host=, --port=]
 quadsim check: [-h, --help, FILE]
 quadsim report: [-h, --help, BAG+, -o=, --output=, --json, --namespace=]

@@ -7,6 +7,8 @@ simulator:
 - spacing = 2.0 m
 - autopilot = "builtin"
 - lockstep = "auto"
+- control_period = 0.0 s
+- feedback = ""
 - real_time_factor = 1.0, live
 - duration = 0.0 s
 - tick = 0.004 s
@@ -17,7 +19,9 @@ simulator:
 - start_paused = false
 - end_on_crash = "auto"
 - end_with_mission = "auto"
+- publish_clock = true
 - publish_tf = true
+- world_frame = "odom"
 - telemetry_rate = 25.0 Hz
 - summary = ""
 - camera.view = "forward", live
@@ -74,6 +78,8 @@ estimator:
 recorder:
 - directory = ""
 - camera = false
+- topics = ""
+- nodes = ""
 pilot:
 - enabled = false
 - joystick = "gamepad"
