@@ -76,7 +76,7 @@ setup(
         shared("config/joysticks", "*.yaml"),
         shared("examples", "*.py"),
     ],
-    install_requires=["numpy>=1.26", *NUMBA, "scipy", "pymap3d", "PyYAML", "rich"],
+    install_requires=["numpy>=1.26", *NUMBA, "scipy", "pymap3d", "PyYAML", "rich", "transforms3d"],
     extras_require={
         "ros": KILTED,
         "ros-jazzy": JAZZY,
@@ -87,5 +87,8 @@ setup(
         "bench": [*EXTRAS["bags"], *EXTRAS["deck"], "playwright", "psutil", ROTORPY, CRAZYFLOW],
         "test": ["pytest"],
     },
-    entry_points={"console_scripts": [f"quadsim = {NAME}.cli.main:main", *node_programs()]},
+    entry_points={
+        "console_scripts": [f"quadsim = {NAME}.cli.main:main", *node_programs()],
+        "launch.frontend.launch_extension": [f"{NAME} = {NAME}.actions"],
+    },
 )

@@ -1,18 +1,17 @@
 """The middleware's settings, which it takes from the environment."""
 
-import importlib.metadata
 import os
 from pathlib import Path
 
-from quadsim_ros.runtime.noticeboard import Noticeboard, discovery_range
+from quadsim_ros.runtime.distribution import (
+    PROFILE_VARIABLES,
+    discovery_environment,
+    profile_variable,
+)
+from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.specs.presets import config_folder
 
-_PROFILE, _OLD_PROFILE = _PROFILES = (
-    "FASTDDS_DEFAULT_PROFILES_FILE",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
-)
-_KILTED_RCLPY = 9
-_NETWORK = (*_PROFILES, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
+_NETWORK = (*PROFILE_VARIABLES, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
 
 
 def configure(node: str) -> None:
@@ -25,23 +24,15 @@ def configure(node: str) -> None:
     writes to the old one for ever. So nodes listen by UDP, but for those that take images, which
     overflow a socket. A recorder started by hand may be started again, and asks for what it lost.
     """
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery_range()
-    if not (any(map(os.environ.get, _PROFILES)) or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
+    os.environ.update(discovery_environment())
+    is_named = any(map(os.environ.get, PROFILE_VARIABLES))
+    if not (is_named or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
         takes_images = node == "deck" or (node == "recorder" and Noticeboard.inherited())
         profile = config_folder() / ("fastdds_images.xml" if takes_images else "fastdds.xml")
-        os.environ[_profile_variable()] = str(profile)
+        os.environ[profile_variable()] = str(profile)
 
 
 def network_settings() -> list[str]:
     """Those of the user's that can keep two stacks of one domain apart."""
     values = (os.environ.get(name) for name in _NETWORK)
     return [value for value in values if value and Path(value).parent != config_folder()]
-
-
-def _profile_variable() -> str:
-    """Jazzy knows only the old one, of which Kilted complains."""
-    try:
-        major = int(importlib.metadata.version("rclpy").partition(".")[0])
-    except (importlib.metadata.PackageNotFoundError, ValueError):
-        return _PROFILE
-    return _PROFILE if major >= _KILTED_RCLPY else _OLD_PROFILE

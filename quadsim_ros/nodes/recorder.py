@@ -15,6 +15,7 @@ from quadsim_ros.nodes.follower import read_briefing
 from quadsim_ros.nodes.messages import BadMessageError, check_simulation_time, json_object
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
+from quadsim_ros.runtime.distribution import publisher_count
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
     CAMERA_TOPICS,
@@ -167,7 +168,7 @@ class RecorderNode(StackNode):
         """True of a sensor that is silent on the first tick, once the link to it is up."""
         if self._first_samples is None or name in self._first_samples or name not in self._taps:
             return False
-        return bool(self._taps[name][1].get_publisher_count())
+        return bool(publisher_count(self, self._taps[name][1]))
 
     def _follow_publishers(self) -> None:
         """Subscribe reliably, and with history, as far as every publisher of a topic allows."""

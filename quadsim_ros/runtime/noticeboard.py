@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.runtime.distribution import discovery_environment
 from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED
 
 _FOLDER_VARIABLE, _STARTER_VARIABLE = "QUADSIM_STACK_FOLDER", "QUADSIM_STACK_STARTER"
@@ -34,7 +35,7 @@ class Noticeboard:
         return {
             _FOLDER_VARIABLE: str(self.folder),
             _STARTER_VARIABLE: str(self.starter),
-            "ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range(),
+            **discovery_environment(),
             "PYTHONUNBUFFERED": "1",  # what a Python mission prints shows at once
         }
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.runtime.distribution import bag_record_command
 from quadsim_ros.runtime.outputs import check_outputs
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
 from quadsim_ros.runtime.topics import CAMERA_TOPICS, RECORDED, absolute
@@ -140,8 +141,7 @@ def _ros2_bag_record(recorder: RecorderSettings, namespace: str) -> Member:
     if shutil.which("ros2") is None:
         raise InputError(f"record: {install_hint('rosbags', 'bags')}")
     output = str(Path(recorder.directory).expanduser())
-    options = ("--use-sim-time", "--storage", "mcap", "--disable-keyboard-controls", "-o", output)
     names = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
     topics = (absolute(name, namespace) for name in names)
-    command = ("ros2", "bag", "record", *options, "--topics", *topics)
+    command = bag_record_command(output, topics)
     return _program(ROSBAG2, *command, essential=True)
