@@ -34,7 +34,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 _unregistered: list[Callable[..., Any]] = []
 
 
-def layout(**fields: Any) -> np.dtype[np.void]:
+def layout(**fields: Any) -> "np.dtype[np.void]":  # NumPy 1.21 cannot subscript it
     """A record type from `name=type` and `name=(type, shape)` pairs."""
     return np.dtype(list(fields.items()), align=True)
 
