@@ -37,6 +37,12 @@ class Operator:
     def disarm(self) -> Answer:
         return self._ask(self._mission.disarm, "disarming")
 
+    @property
+    def cruise_altitude(self) -> float:
+        """For a goal that gives no height: the present one, and at least that of a take-off."""
+        height = float(self._mission.guidance["now"]["position"][2])
+        return max(height, self._limits.takeoff_altitude)
+
     def go_to(self, position: Vector, yaw: float) -> Answer:
         """The message is empty unless there is something to warn of."""
         reach = self._limits.max_range

@@ -25,7 +25,7 @@ from quadsim_ros.nodes.inbox import Inbox, Mailroom
 from quadsim_ros.nodes.messages import events_message, to_stamp
 from quadsim_ros.nodes.ready_bytes import decoded
 from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.frames import frame_name
+from quadsim_ros.runtime.frames import WORLD_FRAME, frame_name
 from quadsim_ros.runtime.heartbeat import Heartbeat
 from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.signals import StopRequest
@@ -69,6 +69,7 @@ class StackNode(Node):
         self.role = name  # its name in the stack, even if it was renamed
         self.namespace = self.get_namespace().strip("/")
         self.body_frame = frame_name(self.namespace, "base_link")
+        self.world_frame = WORLD_FRAME  # until the simulator's settings are known
         self.board = Noticeboard.inherited()
         self.inbox = Inbox(self, self.warn_rarely, self.shared(Mailroom, self.context))
         self.exit_status: int | None = None

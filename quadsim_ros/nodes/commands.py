@@ -22,6 +22,7 @@ from quadsim_ros.nodes.messages import (
     xyzw,
 )
 from quadsim_ros.physics.vectors import clamp
+from quadsim_ros.runtime.frames import WORLD_FRAME
 
 _NOT_OUR_CLOCK = 3600 * NANOSECONDS
 
@@ -33,10 +34,11 @@ class Context:
     body_frame: str
     rotor_count: int
     timeout: float
+    world_frame: str = WORLD_FRAME
 
 
 def _pose(message: Any, context: Context) -> Command:
-    check_world_frame(message)
+    check_world_frame(message, world=context.world_frame)
     x, y, z = xyz(message.pose.position)
     return Trajectory.of_pose((x, y, max(z, 0.0)), xyzw(message.pose.orientation))
 
@@ -47,7 +49,7 @@ def _trajectory(message: Any, context: Context) -> Command:
     start = stamp - context.epoch
     if stamp == 0 or abs(start - context.now) > _NOT_OUR_CLOCK:
         start = context.now
-    points = read_trajectory(message, start)
+    points = read_trajectory(message, start, context.world_frame)
     if len(points) == 1:
         if not message.points[0].time_from_start.sec + message.points[0].time_from_start.nanosec:
             points["time"] = min(start, context.now)  # it may answer a tick that we have yet to
@@ -63,7 +65,7 @@ def _trajectory(message: Any, context: Context) -> Command:
 def _velocity(message: Any, context: Context) -> Command:
     by_heading = message.header.frame_id in ("base_link", context.body_frame)
     if not by_heading:
-        check_world_frame(message, f' or "{context.body_frame}"')
+        check_world_frame(message, f' or "{context.body_frame}"', world=context.world_frame)
     return Velocity(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
 
 

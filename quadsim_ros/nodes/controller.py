@@ -142,8 +142,9 @@ class ControllerNode(Follower):
         if not self.briefing:
             return
         now = max(self._answered - self.epoch, 0)
+        timeout = self._settings.command_timeout
         context = Context(
-            now, self.epoch, self.body_frame, self._rotor_count, self._settings.command_timeout
+            now, self.epoch, self.body_frame, self._rotor_count, timeout, self.world_frame
         )
         arbiter, command = self._controller.arbiter, reader(message, context)
         if self._attitudes.is_the_autopilot and topic == "command/attitude":

@@ -11,9 +11,8 @@ from std_srvs.srv import SetBool, Trigger
 from quadsim_ros.deck.live.craft_state import Answered
 from quadsim_ros.nodes.base import StackNode, quality
 from quadsim_ros.nodes.deck_listener import DeckListener
-from quadsim_ros.nodes.messages import header, set_xyz, set_xyzw
+from quadsim_ros.nodes.messages import set_xyz, set_xyzw
 from quadsim_ros.physics.quaternions import from_yaw
-from quadsim_ros.runtime.frames import WORLD_FRAME
 from quadsim_ros.runtime.topics import absolute
 from quadsim_ros.specs.schema import Vector
 
@@ -69,7 +68,7 @@ class DeckRemote:
             )
 
     def go_to(self, position: Vector, yaw: float) -> None:
-        goal = PoseStamped(header=header(0, WORLD_FRAME))
+        goal = PoseStamped()  # no frame means the world, whatever its name
         set_xyz(goal.pose.position, [float(value) for value in position])
         set_xyzw(goal.pose.orientation, from_yaw(yaw))
         self._goal.publish(goal)

@@ -9,7 +9,6 @@ from quadsim_ros.nodes.gathering import SampleGatherer
 from quadsim_ros.nodes.messages import header, write_odometry
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.frames import WORLD_FRAME
 from quadsim_ros.specs.settings import EstimatorSettings
 
 _LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and cannot find it later
@@ -45,7 +44,7 @@ class EstimatorNode(Follower):
     def _answer(self, stamp: int) -> None:
         estimate = self._estimator.update(stamp - self.epoch, self._gatherer.samples)
         self.report(self._estimator.take_events(), self.epoch)
-        self._message.header = header(stamp, WORLD_FRAME)
+        self._message.header = header(stamp, self.world_frame)
         write_odometry(estimate["odometry"], self._message)
         self._message.pose.covariance[:] = estimate["pose_covariance"]
         self._message.twist.covariance[:] = estimate["twist_covariance"]

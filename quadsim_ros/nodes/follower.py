@@ -12,6 +12,7 @@ from quadsim_ros.nodes.messages import (
     from_stamp,
     json_object,
 )
+from quadsim_ros.runtime.frames import WORLD_FRAME
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.schema import read
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
@@ -27,6 +28,7 @@ class Briefing:
     autopilot: str
     waits_for_autopilot: bool
     has_controller: bool  # that obeys the mission
+    world_frame: str
     timing: Timing
     site: Site
     vehicle: Vehicle
@@ -43,6 +45,7 @@ def read_briefing(text: str) -> Briefing:
             autopilot=simulator["autopilot"],
             waits_for_autopilot=simulator["wait_for_autopilot"],
             has_controller="controller" in settings and simulator["autopilot"] == "builtin",
+            world_frame=simulator.get("world_frame", WORLD_FRAME),
             timing=Timing(tick=simulator["tick"], command_delay=simulator["command_delay"]),
             site=read(Site, wrap(settings["site"], "site")),
             vehicle=load_vehicle(dict(settings["vehicle"])),
@@ -91,5 +94,6 @@ class Follower(StackNode):
         briefing = self._announced
         if briefing and briefing.epoch == self._announced_epoch and briefing != self.briefing:
             self.briefing, self.epoch, self.ticking = briefing, briefing.epoch, False
+            self.world_frame = briefing.world_frame
             self.restart(briefing)
             self.acknowledge(self.epoch)

@@ -16,7 +16,7 @@ from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import json_object
 from quadsim_ros.nodes.middleware import network_settings
 from quadsim_ros.runtime.noticeboard import discovery_range
-from quadsim_ros.runtime.topics import RECORDED, Cadence, absolute
+from quadsim_ros.runtime.topics import RECORDED, TOPICS, Cadence, absolute
 from quadsim_ros.runtime.wiring import ROSBAG2
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
@@ -53,6 +53,11 @@ class Neighbours:
         self._rivals, self._reported = set[str](), set[str]()
         stack = node.board.folder.name if node.board else uuid.uuid4().hex
         self.identity: dict[str, Any] = {"stack": stack, "started_at": time.time()}
+        self.remapped = {
+            name: resolved
+            for name in TOPICS
+            if (resolved := node.resolve_topic_name(name)) != absolute(name, node.namespace)
+        }
         self._claim(node.resolve_topic_name("sim/epoch"))
         # Made before the wait, so that two simulators that start together see each other.
         node.outlet("sim/epoch")

@@ -44,10 +44,10 @@ def blank_trajectory(body_frame: str, length: int) -> MultiDOFJointTrajectory:
     return MultiDOFJointTrajectory(joint_names=[body_frame], points=points)
 
 
-def fill_trajectory(message: Any, points: Any, epoch: int) -> None:
+def fill_trajectory(message: Any, points: Any, epoch: int, frame: str = WORLD_FRAME) -> None:
     """Write POINTs into a blank trajectory, stamped with the first."""
     start = int(points[0]["time"])
-    message.header = header(epoch + start, WORLD_FRAME)
+    message.header = header(epoch + start, frame)
     for target, point in zip(message.points, points, strict=True):
         offset = target.time_from_start
         offset.sec, offset.nanosec = divmod(int(point["time"]) - start, NANOSECONDS)
@@ -58,9 +58,9 @@ def fill_trajectory(message: Any, points: Any, epoch: int) -> None:
         set_xyz(target.accelerations[0].linear, point["acceleration"].tolist())
 
 
-def read_trajectory(message: Any, start: int) -> Records:
+def read_trajectory(message: Any, start: int, world: str = WORLD_FRAME) -> Records:
     """POINTs timed from `start`. A velocity or acceleration that is left out is zero."""
-    check_world_frame(message)
+    check_world_frame(message, world=world)
     if not message.points or not all(point.transforms for point in message.points):
         raise BadMessageError("it needs at least one point, each with a transform")
     rows = [
@@ -104,11 +104,11 @@ class GuidanceWriter:
         self._times, self._numbers = _pair_of(np.frombuffer(guidance.data, GUIDANCE))
         self._period, self._status = -1, Restamper()
 
-    def setpoint(self, epoch: int) -> bytes:
+    def setpoint(self, epoch: int, frame: str = WORLD_FRAME) -> bytes:
         now, following = self._times.tolist()
         if following - now != self._period:
             self._period, blank = following - now, blank_trajectory(self._body_frame, 2)
-            fill_trajectory(blank, (self._guidance["now"], self._guidance["next"]), epoch)
+            fill_trajectory(blank, (self._guidance["now"], self._guidance["next"]), epoch, frame)
             self._stencil = Stencil(blank, _point_numbers)
         return self._stencil.filled(epoch + now, self._numbers.ravel())
 
@@ -153,7 +153,7 @@ class GuidanceListener:
     """Keeps the newest setpoint and status that share a stamp, as one GUIDANCE."""
 
     def __init__(self, node: StackNode) -> None:
-        self.records = np.zeros(1, GUIDANCE)
+        self._node, self.records = node, np.zeros(1, GUIDANCE)
         self._times, self._numbers = _pair_of(self.records)
         self._picker = Picker(MultiDOFJointTrajectory, self._learn)
         self._statuses = Memo(DiagnosticArray, _read_status)
@@ -177,7 +177,8 @@ class GuidanceListener:
                 "a setpoint has two points, now and when the next is due, "
                 "each with a velocity and an acceleration"
             )
-        self._offsets: list[int] = read_trajectory(message, 0)["time"].tolist()
+        times = read_trajectory(message, 0, self._node.world_frame)["time"]
+        self._offsets: list[int] = times.tolist()
         return _point_numbers
 
     def _on_setpoint(self, data: bytes) -> None:

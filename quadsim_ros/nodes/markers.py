@@ -20,9 +20,11 @@ _STONE, _FRAME = (0.62, 0.66, 0.72, 1.0), (0.85, 0.85, 0.88, 1.0)
 _FRONT, _REAR = (1.0, 0.45, 0.1, 0.8), (0.2, 0.55, 0.95, 0.8)
 
 
-def scene_markers(world: World, vehicle: Vehicle, body_frame: str, stamp: int) -> MarkerArray:
+def scene_markers(
+    world: World, vehicle: Vehicle, body_frame: str, stamp: int, world_frame: str = WORLD_FRAME
+) -> MarkerArray:
     # A new vehicle may have fewer parts than the last.
-    markers = [Marker(header=header(stamp, WORLD_FRAME), action=Marker.DELETEALL)]
+    markers = [Marker(header=header(stamp, world_frame), action=Marker.DELETEALL)]
 
     def add(
         group: str,
@@ -34,7 +36,7 @@ def scene_markers(world: World, vehicle: Vehicle, body_frame: str, stamp: int) -
     ) -> Any:
         moves = group == "vehicle"
         marker = Marker(ns=group, id=len(markers), type=kind, frame_locked=moves)
-        marker.header = header(stamp, body_frame if moves else WORLD_FRAME)
+        marker.header = header(stamp, body_frame if moves else world_frame)
         set_xyz(marker.scale, size)
         set_xyz(marker.pose.position, position)
         set_xyzw(marker.pose.orientation, orientation)

@@ -64,10 +64,10 @@ def json_object(text: str) -> dict[str, Any]:
     return content
 
 
-def check_world_frame(message: Any, alternative: str = "") -> None:
-    if message.header.frame_id not in ("", WORLD_FRAME):
-        frame = message.header.frame_id
-        raise BadMessageError(f'unknown frame "{frame}"; use "{WORLD_FRAME}"{alternative}')
+def check_world_frame(message: Any, alternative: str = "", *, world: str = WORLD_FRAME) -> None:
+    """Nav2 and RViz send goals in `map`, which is the world too."""
+    if (frame := message.header.frame_id) not in ("", world, "map"):
+        raise BadMessageError(f'unknown frame "{frame}"; use "{world}"{alternative}')
 
 
 def xyz(source: Any) -> Vector:

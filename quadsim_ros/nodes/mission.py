@@ -55,6 +55,7 @@ class MissionNode(Follower):
 
         self.listen("controller/status", self._on_controller, raw=True)
         self.listen_surely("mission/goal", self._on_goal)
+        self.listen_surely("goal_pose", functools.partial(self._on_goal, planar=True))
         # Most ticks need only their stamp read. Only a Python mission looks at the rotors.
         self._topics = ["battery_state", *["rotors/state"] * bool(self._programme.script), "odom"]
         self._odometry = OdometryReader(self._feedback, with_variances=True)
@@ -140,13 +141,15 @@ class MissionNode(Follower):
             speeds = self._rotors.read(self._latest["rotors/state"][1])
             feedback["rotors"]["speeds"][:rotor_count] = speeds
 
-    def _on_goal(self, message: Any) -> None:
-        check_world_frame(message)
+    def _on_goal(self, message: Any, planar: bool = False) -> None:
+        check_world_frame(message, world=self.world_frame)
         position, yaw = xyz(message.pose.position), heading(xyzw(message.pose.orientation))
         if not self.briefing:
             raise BadMessageError("no simulator yet")
+        if planar:
+            position = (position[0], position[1], self._operator.cruise_altitude)
         if warning := self._operator.go_to(position, yaw)[1]:
-            self.warn_rarely("goal", f"mission/goal: {warning}")
+            self.warn_rarely("goal", f"{'goal_pose' if planar else 'mission/goal'}: {warning}")
 
     def _on_service(self, name: str) -> tuple[bool, str]:
         answer: tuple[bool, str] = (

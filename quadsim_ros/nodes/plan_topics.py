@@ -9,7 +9,6 @@ from quadsim_ros.mission.mission import Mission
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.guidance import GuidanceWriter, blank_trajectory, fill_trajectory
 from quadsim_ros.nodes.messages import header, set_xyz, set_xyzw
-from quadsim_ros.runtime.frames import WORLD_FRAME
 
 _REFERENCE_POINTS = 41
 _REFERENCE_SPACING = NANOSECONDS // 20
@@ -34,7 +33,7 @@ class PlanTopics:
     def publish(self) -> None:
         mission, guidance = self._mission, self._mission.guidance
         self._time = int(guidance["now"]["time"])
-        self._setpoint = self._writer.setpoint(self._epoch)
+        self._setpoint = self._writer.setpoint(self._epoch, self._node.world_frame)
         self._status = self._writer.status(self._epoch + self._time, mission.state)
         if mission.course.plans_made != self._plans_shown:
             self._plans_shown = mission.course.plans_made
@@ -62,18 +61,18 @@ class PlanTopics:
                 self._time + index * _REFERENCE_SPACING for index in range(1, _REFERENCE_POINTS)
             ]
             points = [self._mission.guidance["now"], *self._mission.course.sample(times)]
-            fill_trajectory(self._reference, points, self._epoch)
+            fill_trajectory(self._reference, points, self._epoch, self._node.world_frame)
         outlet.publish(self._reference)
 
     def _publish_path(self) -> None:
-        course = self._mission.course
+        course, frame = self._mission.course, self._node.world_frame
         start = course.pieces["start"][0]
         end = course.pieces["start"][-1] + course.pieces["duration"][-1]
         count = min(int((end - start) / _PATH_SPACING) + 2, _MOST_PATH_POINTS)
-        path = Path(header=header(self._epoch + self._time, WORLD_FRAME))
+        path = Path(header=header(self._epoch + self._time, frame))
         for point in course.sample([nanoseconds(time) for time in np.linspace(start, end, count)]):
             x, y, z = point["position"].tolist()
-            pose = PoseStamped(header=header(self._epoch + int(point["time"]), WORLD_FRAME))
+            pose = PoseStamped(header=header(self._epoch + int(point["time"]), frame))
             set_xyz(pose.pose.position, (x, y, max(z, 0.0)))  # a landing is planned through it
             set_xyzw(pose.pose.orientation, point["orientation"].tolist())
             path.poses.append(pose)

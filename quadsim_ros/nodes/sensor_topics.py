@@ -1,5 +1,6 @@
 """The sensors' messages: filling them for the simulator, and reading them for the estimator."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ from std_msgs.msg import Header
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import BadMessageError, check_finite, set_xyz, set_xyzw, xyz
-from quadsim_ros.runtime.frames import WORLD_FRAME, frame_name, imu_frame
+from quadsim_ros.runtime.frames import frame_name, imu_frame
 from quadsim_ros.sensors.gnss import wander_of
 from quadsim_ros.sensors.magnetometer import MICROTESLA
 from quadsim_ros.specs import sensors as spec
@@ -25,6 +26,8 @@ SENSOR_OF = {
     "range": "range",
     "imu/data": "imu",
 }
+# The range is that of one ray. RViz and costmaps need a cone, so it gets a small lidar's.
+_BEAM_WIDTH = math.radians(2.0)
 
 
 class SensorTopics:
@@ -40,7 +43,7 @@ class SensorTopics:
         frames = {"imu/data": imu_frame(sensors), "range": "range_link"}
         for topic, message in self._messages.items():
             frame = frame_name(self._node.namespace, frames.get(topic, "base_link"))
-            message.header.frame_id = WORLD_FRAME if topic == "gnss/velocity" else frame
+            message.header.frame_id = self._node.world_frame if topic == "gnss/velocity" else frame
         self._list = Header()
 
     def publish(self, time: int, samples: Record) -> None:
@@ -93,7 +96,10 @@ def _blank_messages(sensors: spec.Sensors) -> dict[str, Any]:
     fix.position_covariance[::4] = np.square(wander_of(gnss)) + gnss.noise**2
     fix.position_covariance_type = NavSatFix.COVARIANCE_TYPE_KNOWN
     distance = Range(
-        radiation_type=Range.INFRARED, min_range=beam.min_range, max_range=beam.max_range
+        radiation_type=Range.INFRARED,
+        field_of_view=_BEAM_WIDTH,
+        min_range=beam.min_range,
+        max_range=beam.max_range,
     )
     if hasattr(distance, "variance"):  # since Iron
         distance.variance = beam.noise**2

@@ -59,6 +59,7 @@ class SimulatorNode(StackNode):
         self._scene.check()
         check_new_path("summary", settings.summary)
         declare_settings(self, settings, self._on_settings)
+        self.world_frame = settings.world_frame
         self._peers = read_peers(self, settings)
         self.load_compiled_code()
         neighbours.refuse_a_second_simulator()
@@ -121,6 +122,7 @@ class SimulatorNode(StackNode):
             **self._neighbours.identity,
             "epoch_ns": self._gate.epoch,
             "view_since_ns": self._view_since,
+            "topics": self._neighbours.remapped,
             "seed": scene.settings.seed,
             "simulator": to_plain(scene.settings),
             **self._peers,

@@ -1,21 +1,20 @@
 """Publishes the simulator's state. What nobody subscribes to is not built."""
 
-import importlib.util
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import TransformStamped, Vector3Stamped, WrenchStamped
+from geometry_msgs.msg import Vector3Stamped, WrenchStamped
 from rosgraph_msgs.msg import Clock
 
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
-from quadsim_ros.nodes.base import StackNode, message_type
+from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.markers import scene_markers
-from quadsim_ros.nodes.messages import header, set_xyz, set_xyzw, to_stamp
+from quadsim_ros.nodes.messages import set_xyz, to_stamp
 from quadsim_ros.nodes.sensor_topics import SensorTopics
 from quadsim_ros.nodes.telemetry import battery_message, rotor_statuses
 from quadsim_ros.nodes.tick_messages import STATE_SIZE, as_numbers, joints_stencil, odometry_stencil
+from quadsim_ros.nodes.transform_topics import TransformTopics
 from quadsim_ros.physics.plant import Plant
-from quadsim_ros.runtime.frames import WORLD_FRAME, fixed_frames
 from quadsim_ros.runtime.scene import Scene
 from quadsim_ros.sensors.readings import TruthReader
 from quadsim_ros.sensors.suite import SensorSuite
@@ -29,14 +28,13 @@ class StateTopics:
         self._truth, self._sensor_topics = TruthReader(), SensorTopics(node)
         self._slow_period = nanoseconds(1 / settings.telemetry_rate)
         self._tick = nanoseconds(settings.tick)
-        self._with_tf = settings.publish_tf and importlib.util.find_spec("tf2_msgs") is not None
+        self._transforms = TransformTopics(node, settings.publish_tf)
 
         # The kept messages share one stamp, so that it is set once a tick.
         self._stamp = to_stamp(0)
         self._clock = Clock(clock=self._stamp)
-        self._odometry = odometry_stencil(node.body_frame)
-        self._transform = self._kept(TransformStamped(child_frame_id=node.body_frame), WORLD_FRAME)
-        self._wind = self._kept(Vector3Stamped(), WORLD_FRAME)
+        self._odometry = odometry_stencil(node.body_frame, node.world_frame)
+        self._wind = self._kept(Vector3Stamped(), node.world_frame)
         self._wrench = self._kept(WrenchStamped(), node.body_frame)
 
         slow = {
@@ -45,9 +43,8 @@ class StateTopics:
             "wrench": self._wrench_message,
         }
         fast = {"/clock": lambda readings: self._clock} if owns_clock else {}
-        if self._with_tf:
-            self._tf = message_type("/tf")(transforms=[self._transform])
-            fast["/tf"] = self._tf_message
+        if self._transforms.is_moving:
+            fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
         fast["rotors/state"] = self._joints_message
         self._fast = [(node.outlet(topic), build) for topic, build in fast.items()]
         self._odometry_outlet = node.outlet("odom")
@@ -66,20 +63,14 @@ class StateTopics:
         )
         self._sensors.update()
         self._sensor_topics.restart(plant.vehicle.sensors, epoch)
-        markers = scene_markers(scene.world, plant.vehicle, self._node.body_frame, epoch)
-        self._node.outlet("markers").publish(markers)
+        node = self._node
+        markers = scene_markers(
+            scene.world, plant.vehicle, node.body_frame, epoch, node.world_frame
+        )
+        node.outlet("markers").publish(markers)
 
     def publish_fixed_frames(self, view: View) -> None:
-        """All of them each time, since a late subscriber gets only the last message."""
-        if not self._with_tf:
-            return
-        stamp, transforms = self._epoch + self._plant.time, []
-        for frame in fixed_frames(self._plant.vehicle, self._node.namespace, view):
-            fixed = TransformStamped(header=header(stamp, frame.parent), child_frame_id=frame.name)
-            set_xyz(fixed.transform.translation, frame.position)
-            set_xyzw(fixed.transform.rotation, frame.orientation)
-            transforms.append(fixed)
-        self._node.outlet("/tf_static").publish(message_type("/tf_static")(transforms=transforms))
+        self._transforms.publish_fixed(self._plant.vehicle, view, self._epoch + self._plant.time)
 
     def publish(self, mission_is_due: bool | None) -> None:
         """The battery goes with each tick that the mission answers; with None, at the slow rate."""
@@ -104,11 +95,6 @@ class StateTopics:
     def _kept(self, message: Any, frame: str) -> Any:
         message.header.stamp, message.header.frame_id = self._stamp, frame
         return message
-
-    def _tf_message(self, readings: Record) -> Any:
-        set_xyz(self._transform.transform.translation, readings["odometry"]["position"].tolist())
-        set_xyzw(self._transform.transform.rotation, readings["odometry"]["orientation"].tolist())
-        return self._tf
 
     def _joints_message(self, readings: Record) -> Any:
         return self._joints.filled(self._now, self._rotor_numbers.ravel())

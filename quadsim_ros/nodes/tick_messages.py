@@ -35,8 +35,8 @@ def _state_and_variances(cursor: Cursor) -> list[int]:
     return [*pose, *twist, *pose_covariance[:15], *twist_covariance[:15]]
 
 
-def odometry_stencil(body_frame: str) -> Stencil:
-    return Stencil(Odometry(header=header(0, WORLD_FRAME), child_frame_id=body_frame), _state)
+def odometry_stencil(body_frame: str, world_frame: str = WORLD_FRAME) -> Stencil:
+    return Stencil(Odometry(header=header(0, world_frame), child_frame_id=body_frame), _state)
 
 
 class OdometryReader:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from quadsim_ros.physics.quaternions import Quaternion, tilting_to
+from quadsim_ros.physics.quaternions import IDENTITY, Quaternion, tilting_to
 from quadsim_ros.physics.vectors import ZERO, vector
 from quadsim_ros.sensors.camera.mount import OPTICAL, VIEWS
 from quadsim_ros.sensors.imu import mounting_of
@@ -11,7 +11,7 @@ from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.sensors import Imu, RangeFinder, Sensors
 from quadsim_ros.specs.vehicle import Vehicle
 
-WORLD_FRAME = "odom"
+WORLD_FRAME = "odom"  # unless simulator.world_frame names another
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,16 @@ def frame_name(namespace: str, name: str) -> str:
 
 def rotor_names(count: int) -> list[str]:
     return [f"rotor{index}" for index in range(count)]
+
+
+def propeller_frame(hub: str) -> str:
+    return f"{hub}_propeller"
+
+
+def resting_propellers(vehicle: Vehicle, namespace: str) -> list[FixedFrame]:
+    """The turning links of `robot_description`, at an angle of zero."""
+    hubs = (frame_name(namespace, name) for name in rotor_names(len(vehicle.rotors)))
+    return [FixedFrame(hub, propeller_frame(hub), ZERO, IDENTITY) for hub in hubs]
 
 
 def imu_frame(sensors: Sensors) -> str:

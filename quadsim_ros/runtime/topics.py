@@ -28,6 +28,7 @@ _JOINTS, _STRING = "sensor_msgs/msg/JointState", "std_msgs/msg/String"
 _POSE, _JOY = "geometry_msgs/msg/PoseStamped", "sensor_msgs/msg/Joy"
 _IMAGE, _CAMERA_INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
 
+ROBOT_DESCRIPTION = "robot_description"
 TOPICS = {
     "/clock": Topic("rosgraph_msgs/msg/Clock", "simulator", _TICK),
     "/tf": Topic("tf2_msgs/msg/TFMessage", "simulator", _TICK),
@@ -50,6 +51,7 @@ TOPICS = {
     "camera/depth": Topic(_IMAGE, "simulator", _PERIODIC, recorded=False),
     "camera/camera_info": Topic(_CAMERA_INFO, "simulator", _PERIODIC, recorded=False),
     "vehicle/description": Topic(_STRING, "simulator", _LATCHED, kept=1),
+    ROBOT_DESCRIPTION: Topic(_STRING, "simulator", _LATCHED, kept=1),
     "sim/settings": Topic(_STRING, "simulator", _LATCHED, kept=1),
     "sim/epoch": Topic("std_msgs/msg/Header", "simulator", _LATCHED, kept=1),
     "sim/summary": Topic(_STRING, "simulator", _SPORADIC, kept=1),
@@ -63,6 +65,7 @@ TOPICS = {
     "mission/reference": Topic(_TRAJECTORY, "mission", _PERIODIC, recorded=False),
     "mission/path": Topic("nav_msgs/msg/Path", "mission", _LATCHED, kept=1),
     "mission/goal": Topic(_POSE, "", _SPORADIC),
+    "goal_pose": Topic(_POSE, "", _SPORADIC),
     "controller/status": Topic(_DIAGNOSTICS, "controller", _PERIODIC),
     "command/trajectory": Topic(_TRAJECTORY, "", _SPORADIC),
     "command/pose": Topic(_POSE, "", _SPORADIC),

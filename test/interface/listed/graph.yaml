@@ -69,6 +69,8 @@ mission publishes:
 mission reads:
 - battery_state sensor_msgs/msg/BatteryState best_effort
 - controller/status diagnostic_msgs/msg/DiagnosticArray best_effort
+- goal_pose geometry_msgs/msg/PoseStamped best_effort
+- goal_pose geometry_msgs/msg/PoseStamped reliable
 - mission/goal geometry_msgs/msg/PoseStamped best_effort
 - mission/goal geometry_msgs/msg/PoseStamped reliable
 - odometry/filtered nav_msgs/msg/Odometry best_effort
@@ -127,6 +129,7 @@ recorder reads:
 - pilot/command sensor_msgs/msg/Joy reliable
 - pressure sensor_msgs/msg/FluidPressure reliable
 - range sensor_msgs/msg/Range reliable
+- robot_description std_msgs/msg/String reliable latched
 - rotors/state sensor_msgs/msg/JointState reliable
 - rotors/telemetry diagnostic_msgs/msg/DiagnosticArray reliable
 - sim/epoch std_msgs/msg/Header reliable latched
@@ -153,6 +156,7 @@ simulator publishes:
 - odom nav_msgs/msg/Odometry reliable
 - pressure sensor_msgs/msg/FluidPressure reliable
 - range sensor_msgs/msg/Range reliable
+- robot_description std_msgs/msg/String reliable latched
 - rotors/state sensor_msgs/msg/JointState reliable
 - rotors/telemetry diagnostic_msgs/msg/DiagnosticArray reliable
 - sim/epoch std_msgs/msg/Header reliable latched
