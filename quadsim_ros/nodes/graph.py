@@ -15,7 +15,7 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import json_object
 from quadsim_ros.nodes.middleware import network_settings
-from quadsim_ros.runtime.noticeboard import discovery_range
+from quadsim_ros.runtime.distribution import discovery_range
 from quadsim_ros.runtime.topics import RECORDED, TOPICS, Cadence, absolute
 from quadsim_ros.runtime.wiring import ROSBAG2
 from quadsim_ros.specs.errors import InputError

@@ -12,6 +12,7 @@ from std_msgs.msg import Header
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import BadMessageError, check_finite, set_xyz, set_xyzw, xyz
+from quadsim_ros.runtime.distribution import set_range_variance
 from quadsim_ros.runtime.frames import frame_name, imu_frame
 from quadsim_ros.sensors.gnss import wander_of
 from quadsim_ros.sensors.magnetometer import MICROTESLA
@@ -101,8 +102,7 @@ def _blank_messages(sensors: spec.Sensors) -> dict[str, Any]:
         min_range=beam.min_range,
         max_range=beam.max_range,
     )
-    if hasattr(distance, "variance"):  # since Iron
-        distance.variance = beam.noise**2
+    set_range_variance(distance, beam.noise**2)
     return {
         "imu/data": imu,
         "imu/mag": field,

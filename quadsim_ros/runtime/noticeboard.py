@@ -69,7 +69,3 @@ class Noticeboard:
             return status, f"node {first_to_end} refused to start"
         cause = f"signal {-status}" if status < 0 else f"exit status {status}"
         return EXIT_FAILED, f"node {first_to_end} died ({cause}), so the stack stops"
-
-
-def discovery_range() -> str:
-    return os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") or "LOCALHOST"
