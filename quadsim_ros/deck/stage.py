@@ -12,7 +12,7 @@ import viser
 from quadsim_ros.deck import meshes, palette
 from quadsim_ros.deck.craft import LAYERS, Craft, wxyz
 from quadsim_ros.deck.server import at_once
-from quadsim_ros.physics.quaternions import from_roll_pitch_yaw
+from quadsim_ros.physics.rotations import from_rpy_degrees
 from quadsim_ros.sensors.camera.shading import paints
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
@@ -83,7 +83,7 @@ class Stage:
         for shape in sorted({obstacle.shape for obstacle in world.obstacles}):
             chosen = [obstacle.shape == shape for obstacle in world.obstacles]
             alike = list(itertools.compress(world.obstacles, chosen))
-            turns = [from_roll_pitch_yaw(*map(math.radians, each.rpy_deg)) for each in alike]
+            turns = [from_rpy_degrees(each.rpy_deg) for each in alike]
             mesh = meshes.unit_solid(shape)
             handle = self._scene.add_batched_meshes_simple(
                 f"/world/{shape}",

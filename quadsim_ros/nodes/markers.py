@@ -1,6 +1,5 @@
 """The world and the vehicle as RViz markers: the same shapes that contact uses."""
 
-import math
 from typing import Any
 
 from geometry_msgs.msg import Point
@@ -8,7 +7,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from quadsim_ros.nodes.messages import header, set_xyz, set_xyzw
 from quadsim_ros.physics.envelope import DISC_THICKNESS
-from quadsim_ros.physics.quaternions import IDENTITY, Quaternion, from_roll_pitch_yaw, tilting_to
+from quadsim_ros.physics.quaternions import IDENTITY, Quaternion, tilting_to
+from quadsim_ros.physics.rotations import from_rpy_degrees
 from quadsim_ros.physics.vectors import ZERO, vector
 from quadsim_ros.runtime.frames import WORLD_FRAME
 from quadsim_ros.specs.schema import Vector
@@ -45,7 +45,7 @@ def scene_markers(
         return marker
 
     for obstacle in world.obstacles:
-        turned = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg))
+        turned = from_rpy_degrees(obstacle.rpy_deg)
         add("world", _SHAPES[obstacle.shape], obstacle.extent, _STONE, obstacle.position, turned)
 
     hull = 2 * vehicle.hull_radius

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation
+from transforms3d.euler import euler2mat
 
 from quadsim_ros.kernel import Floats
 from quadsim_ros.specs.errors import InputError
@@ -43,9 +43,9 @@ def obstacles_near(worlds: list[Any], low: Floats, high: Floats) -> list[Obstacl
 
 
 def corners(obstacle: Obstacle) -> Floats:
-    turn = Rotation.from_euler("xyz", obstacle.rpy_deg, degrees=True)
+    turn = euler2mat(*map(math.radians, obstacle.rpy_deg))
     own = np.array(_CORNERS[obstacle.shape]) * obstacle.extent / 2
-    points: Floats = turn.apply(own) + obstacle.position
+    points: Floats = own @ turn.T + obstacle.position
     return points
 
 
