@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,13 +14,13 @@ from quadsim_ros.specs.errors import InputError, install_hint
 try:
     from rosbags import interfaces
     from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
-    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+    from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 except ImportError:
     raise InputError(install_hint("rosbags", "bags")) from None
 
 _ACTUATORS = "std_msgs/Header header\nfloat64[] position\nfloat64[] velocity\nfloat64[] normalized"
 _NO_LIMIT = interfaces.QosTime(9223372036, 854775807)
-_METADATA_VERSION: Final = 9  # Jazzy's, and Kilted's
+_METADATA_VERSION: Final = 8  # Humble cannot read the QoS profiles of 9
 
 
 def _offered_quality(kept: int) -> interfaces.Qos:
@@ -36,6 +37,10 @@ def _offered_quality(kept: int) -> interfaces.Qos:
         _NO_LIMIT,
         False,
     )
+
+
+def _field_lines(definition: str) -> list[str]:
+    return sorted(re.findall(r"^\S+ [a-z]\w*$", definition, re.MULTILINE))
 
 
 class _IndexOnDisk:
@@ -74,10 +79,15 @@ class NewBag:
     def __init__(self, path: Path) -> None:
         self.types = get_typestore(Stores.ROS2_JAZZY)
         self.types.register(get_types_from_msg(_ACTUATORS, TOPICS["command/motor_speed"].type))
+        self._definitions: dict[str, str] = {}
         self._writer = Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
         self._storage: Any = None  # while the file is open
         self._connections: dict[str, interfaces.Connection] = {}
         self.note = self._writer.set_custom_data
+
+    def define(self, kind: str, definition: str) -> None:
+        """Store a type as this text in the .msg format, which includes the types inside it."""
+        self._definitions[kind] = definition
 
     def write(self, name: str, topic: Topic, stamp: int, data: bytes | memoryview) -> None:
         try:
@@ -113,12 +123,30 @@ class NewBag:
     def _connect(self, name: str, topic: Topic) -> None:
         if not self._connections:
             self._open()
-        self._connections[name] = self._writer.add_connection(
+        definition, digest = self._describe(topic.type)
+        connection = self._writer.add_connection(
             name,
             topic.type,
-            typestore=self.types,
+            msgdef=definition,
+            rihs01=digest or "none",
             offered_qos_profiles=[_offered_quality(topic.kept)],
         )
+        # The writer insists on a hash, but readers refuse a wrong one and do without.
+        self._connections[name] = self._writer.connections[-1] = connection._replace(digest=digest)
+
+    def _describe(self, kind: str) -> tuple[str, str]:
+        """The definition and hash. Jazzy's, which has the constants, if its fields are the same."""
+        definition = self._definitions.get(kind)
+        if kind in self.types.fielddefs:
+            usual = self.types.generate_msgdef(kind, ros_version=2)[0]
+            if definition is None or _field_lines(definition) == _field_lines(usual):
+                return usual, self.types.hash_rihs01(kind)
+        store, definition = get_typestore(Stores.EMPTY), self._definitions[kind]
+        try:
+            store.fielddefs = get_types_from_msg(definition, kind)
+            return definition, store.hash_rihs01(kind)
+        except (KeyError, TypesysError):  # rosbags knows no wide strings
+            return definition, ""
 
     def _open(self) -> None:
         try:

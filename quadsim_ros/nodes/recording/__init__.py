@@ -1,0 +1,1 @@
+"""The parts of the recorder that deal with the user's own topics and nodes."""
