@@ -15,6 +15,7 @@ from quadsim_ros.nodes.follower import read_briefing
 from quadsim_ros.nodes.messages import BadMessageError, check_simulation_time, json_object
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
+from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.runtime.distribution import publisher_count
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
@@ -22,8 +23,8 @@ from quadsim_ros.runtime.topics import (
     MOTOR_TOPICS,
     RECORDED,
     RECORDER_WINDOW,
+    TOPICS,
     Cadence,
-    absolute,
 )
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.sensors import Gnss
@@ -57,6 +58,7 @@ class RecorderNode(StackNode):
         # Without Numba the camera declines, and would be waited for in vain.
         self._filmed = CAMERA_TOPICS if settings.camera and numba_version() else {}
         self._topics = _SUBSCRIBED | self._filmed
+        self._bag.remap({name: self.resolve_topic_name(name) for name in TOPICS})
         self._taps: dict[str, tuple[tuple[bool, bool], Any]] = {}
         self._latest: dict[str, int] = {}  # the newest stamp of each topic
         self._last_data: dict[str, bytes] = {}
@@ -115,7 +117,7 @@ class RecorderNode(StackNode):
 
     def wind_down(self) -> None:
         """A signal may reach the whole stack at once, before the simulator's last words."""
-        summary = absolute("sim/summary", self.namespace)
+        summary = self._bag.name_of("sim/summary")
         self.spin_until(
             lambda: (
                 "sim/summary" in self._latest
@@ -173,7 +175,7 @@ class RecorderNode(StackNode):
     def _follow_publishers(self) -> None:
         """Subscribe reliably, and with history, as far as every publisher of a topic allows."""
         for name in self._topics:
-            found = self.get_publishers_info_by_topic(absolute(name, self.namespace))
+            found = self.get_publishers_info_by_topic(name)  # it applies the remaps
             offers = [publisher.qos_profile for publisher in found]
             reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
             latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
@@ -186,6 +188,8 @@ class RecorderNode(StackNode):
             if present <= wanted:
                 return
             self.inbox.remove(subscription)
+        # From the installed type, since Humble's Range has a field less than Jazzy's.
+        self._bag.define(TOPICS[name].type, definition_of(message_type(name)))
         qos = quality(reliable=wanted[0], latched=wanted[1])
         callback = functools.partial(self._on_message, name)
         self._taps[name] = (
@@ -215,7 +219,8 @@ class RecorderNode(StackNode):
         self._latest[name], self._last_data[name] = stamp, data
         # So that a replay delivers a fix as late as the receiver did.
         late = self._vehicle.sensors.effective(Gnss).latency if name.startswith("gnss/") else 0.0
-        self._bag.write(name, stamp + nanoseconds(late), data)
+        if self._bag.claim(name):
+            self._bag.write(name, stamp + nanoseconds(late), data)
 
     def _check_in_turn(self, name: str, stamp: int) -> None:
         """Another robot's message on a topic of ours would spoil the bag's time."""

@@ -22,6 +22,7 @@ from std_msgs.msg import String
 
 from quadsim_ros import fly
 from quadsim_ros.analysis.bags import reader
+from quadsim_ros.runtime.topics import TOPICS
 
 
 def read_bag(path):
@@ -60,13 +61,21 @@ def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandb
     heights = fly(duration=8, seed=9).trace.position[:, 2].tolist()
     assert [m.pose.pose.position.z for _, m in topics["/odom"]] == heights
     assert [m.transforms[0].transform.translation.z for _, m in topics["/tf"]] == heights
-    assert "rotor3" in [t.child_frame_id for t in topics["/tf_static"][0][1].transforms]
+    fixed = {t.child_frame_id for t in topics["/tf_static"][0][1].transforms}
+    links = set(re.findall(r'<link name="(.*?)"', topics["/robot_description"][0][1].data))
+    assert "rotor3" in fixed and links - fixed == {"base_link"}
     assert [m.status[0].name for _, m in topics["/events"]] == ["armed", "liftoff"]
     assert json.loads(topics["/sim/summary"][0][1].data) == summary
     settings = json.loads(topics["/sim/settings"][0][1].data)
     assert (settings["seed"], settings["mission"]["mission"]) == (9, "demo")
     metadata = yaml.safe_load((folder / "metadata.yaml").read_text())
-    assert metadata["rosbag2_bagfile_information"]["custom_data"]["quadsim_seed"] == "9"
+    metadata = metadata["rosbag2_bagfile_information"]
+    assert (metadata["version"], metadata["custom_data"]["quadsim_seed"]) == (8, "9")
+    for entry in (each["topic_metadata"] for each in metadata["topics_with_message_count"]):
+        # Humble takes the profiles for a text of YAML, with rmw's numbers for the policies.
+        (profile,) = yaml.safe_load(entry["offered_qos_profiles"])
+        latched = TOPICS.get(entry["name"], TOPICS.get(entry["name"][1:])).kept
+        assert (profile["reliability"], profile["durability"]) == (1, 1 if latched else 2)
     with (folder / "my bag_0.mcap").open("rb") as file:  # the name that `ros2 bag reindex` needs
         assert sum(1 for _ in make_reader(file).iter_messages(topics=["/odom"])) == 2001
 

@@ -9,14 +9,15 @@ class Clock:
     def __init__(self) -> None:
         self.now: int | None = None  # the newest stamp of the vehicle's state
         self._first = 0  # the end of the first second
+        self._logged_by_stamps = True
 
-    def follow(self, stamp: int) -> bool:
+    def follow(self, stamp: int, logged: int) -> bool:
         """False if time has gone back, as when the simulator is started again."""
         # A lone stamp from the future must not make all that follow look like a new start.
         began_again = self.now is not None and stamp <= self._first < self.now - NANOSECONDS
         if self.now is None:
             self._first = stamp + NANOSECONDS
-        self.now = stamp
+        self.now, self._logged_by_stamps = stamp, logged == stamp
         return not began_again
 
     def place(self, stamp: int | None) -> int:
@@ -24,3 +25,7 @@ class Clock:
         if self.now is None:
             return stamp or 0
         return stamp if stamp and abs(stamp - self.now) < _ASTRAY else self.now
+
+    def place_logged(self, logged: int) -> int | None:
+        """For a message whose stamp is no guide. None if it came before the vehicle's state."""
+        return logged if self.now is not None and self._logged_by_stamps else self.now

@@ -15,7 +15,7 @@ from quadsim_ros.analysis.bags.clock import Clock
 from quadsim_ros.analysis.bags.decoding import UNREADABLE, decoder
 from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.bags.storage import Bag, is_bag
-from quadsim_ros.analysis.bags.vehicles import choose_namespace, is_topic
+from quadsim_ros.analysis.bags.vehicles import CLOCKS, Vehicles
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.runtime.topics import TOPICS
@@ -41,7 +41,6 @@ _DOCUMENTS = {
 }
 _NOTES = ("events", "mission/status", "sim/epoch")
 _USUAL = (*_SERIES, *_DOCUMENTS, *_NOTES)
-_CLOCKS = ("odom", "odometry/filtered", "imu/data", "rotors/state")  # the first that is there
 
 
 class _SecondRunError(Exception):
@@ -49,16 +48,13 @@ class _SecondRunError(Exception):
 
 
 class _Reader:
-    def __init__(self, bag: Bag, namespace: str, topics: Collection[str]) -> None:
-        self._clock = Clock()
+    def __init__(self, vehicles: Vehicles, namespace: str, topics: Collection[str]) -> None:
+        self._clock, bag = Clock(), vehicles.bag
         self._recording = Recording(name=bag.name, namespace=namespace, notices=bag.notices)
         self._names = {
-            channel: name
-            for channel in bag.channels
-            for name in topics
-            if is_topic(channel, name, namespace)
+            channel: name for name in topics for channel in vehicles.channels(name, namespace)
         }
-        self._timekeeper = next((name for name in _CLOCKS if name in self._names.values()), "")
+        self._timekeeper = next((name for name in CLOCKS if name in self._names.values()), "")
         self._series: dict[str, collectors.Collector] = {}
         self._unreadable: Counter[str] = Counter()
         self._last_status = b""
@@ -88,7 +84,7 @@ class _Reader:
         def handle(data: bytes, logged: int) -> None:
             try:
                 stamp = leading_stamp(data)
-                if keeps_time and not clock.follow(stamp):
+                if keeps_time and not clock.follow(stamp, logged):
                     raise _SecondRunError
                 take(clock.place(stamp) if may_stray else stamp, data)
             except UNREADABLE:
@@ -134,12 +130,28 @@ class _Reader:
         return takers.get(name, take_document)
 
 
+def _to_all(handlers: list[Handler]) -> Handler:
+    def handle(data: bytes, logged: int) -> None:
+        for each in handlers:
+            each(data, logged)
+
+    return handlers[0] if len(handlers) == 1 else handle
+
+
 def read_fleet(
-    bag: Bag, namespaces: Sequence[str], topics: Collection[str], progress: Progress | None = None
+    vehicles: Vehicles,
+    namespaces: Sequence[str],
+    topics: Collection[str],
+    progress: Progress | None = None,
 ) -> list[Recording]:
     """Those topics of several vehicles, in one pass. The recordings share their notices."""
-    readers = [_Reader(bag, namespace, topics) for namespace in namespaces]
-    handlers = {channel: take for reader in readers for channel, take in reader.handlers().items()}
+    readers, bag = [_Reader(vehicles, space, topics) for space in namespaces], vehicles.bag
+    takers: dict[Channel, list[Handler]] = {}  # a remap can make vehicles share a topic
+    for reader in readers:
+        for channel, take in reader.handlers().items():
+            if take:
+                takers.setdefault(channel, []).append(take)
+    handlers = {channel: _to_all(several) for channel, several in takers.items()}
     try:
         bag.read(handlers.get, progress)
     except _SecondRunError:
@@ -148,7 +160,8 @@ def read_fleet(
 
 
 def read_vehicle(bag: Bag, namespace: str | None, progress: Progress | None = None) -> Recording:
-    return read_fleet(bag, [choose_namespace(bag, namespace)], _USUAL, progress)[0]
+    vehicles = Vehicles(bag)
+    return read_fleet(vehicles, [vehicles.choose(namespace)], _USUAL, progress)[0]
 
 
 def read_bag(

@@ -2,13 +2,14 @@
 
 import copy
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from quadsim_ros.analysis.bags.decoding import UNREADABLE
 from quadsim_ros.analysis.bags.new_bag import NewBag
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.runtime.frames import fixed_frames
+from quadsim_ros.runtime.frames import fixed_frames, resting_propellers
 from quadsim_ros.runtime.topics import TOPICS, absolute
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.vehicle import Vehicle
@@ -19,8 +20,10 @@ class BagWriter:
         self.path, self._namespace = path, namespace
         self._bag = NewBag(path)
         self._store = self._bag.types
-        self.flush, self.close = self._bag.flush, self._bag.close
-        self._with_tf = self._keeps_clock = True
+        self.flush, self.close, self.define = self._bag.flush, self._bag.close, self._bag.define
+        self._with_fixed_tf = self._with_moving_tf = self._keeps_clock = True
+        self._remapped: Mapping[str, str] = {}
+        self._owners: dict[str, tuple[str, str]] = {}  # of each topic in the bag
 
     def of(self, namespace: str) -> "BagWriter":
         """The same bag, for the topics of one of its vehicles."""
@@ -29,14 +32,30 @@ class BagWriter:
         self._keeps_clock = False
         return view
 
+    def remap(self, remapped: Mapping[str, str]) -> None:
+        """Store these topics under other, absolute names."""
+        self._remapped = remapped
+
+    def name_of(self, topic: str) -> str:
+        return self._remapped.get(topic) or absolute(topic, self._namespace)
+
+    def claim(self, topic: str) -> bool:
+        """False if another vehicle or name stores the same topic, as with /diagnostics."""
+        claimant = self._namespace, topic
+        return self._owners.setdefault(self.name_of(topic), claimant) == claimant
+
     def begin_flight(self, settings: dict[str, Any]) -> None:
         """Note the settings in the bag's metadata."""
         self._bag.note("quadsim_seed", str(settings["seed"]))
         self._bag.note("quadsim_settings", json.dumps(settings))
-        self._with_tf = settings["simulator"]["publish_tf"]
+        publish_tf = settings["simulator"]["publish_tf"]
+        self._with_fixed_tf = bool(publish_tf)
+        self._with_moving_tf = bool(publish_tf) and publish_tf != "static"
 
     def write_fixed_frames(self, stamp: int, vehicle: Vehicle, view: View) -> None:
         time = self._new("builtin_interfaces/msg/Time", *divmod(stamp, NANOSECONDS))
+        frames = fixed_frames(vehicle, self._namespace, view)
+        frames += resting_propellers(vehicle, self._namespace)  # RViz needs each link's frame
         transforms = [
             self._transform(
                 self._new("std_msgs/msg/Header", time, frame.parent),
@@ -44,13 +63,13 @@ class BagWriter:
                 frame.position,
                 frame.orientation,
             )
-            for frame in fixed_frames(vehicle, self._namespace, view)
+            for frame in frames
         ]
-        if self._with_tf:
+        if self._with_fixed_tf:
             self._write_new("/tf_static", stamp, transforms)
 
     def write(self, topic: str, stamp: int, data: bytes | memoryview) -> None:
-        self._bag.write(absolute(topic, self._namespace), TOPICS[topic], stamp, data)
+        self._bag.write(self.name_of(topic), TOPICS[topic], stamp, data)
 
     def write_clock_and_pose(self, stamp: int, odometry_data: bytes) -> bool:
         """False if it is garbled."""
@@ -60,7 +79,7 @@ class BagWriter:
             return False
         if self._keeps_clock:
             self._write_new("/clock", stamp, odometry.header.stamp)
-        if self._with_tf:
+        if self._with_moving_tf:
             p, q = odometry.pose.pose.position, odometry.pose.pose.orientation
             pose = (p.x, p.y, p.z), (q.x, q.y, q.z, q.w)
             self._write_new(

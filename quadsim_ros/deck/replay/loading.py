@@ -14,7 +14,7 @@ from quadsim_ros.analysis.bags.reader import read_fleet  # first: it has the ins
 from quadsim_ros.analysis.bags.channel import Progress
 from quadsim_ros.analysis.bags.recording import Odometry, Recording
 from quadsim_ros.analysis.bags.storage import Bag
-from quadsim_ros.analysis.bags.vehicles import choose_namespace, is_topic, namespaces
+from quadsim_ros.analysis.bags.vehicles import Vehicles
 from quadsim_ros.deck.take import Track
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.specs.errors import InputError
@@ -54,12 +54,13 @@ class Replayed:
 def load_bag(path: str, namespace: str | None, progress: Progress | None) -> list[Replayed]:
     """Every vehicle that has a pose, the wanted one first."""
     with Bag(Path(path).expanduser()) as bag:
-        spaces = namespaces(bag)
+        vehicles = Vehicles(bag)
+        spaces = vehicles.namespaces
         if namespace is not None or not spaces:
-            spaces = list(dict.fromkeys([choose_namespace(bag, namespace), *spaces]))
-        true = all(any(is_topic(each, "odom", space) for each in bag.channels) for space in spaces)
+            spaces = list(dict.fromkeys([vehicles.choose(namespace), *spaces]))
+        true = all(vehicles.channels("odom", space) for space in spaces)
         topics = _TOPICS if true else (*_TOPICS, "odometry/filtered")
-        recordings = read_fleet(bag, spaces, topics, progress)
+        recordings = read_fleet(vehicles, spaces, topics, progress)
     moving = [(each, motion) for each in recordings if (motion := each.odometry or each.estimate)]
     if not moving or (namespace is not None and moving[0][0] is not recordings[0]):
         raise InputError(
