@@ -1,37 +1,51 @@
 """command/attitude as the autopilot: when its commands act, and when the controller waits."""
 
 import time
+from typing import Any
 
 from quadsim_ros.control.arbiter import Arbiter
 from quadsim_ros.control.commands import Command
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.base import StackNode
+from quadsim_ros.nodes.commands import read_attitude
 from quadsim_ros.nodes.follower import Briefing
+from quadsim_ros.nodes.messages import from_stamp
 
+NO_COMMAND = "none"  # the frame_id on sim/attitude for a period that brought none
 _KEPT = 16
 _EXPLAIN_AFTER = 2.0  # s of wall time
 
 
 class AttitudeStream:
-    """In lockstep there is one command for each setpoint, with its stamp. Others are ignored."""
+    """In lockstep there is one command for each setpoint, with its stamp. Others are ignored.
+
+    With `control_period` there is one for each period instead, which the simulator has picked.
+    """
 
     def __init__(self, node: StackNode, briefing: Briefing, arbiter: Arbiter) -> None:
         self.is_the_autopilot = briefing.autopilot == "external_attitude"
         self._node, self._briefing, self._arbiter = node, briefing, arbiter
-        self._heard: dict[int, Command] = {}
+        self._heard: dict[int, Command | None] = {}
         self._has_begun = False
         self._due, self._due_since = -1, 0.0
         if self.is_the_autopilot:
             arbiter.arm(False)  # so that the mission does not fly it meanwhile
 
-    def hear(self, stamp: int, command: Command) -> None:
+    def hear(self, stamp: int, command: Command | None) -> None:
         if not self._briefing.lockstep:
             self._heard.clear()
         self._heard.setdefault(stamp, command)
         if len(self._heard) > _KEPT:
             del self._heard[next(stale for stale in self._heard if stale != self._due)]
 
+    def hear_picked(self, message: Any) -> None:
+        command = None if message.header.frame_id == NO_COMMAND else read_attitude(message)
+        self.hear(from_stamp(message.header.stamp), command)
+
     def is_awaited(self, stamp: int, setpoint_stamp: int) -> bool:
+        if period := self._briefing.control_period:
+            self._due = stamp - stamp % period
+            return stamp == self._due and stamp not in self._heard
         expected = self._has_begun or self._briefing.waits_for_autopilot
         if not self.is_the_autopilot or not (expected or self._heard):
             return False
@@ -47,7 +61,7 @@ class AttitudeStream:
                 "attitude",
                 f"waiting for command/attitude stamped {stamp / NANOSECONDS:.9g} s (stamps seen: "
                 f"{seen or 'none'}); copy the stamp of each mission/setpoint, "
-                "or turn lockstep off",
+                "set control_period for a node on a timer, or turn lockstep off",
             )
         return stamp not in self._heard
 

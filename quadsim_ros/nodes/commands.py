@@ -69,7 +69,7 @@ def _velocity(message: Any, context: Context) -> Command:
     return Velocity(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
 
 
-def _attitude(message: Any, context: Context) -> Command:
+def read_attitude(message: Any, context: Context | None = None) -> Command:
     orientation = None if message.orientation_covariance[0] == -1 else xyzw(message.orientation)
     return Attitude(orientation, xyz(message.angular_velocity), xyz(message.linear_acceleration)[2])
 
@@ -83,7 +83,7 @@ READERS: dict[str, Callable[[Any, Context], Command]] = {
     "command/trajectory": _trajectory,
     "command/pose": _pose,
     "command/velocity": _velocity,
-    "command/attitude": _attitude,
+    "command/attitude": read_attitude,
     "command/throttle": _throttle,
 }
 

@@ -34,6 +34,7 @@ class ControllerNode(Follower):
         self._odometry = OdometryReader(self._feedback, with_variances=False)
         self._rotor_speeds = self._feedback[0]["rotors"]["speeds"]
         self._statuses = Restamper()
+        self._hears_picked_attitudes = False
 
         for topic in ("controller/status", "command/motor_throttle", "command/motors"):
             self.outlet(topic)
@@ -44,10 +45,10 @@ class ControllerNode(Follower):
             listen(topic, functools.partial(self._on_command, topic, reader))
         self.listen("pilot/command", self._on_sticks)
         self.listen("rotors/state", self._on_rotors, raw=True)
-        self.listen("odom", self._on_odometry, raw=True)
         self.create_service(SetBool, "controller/arm", self._on_arm)
 
     def restart(self, briefing: Briefing) -> None:
+        self.fly_on_odometry(briefing, self._on_odometry)
         self._controller = Controller(
             briefing.vehicle, briefing.site.gravity, self._settings, briefing.timing
         )
@@ -61,6 +62,9 @@ class ControllerNode(Follower):
             )
         ]
         self._guidance.restart(briefing.epoch)
+        if briefing.control_period and not self._hears_picked_attitudes:
+            self._hears_picked_attitudes = True
+            self.listen("sim/attitude", lambda message: self._attitudes.hear_picked(message))
         self._odometry_stamp = self._rotors_stamp = self._answered = -1
         self._reported: tuple[int, str, bool] | None = None
         self._status = b""
@@ -117,6 +121,13 @@ class ControllerNode(Follower):
             return self._rotors_stamp >= self.epoch
         return self._rotors_stamp == stamp and stamp < self._guidance.valid_until
 
+    def lacking(self) -> tuple[int, str] | None:
+        if self._rotors_stamp > self._odometry_stamp:
+            return self._rotors_stamp, self.odometry_topic
+        if self._rotors_stamp < self._odometry_stamp:
+            return self._odometry_stamp, self.resolve_topic_name("rotors/state")
+        return None
+
     def _on_rotors(self, data: bytes) -> None:
         stamp = stamp_of(data)
         if self.is_of_this_flight(stamp):
@@ -148,7 +159,9 @@ class ControllerNode(Follower):
         )
         arbiter, command = self._controller.arbiter, reader(message, context)
         if self._attitudes.is_the_autopilot and topic == "command/attitude":
-            return self._attitudes.hear(from_stamp(message.header.stamp), command)
+            if not self.briefing.control_period:  # else the simulator picks, on sim/attitude
+                self._attitudes.hear(from_stamp(message.header.stamp), command)
+            return
         arbiter.command(command, continues=topic == "command/trajectory")
         if not arbiter.armed:
             self.warn_rarely(

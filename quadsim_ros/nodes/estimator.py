@@ -6,7 +6,7 @@ from quadsim_ros.estimation.estimator import Estimator
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.follower import Briefing, Follower
 from quadsim_ros.nodes.gathering import SampleGatherer
-from quadsim_ros.nodes.messages import header, write_odometry
+from quadsim_ros.nodes.messages import from_stamp, header, write_odometry
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.specs.settings import EstimatorSettings
@@ -15,6 +15,8 @@ _LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and can
 
 
 class EstimatorNode(Follower):
+    feeds_autopilot = True
+
     def __init__(self) -> None:
         super().__init__("estimator")
         self._settings: EstimatorSettings = read_settings(self)
@@ -53,3 +55,5 @@ class EstimatorNode(Follower):
     def _publish(self) -> None:
         if self._saw_the_start:
             self.outlet("odometry/filtered").publish(self._message)
+            if self.briefing and self.briefing.control_period:
+                self.acknowledge(from_stamp(self._message.header.stamp))

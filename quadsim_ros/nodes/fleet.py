@@ -7,7 +7,7 @@ from std_msgs.msg import String
 
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.narrator import Narrator
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.parameters import declare_settings, read_settings, take_parameter
 from quadsim_ros.nodes.timekeeper import Timekeeper
 from quadsim_ros.runtime.result import Result
 from quadsim_ros.specs.errors import InputError
@@ -18,8 +18,7 @@ from quadsim_ros.specs.settings import SimulatorSettings
 class FleetNode(StackNode):
     def __init__(self) -> None:
         super().__init__("simulator")
-        awaited = self.get_parameter("awaited").value
-        self.undeclare_parameter("awaited")
+        awaited = take_parameter(self, "awaited")
         self._settings: SimulatorSettings = read_settings(self)
         declare_settings(self, self._settings, self._on_settings)
         self._keeper = self.shared(Timekeeper, self._settings)

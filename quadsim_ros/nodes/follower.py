@@ -1,21 +1,30 @@
 """A node that starts afresh at every epoch of the simulator."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.estimation.model import Site
-from quadsim_ros.nodes.base import StackNode
+from quadsim_ros.kernel import nanoseconds
+from quadsim_ros.nodes.base import StackNode, message_type, quality
 from quadsim_ros.nodes.messages import (
     BadMessageError,
     check_simulation_time,
     from_stamp,
+    header,
     json_object,
 )
+from quadsim_ros.nodes.outside_node import OutsideNode
 from quadsim_ros.runtime.frames import WORLD_FRAME
+from quadsim_ros.runtime.topics import absolute, command_topics
 from quadsim_ros.specs.document import wrap
+from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.schema import read
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
+
+ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
+LACKS = " lacks "  # in the frame_id on sim/ack, between a node and the topic that it waits for
 
 
 @dataclass(frozen=True)
@@ -29,9 +38,16 @@ class Briefing:
     waits_for_autopilot: bool
     has_controller: bool  # that obeys the mission
     world_frame: str
+    odometry: str  # the topic to fly on
+    truth: str  # the simulator's odom, if it is remapped
+    control_period: int  # ns
     timing: Timing
     site: Site
     vehicle: Vehicle
+
+
+def _one_of(allowed: tuple[str, ...], name: str) -> str:
+    return allowed[allowed.index(name)]
 
 
 def read_briefing(text: str) -> Briefing:
@@ -46,15 +62,20 @@ def read_briefing(text: str) -> Briefing:
             waits_for_autopilot=simulator["wait_for_autopilot"],
             has_controller="controller" in settings and simulator["autopilot"] == "builtin",
             world_frame=simulator.get("world_frame", WORLD_FRAME),
+            odometry=_one_of(ODOMETRY_TOPICS, settings.get("odometry", "odom")),
+            truth=settings.get("topics", {}).get("odom", ""),
+            control_period=nanoseconds(simulator.get("control_period", 0.0)),
             timing=Timing(tick=simulator["tick"], command_delay=simulator["command_delay"]),
             site=read(Site, wrap(settings["site"], "site")),
             vehicle=load_vehicle(dict(settings["vehicle"])),
         )
-    except (ValueError, KeyError, TypeError, OverflowError) as error:
+    except (ValueError, KeyError, TypeError, OverflowError, AttributeError) as error:
         raise BadMessageError(f"these are not a simulator's settings ({error})") from None
 
 
 class Follower(StackNode):
+    feeds_autopilot = False  # a user's autopilot may read what it publishes
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.briefing: Briefing | None = None
@@ -62,6 +83,9 @@ class Follower(StackNode):
         self.ticking = False  # set by the subclass once it has seen a tick of this epoch
         self._announced: Briefing | None = None
         self._announced_epoch: int | None = None
+        self._odometry_subscription: Any = None
+        self._autopilot: OutsideNode | None = None
+        self._lacked: tuple[int, str] | None = None
         self.outlet("events")
         self.outlet("sim/ack")
         self.listen("sim/settings", self._on_settings, latched=True)
@@ -70,6 +94,26 @@ class Follower(StackNode):
     def restart(self, briefing: Briefing) -> None:
         """Return to the first state."""
 
+    def fly_on_odometry(self, briefing: Briefing, callback: Callable[[bytes], None]) -> None:
+        """Subscribe to the odometry that the simulator names. No remap may make that the truth."""
+        self.odometry_topic = self.resolve_topic_name(briefing.odometry)
+        truth = briefing.truth or absolute("odom", self.namespace)
+        if briefing.odometry != "odom" and self.odometry_topic == truth:
+            raise InputError(
+                f"with the remaps, {briefing.odometry} is {truth}, where the simulator publishes "
+                "the truth, so it would not fly on the estimate; give the two different names"
+            )
+        if old := self._odometry_subscription:
+            if old.topic_name == self.odometry_topic:
+                return
+            self.inbox.remove(old)
+        kind, qos = message_type("odom"), quality(reliable=False, latched=False)
+        self._odometry_subscription = self.inbox.add(kind, briefing.odometry, callback, qos, True)
+
+    def lacking(self) -> tuple[int, str] | None:
+        """The tick that it cannot answer yet, and the topic that it waits for."""
+        return None
+
     def is_of_this_flight(self, stamp: int) -> bool:
         """For a message of the stack's own. Another robot may use the same topic."""
         check_simulation_time(stamp)
@@ -77,7 +121,11 @@ class Follower(StackNode):
 
     def do_chores(self) -> None:
         if self.briefing and not self.ticking:
-            self.acknowledge(self.epoch)
+            self._acknowledge_restart(self.briefing)
+        before, self._lacked = self._lacked, self.lacking() if self.briefing else None
+        if self._lacked and self._lacked == before:  # so that a stall names its true cause
+            stamp, topic = self._lacked
+            self.outlet("sim/ack").publish(header(stamp, f"{self.role}{LACKS}{topic}"))
 
     def _on_settings(self, message: Any) -> None:
         briefing = read_briefing(message.data)
@@ -96,4 +144,14 @@ class Follower(StackNode):
             self.briefing, self.epoch, self.ticking = briefing, briefing.epoch, False
             self.world_frame = briefing.world_frame
             self.restart(briefing)
-            self.acknowledge(self.epoch)
+            self._acknowledge_restart(briefing)
+
+    def _acknowledge_restart(self, briefing: Briefing) -> None:
+        """An autopilot on a timer waits for no message, so the link to it must be up first."""
+        if briefing.control_period and self.feeds_autopilot:
+            topics = command_topics(briefing.autopilot)
+            self._autopilot = self._autopilot or OutsideNode(self, topics, ())
+            self._autopilot.look()
+            if not self._autopilot.is_ready:
+                return
+        self.acknowledge(self.epoch)

@@ -31,13 +31,17 @@ class Mailroom:
     def __init__(self, context: Any) -> None:
         self._context = context
         self._takers: dict[int, tuple[Any, Callable[[], None]]] = {}  # by the handle's pointer
+        self._clients: dict[int, tuple[Any, Callable[[], None]]] = {}
         self._wait_set: Any = None
 
     def add(self, handle: Any, take: Callable[[], None]) -> None:
         self._takers[handle.pointer], self._wait_set = (handle, take), None
 
+    def add_client(self, handle: Any, take: Callable[[], None]) -> None:
+        self._clients[handle.pointer], self._wait_set = (handle, take), None
+
     def remove(self, handle: Any) -> None:
-        del self._takers[handle.pointer]
+        del (self._takers if handle.pointer in self._takers else self._clients)[handle.pointer]
         self._wait_set = None
 
     def close(self) -> None:
@@ -46,22 +50,30 @@ class Mailroom:
 
     def deliver(self, timeout: float) -> bool:
         """Wait for messages, and call back on those that came. False if none did."""
-        takers = self._takers
+        takers, clients = self._takers, self._clients
         if not takers:
             time.sleep(timeout)
             return False
         if self._wait_set is None:
             handle = self._context.handle
-            self._wait_set = rclpy_implementation.WaitSet(len(takers), 0, 0, 0, 0, 0, handle)
+            self._wait_set = rclpy_implementation.WaitSet(
+                len(takers), 0, 0, len(clients), 0, 0, handle
+            )
         wait_set = self._wait_set
         wait_set.clear_entities()
         for handle, _ in takers.values():
             wait_set.add_subscription(handle)
+        for handle, _ in clients.values():
+            wait_set.add_client(handle)
         wait_set.wait(nanoseconds(timeout))
         ready = wait_set.get_ready_entities("subscription")
         for pointer in ready:
             if pointer in takers:
                 takers[pointer][1]()
+        # After the messages, which a node sent before its reply.
+        for pointer in wait_set.get_ready_entities("client") if clients else ():
+            if pointer in clients:
+                clients[pointer][1]()
         return bool(ready)
 
 
@@ -92,6 +104,21 @@ class Inbox:
 
         self._mailroom.add(subscription.handle, take)
         return subscription
+
+    def add_client(self, kind: Any, service: str, callback: Callable[[int, Any], None]) -> Any:
+        """Send with `client.handle.send_request`. The callback gets its number, and the reply."""
+        client = self._node.create_client(kind, service, callback_group=self._group)
+
+        def take() -> None:
+            while (taken := client.handle.take_response(kind.Response))[0] is not None:
+                callback(taken[0].request_id.sequence_number, taken[1])
+
+        self._mailroom.add_client(client.handle, take)
+        return client
+
+    def remove_client(self, client: Any) -> None:
+        self._mailroom.remove(client.handle)
+        self._node.destroy_client(client)
 
     def remove(self, subscription: Any) -> None:
         self._mailroom.remove(subscription.handle)

@@ -1,37 +1,30 @@
-"""Turns the wiring into launch actions. Both launch files are made here."""
+"""Turns arguments into a running stack, for the two launch files and for the action `Stack`."""
 
-import asyncio
-import contextlib
 import difflib
-import os
-import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from launch import LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
-    ExecuteProcess,
+    GroupAction,
+    IncludeLaunchDescription,
     LogInfo,
-    OpaqueCoroutine,
     OpaqueFunction,
-    Shutdown,
 )
-from launch.logging import get_logger
-from launch_ros.actions import Node
 from launch_ros.utilities import prefix_namespace
 
+from quadsim_ros.nodes.launched_stack import LaunchedStack, StackError, stacks_of
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.fleet_wiring import wire_request
-from quadsim_ros.runtime.heartbeat import Vigil
-from quadsim_ros.runtime.noticeboard import Noticeboard
-from quadsim_ros.runtime.processes import write_parameters
 from quadsim_ros.runtime.request import Request
-from quadsim_ros.runtime.signals import EXIT_FAILED
-from quadsim_ros.runtime.wiring import Member
-from quadsim_ros.specs.document import Entry
+from quadsim_ros.runtime.topics import resolved
+from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.inherited_file import judge_inherited_file
+from quadsim_ros.specs.parameter_file import NOT_SETTINGS, SETTING_NAMES, read_parameter_file
 from quadsim_ros.specs.parameters import (
     ARGUMENTS,
     argument_layers,
@@ -40,50 +33,152 @@ from quadsim_ros.specs.parameters import (
 )
 from quadsim_ros.specs.schema import Rule, convert
 
-_FULL_STACK_ONLY = ("mission", "autopilot", "pilot")
+__all__ = ["LAUNCH_ARGUMENTS", "StackError", "launch_description", "start_stack"]
 
-
-class StackError(RuntimeError):
-    """An exception is the one way to make `ros2 launch` exit with a status other than 0."""
+_FULL_STACK_ONLY = ("mission", "autopilot", "pilot", "feedback")
+LAUNCH_ARGUMENTS = {name: describe_argument(name) for name in ARGUMENTS} | {
+    "params_file": "a YAML file of parameters, laid over config/quadsim.yaml",
+    "namespace": "the namespace of every node",
+    "rviz": "true opens RViz; closing it leaves the flight running",
+    "shutdown": "false leaves the launch's other processes running after the flight "
+    "(default: true)",
+}
 
 
 def launch_description(*, simulator_only: bool) -> LaunchDescription:
-    names = [name for name in ARGUMENTS if not (simulator_only and name in _FULL_STACK_ONLY)]
-    descriptions = {name: describe_argument(name) for name in names} | {
-        "params_file": "a YAML file of parameters, laid over config/quadsim.yaml",
-        "namespace": "the namespace of every node",
-        "rviz": "true opens RViz; closing it leaves the flight running",
-    }
+    names = [name for name in LAUNCH_ARGUMENTS if not (simulator_only and name in _FULL_STACK_ONLY)]
 
     def start(context: Any) -> list[Any]:
         given = context.launch_configurations
-        try:
-            # launch_ros applies a PushRosNamespace to nodes alone, and a fleet is no Node.
-            pushed = prefix_namespace(given.get("ros_namespace"), given["namespace"] or None)
-            namespace = clean_namespace(pushed or "")
-            layers = argument_layers({name: given[name] for name in names}, "{}:=")
-            request = Request(given["params_file"], layers, namespace)
-            rviz = convert(bool, Rule(""), Entry(given["rviz"] or "false", "rviz:="), "")
-            stack = wire_request(request, simulator_only=simulator_only, rviz=rviz)
-        except InputError as error:
-            raise StackError(str(error)) from None
-        prepare_kernels(stack.has_estimator)
-        watcher = _Watcher(request.settings().simulator.stall_timeout)
-        actions = [watcher.action_for(member, namespace) for member in stack.members]
-        actions.append(OpaqueCoroutine(coroutine=watcher.keep_vigil))
-        notices = _typos(given, descriptions) + stack.notices
-        return [LogInfo(msg=notice) for notice in notices] + actions
+        arguments = {name: given[name] for name in names}
+        arguments["simulator_only"] = str(simulator_only)
+        arguments["shutdown"] = given["shutdown"] or "true"
+        if _is_included(context):
+            notices = _drop_what_is_the_parents(arguments, given.get("ros_namespace", ""))
+        else:
+            notices = _typos(given, names)
+        return [LogInfo(msg=text) for text in notices] + start_stack(context, arguments, "{}:=")
 
-    # An empty default lets the parameter files speak.
-    arguments = [
-        DeclareLaunchArgument(name, default_value="", description=description)
-        for name, description in descriptions.items()
+    # An empty default lets the parameter files speak. The group keeps it from an including file.
+    declared = [
+        DeclareLaunchArgument(name, default_value="", description=LAUNCH_ARGUMENTS[name])
+        for name in names
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=start)])
+    return LaunchDescription([GroupAction([*declared, OpaqueFunction(function=start)])])
+
+
+def start_stack(
+    context: Any,
+    arguments: Mapping[str, str],
+    spelling: str,
+    parameters: Iterable[Any] = (),
+    remappings: Iterable[tuple[str, str]] = (),
+    on_exit: Sequence[Any] = (),
+) -> list[Any]:
+    """The actions of one stack. `spelling`, such as "{}:=", names an argument in errors."""
+
+    def is_on(name: str) -> bool:
+        entry = Entry(arguments.get(name) or "false", spelling.format(name))
+        return bool(convert(bool, Rule(""), entry, ""))
+
+    given = context.launch_configurations
+    try:
+        request = _request(given, arguments, spelling, parameters, remappings)
+        clock = _clock_of(context, request)
+        request, notices = _with_one_clock(context, request, clock)
+        stack = wire_request(request, simulator_only=is_on("simulator_only"), rviz=is_on("rviz"))
+        shutdown = is_on("shutdown")
+    except InputError as error:
+        raise StackError(str(error)) from None
+    prepare_kernels(stack.has_estimator)
+    simulator = request.settings().simulator
+    launched = LaunchedStack(stack, simulator.stall_timeout, shutdown, on_exit)
+    launched.clock = clock if simulator.publish_clock else None
+    notices += _ignored_parameters(given.get("global_params", ())) + stack.notices
+    return [LogInfo(msg=notice) for notice in notices] + launched.start(context)
+
+
+def _request(
+    given: Mapping[str, Any],
+    arguments: Mapping[str, str],
+    spelling: str,
+    parameters: Iterable[Any],
+    remappings: Iterable[tuple[str, str]],
+) -> Request:
+    pushed = prefix_namespace(given.get("ros_namespace"), arguments.get("namespace") or None)
+    namespace, file, layers = clean_namespace(pushed or ""), arguments.get("params_file"), []
+    for each in parameters:
+        if not isinstance(each, Path):
+            values = {
+                name: _plain(value) for name, value in each.items() if name not in NOT_SETTINGS
+            }
+            layers.append(wrap(values, "parameters"))
+        elif file or layers:
+            layers.append(read_parameter_file(each, namespace))
+        else:
+            file = str(each)  # as params_file it may also have sections for a fleet's vehicles
+    layers += argument_layers({name: arguments.get(name) for name in ARGUMENTS}, spelling)
+    rules: dict[str, str] = {}
+    for source, target in (*given.get("ros_remaps", ()), *remappings):
+        rules.setdefault(source, target)  # in ROS the first rule that matches wins
+    return Request(file, layers, namespace, rules)
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _clock_of(context: Any, request: Request) -> tuple[int, str]:
+    """The domain and the name of a stack's /clock."""
+    domain = context.environment.get("ROS_DOMAIN_ID", "").strip()
+    name = resolved("/clock", request.namespace, request.remappings)
+    return int(domain) if domain.isdecimal() else 0, name
+
+
+def _with_one_clock(
+    context: Any, request: Request, clock: tuple[int, str]
+) -> tuple[Request, list[str]]:
+    """The first running stack of a launch has /clock, whichever of them starts faster."""
+    owners = (stack for stack in stacks_of(context) if stack.is_running and stack.clock == clock)
+    if not (owner := next(owners, None)) or not request.settings().simulator.publish_clock:
+        return request, []
+    taken = f"the stack in /{owner.namespace} publishes {clock[1]}"
+    if request.settings().simulator.control_period:
+        raise InputError(
+            f"control_period: your timer must run on its own simulator's clock, but {taken}. "
+            "Fly the vehicles as one fleet, or remap /clock for each stack and its autopilot"
+        )
+    layers = [*request.layers, wrap({"simulator.publish_clock": False}, "launch")]
+    notice = f"{taken}, so the one in /{request.namespace} does not; take time from stamps"
+    return replace(request, layers=layers), [notice]
+
+
+def _is_included(context: Any) -> bool:
+    """`ros2 launch` includes the file that it was given, as the whole of its first event."""
+    known = context.get_locals_as_dict()
+    outermost = getattr(known.get("event"), "launch_description", LaunchDescription())
+    return not any(
+        isinstance(entity, IncludeLaunchDescription)
+        and Path(entity.launch_description_source.location).resolve()
+        == Path(known["current_launch_file_path"]).resolve()
+        for entity in outermost.entities[:1]
+    )
+
+
+def _drop_what_is_the_parents(arguments: dict[str, str], pushed: str) -> list[str]:
+    """An include opens no scope, so the including file's arguments arrive as ours."""
+    if f"/{arguments['namespace'].strip('/')}/" in f"/{pushed}/":
+        arguments["namespace"] = ""
+    if not arguments["params_file"]:
+        return []
+    is_ours, notice = judge_inherited_file(Path(arguments["params_file"]))
+    if not is_ours:
+        arguments["params_file"] = ""
+    return [notice] if notice else []
 
 
 def _typos(given: Iterable[str], known: Collection[str]) -> list[str]:
-    """Launch takes any name without a word. It may be an including file's, so it is not refused."""
+    """Launch takes any name without a word."""
     return [
         f"{name}:= is ignored; did you mean {nearest}:=?"
         for name in given
@@ -92,48 +187,12 @@ def _typos(given: Iterable[str], known: Collection[str]) -> list[str]:
     ]
 
 
-class _Watcher:
-    """Ends the launch when an essential process ends, or hangs."""
-
-    def __init__(self, patience: float) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="quadsim-")
-        self._board = Noticeboard(Path(self._folder.name), os.getpid())
-        self._flight_is_over = False
-        self._vigil = Vigil(self._board.folder, patience)
-
-    async def keep_vigil(self, context: Any) -> None:
-        with contextlib.suppress(asyncio.CancelledError):  # as the launch shuts down
-            while not self._vigil.problem:
-                await asyncio.sleep(0.25)
-                for warning in self._vigil.look():
-                    get_logger("quadsim").warning(warning)
-            raise StackError(self._vigil.problem)
-
-    def action_for(self, member: Member, namespace: str) -> Any:
-        def on_exit(event: Any, context: Any) -> list[Any]:
-            if self._flight_is_over and member.essential and event.returncode == EXIT_FAILED:
-                raise StackError(f"node {member.name} did not end cleanly")  # as on a full disk
-            if context.is_shutdown or not member.essential:
-                return []
-            status, problem = self._board.verdict(member.name, event.returncode)
-            if status:
-                raise StackError(problem)
-            self._flight_is_over = True
-            return [Shutdown(reason="the flight is over")]
-
-        watched = self._vigil.watch(member.name) if member.is_watched else {}
-        environment = self._board.environment | watched
-        common = {"output": "screen", "additional_env": environment, "on_exit": on_exit}
-        if member.command:
-            return ExecuteProcess(
-                cmd=list(member.command), name=member.name.replace("/", "_"), **common
-            )
-        return Node(
-            package="quadsim_ros",
-            executable=member.name,
-            namespace=f"/{namespace}",
-            # The file that launch_ros would write lets rcl read record:=1e3 as a number.
-            parameters=[write_parameters(member, self._board.folder)],
-            remappings=list(member.remappings.items()),
-            **common,
-        )
+def _ignored_parameters(global_parameters: Iterable[Any]) -> list[str]:
+    """SetParameter is meant for the user's nodes, but may look as if it reached ours."""
+    names = (each[0] for each in global_parameters if isinstance(each, tuple))
+    return [
+        f"SetParameter {name} does not reach the simulator's nodes; give them their parameters "
+        "in params_file, or in Stack's parameters"
+        for name in dict.fromkeys(names)
+        if name.partition(".")[0] in SETTING_NAMES
+    ]

@@ -41,6 +41,8 @@ def _read_controller(message: Any) -> tuple[str, bool, int]:
 
 
 class MissionNode(Follower):
+    feeds_autopilot = True
+
     def __init__(self) -> None:
         super().__init__("mission")
         self._settings: MissionSettings = read_settings(self)
@@ -60,7 +62,7 @@ class MissionNode(Follower):
         self._topics = ["battery_state", *["rotors/state"] * bool(self._programme.script), "odom"]
         self._odometry = OdometryReader(self._feedback, with_variances=True)
         self._controller_statuses = Memo(DiagnosticArray, _read_controller)
-        for topic in self._topics:
+        for topic in self._topics[:-1]:
             self.listen(topic, functools.partial(self._on_state, topic), raw=True)
         for name in ("takeoff", "hold", "land", "disarm", "resume"):
             self.offer(f"mission/{name}", functools.partial(self._on_service, name))
@@ -70,6 +72,7 @@ class MissionNode(Follower):
             gc.unfreeze()  # or the files that it left open would never be flushed
 
     def restart(self, briefing: Briefing) -> None:
+        self.fly_on_odometry(briefing, functools.partial(self._on_state, "odom"))
         self._mission = Mission(
             self._programme,
             self._settings,
@@ -95,6 +98,7 @@ class MissionNode(Follower):
         # A tick that comes again may be for an autopilot that has only just started.
         if topic == "odom" and stamp == self._latest[topic][0] and self._answered >= 0:
             self._plan.repeat()
+            self._acknowledge_answer()
         self._latest[topic] = stamp, data
         self._answer_if_able()
 
@@ -123,6 +127,18 @@ class MissionNode(Follower):
         self._answered = stamp
         self.report(self._mission.take_events(), self.epoch)
         self._plan.publish()
+        self._acknowledge_answer()
+
+    def _acknowledge_answer(self) -> None:
+        if self.briefing and self.briefing.control_period:
+            self.acknowledge(self._answered)
+
+    def lacking(self) -> tuple[int, str] | None:
+        stamps = {topic: stamp for topic, (stamp, _) in self._latest.items()}
+        behind, newest = min(stamps, key=stamps.__getitem__), max(stamps.values())
+        if stamps[behind] == newest or not self._mission.is_due(newest - self.epoch):
+            return None
+        return newest, self.odometry_topic if behind == "odom" else self.resolve_topic_name(behind)
 
     def _join_late(self, stamp: int) -> None:
         if self._mission.take_over(self._feedback[0]["odometry"]):

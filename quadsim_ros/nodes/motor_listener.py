@@ -17,10 +17,14 @@ _FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
 
 
 class MotorListener:
-    def __init__(self, node: StackNode, admits: Callable[[int], bool]) -> None:
-        """`admits` says whether a well-formed command with that stamp counts."""
+    def __init__(self, node: StackNode, admits: Callable[[int], bool], held: bool = False) -> None:
+        """`admits` says whether a well-formed command with that stamp counts.
+
+        With `held`, the newest command acts only after `release`.
+        """
         self.records, self._admits = np.zeros(1, MOTOR_COMMAND), admits
-        self._values = self.records["values"][0]
+        self._newest = np.zeros(1, MOTOR_COMMAND) if held else self.records
+        self._values = self._newest["values"][0]
         for topic, field in _FIELDS.items():
             node.listen(topic, functools.partial(self._on_joints, field), raw=True)
         if importlib.util.find_spec("actuator_msgs"):
@@ -29,10 +33,13 @@ class MotorListener:
     def restart(self, rotor_count: int, speed: float) -> None:
         self._rotor_count = rotor_count
         self._readers = {field: RotorReader(field, rotor_count) for field in _FIELDS.values()}
-        self.records["throttle"], self._values[:] = False, speed
+        self.records["throttle"], self.records["values"] = False, speed
+
+    def release(self) -> None:
+        self.records[:] = self._newest
 
     def stop_motors(self) -> None:
-        self._values[:] = 0.0
+        self.records["values"] = 0.0
 
     def _on_joints(self, field: str, data: bytes) -> None:
         self._take(stamp_of(data), self._readers[field].read(data), field == "effort")
@@ -43,5 +50,5 @@ class MotorListener:
 
     def _take(self, stamp: int, values: list[float], throttle: bool) -> None:
         if self._admits(stamp):
-            self.records["throttle"] = throttle
+            self._newest["throttle"] = throttle
             self._values[: len(values)] = values

@@ -13,10 +13,19 @@ from rcl_interfaces.msg import (
 
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.specs.document import merge, wrap
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.parameter_file import NOT_SETTINGS
+from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.specs.parameter_file import NODES, NOT_SETTINGS
 from quadsim_ros.specs.parameters import flatten, parameter_values, resolve_settings
-from quadsim_ros.specs.schema import Rule, read
+from quadsim_ros.specs.schema import Rule, read, rules
+
+
+def take_parameter(node: StackNode, name: str) -> Any:
+    """A parameter that the wiring passes and that is no setting; None if it was not given."""
+    if not node.has_parameter(name):
+        return None
+    value = node.get_parameter(name).value
+    node.undeclare_parameter(name)
+    return value
 
 
 def read_settings(node: StackNode) -> Any:
@@ -26,6 +35,14 @@ def read_settings(node: StackNode) -> Any:
         for name, parameter in node.get_parameters_by_prefix("").items()
         if not name.startswith(NOT_SETTINGS)
     }
+    # An unknown name may be meant for every node of a launch, by SetParameter; a near miss is not.
+    known = rules(NODES[node.role])
+    for name in list(given):
+        head = name.partition(".")[0]
+        if head not in known and not suggest(head, known).startswith("did"):
+            node.get_logger().warning(f"parameter {name} is none of this node's, and is ignored")
+            del given[name]
+            node.undeclare_parameter(name)
     for name in given:
         node.undeclare_parameter(name)
     return getattr(resolve_settings(layers=[wrap({node.role: given}, "parameter")]), node.role)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -10,25 +9,28 @@ from rclpy.duration import Duration
 from std_msgs.msg import String
 
 from quadsim_ros.events import WARNING, Event
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.nodes.base import CHORE_PERIOD, StackNode
 from quadsim_ros.nodes.camera_topics import CameraTopics
+from quadsim_ros.nodes.follower import LACKS
 from quadsim_ros.nodes.graph import Neighbours, read_peers
 from quadsim_ros.nodes.guidance import GuidanceListener
 from quadsim_ros.nodes.messages import BadMessageError, from_stamp, header, read_events
 from quadsim_ros.nodes.motor_listener import MotorListener
 from quadsim_ros.nodes.narrator import Narrator
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.parameters import declare_settings, read_settings, take_parameter
+from quadsim_ros.nodes.participants import Participants
+from quadsim_ros.nodes.sim_clock import SimClock
+from quadsim_ros.nodes.stall_watch import StallWatch
 from quadsim_ros.nodes.state_topics import StateTopics
 from quadsim_ros.nodes.timekeeper import Timekeeper
+from quadsim_ros.runtime.control_period import suit_control_period
 from quadsim_ros.runtime.fleet_result import closed
 from quadsim_ros.runtime.gate import Gate
-from quadsim_ros.runtime.heartbeat import START_ALLOWANCE
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.result import Outcome, Result
 from quadsim_ros.runtime.scene import Scene
 from quadsim_ros.runtime.scorecard import Scorecard
-from quadsim_ros.runtime.waiting import EXPLAIN_AFTER, Waiting
 from quadsim_ros.runtime.wiring import ROSBAG2
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.parameters import parameter_values
@@ -48,7 +50,11 @@ class SimulatorNode(StackNode):
     def __init__(self) -> None:
         super().__init__("simulator")
         neighbours = self._neighbours = Neighbours(self)
-        settings: SimulatorSettings = read_settings(self)
+        lockstep_is_auto = take_parameter(self, "lockstep_is_auto")
+        settings, notices = suit_control_period(read_settings(self))
+        for notice in notices:
+            self.get_logger().info(notice)
+        lockstep_is_auto = lockstep_is_auto or settings.lockstep is None
         settings = replace(settings, lockstep=settings.in_lockstep)
         scene = Scene.load(settings)
         # The parameters show the world's conditions, so that reading one gives a number.
@@ -60,32 +66,34 @@ class SimulatorNode(StackNode):
         check_new_path("summary", settings.summary)
         declare_settings(self, settings, self._on_settings)
         self.world_frame = settings.world_frame
-        self._peers = read_peers(self, settings)
+        self.peers = read_peers(self, settings)
         self.load_compiled_code()
         neighbours.refuse_a_second_simulator()
 
         self._tick = nanoseconds(settings.tick)
-        self._gate = Gate(settings, self._peers)
-        self._keeper = self.shared(Timekeeper, settings)
-        self._keeper.vehicles.append(self)
-        self._leads = len(self._keeper.vehicles) == 1
-        self._has_flown = False
-        self._waiting = Waiting()
+        self.gate: Gate = Gate(settings, self.peers, neighbours.remapped)
+        self.keeper = self.shared(Timekeeper, settings)
+        self.keeper.vehicles.append(self)
+        self._leads = len(self.keeper.vehicles) == 1
+        self.has_flown = False
+        self._stalls = StallWatch(self, settings)
 
         self.outlet("sim/summary")
         self.outlet("events")
         self._narrator = Narrator(self)
-        self._state = StateTopics(self, settings, self._leads and neighbours.clock_is_free())
-        self._camera = CameraTopics(self, settings, self._peers)
+        self.clock: SimClock = self.shared(SimClock, self, settings.publish_clock)
+        self._state = StateTopics(self, settings)
+        self._camera = CameraTopics(self, settings, self.peers)
 
         self.listen("events", self._on_events)
         self.listen("sim/ack", self._on_acknowledgement)
         self._guidance = GuidanceListener(self)
-        self._motors = MotorListener(self, self._admits)
-        self._keeper.serve_from(self)
+        self._motors = MotorListener(self, self._admits, held=self.gate.is_on_a_timer)
+        self.outsiders = Participants(self, settings, lockstep_is_auto)
+        self.keeper.serve_from(self)
 
         # `ros2 bag record --use-sim-time` takes a clock that reads zero for no clock.
-        self.restart(self._tick if ROSBAG2 in self._peers else 0)
+        self.restart((self.clock.period or self._tick) if ROSBAG2 in self.peers else 0)
 
     def restart(self, epoch: int) -> None:
         self.plant, self.stamp = self._scene.new_plant(), epoch
@@ -97,15 +105,17 @@ class SimulatorNode(StackNode):
         # These two change nothing; they load the compiled code before the first tick.
         self._scene.new_plant().update(0, self._motors.records)
         Scorecard(self.plant, self._scene.settings).observe(self._guidance.records)
-        self._gate.restart(epoch)
+        self.gate.restart(epoch)
         self._guidance.restart(epoch)
         self._site = self._scene.site(self.plant)
         self._state.restart(self.plant, self._scene, epoch)
         self._camera.restart(self.plant, epoch)
+        for participant in self.outsiders.all:
+            participant.restart()
         self._view_since = epoch
         self._turn_camera()
-        self._published = self._scored = False
-        self._waiting.begin()
+        self.is_published = self._scored = False
+        self._stalls.begin()
         self._ended: Result | None = None
         description = json.dumps(self._scene.vehicle.describe())
         self.outlet("vehicle/description").publish(String(data=description))
@@ -120,12 +130,13 @@ class SimulatorNode(StackNode):
         scene = self._scene
         settings = {
             **self._neighbours.identity,
-            "epoch_ns": self._gate.epoch,
+            "epoch_ns": self.gate.epoch,
             "view_since_ns": self._view_since,
             "topics": self._neighbours.remapped,
+            "odometry": self.outsiders.odometry,
             "seed": scene.settings.seed,
             "simulator": to_plain(scene.settings),
-            **self._peers,
+            **self.peers,
             "vehicle": scene.vehicle.describe(),
             "world": to_plain(scene.world),
             "site": to_plain(self._site),
@@ -141,15 +152,29 @@ class SimulatorNode(StackNode):
         """Where it is, or where its flight ended."""
         return self._scorecard.record["last_position"]
 
-    def act(self) -> float:
-        return self._keeper.act() if self._leads else CHORE_PERIOD
+    @property
+    def samples(self) -> Record:
+        return self._state.samples
 
-    def settle(self) -> bool:
-        """Publish and score this tick, as far as the others allow. True when that is done."""
-        if not self._published:
-            if self._gate.not_reset():
+    @property
+    def gravity(self) -> float:
+        return self._scene.world.gravity
+
+    def act(self) -> float:
+        return self.keeper.act() if self._leads else CHORE_PERIOD
+
+    def deliver(self) -> bool:
+        """Publish this tick, as far as the others allow. True when /clock may follow it."""
+        if not self.is_published:
+            if not self.outsiders.are_ready() or self.gate.not_reset():
                 return False
             self._publish_tick()
+        return not self.outsiders.all or self.outsiders.are_ready_for_clock()
+
+    def settle(self) -> bool:
+        """Score this tick, once it is answered. True when that is done."""
+        if self.outsiders.all and not (self._scored or self.outsiders.have_answered()):
+            return False
         if not self._scored and not self._missing():
             self._scored = True
             if not self._ended and self._scorecard.observe(self._guidance.records):
@@ -157,21 +182,27 @@ class SimulatorNode(StackNode):
         return self._scored
 
     def is_waiting(self) -> bool:
-        return bool(self._missing())
+        """Whether nothing can be done until a message comes."""
+        return not self.outsiders.all and bool(self._missing())
+
+    def inputs_missing(self) -> list[str]:
+        guidance = self._guidance
+        return self.gate.inputs_missing(self.stamp, guidance.began, guidance.valid_until)
 
     def _missing(self) -> list[str]:
-        if not self._published:
-            return self._gate.not_reset()
-        missing = self._gate.missing(self.stamp, self._guidance.valid_until)
-        if not missing and self._keeper.started_at is None and ROSBAG2 in self._peers:
+        awaited = [self.outsiders.awaited] if self.outsiders.awaited else []
+        if not self.is_published:
+            return awaited or self.gate.not_reset()
+        missing = awaited or self.gate.missing(self.stamp, self._guidance.valid_until)
+        if not missing and self.keeper.started_at is None and ROSBAG2 in self.peers:
             return self._neighbours.rosbag2_missing()
         return missing
 
     def advance(self) -> None:
         events = []
-        commanded_at = self._gate.commanded_at
+        commanded_at = self.gate.commanded_at
         if commanded_at is not None and self.stamp - commanded_at >= _SILENCE_STOPS_MOTORS:
-            self._gate.commanded_at = None
+            self.gate.commanded_at = None
             self._motors.stop_motors()
             detail = "no command for 0.5 s, so the motors stop"
             events.append(Event(self.plant.time / NANOSECONDS, "command_timeout", detail, WARNING))
@@ -179,63 +210,46 @@ class SimulatorNode(StackNode):
         self.stamp += self._tick
         if events:
             self.tell(events)
-        self._scored, self._has_flown = False, True
+        self._scored, self.has_flown = False, True
         self._publish_tick()
 
-    def _publish_state(self) -> None:
-        has_mission = "mission" in self._peers or self._guidance.valid_until >= 0
+    def publish_state(self) -> None:
+        has_mission = "mission" in self.peers or self._guidance.valid_until >= 0
         # The setpoint may already have come, when a tick is published again.
         due = not self._guidance.began < self.stamp < self._guidance.valid_until
         self._camera.publish(self._view)
+        if self._leads and not self.clock.is_delayed:
+            self.clock.publish(self.stamp)
+        for participant in self.outsiders.all:
+            participant.before_publishing()
         self._state.publish(due if has_mission else None)
+        for participant in self.outsiders.all:
+            participant.after_publishing()
 
     def _publish_tick(self) -> None:
         if self._view != self._scene.settings.camera.view:
             self._turn_camera()
-        self._publish_state()
-        self._published = True
-        self._waiting.begin()
+        self.publish_state()
+        self.is_published = True
+        self._stalls.begin()
 
     def do_chores(self) -> None:
         if self.exit_status is not None:
             return
         self._camera.do_chores()
-        self._neighbours.look_for_rivals()
-        now, paused = time.monotonic(), self._keeper.paused
+        if self._neighbours.look(self._leads) and self._leads:
+            self.clock.look_for_rivals()
+        for participant in self.outsiders.all:
+            participant.do_chores()
         missing = [] if self._scored else self._missing()
-        waited = self._waiting.so_far(now, paused)
-        state = "paused" if paused else self._guidance.state or "running"
+        waited = self._stalls.look(missing, self._state.audience())
+        state = "paused" if self.keeper.paused else self._guidance.state or "running"
         self._narrator.progress(
             self.plant, self.stamp, "waiting" if missing and waited > 0.5 else state, self._leads
         )
-        if not paused:
-            self._waiting.note_audience(self._state.audience())
-        if missing:
-            self._wait_for(missing, now, waited)
-        elif paused and self._waiting.repeat_is_due(now):
-            self._greet_newcomers()
-
-    def _greet_newcomers(self) -> None:
-        if self._published and self._waiting.has_newcomers(self._state.audience()):
-            self._publish_state()
-
-    def _wait_for(self, missing: list[str], now: float, waited: float) -> None:
-        # Discovery often loses the very first tick, and our own nodes do not mind a repeat.
-        ours = self._scene.settings.autopilot == "builtin" and "controller" in self._peers
-        if self._published and self._waiting.repeat_is_due(now, ours and not self._has_flown):
-            self._publish_state()
-        if waited >= EXPLAIN_AFTER:
-            self.warn_rarely("waiting", f"waiting for {' and '.join(missing)}")
-        timeout = self._scene.settings.stall_timeout
-        # An outside autopilot may take its time to start, and so may nodes started by hand.
-        should_be_ready = ours and (self._published or self.board is not None)
-        is_late = self._has_flown or (should_be_ready and waited >= START_ALLOWANCE)
-        if is_late and not self._keeper.paused and 0 < timeout <= waited:
-            self.get_logger().error(f"stalled for {waited:.0f} s, waiting for {missing[0]}")
-            self._keeper.finish("stalled")
 
     def wind_down(self) -> None:
-        self._keeper.finish("interrupted")
+        self.keeper.finish("interrupted")
 
     def conclude(self, wall_time: float, cut_short: Outcome | None) -> Result:
         self.inbox.deliver(0.0)  # events that left with the last answers
@@ -247,12 +261,12 @@ class SimulatorNode(StackNode):
             self.get_logger().error("the recorder does not answer, so the bag may lack its end")
             result = replace(result, outcome=cut_short or "stalled")
             cut_short = cut_short or "stalled"
-        name = self.namespace if self._keeper.announce else None
+        name = self.namespace if self.keeper.announce else None
         result = closed(result, self._scorecard.events, wall_time, name)
         summary = self.outlet("sim/summary")
         summary.publish(String(data=json.dumps(result.summary())))
         self._narrator.conclude(result)
-        if not self._keeper.announce:
+        if not self.keeper.announce:
             self._narrator.file(result, self._scene.settings.summary)
         if self.plant.time > 0:
             self._recorder_reaches(last + 1, hurried=bool(cut_short))  # its word for the summary
@@ -261,7 +275,7 @@ class SimulatorNode(StackNode):
 
     def _recorder_reaches(self, stamp: int, hurried: bool) -> bool:
         def reached() -> bool:
-            return self._gate.has_done("recorder", stamp)
+            return self.gate.has_done("recorder", stamp)
 
         if not hurried:
             patience = self._scene.settings.stall_timeout or math.inf
@@ -269,7 +283,7 @@ class SimulatorNode(StackNode):
         return self.spin_until(reached, _DRAIN_PATIENCE)
 
     def tell(self, events: list[Event]) -> None:
-        self.report(events, self._gate.epoch)
+        self.report(events, self.gate.epoch)
         self._note(events)
 
     def _note(self, events: list[Event]) -> None:
@@ -278,23 +292,42 @@ class SimulatorNode(StackNode):
 
     def _on_events(self, message: Any) -> None:
         message.status = [entry for entry in message.status if entry.hardware_id != self.role]
-        if any(entry.hardware_id not in self._peers for entry in message.status):
+        if any(entry.hardware_id not in self.peers for entry in message.status):
             self._outside_events += len(message.status)
             if self._outside_events > _MOST_OUTSIDE_EVENTS:
                 raise BadMessageError(f"a flight keeps {_MOST_OUTSIDE_EVENTS} from other nodes")
         now = self.plant.time / NANOSECONDS  # for one that is stamped with wall time
-        events = read_events(message, self._gate.epoch)
+        events = read_events(message, self.gate.epoch)
         self._note([replace(e, time=min(e.time, now)) for e in events if e.time >= 0])
 
     def _on_acknowledgement(self, message: Any) -> None:
         # One past the last tick is the recorder's word for the summary.
         if (stamp := from_stamp(message.stamp)) <= self.stamp + 1:
-            self._gate.acknowledge(message.frame_id, stamp)
+            node, _, topic = message.frame_id.partition(LACKS)
+            if topic:
+                self.gate.note_lack(node, topic, stamp)
+            else:
+                self.gate.acknowledge(node, stamp)
 
     def _admits(self, stamp: int) -> bool:
-        return self._published and self._gate.admit(stamp, self.stamp)
+        if not self.is_published:
+            return False
+        for participant in self.outsiders.all:
+            participant.hear_motors(stamp)
+        return self.gate.is_on_a_timer or self.gate.admit(stamp, self.stamp)
+
+    def apply_motor_command(self) -> None:
+        """With `control_period`, the newest command acts from this tick on."""
+        self._motors.release()
+        self.gate.commanded_at = self.stamp
+
+    def leave_lockstep(self) -> None:
+        self.gate.lockstep = False
+        self._scene = replace(self._scene, settings=replace(self._scene.settings, lockstep=False))
+        self._publish_settings()
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
+        settings = replace(settings, lockstep=self.gate.lockstep)
         scene = replace(self._scene, settings=settings)
         if "vehicle" in changed:
             scene = Scene.load(settings, world=scene.world)
@@ -311,12 +344,12 @@ class SimulatorNode(StackNode):
         if "drag_area" in names and conditions.drag_area is None:
             self.plant.restore_drag_area()
         if settings.camera != self._scene.settings.camera:
-            self._view_since = self.stamp + (self._tick if self._published else 0)
+            self._view_since = self.stamp + (self._tick if self.is_published else 0)
         self._scene = scene
-        self._keeper.pace(settings.real_time_factor)
+        self.keeper.pace(settings.real_time_factor)
         values = parameter_values(settings)
-        self._keeper.share(self, {name: values[name] for name in changed & _FOR_A_WHOLE_FLEET})
+        self.keeper.share(self, {name: values[name] for name in changed & _FOR_A_WHOLE_FLEET})
         if "vehicle" in changed:
-            self._keeper.reset()
+            self.keeper.reset()
         else:
             self._publish_settings()

@@ -1,10 +1,10 @@
 """Publishes the simulator's state. What nobody subscribes to is not built."""
 
+from collections.abc import Callable
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Vector3Stamped, WrenchStamped
-from rosgraph_msgs.msg import Clock
 
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.nodes.base import StackNode
@@ -23,7 +23,7 @@ from quadsim_ros.specs.settings import SimulatorSettings
 
 
 class StateTopics:
-    def __init__(self, node: StackNode, settings: SimulatorSettings, owns_clock: bool) -> None:
+    def __init__(self, node: StackNode, settings: SimulatorSettings) -> None:
         self._node = node
         self._truth, self._sensor_topics = TruthReader(), SensorTopics(node)
         self._slow_period = nanoseconds(1 / settings.telemetry_rate)
@@ -32,7 +32,6 @@ class StateTopics:
 
         # The kept messages share one stamp, so that it is set once a tick.
         self._stamp = to_stamp(0)
-        self._clock = Clock(clock=self._stamp)
         self._odometry = odometry_stencil(node.body_frame, node.world_frame)
         self._wind = self._kept(Vector3Stamped(), node.world_frame)
         self._wrench = self._kept(WrenchStamped(), node.body_frame)
@@ -42,7 +41,7 @@ class StateTopics:
             "rotors/telemetry": self._telemetry_message,
             "wrench": self._wrench_message,
         }
-        fast = {"/clock": lambda readings: self._clock} if owns_clock else {}
+        fast: dict[str, Callable[[Record], Any]] = {}
         if self._transforms.is_moving:
             fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
         fast["rotors/state"] = self._joints_message
@@ -83,7 +82,8 @@ class StateTopics:
         for outlet, build in self._slow * slow + self._battery * battery + self._fast:
             if outlet.get_subscription_count():
                 outlet.publish(build(readings))
-        self._sensor_topics.publish(time, self._sensors.update())
+        self.samples = self._sensors.update()
+        self._sensor_topics.publish(time, self.samples)
         # odom goes last: it tells an autopilot that the tick is complete.
         if self._odometry_outlet.get_subscription_count():
             self._odometry_outlet.publish(self._odometry.filled(self._now, self._state_numbers))

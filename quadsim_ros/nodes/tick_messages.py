@@ -35,8 +35,11 @@ def _state_and_variances(cursor: Cursor) -> list[int]:
     return [*pose, *twist, *pose_covariance[:15], *twist_covariance[:15]]
 
 
-def odometry_stencil(body_frame: str, world_frame: str = WORLD_FRAME) -> Stencil:
-    return Stencil(Odometry(header=header(0, world_frame), child_frame_id=body_frame), _state)
+def odometry_stencil(
+    body_frame: str, world_frame: str = WORLD_FRAME, with_variances: bool = False
+) -> Stencil:
+    message = Odometry(header=header(0, world_frame), child_frame_id=body_frame)
+    return Stencil(message, _state_and_variances if with_variances else _state)
 
 
 class OdometryReader:
@@ -46,13 +49,16 @@ class OdometryReader:
             Odometry, lambda _: _state_and_variances if with_variances else _state
         )
 
-    def read(self, data: bytes) -> None:
+    def read(self, data: bytes) -> list[float]:
+        """Fills the record. Returns the entries of the covariances that were read, if any."""
         values = self._picker.values(data).tolist()
         check_finite(values)
         values[3:7] = unit(values[3:7])
         self._numbers[:STATE_SIZE] = values[:STATE_SIZE]
-        if variances := values[STATE_SIZE:]:
+        variances: list[float] = values[STATE_SIZE:]
+        if variances:
             read_variances(variances[:15], variances[15:], self._odometry)
+        return variances
 
 
 def _joint_fields(cursor: Cursor) -> dict[str, range]:

@@ -45,6 +45,10 @@ class Timekeeper:
 
     def act(self) -> float:
         if not self._judged:
+            if not all([vehicle.deliver() for vehicle in self.vehicles]):  # noqa: C419  ask each
+                return CHORE_PERIOD
+            if (clock := self.vehicles[0].clock).is_delayed and clock.time < self._stamp:
+                clock.publish(self._stamp)
             if not all([vehicle.settle() for vehicle in self.vehicles]):  # noqa: C419  ask each
                 return CHORE_PERIOD
             self._judged = True
@@ -96,7 +100,9 @@ class Timekeeper:
     def reset(self) -> tuple[bool, str]:
         if self._over:
             return False, "the flight is over"
-        epoch = self._stamp + self._tick
+        clock = self.vehicles[0].clock
+        step = clock.period or self._tick
+        epoch = (max(self._stamp, clock.time) // step + 1) * step
         self.started_at, self._judged = None, False
         for vehicle in self.vehicles:
             vehicle.restart(epoch)

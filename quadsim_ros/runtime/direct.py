@@ -73,6 +73,8 @@ class DirectFlight:
             raise InputError(
                 f'autopilot "{simulator.autopilot}" needs ROS, so it cannot fly direct'
             )
+        if simulator.feedback:
+            raise InputError("feedback is a ROS topic, so a flight on it cannot fly direct")
         if settings.pilot.enabled:
             raise InputError("a joystick needs ROS, so a pilot cannot fly direct")
         if settings.recorder.directory:

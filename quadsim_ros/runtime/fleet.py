@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from quadsim_ros.runtime.collisions import reach_of
+from quadsim_ros.runtime.control_period import fit_tick
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry, wrap
@@ -19,7 +20,10 @@ from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.settings import Settings
 
 # One simulator has one clock and one world.
-SHARED = ("world", "seed", "real_time_factor", "duration", "physics_step", "start_paused")
+SHARED = (
+    *("world", "seed", "real_time_factor", "duration", "physics_step", "start_paused"),
+    *("publish_clock", "world_frame"),
+)
 
 
 def plan_fleet(
@@ -40,6 +44,7 @@ def plan_fleet(
         for key in SHARED:
             if getattr(members[namespace].simulator, key) != getattr(whole.simulator, key):
                 raise InputError(f"{name}: simulator.{key} is the same for a whole fleet")
+    members = _with_one_period(members)
     plans = {name: _planned(name, plan_one, settings) for name, settings in members.items()}
     # A firmware may have asked for a shorter tick.
     tick = min((plan.settings.simulator.tick for plan in plans.values()), default=0.0)
@@ -49,6 +54,26 @@ def plan_fleet(
             plans[name] = _planned(name, plan_one, replace(members[name], simulator=quicker))
     _check_starts(plans)
     return plans
+
+
+def _with_one_period(members: dict[str, Settings]) -> dict[str, Settings]:
+    """`control_period` holds for the outside autopilots, and its tick for every vehicle."""
+    timed = {
+        name: settings.simulator
+        for name, settings in members.items()
+        if settings.simulator.control_period and settings.simulator.has_outside_autopilot
+    }
+    if len({simulator.control_period for simulator in timed.values()}) > 1:
+        raise InputError("simulator.control_period is the same for a whole fleet")
+    if not timed:
+        return members
+    fitted = fit_tick(next(iter(timed.values())))[0]
+    times: dict[str, Any] = {"tick": fitted.tick, "physics_step": fitted.physics_step}
+    return members | {
+        name: replace(settings, simulator=replace(settings.simulator, control_period=0.0, **times))
+        for name, settings in members.items()
+        if name not in timed
+    }
 
 
 def _place(whole: Settings, berth: Berth, index: int, count: int) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +11,12 @@ from quadsim_ros.runtime.fleet import awaited, grouped, plan_fleet
 from quadsim_ros.runtime.outputs import check_outputs
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
 from quadsim_ros.runtime.request import Request
+from quadsim_ros.runtime.topics import MOTOR_TOPICS, TOPICS, absolute, resolved
 from quadsim_ros.runtime.wiring import (
     ROSBAG2,
     Member,
     Stack,
+    remapped,
     wire,
     wire_vehicle,
     with_viewers,
@@ -28,17 +32,22 @@ _SHARING = ("simulator", "controller", "mission", "estimator", "recorder")
 
 def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool = False) -> Stack:
     """One vehicle or many. Check every input, then list the processes, the simulator first."""
-    whole = request.settings()
+    whole, remaps = request.settings(), request.remappings
     plans = plan_fleet(request, _plan_simulator if simulator_only else preflight)
     if not plans:
-        return wire(whole, request.namespace, simulator_only=simulator_only, rviz=rviz)
+        return wire(
+            whole, request.namespace, simulator_only=simulator_only, rviz=rviz, remappings=remaps
+        )
     check_outputs(whole)
-    root = Member("fleet", parameter_values(whole.simulator) | {"awaited": awaited(plans)})
-    processes = {"simulator": [_lodger(root, request.namespace)]}
+    _check_remaps(plans, remaps)
+    first = next(iter(plans.values())).settings.simulator
+    timed = replace(whole.simulator, tick=first.tick, physics_step=first.physics_step)
+    root = Member("fleet", parameter_values(timed) | {"awaited": awaited(plans)})
+    processes = {"simulator": [_lodger(remapped(root, remaps), request.namespace)]}
     others, notices, scripted = [], {}, set()
     for namespace, plan in plans.items():
         recorded = replace(plan, settings=replace(plan.settings, recorder=whole.recorder))
-        stack = wire_vehicle(recorded, namespace, simulator_only)
+        stack = wire_vehicle(recorded, namespace, simulator_only, remaps)
         notices[namespace] = stack.notices
         for member in stack.members:
             name = member.name if member.name in _SHARING else f"{member.name} of {namespace}"
@@ -55,7 +64,25 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
         for name, lodgers in processes.items()
     ]
     stack = Stack(request.namespace, members + others, grouped(notices))
-    return with_viewers(stack, whole, next(iter(plans)), rviz)
+    # The deck reads every vehicle's topics from outside its namespace.
+    of_each = {
+        absolute(topic, name): resolved(topic, name, remaps)
+        for name in plans
+        for topic in remaps
+        if ":" not in topic
+    }
+    return with_viewers(stack, whole, next(iter(plans)), rviz, of_each | dict(remaps))
+
+
+def _check_remaps(namespaces: Collection[str], remappings: Mapping[str, str]) -> None:
+    for topic in (name for name in TOPICS if not name.startswith("/")):
+        names = Counter(resolved(topic, namespace, remappings) for namespace in namespaces)
+        name, vehicles = names.most_common(1)[0]
+        if vehicles > 1 and (TOPICS[topic].source or topic in MOTOR_TOPICS):
+            raise InputError(
+                f"a remap gives {vehicles} vehicles the one topic {name} as {topic}; "
+                "remap to a relative name, which follows each namespace"
+            )
 
 
 def _plan_simulator(settings: Settings) -> FlightPlan:

@@ -6,6 +6,7 @@ from pathlib import Path
 from quadsim_ros.autopilots.requirements import check_vehicle, suit_firmware
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.rehearsal import notices_for
+from quadsim_ros.runtime.control_period import suit_control_period
 from quadsim_ros.runtime.scene import Scene
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.joystick import load_joystick
@@ -21,6 +22,7 @@ class FlightPlan:
     scene: Scene
     programme: Programme
     notices: list[str]
+    lockstep_is_auto: bool = False
 
 
 def preflight(
@@ -31,7 +33,8 @@ def preflight(
     advise: bool = True,
 ) -> FlightPlan:
     """The arguments replace what the settings name. `advise` works out the notices."""
-    simulator, changes = suit_firmware(settings.simulator)
+    simulator, fitted = suit_control_period(settings.simulator)
+    simulator, changes = suit_firmware(simulator)
     if settings.sticks:
         load_joystick(settings.sticks.joystick)
     if settings.pilot.enabled and simulator.autopilot != "builtin":
@@ -52,14 +55,13 @@ def preflight(
     scene = Scene.load(simulator, vehicle, world)
     initial, gravity = simulator.initial, scene.world.gravity
     check_vehicle(simulator.autopilot, scene.vehicle)
-    notices = changes + scene.check(advise)
+    notices = fitted + changes + scene.check(advise)
     _check_take_off(programme, scene)
     if advise:
         notices += notices_for(programme, scene.vehicle, gravity, initial.position, initial.charge)
     named = replace(settings.mission, mission=settings.mission_name)
-    return FlightPlan(
-        replace(settings, simulator=simulator, mission=named), scene, programme, notices
-    )
+    settled = replace(settings, simulator=simulator, mission=named)
+    return FlightPlan(settled, scene, programme, notices, settings.simulator.lockstep is None)
 
 
 def _check_take_off(programme: Programme, scene: Scene) -> None:

@@ -1,8 +1,8 @@
-"""What a user asked for: a parameter file, the arguments over it, and a namespace."""
+"""What a user asked for: a parameter file, the arguments over it, a namespace and remaps."""
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ class Request:
     params_file: str | Path | None = None
     layers: Sequence[Entry] = ()
     namespace: str = ""
+    remappings: Mapping[str, str] = field(default_factory=dict)  # for every node
 
     def settings(self) -> Settings:
         """The files are read at the first call."""

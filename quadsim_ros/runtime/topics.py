@@ -1,5 +1,6 @@
 """Every topic that the stack publishes or records: its type, its source and how often it comes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -55,6 +56,8 @@ TOPICS = {
     "sim/settings": Topic(_STRING, "simulator", _LATCHED, kept=1),
     "sim/epoch": Topic("std_msgs/msg/Header", "simulator", _LATCHED, kept=1),
     "sim/summary": Topic(_STRING, "simulator", _SPORADIC, kept=1),
+    "sim/feedback": Topic("nav_msgs/msg/Odometry", "simulator", _TICK, recorded=False),
+    "sim/attitude": Topic("sensor_msgs/msg/Imu", "simulator", _PERIODIC, recorded=False),
     "sim/ack": Topic("std_msgs/msg/Header", "", _SPORADIC, recorded=False),
     "command/motors": Topic(_JOINTS, "", _TICK),
     "command/motor_throttle": Topic(_JOINTS, "", _TICK),
@@ -88,5 +91,17 @@ QUEUE_DEPTH = 256
 RECORDER_WINDOW = 64
 
 
+def command_topics(autopilot: str) -> tuple[str, ...]:
+    """Those on which an outside autopilot commands."""
+    return ("command/attitude",) if autopilot == "external_attitude" else MOTOR_TOPICS
+
+
 def absolute(name: str, namespace: str) -> str:
     return name if name.startswith("/") else "/".join(["", *filter(None, [namespace, name])])
+
+
+def resolved(name: str, namespace: str, remappings: Mapping[str, str]) -> str:
+    """The absolute name of a topic after the remaps, for those who have no node to ask."""
+    full_name = absolute(name, namespace)
+    targets = (to for source, to in remappings.items() if absolute(source, namespace) == full_name)
+    return absolute(next(targets, name), namespace)

@@ -4,14 +4,16 @@ import importlib.util
 import json
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from quadsim_ros.runtime.distribution import bag_record_command
 from quadsim_ros.runtime.outputs import check_outputs
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
-from quadsim_ros.runtime.topics import CAMERA_TOPICS, RECORDED, absolute
+from quadsim_ros.runtime.topics import CAMERA_TOPICS, RECORDED, resolved
 from quadsim_ros.specs.errors import InputError, install_hint
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.parameters import parameter_values
@@ -20,6 +22,7 @@ from quadsim_ros.specs.schema import to_plain
 from quadsim_ros.specs.settings import MOTOR_NODES, RecorderSettings, Settings
 
 ROSBAG2 = "rosbag2_recorder"  # the node of `ros2 bag record`
+_NO_REMAPS: Mapping[str, str] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,18 @@ class Stack:
 
 
 def wire(
-    settings: Settings, namespace: str = "", *, simulator_only: bool = False, rviz: bool = False
+    settings: Settings,
+    namespace: str = "",
+    *,
+    simulator_only: bool = False,
+    rviz: bool = False,
+    remappings: Mapping[str, str] = _NO_REMAPS,
 ) -> Stack:
     """Check every input, then list the processes, the simulator first."""
     plan = preflight(without_autopilot(settings) if simulator_only else settings)
     check_outputs(settings)
-    stack = wire_vehicle(plan, namespace, simulator_only)
-    return with_viewers(stack, settings, namespace, rviz)
+    stack = wire_vehicle(plan, namespace, simulator_only, remappings)
+    return with_viewers(stack, settings, namespace, rviz, remappings)
 
 
 def without_autopilot(settings: Settings) -> Settings:
@@ -66,54 +74,78 @@ def without_autopilot(settings: Settings) -> Settings:
     return replace(settings, simulator=simulator, mission=replace(settings.mission, mission="none"))
 
 
-def wire_vehicle(plan: FlightPlan, namespace: str, simulator_only: bool) -> Stack:
+def wire_vehicle(
+    plan: FlightPlan,
+    namespace: str,
+    simulator_only: bool,
+    remappings: Mapping[str, str] = _NO_REMAPS,
+) -> Stack:
     settings, simulator, notices = plan.settings, plan.settings.simulator, list(plan.notices)
     if not simulator.lockstep and simulator.real_time_factor == 0:
         notices.append("at unlimited speed without lockstep, an autopilot falls behind")
+    if not simulator.lockstep and simulator.has_outside_autopilot:
+        notices.append(
+            "without lockstep the flight is not repeatable. Turn lockstep on for a node that "
+            "answers odom, or set control_period for one on a timer"
+        )
     names = [MOTOR_NODES[simulator.autopilot]] if simulator.autopilot in MOTOR_NODES else []
     names += [] if simulator_only else ["mission"]
-    # They are not even subscribed to the truth.
-    on_estimate = {"odom": "odometry/filtered"} if settings.estimator.enabled else {}
-    remappings = dict.fromkeys(("controller", "mission"), on_estimate)
     names += ["estimator"] if settings.estimator.enabled else []
     names += ["pilot"] if settings.pilot.enabled else []
     others = []
     if settings.recorder.directory and importlib.util.find_spec("rosbags"):
         names.append("recorder")
     elif settings.recorder.directory:
-        others.append(_ros2_bag_record(settings.recorder, namespace))
+        others.append(_ros2_bag_record(settings.recorder, namespace, remappings))
         notices.append(
             "rosbags is not installed, so `ros2 bag record` records instead; "
             "above real time it may drop messages"
         )
     peers = {name: to_plain(getattr(settings, name)) for name in names}
     peers |= {member.name: to_plain(settings.recorder) for member in others}
-    members = [Member("simulator", parameter_values(simulator) | {"peers": json.dumps(peers)})]
+    of_the_stack = {"peers": json.dumps(peers), "lockstep_is_auto": plan.lockstep_is_auto}
+    members = [Member("simulator", parameter_values(simulator) | of_the_stack)]
     for name in names:
         values = parameter_values(getattr(settings, name))
         is_scripted = name == "mission" and plan.programme.script is not None
-        members.append(Member(name, values, remappings.get(name, {}), is_all_ours=not is_scripted))
+        members.append(Member(name, values, is_all_ours=not is_scripted))
     if settings.sticks and settings.sticks.start_driver:
         if driver := _joy_driver(load_joystick(settings.sticks.joystick).driver, namespace):
             others.append(driver)
         else:
             notices.append("the joy package is not installed, so no joystick driver is started")
-    return Stack(namespace, members + others, notices)
+    return Stack(namespace, [remapped(each, remappings) for each in members + others], notices)
 
 
-def with_viewers(stack: Stack, settings: Settings, namespace: str, rviz: bool) -> Stack:
+def with_viewers(
+    stack: Stack,
+    settings: Settings,
+    namespace: str,
+    rviz: bool,
+    remappings: Mapping[str, str] = _NO_REMAPS,
+) -> Stack:
     """RViz shows the vehicle in `namespace`."""
-    members, notices = list(stack.members), list(stack.notices)
+    members, notices = [], list(stack.notices)
     if settings.deck.enabled:
         if importlib.util.find_spec("viser") is None:
             raise InputError(f"deck: {install_hint('viser', 'deck')}")
         # It is no peer: nothing waits for it, and the flight outlives it.
         members.append(Member("deck", parameter_values(settings.deck), essential=False))
     if rviz and shutil.which("rviz2"):
-        members.append(_rviz(namespace))
+        members.append(_rviz(namespace, settings.simulator.world_frame))
     elif rviz:
         notices.append("rviz2 is not installed, so the flight goes on without it")
-    return Stack(stack.namespace, members, notices)
+    viewers = [remapped(member, remappings) for member in members]
+    return Stack(stack.namespace, stack.members + viewers, notices)
+
+
+def remapped(member: Member, remappings: Mapping[str, str]) -> Member:
+    if not member.command:
+        return replace(member, remappings=dict(remappings))
+    if "--ros-args" not in member.command:
+        return member
+    rules = (part for rule in remappings.items() for part in ("-r", ":=".join(rule)))
+    return replace(member, command=(*member.command, *rules))
 
 
 def _program(name: str, *command: str, essential: bool = False) -> Member:
@@ -131,17 +163,19 @@ def _joy_driver(executable: str, namespace: str) -> Member | None:
     return _program("joy", path, *options, "-p", "deadzone:=0.0")
 
 
-def _rviz(namespace: str) -> Member:
+def _rviz(namespace: str, world_frame: str) -> Member:
     layout = str(config_folder() / "quadsim.rviz")
     options = ("--ros-args", "-r", f"__ns:=/{namespace}", "-p", "use_sim_time:=true")
-    return _program("rviz", "rviz2", "-d", layout, *options)
+    return _program("rviz", "rviz2", "-d", layout, "-f", world_frame, *options)
 
 
-def _ros2_bag_record(recorder: RecorderSettings, namespace: str) -> Member:
+def _ros2_bag_record(
+    recorder: RecorderSettings, namespace: str, remappings: Mapping[str, str]
+) -> Member:
     if shutil.which("ros2") is None:
         raise InputError(f"record: {install_hint('rosbags', 'bags')}")
     output = str(Path(recorder.directory).expanduser())
     names = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
-    topics = (absolute(name, namespace) for name in names)
+    topics = (resolved(name, namespace, remappings) for name in names)
     command = bag_record_command(output, topics)
     return _program(ROSBAG2, *command, essential=True)

@@ -19,8 +19,8 @@ from quadsim_ros.specs.yaml_reader import parse
 # What `ros2 param dump` lists beside our settings. Our nodes take time from stamps.
 NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "peers")
 _FILE_PARAMETERS = ("vehicle", "vehicles", "world", "mission", "joystick")
-_NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
-_NAMES = {name for spec in _NODES.values() for name in rules(spec)}
+NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
+SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
 
 
 def read_parameter_file(path: Path, namespace: str = "") -> Entry:
@@ -43,7 +43,7 @@ def _anchored(section: Entry, folder: Path) -> Entry:
 def _layers(text: str, source: str) -> tuple[dict[str, Entry], dict[str, str]]:
     """By namespace: what holds there, and any mistake in it. Each vehicle of a fleet asks."""
     stacks: dict[str, list[Entry]] = {}
-    sections = _sections(parse(text, source), "")
+    sections = sections_in(parse(text, source))
     # Wildcards first, so that a more specific section wins.
     for selector, section in sorted(sections, key=lambda pair: not pair[0].endswith("*")):
         *folders, node = selector.strip("/").split("/")
@@ -52,7 +52,7 @@ def _layers(text: str, source: str) -> tuple[dict[str, Entry], dict[str, str]]:
             stacks.setdefault(namespace, []).append(layer)
     if not stacks:
         raise InputError(
-            f"{source}: it has no section for a node of ours: {', '.join(_NODES)} or /**"
+            f"{source}: it has no section for a node of ours: {', '.join(NODES)} or /**"
         )
     layers, mistakes = {"": merge(Entry({}, source), *stacks.pop("", []))}, {}
     for namespace, stack in stacks.items():
@@ -70,43 +70,50 @@ def _layer(node: str, section: Entry, selector: str) -> Entry | None:
     parameters = {name: item for name, item in given if name not in NOT_SETTINGS}
     if node in ("*", "**"):
         return wrap(_share_out(parameters), section.origin)
-    if node in _NODES:
+    if node in NODES:
         return wrap({node: parameters}, section.origin)
     if (advice := suggest(node, _nodes_with(parameters))).startswith("did"):
         raise section.error(selector, f"unknown node; {advice}")
     return None
 
 
-def _sections(entry: Entry, selector: str) -> Iterator[tuple[str, Entry]]:
+def sections_in(
+    entry: Entry, selector: str = "", strict: bool = True
+) -> Iterator[tuple[str, Entry]]:
+    """Each node's selector and its parameters. Unless `strict`, stray entries are passed over."""
     entries = entry.mapping(selector)
     if "ros__parameters" in entries:
-        if len(entries) > 1:
+        if strict and len(entries) > 1:
             stray = next(name for name in entries if name != "ros__parameters")
             raise entries[stray].error(f"{selector}.{stray}", "indent it under ros__parameters")
         yield selector, entries["ros__parameters"]
     elif misspelt := [name for name in entries if name.startswith("ros_param")]:
+        if not strict:
+            yield selector, entries[misspelt[0]]
+            return
         raise entries[misspelt[0]].error(misspelt[0], 'did you mean "ros__parameters"?')
-    elif selector.split("/")[-1].lower() in _NODES:
+    elif selector.split("/")[-1].lower() in NODES:
         yield selector, entry
     else:
         for name, item in entries.items():
-            if not isinstance(item.value, dict):
+            if isinstance(item.value, dict):
+                yield from sections_in(item, f"{selector}/{name.strip('/')}".lstrip("/"), strict)
+            elif strict:
                 where = selector or name
-                raise item.error(where, f"expected a node's section; {suggest(where, _NODES)}")
-            yield from _sections(item, f"{selector}/{name.strip('/')}".lstrip("/"))
+                raise item.error(where, f"expected a node's section; {suggest(where, NODES)}")
 
 
 def _nodes_with(parameters: dict[str, Entry]) -> list[str]:
     """Only these can be meant: "my_autopilot" is near "ardupilot", but is someone else's."""
-    return [node for node, spec in _NODES.items() if parameters.keys() & rules(spec).keys()]
+    return [node for node, spec in NODES.items() if parameters.keys() & rules(spec).keys()]
 
 
 def _share_out(parameters: dict[str, Entry]) -> dict[str, dict[str, Entry]]:
     for name, item in parameters.items():
         # An unknown name may be meant for someone else's node; a near miss is not.
-        if name not in _NAMES and (advice := suggest(name, _NAMES)).startswith("did"):
+        if name not in SETTING_NAMES and (advice := suggest(name, SETTING_NAMES)).startswith("did"):
             raise item.error(name, f"unknown parameter; {advice}")
     return {
         node: {name: item for name, item in parameters.items() if name in rules(spec)}
-        for node, spec in _NODES.items()
+        for node, spec in NODES.items()
     }

@@ -166,6 +166,10 @@ class SimulatorSettings:
         return self.seed if self.sensor_seed is None else self.sensor_seed
 
     @property
+    def has_outside_autopilot(self) -> bool:
+        return self.autopilot in ("external", "external_attitude")
+
+    @property
     def in_lockstep(self) -> bool:
         if self.lockstep is None:
             return self.autopilot not in _FREE_RUNNING or self.control_period > 0

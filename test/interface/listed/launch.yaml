@@ -1,4 +1,5 @@
 full_stack.launch.py: [mission, vehicle, world, speed, seed, duration, autopilot, lockstep,
-  estimator, pilot, deck, vehicles, summary, record, params_file, namespace, rviz]
+  estimator, pilot, deck, vehicles, summary, record, params_file, namespace, rviz, control_period,
+  feedback, shutdown]
 simulator.launch.py: [vehicle, world, speed, seed, duration, lockstep, estimator, deck, vehicles,
-  summary, record, params_file, namespace, rviz]
+  summary, record, params_file, namespace, rviz, control_period, shutdown]

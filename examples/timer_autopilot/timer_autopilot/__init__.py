@@ -1,0 +1,1 @@
+"""An autopilot for quadsim_ros that runs on a timer."""

@@ -1,0 +1,110 @@
+"""An outside autopilot without `control_period`, which may yet run on a timer.
+
+No time passes before the first command, and a timer on simulated time sends none before time
+passes. So when such a node has the first tick and stays silent, /clock runs ahead alone. At the
+first command it stops, until the flight has caught up.
+"""
+
+import time
+from typing import TYPE_CHECKING
+
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.nodes.base import CHORE_PERIOD
+from quadsim_ros.nodes.outside_node import OutsideNode
+from quadsim_ros.nodes.participant import Participant
+from quadsim_ros.nodes.ready_bytes import stamp_of
+from quadsim_ros.runtime.topics import command_topics
+from quadsim_ros.specs.settings import SimulatorSettings
+
+if TYPE_CHECKING:
+    from quadsim_ros.nodes.simulator import SimulatorNode
+
+_LONGEST_SILENCE = NANOSECONDS // 4  # for which the flight may catch up without a command
+_PROBED_TICK = 3  # counted from the first command, whose repeats have been answered by then
+_PROBE_TIME = 0.05  # s of wall time
+_ADVICE = "for a node on a timer, set control_period to its period"
+
+
+class OutsideAutopilot(Participant):
+    def __init__(self, node: "SimulatorNode", settings: SimulatorSettings, is_auto: bool) -> None:
+        """`is_auto` says that the user did not ask for lockstep, though it may be on."""
+        super().__init__(node)
+        self._tick, self._lockstep = nanoseconds(settings.tick), settings.in_lockstep
+        self._may_lead = is_auto or not settings.in_lockstep
+        self._by_attitude = settings.autopilot == "external_attitude"
+        topics = command_topics(settings.autopilot)
+        self._autopilot = OutsideNode(node, topics, node.peers)
+        if self._by_attitude:
+            node.listen("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
+
+    def restart(self) -> None:
+        super().restart()
+        self._first = self._last = -1  # the ticks during which commands came
+        self._published = self._repeated = self._newest_stamp = -1
+        self._is_on_a_timer = False
+
+    def after_publishing(self) -> None:
+        stamp = self.node.stamp
+        if stamp == self._published:
+            self._repeated = stamp
+        self._published = stamp
+
+    def before_publishing(self) -> None:
+        """In lockstep, one tick's state is held back for a moment.
+
+        A node that answers odom then has nothing to answer, so a command shows a timer.
+        """
+        stamp, previous = self.node.stamp, self.node.stamp - self._tick
+        is_due = self._first >= 0 and stamp == self._first + _PROBED_TICK * self._tick
+        if not (is_due and self._lockstep) or self._by_attitude or stamp == self._published:
+            return
+        self._newest_stamp, deadline = -1, time.monotonic() + _PROBE_TIME
+        while (left := deadline - time.monotonic()) > 0:
+            self.node.inbox.deliver(left)
+        if self._newest_stamp >= (stamp if self._repeated == previous else previous):
+            self.warn_not_repeatable(
+                f"a command came that answers no odom, so its inputs vary; {_ADVICE}"
+            )
+
+    def hear_motors(self, stamp: int) -> None:
+        if not self._by_attitude:
+            self._hear(stamp)
+
+    def _hear(self, stamp: int) -> None:
+        if (start := self.node.gate.start) is None:
+            return
+        now = self._last = self.node.stamp
+        self._newest_stamp = max(self._newest_stamp, stamp)
+        self._is_on_a_timer |= now < stamp <= self.node.clock.time
+        if self._first < 0:
+            self._first = now
+            if self._lockstep and now > start:
+                self.warn_not_repeatable("time passed before the autopilot's first command")
+
+    def do_chores(self) -> None:
+        node, clock = self.node, self.node.clock
+        if node.keeper.paused or not (self._may_lead and clock.is_ours):
+            return
+        if self._lockstep and self._is_on_a_timer:
+            self._lockstep = False
+            cause = f"{self._autopilot.name} does not answer mission/setpoint, so lockstep is off"
+            self.warn_not_repeatable(f"{cause}; {_ADVICE}")
+            node.leave_lockstep()
+        # The recorder, too, must have heard a command before the flight begins.
+        is_unrecorded = clock.time > node.stamp and not node.gate.has_done("recorder", 0)
+        if node.stamp == node.gate.start and (
+            node.gate.awaits_command(node.stamp) or is_unrecorded
+        ):
+            self._lead()
+        elif clock.time > node.stamp and 0 <= self._last <= node.stamp - _LONGEST_SILENCE:
+            node.get_logger().info("the flight starts again, now that the autopilot's timer runs")
+            node.keeper.reset()
+
+    def _lead(self) -> None:
+        self._autopilot.look()
+        clock = self.node.clock
+        if self._published >= 0 and self._autopilot.is_ready and clock.has_subscribers:
+            # Slowly at first, so that the flight has little to catch up; then in real time.
+            is_late = clock.time - self.node.stamp > _LONGEST_SILENCE
+            ticks = max(nanoseconds(CHORE_PERIOD) // self._tick, 1) if is_late else 1
+            clock.publish(max(clock.time, self.node.stamp) + ticks * self._tick)

@@ -1,0 +1,86 @@
+"""Nodes as users write them, to be run as programs: user_nodes.py KIND --ros-args ..."""
+
+import sys
+from pathlib import Path
+
+import rclpy
+from nav_msgs.msg import Odometry
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+from sensor_msgs.msg import Imu
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "examples" / "timer_autopilot"))
+
+from timer_autopilot.autopilot import Autopilot
+
+
+class WallTimerAutopilot(Autopilot):
+    """As with rclcpp's create_wall_timer."""
+
+    def create_timer(self, period, callback):
+        return super().create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+class PatientAutopilot(Autopilot):
+    """It lets a second of simulated time pass before its first command."""
+
+    def on_timer(self):
+        if self.get_clock().now().nanoseconds >= 10**9:
+            super().on_timer()
+
+
+class AttitudeTimer(Node):
+    """It stays level, and holds a height of 1 m."""
+
+    def __init__(self):
+        super().__init__("attitude_timer")
+        self.odometry = None
+        self.create_subscription(Odometry, "odom", lambda m: setattr(self, "odometry", m), 10)
+        self.commands = self.create_publisher(Imu, "command/attitude", 10)
+        self.create_timer(0.02, self.on_timer)
+
+    def on_timer(self):
+        if self.odometry:
+            height, climb = self.odometry.pose.pose.position.z, self.odometry.twist.twist.linear.z
+            command = Imu()
+            command.header.stamp = self.get_clock().now().to_msg()
+            command.linear_acceleration.z = 9.81 + 9 * (1 - height) - 6 * climb
+            self.commands.publish(command)
+
+
+class SlowOdometry(Node):
+    """A localisation that believes itself 0.5 m further east. It reports every nth odom."""
+
+    def __init__(self):
+        super().__init__("slow_odometry")
+        self.every = self.declare_parameter("every", 8).value
+        self.until = self.declare_parameter("until", 10**6).value  # s
+        self.count, self.last = 0, None
+        self.odometry = self.create_publisher(Odometry, "vio/odometry", 10)
+        self.create_subscription(Odometry, "odom", self.on_odom, 10)
+
+    def on_odom(self, message):
+        self.count, self.last = self.count + 1, message
+        message.pose.pose.position.x += 0.5
+        if self.every and self.count % self.every == 0:
+            self.report()
+
+    def report(self):
+        if self.last and self.last.header.stamp.sec < self.until:
+            self.odometry.publish(self.last)
+
+
+class TimedOdometry(SlowOdometry):
+    def __init__(self):
+        super().__init__()
+        self.every = 0
+        self.create_timer(1 / 33, self.report)
+
+
+if __name__ == "__main__":
+    rclpy.init()
+    try:
+        rclpy.spin(globals()[sys.argv[1]]())
+    except (KeyboardInterrupt, ExternalShutdownException):
+        pass
