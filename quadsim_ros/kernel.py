@@ -10,6 +10,7 @@ import hashlib
 import importlib.metadata
 import importlib.util
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -25,6 +26,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 NANOSECONDS = 1_000_000_000
+OLDEST_NUMBA = (0, 57)  # 0.55, which Ubuntu 22.04 has, cannot type an array of records in a record
 
 _PACKAGE = Path(__file__).resolve().parent
 _FOLDERS_WITHOUT_KERNELS = ("cli", "nodes", "deck", "analysis", "autopilots")
@@ -78,10 +80,15 @@ def threaded_entry(function: Function) -> Function:
 
 @functools.cache
 def numba_version() -> str | None:
-    """Found without importing Numba, which a process that only starts others never needs."""
+    """None if Numba is missing, or too old to compile the kernels.
+
+    Found without importing Numba, which a process that only starts others never needs.
+    """
     if importlib.util.find_spec("numba") is None:
         return None
-    return importlib.metadata.version("numba")
+    version = importlib.metadata.version("numba")
+    major, minor = map(int, re.findall(r"\d+", version)[:2])
+    return version if (major, minor) >= OLDEST_NUMBA else None
 
 
 @functools.cache

@@ -2,16 +2,20 @@
 
 import ast
 import importlib.util
+import os
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from harness import ROOT
 
 from quadsim_ros import fly
+from quadsim_ros.kernel import OLDEST_NUMBA
 from quadsim_ros.specs.extras import REQUIREMENTS, pip_command
 
 # What each library beyond apt's is imported as, with those that it brings.
@@ -86,4 +90,21 @@ def test_an_install_hint_runs_in_a_shell_and_keeps_the_numpy_of_a_sourced_ros(mo
 def test_the_docs_ask_pip_for_the_versions_that_setup_py_does():
     pages = (ROOT / "README.md").read_text() + (ROOT / "docs/install.md").read_text()
     wanted = {requirement for group in REQUIREMENTS.values() for requirement in group}
-    assert set(re.findall(r'"(\w+>=[^"]+)"', pages)) == wanted
+    assert {quoted for _, quoted in re.findall(r"(['\"])(\w+[<>].+?)\1", pages)} == wanted
+
+
+def test_the_readmes_pip_line_keeps_whichever_numpy_is_there():
+    (line,) = re.findall(r"^\S+ pip install (?:.*\\\n)*.*", (ROOT / "README.md").read_text(), re.M)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    words = run(line.replace("pip install", "echo"), shell=True, env=os.environ | {"PATH": path})
+    assert f"numpy=={np.__version__}" in words.split() and not re.search(r"numpy==\d", line)
+
+
+def test_a_numba_that_is_too_old_is_passed_over_with_a_hint(sandbox, write):
+    """Ubuntu 22.04's ends in a traceback if it is given the kernels."""
+    (sandbox.folder / "numba-0.55.1.dist-info").mkdir()  # found first, as the working folder
+    write("numba-0.55.1.dist-info/METADATA", "Name: numba\nVersion: 0.55.1\n")
+    command = sandbox.fly("--direct", "--duration", 0.02)
+    assert command.summary()["outcome"] == "completed"
+    assert "Numba is too old" in command.output
+    assert "numba>={}.{},".format(*OLDEST_NUMBA) in command.output

@@ -5,6 +5,7 @@ direct loop then only links what they left in the cache.
 """
 
 import functools
+import importlib.util
 import sys
 import time
 from collections.abc import Callable
@@ -60,7 +61,8 @@ def prepare_kernels(estimator: bool = False, batch: bool = False) -> None:
 @functools.cache
 def _usable_cache() -> Path | None:
     if numba_version() is None:
-        slow = "Numba is not installed, so the model runs interpreted"
+        state = "too old" if importlib.util.find_spec("numba") else "not installed"
+        slow = f"Numba is {state}, so the model runs interpreted"
         _say(f"{slow}; for speed, run: {pip_command('numba')}")
         return None
     if cache_folder() is None:

@@ -12,9 +12,10 @@ import sysconfig
 from pathlib import Path
 
 REQUIREMENTS = {
-    "numba": ["numba>=0.59"],
+    "numba": ["numba>=0.57,!=0.58.0"],  # 0.58.0 installs beside NumPy 1.21, and then refuses it
     "bags": ["rosbags>=0.11.9,<0.12", "plotly>=6"],
-    "deck": ["viser>=1.1,<1.2"],
+    # viser brings trimesh, whose version 5 cannot be imported on Humble's NumPy 1.21.
+    "deck": ["viser>=1.1,<1.2", 'trimesh<5; python_version<"3.11"'],
     "px4": ["pymavlink>=2.4.41,<2.5"],
     "cluster": ["distributed>=2024.8"],
 }
