@@ -3,6 +3,8 @@
 PYTHON ?= python3
 ROS =
 WITH = @QUADSIM_WHEELS=$(ROS) $(PYTHON) tools/environment.py
+# Beside a sourced ROS 2 the system's pytest plugins are in sight, and they are for an older pytest.
+PLUGINS = --disable-plugin-autoload -p xdist -p timeout -p hypothesispytest
 
 .PHONY: fly test lint bench
 
@@ -10,7 +12,7 @@ fly:
 	$(WITH) all -m quadsim_ros fly --set deck.enabled=true --set deck.open_browser=true $(ARGS)
 
 test:
-	$(WITH) dev -m pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+	$(WITH) dev -m pytest $(PLUGINS) --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint:
 	$(WITH) dev -m ruff check .

@@ -7,9 +7,11 @@
   <maintainer email="maintainers@quadsim-ros.invalid">quadsim_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <!-- Not python3-numba: that of Ubuntu 22.04 is too old to compile the model. -->
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>joy</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
@@ -26,6 +28,8 @@
   <exec_depend>ros2run</exec_depend>
   <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>rosidl_parser</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
@@ -33,6 +37,8 @@
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <test_depend>launch_xml</test_depend>
+  <test_depend>launch_yaml</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>

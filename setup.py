@@ -7,11 +7,21 @@ from setuptools import find_packages, setup
 NAME = "quadsim_ros"
 HERE = Path(__file__).resolve().parent
 BRIDGES = ("px4", "ardupilot", "betaflight")
+LEFTOVERS = (".*", "__pycache__", "*.egg-info", "build", "install", "log")
 
 
 def shared(folder: str, pattern: str) -> tuple[str, list[str]]:
-    files = sorted(path.name for path in (HERE / folder).glob(pattern))
+    files = sorted(path.name for path in (HERE / folder).glob(pattern) if path.is_file())
     return f"share/{NAME}/{folder}", [f"{folder}/{file}" for file in files]
+
+
+def shared_tree(folder: str) -> list[tuple[str, list[str]]]:
+    """Every folder below it too, but for what running or building an example leaves there."""
+    entries = [shared(folder, "[!.]*")]
+    for path in sorted((HERE / folder).iterdir()):
+        if path.is_dir() and not any(map(path.match, LEFTOVERS)):
+            entries += shared_tree(f"{folder}/{path.name}")
+    return entries
 
 
 def node_programs() -> list[str]:
@@ -33,13 +43,14 @@ def ros_wheels(prefix: str, rclpy: str, rmw: str, rosgraph: str, common: str) ->
 
 KILTED = ros_wheels("ros", rclpy="9.1.2", rmw="9.3.3", rosgraph="2.3.0", common="5.5.1")
 JAZZY = ros_wheels("ros-jazzy", rclpy="7.1.6", rmw="8.4.3", rosgraph="2.0.3", common="5.3.6")
+LIBRARIES = ["numpy>=1.21.5", "scipy>=1.8", "pymap3d", "PyYAML", "rich", "transforms3d"]
 EXTRAS = runpy.run_path(str(HERE / NAME / "specs" / "extras.py"))["REQUIREMENTS"]
 NUMBA = EXTRAS.pop("numba")  # optional beside apt only: pip always brings it
 ALL = [requirement for group in EXTRAS.values() for requirement in group]
 ROTORPY = "rotorpy==3.0.0"
 CRAZYFLOW = "crazyflow==0.4.0; python_version >= '3.11'"  # it brings MuJoCo
 TEST = [
-    "pytest",
+    "pytest>=8.4",
     "pytest-timeout",
     "pytest-xdist>=3.8",
     "hypothesis",
@@ -74,9 +85,9 @@ setup(
         shared("config/missions", "*.yaml"),
         shared("config/sweeps", "*.yaml"),
         shared("config/joysticks", "*.yaml"),
-        shared("examples", "*.py"),
+        *shared_tree("examples"),
     ],
-    install_requires=["numpy>=1.26", *NUMBA, "scipy", "pymap3d", "PyYAML", "rich", "transforms3d"],
+    install_requires=[*LIBRARIES, *NUMBA],
     extras_require={
         "ros": KILTED,
         "ros-jazzy": JAZZY,

@@ -1,15 +1,21 @@
 import compileall
 import importlib.util
 import os
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))  # Humble's pytest 6 has no `pythonpath` setting
 
 import browser
 import pytest
 from harness import ROOT, Sandbox
 
 from quadsim_ros.runtime.compilation import prepare_kernels
+from quadsim_ros.runtime.distribution import localhost_setting
 from quadsim_ros.sensors.camera.compilation import Compilation
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ.update([localhost_setting().split("=")])  # Humble has another variable
 
 
 def pytest_addoption(parser):
@@ -43,12 +49,11 @@ def pytest_sessionstart(session):
     camera.is_ready(wait=True)
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(hookwrapper=True)  # the form that Humble's pluggy knows
 def pytest_runtest_makereport(item, call):
-    report = yield
+    report = (yield).get_result()
     if report.failed and call.when == "call" and "sandbox" in item.funcargs:
         report.sections.append(("Programs", item.funcargs["sandbox"].post_mortem()))
-    return report
 
 
 @pytest.fixture

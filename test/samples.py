@@ -5,6 +5,9 @@ import json
 import math
 
 import numpy as np
+import pytest
+
+pytest.importorskip("rosbags")
 
 from quadsim_ros import load_vehicle
 from quadsim_ros.analysis.fitting.flight_file import read_flight

@@ -6,6 +6,8 @@ import pytest
 from command import quadsim
 from scipy.signal import lfilter
 
+pytest.importorskip("rosbags")
+
 from quadsim_ros import InputError, Simulator, load_vehicle
 from quadsim_ros.analysis.fitting.comparison import compare
 from quadsim_ros.analysis.fitting.flight_file import is_flight, read_flight
