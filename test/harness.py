@@ -129,11 +129,11 @@ class Sandbox:
     def fly(self, *arguments):
         return self.quadsim("fly", "--json", *arguments)
 
-    def node(self, name, **parameters):
+    def node(self, name, *rules, **parameters):
         """Start one node by hand; `__` in a keyword stands for a dot."""
         pairs = [f"{key.replace('__', '.')}:={json.dumps(v)}" for key, v in parameters.items()]
         options = [part for pair in pairs for part in ("-p", pair)]
-        return self.python("-m", "quadsim_ros.nodes", name, "--ros-args", *options)
+        return self.python("-m", "quadsim_ros.nodes", name, "--ros-args", *rules, *options)
 
     def uninstall(self, *modules):
         """Make importing these fail in every program started from now on."""

@@ -49,9 +49,17 @@ class Probe:
         self._executor.add_node(self.node)
         self._clients = {}
 
+    def add_node(self, name, namespace):
+        """A user's node, with parameter services, that spins with the probe."""
+        node = rclpy.create_node(name, namespace=namespace, context=self.context)
+        self._executor.add_node(node)
+        return node
+
     def close(self):
+        nodes = self._executor.get_nodes()
         self._executor.shutdown()
-        self.node.destroy_node()
+        for node in nodes:
+            node.destroy_node()
         self.context.shutdown()
 
     def until(self, condition, what="the condition"):

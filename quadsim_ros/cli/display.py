@@ -95,6 +95,16 @@ def counting_bar(label: str, done: int, total: int) -> Iterator[Callable[[int, s
         yield lambda count, remark: show(count, f"{count:,} of {total:,}, {remark}")
 
 
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    """The cells are plain text, and wrap where they do not fit."""
+    table = Table(box=None, pad_edge=False)
+    for title in header:
+        table.add_column(Text(title), overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console(file=sys.stdout).print(table)
+
+
 def print_summary(summary: dict[str, Any]) -> None:
     table = Table.grid(padding=(0, 2))
     outcome = summary["outcome"]

@@ -10,6 +10,7 @@ from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.errors import InputError, suggest
 
 if TYPE_CHECKING:
+    from quadsim_ros.analysis.bags.channel import Channel
     from quadsim_ros.analysis.bags.storage import Bag
 
 _FORMATS = ("csv", "log", "tum")
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("bag", metavar="BAG", help="a bag's folder, or one of its files")
     add("-o", "--output", metavar="DIR", help="a new folder; by default NAME_export, here")
     add("--format", choices=_FORMATS, action="append", help="only this; may be repeated")
-    add("--topic", action="append", help="CSV of only this topic; may be repeated")
+    add("--topic", action="append", help="CSV of only this topic or pattern; may be repeated")
     add("--namespace", metavar="NS", help="the vehicle, if the bag has several")
 
 
@@ -32,11 +33,11 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         check_new_path("--output", output)
         folder, written = Path(output).expanduser(), []
         formats = options.format or (["csv"] if options.topic else _FORMATS)
-        topics = _chosen_topics(bag, options.topic)
+        channels = _chosen_channels(bag, options.topic, options.namespace)
         if {"log", "tum"} & set(formats):
             written += _write_trajectories(bag, options, formats, folder)
         if "csv" in formats:
-            written += _write_topics(bag, topics, folder / "topics")
+            written += _write_topics(bag, channels, folder / "topics", bool(options.topic))
     for notice in dict.fromkeys(bag.notices):
         say(notice)
     if not written:
@@ -45,20 +46,33 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     return 0
 
 
-def _chosen_topics(bag: "Bag", wanted: list[str] | None) -> set[str]:
-    present = {channel.topic.strip("/") for channel in bag.channels}
-    chosen = {topic.strip("/") for topic in wanted or present}
-    for topic in chosen - present:
-        raise InputError(f'--topic: the bag has no "{topic}"; {suggest(topic, sorted(present))}')
-    return chosen
+def _chosen_channels(
+    bag: "Bag", wanted: list[str] | None, namespace: str | None
+) -> list["Channel"]:
+    from quadsim_ros.analysis.bags.vehicles import Vehicles
+
+    if not wanted:
+        return bag.channels
+    vehicles = Vehicles(bag)
+    spaces = vehicles.namespaces if namespace is None else [vehicles.choose(namespace)]
+    chosen = []
+    for topic in wanted:
+        if not (found := vehicles.matching(topic, spaces)):
+            present = sorted({channel.topic.strip("/") for channel in bag.channels})
+            name = topic.strip("/")
+            raise InputError(f'--topic: the bag has no "{name}"; {suggest(name, present)}')
+        chosen += found
+    return list(dict.fromkeys(chosen))
 
 
-def _write_topics(bag: "Bag", topics: set[str], folder: Path) -> list[Path]:
-    from quadsim_ros.analysis.export.topic_tables import write_topics
+def _write_topics(
+    bag: "Bag", channels: list["Channel"], folder: Path, on_request: bool
+) -> list[Path]:
+    from quadsim_ros.analysis.export import topic_tables as tables
 
-    channels = [channel for channel in bag.channels if channel.topic.strip("/") in topics]
+    longest = tables.LONGEST_ARRAY_ON_REQUEST if on_request else tables.LONGEST_ARRAY
     with progress_bar("writing the topics") as progress:
-        return write_topics(bag, channels, folder, progress)
+        return tables.write_topics(bag, channels, folder, progress, longest)
 
 
 def _write_trajectories(

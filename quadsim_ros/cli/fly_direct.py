@@ -32,6 +32,8 @@ def fly_direct(
     check_outputs(settings)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         say(notice)
+    if settings.recorder.topics or settings.recorder.nodes:
+        say("recorder.topics and recorder.nodes need ROS, so --direct records none of them")
     prepare_kernels(has_estimator(plans))
     result = _watch(flight, speed, stop)
     save_summary(result, settings.simulator.summary)

@@ -9,7 +9,8 @@ from pathlib import Path
 from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.digest import Digest, digest, figures_of
-from quadsim_ros.cli.display import progress_bar, say
+from quadsim_ros.analysis.report.parameters import parameter_rows
+from quadsim_ros.cli.display import print_table, progress_bar, say
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.errors import InputError
@@ -41,6 +42,8 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         write_page(digests, Path(options.output).expanduser() if options.output else new_page(name))
     if options.json:
         print(json.dumps(figures if len(bags) > 1 else figures[0]))
+    elif rows := parameter_rows([flight.parameters for flight in digests]):
+        print_table(["node", "parameter", *(each["name"] for each in figures)], rows)
     return 0
 
 

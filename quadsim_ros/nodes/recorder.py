@@ -16,6 +16,7 @@ from quadsim_ros.nodes.messages import BadMessageError, check_simulation_time, j
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
 from quadsim_ros.nodes.recording.definitions import definition_of
+from quadsim_ros.nodes.recording.user_data import UserData
 from quadsim_ros.runtime.distribution import publisher_count
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
@@ -59,6 +60,8 @@ class RecorderNode(StackNode):
         self._filmed = CAMERA_TOPICS if settings.camera and numba_version() else {}
         self._topics = _SUBSCRIBED | self._filmed
         self._bag.remap({name: self.resolve_topic_name(name) for name in TOPICS})
+        self._user_data = self.shared(UserData, self, self._bag)
+        self._user_data.add_vehicle(self, settings, self._topics)
         self._taps: dict[str, tuple[tuple[bool, bool], Any]] = {}
         self._latest: dict[str, int] = {}  # the newest stamp of each topic
         self._last_data: dict[str, bytes] = {}
@@ -81,8 +84,14 @@ class RecorderNode(StackNode):
         )
 
     def close(self) -> None:
-        if messages := self._bag.close():
+        try:
+            lacks = self._user_data.close()
+        finally:
+            messages = self._bag.close()
+        if messages:
             self.get_logger().info(f"wrote {messages} messages to {self._bag.path}")
+        for line in lacks:
+            self.get_logger().warning(line)
         for name in self._fallen_silent():
             since = self._latest[name] / NANOSECONDS
             self.get_logger().error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
@@ -95,6 +104,7 @@ class RecorderNode(StackNode):
         return [name for name in _ANSWERS if self._latest.get(name, overdue) < overdue]
 
     def act(self) -> float:
+        self._user_data.work()
         done = self._done_up_to()
         if done - self._acknowledged >= self._window() // 4:
             self._acknowledged = done
@@ -136,7 +146,7 @@ class RecorderNode(StackNode):
 
     def _done_up_to(self) -> int:
         """-1 until every topic has been heard: only then is each link known to be up."""
-        if self._acknowledged < 0 and not self._heard_everyone():
+        if self._acknowledged < 0 and not (self._heard_everyone() and self._user_data.is_ready()):
             return -1
         stamps = [self._latest[name] for name in _EVERY_TICK]
         stamps += [self._before_next_frame(name) for name in self._filmed if name in self._latest]
@@ -154,14 +164,31 @@ class RecorderNode(StackNode):
         if all(self._latest.get(name, 0) > self._settings["epoch_ns"] for name in _EVERY_TICK):
             return True  # it joins in flight, at a tick that may bring no more than these
         simulator = self._settings["simulator"]
+        late = self._late_topics()
         awaited = simulator["wait_for_autopilot"] or "controller" in self._settings
-        if awaited and not any(name in self._latest for name in MOTOR_TOPICS):
+        if awaited and not late and not any(name in self._latest for name in MOTOR_TOPICS):
             return False
-        return all(
+        return all(map(self._is_linked, late)) and all(
             name in self._latest or (topic.cadence is Cadence.SENSED and self._awaits_later(name))
             for name, topic in self._topics.items()
-            if topic.source in self._settings and topic.cadence is not Cadence.SPORADIC
+            if topic.source in self._settings
+            and topic.cadence is not Cadence.SPORADIC
+            and name not in late
         )
+
+    def _late_topics(self) -> list[str]:
+        """Those that begin only once time passes: at the first feedback, or a timer's firing."""
+        simulator = self._settings["simulator"]
+        if not (simulator.get("feedback") or simulator.get("control_period")):
+            return []
+        sources = ("controller", "mission") if simulator.get("feedback") else ("controller",)
+        return [*MOTOR_TOPICS, *(n for n, topic in self._topics.items() if topic.source in sources)]
+
+    def _is_linked(self, name: str) -> bool:
+        """True also of a topic that has no publisher yet."""
+        if name in self._taps and publisher_count(self, self._taps[name][1]):
+            return True
+        return not self.count_publishers(self._bag.name_of(name))
 
     def _on_roll_call(self, message: Any) -> None:
         self._first_samples = message.frame_id.split()
@@ -203,7 +230,7 @@ class RecorderNode(StackNode):
             return
         stamp = self._now if topic.type.endswith(("String", "MarkerArray")) else stamp_of(data)
         # Other people's messages may carry wall time or no time.
-        answers_tick = name in MOTOR_TOPICS and self._settings["simulator"]["lockstep"]
+        answers_tick = name in MOTOR_TOPICS and self._commands_answer_ticks()
         unstamped = stamp < 0 or (stamp == 0 and not answers_tick)
         astray = unstamped or abs(stamp - self._now) > self._window() + NANOSECONDS
         if topic.source == "" and astray:
@@ -238,8 +265,17 @@ class RecorderNode(StackNode):
         topic = self._topics[name]
         if topic.cadence in (Cadence.LATCHED, Cadence.SPORADIC) or self._latest.get(name) != stamp:
             return False
-        free_command = name in MOTOR_TOPICS and not self._settings["simulator"]["lockstep"]
-        return not free_command or data == self._last_data[name]
+        if name not in MOTOR_TOPICS or self._commands_answer_ticks():
+            return True
+        # Each firing of a timer counts, although several unstamped ones may be taken at once.
+        return data == self._last_data[name] and not self._is_on_a_timer()
+
+    def _is_on_a_timer(self) -> bool:
+        simulator = self._settings["simulator"]
+        return bool(simulator.get("control_period")) and simulator["autopilot"] == "external"
+
+    def _commands_answer_ticks(self) -> bool:
+        return bool(self._settings["simulator"]["lockstep"]) and not self._is_on_a_timer()
 
     def _take_settings(self, text: str) -> bool:
         """False if they are another stack's."""
@@ -261,4 +297,5 @@ class RecorderNode(StackNode):
             self._view = view
             self._bag.write_fixed_frames(view[0], self._vehicle, view[1])
         self._settings, self._now = settings, now
+        self._user_data.brief(self, settings)
         return True

@@ -9,6 +9,7 @@ from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.fleet import read_vehicles
 from quadsim_ros.specs.limits import MAX_RANGE, MAX_RATE, MAX_STEP_RATE
+from quadsim_ros.specs.name_patterns import pattern_problem
 from quadsim_ros.specs.schema import FieldError, Rule, Vector, convert, field
 from quadsim_ros.specs.world import Conditions
 from quadsim_ros.specs.yaml_reader import parse
@@ -278,6 +279,11 @@ class RecorderSettings:
     nodes: tuple[str, ...] = field(
         "your nodes, whose parameters are recorded", (), reader=_read_names
     )
+
+    def __post_init__(self) -> None:
+        for name, patterns in (("topics", self.topics), ("nodes", self.nodes)):
+            for problem in filter(None, map(pattern_problem, patterns)):
+                raise FieldError(name, problem)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,11 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml is ten times 
 _LONGEST_KEPT = 200_000  # characters
 _NULLS = ("~", "null", "Null", "NULL")
 _WHOLE, _DECIMALS = re.compile(r"[+-]?\d+"), re.compile(r"\d+([eE][+-]?\d+)?")
-_ADVICE = {"\t": "indent with spaces, not tabs", "`": "remove the ``` lines around the file"}
+_ADVICE = {
+    "\t": "indent with spaces, not tabs",
+    "`": "remove the ``` lines around the file",
+    "*": "put quotes around a text that starts with *",
+}
 
 
 def read_document(path: Path, respell: Respell | None = None) -> Entry:

@@ -88,3 +88,13 @@ def test_a_users_odometry_is_no_second_vehicle_unless_it_is_asked_for(here, flig
     bag = write_bag(here / "bag", flight + theirs)
     assert read_bag(bag).notices == []
     assert len(read_bag(bag, "vio").odometry.time) == TICKS
+
+
+def test_export_takes_a_topic_by_its_real_name_or_by_ours(here, flight):
+    bag = write_bag(here / "bag", remapped(flight, "uav", {"odom": "/foo"}))
+    assert quadsim("export", bag, "--topic", "odom", "--topic", "wind", "-o", "ours").status == 0
+    assert (
+        quadsim("export", bag, "--topic", "/foo", "--topic", "uav/wind", "-o", "real").status == 0
+    )
+    for folder in ("ours", "real"):
+        assert {file.name for file in here.glob(f"{folder}/*/*")} == {"foo.csv", "uav.wind.csv"}

@@ -9,7 +9,7 @@ class Clock:
     def __init__(self) -> None:
         self.now: int | None = None  # the newest stamp of the vehicle's state
         self._first = 0  # the end of the first second
-        self._logged_by_stamps = True
+        self.logs_by_stamps = False  # as our recorder does
 
     def follow(self, stamp: int, logged: int) -> bool:
         """False if time has gone back, as when the simulator is started again."""
@@ -17,7 +17,7 @@ class Clock:
         began_again = self.now is not None and stamp <= self._first < self.now - NANOSECONDS
         if self.now is None:
             self._first = stamp + NANOSECONDS
-        self.now, self._logged_by_stamps = stamp, logged == stamp
+        self.now, self.logs_by_stamps = stamp, logged == stamp
         return not began_again
 
     def place(self, stamp: int | None) -> int:
@@ -28,4 +28,4 @@ class Clock:
 
     def place_logged(self, logged: int) -> int | None:
         """For a message whose stamp is no guide. None if it came before the vehicle's state."""
-        return logged if self.now is not None and self._logged_by_stamps else self.now
+        return logged if self.logs_by_stamps else self.now

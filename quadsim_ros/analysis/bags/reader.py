@@ -1,6 +1,8 @@
 """Reads vehicles' flights from a bag. Time comes from the headers."""
 
+import functools
 import json
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -13,6 +15,12 @@ from quadsim_ros.analysis.bags.cdr import FRAME_ID, leading_stamp, string_data
 from quadsim_ros.analysis.bags.channel import Channel, Handler, Progress
 from quadsim_ros.analysis.bags.clock import Clock
 from quadsim_ros.analysis.bags.decoding import UNREADABLE, decoder
+from quadsim_ros.analysis.bags.parameters import (
+    PARAMETER_EVENTS,
+    PARAMETER_EVENTS_TYPE,
+    ParameterLog,
+    roles_in,
+)
 from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.bags.storage import Bag, is_bag
 from quadsim_ros.analysis.bags.vehicles import CLOCKS, Vehicles
@@ -40,7 +48,7 @@ _DOCUMENTS = {
     "sim/summary": "summary",
 }
 _NOTES = ("events", "mission/status", "sim/epoch")
-_USUAL = (*_SERIES, *_DOCUMENTS, *_NOTES)
+_USUAL = (*_SERIES, *_DOCUMENTS, *_NOTES, PARAMETER_EVENTS)
 
 
 class _SecondRunError(Exception):
@@ -52,8 +60,14 @@ class _Reader:
         self._clock, bag = Clock(), vehicles.bag
         self._recording = Recording(name=bag.name, namespace=namespace, notices=bag.notices)
         self._names = {
-            channel: name for name in topics for channel in vehicles.channels(name, namespace)
+            channel: name
+            for name in filter(TOPICS.__contains__, topics)
+            for channel in vehicles.channels(name, namespace)
         }
+        for channel in bag.channels if PARAMETER_EVENTS in topics else ():
+            if (channel.topic, channel.type) == (PARAMETER_EVENTS, PARAMETER_EVENTS_TYPE):
+                self._names[channel] = PARAMETER_EVENTS
+        self._parameters, self._namespaces = ParameterLog(), vehicles.namespaces
         self._timekeeper = next((name for name in CLOCKS if name in self._names.values()), "")
         self._series: dict[str, collectors.Collector] = {}
         self._unreadable: Counter[str] = Counter()
@@ -72,11 +86,16 @@ class _Reader:
         starts = [float(part.time[0]) for part in series.values() if part]
         recording.epochs = sorted(set(recording.epochs)) or sorted(starts)[:1]
         recording.events = sorted(dict.fromkeys(recording.events), key=lambda event: event.time)
+        recording.parameters = self._parameters.of_vehicle(
+            recording.namespace, roles_in(recording.settings or {}), self._namespaces
+        )
         return recording
 
     def _handler(self, channel: Channel, name: str) -> Handler | None:
         if not (decode := decoder(channel)):
             return None
+        if name == PARAMETER_EVENTS:
+            return functools.partial(self._take_parameters, decode)
         take, clock = self._taker(name, decode), self._clock
         keeps_time = name == self._timekeeper
         may_stray = name in _SERIES and not TOPICS[name].source
@@ -91,6 +110,13 @@ class _Reader:
                 self._unreadable[name] += 1
 
         return handle
+
+    def _take_parameters(self, decode: Callable[[bytes], Any], data: bytes, logged: int) -> None:
+        stamp = self._clock.place_logged(logged)  # its own may be wall time
+        try:
+            self._parameters.add(-math.inf if stamp is None else stamp / NANOSECONDS, decode(data))
+        except UNREADABLE:
+            self._unreadable[PARAMETER_EVENTS] += 1
 
     def _taker(self, name: str, decode: Callable[[bytes], Any]) -> Callable[[int, bytes], None]:
         recording = self._recording

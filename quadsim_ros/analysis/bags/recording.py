@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
+
+# A parameter's first value and each change, with its time. None is a value that is not set.
+ParameterHistory: TypeAlias = list[tuple[float, Any]]
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,8 @@ class Recording:
     epochs: list[float] = field(default_factory=list)  # the start, and each reset
     events: list[Event] = field(default_factory=list)
     states: list[tuple[float, str]] = field(default_factory=list)  # each change of the mission's
+    # Those of the user's nodes, by node and name.
+    parameters: dict[str, dict[str, ParameterHistory]] = field(default_factory=dict)
     odometry: Odometry | None = None  # odom
     estimate: Odometry | None = None  # odometry/filtered
     imu: Imu | None = None

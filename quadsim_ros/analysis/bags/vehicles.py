@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from quadsim_ros.analysis.bags.cdr import string_data
@@ -10,6 +12,7 @@ from quadsim_ros.analysis.bags.decoding import UNREADABLE
 from quadsim_ros.analysis.bags.storage import Bag
 from quadsim_ros.runtime.topics import TOPICS, absolute
 from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.specs.name_patterns import pattern_problem, pattern_regex
 
 # The first of these that a vehicle has tells the time.
 CLOCKS = ("odom", "odometry/filtered", "imu/data", "rotors/state")
@@ -88,6 +91,17 @@ class Vehicles:
         """Those that hold one of the stack's topics, such as "odom"."""
         real = _remaps(self.settings.get(namespace, {})).get(name) or absolute(name, namespace)
         return self._channels.get((real, TOPICS[name].type), [])
+
+    def matching(self, pattern: str, namespaces: Sequence[str]) -> list[Channel]:
+        """By a name or pattern: from the root, or else within these vehicles, or before a remap."""
+        is_sound = not pattern_problem(name := pattern.rstrip("/"))
+        for spaces in ([""], namespaces):
+            regexes = [pattern_regex(name, space) for space in spaces if is_sound]
+            regex = re.compile("|".join([*regexes, re.escape(f"/{name.lstrip('/')}")]))
+            if found := [each for each in self.bag.channels if regex.fullmatch(_name(each))]:
+                return found
+        own = (self.channels(name, space) for space in namespaces if name in TOPICS)
+        return [channel for channels in own for channel in channels]
 
     def choose(self, wanted: str | None) -> str:
         path, names = self.bag.path, [f"/{space}" for space in self.namespaces]

@@ -9,8 +9,8 @@ from typing import Any
 from quadsim_ros.analysis.bags.decoding import UNREADABLE
 from quadsim_ros.analysis.bags.new_bag import NewBag
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.runtime.frames import fixed_frames, resting_propellers
-from quadsim_ros.runtime.topics import TOPICS, absolute
+from quadsim_ros.runtime.frames import fixed_frames, frame_name, resting_propellers
+from quadsim_ros.runtime.topics import TOPICS, Topic, absolute
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.vehicle import Vehicle
 
@@ -23,6 +23,7 @@ class BagWriter:
         self.flush, self.close, self.define = self._bag.flush, self._bag.close, self._bag.define
         self._with_fixed_tf = self._with_moving_tf = self._keeps_clock = True
         self._remapped: Mapping[str, str] = {}
+        self._frames: set[str] = set()  # those whose transforms it writes
         self._owners: dict[str, tuple[str, str]] = {}  # of each topic in the bag
 
     def of(self, namespace: str) -> "BagWriter":
@@ -67,9 +68,24 @@ class BagWriter:
         ]
         if self._with_fixed_tf:
             self._write_new("/tf_static", stamp, transforms)
+            self._frames.update(frame.name for frame in frames)
+        if self._with_moving_tf:
+            self._frames.add(frame_name(self._namespace, "base_link"))
+
+    def has_frames_of(self, data: bytes) -> bool:
+        """Whether a TFMessage holds only frames that it writes by itself."""
+        try:
+            message: Any = self._store.deserialize_cdr(data, TOPICS["/tf"].type)
+        except UNREADABLE:
+            return False
+        return all(each.child_frame_id in self._frames for each in message.transforms)
 
     def write(self, topic: str, stamp: int, data: bytes | memoryview) -> None:
         self._bag.write(self.name_of(topic), TOPICS[topic], stamp, data)
+
+    def write_other(self, name: str, topic: Topic, stamp: int, data: bytes) -> None:
+        """A topic that is not the stack's, by its absolute name. Its type must be defined."""
+        self._bag.write(name, topic, stamp, data)
 
     def write_clock_and_pose(self, stamp: int, odometry_data: bytes) -> bool:
         """False if it is garbled."""

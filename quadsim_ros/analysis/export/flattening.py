@@ -1,14 +1,18 @@
 """Turns any message into rows of named cells."""
 
 import dataclasses
+import json
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from quadsim_ros.analysis.bags.parameters import PARAMETER_EVENTS_TYPE, values_in
+
 Row: TypeAlias = dict[str, Any]
 
-_LONGEST_ARRAY = 64  # an image's pixels do not belong in a table
+_LONGEST_BYTES = 64  # an image's pixels do not belong in a table
+_PLACEHOLDER = "structure_needs_at_least_one_member"  # the field of a message without fields
 # A message that is a list of like things gives a row for each.
 _ITEMS = {
     "diagnostic_msgs/msg/DiagnosticArray": "status",
@@ -23,23 +27,10 @@ _field_names: dict[type, list[str]] = {}
 def _fields(message: Any) -> list[str]:
     if (kind := type(message)) not in _field_names:
         names = (field.name for field in dataclasses.fields(message))
-        _field_names[kind] = [name for name in names if name.islower() and name[0] != "_"]
+        _field_names[kind] = [
+            name for name in names if name.islower() and name[0] != "_" and name != _PLACEHOLDER
+        ]
     return _field_names[kind]
-
-
-def _fill(row: Row, name: str, value: Any) -> None:
-    if isinstance(value, float | int | str):
-        row[name] = value
-    elif isinstance(value, np.ndarray | list):
-        items = value if len(value) <= _LONGEST_ARRAY else []
-        for index, item in enumerate(items.tolist() if isinstance(items, np.ndarray) else items):
-            if getattr(item, "__msgtype__", "") == "diagnostic_msgs/msg/KeyValue":
-                row[f"{name}.{item.key}"] = item.value
-            else:
-                _fill(row, f"{name}.{index}", item)
-    else:
-        for field in _fields(value):
-            _fill(row, f"{name}.{field}" if name else field, getattr(value, field))
 
 
 def _stamp(message: Any) -> int | None:
@@ -48,13 +39,45 @@ def _stamp(message: Any) -> int | None:
     return int(stamp.sec * 10**9 + stamp.nanosec) if hasattr(stamp, "nanosec") and stamp else None
 
 
-def rows_of(message: Any) -> Iterator[tuple[int | None, Row]]:
-    """Each with its stamp in ns, if it has one."""
-    listed = _ITEMS.get(message.__msgtype__)
-    for item in getattr(message, listed) if listed else [message]:
-        row: Row = {}
-        _fill(row, "", item)
-        row.pop("header.stamp.sec", None)
-        row.pop("header.stamp.nanosec", None)
-        own = _stamp(item)
-        yield _stamp(message) if own is None else own, row
+class Flattener:
+    """Arrays of more than `longest` values are left out, and named in `left_out` unless bytes."""
+
+    def __init__(self, longest: int) -> None:
+        self._longest = longest
+        self.left_out: set[str] = set()
+
+    def rows_of(self, message: Any) -> Iterator[tuple[int | None, Row]]:
+        """Each with its stamp in ns, if it has one."""
+        if message.__msgtype__ == PARAMETER_EVENTS_TYPE:  # whose stamp is often wall time
+            for name, value in values_in(message).items():
+                yield None, {"node": message.node, "name": name, "value": json.dumps(value)}
+            return
+        listed = _ITEMS.get(message.__msgtype__)
+        for item in getattr(message, listed) if listed else [message]:
+            row: Row = {}
+            self._fill(row, "", item)
+            row.pop("header.stamp.sec", None)
+            row.pop("header.stamp.nanosec", None)
+            own = _stamp(item)
+            yield _stamp(message) if own is None else own, row
+
+    def _fill(self, row: Row, name: str, value: Any) -> None:
+        if isinstance(value, float | int | str):
+            row[name] = value
+        elif isinstance(value, np.ndarray | list):
+            for index, item in enumerate(self._items(name, value)):
+                if getattr(item, "__msgtype__", "") == "diagnostic_msgs/msg/KeyValue":
+                    row[f"{name}.{item.key}"] = item.value
+                else:
+                    self._fill(row, f"{name}.{index}", item)
+        else:
+            for field in _fields(value):
+                self._fill(row, f"{name}.{field}" if name else field, getattr(value, field))
+
+    def _items(self, name: str, array: Any) -> list[Any]:
+        is_bytes = getattr(array, "itemsize", 0) == 1
+        if len(array) <= (_LONGEST_BYTES if is_bytes else self._longest):
+            return list(array.tolist() if isinstance(array, np.ndarray) else array)
+        if not is_bytes:
+            self.left_out.add(name)
+        return []

@@ -9,12 +9,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.analysis.bags.cdr import leading_stamp
 from quadsim_ros.analysis.bags.channel import Channel, Handler, Progress
 from quadsim_ros.analysis.bags.clock import Clock
 from quadsim_ros.analysis.bags.decoding import UNREADABLE, decoder
 from quadsim_ros.analysis.bags.storage import Bag
-from quadsim_ros.analysis.export.flattening import Row, rows_of
+from quadsim_ros.analysis.bags.vehicles import CLOCKS, Vehicles
+from quadsim_ros.analysis.export.flattening import Flattener, Row
 from quadsim_ros.kernel import NANOSECONDS
+
+LONGEST_ARRAY, LONGEST_ARRAY_ON_REQUEST = 64, 4096
 
 
 class _Table:
@@ -55,20 +59,33 @@ class _Tables(contextlib.ExitStack):
         self.tables: dict[Channel, _Table] = {}
         self.unreadable: Counter[str] = Counter()
 
-    def handler(self, channel: Channel, decode: Callable[[bytes], Any]) -> Handler:
+    def handler(
+        self, channel: Channel, decode: Callable[[bytes], Any], flattener: Flattener
+    ) -> Handler:
         def handle(data: bytes, logged: int) -> None:
             try:
-                rows = list(rows_of(decode(data)))
+                rows = list(flattener.rows_of(decode(data)))
             except UNREADABLE:
                 self.unreadable[channel.topic] += 1
                 return
             for stamp, row in rows:
-                if stamp is not None and channel.type.endswith(("/Odometry", "/Clock")):
-                    self._clock.now = stamp
-                time = (self._clock.now or 0) if stamp is None else stamp
-                self._table(channel).add({"t": time / NANOSECONDS, "logged_ns": logged} | row)
+                if stamp is None or (stamp == 0 and self._clock.logs_by_stamps):
+                    stamp = self._clock.place_logged(logged) or 0
+                times = {"t": stamp / NANOSECONDS, "logged_ns": logged}
+                for name in times.keys() & row.keys():  # a user's type may have such a field
+                    row[f"msg.{name}"] = row.pop(name)
+                self._table(channel).add(times | row)
 
         return handle
+
+    def keeping_time(self, handle: Handler | None) -> Handler:
+        def keep_time(data: bytes, logged: int) -> None:
+            with contextlib.suppress(*UNREADABLE):
+                self._clock.follow(leading_stamp(data), logged)
+            if handle:
+                handle(data, logged)
+
+        return keep_time
 
     def _table(self, channel: Channel) -> _Table:
         if channel not in self.tables:
@@ -81,19 +98,41 @@ class _Tables(contextlib.ExitStack):
         return self.tables[channel]
 
 
+def _clocks(vehicles: Vehicles) -> list[Channel]:
+    """The first vehicle's own, since the user's odometry or /clock may be on another time."""
+    for space in vehicles.namespaces[:1]:
+        for channels in filter(None, (vehicles.channels(name, space) for name in CLOCKS)):
+            return channels
+    return [each for each in vehicles.bag.channels if each.type.endswith(("/Odometry", "/Clock"))]
+
+
 def write_topics(
-    bag: Bag, channels: list[Channel], folder: Path, progress: Progress | None = None
+    bag: Bag,
+    channels: list[Channel],
+    folder: Path,
+    progress: Progress | None = None,
+    longest_array: int = LONGEST_ARRAY,
 ) -> list[Path]:
+    flatteners = {channel: Flattener(longest_array) for channel in channels}
     with _Tables(folder) as tables:
         handlers = {}
         for channel in channels:
             if decode := decoder(channel):
-                handlers[channel] = tables.handler(channel, decode)
+                handlers[channel] = tables.handler(channel, decode, flatteners[channel])
             else:
                 bag.notices.append(
                     f"{channel.topic} was left out: the bag does not define {channel.type}"
                 )
+        for channel in _clocks(Vehicles(bag)):
+            handlers[channel] = tables.keeping_time(handlers.get(channel))
         bag.read(handlers.get, progress)
     for topic, count in tables.unreadable.items():
         bag.notices.append(f"{count} unreadable messages on {topic} were left out")
+    more = f"; --topic keeps up to {LONGEST_ARRAY_ON_REQUEST}" * (longest_array == LONGEST_ARRAY)
+    bag.notices += [
+        f"{min(flattener.left_out)} of {channel.topic} was left out where it has more than "
+        f"{longest_array} values{more}"
+        for channel, flattener in flatteners.items()
+        if flattener.left_out
+    ]
     return [table.path for table in tables.tables.values()]

@@ -22,6 +22,7 @@ def compose(digests: Sequence[Digest]) -> Page:
     _add_overview(page, flights)
     _add_charts(page, flights)
     tables.add_events(page, flights)
+    tables.add_parameters(page, flights)
     tables.add_settings(page, flights)
     return page
 

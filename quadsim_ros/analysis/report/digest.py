@@ -10,6 +10,7 @@ from quadsim_ros.analysis.report.charts import Curve, curves_of
 from quadsim_ros.analysis.report.decimation import broken_at, extremes, outline
 from quadsim_ros.analysis.report.flight import Flight, length
 from quadsim_ros.analysis.report.key_figures import key_figures
+from quadsim_ros.analysis.report.parameters import parameter_figures
 from quadsim_ros.events import INFO, Event
 from quadsim_ros.kernel import Floats
 
@@ -25,6 +26,7 @@ class Digest:
 
     figures: dict[str, Any]
     settings: dict[str, Any]
+    parameters: dict[str, Any]  # as in the figures, but through all resets
     span: tuple[float, float]
     curves: list[Curve]
     paths: dict[str, Floats]  # flown, setpoint, estimate: rows of x, y, z, time, speed
@@ -51,6 +53,7 @@ def digest(recording: Recording, flights: int = 1) -> Digest:
         return Digest(
             figures=key_figures(flight),
             settings=recording.settings or {"vehicle": recording.vehicle or {}},
+            parameters=parameter_figures(recording.parameters, flight.origin),
             span=(flight.first - flight.origin, flight.last - flight.origin),
             curves=_curves(flight, flights),
             paths=_paths(flight, flights),

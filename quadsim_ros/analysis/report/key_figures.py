@@ -9,6 +9,7 @@ import numpy as np
 
 from quadsim_ros.analysis.bags.recording import Odometry
 from quadsim_ros.analysis.report.flight import Flight, length, tilt
+from quadsim_ros.analysis.report.parameters import parameter_figures
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 
@@ -62,6 +63,7 @@ def key_figures(flight: Flight) -> dict[str, Any]:
             {"time": round(event.time - start, 6), "kind": event.kind, "detail": event.detail}
             for event in events
         ],
+        **parameter_figures(recording.parameters, start),
         "notices": recording.notices,
     }
 

@@ -1,4 +1,4 @@
-"""The page's words and numbers: key figures, events and settings."""
+"""The page's words and numbers: key figures, events, parameters and settings."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -6,10 +6,10 @@ from typing import Any
 
 from quadsim_ros.analysis.page import Cell, Page, Tone
 from quadsim_ros.analysis.report.digest import Digest, shortened
+from quadsim_ros.analysis.report.parameters import MISSING, parameter_rows
 from quadsim_ros.analysis.report.style import colour
 from quadsim_ros.events import ERROR, INFO, WARNING
 
-_MISSING = "\N{EN DASH}"
 _OUTCOME_TONES: dict[str, Tone] = {"completed": "good", "crashed": "bad", "stalled": "bad"}
 _LEVEL_TONES: dict[int, Tone] = {INFO: "plain", WARNING: "warning"}
 _MOST_SETTINGS, _UNFOLDED_SETTINGS, _DEEPEST = 600, 15, 6
@@ -72,7 +72,7 @@ def add_comparison(page: Page, flights: dict[str, Digest]) -> None:
     columns = [_shown(flight) for flight in flights.values()]
     rows: list[list[str | Cell]] = [["Outcome", *map(_outcome, flights.values())]]
     rows += [
-        [label, *(shown.get(name, _MISSING) for shown in columns)]
+        [label, *(shown.get(name, MISSING) for shown in columns)]
         for name, (label, _) in _FIGURES.items()
         if any(name in shown for shown in columns)
     ]
@@ -102,18 +102,33 @@ def add_settings(page: Page, flights: dict[str, Digest]) -> None:
         for flight in flights.values()
     ]
     names = dict.fromkeys(name for column in columns for name in column)
-    rows = [[name, *(column.get(name, _MISSING) for column in columns)] for name in names]
+    rows = [[name, *(column.get(name, MISSING) for column in columns)] for name in names]
     if not rows:
         return
     page.section("Settings")
     if len(flights) > 1:
         rows = [row for row in rows if len(set(row[1:])) > 1]
         page.text("Where the flights differ." if rows else "The flights have the same settings.")
-    most = _MOST_SETTINGS // len(flights)
-    label = f"{len(rows)} settings" if len(rows) <= most else f"{most} of {len(rows)} settings"
+    _add_folded(page, ["setting", *_keys(flights)], rows, "settings")
+
+
+def add_parameters(page: Page, flights: dict[str, Digest]) -> None:
+    """Of the user's nodes. Of one flight, all; of several, those in which they differ."""
+    if not any(flight.parameters["parameters"] for flight in flights.values()):
+        return
+    page.section("Your parameters")
+    rows = parameter_rows([flight.parameters for flight in flights.values()])
+    if len(flights) > 1:
+        page.text("Where the flights differ." if rows else "The flights have the same parameters.")
+    cells = [[shortened(node), shortened(name), *values] for node, name, *values in rows]
+    _add_folded(page, ["node", "parameter", *_keys(flights)], cells, "parameters")
+
+
+def _add_folded(page: Page, header: list[str | Cell], rows: list[list[str]], what: str) -> None:
+    most = _MOST_SETTINGS // sum(isinstance(cell, Cell) for cell in header)
+    label = f"{len(rows)} {what}" if len(rows) <= most else f"{most} of {len(rows)} {what}"
     if rows:
-        folded_under = label if len(rows) > _UNFOLDED_SETTINGS else ""
-        page.table(["setting", *_keys(flights)], rows[:most], folded_under=folded_under)
+        page.table(header, rows[:most], folded_under=label * (len(rows) > _UNFOLDED_SETTINGS))
 
 
 def _keys(flights: dict[str, Digest]) -> list[Cell]:

@@ -11,6 +11,7 @@ from typing import Any
 from rosidl_parser import definition as idl
 
 _SEPARATOR = "=" * 80
+_NO_FIELDS = f"uint8 {idl.EMPTY_STRUCTURE_REQUIRED_MEMBER_NAME}\n"  # as on the wire
 _MSG_NAMES = {"boolean": "bool", "octet": "byte", "float": "float32", "double": "float64"}
 
 
@@ -41,7 +42,7 @@ def _short(name: str) -> str:
 
 def _fields(kind: Any, inner: list[str]) -> str:
     pairs = zip(kind.get_fields_and_field_types(), kind.SLOT_TYPES, strict=True)
-    return "".join(f"{_written(slot, inner)} {name}\n" for name, slot in pairs) or "# no fields\n"
+    return "".join(f"{_written(slot, inner)} {name}\n" for name, slot in pairs) or _NO_FIELDS
 
 
 def _written(slot: Any, inner: list[str]) -> str:

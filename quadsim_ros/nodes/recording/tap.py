@@ -1,0 +1,100 @@
+"""Takes every message of one topic as bytes, whatever QoS its publishers offer."""
+
+import functools
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.nodes.base import quality
+from quadsim_ros.nodes.inbox import Mailroom
+from quadsim_ros.runtime.distribution import publisher_count
+
+_DEPTH = 2000  # 30 messages for each tick that the recorder may be behind
+_MOST_AT_ONCE = 256
+
+
+def _time_of_sending(info: dict[str, Any]) -> int:
+    """On this host's clock: that of another host may be far from it."""
+    sent, received = info["source_timestamp"], info["received_timestamp"] or time.time_ns()
+    return int(sent if 0 <= received - sent < NANOSECONDS else received)
+
+
+class Tap:
+    """`take` gets each message once, with the wall time at which it was sent, in ns.
+
+    No one subscription is best for every publisher, so there is one for each kind of offer. The
+    node must be in no executor.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        mailroom: Mailroom,
+        kind: Any,
+        topic: str,
+        take: Callable[[bytes, int], None],
+    ) -> None:
+        self._node, self._mailroom, self._kind, self._take = node, mailroom, kind, take
+        self.topic, self.count = topic, 0
+        self.kept = 0  # how many messages its publishers keep for a late subscriber
+        self._subscriptions: dict[tuple[bool, bool], Any] = {}
+        self._publishers: set[bytes] = set()
+        self._recent: OrderedDict[tuple[int, int], Any] = OrderedDict()
+        self._numbers: range | None = range(0)  # of the messages, while they are in sequence
+
+    def follow(self, publishers: list[Any]) -> None:
+        """Subscribe as these publishers, from the graph, need."""
+        for publisher in publishers:
+            qos = publisher.qos_profile
+            reliable = qos.reliability == ReliabilityPolicy.RELIABLE
+            latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            self._publishers.add(bytes(publisher.endpoint_gid))
+            self.kept = max(self.kept, max(qos.depth, 1) if latched else 0)
+            self.subscribe(reliable, latched)
+
+    def subscribe(self, reliable: bool, latched: bool) -> None:
+        if (reliable, latched) in self._subscriptions:
+            return
+        qos = quality(reliable=reliable, latched=latched, depth=_DEPTH)
+        made = self._node.create_subscription(self._kind, self.topic, lambda _: None, qos, raw=True)
+        self._subscriptions[reliable, latched] = made
+        self._mailroom.add(made.handle, functools.partial(self._drain, made))
+
+    @property
+    def is_linked(self) -> bool:
+        return all(publisher_count(self._node, each) for each in self._subscriptions.values())
+
+    @property
+    def lost(self) -> int:
+        """Between the first message and the last. It is known for one publisher, from Jazzy on."""
+        is_known = self._numbers and len(self._publishers) == 1
+        return len(self._numbers or ()) - self.count if is_known else 0
+
+    def close(self) -> None:
+        for subscription in self._subscriptions.values():
+            self._mailroom.remove(subscription.handle)
+
+    def _drain(self, subscription: Any) -> None:
+        for _ in range(_MOST_AT_ONCE):
+            if (taken := subscription.handle.take_message(self._kind, True)) is None:
+                return
+            data, info = taken
+            key = info["source_timestamp"], len(data)
+            if self._recent.setdefault(key, subscription) is not subscription:
+                continue  # another of the subscriptions has brought it
+            if len(self._recent) > 2 * _DEPTH:
+                self._recent.popitem(last=False)
+            self._note(info.get("publication_sequence_number"))
+            self._take(data, _time_of_sending(info))
+
+    def _note(self, number: int | None) -> None:
+        self.count += 1
+        if number is None or self._numbers is None or number < self._numbers.stop:
+            self._numbers = None
+        else:
+            self._numbers = range(self._numbers.start if self._numbers else number, number + 1)
