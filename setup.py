@@ -61,6 +61,7 @@ TEST = [
     "mcap",
     "evo",
     "playwright",
+    "urdf-parser-py",
     ROTORPY,
 ]
 LINT = ["ruff==0.17.8", "mypy==2.5.0", "import-linter==2.18", "types-PyYAML"]

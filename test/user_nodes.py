@@ -1,5 +1,6 @@
 """Nodes as users write them, to be run as programs: user_nodes.py KIND --ros-args ..."""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -80,7 +81,5 @@ class TimedOdometry(SlowOdometry):
 
 if __name__ == "__main__":
     rclpy.init()
-    try:
+    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(globals()[sys.argv[1]]())
-    except (KeyboardInterrupt, ExternalShutdownException):
-        pass

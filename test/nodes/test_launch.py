@@ -4,10 +4,8 @@ import json
 import math
 import os
 import re
-import shlex
 import shutil
 import signal
-import subprocess
 
 import pytest
 from harness import ROOT, wait_until
@@ -22,27 +20,6 @@ from rosbags.rosbag2 import Reader  # noqa: E402
 
 from quadsim_ros import fly  # noqa: E402
 from quadsim_ros.specs.parameters import resolve_settings  # noqa: E402
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("workspace")
-    leave_out = shutil.ignore_patterns(".*", "build", "install", "log", "*.egg-info")
-    shutil.copytree(ROOT, folder / "src" / "quadsim_ros", ignore=leave_out)
-    subprocess.run(["colcon", "build"], cwd=folder, check=True, capture_output=True)
-    return folder
-
-
-@pytest.fixture
-def ros2(sandbox, workspace):
-    paths = sandbox.environment["PYTHONPATH"].split(os.pathsep)
-    sandbox.environment["PYTHONPATH"] = os.pathsep.join(p for p in paths if p != str(ROOT))
-
-    def start(line):
-        script = f"source {shlex.quote(str(workspace))}/install/setup.bash && exec ros2 {line}"
-        return sandbox.start("env", "--default-signal=INT", "bash", "-c", script)
-
-    return start
 
 
 def answer(program):

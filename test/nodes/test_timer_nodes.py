@@ -1,0 +1,124 @@
+"""Users' nodes that run on timers, or at rates of their own."""
+
+import pytest
+from harness import ROOT
+
+pytest.importorskip("rclpy")
+
+from nav_msgs.msg import Odometry
+from probe import DEEP, stamp_of
+from rosgraph_msgs.msg import Clock
+
+from quadsim_ros.analysis.bags.reader import read_bag
+
+EXTERNAL, BY_ATTITUDE = ("--autopilot", "external"), ("--autopilot", "external_attitude")
+BRIEFLY = ("--speed", "max", "--duration", 0.6)
+
+
+@pytest.fixture
+def start(sandbox):
+    def start_node(kind, **parameters):
+        pairs = {"use_sim_time": "true"} | parameters
+        options = [part for name, value in pairs.items() for part in ("-p", f"{name}:={value}")]
+        return sandbox.python(ROOT / "test" / "user_nodes.py", kind, "--ros-args", *options)
+
+    return start_node
+
+
+def warnings_of(summary):
+    return [event["detail"] for event in summary["events"] if event["kind"] == "not_repeatable"]
+
+
+def test_a_timer_flies_on_the_defaults_and_time_never_goes_back(sandbox, probe, start):
+    clock, odometry = probe.collect(Clock, "/clock", DEEP), probe.collect(Odometry, "odom", DEEP)
+    start("Autopilot")
+    stack = sandbox.fly("hover", *EXTERNAL, "--duration", 1.5, "--record", "bag")
+    probe.until(lambda: stack.process.poll() is not None)
+    assert stack.summary()["final_position"][2] > 0.5
+    assert "without lockstep the flight is not repeatable" in stack.output
+    times = [message.clock.sec * 10**9 + message.clock.nanosec for message in clock]
+    assert times == sorted(times) and stamp_of(odometry[0]) == 0
+
+
+def test_a_timer_that_starts_late_gets_a_whole_flight(sandbox, start):
+    start("PatientAutopilot")
+    summary = sandbox.fly("hover", *EXTERNAL, "--duration", 1.5).summary()
+    assert summary["final_position"][2] > 0.5 and summary["tracking_rms"] < 0.1
+
+
+def test_with_control_period_the_flight_repeats_whoever_starts_first(sandbox, start):
+    arguments = ("hover", *EXTERNAL, "--control-period", 0.01, "--estimator", *BRIEFLY)
+    early = start("Autopilot")
+    first = sandbox.fly(*arguments, "--record", "bag").summary()
+    early.process.terminate()
+    assert early.status == 0
+    stack = sandbox.fly(*arguments)
+    stack.wait_for_text("waiting for a node that publishes /command/motors")
+    start("Autopilot")
+    assert stack.summary()["trace_sha256"] == first["trace_sha256"]
+    assert first["final_position"][2] > 0.05 and not warnings_of(first)
+    assert len(read_bag(sandbox.folder / "bag").rotor_speeds.values) == 121
+
+
+def test_a_timer_slower_than_control_period_is_named_in_the_stall(sandbox, start):
+    start("Autopilot", period=0.02)
+    stack = sandbox.fly(*EXTERNAL, "--control-period", 0.01, "--set", "simulator.stall_timeout=1")
+    assert stack.summary(1)["outcome"] == "stalled"
+    assert "/autopilot must send one at every firing of a timer of 0.01 s" in stack.output
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [(("--lockstep",), "answers no odom"), (("--control-period", 0.01), "not a wall timer")],
+)
+def test_a_wall_timer_in_lockstep_is_said_not_to_repeat(sandbox, start, option, cause):
+    start("WallTimerAutopilot", period=0.002)
+    (warning,) = warnings_of(sandbox.fly(*EXTERNAL, *option, "--duration", 0.3).summary())
+    assert cause in warning
+
+
+def test_attitudes_from_a_timer_fly_on_the_defaults_and_in_lockstep(sandbox, start):
+    node = start("AttitudeTimer")
+    free = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.6).summary()
+    assert free["final_position"][2] > 0.3 and "lockstep is off" in warnings_of(free)[0]
+    node.process.terminate()
+    assert node.status == 0
+    start("AttitudeTimer")
+    stepped = sandbox.fly("none", *BY_ATTITUDE, "--control-period", 0.02, *BRIEFLY).summary()
+    assert stepped["final_position"][2] > 0.3 and not warnings_of(stepped)
+
+
+def test_it_flies_on_feedback_at_33_hz_and_a_stall_names_it(sandbox, start):
+    start("SlowOdometry", use_sim_time="false", until=3)
+    options = (
+        "--feedback",
+        "vio/odometry",
+        "--set",
+        "simulator.stall_timeout=1",
+        "--record",
+        "bag",
+    )
+    stack = sandbox.fly("hover", "--speed", "max", *options)
+    summary = stack.summary(1)
+    # The node believes itself 0.5 m further east, and the mission starts where it is told it is.
+    assert summary["tracking_rms"] == pytest.approx(0.5, abs=0.05) and not warnings_of(summary)
+    assert summary["final_position"][2] == pytest.approx(1.2, abs=0.1)
+    assert "stalled for 1 s, waiting for odometry on /vio/odometry (feedback)" in stack.output
+
+
+def test_feedback_from_a_timer_repeats(sandbox, start):
+    traces = set()
+    for _ in range(2):
+        node = start("TimedOdometry")
+        summary = sandbox.fly("hover", "--feedback", "vio/odometry", *BRIEFLY).summary()
+        assert summary["final_position"][2] > 0.05 and not warnings_of(summary)
+        traces.add(summary["trace_sha256"])
+        node.process.terminate()
+        assert node.status == 0
+    assert len(traces) == 1
+
+
+def test_a_stall_names_the_odometry_that_our_nodes_lack(sandbox):
+    sandbox.node("controller")
+    sandbox.python("-m", "quadsim_ros.nodes", "mission", "--ros-args", "-r", "odom:=mine")
+    sandbox.node("simulator").wait_for_text("/mine stamped 0 s, which node mission needs")
