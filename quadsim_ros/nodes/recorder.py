@@ -121,6 +121,8 @@ class RecorderNode(StackNode):
             if self._roll_call:
                 self.inbox.remove(self._roll_call)
                 self._roll_call = None
+        elif self._user_data.is_ready():
+            self.acknowledge(-1)  # the first tick may come: the user's answers to it will be heard
         if self._settings and time.monotonic() >= self._next_search:
             self._next_search = time.monotonic() + _SEARCH_PERIOD
             self._follow_publishers()

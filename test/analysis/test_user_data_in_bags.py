@@ -119,9 +119,11 @@ def test_compared_flights_show_only_the_parameters_that_differ(here, tab):
 def own_types(here):
     """A bag with the user's nested type, unstamped, beside odometry of theirs on wall time."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    store.register(get_types_from_msg("string name\ngeometry_msgs/Point at", "mine/msg/Leg"))
+    store.register(
+        get_types_from_msg("string name\ngeometry_msgs/Point at\nbyte mask", "mine/msg/Leg")
+    )
     store.register(get_types_from_msg("float64 t\nLeg[] legs\nfloat64[] costs", "mine/msg/Plan"))
-    leg = store.types["mine/msg/Leg"]("home", new("geometry_msgs/Point", 1.0, 2.0, 3.0))
+    leg = store.types["mine/msg/Leg"]("home", new("geometry_msgs/Point", 1.0, 2.0, 3.0), -16)
     plan = store.types["mine/msg/Plan"](9.5, [leg, leg], np.arange(100.0))
     data = bytes(store.serialize_cdr(plan, "mine/msg/Plan"))
     topic, kind, _, odometry = next(m for m in messages_of(STORED / "bag") if m[0] == "/odom")
@@ -137,6 +139,7 @@ def test_the_users_types_are_exported_on_the_flights_time(here, own_types):
     assert "costs of /debug/plan was left out where it has more than 64" in command.output
     (row,) = rows_of(here / "bag_export/topics/debug.plan.csv")
     assert (row["t"], row["msg.t"], row["legs.1.at.z"]) == ("0.21", "9.5", "3.0")
+    assert row["legs.0.mask"] == "240"  # ROS 2's byte has no sign, and that of rosbags has
     (row,) = rows_of(here / "bag_export/topics/parameter_events.csv")
     assert [row[key] for key in ("t", "node", "name", "value")] == [
         "0.0",

@@ -5,6 +5,7 @@ import pytest
 pytest.importorskip("rclpy")
 pytest.importorskip("rosbags")
 
+from command import quadsim
 from made_bags import STORE, decoded_topics, messages_of
 from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import Parameter
@@ -50,6 +51,9 @@ def test_a_wide_string_does_not_keep_rosbags_from_opening_the_bag(tmp_path):
     bag.write("/wide", Topic("mine/msg/Wide", "", Cadence.SPORADIC), 0, b"\0\1\0\0" + bytes(4))
     bag.close()
     assert [topic for topic, *_ in messages_of(tmp_path / "bag")] == ["/wide"]
+    assert (
+        "cannot read a wstring" in quadsim("export", tmp_path / "bag", "-o", tmp_path / "o").output
+    )
 
 
 def test_a_strict_reader_takes_a_snapshot_of_parameters():

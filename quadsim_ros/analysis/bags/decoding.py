@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +29,8 @@ def decoder(channel: Channel) -> Callable[[bytes], Any] | None:
         types = get_types_from_msg(channel.definition, channel.type) if channel.definition else {}
         if any(store.fielddefs.get(name) != fields for name, fields in types.items()):
             store = get_typestore(Stores.EMPTY)
-            store.register(types)
+            unsigned = re.sub(r"(?m)^byte\b", "uint8", channel.definition)  # rosbags' has a sign
+            store.register(get_types_from_msg(unsigned, channel.type))
     if channel.type not in store.types:
         return None
     return functools.partial(store.deserialize_cdr, typename=channel.type)

@@ -117,7 +117,9 @@ def write_topics(
     with _Tables(folder) as tables:
         handlers = {}
         for channel in channels:
-            if decode := decoder(channel):
+            if re.search(r"(?m)^wstring\b", channel.definition):
+                bag.notices.append(f"{channel.topic} was left out: rosbags cannot read a wstring")
+            elif decode := decoder(channel):
                 handlers[channel] = tables.handler(channel, decode, flatteners[channel])
             else:
                 bag.notices.append(

@@ -48,6 +48,7 @@ class UserData:
         self._tf_names: set[str] = set()
         self._nodes: list[Node] = []  # while it listens
         self._taps: list[Tap] = []
+        self._was_ready = False
         self._born = time.monotonic()
         self._started_at = self._next_search = self._next_node_search = math.inf
 
@@ -78,6 +79,10 @@ class UserData:
 
     def is_ready(self) -> bool:
         """Whether the flight may start, as all that is there will be heard from its first tick."""
+        self._was_ready = self._was_ready or self._hears_all()
+        return self._was_ready
+
+    def _hears_all(self) -> bool:
         now = time.monotonic()
         if not self._nodes or now - self._started_at >= _PATIENCE:
             return not self._unbriefed
