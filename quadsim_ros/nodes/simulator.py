@@ -237,6 +237,7 @@ class SimulatorNode(StackNode):
         if self.exit_status is not None:
             return
         self._camera.do_chores()
+        self._state.markers.repeat_for_new_subscribers()
         if self._neighbours.look(self._leads) and self._leads:
             self.clock.look_for_rivals()
         for participant in self.outsiders.all:

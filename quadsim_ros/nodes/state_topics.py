@@ -15,6 +15,7 @@ from quadsim_ros.nodes.telemetry import battery_message, rotor_statuses
 from quadsim_ros.nodes.tick_messages import STATE_SIZE, as_numbers, joints_stencil, odometry_stencil
 from quadsim_ros.nodes.transform_topics import TransformTopics
 from quadsim_ros.physics.plant import Plant
+from quadsim_ros.runtime.distribution import LatchedBytesPublisher
 from quadsim_ros.runtime.scene import Scene
 from quadsim_ros.sensors.readings import TruthReader
 from quadsim_ros.sensors.suite import SensorSuite
@@ -46,6 +47,7 @@ class StateTopics:
             fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
         fast["rotors/state"] = self._joints_message
         self._fast = [(node.outlet(topic), build) for topic, build in fast.items()]
+        self.markers = LatchedBytesPublisher(node.outlet("markers"))
         self._odometry_outlet = node.outlet("odom")
         self._slow = [(node.outlet(topic), build) for topic, build in slow.items()]
         self._battery = [(node.outlet("battery_state"), self._battery_message)]
@@ -66,7 +68,7 @@ class StateTopics:
         markers = scene_markers(
             scene.world, plant.vehicle, node.body_frame, epoch, node.world_frame
         )
-        node.outlet("markers").publish(markers)
+        self.markers.publish(markers)
 
     def publish_fixed_frames(self, view: View) -> None:
         self._transforms.publish_fixed(self._plant.vehicle, view, self._epoch + self._plant.time)

@@ -6,13 +6,18 @@ It imports nothing of ROS, so the code that starts a stack can ask it too.
 import enum
 import functools
 import importlib.metadata
+import math
 import os
 import re
+import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 _RANGE, _LOCALHOST_ONLY = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_SETTLING = 1.0  # s of wall time, for the links of a new subscriber to come up
 
 
 class Distribution(enum.IntEnum):
@@ -110,3 +115,40 @@ def set_range_variance(message: Any, variance: float) -> None:
     """Fill in the variance of a sensor_msgs/Range, in m². Humble's has no such field."""
     if hasattr(message, "variance"):
         message.variance = variance
+
+
+def loses_latched_bytes() -> bool:
+    """Whether a late subscriber misses a latched message that holds a uint8[], as markers do.
+
+    Lyrical's rmw_fastrtps had that fault until 9.4.9.
+    """
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        if (manifest := Path(prefix, "share/rmw_fastrtps_cpp/package.xml")).is_file():
+            version = ElementTree.parse(manifest).findtext("version", "0")
+            return (9, 4, 0) <= tuple(map(int, version.split("."))) < (9, 4, 9)
+    return False
+
+
+class LatchedBytesPublisher:
+    """Wraps the publisher of such a topic, and repeats its message where that would be lost."""
+
+    def __init__(self, publisher: Any) -> None:
+        self._publisher, self._is_needed = publisher, loses_latched_bytes()
+        self._message: Any = None
+        self._subscribers, self._due = 0, math.inf
+
+    def publish(self, message: Any) -> None:
+        self._message = message
+        self._publisher.publish(message)
+
+    def repeat_for_new_subscribers(self) -> None:
+        """Call it often."""
+        if not self._is_needed or self._message is None:
+            return
+        now = time.monotonic()
+        before, self._subscribers = self._subscribers, self._publisher.get_subscription_count()
+        if self._subscribers > before:
+            self._due = now + _SETTLING
+        elif now >= self._due:
+            self._due = math.inf
+            self._publisher.publish(self._message)

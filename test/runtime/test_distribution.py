@@ -1,6 +1,7 @@
 """What each distribution is asked for. The expected values are from its source."""
 
 import re
+import struct
 
 import pytest
 
@@ -10,6 +11,7 @@ from quadsim_ros.runtime.distribution import (
     discovery_environment,
     discovery_range,
     localhost_setting,
+    loses_latched_bytes,
     profile_variable,
 )
 
@@ -81,3 +83,24 @@ def test_humbles_recorder_gets_topics_and_patterns_as_one_expression():
     assert flag == "--regex" and "/odom" not in others
     names = ["/odom", "/odometry", "/uav/odom", "/my/error", "/not/my/error"]
     assert [name for name in names if re.search(expression, name)] == ["/odom", "/my/error"]
+
+
+@pytest.mark.parametrize(
+    ("version", "loses"), [("6.2.10", False), ("9.3.5", False), ("9.4.8", True), ("9.4.9", False)]
+)
+def test_only_lyricals_early_middleware_loses_latched_bytes(tmp_path, monkeypatch, version, loses):
+    manifest = tmp_path / "share/rmw_fastrtps_cpp/package.xml"
+    manifest.parent.mkdir(parents=True)
+    manifest.write_text(f"<package><version>{version}</version></package>")
+    monkeypatch.setenv("AMENT_PREFIX_PATH", f"{tmp_path / 'overlay'}:{tmp_path}")
+    assert loses_latched_bytes() is loses
+
+
+def test_a_range_is_read_from_a_bag_of_humbles_that_has_no_definitions():
+    pytest.importorskip("rosbags")
+    from quadsim_ros.analysis.bags.channel import Channel
+    from quadsim_ros.analysis.bags.decoding import decoder
+
+    # The stamp, the frame "abc", the radiation, the field of view, both limits and the range.
+    data = b"\0\1\0\0" + struct.pack("<iII4sB3x4f", 1, 0, 4, b"abc\0", 1, 0.5, 0.25, 8, 1.5)
+    assert decoder(Channel("/range", "sensor_msgs/msg/Range"))(data).range == 1.5
