@@ -14,7 +14,7 @@ from launch_ros.utilities import evaluate_parameters, normalize_parameters
 from quadsim_ros.nodes.launching import LAUNCH_ARGUMENTS, start_stack
 from quadsim_ros.specs.errors import suggest
 
-_ARGUMENTS = (*LAUNCH_ARGUMENTS, "simulator_only")
+ARGUMENTS = (*LAUNCH_ARGUMENTS, "simulator_only")
 _CHILDREN = List[Entity]  # noqa: UP006  launch does not recognise list[Entity]
 
 
@@ -43,8 +43,8 @@ class Stack(Action):
     ) -> None:
         super().__init__(condition=condition)
         for name in arguments:
-            if name not in _ARGUMENTS:
-                raise TypeError(f'Stack has no argument "{name}"; {suggest(name, _ARGUMENTS)}')
+            if name not in ARGUMENTS:
+                raise TypeError(f'Stack has no argument "{name}"; {suggest(name, ARGUMENTS)}')
         self._arguments = {
             name: _as_substitutions(value) for name, value in arguments.items() if value is not None
         }
@@ -56,7 +56,7 @@ class Stack(Action):
     @classmethod
     def parse(cls, entity: Entity, parser: Parser) -> tuple[type["Stack"], dict[str, Any]]:
         _, arguments = super().parse(entity, parser)
-        for name in _ARGUMENTS:
+        for name in ARGUMENTS:
             value = _attribute(entity, name)
             arguments[name] = parser.parse_substitution(value) if isinstance(value, str) else value
         parameters = entity.get_attr("param", data_type=_CHILDREN, optional=True)

@@ -120,7 +120,10 @@ def test_launch_arguments():
     for file in sorted((ROOT / "launch").glob("*.launch.py")):
         description = runpy.run_path(file)["generate_launch_description"]()
         found[file.name] = [argument.name for argument in description.get_launch_arguments()]
-    hold_to_list("launch", found)
+    from quadsim_ros.actions import ARGUMENTS, Stack
+
+    own = inspect.signature(Stack).parameters.keys() - {"arguments"}
+    hold_to_list("launch", found | {"Stack": [*ARGUMENTS, *sorted(own)]})
 
 
 def within(kind):

@@ -76,8 +76,8 @@ def test_every_command_topic_flies_the_vehicle(sandbox, probe):
     view, events = Onlooker(probe), probe.events()
     stack.wait_for_text("ready; with no mission")
     poses = probe.publisher(PoseStamped, "command/pose", BEST_EFFORT)
-    view.repeated = poses, pose(0, 0, 2, "map")
-    probe.until(lambda: 'unknown frame "map"' in stack.output)
+    view.repeated = poses, pose(0, 0, 2, "earth")
+    probe.until(lambda: 'unknown frame "earth"' in stack.output)
     view.repeated = None
     assert probe.call(SetBool, "controller/arm", data=True).success
 
@@ -96,7 +96,7 @@ def test_every_command_topic_flies_the_vehicle(sandbox, probe):
     banked.orientation_covariance[0], banked.angular_velocity.z = -1.0, -1.0
     probe.until(lambda: view.odom.twist.twist.angular.z < -0.95, "the yaw rate")
 
-    view.repeated = poses, pose(1, 1, 2)
+    view.repeated = poses, pose(1, 1, 2, "map")
     view.wait_at(1, 1, 2)
     view.repeated = None
     trajectory = MultiDOFJointTrajectory()
@@ -117,7 +117,9 @@ def test_the_operator_overrides_and_resumes_the_programme(sandbox, probe):
     view = Onlooker(probe)
     probe.until(lambda: view.position[2] > 0.5)
     assert probe.trigger("mission/hold").success
-    probe.publisher(PoseStamped, "mission/goal").publish(pose(0, 2, 2))
+    probe.publisher(PoseStamped, "mission/goal").publish(pose(0, 1.5, 2))
+    view.wait_at(0, 1.5, 2)
+    probe.publisher(PoseStamped, "goal_pose").publish(pose(0, 2, 0, "map"))  # as RViz sends it
     view.wait_at(0, 2, 2)
     assert probe.trigger("mission/land").success
     probe.until(lambda: (view.status["state"], view.status["armed"]) == ("idle", "0"))

@@ -3,3 +3,6 @@ full_stack.launch.py: [mission, vehicle, world, speed, seed, duration, autopilot
   feedback, shutdown]
 simulator.launch.py: [vehicle, world, speed, seed, duration, lockstep, estimator, deck, vehicles,
   summary, record, params_file, namespace, rviz, control_period, shutdown]
+Stack: [mission, vehicle, world, speed, seed, duration, autopilot, lockstep, estimator, pilot, deck,
+  vehicles, summary, record, params_file, namespace, rviz, control_period, feedback, shutdown,
+  simulator_only, condition, on_exit, parameters, remappings]
