@@ -16,10 +16,11 @@ from quadsim_ros.runtime.preflight import FlightPlan, preflight
 from quadsim_ros.runtime.topics import CAMERA_TOPICS, RECORDED, resolved
 from quadsim_ros.specs.errors import InputError, install_hint
 from quadsim_ros.specs.joystick import load_joystick
+from quadsim_ros.specs.name_patterns import is_pattern, pattern_regex
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.schema import to_plain
-from quadsim_ros.specs.settings import MOTOR_NODES, RecorderSettings, Settings
+from quadsim_ros.specs.settings import MOTOR_NODES, Settings
 
 ROSBAG2 = "rosbag2_recorder"  # the node of `ros2 bag record`
 _NO_REMAPS: Mapping[str, str] = MappingProxyType({})
@@ -96,11 +97,13 @@ def wire_vehicle(
     if settings.recorder.directory and importlib.util.find_spec("rosbags"):
         names.append("recorder")
     elif settings.recorder.directory:
-        others.append(_ros2_bag_record(settings.recorder, namespace, remappings))
+        others.append(_ros2_bag_record(settings, namespace, remappings))
         notices.append(
             "rosbags is not installed, so `ros2 bag record` records instead; "
             "above real time it may drop messages"
         )
+        if settings.recorder.nodes:
+            notices.append(f"recorder.nodes is ignored: {install_hint('rosbags', 'bags')}")
     peers = {name: to_plain(getattr(settings, name)) for name in names}
     peers |= {member.name: to_plain(settings.recorder) for member in others}
     of_the_stack = {"peers": json.dumps(peers), "lockstep_is_auto": plan.lockstep_is_auto}
@@ -169,13 +172,14 @@ def _rviz(namespace: str, world_frame: str) -> Member:
     return _program("rviz", "rviz2", "-d", layout, "-f", world_frame, *options)
 
 
-def _ros2_bag_record(
-    recorder: RecorderSettings, namespace: str, remappings: Mapping[str, str]
-) -> Member:
+def _ros2_bag_record(settings: Settings, namespace: str, remappings: Mapping[str, str]) -> Member:
     if shutil.which("ros2") is None:
         raise InputError(f"record: {install_hint('rosbags', 'bags')}")
+    recorder = settings.recorder
     output = str(Path(recorder.directory).expanduser())
-    names = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
-    topics = (resolved(name, namespace, remappings) for name in names)
-    command = bag_record_command(output, topics)
+    ours = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
+    asked = [*ours, *recorder.topics, *filter(None, [settings.simulator.feedback])]
+    topics = (resolved(name, namespace, remappings) for name in asked if not is_pattern(name))
+    patterns = (pattern_regex(name, namespace) for name in asked if is_pattern(name))
+    command = bag_record_command(output, dict.fromkeys(topics), patterns)
     return _program(ROSBAG2, *command, essential=True)

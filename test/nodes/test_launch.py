@@ -17,6 +17,7 @@ pytestmark = pytest.mark.skipif(
 
 from firmware_peers import Ardupilot, Px4  # noqa: E402
 from rosbags.rosbag2 import Reader  # noqa: E402
+from std_msgs.msg import String  # noqa: E402
 
 from quadsim_ros import fly  # noqa: E402
 from quadsim_ros.specs.parameters import resolve_settings  # noqa: E402
@@ -176,3 +177,19 @@ def test_without_rosbags_ros2_bag_records_from_the_first_tick(ros2, sandbox):
         assert first[1] == 4_000_000 and bag.end_time < 3 * 10**9
         assert bag.topics["/odom"].msgcount >= 501 and bag.topics["/tf"].msgcount >= 501
         assert bag.topics["/sim/settings"].msgcount == bag.topics["/sim/summary"].msgcount == 1
+
+
+def test_ros2_bag_record_takes_the_users_topics_by_name_and_pattern(ros2, sandbox, probe, write):
+    pytest.importorskip("ros2bag")
+    sandbox.uninstall("rosbags")
+    names = ("/site", "/uav/debug/error", "/uav/debug/deep/other")
+    publishers = [probe.node.create_publisher(String, name, 1) for name in names]
+    file = write("p.yaml", "recorder: {topics: [/site, debug/*], nodes: planner}")
+    arguments = f"namespace:=uav duration:=1 record:=bag params_file:={file}"
+    launch = ros2(f"launch quadsim_ros full_stack.launch.py {arguments}")
+    probe.node.create_timer(0.05, lambda: [each.publish(String()) for each in publishers])
+    probe.until(lambda: launch.process.poll() is not None)
+    assert "recorder.nodes is ignored: rosbags is not installed" in answer(launch)
+    with Reader(sandbox.folder / "bag") as bag:
+        assert all(bag.topics[name].msgcount for name in ("/uav/odom", *names[:2]))
+        assert names[2] not in bag.topics
