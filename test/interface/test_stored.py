@@ -1,4 +1,4 @@
-"""Files as the first release wrote or read them. Users keep theirs, so these must always open."""
+"""Files as a release wrote or read them. Users keep theirs, so these must always open."""
 
 import csv
 import hashlib
@@ -142,6 +142,22 @@ def test_the_bag(tmp_path):
     )
     for column in then.dtype.names:
         assert now[column] == pytest.approx(then[column]), column
+
+
+def test_the_bag_of_metadata_version_8_with_a_users_topic_and_parameters(tmp_path):
+    """rp1_ideal, at a tick of 40 ms, for 0.4 s. A node sent the height, and changed its gain."""
+    pytest.importorskip("rosbags")
+    figures = quadsim("report", STORED / "bag_8", "--json").summary()
+    assert figures["outcome"] == "completed" and figures["notices"] == []
+    assert figures["parameters"]["planner"]["limits.box"] == [1, 2]
+    change = {"time": 0.2, "node": "planner", "name": "gain", "value": 2.0}
+    assert figures["parameter_changes"] == [change]
+    assert quadsim("export", STORED / "bag_8", "-o", tmp_path / "out").status == 0
+    heights, log = (
+        np.genfromtxt(tmp_path / "out" / name, delimiter=",", names=True)
+        for name in ("topics/debug.height.csv", "flight.csv")
+    )
+    assert len(log) == 11 and heights["data"][-11:] == pytest.approx(log["z"])
 
 
 def test_the_flight_log():

@@ -1,5 +1,7 @@
 bag/bag_0.mcap: "731895c1083c7d77"
 bag/metadata.yaml: "bd442bda6a41f0fd"
+bag_8/bag_8_0.mcap: "bf27ce8d30472fc8"
+bag_8/metadata.yaml: "18e4ac319a7c77dc"
 fleet.yaml: "b070f066dc768e24"
 flight.csv: "0eda6387edf4af7e"
 joystick.yaml: "0ebf2510377f728f"
