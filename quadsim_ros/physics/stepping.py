@@ -41,6 +41,7 @@ Tables: TypeAlias = tuple[Records, Records, Records]
 
 _FASTEST = 1e4  # m/s
 _FASTEST_TURN = 1.0  # rad per step
+_SPEED_SLACK = 1.0  # m/s, for an acceleration that reverses within a step
 _TOO_FAST = event_code("crash", ERROR, "the motion is too fast for physics_step, so it is stopped")
 
 
@@ -102,11 +103,22 @@ def _is_sane(motion: Motion, step: float) -> bool:
 
 
 @kernel
+def _is_stable(start: Motion, end: Motion, step: float) -> bool:
+    """Whether the step's mean velocity lies between its first and its last.
+
+    Contact goes by those two, so a step that overshoots them would pass through the ground.
+    """
+    mean = scale(subtract(end[0], start[0]), 1.0 / step)
+    between = dot(subtract(mean, start[1]), subtract(mean, end[1]))
+    return between < _SPEED_SLACK * _SPEED_SLACK
+
+
+@kernel
 def free_motion(plant: Record) -> Motion:
     """Where the step would end with nothing in the way."""
     start = motion_of(plant["body"])
     end = _runge_kutta(plant, start)
-    if _is_sane(end, plant["step"]):
+    if _is_sane(end, plant["step"]) and _is_stable(start, end, plant["step"]):
         return end
     crash(plant, _TOO_FAST, 0.0)
     return start[0], ZERO, start[2], ZERO

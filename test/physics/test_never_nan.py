@@ -1,7 +1,7 @@
 """Any vehicle that the loader accepts, under any finite command, stays finite."""
 
 import numpy as np
-from hypothesis import HealthCheck, given, reject, settings
+from hypothesis import HealthCheck, example, given, reject, settings
 from hypothesis import strategies as st
 
 from quadsim_ros import InputError, Simulator, load_vehicle, load_world
@@ -47,6 +47,7 @@ COMMAND = st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=4,
     height=st.sampled_from([0, 0.5, 100]),
     commands=st.lists(st.tuples(st.booleans(), COMMAND), min_size=1, max_size=4),
 )
+@example({"aerodynamics": {"kz": 10}}, {}, {}, 0, [(False, [0, 0, 2678, 2678])])  # an unstable step
 def test_no_valid_vehicle_or_command_gives_nan(sections, body, conditions, height, commands):
     body["inertia"] = [body.get("inertia", 3e-3)] * 3
     try:
