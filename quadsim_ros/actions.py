@@ -1,5 +1,7 @@
 """The launch action `Stack`, which is `<quadsim_stack>` in XML and YAML."""
 
+import contextlib
+import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, List  # noqa: UP035
@@ -87,7 +89,9 @@ def _attribute(entity: Entity, name: str) -> Any:
     try:
         return entity.get_attr(name, optional=True)
     except TypeError:
-        return entity.get_attr(name, data_type=None)
+        with contextlib.suppress(TypeError):
+            return entity.get_attr(name, data_type=None)
+    raise TypeError(f"quadsim_stack: {name} takes one value; put a list or a mapping in quotes")
 
 
 def _as_substitutions(value: Any) -> list[Substitution]:
@@ -95,4 +99,6 @@ def _as_substitutions(value: Any) -> list[Substitution]:
         return str(part) if isinstance(part, int | float | os.PathLike) else part
 
     parts = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(part, Mapping) for part in parts):  # as the vehicles of a fleet
+        parts = [json.dumps(value)]
     return list(normalize_to_list_of_substitutions([as_text(part) for part in parts]))

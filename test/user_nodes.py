@@ -9,7 +9,9 @@ from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
+from rclpy.time import Time
 from sensor_msgs.msg import Imu
+from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples" / "timer_autopilot"))
 
@@ -24,11 +26,14 @@ class WallTimerAutopilot(Autopilot):
 
 
 class PatientAutopilot(Autopilot):
-    """It lets a second of simulated time pass before its first command."""
+    """It lets two seconds of simulated time pass, and does not fly on old odometry."""
 
     def on_timer(self):
-        if self.get_clock().now().nanoseconds >= 10**9:
-            super().on_timer()
+        now = self.get_clock().now()
+        if now.nanoseconds >= 2e9 and self.odometry:
+            age = now - Time.from_msg(self.odometry.header.stamp)
+            if age.nanoseconds < 0.2e9:
+                super().on_timer()
 
 
 class AttitudeTimer(Node):
@@ -47,6 +52,23 @@ class AttitudeTimer(Node):
             command = Imu()
             command.header.stamp = self.get_clock().now().to_msg()
             command.linear_acceleration.z = 9.81 + 9 * (1 - height) - 6 * climb
+            self.commands.publish(command)
+
+
+class PatientAttitudes(AttitudeTimer):
+    """After half a second of simulated time it answers each setpoint, and ignores its timer."""
+
+    def __init__(self):
+        super().__init__()
+        self.create_subscription(MultiDOFJointTrajectory, "mission/setpoint", self.answer, 10)
+
+    def on_timer(self):
+        pass
+
+    def answer(self, setpoint):
+        if self.get_clock().now().nanoseconds >= 0.5e9:
+            command = Imu(header=setpoint.header)
+            command.linear_acceleration.z = 12.0
             self.commands.publish(command)
 
 

@@ -103,6 +103,8 @@ class FeedbackRelay(Participant):
 
     def do_chores(self) -> None:
         self._source.look()
+        if self._source.uses_sim_time:
+            self.warn_of_another_clock(self._source.name)
 
     def _overdue(self) -> str:
         stamp, newest = self.node.stamp, self._reckoning.sampled_at

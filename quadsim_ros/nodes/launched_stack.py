@@ -20,7 +20,7 @@ from quadsim_ros.runtime.heartbeat import Vigil
 from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.processes import command_for
 from quadsim_ros.runtime.signals import EXIT_FAILED
-from quadsim_ros.runtime.wiring import Member, Stack
+from quadsim_ros.runtime.wiring import Member, Stack, package_program
 
 _KEY = "quadsim_stacks"
 
@@ -60,8 +60,10 @@ class LaunchedStack:
     def _process_for(self, member: Member) -> Any:
         """Not launch_ros's Node, to which every SetParameter of the launch would be added."""
         watched = self._vigil.watch(member.name) if member.is_watched else {}
+        # As a module, it would import a `random.py` that lies in the user's working folder.
+        program = package_program("quadsim_ros", member.name)
         return ExecuteProcess(
-            cmd=command_for(member, self.namespace, self._board.folder),
+            cmd=command_for(member, self.namespace, self._board.folder, program),
             name=member.name.replace("/", "_"),
             output="screen",
             additional_env=self._board.environment | watched,

@@ -1,5 +1,6 @@
 """Turns arguments into a running stack, for the two launch files and for the action `Stack`."""
 
+import copy
 import difflib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -19,11 +20,11 @@ from launch_ros.utilities import prefix_namespace
 from quadsim_ros.nodes.launched_stack import LaunchedStack, StackError, stacks_of
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.fleet_wiring import wire_request
+from quadsim_ros.runtime.inherited_arguments import drop_the_parents
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.topics import resolved
 from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.inherited_file import judge_inherited_file
 from quadsim_ros.specs.parameter_file import NOT_SETTINGS, SETTING_NAMES, read_parameter_file
 from quadsim_ros.specs.parameters import (
     ARGUMENTS,
@@ -36,6 +37,10 @@ from quadsim_ros.specs.schema import Rule, convert
 __all__ = ["LAUNCH_ARGUMENTS", "StackError", "launch_description", "start_stack"]
 
 _FULL_STACK_ONLY = ("mission", "autopilot", "pilot", "feedback")
+_INHERITED = (
+    "It was included, and got: {}. If one of them is the including file's own, pass it as empty, "
+    "or use the action Stack"
+)
 LAUNCH_ARGUMENTS = {name: describe_argument(name) for name in ARGUMENTS} | {
     "params_file": "a YAML file of parameters, laid over config/quadsim.yaml",
     "namespace": "the namespace of every node",
@@ -53,11 +58,17 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
         arguments = {name: given[name] for name in names}
         arguments["simulator_only"] = str(simulator_only)
         arguments["shutdown"] = given["shutdown"] or "true"
-        if _is_included(context):
-            notices = _drop_what_is_the_parents(arguments, given.get("ros_namespace", ""))
-        else:
+        if not _is_included(context):
             notices = _typos(given, names)
-        return [LogInfo(msg=text) for text in notices] + start_stack(context, arguments, "{}:=")
+            return [*_logged(notices), *start_stack(context, arguments, "{}:=")]
+        notices = drop_the_parents(arguments, given.get("ros_namespace", ""), simulator_only)
+        try:
+            return [*_logged(notices), *start_stack(context, arguments, "{}:=")]
+        except StackError as error:
+            arrived = ", ".join(name for name in names if given[name] and arguments[name])
+            raise StackError(
+                f"{error}\n{_INHERITED.format(arrived)}" if arrived else error
+            ) from None
 
     # An empty default lets the parameter files speak. The group keeps it from an including file.
     declared = [
@@ -92,10 +103,21 @@ def start_stack(
         raise StackError(str(error)) from None
     prepare_kernels(stack.has_estimator)
     simulator = request.settings().simulator
-    launched = LaunchedStack(stack, simulator.stall_timeout, shutdown, on_exit)
+    launched = LaunchedStack(stack, simulator.stall_timeout, shutdown, _in_scope(given, on_exit))
     launched.clock = clock if simulator.publish_clock else None
     notices += _ignored_parameters(given.get("global_params", ())) + stack.notices
-    return [LogInfo(msg=notice) for notice in notices] + launched.start(context)
+    return _logged(notices) + launched.start(context)
+
+
+def _logged(notices: Iterable[str]) -> list[Any]:
+    return [LogInfo(msg=notice) for notice in notices]
+
+
+def _in_scope(configurations: Mapping[str, Any], actions: Sequence[Any]) -> list[Any]:
+    """Actions that run later, when the group with our namespace and remaps has long ended."""
+    kept = {name: copy.copy(value) for name, value in configurations.items()}
+    restore = OpaqueFunction(function=lambda context: context.launch_configurations.update(kept))
+    return [GroupAction([restore, *actions])]
 
 
 def _request(
@@ -163,18 +185,6 @@ def _is_included(context: Any) -> bool:
         == Path(known["current_launch_file_path"]).resolve()
         for entity in outermost.entities[:1]
     )
-
-
-def _drop_what_is_the_parents(arguments: dict[str, str], pushed: str) -> list[str]:
-    """An include opens no scope, so the including file's arguments arrive as ours."""
-    if f"/{arguments['namespace'].strip('/')}/" in f"/{pushed}/":
-        arguments["namespace"] = ""
-    if not arguments["params_file"]:
-        return []
-    is_ours, notice = judge_inherited_file(Path(arguments["params_file"]))
-    if not is_ours:
-        arguments["params_file"] = ""
-    return [notice] if notice else []
 
 
 def _typos(given: Iterable[str], known: Collection[str]) -> list[str]:

@@ -57,7 +57,7 @@ class MissionNode(Follower):
 
         self.listen("controller/status", self._on_controller, raw=True)
         self.listen_surely("mission/goal", self._on_goal)
-        self.listen_surely("goal_pose", functools.partial(self._on_goal, planar=True))
+        self.listen_surely("mission/goal_2d", functools.partial(self._on_goal, planar=True))
         # Most ticks need only their stamp read. Only a Python mission looks at the rotors.
         self._topics = ["battery_state", *["rotors/state"] * bool(self._programme.script), "odom"]
         self._odometry = OdometryReader(self._feedback, with_variances=True)
@@ -165,7 +165,8 @@ class MissionNode(Follower):
         if planar:
             position = (position[0], position[1], self._operator.cruise_altitude)
         if warning := self._operator.go_to(position, yaw)[1]:
-            self.warn_rarely("goal", f"{'goal_pose' if planar else 'mission/goal'}: {warning}")
+            topic = "mission/goal_2d" if planar else "mission/goal"
+            self.warn_rarely("goal", f"{topic}: {warning}")
 
     def _on_service(self, name: str) -> tuple[bool, str]:
         answer: tuple[bool, str] = (

@@ -1,15 +1,17 @@
 """An outside autopilot without `control_period`, which may yet run on a timer.
 
 No time passes before the first command, and a timer on simulated time sends none before time
-passes. So when such a node has the first tick and stays silent, /clock runs ahead alone. At the
-first command it stops, until the flight has caught up.
+passes. So when a node has the first tick and stays silent, /clock runs a little ahead alone. At
+the first command it stops, until the flight has caught up.
+
+A node on simulated time may need longer, to calibrate or to be armed, and fresh messages
+meanwhile. For it the simulation runs, and the flight starts again at its first command.
 """
 
 import time
 from typing import TYPE_CHECKING
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
-from quadsim_ros.nodes.base import CHORE_PERIOD
 from quadsim_ros.nodes.outside_node import OutsideNode
 from quadsim_ros.nodes.participant import Participant
 from quadsim_ros.nodes.ready_bytes import stamp_of
@@ -19,7 +21,7 @@ from quadsim_ros.specs.settings import SimulatorSettings
 if TYPE_CHECKING:
     from quadsim_ros.nodes.simulator import SimulatorNode
 
-_LONGEST_SILENCE = NANOSECONDS // 4  # for which the flight may catch up without a command
+_LONGEST_LEAD = NANOSECONDS // 8  # of /clock, which a timer of 10 Hz fits into
 _PROBED_TICK = 3  # counted from the first command, whose repeats have been answered by then
 _PROBE_TIME = 0.05  # s of wall time
 _ADVICE = "for a node on a timer, set control_period to its period"
@@ -30,7 +32,9 @@ class OutsideAutopilot(Participant):
         """`is_auto` says that the user did not ask for lockstep, though it may be on."""
         super().__init__(node)
         self._tick, self._lockstep = nanoseconds(settings.tick), settings.in_lockstep
-        self._may_lead = is_auto or not settings.in_lockstep
+        self._waits = settings.wait_for_autopilot
+        self._may_lead = self._waits and (is_auto or not settings.in_lockstep)
+        self._has_started_again = False  # only once, as a reset may silence the node once more
         self._by_attitude = settings.autopilot == "external_attitude"
         topics = command_topics(settings.autopilot)
         self._autopilot = OutsideNode(node, topics, node.peers)
@@ -39,9 +43,10 @@ class OutsideAutopilot(Participant):
 
     def restart(self) -> None:
         super().restart()
-        self._first = self._last = -1  # the ticks during which commands came
+        self._first = -1  # the tick during which the first command came
         self._published = self._repeated = self._newest_stamp = -1
-        self._is_on_a_timer = False
+        self._is_on_a_timer, self.has_flight_begun = False, True
+        self.node.change_waiting(self._lockstep, self._waits)
 
     def after_publishing(self) -> None:
         stamp = self.node.stamp
@@ -73,38 +78,60 @@ class OutsideAutopilot(Participant):
     def _hear(self, stamp: int) -> None:
         if (start := self.node.gate.start) is None:
             return
-        now = self._last = self.node.stamp
+        now = self.node.stamp
         self._newest_stamp = max(self._newest_stamp, stamp)
         self._is_on_a_timer |= now < stamp <= self.node.clock.time
         if self._first < 0:
             self._first = now
-            if self._lockstep and now > start:
+            if self._lockstep and now > start and self.has_flight_begun:
                 self.warn_not_repeatable("time passed before the autopilot's first command")
 
     def do_chores(self) -> None:
         node, clock = self.node, self.node.clock
+        if not (clock.is_ours or self._autopilot.is_ready):
+            self._autopilot.look()
+            if self._autopilot.uses_sim_time:
+                self.warn_of_another_clock(self._autopilot.name)
         if node.keeper.paused or not (self._may_lead and clock.is_ours):
             return
         if self._lockstep and self._is_on_a_timer:
-            self._lockstep = False
-            cause = f"{self._autopilot.name} does not answer mission/setpoint, so lockstep is off"
-            self.warn_not_repeatable(f"{cause}; {_ADVICE}")
-            node.leave_lockstep()
+            self._leave_lockstep()
         # The recorder, too, must have heard a command before the flight begins.
         is_unrecorded = clock.time > node.stamp and not node.gate.has_done("recorder", 0)
-        if node.stamp == node.gate.start and (
+        if not self.has_flight_begun and self._first >= 0:
+            node.get_logger().info(f"{self._autopilot.name} commands, so the flight starts again")
+            self._has_started_again = True
+            node.keeper.reset()
+        elif node.stamp == node.gate.start and (
             node.gate.awaits_command(node.stamp) or is_unrecorded
         ):
             self._lead()
-        elif clock.time > node.stamp and 0 <= self._last <= node.stamp - _LONGEST_SILENCE:
-            node.get_logger().info("the flight starts again, now that the autopilot's timer runs")
-            node.keeper.reset()
+
+    def _leave_lockstep(self) -> None:
+        self._lockstep = False
+        cause = f"{self._autopilot.name} does not answer mission/setpoint, so lockstep is off"
+        self.warn_not_repeatable(f"{cause}; {_ADVICE}")
+        self.node.change_waiting(False, self.node.gate.waits_for_autopilot)
+        self.node.publish_settings()
 
     def _lead(self) -> None:
         self._autopilot.look()
-        clock = self.node.clock
-        if self._published >= 0 and self._autopilot.is_ready and clock.has_subscribers:
-            # Slowly at first, so that the flight has little to catch up; then in real time.
-            is_late = clock.time - self.node.stamp > _LONGEST_SILENCE
-            ticks = max(nanoseconds(CHORE_PERIOD) // self._tick, 1) if is_late else 1
-            clock.publish(max(clock.time, self.node.stamp) + ticks * self._tick)
+        node, clock = self.node, self.node.clock
+        if not (self._published >= 0 and self._autopilot.is_ready and clock.has_subscribers):
+            return
+        if clock.time - node.stamp < _LONGEST_LEAD:
+            clock.publish(max(clock.time, node.stamp) + self._tick)
+        elif node.gate.waits_for_autopilot and (self._first >= 0 or self._autopilot.follows_clock):
+            self._let_time_pass()
+
+    def _let_time_pass(self) -> None:
+        self.has_flight_begun = self._has_started_again or self._first >= 0
+        if self._lockstep and self.has_flight_begun:
+            self._leave_lockstep()
+        if not self.has_flight_begun:
+            self.node.get_logger().info(
+                f"{self._autopilot.name} uses simulated time and has not commanded yet, so time "
+                "passes; the flight starts again at its first command"
+            )
+        self.node.change_waiting(self._lockstep, wait_for_autopilot=False)
+        self.node.publish_settings()

@@ -24,6 +24,11 @@ _MOST_OWED = 100  # queues are seldom deeper
 _UNKNOWN = "_NODE_NAME_UNKNOWN_"
 
 
+def name_of(endpoint: Any) -> str:
+    """The full name of the node that has a publisher or a subscription."""
+    return absolute(endpoint.node_name, endpoint.node_namespace.strip("/"))
+
+
 class OutsideNode:
     def __init__(
         self,
@@ -62,6 +67,13 @@ class OutsideNode:
         else:
             self.is_ready = now - self._since >= _SERVICE_PATIENCE
 
+    @property
+    def follows_clock(self) -> bool:
+        """Whether it is on simulated time. Without parameter services, the graph must tell."""
+        if self.answers:
+            return self.uses_sim_time
+        return self.name in map(name_of, self._node.get_subscriptions_info_by_topic("/clock"))
+
     def not_ready(self) -> str:
         """What is awaited before the node can take part, if anything."""
         if self.is_ready:
@@ -86,7 +98,7 @@ class OutsideNode:
 
     def _consider(self, publisher: Any, now: float) -> None:
         """The newest publisher counts, since a killed node stays in the graph for a while."""
-        name = absolute(publisher.node_name, publisher.node_namespace.strip("/"))
+        name = name_of(publisher)
         identity = bytes(publisher.endpoint_gid)
         if identity in self._seen or name in self._ours or publisher.node_name == _UNKNOWN:
             return

@@ -18,10 +18,11 @@ class Participant:
     """Each method that returns text returns what is still awaited, or nothing."""
 
     delays_clock = False  # /clock must come after the tick's messages have been taken
+    has_flight_begun = True  # false while time passes only so that the node can get ready
 
     def __init__(self, node: "SimulatorNode") -> None:
         self.node = node
-        self._has_warned = False
+        self._has_warned = self._has_named_clock = False
 
     def restart(self) -> None:
         """A flight begins at the node's stamp."""
@@ -51,6 +52,16 @@ class Participant:
 
     def do_chores(self) -> None:
         pass
+
+    def warn_of_another_clock(self, name: str) -> None:
+        """For a node that uses simulated time."""
+        if not (self.node.clock.is_ours or self._has_named_clock):
+            self._has_named_clock = True
+            self.node.get_logger().warning(
+                f"{name} uses simulated time, but {self.node.resolve_topic_name('/clock')} is not "
+                "this simulator's: its timers run at another's pace, and stop when that ends. Fly "
+                "the vehicles as one fleet, or remap /clock for this stack and its nodes"
+            )
 
     def warn_not_repeatable(self, cause: str) -> None:
         """Once in a flight."""

@@ -40,6 +40,10 @@ class Participants:
     def have_answered(self) -> bool:
         return self._ask(each.after_clock() for each in self.all)
 
+    @property
+    def has_flight_begun(self) -> bool:
+        return all(each.has_flight_begun for each in self.all)
+
     def allow_repeat(self) -> bool:
         """A node that is merely slow must not get a tick twice, as it may count them."""
         return not self.awaited or any(each.needs_repeat() for each in self.all)
@@ -52,6 +56,11 @@ class Participants:
 def _odometry_topic(node: "SimulatorNode", feedback: str) -> str:
     """The topic on which our controller and mission fly."""
     resolve, has_estimator = node.resolve_topic_name, "estimator" in node.peers
+    if has_estimator and resolve("odometry/filtered") == resolve("odom"):
+        raise InputError(
+            f"with the remaps, the truth and the estimate are both {resolve('odom')}, so it would "
+            "not fly on the estimate; remap odom for your own node alone"
+        )
     if not feedback:
         return "odometry/filtered" if has_estimator else "odom"
     if resolve(feedback) == resolve("odom"):

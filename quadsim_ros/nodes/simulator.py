@@ -119,14 +119,14 @@ class SimulatorNode(StackNode):
         self._ended: Result | None = None
         description = json.dumps(self._scene.vehicle.describe())
         self.outlet("vehicle/description").publish(String(data=description))
-        self._publish_settings()
+        self.publish_settings()
         self.outlet("sim/epoch").publish(header(epoch))
 
     def _turn_camera(self) -> None:
         self._view = self._scene.settings.camera.view
         self._state.publish_fixed_frames(self._view)
 
-    def _publish_settings(self) -> None:
+    def publish_settings(self) -> None:
         scene = self._scene
         settings = {
             **self._neighbours.identity,
@@ -177,7 +177,8 @@ class SimulatorNode(StackNode):
             return False
         if not self._scored and not self._missing():
             self._scored = True
-            if not self._ended and self._scorecard.observe(self._guidance.records):
+            counts = not self._ended and (not self.outsiders.all or self.outsiders.has_flight_begun)
+            if counts and self._scorecard.observe(self._guidance.records):
                 self._ended = self._scorecard.result(0.0)
         return self._scored
 
@@ -322,13 +323,17 @@ class SimulatorNode(StackNode):
         self._motors.release()
         self.gate.commanded_at = self.stamp
 
-    def leave_lockstep(self) -> None:
-        self.gate.lockstep = False
-        self._scene = replace(self._scene, settings=replace(self._scene.settings, lockstep=False))
-        self._publish_settings()
+    def change_waiting(self, lockstep: bool, wait_for_autopilot: bool) -> None:
+        """Our other nodes follow once the settings are published."""
+        self.gate.lockstep, self.gate.waits_for_autopilot = lockstep, wait_for_autopilot
+        self._scene = replace(self._scene, settings=self._as_gated(self._scene.settings))
+
+    def _as_gated(self, settings: SimulatorSettings) -> SimulatorSettings:
+        waits = self.gate.waits_for_autopilot
+        return replace(settings, lockstep=self.gate.lockstep, wait_for_autopilot=waits)
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
-        settings = replace(settings, lockstep=self.gate.lockstep)
+        settings = self._as_gated(settings)
         scene = replace(self._scene, settings=settings)
         if "vehicle" in changed:
             scene = Scene.load(settings, world=scene.world)
@@ -353,4 +358,4 @@ class SimulatorNode(StackNode):
         if "vehicle" in changed:
             self.keeper.reset()
         else:
-            self._publish_settings()
+            self.publish_settings()

@@ -19,7 +19,7 @@ class Gate:
         peers: Iterable[str],
         remapped: Mapping[str, str] | None = None,
     ) -> None:
-        self.lockstep, self._wait_for_autopilot = settings.in_lockstep, settings.wait_for_autopilot
+        self.lockstep, self.waits_for_autopilot = settings.in_lockstep, settings.wait_for_autopilot
         # Then the motors' commands come once a period, and TimerAutopilot waits for them.
         self.is_on_a_timer = settings.control_period > 0 and settings.autopilot == "external"
         self._motors = (remapped or {}).get("command/motors", "command/motors")
@@ -65,7 +65,7 @@ class Gate:
         return [f"node {node}" for node in _FOLLOWERS if not self.has_done(node, self.epoch)]
 
     def awaits_command(self, now: int) -> bool:
-        expected = (self._wait_for_autopilot or self._heard_autopilot) and not self.is_on_a_timer
+        expected = (self.waits_for_autopilot or self._heard_autopilot) and not self.is_on_a_timer
         return self._is_in_step(now) and expected and self.commanded_at != now
 
     def missing(self, now: int, guided_until: int) -> list[str]:

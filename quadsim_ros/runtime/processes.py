@@ -37,13 +37,18 @@ def write_parameters(member: Member, folder: Path) -> Path:
     return parameters
 
 
-def command_for(member: Member, namespace: str, folder: Path) -> list[str]:
+def command_for(
+    member: Member, namespace: str, folder: Path, program: str | None = None
+) -> list[str]:
+    """`program` is the node's installed executable, to run in place of its module."""
     if member.command:
         return list(member.command)
     parameters = write_parameters(member, folder)
     ros_arguments = ["--ros-args", "-r", f"__ns:=/{namespace}", "--params-file", str(parameters)]
     for topic, instead in member.remappings.items():
         ros_arguments += ["-r", f"{topic}:={instead}"]
+    if program:
+        return [program, *ros_arguments]
     return [sys.executable, "-m", "quadsim_ros.nodes", member.name, *ros_arguments]
 
 

@@ -68,7 +68,7 @@ TOPICS = {
     "mission/reference": Topic(_TRAJECTORY, "mission", _PERIODIC, recorded=False),
     "mission/path": Topic("nav_msgs/msg/Path", "mission", _LATCHED, kept=1),
     "mission/goal": Topic(_POSE, "", _SPORADIC),
-    "goal_pose": Topic(_POSE, "", _SPORADIC),
+    "mission/goal_2d": Topic(_POSE, "", _SPORADIC),
     "controller/status": Topic(_DIAGNOSTICS, "controller", _PERIODIC),
     "command/trajectory": Topic(_TRAJECTORY, "", _SPORADIC),
     "command/pose": Topic(_POSE, "", _SPORADIC),

@@ -155,11 +155,14 @@ def _program(name: str, *command: str, essential: bool = False) -> Member:
     return Member(name, command=command, essential=essential, is_all_ours=False)
 
 
-def _joy_driver(executable: str, namespace: str) -> Member | None:
-    # Not through `ros2 run`, which would not pass a signal on.
+def package_program(package: str, executable: str) -> str | None:
+    """The file that `ros2 run` would start. That command itself would not pass a signal on."""
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    path = shutil.which(executable, path=os.pathsep.join(f"{p}/lib/joy" for p in prefixes))
-    if path is None:
+    return shutil.which(executable, path=os.pathsep.join(f"{p}/lib/{package}" for p in prefixes))
+
+
+def _joy_driver(executable: str, namespace: str) -> Member | None:
+    if (path := package_program("joy", executable)) is None:
         return None
     # Repeats tell a stick that is held still from a joystick that is lost.
     options = ("--ros-args", "-r", f"__ns:=/{namespace}", "-p", "autorepeat_rate:=50.0")

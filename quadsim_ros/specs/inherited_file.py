@@ -1,5 +1,6 @@
 """Judges the `params_file` that an included launch file gets, which may be its parent's own."""
 
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from quadsim_ros.specs.errors import InputError
@@ -11,11 +12,14 @@ from quadsim_ros.specs.text import read_text
 from quadsim_ros.specs.yaml_reader import parse
 
 
-def judge_inherited_file(path: Path) -> tuple[bool, str]:
+def judge_inherited_file(
+    path: Path, check: Callable[[Path], object] = resolve_settings, unused: Collection[str] = ()
+) -> tuple[bool, str]:
     """Whether to read it as ours, and a notice, if one is needed.
 
     A file that gives a node of ours one of its own parameters is ours, with all its mistakes.
-    So is one that is missing, since the path may be mistyped.
+    So is one that is missing, since the path may be mistyped. Any other must pass `check`.
+    `unused` are the nodes that this stack does not run, whose names the user may have taken.
     """
     try:
         text = read_text(expand_home(path))
@@ -26,10 +30,10 @@ def judge_inherited_file(path: Path) -> tuple[bool, str]:
         for selector, section in sections_in(parse(text, str(path)), strict=False):
             node = selector.rpartition("/")[2].lower()
             names = {name.partition(".")[0] for name in section.mapping(selector)}
-            if node in NODES and names & rules(NODES[node]).keys():
+            if node in NODES and node not in unused and names & rules(NODES[node]).keys():
                 return True, ""
             shared |= names & SETTING_NAMES if node in ("*", "**") else set()
-        resolve_settings(path)
+        check(path)
     except InputError as error:
         return (
             False,

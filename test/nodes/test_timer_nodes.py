@@ -42,8 +42,23 @@ def test_a_timer_flies_on_the_defaults_and_time_never_goes_back(sandbox, probe, 
 
 def test_a_timer_that_starts_late_gets_a_whole_flight(sandbox, start):
     start("PatientAutopilot")
-    summary = sandbox.fly("hover", *EXTERNAL, "--duration", 1.5).summary()
+    summary = sandbox.fly("hover", *EXTERNAL, "--duration", 1.5, "--record", "bag").summary()
     assert summary["final_position"][2] > 0.5 and summary["tracking_rms"] < 0.1
+    assert read_bag(sandbox.folder / "bag").odometry.position[-1, 2] == summary["final_position"][2]
+
+
+def test_a_node_that_answers_setpoints_late_still_flies_in_lockstep(sandbox, start):
+    start("PatientAttitudes")
+    stack = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.4)
+    summary = stack.summary()
+    assert "the flight starts again" in stack.output and not warnings_of(summary)
+    assert summary["final_position"][2] > 0.1
+
+
+def test_a_node_on_another_simulators_clock_is_warned_of(sandbox, start):
+    start("Autopilot")
+    stack = sandbox.fly(*EXTERNAL, "--set", "simulator.publish_clock=false")
+    stack.wait_for_text("/autopilot uses simulated time, but /clock is not this simulator's")
 
 
 def test_with_control_period_the_flight_repeats_whoever_starts_first(sandbox, start):
@@ -102,7 +117,9 @@ def test_it_flies_on_feedback_at_33_hz_and_a_stall_names_it(sandbox, start):
     summary = stack.summary(1)
     # The node believes itself 0.5 m further east, and the mission starts where it is told it is.
     assert summary["tracking_rms"] == pytest.approx(0.5, abs=0.05) and not warnings_of(summary)
-    assert summary["final_position"][2] == pytest.approx(1.2, abs=0.1)
+    # The last two seconds are flown on the IMU alone, so the height is taken before them.
+    odometry = read_bag(sandbox.folder / "bag").odometry
+    assert odometry.position[odometry.time <= 3][-1, 2] == pytest.approx(1.2, abs=0.05)
     assert "stalled for 1 s, waiting for odometry on /vio/odometry (feedback)" in stack.output
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -60,7 +61,12 @@ def only_mine_is_left(sandbox, program):
         assert program.process.poll() is None, program.output
         return {each.name() for each in sandbox.survivors() if each.pid != program.process.pid}
 
-    wait_until(lambda: names() == {"sleep"}, "the stacks to end")
+    def running():
+        """By launch's own count: it can lose an exit that it handles just as SIGINT comes."""
+        ended = re.findall(r"process has (?:finished|died)", program.output)
+        return program.output.count("process started") - len(ended)
+
+    wait_until(lambda: names() == {"sleep"} and running() == 1, "the stacks to end")
 
 
 def interrupt(program):
@@ -121,13 +127,34 @@ def test_a_failed_flight_spares_the_users_process_and_fails_the_launch(launch, s
 
 
 def test_one_flight_may_follow_another_and_the_launch_ends_when_idle(launch, sandbox):
-    program = launch('Stack(duration=0.1, on_exit=Stack(duration=0.2, summary="s.json"))')
-    assert program.status == 0 and summary_in(sandbox, "s.json")["sim_time"] == 0.2
+    (sandbox.folder / "random.py").write_text("raise SystemExit('a file of the user ran')")
+    program = launch("""GroupAction([
+        PushRosNamespace("uav"), SetRemap("odom", "truth"),
+        Stack(duration=0.1, on_exit=Stack(duration=0.2, record="bag")),
+    ])""")
+    assert program.status == 0, program.output
+    with Reader(sandbox.folder / "bag") as bag:
+        assert bag.topics["/uav/truth"].msgcount == 51
 
 
-@pytest.mark.parametrize("rule", [("odometry/filtered", "odom"), ("odom", "odometry/filtered")])
-def test_no_remap_puts_the_truth_in_place_of_the_estimate(launch, rule):
-    program = launch(f"Stack(estimator=True, remappings=[{rule}])")
+def test_a_fleet_may_be_a_list_in_python(launch, sandbox):
+    program = launch('Stack(vehicles=[{"name": "a"}, {"name": "b"}], duration=0.1, record="bag")')
+    assert program.status == 0, program.output
+    with Reader(sandbox.folder / "bag") as bag:
+        assert {"/a/odom", "/b/odom"} <= bag.topics.keys()
+
+
+def test_an_error_names_the_arguments_that_may_be_the_including_files(launch):
+    program = launch('DeclareLaunchArgument("world", default_value="house.sdf"), include()')
+    assert program.status == 1 and "It was included, and got: world." in program.output
+
+
+@pytest.mark.parametrize(
+    ("rule", "alone"),
+    [(("odometry/filtered", "odom"), False), (("odom", "odometry/filtered"), True)],
+)
+def test_no_remap_puts_the_truth_in_place_of_the_estimate(launch, rule, alone):
+    program = launch(f"Stack(estimator=True, simulator_only={alone}, remappings=[{rule}])")
     assert program.status == 1 and "would not fly on the estimate" in program.output
 
 

@@ -9,6 +9,7 @@ from quadsim_ros import Simulator, fly
 from quadsim_ros.runtime.dead_reckoning import DeadReckoning
 from quadsim_ros.runtime.fleet_wiring import wire_request
 from quadsim_ros.runtime.gate import Gate
+from quadsim_ros.runtime.inherited_arguments import drop_the_parents
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import wrap
@@ -126,3 +127,33 @@ def test_dead_reckoning_carries_a_late_sample_to_the_present():
 def test_a_parents_params_file_is_told_from_ours(write, text, is_ours, notice):
     judged, said = judge_inherited_file(write("parameters.yaml", text))
     assert judged is is_ours and notice in said and bool(said) == bool(notice)
+
+
+SHARED_PERIOD = "/**: {ros__parameters: {control_period: 0.02, kp: 2}}"
+THEIR_MISSION = "mission: {ros__parameters: {rate: 10, waypoints_file: x}}"
+
+
+@pytest.mark.parametrize(
+    ("given", "simulator_only", "dropped"),
+    [
+        ({"control_period": "0.01"}, False, {"control_period"}),
+        ({"control_period": "0.01", "autopilot": "external"}, False, set()),
+        ({"control_period": "0.01"}, True, set()),
+        ({"feedback": "True"}, False, {"feedback"}),
+        ({"feedback": "vio/odometry"}, False, set()),
+        ({"params_file": SHARED_PERIOD}, False, {"params_file"}),
+        ({"params_file": SHARED_PERIOD, "autopilot": "external"}, False, set()),
+        ({"params_file": THEIR_MISSION}, True, {"params_file"}),
+        ({"params_file": THEIR_MISSION}, False, set()),
+    ],
+)
+def test_arguments_that_cannot_be_ours_are_left_to_the_parent(
+    write, given, simulator_only, dropped
+):
+    arguments = dict.fromkeys(("namespace", "params_file", "autopilot", "control_period"), "")
+    arguments |= given
+    if "params_file" in given:
+        arguments["params_file"] = str(write("parameters.yaml", given["params_file"]))
+    notices = drop_the_parents(arguments, "", simulator_only)
+    assert {name for name in given if not arguments[name]} == dropped
+    assert sum("is left to the including launch file" in text for text in notices) == len(dropped)

@@ -107,7 +107,7 @@ class UserData:
         """Write what is still held. Returns what the bag lacks."""
         if not self._nodes:
             return []
-        lines = self._topics.close()
+        lines = self._topics.close([PARAMETER_EVENTS] if self._parameters.wanted else [])
         lines += self._parameters.close() if self._parameters.wanted else []
         for tap in self._taps:
             tap.close()

@@ -1,7 +1,7 @@
 """Finds the topics of `recorder.topics` on the graph, and subscribes to them."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from rclpy.node import Node
@@ -54,8 +54,8 @@ class UserTopics:
                 self.wanted.note_found(self._matches[name])
                 self._follow(node, mailroom, name, publishers)
 
-    def close(self) -> list[str]:
-        """Returns what the bag lacks."""
+    def close(self, written: Collection[str]) -> list[str]:
+        """Returns what the bag lacks. `written` are topics that it has from elsewhere."""
         others = self._matches.keys() - self.by_name_only
         lines = [f"recorder.topics: {line}" for line in self.wanted.complaints("topic", others)]
         lines += [f"the bag lacks {name}: {why}" for name, why in self._problems.items()]
@@ -66,7 +66,7 @@ class UserTopics:
                     f"the bag lacks {tap.lost} of {tap.lost + tap.count} messages on {name}; "
                     "publish it reliably with a deeper queue, or fly more slowly"
                 )
-            elif not tap.count and name not in self._problems:
+            elif not (tap.count or name in self._problems or name in written):
                 lines.append(f"the bag lacks {name}: it had a publisher, but no message came")
         return lines
 

@@ -69,10 +69,10 @@ mission publishes:
 mission reads:
 - battery_state sensor_msgs/msg/BatteryState best_effort
 - controller/status diagnostic_msgs/msg/DiagnosticArray best_effort
-- goal_pose geometry_msgs/msg/PoseStamped best_effort
-- goal_pose geometry_msgs/msg/PoseStamped reliable
 - mission/goal geometry_msgs/msg/PoseStamped best_effort
 - mission/goal geometry_msgs/msg/PoseStamped reliable
+- mission/goal_2d geometry_msgs/msg/PoseStamped best_effort
+- mission/goal_2d geometry_msgs/msg/PoseStamped reliable
 - odometry/filtered nav_msgs/msg/Odometry best_effort
 - sim/epoch std_msgs/msg/Header reliable latched
 - sim/settings std_msgs/msg/String reliable latched
