@@ -149,5 +149,5 @@ class FeedbackRelay(Participant):
             if is_uneven or abs(last_age - earlier_age) >= step:
                 self.warn_not_repeatable(
                     f"{self._topic} comes unevenly in simulated time, as from a thread or a wall "
-                    "timer, which the simulator cannot wait for"
+                    "timer (any timer without use_sim_time), which the simulator cannot wait for"
                 )

@@ -3,41 +3,31 @@
 No time passes before the first command, and a timer on simulated time sends none before time
 passes. So when a node has the first tick and stays silent, /clock runs a little ahead alone. At
 the first command it stops, until the flight has caught up.
-
-A node on simulated time may need longer, to calibrate or to be armed, and fresh messages
-meanwhile. For it the simulation runs, and the flight starts again at its first command.
 """
 
 import time
 from typing import TYPE_CHECKING
 
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
-from quadsim_ros.nodes.outside_node import OutsideNode
-from quadsim_ros.nodes.participant import Participant
+from quadsim_ros.kernel import nanoseconds
+from quadsim_ros.nodes.autopilot_participant import LATE_AFTER, AutopilotParticipant
 from quadsim_ros.nodes.ready_bytes import stamp_of
-from quadsim_ros.runtime.topics import command_topics
 from quadsim_ros.specs.settings import SimulatorSettings
 
 if TYPE_CHECKING:
     from quadsim_ros.nodes.simulator import SimulatorNode
 
-_LONGEST_LEAD = NANOSECONDS // 8  # of /clock, which a timer of 10 Hz fits into
 _PROBED_TICK = 3  # counted from the first command, whose repeats have been answered by then
 _PROBE_TIME = 0.05  # s of wall time
 _ADVICE = "for a node on a timer, set control_period to its period"
 
 
-class OutsideAutopilot(Participant):
+class OutsideAutopilot(AutopilotParticipant):
     def __init__(self, node: "SimulatorNode", settings: SimulatorSettings, is_auto: bool) -> None:
         """`is_auto` says that the user did not ask for lockstep, though it may be on."""
-        super().__init__(node)
+        super().__init__(node, settings)
         self._tick, self._lockstep = nanoseconds(settings.tick), settings.in_lockstep
         self._waits = settings.wait_for_autopilot
         self._may_lead = self._waits and (is_auto or not settings.in_lockstep)
-        self._has_started_again = False  # only once, as a reset may silence the node once more
-        self._by_attitude = settings.autopilot == "external_attitude"
-        topics = command_topics(settings.autopilot)
-        self._autopilot = OutsideNode(node, topics, node.peers)
         if self._by_attitude:
             node.listen("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
 
@@ -45,7 +35,7 @@ class OutsideAutopilot(Participant):
         super().restart()
         self._first = -1  # the tick during which the first command came
         self._published = self._repeated = self._newest_stamp = -1
-        self._is_on_a_timer, self.has_flight_begun = False, True
+        self._is_on_a_timer = False
         self.node.change_waiting(self._lockstep, self._waits)
 
     def after_publishing(self) -> None:
@@ -99,9 +89,9 @@ class OutsideAutopilot(Participant):
         # The recorder, too, must have heard a command before the flight begins.
         is_unrecorded = clock.time > node.stamp and not node.gate.has_done("recorder", 0)
         if not self.has_flight_begun and self._first >= 0:
-            node.get_logger().info(f"{self._autopilot.name} commands, so the flight starts again")
-            self._has_started_again = True
-            node.keeper.reset()
+            self._start_again()
+        elif not self.has_flight_begun:
+            self._explain_silence()
         elif node.stamp == node.gate.start and (
             node.gate.awaits_command(node.stamp) or is_unrecorded
         ):
@@ -119,19 +109,15 @@ class OutsideAutopilot(Participant):
         node, clock = self.node, self.node.clock
         if not (self._published >= 0 and self._autopilot.is_ready and clock.has_subscribers):
             return
-        if clock.time - node.stamp < _LONGEST_LEAD:
+        if clock.time - node.stamp < LATE_AFTER:
             clock.publish(max(clock.time, node.stamp) + self._tick)
         elif node.gate.waits_for_autopilot and (self._first >= 0 or self._autopilot.follows_clock):
             self._let_time_pass()
 
     def _let_time_pass(self) -> None:
-        self.has_flight_begun = self._has_started_again or self._first >= 0
+        if self._first < 0:
+            self._postpone_flight()
         if self._lockstep and self.has_flight_begun:
             self._leave_lockstep()
-        if not self.has_flight_begun:
-            self.node.get_logger().info(
-                f"{self._autopilot.name} uses simulated time and has not commanded yet, so time "
-                "passes; the flight starts again at its first command"
-            )
         self.node.change_waiting(self._lockstep, wait_for_autopilot=False)
         self.node.publish_settings()

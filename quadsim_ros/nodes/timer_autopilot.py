@@ -11,11 +11,10 @@ from sensor_msgs.msg import Imu
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.attitude_stream import NO_COMMAND
+from quadsim_ros.nodes.autopilot_participant import LATE_AFTER, AutopilotParticipant
 from quadsim_ros.nodes.commands import read_attitude
 from quadsim_ros.nodes.messages import header
-from quadsim_ros.nodes.outside_node import OutsideNode
-from quadsim_ros.nodes.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
-from quadsim_ros.runtime.topics import command_topics
+from quadsim_ros.nodes.participant import PINGS_FOR_A_TIMER, SPARE_PINGS
 from quadsim_ros.specs.settings import SimulatorSettings
 
 if TYPE_CHECKING:
@@ -25,16 +24,12 @@ _GRACE = 0.02  # s of wall time for a first command: a C++ node takes /clock on 
 _EXPLAIN_AFTER = NANOSECONDS  # of simulated time
 
 
-class TimerAutopilot(Participant):
+class TimerAutopilot(AutopilotParticipant):
     delays_clock = True
 
     def __init__(self, node: "SimulatorNode", settings: SimulatorSettings) -> None:
-        super().__init__(node)
+        super().__init__(node, settings, self._on_replaced)
         self._period = nanoseconds(settings.control_period)
-        self._by_attitude = settings.autopilot == "external_attitude"
-        topics = command_topics(settings.autopilot)
-        self._topic = node.resolve_topic_name(topics[0])
-        self._autopilot = OutsideNode(node, topics, node.peers, self._on_replaced)
         if self._by_attitude:
             node.outlet("sim/attitude")
             node.listen("command/attitude", self._on_attitude)
@@ -44,7 +39,8 @@ class TimerAutopilot(Participant):
         self._epoch: int = self.node.stamp
         self._attitude = Imu()
         self._begun = self._delivered = self._clocked = self._done = -1  # stamps
-        self._has_commanded = self._has_command = self._came_early = False
+        self._has_commanded = self._has_command = self._came_early = self._is_late = False
+        self._has_ever_commanded = False  # a node that takes over does not start the flight again
 
     def before_first_tick(self) -> str:
         return self._autopilot.not_ready()
@@ -74,6 +70,14 @@ class TimerAutopilot(Participant):
             return ""
         if awaited := self._command_missing():
             return awaited
+        # It stays at this tick until the reset, so that the node has fired equally often each time.
+        self._is_late = self._has_command and not self.has_flight_begun
+        if self._is_late:
+            return "the flight to start again"
+        start = self.node.gate.start
+        is_silent = not (self._has_command or self._has_ever_commanded)
+        if is_silent and start is not None and stamp - start > LATE_AFTER:
+            self._postpone_flight()
         self._done = stamp
         # No timer fires at the start of the first flight, and one after a reset must be like it.
         self._pass_on(self._has_command and stamp > self._epoch)
@@ -88,8 +92,10 @@ class TimerAutopilot(Participant):
 
     def do_chores(self) -> None:
         self._autopilot.look()
-        if not self._has_commanded and self.node.stamp - self._epoch > _EXPLAIN_AFTER:
-            self.node.warn_rarely("silent", f"no command has come on {self._topic} yet")
+        if self._is_late:
+            self._start_again()
+        elif not self._has_commanded and self.node.stamp - self._epoch > _EXPLAIN_AFTER:
+            self._explain_silence()
 
     @property
     def _ends_period(self) -> bool:
@@ -111,7 +117,8 @@ class TimerAutopilot(Participant):
             return ""
         return (
             f"this period's command on {self._topic}; {self._autopilot.name} must send one at "
-            f"every firing of a timer of {self._period / NANOSECONDS:g} s (control_period)"
+            f"every firing of a timer of {self._period / NANOSECONDS:g} s (control_period). If its "
+            "timer is slower, even slightly, raise control_period"
         )
 
     def _check_repeatable(self) -> None:
@@ -131,7 +138,7 @@ class TimerAutopilot(Participant):
 
     def _pass_on(self, has_command: bool) -> None:
         if has_command:
-            self._has_commanded = True
+            self._has_commanded = self._has_ever_commanded = True
             self._check_repeatable()
         if self._by_attitude:
             self._passed_on = self._attitude if has_command else Imu()

@@ -109,5 +109,5 @@ class Gate:
         seen = ", ".join(f"{stamp / NANOSECONDS:.9g}" for stamp in self._stray_stamps)
         advice = f"stamps seen: {seen}; copy the stamp of odom" if seen else "no other stamp seen"
         if self._autopilot == "external":
-            advice += "; for a node on a timer, lockstep is repeatable only with control_period"
+            advice += "; a node on a timer needs control_period for lockstep"
         return f"a command on {self._motors} stamped {now / NANOSECONDS:.9g} s ({advice})"

@@ -47,6 +47,18 @@ def test_a_timer_that_starts_late_gets_a_whole_flight(sandbox, start):
     assert read_bag(sandbox.folder / "bag").odometry.position[-1, 2] == summary["final_position"][2]
 
 
+def test_with_control_period_a_late_timer_gets_the_flight_of_a_prompt_one(sandbox, start):
+    traces = set()
+    for kind in ("Autopilot", "PatientAutopilot"):
+        node = start(kind, period=0.02)
+        stack = sandbox.fly("hover", *EXTERNAL, "--control-period", 0.02, *BRIEFLY)
+        traces.add(stack.summary()["trace_sha256"])
+        assert ("the flight starts again" in stack.output) == (kind != "Autopilot")
+        node.process.terminate()
+        assert node.status == 0
+    assert len(traces) == 1
+
+
 def test_a_node_that_answers_setpoints_late_still_flies_in_lockstep(sandbox, start):
     start("PatientAttitudes")
     stack = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.4)
