@@ -102,14 +102,23 @@ def test_the_command_line_tools_work_against_it(ros2, sandbox, write):
         f"params_file:={file}"
     )
     launch.wait_for_text("liftoff")
-    alone = "--no-daemon --spin-time 3"
-    assert "uav/base_link" in answer(ros2(f"topic echo --once {alone} /uav/odom"))
-    assert "0.01" in answer(ros2(f"param get {alone} /uav/simulator tick"))
-    assert "is: 6" in answer(ros2(f"param get {alone} /uav/simulator seed"))
-    assert "successful" in answer(ros2(f"param set {alone} /uav/simulator real_time_factor 2"))
-    gusty = ros2(f"param set {alone} /uav/simulator conditions.gust 1")
-    assert "successful" in answer(gusty)
-    dumped = write("dumped.yaml", answer(ros2(f"param dump {alone} /uav/simulator")))
+
+    def ask(verb, arguments):
+        """Each command discovers the graph anew, which on a busy machine may outlast its wait."""
+
+        def attempt():
+            program = ros2(f"{verb} --no-daemon --spin-time 3 {arguments}")
+            is_blind = program.status and re.search("Node not found|published yet", program.output)
+            return None if is_blind else program
+
+        return answer(wait_until(attempt, f"ros2 {verb} to find the simulator"))
+
+    assert "uav/base_link" in ask("topic echo --once", "/uav/odom")
+    assert "0.01" in ask("param get", "/uav/simulator tick")
+    assert "is: 6" in ask("param get", "/uav/simulator seed")
+    assert "successful" in ask("param set", "/uav/simulator real_time_factor 2")
+    assert "successful" in ask("param set", "/uav/simulator conditions.gust 1")
+    dumped = write("dumped.yaml", ask("param dump", "/uav/simulator"))
     saved = resolve_settings(dumped, namespace="uav").simulator
     assert (saved.conditions.gust, saved.seed, saved.tick) == (1, 6, 0.01)
     pause = ros2("service call /uav/sim/pause std_srvs/srv/SetBool '{data: true}'")

@@ -31,8 +31,9 @@ def warnings_of(summary):
 
 def test_a_timer_flies_on_the_defaults_and_time_never_goes_back(sandbox, probe, start):
     clock, odometry = probe.collect(Clock, "/clock", DEEP), probe.collect(Odometry, "odom", DEEP)
-    start("Autopilot")
     stack = sandbox.fly("hover", *EXTERNAL, "--duration", 1.5, "--record", "bag")
+    probe.until(lambda: clock and odometry)
+    start("Autopilot")
     probe.until(lambda: stack.process.poll() is not None)
     assert stack.summary()["final_position"][2] > 0.5
     assert "without lockstep the flight is not repeatable" in stack.output
