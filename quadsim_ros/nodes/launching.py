@@ -58,17 +58,17 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
         arguments = {name: given[name] for name in names}
         arguments["simulator_only"] = str(simulator_only)
         arguments["shutdown"] = given["shutdown"] or "true"
-        if not _is_included(context):
-            notices = _typos(given, names)
-            return [*_logged(notices), *start_stack(context, arguments, "{}:=")]
-        notices = drop_the_parents(arguments, given.get("ros_namespace", ""), simulator_only)
-        try:
-            return [*_logged(notices), *start_stack(context, arguments, "{}:=")]
-        except StackError as error:
+        if _is_included(context):
+            notices = drop_the_parents(arguments, given.get("ros_namespace", ""), simulator_only)
             arrived = ", ".join(name for name in names if given[name] and arguments[name])
-            raise StackError(
-                f"{error}\n{_INHERITED.format(arrived)}" if arrived else error
-            ) from None
+        else:
+            notices, arrived = _typos(given, names), ""
+        try:
+            return _logged(notices) + start_stack(context, arguments, "{}:=")
+        except StackError as error:
+            if not arrived:
+                raise
+            raise StackError(f"{error}\n{_INHERITED.format(arrived)}") from None
 
     # An empty default lets the parameter files speak. The group keeps it from an including file.
     declared = [

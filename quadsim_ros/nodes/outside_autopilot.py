@@ -25,11 +25,15 @@ class OutsideAutopilot(AutopilotParticipant):
     def __init__(self, node: "SimulatorNode", settings: SimulatorSettings, is_auto: bool) -> None:
         """`is_auto` says that the user did not ask for lockstep, though it may be on."""
         super().__init__(node, settings)
-        self._tick, self._lockstep = nanoseconds(settings.tick), settings.in_lockstep
+        self._tick = nanoseconds(settings.tick)
         self._waits = settings.wait_for_autopilot
         self._may_lead = self._waits and (is_auto or not settings.in_lockstep)
         if self._by_attitude:
             node.listen("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
+
+    @property
+    def _lockstep(self) -> bool:
+        return self.node.gate.lockstep
 
     def restart(self) -> None:
         super().restart()
@@ -98,7 +102,6 @@ class OutsideAutopilot(AutopilotParticipant):
             self._lead()
 
     def _leave_lockstep(self) -> None:
-        self._lockstep = False
         cause = f"{self._autopilot.name} does not answer mission/setpoint, so lockstep is off"
         self.warn_not_repeatable(f"{cause}; {_ADVICE}")
         self.node.change_waiting(False, self.node.gate.waits_for_autopilot)

@@ -119,9 +119,8 @@ def test_the_operator_overrides_and_resumes_the_programme(sandbox, probe):
     assert probe.trigger("mission/hold").success
     probe.publisher(PoseStamped, "mission/goal").publish(pose(0, 1.5, 2))
     view.wait_at(0, 1.5, 2)
-    probe.publisher(PoseStamped, "mission/goal_2d").publish(
-        pose(0, 2, 0, "map")
-    )  # as RViz sends it
+    as_from_rviz = pose(0, 2, 0, "map")
+    probe.publisher(PoseStamped, "mission/goal_2d").publish(as_from_rviz)
     view.wait_at(0, 2, 2)
     assert probe.trigger("mission/land").success
     probe.until(lambda: (view.status["state"], view.status["armed"]) == ("idle", "0"))

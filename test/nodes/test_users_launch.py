@@ -151,7 +151,11 @@ def test_an_error_names_the_arguments_that_may_be_the_including_files(launch):
 
 @pytest.mark.parametrize(
     ("rule", "alone"),
-    [(("odometry/filtered", "odom"), False), (("odom", "odometry/filtered"), True)],
+    [
+        (("odometry/filtered", "odom"), False),
+        (("odom", "odometry/filtered"), False),
+        (("odom", "odometry/filtered"), True),
+    ],
 )
 def test_no_remap_puts_the_truth_in_place_of_the_estimate(launch, rule, alone):
     program = launch(f"Stack(estimator=True, simulator_only={alone}, remappings=[{rule}])")

@@ -13,6 +13,7 @@ from rclpy.serialization import serialize_message
 from quadsim_ros.analysis.bags.cdr import FRAME_ID, Cursor
 from quadsim_ros.analysis.bags.parameters import PARAMETER_EVENTS
 from quadsim_ros.nodes.messages import to_stamp
+from quadsim_ros.nodes.outside_node import name_of
 from quadsim_ros.runtime.topics import absolute
 from quadsim_ros.specs.name_patterns import NameSelection
 
@@ -103,7 +104,7 @@ class UserParameters:
         # A node that has been started again has a new publisher of events.
         lives: dict[str, set[bytes]] = {name: set() for name in names if self._chooses(name)}
         for each in self._node.get_publishers_info_by_topic(PARAMETER_EVENTS) if lives else ():
-            name = absolute(each.node_name, each.node_namespace.strip("/"))
+            name = name_of(each)
             lives.get(name, set()).add(bytes(each.endpoint_gid))
         for name in self._inquiries.keys() - lives.keys():
             self._end(name)
