@@ -14,7 +14,7 @@ from rcl_interfaces.msg import (
 from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.specs.document import merge, wrap
 from quadsim_ros.specs.errors import InputError, suggest
-from quadsim_ros.specs.parameter_file import NODES, NOT_SETTINGS
+from quadsim_ros.specs.parameter_file import NODES, NOT_SETTINGS, SHARED_NAMES
 from quadsim_ros.specs.parameters import flatten, parameter_values, resolve_settings
 from quadsim_ros.specs.schema import Rule, read, rules
 
@@ -39,8 +39,10 @@ def read_settings(node: StackNode) -> Any:
     known = rules(NODES[node.role])
     for name in list(given):
         head = name.partition(".")[0]
-        if head not in known and not suggest(head, known).startswith("did"):
-            node.get_logger().warning(f"parameter {name} is none of this node's, and is ignored")
+        if head not in known and not suggest(head, known.keys() & SHARED_NAMES).startswith("did"):
+            advice = suggest(head, known)
+            hint = f"; {advice}" * advice.startswith("did")
+            node.get_logger().warning(f"parameter {name} is not this node's, and is ignored{hint}")
             del given[name]
             node.undeclare_parameter(name)
     for name in given:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.parameter_file import NODES, SETTING_NAMES, sections_in
+from quadsim_ros.specs.parameter_file import NODES, SHARED_NAMES, sections_in
 from quadsim_ros.specs.parameters import resolve_settings
 from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.snapshot import expand_home
@@ -32,7 +32,7 @@ def judge_inherited_file(
             names = {name.partition(".")[0] for name in section.mapping(selector)}
             if node in NODES and node not in unused and names & rules(NODES[node]).keys():
                 return True, ""
-            shared |= names & SETTING_NAMES if node in ("*", "**") else set()
+            shared |= names & SHARED_NAMES if node in ("*", "**") else set()
         check(path)
     except InputError as error:
         return (

@@ -21,6 +21,9 @@ NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides
 _FILE_PARAMETERS = ("vehicle", "vehicles", "world", "mission", "joystick")
 NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
 SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
+# Files that users have stored may hold these under /** for their own nodes, as any new name may.
+OWN_SECTION_ONLY = {"control_period", "feedback", "publish_clock", "world_frame", "topics", "nodes"}
+SHARED_NAMES = SETTING_NAMES - OWN_SECTION_ONLY
 
 
 def read_parameter_file(path: Path, namespace: str = "") -> Entry:
@@ -111,9 +114,24 @@ def _nodes_with(parameters: dict[str, Entry]) -> list[str]:
 def _share_out(parameters: dict[str, Entry]) -> dict[str, dict[str, Entry]]:
     for name, item in parameters.items():
         # An unknown name may be meant for someone else's node; a near miss is not.
-        if name not in SETTING_NAMES and (advice := suggest(name, SETTING_NAMES)).startswith("did"):
+        if name not in SETTING_NAMES and (advice := suggest(name, SHARED_NAMES)).startswith("did"):
             raise item.error(name, f"unknown parameter; {advice}")
+    shared = {name: item for name, item in parameters.items() if name in SHARED_NAMES}
     return {
-        node: {name: item for name, item in parameters.items() if name in rules(spec)}
+        node: {name: item for name, item in shared.items() if name in rules(spec)}
         for node, spec in NODES.items()
     }
+
+
+def notices_of(path: Path) -> list[str]:
+    """One for each parameter of ours that stands under a wildcard, but is not taken from there."""
+    given, own = set[str](), set[str]()
+    for selector, section in sections_in(parse(read_text(path), str(path))):
+        node = selector.rpartition("/")[2].lower()
+        if node in NODES or node in ("*", "**"):
+            (own if node in NODES else given).update(section.mapping(selector))
+    return [
+        f"{path}: {name} under /** is left to your nodes; the {node} reads it from its own section"
+        for node, spec in NODES.items()
+        for name in sorted((given - own) & OWN_SECTION_ONLY & rules(spec).keys())
+    ]

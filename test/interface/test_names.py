@@ -26,6 +26,7 @@ from quadsim_ros.runtime.result import Outcome
 from quadsim_ros.specs.fleet import Berth
 from quadsim_ros.specs.joystick import JoystickMap
 from quadsim_ros.specs.mission import STEPS, Programme
+from quadsim_ros.specs.parameter_file import SHARED_NAMES
 from quadsim_ros.specs.parameters import flatten, resolve_settings
 from quadsim_ros.specs.presets import presets
 from quadsim_ros.specs.schema import rules
@@ -77,6 +78,11 @@ def test_parameters_and_their_defaults():
         for node, settings in vars(resolve_settings()).items()
     }
     hold_to_list("parameters", found)
+
+
+def test_names_that_a_wildcard_section_reaches():
+    """A new parameter belongs in OWN_SECTION_ONLY instead, or it changes what stored files mean."""
+    hold_to_list("wildcard", {"/**": sorted(SHARED_NAMES)})
 
 
 def test_commands_and_their_options():

@@ -133,6 +133,15 @@ SHARED_PERIOD = "/**: {ros__parameters: {control_period: 0.02, kp: 2}}"
 THEIR_MISSION = "mission: {ros__parameters: {rate: 10, waypoints_file: x}}"
 
 
+@pytest.mark.parametrize(("own", "period"), [("", 0), ("simulator: {control_period: 0.02}", 0.02)])
+def test_control_period_under_a_wildcard_is_said_not_to_be_taken(write, own, period):
+    file = write("parameters.yaml", f"{SHARED_PERIOD}\n{own}")
+    wanted = Request(file, request(autopilot="external").layers)
+    assert wanted.settings().simulator.control_period == period
+    said = [each for each in wire_request(wanted).notices if "control_period under /**" in each]
+    assert len(said) == (not own)
+
+
 @pytest.mark.parametrize(
     ("given", "simulator_only", "dropped"),
     [
@@ -141,8 +150,7 @@ THEIR_MISSION = "mission: {ros__parameters: {rate: 10, waypoints_file: x}}"
         ({"control_period": "0.01"}, True, set()),
         ({"feedback": "True"}, False, {"feedback"}),
         ({"feedback": "vio/odometry"}, False, set()),
-        ({"params_file": SHARED_PERIOD}, False, {"params_file"}),
-        ({"params_file": SHARED_PERIOD, "autopilot": "external"}, False, set()),
+        ({"params_file": SHARED_PERIOD}, False, set()),
         ({"params_file": THEIR_MISSION}, True, {"params_file"}),
         ({"params_file": THEIR_MISSION}, False, set()),
     ],

@@ -81,6 +81,15 @@ def test_a_typo_in_a_file_is_not_taken_for_someone_elses_node(write, text):
         resolve_settings(write("p.yaml", text))
 
 
+@pytest.mark.parametrize(
+    "pair",
+    ["odom_frame: o", "control_rate: 50", "mode: 2", "feedback_gain: 1", "feedback: true"],
+)
+def test_a_wildcard_for_the_users_nodes_leaves_ours_alone(write, pair):
+    file = write("p.yaml", f"/**: {{ros__parameters: {{{pair}}}}}")
+    assert resolve_settings(file) == resolve_settings()
+
+
 @pytest.mark.parametrize("section", ["/Uav/Simulator: {seed: 5}", "Uav: {simulator: {seed: 5}}"])
 def test_a_namespace_with_capitals_gets_its_section(write, section):
     assert resolve_settings(write("p.yaml", section), namespace="Uav").simulator.seed == 5
