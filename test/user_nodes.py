@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import time
 from pathlib import Path
 
 import rclpy
@@ -10,7 +11,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.time import Time
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import Imu, JointState
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples" / "timer_autopilot"))
@@ -70,6 +71,28 @@ class PatientAttitudes(AttitudeTimer):
             command = Imu(header=setpoint.header)
             command.linear_acceleration.z = 12.0
             self.commands.publish(command)
+
+
+class SlowStarter(PatientAttitudes):
+    """It answers each setpoint, but its first answer takes two seconds, as a JIT compiler's may."""
+
+    has_started = False
+
+    def answer(self, setpoint):
+        if not self.has_started:
+            self.has_started = True
+            time.sleep(2)
+        command = Imu(header=setpoint.header)
+        command.linear_acceleration.z = 12.0
+        self.commands.publish(command)
+
+
+class EmergencyStop(Node):
+    """It could command the motors, but never does."""
+
+    def __init__(self):
+        super().__init__("emergency_stop")
+        self.commands = self.create_publisher(JointState, "command/motors", 10)
 
 
 class SlowOdometry(Node):

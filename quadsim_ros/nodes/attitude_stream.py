@@ -6,9 +6,8 @@ from typing import Any
 from quadsim_ros.control.arbiter import Arbiter
 from quadsim_ros.control.commands import Command
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.commands import read_attitude
-from quadsim_ros.nodes.follower import Briefing
+from quadsim_ros.nodes.follower import Briefing, Follower
 from quadsim_ros.nodes.messages import from_stamp
 
 NO_COMMAND = "none"  # the frame_id on sim/attitude for a period that brought none
@@ -22,14 +21,20 @@ class AttitudeStream:
     With `control_period` there is one for each period instead, which the simulator has picked.
     """
 
-    def __init__(self, node: StackNode, briefing: Briefing, arbiter: Arbiter) -> None:
-        self.is_the_autopilot = briefing.autopilot == "external_attitude"
-        self._node, self._briefing, self._arbiter = node, briefing, arbiter
+    def __init__(self, node: Follower, arbiter: Arbiter) -> None:
+        self._node, self._arbiter = node, arbiter
+        self.is_the_autopilot = self._briefing.autopilot == "external_attitude"
         self._heard: dict[int, Command | None] = {}
         self._has_begun = False
         self._due, self._due_since = -1, 0.0
         if self.is_the_autopilot:
             arbiter.arm(False)  # so that the mission does not fly it meanwhile
+
+    @property
+    def _briefing(self) -> Briefing:
+        """The newest, since lockstep may be turned off in flight."""
+        assert self._node.briefing
+        return self._node.briefing
 
     def hear(self, stamp: int, command: Command | None) -> None:
         if not self._briefing.lockstep:
@@ -71,6 +76,7 @@ class AttitudeStream:
             command = self._heard.pop(stamp, None) if stamp == self._due else None
         else:
             command = self._heard.popitem()[1] if self._heard else None
+            self._heard.clear()
         if command:
             self._arbiter.command(command)
         if command and not self._has_begun:

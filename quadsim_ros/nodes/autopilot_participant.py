@@ -24,13 +24,13 @@ class AutopilotParticipant(Participant):
         self,
         node: "SimulatorNode",
         settings: SimulatorSettings,
-        on_replaced: Callable[[], None] = lambda: None,
+        on_newcomer: Callable[[str], None] = lambda name: None,
     ) -> None:
         super().__init__(node)
         self._by_attitude = settings.autopilot == "external_attitude"
         topics = command_topics(settings.autopilot)
         self._topic = node.resolve_topic_name(topics[0])
-        self._autopilot = OutsideNode(node, topics, node.peers, on_replaced)
+        self._autopilot = OutsideNode(node, topics, node.peers, on_newcomer)
         # Only once, since the reset may silence the node again.
         self._may_postpone = settings.wait_for_autopilot
 
@@ -49,6 +49,7 @@ class AutopilotParticipant(Participant):
         )
 
     def _start_again(self) -> None:
+        self._autopilot.look(at_once=True)  # the command may be that of a node not yet found
         self.node.get_logger().info(f"{self._autopilot.name} commands, so the flight starts again")
         self._may_postpone = False
         self.node.keeper.reset()

@@ -68,7 +68,7 @@ class ControllerNode(Follower):
         self._odometry_stamp = self._rotors_stamp = self._answered = -1
         self._reported: tuple[int, str, bool] | None = None
         self._status = b""
-        self._attitudes = AttitudeStream(self, briefing, self._controller.arbiter)
+        self._attitudes = AttitudeStream(self, self._controller.arbiter)
         # Disarmed at time 0, this only loads the compiled code.
         self._controller.update(0, self._feedback, self._guidance.records)
 

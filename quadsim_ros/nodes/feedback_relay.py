@@ -7,7 +7,7 @@ import numpy as np
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.base import message_type, quality
-from quadsim_ros.nodes.outside_node import OutsideNode
+from quadsim_ros.nodes.outside_node import OutsideNode, name_of
 from quadsim_ros.nodes.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
 from quadsim_ros.nodes.ready_bytes import stamp_of
 from quadsim_ros.nodes.tick_messages import (
@@ -19,6 +19,7 @@ from quadsim_ros.nodes.tick_messages import (
 from quadsim_ros.physics.quaternions import to_world
 from quadsim_ros.physics.vectors import vector
 from quadsim_ros.runtime.dead_reckoning import OLDEST_SAMPLE, DeadReckoning
+from quadsim_ros.runtime.topics import command_topics
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.sensors import Imu
@@ -36,6 +37,7 @@ class FeedbackRelay(Participant):
         self._tick, self.delays_clock = nanoseconds(settings.tick), settings.in_lockstep
         self._topic = node.resolve_topic_name(settings.feedback)
         self._source = OutsideNode(node, (settings.feedback,), node.peers)
+        self._timed_commands = command_topics(settings.autopilot) if settings.control_period else ()
         self._record = np.zeros(1, FEEDBACK)
         self._reader = OdometryReader(self._record, with_variances=True)
         self._message = odometry_stencil(node.body_frame, node.world_frame, with_variances=True)
@@ -50,6 +52,7 @@ class FeedbackRelay(Participant):
         self._reckoning = DeadReckoning(self.node.gravity, self._tick)
         self._begun = self._relayed = self._clocked = -1  # stamps
         self._data = b""
+        self._has_sought_race = False
         self._arrivals: deque[tuple[int, int]] = deque(maxlen=3)  # the tick, and the sample's age
         self.node.gate.start = None
 
@@ -135,10 +138,11 @@ class FeedbackRelay(Participant):
 
     def _check_repeatable(self, now: int, age: int) -> None:
         """Samples from a thread or a wall timer come when they happen to be ready."""
-        if self._source.is_ready and not self._source.answers:
-            self.warn_not_repeatable(
-                f"{self._source.name} has no parameter services, by which to wait for it"
-            )
+        if mute := self._source.without_services:
+            self.warn_not_repeatable(f"{mute} has no parameter services, by which to wait for it")
+        if self._relayed == now and not self._has_sought_race:
+            self._has_sought_race = True
+            self._check_for_racing_timers()
         # A timer fires after /clock, and its sample is first used at the next tick.
         used_at = now + self._tick * (self._relayed == now)
         self._arrivals.append((used_at, age + used_at - now))
@@ -151,3 +155,15 @@ class FeedbackRelay(Participant):
                     f"{self._topic} comes unevenly in simulated time, as from a thread or a wall "
                     "timer (any timer without use_sim_time), which the simulator cannot wait for"
                 )
+
+    def _check_for_racing_timers(self) -> None:
+        """The source's timer and the autopilot's fire at the same step of /clock."""
+        node = self.node
+        readers = set(map(name_of, node.get_subscriptions_info_by_topic(self._topic)))
+        for topic in self._timed_commands:
+            for name in map(name_of, node.get_publishers_info_by_topic(topic)):
+                if name in readers and name not in self._source.names:
+                    self.warn_not_repeatable(
+                        f"{name} reads {self._topic}, which is sent just as its own timer fires; "
+                        f"let it read {node.resolve_topic_name('sim/feedback')}"
+                    )

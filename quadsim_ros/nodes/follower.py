@@ -1,7 +1,7 @@
 """A node that starts afresh at every epoch of the simulator."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from quadsim_ros.control.gains import Timing
@@ -96,9 +96,13 @@ class Follower(StackNode):
 
     def fly_on_odometry(self, briefing: Briefing, callback: Callable[[bytes], None]) -> None:
         """Subscribe to the odometry that the simulator names. No remap may make that the truth."""
-        self.odometry_topic = self.resolve_topic_name(briefing.odometry)
-        truth = briefing.truth or absolute("odom", self.namespace)
-        if briefing.odometry != "odom" and self.odometry_topic == truth:
+        name, truth = briefing.odometry, briefing.truth or absolute("odom", self.namespace)
+        # A remap of odom for this node alone is the user's choice of odometry.
+        has_own = self.resolve_topic_name("odom") not in (truth, absolute("odom", self.namespace))
+        if name == "odometry/filtered" and has_own:
+            name = "odom"
+        self.odometry_topic = self.resolve_topic_name(name)
+        if name != "odom" and self.odometry_topic == truth:
             raise InputError(
                 f"with the remaps, {briefing.odometry} is {truth}, where the simulator publishes "
                 "the truth, so it would not fly on the estimate; give the two different names"
@@ -108,7 +112,7 @@ class Follower(StackNode):
                 return
             self.inbox.remove(old)
         kind, qos = message_type("odom"), quality(reliable=False, latched=False)
-        self._odometry_subscription = self.inbox.add(kind, briefing.odometry, callback, qos, True)
+        self._odometry_subscription = self.inbox.add(kind, name, callback, qos, True)
 
     def lacking(self) -> tuple[int, str] | None:
         """The tick that it cannot answer yet, and the topic that it waits for."""
@@ -140,9 +144,13 @@ class Follower(StackNode):
 
     def _restart_if_new(self) -> None:
         briefing = self._announced
-        if briefing and briefing.epoch == self._announced_epoch and briefing != self.briefing:
-            self.briefing, self.epoch, self.ticking = briefing, briefing.epoch, False
-            self.world_frame = briefing.world_frame
+        if not briefing or briefing.epoch != self._announced_epoch:
+            return
+        before, self.briefing = self.briefing, briefing
+        # Only these change within a flight.
+        lockstep, waits = briefing.lockstep, briefing.waits_for_autopilot
+        if not before or replace(before, lockstep=lockstep, waits_for_autopilot=waits) != briefing:
+            self.epoch, self.ticking, self.world_frame = briefing.epoch, False, briefing.world_frame
             self.restart(briefing)
             self._acknowledge_restart(briefing)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.autopilot_participant import LATE_AFTER, AutopilotParticipant
+from quadsim_ros.nodes.participant import SPARE_PINGS
 from quadsim_ros.nodes.ready_bytes import stamp_of
 from quadsim_ros.specs.settings import SimulatorSettings
 
@@ -24,10 +25,11 @@ _ADVICE = "for a node on a timer, set control_period to its period"
 class OutsideAutopilot(AutopilotParticipant):
     def __init__(self, node: "SimulatorNode", settings: SimulatorSettings, is_auto: bool) -> None:
         """`is_auto` says that the user did not ask for lockstep, though it may be on."""
-        super().__init__(node, settings)
+        super().__init__(node, settings, self._on_newcomer)
         self._tick = nanoseconds(settings.tick)
         self._waits = settings.wait_for_autopilot
         self._may_lead = self._waits and (is_auto or not settings.in_lockstep)
+        self._was_postponed = False
         if self._by_attitude:
             node.listen("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
 
@@ -39,7 +41,7 @@ class OutsideAutopilot(AutopilotParticipant):
         super().restart()
         self._first = -1  # the tick during which the first command came
         self._published = self._repeated = self._newest_stamp = -1
-        self._is_on_a_timer = False
+        self._is_on_a_timer = self._has_pinged = False
         self.node.change_waiting(self._lockstep, self._waits)
 
     def after_publishing(self) -> None:
@@ -77,8 +79,15 @@ class OutsideAutopilot(AutopilotParticipant):
         self._is_on_a_timer |= now < stamp <= self.node.clock.time
         if self._first < 0:
             self._first = now
-            if self._lockstep and now > start and self.has_flight_begun:
-                self.warn_not_repeatable("time passed before the autopilot's first command")
+            if self._lockstep and self.has_flight_begun and (now > start or self._was_postponed):
+                advice = "; with lockstep:=true none does" * self._was_postponed
+                self.warn_not_repeatable(
+                    f"time passed before the autopilot's first command{advice}"
+                )
+            self._was_postponed = not self.has_flight_begun
+
+    def _on_newcomer(self, name: str) -> None:
+        self._has_pinged = False
 
     def do_chores(self) -> None:
         node, clock = self.node, self.node.clock
@@ -112,10 +121,21 @@ class OutsideAutopilot(AutopilotParticipant):
         node, clock = self.node, self.node.clock
         if not (self._published >= 0 and self._autopilot.is_ready and clock.has_subscribers):
             return
+        # Halfway, so that the tick has come, and a node that spins only as time passes still does.
+        if clock.time - node.stamp >= LATE_AFTER // 2 and not self._has_pinged:
+            self._has_pinged = True
+            self._autopilot.owe(1 + SPARE_PINGS)
+        is_busy = bool(self._autopilot.not_caught_up())
         if clock.time - node.stamp < LATE_AFTER:
             clock.publish(max(clock.time, node.stamp) + self._tick)
-        elif node.gate.waits_for_autopilot and (self._first >= 0 or self._autopilot.follows_clock):
+        elif node.gate.waits_for_autopilot and self._needs_time(is_busy):
             self._let_time_pass()
+
+    def _needs_time(self, is_busy: bool) -> bool:
+        """A node that is slow to answer its first tick must not be taken for one on a timer."""
+        if self._first < 0:
+            return self._autopilot.follows_clock and not is_busy
+        return not (self._lockstep and self._newest_stamp == self.node.stamp)
 
     def _let_time_pass(self) -> None:
         if self._first < 0:

@@ -1,26 +1,19 @@
-"""Finds a user's node by what it publishes, and learns when it has taken its messages.
+"""Finds a user's node by what it publishes.
 
-Such a node acknowledges nothing. But an executor takes one message from each ready subscription
-before it serves a request, so an answer from the node's parameter service shows that it has taken
-one more message on every topic. That request is called a ping here.
+A message does not name its sender. So where several nodes have a publisher on the topic, such as
+an autopilot and an idle emergency stop, all of them are waited for.
 """
 
 import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from rcl_interfaces.srv import GetParameters
-
 from quadsim_ros.nodes.base import StackNode
+from quadsim_ros.nodes.pinged_node import PingedNode
 from quadsim_ros.runtime.topics import absolute
 
-_LOOK_PERIOD = 0.1  # s of wall time, like all times here
+_LOOK_PERIOD = 0.1  # s of wall time
 _LOOK_PERIOD_IN_FLIGHT = 1.0
-_SETTLING = 0.7  # for its subscriptions to match, and its latched messages to come
-_SERVICE_PATIENCE = 3.0
-_RESEND_AFTER = 0.5
-_MOST_AT_ONCE = 8  # a service queues ten requests
-_MOST_OWED = 100  # queues are seldom deeper
 _UNKNOWN = "_NODE_NAME_UNKNOWN_"
 
 
@@ -35,94 +28,99 @@ class OutsideNode:
         node: StackNode,
         topics: Sequence[str],
         ours: Collection[str],
-        on_replaced: Callable[[], None] = lambda: None,
+        on_newcomer: Callable[[str], None] = lambda name: None,
     ) -> None:
         """It publishes one of `topics`, and is none of the stack's nodes that `ours` names."""
-        self._node, self._topics, self._on_replaced = node, topics, on_replaced
+        self._node, self._topics, self._on_newcomer = node, topics, on_newcomer
         self._ours = {absolute(name, node.namespace) for name in (*ours, node.get_name())}
-        self._request = GetParameters.Request(names=["use_sim_time"])
         self._seen: set[bytes] = set()
-        self._client: Any = None
+        self._candidates: dict[str, PingedNode] = {}
         self._next_look = 0.0
-        self.name = ""
-        self.is_ready = False  # it runs, and its connections have had time to form
-        self.answers = self.uses_sim_time = False
-        self._owed = self._unanswered = 0
-        self._sent_at = 0.0
+        self.is_ready = False
 
-    def look(self) -> None:
-        """Call it often."""
-        if (now := time.monotonic()) < self._next_look:
-            return
-        self._next_look = now + (_LOOK_PERIOD_IN_FLIGHT if self.is_ready else _LOOK_PERIOD)
-        for topic in self._topics:
-            for publisher in self._node.get_publishers_info_by_topic(topic):
-                self._consider(publisher, now)
-        if not self.name or self.is_ready:
-            return
-        if not self.answers and self._client.service_is_ready():
-            self._send(1)
-        elif self.answers:
-            self.is_ready = now - self._since >= _SETTLING
-        else:
-            self.is_ready = now - self._since >= _SERVICE_PATIENCE
+    @property
+    def name(self) -> str:
+        return " or ".join(sorted(self._candidates))
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._candidates.keys()
+
+    @property
+    def uses_sim_time(self) -> bool:
+        return any(each.uses_sim_time for each in self._candidates.values())
+
+    @property
+    def without_services(self) -> str:
+        """The name of one that cannot be pinged, if there is any."""
+        candidates = self._candidates.values()
+        return next((each.name for each in candidates if each.is_ready and not each.answers), "")
 
     @property
     def follows_clock(self) -> bool:
         """Whether it is on simulated time. Without parameter services, the graph must tell."""
-        if self.answers:
+        if self.uses_sim_time or not (name := self.without_services):
             return self.uses_sim_time
-        return self.name in map(name_of, self._node.get_subscriptions_info_by_topic("/clock"))
+        return name in map(name_of, self._node.get_subscriptions_info_by_topic("/clock"))
+
+    def look(self, at_once: bool = False) -> None:
+        """Call it often."""
+        if (now := time.monotonic()) < self._next_look and not at_once:
+            return
+        publishers = [
+            publisher
+            for topic in self._topics
+            for publisher in self._node.get_publishers_info_by_topic(topic)
+            if name_of(publisher) not in self._ours
+        ]
+        named = [publisher for publisher in publishers if publisher.node_name != _UNKNOWN]
+        for publisher in named:
+            self._add_if_new(publisher)
+        if named:
+            self._drop_the_dead({name_of(publisher) for publisher in named})
+        candidates = self._candidates.values()
+        for each in candidates:
+            each.get_ready()
+        self.is_ready = any(each.is_ready for each in candidates) and not any(
+            each.is_starting for each in candidates
+        )
+        is_settled = self.is_ready and len(named) == len(publishers)
+        self._next_look = now + (_LOOK_PERIOD_IN_FLIGHT if is_settled else _LOOK_PERIOD)
 
     def not_ready(self) -> str:
         """What is awaited before the node can take part, if anything."""
         if self.is_ready:
             return ""
-        if self.name:
-            return f"node {self.name} to spin"
+        if late := [name for name, each in self._candidates.items() if not each.is_ready]:
+            return f"node {late[0]} to spin"
         return f"a node that publishes {self._node.resolve_topic_name(self._topics[0])}"
 
     def owe(self, pings: int) -> None:
         """One for each message that was published on any one topic."""
-        if self.is_ready and self.answers:
-            self._owed = min(self._owed + pings, _MOST_OWED)
+        for each in self._candidates.values():
+            each.owe(pings)
 
     def not_caught_up(self) -> str:
         """Sends the pings that are owed. Empty once all of them are answered."""
-        if not self._owed:
-            return self.not_ready()
-        if not self._unanswered or time.monotonic() - self._sent_at >= _RESEND_AFTER:
-            self._unanswered = min(self._owed, _MOST_AT_ONCE)
-            self._send(self._unanswered)
-        return f"node {self.name} to take its messages"
+        behind = [name for name, each in self._candidates.items() if not each.catch_up()]
+        return f"node {behind[0]} to take its messages" if behind else self.not_ready()
 
-    def _consider(self, publisher: Any, now: float) -> None:
-        """The newest publisher counts, since a killed node stays in the graph for a while."""
-        name = name_of(publisher)
-        identity = bytes(publisher.endpoint_gid)
-        if identity in self._seen or name in self._ours or publisher.node_name == _UNKNOWN:
+    def _add_if_new(self, publisher: Any) -> None:
+        if (identity := bytes(publisher.endpoint_gid)) in self._seen:
             return
         self._seen.add(identity)
-        if self._client:
-            self._node.inbox.remove_client(self._client)
-        service = f"{name}/get_parameters"
-        self._client = self._node.inbox.add_client(GetParameters, service, self._on_answer)
-        was_ready, self.name, self._since = self.is_ready, name, now
-        self.is_ready = self.answers = self.uses_sim_time = False
-        self._owed = self._unanswered = self._last_sent = self._stale_up_to = 0
+        if old := self._candidates.get(name := name_of(publisher)):
+            old.close()
+        self._candidates[name] = PingedNode(self._node, name)
+        was_ready, self.is_ready = self.is_ready, False
         if was_ready:
-            self._on_replaced()
+            self._on_newcomer(name)
 
-    def _send(self, count: int) -> None:
-        for _ in range(count):
-            self._last_sent = self._client.handle.send_request(self._request)
-        self._sent_at = time.monotonic()
-
-    def _on_answer(self, number: int, response: Any) -> None:
-        if not self.answers:
-            self.answers, self._since = True, time.monotonic()
-            self.uses_sim_time = any(value.bool_value for value in response.values)
-        if self._owed and number > self._stale_up_to:
-            self._owed, self._unanswered = self._owed - 1, max(self._unanswered - 1, 0)
-        if not self._owed:
-            self._stale_up_to, self._unanswered = self._last_sent, 0
+    def _drop_the_dead(self, in_graph: set[str]) -> None:
+        """A killed node stays in the graph for a while, so a silent one yields to a newer one."""
+        newest = max((each.found_at for each in self._candidates.values()), default=0.0)
+        for name, each in list(self._candidates.items()):
+            if name not in in_graph and self._candidates.keys() & in_graph:
+                self._candidates.pop(name).close()
+            elif each.is_silent and each.heard_at < newest:
+                each.forget_answers()

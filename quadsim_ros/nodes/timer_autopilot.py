@@ -28,7 +28,7 @@ class TimerAutopilot(AutopilotParticipant):
     delays_clock = True
 
     def __init__(self, node: "SimulatorNode", settings: SimulatorSettings) -> None:
-        super().__init__(node, settings, self._on_replaced)
+        super().__init__(node, settings, self._on_newcomer)
         self._period = nanoseconds(settings.control_period)
         if self._by_attitude:
             node.outlet("sim/attitude")
@@ -52,6 +52,8 @@ class TimerAutopilot(AutopilotParticipant):
 
     def before_clock(self) -> str:
         stamp = self.node.stamp
+        if self.node.clock.time < stamp:
+            self._came_early = self._has_command
         if self._delivered == stamp:
             return ""
         if inputs := self.node.inputs_missing():
@@ -103,7 +105,7 @@ class TimerAutopilot(AutopilotParticipant):
 
     def _command_missing(self) -> str:
         if self._clocked != self.node.stamp:
-            self._clocked, self._came_early = self.node.stamp, self._has_command
+            self._clocked = self.node.stamp
             if self._came_early or not self._has_commanded:
                 self._autopilot.owe(PINGS_FOR_A_TIMER)
             self._caught_up_at = 0.0
@@ -123,8 +125,8 @@ class TimerAutopilot(AutopilotParticipant):
 
     def _check_repeatable(self) -> None:
         name = self._autopilot.name
-        if not self._autopilot.answers:
-            cause = f"{name} has no parameter services, by which to tell that it has its messages"
+        if mute := self._autopilot.without_services:
+            cause = f"{mute} has no parameter services, by which to tell that it has its messages"
         elif not self._autopilot.uses_sim_time:
             cause = f"{name} does not set use_sim_time, as control_period needs"
         elif self._came_early:
@@ -151,7 +153,7 @@ class TimerAutopilot(AutopilotParticipant):
         read_attitude(message)  # refuses a bad one here, where it can still be dropped
         self._attitude, self._has_command = message, True
 
-    def _on_replaced(self) -> None:
+    def _on_newcomer(self, name: str) -> None:
         self._has_commanded = False
-        if self.node.stamp > self._epoch:
-            self.warn_not_repeatable(f"{self._autopilot.name} took over in flight")
+        if self.node.stamp > self._epoch and self.has_flight_begun:
+            self.warn_not_repeatable(f"{name} became a publisher of {self._topic} in flight")

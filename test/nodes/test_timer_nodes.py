@@ -17,9 +17,10 @@ BRIEFLY = ("--speed", "max", "--duration", 0.6)
 
 @pytest.fixture
 def start(sandbox):
-    def start_node(kind, **parameters):
+    def start_node(kind, *remaps, **parameters):
         pairs = {"use_sim_time": "true"} | parameters
         options = [part for name, value in pairs.items() for part in ("-p", f"{name}:={value}")]
+        options += [part for rule in remaps for part in ("-r", rule)]
         return sandbox.python(ROOT / "test" / "user_nodes.py", kind, "--ros-args", *options)
 
     return start_node
@@ -49,14 +50,17 @@ def test_a_timer_that_starts_late_gets_a_whole_flight(sandbox, start):
 
 
 def test_with_control_period_a_late_timer_gets_the_flight_of_a_prompt_one(sandbox, start):
+    start("EmergencyStop", use_sim_time="false")  # it must not be taken for the autopilot
     traces = set()
     for kind in ("Autopilot", "PatientAutopilot"):
         node = start(kind, period=0.02)
         stack = sandbox.fly("hover", *EXTERNAL, "--control-period", 0.02, *BRIEFLY)
         traces.add(stack.summary()["trace_sha256"])
         assert ("the flight starts again" in stack.output) == (kind != "Autopilot")
+        assert not warnings_of(stack.summary())
         node.process.terminate()
         assert node.status == 0
+    assert "/autopilot or /emergency_stop commands, so the flight starts again" in stack.output
     assert len(traces) == 1
 
 
@@ -64,7 +68,15 @@ def test_a_node_that_answers_setpoints_late_still_flies_in_lockstep(sandbox, sta
     start("PatientAttitudes")
     stack = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.4)
     summary = stack.summary()
-    assert "the flight starts again" in stack.output and not warnings_of(summary)
+    assert "the flight starts again" in stack.output and summary["final_position"][2] > 0.1
+    assert ["with lockstep:=true none does" in each for each in warnings_of(summary)] == [True]
+
+
+def test_a_slow_first_answer_is_waited_for_and_not_taken_for_a_timer(sandbox, start):
+    start("SlowStarter")
+    stack = sandbox.fly("none", *BY_ATTITUDE, *BRIEFLY)
+    summary = stack.summary()
+    assert "the flight starts again" not in stack.output and not warnings_of(summary)
     assert summary["final_position"][2] > 0.1
 
 
@@ -109,6 +121,7 @@ def test_attitudes_from_a_timer_fly_on_the_defaults_and_in_lockstep(sandbox, sta
     node = start("AttitudeTimer")
     free = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.6).summary()
     assert free["final_position"][2] > 0.3 and "lockstep is off" in warnings_of(free)[0]
+    assert [event["kind"] for event in free["events"]].count("armed") == 1
     node.process.terminate()
     assert node.status == 0
     start("AttitudeTimer")
@@ -146,6 +159,22 @@ def test_feedback_from_a_timer_repeats(sandbox, start):
         node.process.terminate()
         assert node.status == 0
     assert len(traces) == 1
+
+
+@pytest.mark.parametrize(("topic", "races"), [("sim/feedback", False), ("vio/odometry", True)])
+def test_a_timer_that_reads_another_timers_feedback_is_warned_of(sandbox, start, topic, races):
+    start("TimedOdometry")
+    start("Autopilot", f"odom:={topic}")
+    options = ("--control-period", 0.01, "--feedback", "vio/odometry")
+    warnings = warnings_of(sandbox.fly("hover", *EXTERNAL, *options, *BRIEFLY).summary())
+    assert ["let it read /sim/feedback" in each for each in warnings] == [True] * races
+
+
+def test_a_node_started_by_hand_keeps_its_own_odometry_beside_the_estimator(sandbox, probe):
+    simulator = sandbox.fly("--autopilot", "external", "--estimator")
+    sandbox.python("-m", "quadsim_ros.nodes", "controller", "--ros-args", "-r", "odom:=mine")
+    probe.until(lambda: probe.node.count_subscribers("/mine") == 1)
+    assert simulator.process.poll() is None
 
 
 def test_a_stall_names_the_odometry_that_our_nodes_lack(sandbox):
