@@ -16,6 +16,7 @@ from launch.actions import (
     OpaqueFunction,
 )
 from launch_ros.utilities import prefix_namespace
+from rclpy.utilities import remove_ros_args
 
 from quadsim_ros.nodes.launched_stack import LaunchedStack, StackError, stacks_of
 from quadsim_ros.runtime.compilation import prepare_kernels
@@ -142,8 +143,16 @@ def _request(
     layers += argument_layers({name: arguments.get(name) for name in ARGUMENTS}, spelling)
     rules: dict[str, str] = {}
     for source, target in (*given.get("ros_remaps", ()), *remappings):
+        _check_remap(f"{source}:={target}")
         rules.setdefault(source, target)  # in ROS the first rule that matches wins
     return Request(file, layers, namespace, rules)
+
+
+def _check_remap(rule: str) -> None:
+    try:
+        remove_ros_args(["--ros-args", "-r", rule])
+    except RuntimeError:
+        raise InputError(f'remap "{rule}": ROS does not take these as names') from None
 
 
 def _plain(value: Any) -> Any:

@@ -67,7 +67,8 @@ def _odometry_topic(node: "SimulatorNode", feedback: str) -> str:
         if any(resolve(name) != resolve(name, only_expand=True) for name in ("odom", feedback)):
             raise InputError(
                 f"feedback: with the remaps, {feedback} is {resolve(feedback)}, where the "
-                "simulator publishes the truth; give your odometry a name of its own"
+                "simulator publishes the truth. Give feedback a name of its own, such as vio, and "
+                "remap that to your odometry"
             )
         node.get_logger().warning(f"feedback is {resolve(feedback)}, so it flies on the truth")
         return "odom"

@@ -162,9 +162,16 @@ def test_no_remap_puts_the_truth_in_place_of_the_estimate(launch, rule, alone):
     assert program.status == 1 and "would not fly on the estimate" in program.output
 
 
-def test_a_mistyped_argument_of_the_action_is_refused(launch):
-    program = launch('Stack(misson="hover")')
-    assert program.status == 1 and 'did you mean "mission"' in program.output
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ('misson="hover"', 'did you mean "mission"'),
+        ('remappings=[("odom", "my odom")]', "as names"),
+    ],
+)
+def test_a_mistyped_argument_of_the_action_is_refused(launch, argument, message):
+    program = launch(f"Stack({argument})")
+    assert program.status == 1 and message in program.output and "Traceback" not in program.output
 
 
 XML = """<launch>
