@@ -162,7 +162,7 @@ class FeedbackRelay(Participant):
         readers = set(map(name_of, node.get_subscriptions_info_by_topic(self._topic)))
         for topic in self._timed_commands:
             for name in map(name_of, node.get_publishers_info_by_topic(topic)):
-                if name in readers and name not in self._source.names:
+                if name in readers and name not in self._source.ready_names:
                     self.warn_not_repeatable(
                         f"{name} reads {self._topic}, which is sent just as its own timer fires; "
                         f"let it read {node.resolve_topic_name('sim/feedback')}"

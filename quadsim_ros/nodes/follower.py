@@ -25,6 +25,7 @@ from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
 ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
 LACKS = " lacks "  # in the frame_id on sim/ack, between a node and the topic that it waits for
+REACHES = " reaches "  # there too, between a node and an autopilot that it is connected to
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,6 @@ class Follower(StackNode):
             topics = command_topics(briefing.autopilot)
             self._autopilot = self._autopilot or OutsideNode(self, topics, ())
             self._autopilot.look()
-            if not self._autopilot.is_ready:
-                return
+            for name in self._autopilot.ready_names:
+                self.outlet("sim/ack").publish(header(self.epoch, f"{self.role}{REACHES}{name}"))
         self.acknowledge(self.epoch)

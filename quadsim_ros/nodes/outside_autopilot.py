@@ -80,7 +80,7 @@ class OutsideAutopilot(AutopilotParticipant):
         if self._first < 0:
             self._first = now
             if self._lockstep and self.has_flight_begun and (now > start or self._was_postponed):
-                advice = "; with lockstep:=true none does" * self._was_postponed
+                advice = f"; set lockstep:=true, or {_ADVICE}" * self._was_postponed
                 self.warn_not_repeatable(
                     f"time passed before the autopilot's first command{advice}"
                 )

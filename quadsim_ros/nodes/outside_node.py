@@ -43,8 +43,8 @@ class OutsideNode:
         return " or ".join(sorted(self._candidates))
 
     @property
-    def names(self) -> Collection[str]:
-        return self._candidates.keys()
+    def ready_names(self) -> list[str]:
+        return [name for name, each in self._candidates.items() if each.is_ready]
 
     @property
     def uses_sim_time(self) -> bool:

@@ -12,7 +12,7 @@ from quadsim_ros.events import WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.nodes.base import CHORE_PERIOD, StackNode
 from quadsim_ros.nodes.camera_topics import CameraTopics
-from quadsim_ros.nodes.follower import LACKS
+from quadsim_ros.nodes.follower import LACKS, REACHES
 from quadsim_ros.nodes.graph import Neighbours, read_peers
 from quadsim_ros.nodes.guidance import GuidanceListener
 from quadsim_ros.nodes.messages import BadMessageError, from_stamp, header, read_events
@@ -306,8 +306,11 @@ class SimulatorNode(StackNode):
         # One past the last tick is the recorder's word for the summary.
         if (stamp := from_stamp(message.stamp)) <= self.stamp + 1:
             node, _, topic = message.frame_id.partition(LACKS)
+            node, _, autopilot = node.partition(REACHES)
             if topic:
                 self.gate.note_lack(node, topic, stamp)
+            elif autopilot:
+                self.gate.note_link(node, autopilot, stamp)
             else:
                 self.gate.acknowledge(node, stamp)
 

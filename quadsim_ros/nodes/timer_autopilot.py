@@ -43,7 +43,7 @@ class TimerAutopilot(AutopilotParticipant):
         self._has_ever_commanded = False  # a node that takes over does not start the flight again
 
     def before_first_tick(self) -> str:
-        return self._autopilot.not_ready()
+        return self._autopilot.not_ready() or self.node.gate.not_linked(self._autopilot.ready_names)
 
     def after_publishing(self) -> None:
         self._autopilot.owe(1)

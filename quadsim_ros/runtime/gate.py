@@ -32,6 +32,7 @@ class Gate:
         self.epoch = epoch
         self.start: int | None = epoch  # the first tick with odometry to fly on, once it has come
         self._lacking: dict[str, tuple[int, str]] = {}
+        self._links: set[tuple[str, str]] = set()
         self.commanded_at: int | None = None  # the tick during which the last command came
         self._heard_autopilot = False
         self._stray_stamps: deque[int] = deque(maxlen=3)
@@ -44,6 +45,18 @@ class Gate:
         """A node of ours cannot answer that tick, for want of a message on the topic."""
         if node in self._peers:
             self._lacking[node] = stamp, topic
+
+    def note_link(self, node: str, autopilot: str, stamp: int) -> None:
+        if node in self._peers and stamp == self.epoch:
+            self._links.add((node, autopilot))
+
+    def not_linked(self, autopilots: Iterable[str]) -> str:
+        """Discovery connects each pair of nodes in its own time."""
+        for name in autopilots:
+            for node in ("mission", "estimator"):
+                if node in self._peers and (node, name) not in self._links:
+                    return f"node {node} to connect to {name}"
+        return ""
 
     def has_done(self, node: str, stamp: int) -> bool:
         """True also of a node that is not in the stack."""

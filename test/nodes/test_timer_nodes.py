@@ -69,7 +69,7 @@ def test_a_node_that_answers_setpoints_late_still_flies_in_lockstep(sandbox, sta
     stack = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.4)
     summary = stack.summary()
     assert "the flight starts again" in stack.output and summary["final_position"][2] > 0.1
-    assert ["with lockstep:=true none does" in each for each in warnings_of(summary)] == [True]
+    assert ["set lockstep:=true" in each for each in warnings_of(summary)] == [True]
 
 
 def test_a_slow_first_answer_is_waited_for_and_not_taken_for_a_timer(sandbox, start):

@@ -91,6 +91,16 @@ def test_a_wait_names_what_a_node_lacks_for_this_tick_only():
     assert gate.missing(2 * TICK, 0)[0] == "mission/setpoint and mission/status"
 
 
+def test_each_flight_waits_until_the_mission_reaches_every_publisher_of_commands():
+    gate = Gate(SimulatorSettings(), ["mission", "recorder"])
+    gate.note_link("mission", "/stop", 0)
+    assert not gate.not_linked(["/stop"])
+    assert gate.not_linked(["/stop", "/mine"]) == "node mission to connect to /mine"
+    gate.restart(TICK)
+    gate.note_link("mission", "/stop", 0)
+    assert gate.not_linked(["/stop"])
+
+
 def test_dead_reckoning_carries_a_late_sample_to_the_present():
     simulator = Simulator("rp1_ideal", position=(0, 0, 5), velocity=(2, 0, 1), rotor_speed=1660)
     reckoning, states = DeadReckoning(9.81, TICK), []
