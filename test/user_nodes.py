@@ -45,10 +45,11 @@ class AttitudeTimer(Node):
         self.odometry = None
         self.create_subscription(Odometry, "odom", lambda m: setattr(self, "odometry", m), 10)
         self.commands = self.create_publisher(Imu, "command/attitude", 10)
-        self.create_timer(0.02, self.on_timer)
+        self.silent_for = self.declare_parameter("silent_for", 0.0).value
+        self.create_timer(self.declare_parameter("period", 0.02).value, self.on_timer)
 
     def on_timer(self):
-        if self.odometry:
+        if self.odometry and self.get_clock().now().nanoseconds >= self.silent_for * 1e9:
             height, climb = self.odometry.pose.pose.position.z, self.odometry.twist.twist.linear.z
             command = Imu()
             command.header.stamp = self.get_clock().now().to_msg()

@@ -160,10 +160,14 @@ class FeedbackRelay(Participant):
         """The source's timer and the autopilot's fire at the same step of /clock."""
         node = self.node
         readers = set(map(name_of, node.get_subscriptions_info_by_topic(self._topic)))
-        for topic in self._timed_commands:
-            for name in map(name_of, node.get_publishers_info_by_topic(topic)):
-                if name in readers and name not in self._source.ready_names:
-                    self.warn_not_repeatable(
-                        f"{name} reads {self._topic}, which is sent just as its own timer fires; "
-                        f"let it read {node.resolve_topic_name('sim/feedback')}"
-                    )
+        senders = {
+            name_of(publisher)
+            for topic in self._timed_commands
+            for publisher in node.get_publishers_info_by_topic(topic)
+        }
+        # All of them, since one may be an idle emergency stop.
+        if senders and senders <= readers - set(self._source.ready_names):
+            self.warn_not_repeatable(
+                f"{' or '.join(sorted(senders))} reads {self._topic}, which is sent just as its "
+                f"own timer fires; let it read {node.resolve_topic_name('sim/feedback')}"
+            )

@@ -40,7 +40,7 @@ class Briefing:
     has_controller: bool  # that obeys the mission
     world_frame: str
     odometry: str  # the topic to fly on
-    truth: str  # the simulator's odom, if it is remapped
+    truth: str  # the full name of the simulator's odom
     control_period: int  # ns
     timing: Timing
     site: Site
@@ -64,7 +64,7 @@ def read_briefing(text: str) -> Briefing:
             has_controller="controller" in settings and simulator["autopilot"] == "builtin",
             world_frame=simulator.get("world_frame", WORLD_FRAME),
             odometry=_one_of(ODOMETRY_TOPICS, settings.get("odometry", "odom")),
-            truth=settings.get("topics", {}).get("odom", ""),
+            truth=settings.get("truth", ""),
             control_period=nanoseconds(simulator.get("control_period", 0.0)),
             timing=Timing(tick=simulator["tick"], command_delay=simulator["command_delay"]),
             site=read(Site, wrap(settings["site"], "site")),
@@ -97,7 +97,7 @@ class Follower(StackNode):
 
     def fly_on_odometry(self, briefing: Briefing, callback: Callable[[bytes], None]) -> None:
         """Subscribe to the odometry that the simulator names. No remap may make that the truth."""
-        name, truth = briefing.odometry, briefing.truth or absolute("odom", self.namespace)
+        name, truth = briefing.odometry, briefing.truth
         # A remap of odom for this node alone is the user's choice of odometry.
         has_own = self.resolve_topic_name("odom") not in (truth, absolute("odom", self.namespace))
         if name == "odometry/filtered" and has_own:

@@ -5,6 +5,7 @@ passes. So when a node has the first tick and stays silent, /clock runs a little
 the first command it stops, until the flight has caught up.
 """
 
+import math
 import time
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.autopilot_participant import LATE_AFTER, AutopilotParticipant
 from quadsim_ros.nodes.participant import SPARE_PINGS
 from quadsim_ros.nodes.ready_bytes import stamp_of
+from quadsim_ros.runtime.waiting import EXPLAIN_AFTER
 from quadsim_ros.specs.settings import SimulatorSettings
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ class OutsideAutopilot(AutopilotParticipant):
         self._tick = nanoseconds(settings.tick)
         self._waits = settings.wait_for_autopilot
         self._may_lead = self._waits and (is_auto or not settings.in_lockstep)
-        self._was_postponed = False
+        self._patience = settings.stall_timeout or math.inf
         if self._by_attitude:
             node.listen("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
 
@@ -38,10 +40,12 @@ class OutsideAutopilot(AutopilotParticipant):
         return self.node.gate.lockstep
 
     def restart(self) -> None:
+        self._was_postponed = not self.has_flight_begun
         super().restart()
         self._first = -1  # the tick during which the first command came
         self._published = self._repeated = self._newest_stamp = -1
-        self._is_on_a_timer = self._has_pinged = False
+        self._is_on_a_timer = False
+        self._pinged_at = 0.0
         self.node.change_waiting(self._lockstep, self._waits)
 
     def after_publishing(self) -> None:
@@ -79,15 +83,13 @@ class OutsideAutopilot(AutopilotParticipant):
         self._is_on_a_timer |= now < stamp <= self.node.clock.time
         if self._first < 0:
             self._first = now
-            if self._lockstep and self.has_flight_begun and (now > start or self._was_postponed):
-                advice = f"; set lockstep:=true, or {_ADVICE}" * self._was_postponed
-                self.warn_not_repeatable(
-                    f"time passed before the autopilot's first command{advice}"
-                )
-            self._was_postponed = not self.has_flight_begun
+            is_late = now > start or (self._was_postponed and not self._is_on_a_timer)
+            if self._lockstep and self.has_flight_begun and is_late:
+                advice = f"; {_ADVICE}, and for any other lockstep:=true" * self._was_postponed
+                self.warn_not_repeatable(f"time passed before the first command{advice}")
 
     def _on_newcomer(self, name: str) -> None:
-        self._has_pinged = False
+        self._pinged_at = 0.0
 
     def do_chores(self) -> None:
         node, clock = self.node, self.node.clock
@@ -109,9 +111,12 @@ class OutsideAutopilot(AutopilotParticipant):
             node.gate.awaits_command(node.stamp) or is_unrecorded
         ):
             self._lead()
+        elif self._was_postponed and self._lockstep and node.gate.awaits_command(node.stamp):
+            self._step_clock()  # a timer that fired at the reset looks like an answer at first
 
     def _leave_lockstep(self) -> None:
         cause = f"{self._autopilot.name} does not answer mission/setpoint, so lockstep is off"
+        self._has_warned = False
         self.warn_not_repeatable(f"{cause}; {_ADVICE}")
         self.node.change_waiting(False, self.node.gate.waits_for_autopilot)
         self.node.publish_settings()
@@ -122,20 +127,36 @@ class OutsideAutopilot(AutopilotParticipant):
         if not (self._published >= 0 and self._autopilot.is_ready and clock.has_subscribers):
             return
         # Halfway, so that the tick has come, and a node that spins only as time passes still does.
-        if clock.time - node.stamp >= LATE_AFTER // 2 and not self._has_pinged:
-            self._has_pinged = True
+        if clock.time - node.stamp >= LATE_AFTER // 2 and not self._pinged_at:
+            self._pinged_at = time.monotonic()
             self._autopilot.owe(1 + SPARE_PINGS)
         is_busy = bool(self._autopilot.not_caught_up())
-        if clock.time - node.stamp < LATE_AFTER:
-            clock.publish(max(clock.time, node.stamp) + self._tick)
-        elif node.gate.waits_for_autopilot and self._needs_time(is_busy):
+        if not self._step_clock() and node.gate.waits_for_autopilot and self._needs_time(is_busy):
             self._let_time_pass()
+
+    def _step_clock(self) -> bool:
+        """False once /clock is as far ahead as it may be."""
+        clock, stamp = self.node.clock, self.node.stamp
+        if may_step := clock.time - stamp < LATE_AFTER:
+            clock.publish(max(clock.time, stamp) + self._tick)
+        return may_step
 
     def _needs_time(self, is_busy: bool) -> bool:
         """A node that is slow to answer its first tick must not be taken for one on a timer."""
-        if self._first < 0:
-            return self._autopilot.follows_clock and not is_busy
-        return not (self._lockstep and self._newest_stamp == self.node.stamp)
+        if self._first >= 0:
+            return not (self._lockstep and self._newest_stamp == self.node.stamp)
+        if not self._autopilot.follows_clock:
+            return False
+        # The callback may itself be waiting for simulated time.
+        if not is_busy or (waited := time.monotonic() - self._pinged_at) >= self._patience:
+            return True
+        if waited >= EXPLAIN_AFTER:
+            self.node.warn_rarely(
+                "busy",
+                f"{self._autopilot.name} is busy in a callback; no time passes until that ends, "
+                "or for stall_timeout",
+            )
+        return False
 
     def _let_time_pass(self) -> None:
         if self._first < 0:

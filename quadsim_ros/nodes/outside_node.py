@@ -33,9 +33,9 @@ class OutsideNode:
         """It publishes one of `topics`, and is none of the stack's nodes that `ours` names."""
         self._node, self._topics, self._on_newcomer = node, topics, on_newcomer
         self._ours = {absolute(name, node.namespace) for name in (*ours, node.get_name())}
-        self._seen: set[bytes] = set()
+        self._seen: dict[bytes, str] = {}  # publishers, and the names of their nodes
         self._candidates: dict[str, PingedNode] = {}
-        self._next_look = 0.0
+        self._next_look = self._newcomer_at = 0.0
         self.is_ready = False
 
     @property
@@ -81,10 +81,12 @@ class OutsideNode:
         candidates = self._candidates.values()
         for each in candidates:
             each.get_ready()
-        self.is_ready = any(each.is_ready for each in candidates) and not any(
-            each.is_starting for each in candidates
-        )
-        is_settled = self.is_ready and len(named) == len(publishers)
+        starting = [each.name for each in candidates if each.is_starting]
+        was_ready, self.is_ready = self.is_ready, bool(self.ready_names) and not starting
+        if was_ready and starting:
+            self._newcomer_at = now
+            self._on_newcomer(starting[0])
+        is_settled = 0 < len(self.ready_names) == len(candidates) and len(named) == len(publishers)
         self._next_look = now + (_LOOK_PERIOD_IN_FLIGHT if is_settled else _LOOK_PERIOD)
 
     def not_ready(self) -> str:
@@ -108,19 +110,16 @@ class OutsideNode:
     def _add_if_new(self, publisher: Any) -> None:
         if (identity := bytes(publisher.endpoint_gid)) in self._seen:
             return
-        self._seen.add(identity)
-        if old := self._candidates.get(name := name_of(publisher)):
+        name = self._seen[identity] = name_of(publisher)
+        if old := self._candidates.get(name):
             old.close()
         self._candidates[name] = PingedNode(self._node, name)
-        was_ready, self.is_ready = self.is_ready, False
-        if was_ready:
-            self._on_newcomer(name)
 
     def _drop_the_dead(self, in_graph: set[str]) -> None:
-        """A killed node stays in the graph for a while, so a silent one yields to a newer one."""
-        newest = max((each.found_at for each in self._candidates.values()), default=0.0)
+        """A killed node stays in the graph for a while, so a silent one yields to a newcomer."""
         for name, each in list(self._candidates.items()):
             if name not in in_graph and self._candidates.keys() & in_graph:
                 self._candidates.pop(name).close()
-            elif each.is_silent and each.heard_at < newest:
+                self._seen = {gid: owner for gid, owner in self._seen.items() if owner != name}
+            elif each.is_silent and each.heard_at < self._newcomer_at:
                 each.forget_answers()

@@ -25,7 +25,7 @@ class PingedNode:
         self._request = GetParameters.Request(names=["use_sim_time"])
         service = f"{name}/get_parameters"
         self._client = self._inbox.add_client(GetParameters, service, self._on_answer)
-        self.found_at = self.heard_at = self._since = time.monotonic()
+        self._found_at = self.heard_at = self._since = time.monotonic()
         self._sent_at = self._owed_since = 0.0
         self._last_sent = 0
         self.forget_answers()
@@ -43,7 +43,7 @@ class PingedNode:
     @property
     def is_starting(self) -> bool:
         """Not ready, but likely to be soon."""
-        is_new = time.monotonic() - self.found_at < _PATIENCE
+        is_new = time.monotonic() - self._found_at < _PATIENCE
         return not self.is_ready and (self.answers or is_new)
 
     @property

@@ -133,6 +133,7 @@ class SimulatorNode(StackNode):
             "epoch_ns": self.gate.epoch,
             "view_since_ns": self._view_since,
             "topics": self._neighbours.remapped,
+            "truth": self.resolve_topic_name("odom"),
             "odometry": self.outsiders.odometry,
             "seed": scene.settings.seed,
             "simulator": to_plain(scene.settings),

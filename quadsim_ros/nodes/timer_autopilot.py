@@ -156,4 +156,4 @@ class TimerAutopilot(AutopilotParticipant):
     def _on_newcomer(self, name: str) -> None:
         self._has_commanded = False
         if self.node.stamp > self._epoch and self.has_flight_begun:
-            self.warn_not_repeatable(f"{name} became a publisher of {self._topic} in flight")
+            self.warn_not_repeatable(f"{name}, which publishes {self._topic}, joined in flight")

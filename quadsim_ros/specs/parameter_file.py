@@ -108,7 +108,8 @@ def sections_in(
 
 def _nodes_with(parameters: dict[str, Entry]) -> list[str]:
     """Only these can be meant: "my_autopilot" is near "ardupilot", but is someone else's."""
-    return [node for node, spec in NODES.items() if parameters.keys() & rules(spec).keys()]
+    names = parameters.keys() & SHARED_NAMES
+    return [node for node, spec in NODES.items() if names & rules(spec).keys()]
 
 
 def _share_out(parameters: dict[str, Entry]) -> dict[str, dict[str, Entry]]:

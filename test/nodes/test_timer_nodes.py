@@ -50,10 +50,11 @@ def test_a_timer_that_starts_late_gets_a_whole_flight(sandbox, start):
 
 
 def test_with_control_period_a_late_timer_gets_the_flight_of_a_prompt_one(sandbox, start):
-    start("EmergencyStop", use_sim_time="false")  # it must not be taken for the autopilot
     traces = set()
     for kind in ("Autopilot", "PatientAutopilot"):
         node = start(kind, period=0.02)
+        if kind == "PatientAutopilot":
+            start("EmergencyStop", use_sim_time="false")  # not to be taken for the autopilot
         stack = sandbox.fly("hover", *EXTERNAL, "--control-period", 0.02, *BRIEFLY)
         traces.add(stack.summary()["trace_sha256"])
         assert ("the flight starts again" in stack.output) == (kind != "Autopilot")
@@ -69,7 +70,7 @@ def test_a_node_that_answers_setpoints_late_still_flies_in_lockstep(sandbox, sta
     stack = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.4)
     summary = stack.summary()
     assert "the flight starts again" in stack.output and summary["final_position"][2] > 0.1
-    assert ["set lockstep:=true" in each for each in warnings_of(summary)] == [True]
+    assert ["lockstep:=true" in each for each in warnings_of(summary)] == [True]
 
 
 def test_a_slow_first_answer_is_waited_for_and_not_taken_for_a_timer(sandbox, start):
@@ -121,12 +122,18 @@ def test_attitudes_from_a_timer_fly_on_the_defaults_and_in_lockstep(sandbox, sta
     node = start("AttitudeTimer")
     free = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.6).summary()
     assert free["final_position"][2] > 0.3 and "lockstep is off" in warnings_of(free)[0]
-    assert [event["kind"] for event in free["events"]].count("armed") == 1
     node.process.terminate()
     assert node.status == 0
     start("AttitudeTimer")
     stepped = sandbox.fly("none", *BY_ATTITUDE, "--control-period", 0.02, *BRIEFLY).summary()
     assert stepped["final_position"][2] > 0.3 and not warnings_of(stepped)
+
+
+def test_a_late_attitude_timer_at_any_period_turns_lockstep_off(sandbox, start):
+    start("AttitudeTimer", period=0.03, silent_for=0.5)
+    summary = sandbox.fly("none", *BY_ATTITUDE, "--duration", 0.4).summary()
+    assert summary["final_position"][2] > 0.2 and "lockstep is off" in warnings_of(summary)[-1]
+    assert [event["kind"] for event in summary["events"]].count("armed") == 1
 
 
 def test_it_flies_on_feedback_at_33_hz_and_a_stall_names_it(sandbox, start):

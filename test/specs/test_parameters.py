@@ -29,6 +29,7 @@ def test_the_shipped_file_lists_every_parameter_with_its_default():
         ("uav: {simulator: {ros__parameters: {seed: 5}}}", True),
         ("/other/simulator: {ros__parameters: {seed: 5}}", False),
         ("my_autopilot: {ros__parameters: {seed: 5}}\nmission:", False),
+        ("bag_recorder: {ros__parameters: {topics: [a]}}\nsimulator: {seed: 5}", True),
     ],
 )
 def test_which_sections_hold_under_a_namespace(write, section, applies):

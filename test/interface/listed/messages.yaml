@@ -22,7 +22,7 @@ vehicle/description.sensors.gnss: [ideal, rate, latency, horizontal_error, verti
 vehicle/description.sensors.range: [ideal, rate, position, noise, min_range, max_range]
 vehicle/description.camera: [width, height, fov_deg, rate, position, power, powered]
 sim/settings: [stack, started_at, epoch_ns, view_since_ns, seed, simulator, controller, mission,
-  estimator, pilot, recorder, vehicle, world, site, topics, odometry]
+  estimator, pilot, recorder, vehicle, world, site, topics, odometry, truth]
 sim/settings.topics: []
 sim/settings.world: [name, gravity, origin, magnetic_field_ut, conditions, obstacles, schedule]
 sim/settings.world.origin: [latitude_deg, longitude_deg, altitude]
