@@ -15,8 +15,6 @@ _LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and can
 
 
 class EstimatorNode(Follower):
-    feeds_autopilot = True
-
     def __init__(self) -> None:
         super().__init__("estimator")
         self._settings: EstimatorSettings = read_settings(self)

@@ -17,6 +17,7 @@ from quadsim_ros.nodes.messages import (
 )
 from quadsim_ros.nodes.outside_node import OutsideNode
 from quadsim_ros.runtime.frames import WORLD_FRAME
+from quadsim_ros.runtime.gate import FEED_AUTOPILOT
 from quadsim_ros.runtime.topics import absolute, command_topics
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.errors import InputError
@@ -75,8 +76,6 @@ def read_briefing(text: str) -> Briefing:
 
 
 class Follower(StackNode):
-    feeds_autopilot = False  # a user's autopilot may read what it publishes
-
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.briefing: Briefing | None = None
@@ -157,7 +156,7 @@ class Follower(StackNode):
 
     def _acknowledge_restart(self, briefing: Briefing) -> None:
         """An autopilot on a timer waits for no message, so the link to it must be up first."""
-        if briefing.control_period and self.feeds_autopilot:
+        if briefing.control_period and self.role in FEED_AUTOPILOT:
             topics = command_topics(briefing.autopilot)
             self._autopilot = self._autopilot or OutsideNode(self, topics, ())
             self._autopilot.look()

@@ -41,8 +41,6 @@ def _read_controller(message: Any) -> tuple[str, bool, int]:
 
 
 class MissionNode(Follower):
-    feeds_autopilot = True
-
     def __init__(self) -> None:
         super().__init__("mission")
         self._settings: MissionSettings = read_settings(self)

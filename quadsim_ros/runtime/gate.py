@@ -8,6 +8,7 @@ from quadsim_ros.runtime.topics import RECORDER_WINDOW
 from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
 
 _FOLLOWERS = (*dict.fromkeys(MOTOR_NODES.values()), "mission", "estimator", "pilot")
+FEED_AUTOPILOT = ("mission", "estimator")  # a user's autopilot may read what these publish
 
 
 class Gate:
@@ -53,7 +54,7 @@ class Gate:
     def not_linked(self, autopilots: Iterable[str]) -> str:
         """Discovery connects each pair of nodes in its own time."""
         for name in autopilots:
-            for node in ("mission", "estimator"):
+            for node in FEED_AUTOPILOT:
                 if node in self._peers and (node, name) not in self._links:
                     return f"node {node} to connect to {name}"
         return ""

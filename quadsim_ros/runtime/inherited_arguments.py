@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from quadsim_ros.runtime.control_period import suit_control_period
-from quadsim_ros.runtime.wiring import without_autopilot
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.inherited_file import judge_inherited_file
 from quadsim_ros.specs.parameters import ARGUMENTS, argument_layers, resolve_settings
@@ -26,7 +24,7 @@ def drop_the_parents(arguments: dict[str, str], pushed: str, simulator_only: boo
     if arguments["params_file"]:
         is_ours, notice = judge_inherited_file(
             Path(arguments["params_file"]),
-            lambda path: _check(path, others, simulator_only),
+            lambda path: _check(path, others),
             unused=("controller", "mission") if simulator_only else (),
         )
         notices += filter(None, [notice])
@@ -43,7 +41,6 @@ def drop_the_parents(arguments: dict[str, str], pushed: str, simulator_only: boo
     return notices
 
 
-def _check(file: Path, arguments: Mapping[str, str], simulator_only: bool) -> None:
+def _check(file: Path, arguments: Mapping[str, str]) -> None:
     layers = argument_layers({name: arguments.get(name) for name in ARGUMENTS}, "{}:=")
-    settings = resolve_settings(file, layers)
-    suit_control_period((without_autopilot(settings) if simulator_only else settings).simulator)
+    resolve_settings(file, layers)
