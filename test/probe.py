@@ -91,6 +91,17 @@ class Probe:
         self.until(publisher.get_subscription_count, f"a subscriber to {topic}")
         return publisher
 
+    def named_publishers(self, topic):
+        """Discovery tells of a publisher before it tells whose it is, so this waits for both."""
+        publishers = []
+
+        def are_named():
+            publishers[:] = self.node.get_publishers_info_by_topic(topic)
+            return all(each.node_name != "_NODE_NAME_UNKNOWN_" for each in publishers)
+
+        self.until(are_named, f"the names of the publishers of {topic}")
+        return publishers
+
     def call(self, kind, service, **request):
         if service not in self._clients:
             self._clients[service] = self.node.create_client(kind, service)

@@ -62,7 +62,7 @@ def test_no_topic_or_frame_is_shared_and_there_is_one_clock(sandbox, probe):
     probe.until(lambda: probe.node.count_publishers("/clock"))
     shared = ("/diagnostics", "/parameter_events", "/rosout", "/tf", "/tf_static")
     for topic, _ in probe.node.get_topic_names_and_types():
-        owners = {info.node_namespace for info in probe.node.get_publishers_info_by_topic(topic)}
+        owners = {info.node_namespace for info in probe.named_publishers(topic)}
         assert topic in shared or len(owners) <= 1, topic
 
     assert probe.trigger("team/uav1/mission/takeoff").success
