@@ -85,6 +85,7 @@ class Follower(StackNode):
         self._announced_epoch: int | None = None
         self._odometry_subscription: Any = None
         self._autopilot: OutsideNode | None = None
+        self._links: set[str] = set()  # the autopilots that it has reported reaching
         self._lacked: tuple[int, str] | None = None
         self.outlet("events")
         self.outlet("sim/ack")
@@ -126,6 +127,8 @@ class Follower(StackNode):
     def do_chores(self) -> None:
         if self.briefing and not self.ticking:
             self._acknowledge_restart(self.briefing)
+        elif self.briefing and not self.briefing.control_period:
+            self._report_links(self.briefing)  # the first tick has not waited for them
         before, self._lacked = self._lacked, self.lacking() if self.briefing else None
         if self._lacked and self._lacked == before:  # so that a stall names its true cause
             stamp, topic = self._lacked
@@ -155,11 +158,17 @@ class Follower(StackNode):
             self._acknowledge_restart(briefing)
 
     def _acknowledge_restart(self, briefing: Briefing) -> None:
-        """An autopilot on a timer waits for no message, so the link to it must be up first."""
-        if briefing.control_period and self.role in FEED_AUTOPILOT:
+        self._links.clear()  # the simulator may not have heard them
+        self._report_links(briefing)
+        self.acknowledge(self.epoch)
+
+    def _report_links(self, briefing: Briefing) -> None:
+        """The simulator lets no timer of an autopilot fire before our messages can reach it."""
+        is_awaited = briefing.waits_for_autopilot and briefing.autopilot.startswith("external")
+        if (briefing.control_period or is_awaited) and self.role in FEED_AUTOPILOT:
             topics = command_topics(briefing.autopilot)
             self._autopilot = self._autopilot or OutsideNode(self, topics, ())
             self._autopilot.look()
-            for name in self._autopilot.ready_names:
+            for name in set(self._autopilot.ready_names) - self._links:
+                self._links.add(name)
                 self.outlet("sim/ack").publish(header(self.epoch, f"{self.role}{REACHES}{name}"))
-        self.acknowledge(self.epoch)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _PROBED_TICK = 3  # counted from the first command, whose repeats have been answered by then
 _PROBE_TIME = 0.05  # s of wall time
+_LINK_PATIENCE = 6.0  # s of wall time; discovery can take 3 s to repeat what was lost
 _ADVICE = "for a node on a timer, set control_period to its period"
 
 
@@ -32,6 +33,7 @@ class OutsideAutopilot(AutopilotParticipant):
         self._waits = settings.wait_for_autopilot
         self._may_lead = self._waits and (is_auto or not settings.in_lockstep)
         self._patience = settings.stall_timeout or math.inf
+        self._links_due = 0.0
         if self._by_attitude:
             node.listen("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
 
@@ -89,7 +91,7 @@ class OutsideAutopilot(AutopilotParticipant):
                 self.warn_not_repeatable(f"time passed before the first command{advice}")
 
     def _on_newcomer(self, name: str) -> None:
-        self._pinged_at = 0.0
+        self._pinged_at = self._links_due = 0.0
 
     def do_chores(self) -> None:
         node, clock = self.node, self.node.clock
@@ -126,6 +128,8 @@ class OutsideAutopilot(AutopilotParticipant):
         node, clock = self.node, self.node.clock
         if not (self._published >= 0 and self._autopilot.is_ready and clock.has_subscribers):
             return
+        if self._awaits_links():
+            return
         # Halfway, so that the tick has come, and a node that spins only as time passes still does.
         if clock.time - node.stamp >= LATE_AFTER // 2 and not self._pinged_at:
             self._pinged_at = time.monotonic()
@@ -133,6 +137,14 @@ class OutsideAutopilot(AutopilotParticipant):
         is_busy = bool(self._autopilot.not_caught_up())
         if not self._step_clock() and node.gate.waits_for_autopilot and self._needs_time(is_busy):
             self._let_time_pass()
+
+    def _awaits_links(self) -> bool:
+        """A node that our setpoints or estimates do not reach yet would look like a silent one."""
+        now = time.monotonic()
+        self._links_due = self._links_due or now + _LINK_PATIENCE
+        # Not for ever: a node that spins only as time passes cannot confirm a link.
+        is_unlinked = bool(self.node.gate.not_linked(self._autopilot.ready_names))
+        return is_unlinked and self._first < 0 and now < self._links_due
 
     def _step_clock(self) -> bool:
         """False once /clock is as far ahead as it may be."""
