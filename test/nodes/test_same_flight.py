@@ -65,7 +65,8 @@ def test_any_start_order_gives_the_direct_trace(sandbox, probe, order):
     members, started = {member.name: member for member in stack.members}, {}
     for name in order.split():
         started[name] = sandbox.start(*command_for(members[name], "", sandbox.folder))
-        probe.until(lambda name=name: name in probe.node.get_node_names())
+        if len(started) < len(order.split()):  # after the last, the flight may end unseen
+            probe.until(lambda name=name: name in probe.node.get_node_names())
     assert started["simulator"].status == 0
     summary = json.loads(arguments["summary"].read_text())
     assert summary["trace_sha256"] == fly(duration=2).trace_sha256
