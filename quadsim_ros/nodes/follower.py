@@ -22,6 +22,7 @@ from quadsim_ros.runtime.topics import absolute, command_topics
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.schema import read
+from quadsim_ros.specs.settings import OUTSIDE_AUTOPILOTS
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
 ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
@@ -163,8 +164,8 @@ class Follower(StackNode):
         self.acknowledge(self.epoch)
 
     def _report_links(self, briefing: Briefing) -> None:
-        """The simulator lets no timer of an autopilot fire before our messages can reach it."""
-        is_awaited = briefing.waits_for_autopilot and briefing.autopilot.startswith("external")
+        """The simulator waits for these before it moves /clock for an autopilot."""
+        is_awaited = briefing.waits_for_autopilot and briefing.autopilot in OUTSIDE_AUTOPILOTS
         if (briefing.control_period or is_awaited) and self.role in FEED_AUTOPILOT:
             topics = command_topics(briefing.autopilot)
             self._autopilot = self._autopilot or OutsideNode(self, topics, ())

@@ -23,6 +23,7 @@ _FRAME_NAME = re.compile(r"\w[\w./-]*", re.ASCII)
 Autopilot: TypeAlias = Literal[
     "builtin", "external", "external_attitude", "px4", "ardupilot", "betaflight"
 ]
+OUTSIDE_AUTOPILOTS = ("external", "external_attitude")
 BetaflightVersion: TypeAlias = Literal["2026.6.1", "4.5.5"]
 # The node of ours that commands the motors for each autopilot.
 MOTOR_NODES = {
@@ -168,7 +169,7 @@ class SimulatorSettings:
 
     @property
     def has_outside_autopilot(self) -> bool:
-        return self.autopilot in ("external", "external_attitude")
+        return self.autopilot in OUTSIDE_AUTOPILOTS
 
     @property
     def in_lockstep(self) -> bool:
