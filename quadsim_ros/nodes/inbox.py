@@ -84,8 +84,15 @@ class Inbox:
         self.deliver, self.close = mailroom.deliver, mailroom.close
 
     def add(
-        self, kind: Any, topic: str, callback: Callable[[Any], None], qos: QoSProfile, raw: bool
+        self,
+        kind: Any,
+        topic: str,
+        callback: Callable[[Any], None],
+        qos: QoSProfile,
+        raw: bool,
+        on_info: Callable[[dict[str, Any]], None] | None = None,
     ) -> Any:
+        """`on_info` gets what the middleware says of each message."""
         subscription = self._node.create_subscription(
             kind, topic, callback, qos, callback_group=self._group, raw=True
         )
@@ -96,6 +103,8 @@ class Inbox:
                 # Always as bytes: the middleware has no clean way to refuse a garbled one.
                 if (taken := take_message(kind, True)) is None:
                     return
+                if on_info:
+                    on_info(taken[1])
                 try:
                     callback(taken[0] if raw else decoded(taken[0], kind))
                 except BadMessageError as error:

@@ -12,11 +12,18 @@ from quadsim_ros.analysis.bags.writer import BagWriter
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
 from quadsim_ros.nodes.base import StackNode, message_type, quality
 from quadsim_ros.nodes.follower import read_briefing
-from quadsim_ros.nodes.messages import BadMessageError, check_simulation_time, json_object
+from quadsim_ros.nodes.messages import (
+    BadMessageError,
+    check_simulation_time,
+    from_stamp,
+    json_object,
+)
 from quadsim_ros.nodes.parameters import declare_settings, read_settings
 from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
 from quadsim_ros.nodes.recording.definitions import definition_of
+from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.user_data import UserData
+from quadsim_ros.runtime.arrivals import Arrivals
 from quadsim_ros.runtime.distribution import publisher_count
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
@@ -64,6 +71,8 @@ class RecorderNode(StackNode):
         self._user_data.add_vehicle(self, settings, self._topics)
         self._taps: dict[str, tuple[tuple[bool, bool], Any]] = {}
         self._latest: dict[str, int] = {}  # the newest stamp of each topic
+        self._arrivals = Arrivals()
+        self._counts = {name: LossCount() for name in self._topics}
         self._last_data: dict[str, bytes] = {}
         self._settings: dict[str, Any] = {}
         self._view = (-1, "")  # since when, and which
@@ -74,8 +83,8 @@ class RecorderNode(StackNode):
 
         self.outlet("sim/ack")
         self._subscribe("sim/settings", (True, True))
-        self._first_samples: list[str] | None = None
-        self._roll_call = self.inbox.add(
+        self._sampled: list[str] | None = None
+        self.inbox.add(
             message_type("sim/sensors"),
             "sim/sensors",
             self._on_roll_call,
@@ -92,16 +101,20 @@ class RecorderNode(StackNode):
             self.get_logger().info(f"wrote {messages} messages to {self._bag.path}")
         for line in lacks:
             self.get_logger().warning(line)
-        for name in self._fallen_silent():
-            since = self._latest[name] / NANOSECONDS
+        for name, count in self._counts.items():
+            if count.lost and not TOPICS[name].kept:  # there the newest stands for the others
+                self.get_logger().warning(f"the bag lacks {count.lost} of the messages on {name}")
+        for name, stamp in self._fallen_silent().items():
+            since = stamp / NANOSECONDS
             self.get_logger().error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
 
-    def _fallen_silent(self) -> list[str]:
-        """The simulator waits until its own topics are written, but not for these."""
-        if not ("mission" in self._settings and self._settings["simulator"]["lockstep"]):
-            return []
-        overdue = self._now - self._window() - NANOSECONDS  # a mission runs at 1 Hz or more
-        return [name for name in _ANSWERS if self._latest.get(name, overdue) < overdue]
+    def _fallen_silent(self) -> dict[str, int]:
+        """With their last stamps. Answers count too where a user's node gives them."""
+        silent = self._arrivals.given_up(time.monotonic())
+        if "mission" in self._settings and self._settings["simulator"]["lockstep"]:
+            overdue = self._now - self._window() - NANOSECONDS  # a mission runs at 1 Hz or more
+            silent |= {n: at for n, at in self._latest.items() if n in _ANSWERS and at < overdue}
+        return {name: stamp for name, stamp in silent.items() if name in self._topics}
 
     def act(self) -> float:
         self._user_data.work()
@@ -118,9 +131,6 @@ class RecorderNode(StackNode):
     def do_chores(self) -> None:
         if (done := self._done_up_to()) >= 0:
             self.acknowledge(done)
-            if self._roll_call:
-                self.inbox.remove(self._roll_call)
-                self._roll_call = None
         elif self._user_data.is_ready():
             self.acknowledge(-1)  # the first tick may come: the user's answers to it will be heard
         if self._settings and time.monotonic() >= self._next_search:
@@ -152,7 +162,8 @@ class RecorderNode(StackNode):
             return -1
         stamps = [self._latest[name] for name in _EVERY_TICK]
         stamps += [self._before_next_frame(name) for name in self._filmed if name in self._latest]
-        return min(stamps) + ("sim/summary" in self._latest)
+        done = self._arrivals.complete_up_to(min(stamps), time.monotonic())
+        return done + ("sim/summary" in self._latest)
 
     def _before_next_frame(self, name: str) -> int:
         """Images travel slower than the ticks that they belong to."""
@@ -193,11 +204,12 @@ class RecorderNode(StackNode):
         return not self.count_publishers(self._bag.name_of(name))
 
     def _on_roll_call(self, message: Any) -> None:
-        self._first_samples = message.frame_id.split()
+        self._sampled = message.frame_id.split()
+        self._arrivals.expect(from_stamp(message.stamp), self._sampled)
 
     def _awaits_later(self, name: str) -> bool:
         """True of a sensor that is silent on the first tick, once the link to it is up."""
-        if self._first_samples is None or name in self._first_samples or name not in self._taps:
+        if self._sampled is None or name in self._sampled or name not in self._taps:
             return False
         return bool(publisher_count(self, self._taps[name][1]))
 
@@ -205,6 +217,7 @@ class RecorderNode(StackNode):
         """Subscribe reliably, and with history, as far as every publisher of a topic allows."""
         for name in self._topics:
             found = self.get_publishers_info_by_topic(name)  # it applies the remaps
+            self._counts[name].follow(found)
             offers = [publisher.qos_profile for publisher in found]
             reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
             latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
@@ -223,7 +236,7 @@ class RecorderNode(StackNode):
         callback = functools.partial(self._on_message, name)
         self._taps[name] = (
             wanted,
-            self.inbox.add(message_type(name), name, callback, qos, True),
+            self.inbox.add(message_type(name), name, callback, qos, True, self._counts[name].note),
         )
 
     def _on_message(self, name: str, data: bytes) -> None:
@@ -248,8 +261,9 @@ class RecorderNode(StackNode):
         self._latest[name], self._last_data[name] = stamp, data
         # So that a replay delivers a fix as late as the receiver did.
         late = self._vehicle.sensors.effective(Gnss).latency if name.startswith("gnss/") else 0.0
+        self._arrivals.note(name, logged := stamp + nanoseconds(late))
         if self._bag.claim(name):
-            self._bag.write(name, stamp + nanoseconds(late), data)
+            self._bag.write(name, logged, data)
 
     def _check_in_turn(self, name: str, stamp: int) -> None:
         """Another robot's message on a topic of ours would spoil the bag's time."""
@@ -290,10 +304,11 @@ class RecorderNode(StackNode):
             simulator, epoch = settings["simulator"], settings["epoch_ns"]
             view = settings["view_since_ns"], simulator["camera"]["view"]
             now = max(self._now, epoch)
+            self._arrivals.brief(settings)
             if epoch != self._settings.get("epoch_ns"):
                 self._vehicle = load_vehicle(settings["vehicle"], simulator.get("overrides"))
                 self._bag.begin_flight(settings)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError):
             raise BadMessageError("it does not hold a simulator's settings") from None
         if view != self._view:
             self._view = view

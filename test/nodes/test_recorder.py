@@ -18,11 +18,12 @@ from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, LATCHED, RELIABLE, TICK, Autopilot, stamp_of
 from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
+from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from quadsim_ros import fly
 from quadsim_ros.analysis.bags import reader
-from quadsim_ros.runtime.topics import TOPICS
+from quadsim_ros.runtime.topics import RECORDER_WINDOW, TOPICS
 
 
 def read_bag(path):
@@ -78,6 +79,38 @@ def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandb
         assert (profile["reliability"], profile["durability"]) == (1, 1 if latched else 2)
     with (folder / "my bag_0.mcap").open("rb") as file:  # the name that `ros2 bag reindex` needs
         assert sum(1 for _ in make_reader(file).iter_messages(topics=["/odom"])) == 2001
+
+
+def test_late_commands_hold_the_simulator_back_and_lost_ones_are_counted(sandbox, probe):
+    peers = json.dumps({"recorder": {}})
+    simulator = sandbox.node(
+        "simulator", peers=peers, autopilot="external", lockstep=True, real_time_factor=0.0
+    )
+    # It hears copies, so that the test can delay them as a dropped packet would.
+    recorder = sandbox.node("recorder", "-r", "command/motors:=copies", directory="bag")
+    copies, pilot = probe.node.create_publisher(JointState, "copies", RELIABLE), Autopilot(probe)
+
+    def answer(*outlets):
+        for outlet in outlets:
+            outlet.publish(JointState(header=pilot.latest.header, velocity=[0.0] * 4))
+        return stamp_of(pilot.latest) // TICK
+
+    def is_held():  # a tick comes again while the simulator waits
+        return stamp_of(pilot.odometry[-2]) == stamp_of(pilot.latest)
+
+    probe.until(lambda: answer(pilot.motors, copies) > 10, "the start")
+    last_allowed = answer(copies) + RECORDER_WINDOW + 2
+    probe.until(lambda: answer(pilot.motors) > last_allowed or is_held())
+    assert answer() <= last_allowed
+
+    psutil.Process(recorder.process.pid).suspend()
+    for _ in range(2000):  # more than the queues hold
+        answer(copies)
+    psutil.Process(recorder.process.pid).resume()
+    probe.until(lambda: answer(pilot.motors, copies) > 2 * last_allowed, "the flight to go on")
+    simulator.process.terminate()
+    recorder.process.terminate()
+    recorder.wait_for_text("of the messages on command/motors")
 
 
 def test_a_recorder_that_stops_near_the_end_is_not_passed_over(sandbox):

@@ -12,6 +12,7 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.base import quality
 from quadsim_ros.nodes.inbox import Mailroom
+from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.runtime.distribution import publisher_count
 
 _DEPTH = 2000  # 30 messages for each tick that the recorder may be behind
@@ -40,20 +41,18 @@ class Tap:
         take: Callable[[bytes, int], None],
     ) -> None:
         self._node, self._mailroom, self._kind, self._take = node, mailroom, kind, take
-        self.topic, self.count = topic, 0
+        self.topic, self.count = topic, LossCount()
         self.kept = 0  # how many messages its publishers keep for a late subscriber
         self._subscriptions: dict[tuple[bool, bool], Any] = {}
-        self._publishers: set[bytes] = set()
         self._recent: OrderedDict[tuple[int, int], Any] = OrderedDict()
-        self._numbers: range | None = range(0)  # of the messages, while they are in sequence
 
     def follow(self, publishers: list[Any]) -> None:
         """Subscribe as these publishers, from the graph, need."""
+        self.count.follow(publishers)
         for publisher in publishers:
             qos = publisher.qos_profile
             reliable = qos.reliability == ReliabilityPolicy.RELIABLE
             latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
-            self._publishers.add(bytes(publisher.endpoint_gid))
             self.kept = max(self.kept, max(qos.depth, 1) if latched else 0)
             self.subscribe(reliable, latched)
 
@@ -69,12 +68,6 @@ class Tap:
     def is_linked(self) -> bool:
         return all(publisher_count(self._node, each) for each in self._subscriptions.values())
 
-    @property
-    def lost(self) -> int:
-        """Between the first message and the last. It is known for one publisher, from Jazzy on."""
-        is_known = self._numbers and len(self._publishers) == 1
-        return len(self._numbers or ()) - self.count if is_known else 0
-
     def close(self) -> None:
         for subscription in self._subscriptions.values():
             self._mailroom.remove(subscription.handle)
@@ -89,12 +82,5 @@ class Tap:
                 continue  # another of the subscriptions has brought it
             if len(self._recent) > 2 * _DEPTH:
                 self._recent.popitem(last=False)
-            self._note(info.get("publication_sequence_number"))
+            self.count.note(info)
             self._take(data, _time_of_sending(info))
-
-    def _note(self, number: int | None) -> None:
-        self.count += 1
-        if number is None or self._numbers is None or number < self._numbers.stop:
-            self._numbers = None
-        else:
-            self._numbers = range(self._numbers.start if self._numbers else number, number + 1)

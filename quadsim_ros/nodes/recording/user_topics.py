@@ -61,12 +61,12 @@ class UserTopics:
         lines += [f"the bag lacks {name}: {why}" for name, why in self._problems.items()]
         for name, (tap, _) in self._taps.items():
             tap.close()
-            if tap.lost:
+            if lost := tap.count.lost:
                 lines.append(
-                    f"the bag lacks {tap.lost} of {tap.lost + tap.count} messages on {name}; "
+                    f"the bag lacks {lost} of {lost + tap.count.taken} messages on {name}; "
                     "publish it reliably with a deeper queue, or fly more slowly"
                 )
-            elif not (tap.count or name in self._problems or name in written):
+            elif not (tap.count.taken or name in self._problems or name in written):
                 lines.append(f"the bag lacks {name}: it had a publisher, but no message came")
         return lines
 
