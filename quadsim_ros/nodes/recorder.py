@@ -139,6 +139,7 @@ class RecorderNode(StackNode):
 
     def wind_down(self) -> None:
         """A signal may reach the whole stack at once, before the simulator's last words."""
+        self._arrivals.holds_back = False  # the nodes that owe answers may be gone
         summary = self._bag.name_of("sim/summary")
         self.spin_until(
             lambda: (

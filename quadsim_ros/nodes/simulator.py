@@ -260,10 +260,11 @@ class SimulatorNode(StackNode):
         if self.plant.time > 0 and not (self._scored or self._ended):
             self._scorecard.observe(self._guidance.records)  # so that the trace ends at sim_time
         last, result = self.stamp, self._ended or self._scorecard.result(0.0, cut_short)
-        if self.plant.time > 0 and not self._recorder_reaches(last, hurried=bool(cut_short)):
+        has_flown = self.plant.time > 0
+        is_recorded = has_flown and self._recorder_reaches(last, hurried=bool(cut_short))
+        if has_flown and not is_recorded:
             self.get_logger().error("the recorder does not answer, so the bag may lack its end")
             result = replace(result, outcome=cut_short or "stalled")
-            cut_short = cut_short or "stalled"
         name = self.namespace if self.keeper.announce else None
         result = closed(result, self._scorecard.events, wall_time, name)
         summary = self.outlet("sim/summary")
@@ -271,7 +272,7 @@ class SimulatorNode(StackNode):
         self._narrator.conclude(result)
         if not self.keeper.announce:
             self._narrator.file(result, self._scene.settings.summary)
-        if self.plant.time > 0:
+        if is_recorded:
             self._recorder_reaches(last + 1, hurried=bool(cut_short))  # its word for the summary
         summary.wait_for_all_acked(Duration(seconds=0.5))
         return result

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from quadsim_ros.kernel import nanoseconds
-from quadsim_ros.runtime.topics import MOTOR_TOPICS, TOPICS
+from quadsim_ros.runtime.topics import MOTOR_TOPICS, RECORDED, Cadence
 
 PATIENCE = 7.0  # s of wall time: two of Fast DDS's heartbeats. After it the link counts as lost
 _SLOWEST_MISSION = 1.0  # Hz
@@ -25,15 +25,15 @@ def _periods(settings: dict[str, Any]) -> dict[str, int]:
 
     slow = period(simulator["telemetry_rate"])
     guided = period(settings.get("mission", {}).get("rate", _SLOWEST_MISSION))
-    periods = {
-        **dict.fromkeys(("sim/sensors", "odometry/filtered"), tick),
-        **dict.fromkeys(("rotors/telemetry", "wind", "wrench"), slow),
-        **dict.fromkeys(("mission/setpoint", "mission/status"), guided),
-        "battery_state": max(slow, guided),
-    }
-    if "mission" in settings:  # without one, it comes only on a change
-        periods["controller/status"] = guided
-    periods = {name: time for name, time in periods.items() if TOPICS[name].source in settings}
+    periods = {"sim/sensors": tick}
+    for name, topic in RECORDED.items():
+        if topic.source in settings and topic.cadence is Cadence.TICK:
+            periods[name] = tick
+        elif topic.source in settings and topic.cadence is Cadence.PERIODIC:
+            periods[name] = slow if topic.source == "simulator" else guided
+    periods["battery_state"] = max(slow, guided)  # it follows a mission's rate, if there is one
+    if "mission" not in settings:
+        periods.pop("controller/status", None)  # it then comes only on a change
     if not (simulator.get("control_period") and simulator["autopilot"] == "external"):
         periods[MOTOR_TOPICS[0]] = tick
     return periods
@@ -43,6 +43,7 @@ class Arrivals:
     """Times are in ns of simulated time, but for `now`, which is wall time in s."""
 
     def __init__(self) -> None:
+        self.holds_back = True
         self._epoch = self._tick = 0
         self._periods: dict[str, int] = {}
         self._newest: dict[str, int] = {}
@@ -74,7 +75,7 @@ class Arrivals:
                 is_stuck = name in before and before[name][0] == whole
                 self._overdue[name] = before[name] if is_stuck else (whole, now)
         awaited = (whole for whole, since in self._overdue.values() if now - since < PATIENCE)
-        return min(awaited, default=tick)
+        return min(awaited, default=tick) if self.holds_back else tick
 
     def given_up(self, now: float) -> dict[str, int]:
         """The topics that are no longer waited for, with the time of their last message."""

@@ -83,6 +83,13 @@ def test_a_dropped_sample_holds_the_simulator_but_a_sensor_that_dropped_out_does
     assert arrivals.complete_up_to(80 * TICK, 0.0) == 10 * TICK
 
 
+def test_nothing_is_held_back_once_the_stack_is_stopping():
+    arrivals = briefed()
+    arrivals.note("odometry/filtered", 10 * TICK)
+    arrivals.holds_back = False
+    assert arrivals.complete_up_to(14 * TICK, 0.0) == 14 * TICK
+
+
 def test_a_lost_link_is_given_up_and_named_until_it_is_heard_again():
     arrivals = briefed()
     arrivals.note("command/motors", 10 * TICK)
