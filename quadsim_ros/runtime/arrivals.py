@@ -13,6 +13,7 @@ from quadsim_ros.runtime.topics import MOTOR_TOPICS, RECORDED, Cadence
 
 PATIENCE = 7.0  # s of wall time: two of Fast DDS's heartbeats. After it the link counts as lost
 _SLOWEST_MISSION = 1.0  # Hz
+_SENSED = {name for name, topic in RECORDED.items() if topic.cadence is Cadence.SENSED}
 
 
 def _periods(settings: dict[str, Any]) -> dict[str, int]:
@@ -64,7 +65,7 @@ class Arrivals:
     def expect(self, tick: int, sensor_topics: Iterable[str]) -> None:
         """Take sim/sensors, which tells a sensor that dropped out from a dropped message."""
         self._newest["sim/sensors"] = tick
-        for name in sensor_topics:
+        for name in _SENSED.intersection(sensor_topics):
             self._sampled[name] = tick
 
     def complete_up_to(self, tick: int, now: float) -> int:

@@ -76,7 +76,7 @@ def test_a_dropped_sample_holds_the_simulator_but_a_sensor_that_dropped_out_does
     arrivals.expect(10 * TICK, ["imu/data", "gnss/fix"])
     arrivals.note("imu/data", 10 * TICK)
     arrivals.note("gnss/fix", 10 * TICK - TICK // 2)
-    arrivals.expect(70 * TICK, [])
+    arrivals.expect(70 * TICK, ["no/such/sensor"])
     assert arrivals.complete_up_to(70 * TICK, 0.0) == 70 * TICK
     assert arrivals.complete_up_to(80 * TICK, 0.0) == 71 * TICK  # the list itself is late
     arrivals.expect(80 * TICK, ["imu/data"])

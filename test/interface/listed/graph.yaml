@@ -133,6 +133,7 @@ recorder reads:
 - rotors/state sensor_msgs/msg/JointState reliable
 - rotors/telemetry diagnostic_msgs/msg/DiagnosticArray reliable
 - sim/epoch std_msgs/msg/Header reliable latched
+- sim/sensors std_msgs/msg/Header reliable
 - sim/settings std_msgs/msg/String reliable latched
 - sim/summary std_msgs/msg/String reliable latched
 - vehicle/description std_msgs/msg/String reliable latched
