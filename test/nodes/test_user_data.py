@@ -8,11 +8,13 @@ pytest.importorskip("rclpy")
 pytest.importorskip("rosbags")
 
 
+import rclpy
 from command import quadsim
 from geometry_msgs.msg import PointStamped
 from harness import LONG_TICK, LONG_TICKS
 from made_bags import decoded_topics
 from probe import BEST_EFFORT, LATCHED, RELIABLE, Autopilot, stamp_of
+from rclpy.duration import Duration
 from rclpy.parameter import Parameter
 from rosbags.highlevel import AnyReader
 from std_msgs.msg import Float64, String
@@ -66,6 +68,22 @@ def test_topics_of_any_qos_and_parameters_are_recorded_at_the_tick_of_their_send
     assert figures["parameters"] == {"planner": given | {"use_sim_time": False}}
     change = {"time": 0.4, "node": "planner", "name": "gain", "value": 2.0}
     assert figures["parameter_changes"] == [change]
+
+
+def test_a_parameter_that_changes_before_its_node_answers_is_named(sandbox, probe):
+    stack = sandbox.fly(*BY_HAND, "--record", "bag", "--set", "recorder.nodes=planner")
+    pilot = Autopilot(probe)
+    pilot.tick([0] * 4)
+    user = rclpy.create_node("planner", context=probe.context)  # it never spins
+    user.declare_parameter("gain", 0.0)
+    probe.until(lambda: user.count_clients("/planner/list_parameters"))
+    (events,) = (each for each in user.publishers if each.topic == "/parameter_events")
+    probe.until(events.get_subscription_count)
+    user.set_parameters([Parameter("gain", value=2.0)])
+    probe.until(lambda: events.wait_for_all_acked(Duration()))
+    stack.process.terminate()
+    stack.wait_for_text("lacks the first value of gain: it changed before /planner answered")
+    user.destroy_node()
 
 
 def test_a_fleet_stores_a_shared_topic_once_and_no_pattern_takes_the_stacks_own(sandbox, probe):

@@ -25,8 +25,9 @@ from quadsim_ros.runtime.topics import TOPICS, Cadence, Topic, absolute
 from quadsim_ros.specs.name_patterns import is_pattern
 from quadsim_ros.specs.settings import RecorderSettings
 
-# The flight's start waits so long, in s: for a name to appear, and for all else.
-_PATIENCE_FOR_NAMES, _PATIENCE = 2.0, 5.0
+# The flight's start waits so long, in s: for a name to appear, and for all else. Discovery can
+# take 3 s to repeat what was lost, and on a busy computer it may have to do so twice.
+_PATIENCE_FOR_NAMES, _PATIENCE = 2.0, 10.0
 _DISCOVERY_TIME = 0.6  # s at the least, since a pattern cannot tell when it has all its matches
 _NODE_SEARCH_PERIOD = 0.1
 _EVENTS = Topic(PARAMETER_EVENTS_TYPE, "", Cadence.SPORADIC)
@@ -166,7 +167,7 @@ class UserData:
 
     def _on_parameter_event(self, data: bytes, sent: int) -> None:
         with contextlib.suppress(BadMessageError):
-            is_wanted = self._parameters.hears(decoded(data, ParameterEvent))
+            is_wanted = self._parameters.hears(decoded(data, ParameterEvent), self._was_ready)
             if is_wanted and PARAMETER_EVENTS not in self._topics:
                 self._hold(PARAMETER_EVENTS, _EVENTS, data, sent)
 

@@ -89,6 +89,7 @@ class UserParameters:
         self._lives: dict[str, set[bytes]] = {}
         self._inquiries: dict[str, _Inquiry] = {}
         self._answered: set[str] = set()
+        self._missed: set[tuple[str, str]] = set()  # changed in flight before their node answered
 
     def start(self, node: Node) -> None:
         self._node, self._executor = node, SingleThreadedExecutor(context=node.context)
@@ -126,11 +127,13 @@ class UserParameters:
                 self._answered.add(name)
                 self._end(name)
 
-    def hears(self, event: Any) -> bool:
+    def hears(self, event: Any, in_flight: bool) -> bool:
         """Whether a ParameterEvent is of one of the nodes."""
         if inquiry := self._inquiries.get(event.node):
             for parameter in (*event.new_parameters, *event.changed_parameters):
                 inquiry.changed[parameter.name] = parameter.value
+            if in_flight:
+                self._missed |= {(event.node, each.name) for each in event.changed_parameters}
         return self._chooses(event.node)
 
     def close(self) -> list[str]:
@@ -138,6 +141,10 @@ class UserParameters:
         self._executor.shutdown()
         others = {name for name in self._matches.keys() - self.by_name_only if "/_" not in name}
         lines = [f"recorder.nodes: {line}" for line in self.wanted.complaints("node", others)]
+        lines += [
+            f"the bag lacks the first value of {name}: it changed before {node} answered"
+            for node, name in sorted(self._missed)
+        ]
         return lines + [
             f"the bag lacks the parameters of {name}: its parameter services did not answer"
             for name, matches in self._matches.items()
