@@ -23,7 +23,7 @@ from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.user_data import UserData
-from quadsim_ros.runtime.arrivals import Arrivals
+from quadsim_ros.runtime.arrivals import Arrivals, is_on_a_timer, is_waited_for
 from quadsim_ros.runtime.distribution import publisher_count
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.topics import (
@@ -269,8 +269,7 @@ class RecorderNode(StackNode):
     def _check_in_turn(self, name: str, stamp: int) -> None:
         """Another robot's message on a topic of ours would spoil the bag's time."""
         check_simulation_time(stamp)
-        is_waited_for = self._settings["simulator"]["lockstep"] and "recorder" in self._settings
-        if not is_waited_for or name not in self._latest:
+        if not is_waited_for(self._settings) or name not in self._latest:
             earliest, latest = 0, stamp
         else:
             earliest, latest = self._latest[name], self._now + self._window() + NANOSECONDS
@@ -285,14 +284,10 @@ class RecorderNode(StackNode):
         if name not in MOTOR_TOPICS or self._commands_answer_ticks():
             return True
         # Each firing of a timer counts, although several unstamped ones may be taken at once.
-        return data == self._last_data[name] and not self._is_on_a_timer()
-
-    def _is_on_a_timer(self) -> bool:
-        simulator = self._settings["simulator"]
-        return bool(simulator.get("control_period")) and simulator["autopilot"] == "external"
+        return data == self._last_data[name] and not is_on_a_timer(self._settings)
 
     def _commands_answer_ticks(self) -> bool:
-        return bool(self._settings["simulator"]["lockstep"]) and not self._is_on_a_timer()
+        return bool(self._settings["simulator"]["lockstep"]) and not is_on_a_timer(self._settings)
 
     def _take_settings(self, text: str) -> bool:
         """False if they are another stack's."""

@@ -16,6 +16,17 @@ _SLOWEST_MISSION = 1.0  # Hz
 _SENSED = {name for name, topic in RECORDED.items() if topic.cadence is Cadence.SENSED}
 
 
+def is_waited_for(settings: dict[str, Any]) -> bool:
+    """Whether the simulator of these sim/settings keeps in step with the recorder."""
+    return bool(settings["simulator"]["lockstep"]) and "recorder" in settings
+
+
+def is_on_a_timer(settings: dict[str, Any]) -> bool:
+    """Whether the motors' commands come once a control_period, and not once a tick."""
+    simulator = settings["simulator"]
+    return bool(simulator.get("control_period")) and simulator["autopilot"] == "external"
+
+
 def _periods(settings: dict[str, Any]) -> dict[str, int]:
     """The longest time between two messages of each topic that comes regularly, in ns."""
     simulator = settings["simulator"]
@@ -35,7 +46,7 @@ def _periods(settings: dict[str, Any]) -> dict[str, int]:
     periods["battery_state"] = max(slow, guided)  # it follows a mission's rate, if there is one
     if "mission" not in settings:
         periods.pop("controller/status", None)  # it then comes only on a change
-    if not (simulator.get("control_period") and simulator["autopilot"] == "external"):
+    if not is_on_a_timer(settings):
         periods[MOTOR_TOPICS[0]] = tick
     return periods
 
@@ -53,8 +64,7 @@ class Arrivals:
 
     def brief(self, settings: dict[str, Any]) -> None:
         """Take sim/settings. Nothing is awaited where the simulator does not wait."""
-        is_waited_for = settings["simulator"]["lockstep"] and "recorder" in settings
-        self._periods = _periods(settings) if is_waited_for else {}
+        self._periods = _periods(settings) if is_waited_for(settings) else {}
         self._epoch, self._tick = settings["epoch_ns"], nanoseconds(settings["simulator"]["tick"])
 
     def note(self, name: str, time: int) -> None:
