@@ -7,8 +7,10 @@ from pathlib import Path
 from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.limits import MAX_RANGE, MAX_VEHICLES
+from quadsim_ros.specs.other_formats import refuse_other_format
 from quadsim_ros.specs.presets import locate, read_merged
 from quadsim_ros.specs.schema import Rule, Vector, convert, field, read
+from quadsim_ros.specs.snapshot import expand_home
 from quadsim_ros.specs.yaml_reader import parse
 
 
@@ -53,6 +55,7 @@ def read_vehicles(entry: Entry, key: str) -> str:
     try:
         return str(convert(int, Rule("", "", 1, MAX_VEHICLES), entry, key))
     except InputError as error:
+        refuse_other_format(expand_home(Path(text)))
         raise InputError(f"{error}; or name a .yaml file that lists them") from None
 
 

@@ -41,6 +41,12 @@ def remember(path: Path, text: str) -> str:
     return text
 
 
+def is_replaying() -> bool:
+    """Whether the loaders read a complete snapshot, whose files have all been read before."""
+    snapshot = _current.get()
+    return bool(snapshot and snapshot.complete)
+
+
 def once(load: Callable[..., Loaded], *arguments: Any) -> Loaded:
     """The files of a complete snapshot cannot change, so neither can what is loaded from them."""
     snapshot = _current.get()

@@ -1,23 +1,49 @@
 """Reads a text file however it was saved."""
 
 import codecs
+import json
+import logging
+import re
 import stat
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.limits import MAX_DOCUMENT_BYTES, MIB
+from quadsim_ros.specs.notices import notify
+from quadsim_ros.specs.other_formats import OPENING, refuse_other_format
 from quadsim_ros.specs.snapshot import recall, remember
+
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_WINDOWS = "cp1252"
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our refusal says it better
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
-    """Decode UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    """Decode UTF-8, UTF-16 or, with a notice, Windows-1252. Every line then ends in \\n."""
     if (known := recall(path)) is not None:
         return known
-    text = _decode(read_bytes(path, limit))
-    if text is None or "\0" in text:
-        raise InputError(
-            f"{path}: not a text file (UTF-8, UTF-16 or Windows-1252); export a spreadsheet as CSV"
+    refuse_other_format(path)
+    data = read_bytes(path, limit)
+    not_text = InputError(f"{path}: not a text file in UTF-8, UTF-16 or Windows-1252")
+    if b"\0\0\0" in data:  # no text has these, and a large binary file is slow to rule out
+        raise not_text
+    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), _WINDOWS])
+    text = decoded.unicode_markup or ""
+    encoding = codecs.lookup(decoded.original_encoding or "utf-8").name
+    if "\0" in text:
+        raise not_text
+    if encoding not in (*_UNICODE, _WINDOWS) or (text and decoded.contains_replacement_characters):
+        raise InputError(f"{_first_stray_byte(path, data)}, nor Windows-1252; save it as UTF-8")
+    if encoding == _WINDOWS:
+        notify(
+            f"{_first_stray_byte(path, data)}, so the whole file is read as Windows-1252. "
+            "That garbles any accent in another encoding; save it as UTF-8"
         )
+    elif encoding.startswith("utf-16"):
+        refuse_other_format(path, text[:OPENING].encode())
     return remember(path, text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -39,16 +65,9 @@ def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
     raise InputError(f"{path}: {problem}")
 
 
-def _decode(data: bytes) -> str | None:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data[:2]:
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return None
+def _first_stray_byte(path: Path, data: bytes) -> str:
+    """Where to look, for a message."""
+    before = re.split("[\udc80-\udcff]", data.decode(errors="surrogateescape"), maxsplit=1)[0]
+    place = len(before.encode())
+    line = len(data[: place + 1].splitlines())
+    return f"{path}:{line}: the byte 0x{data[place : place + 1].hex().upper()} is not UTF-8"

@@ -19,7 +19,10 @@ from quadsim_ros.specs.table import read_table
 from quadsim_ros.specs.text import read_text
 from quadsim_ros.specs.yaml_reader import parse
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")  # an overflow, or a NaN
+pytestmark = [
+    pytest.mark.filterwarnings("error::RuntimeWarning"),  # an overflow, or a NaN
+    pytest.mark.filterwarnings("ignore::UserWarning"),  # the notices of damaged files
+]
 
 FINITE = st.floats(-1e30, 1e30)
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])

@@ -53,7 +53,8 @@ REFUSED = {
     "newer WPL": (["wpl"], lambda text: text.replace("110", "130"), "not a known version"),
     "loop": (EXTENDING, lambda text: "format: 1\nextends: sample.yaml", "extend each other"),
     "tabs": (["vehicle", "parameters"], lambda t: t.replace("\n  ", "\n\t"), "indent with spaces"),
-    "workbook": (SAMPLES, lambda text: b"PK\3\4\0\0" + text.encode(), "not a text file"),
+    "workbook": (SAMPLES, lambda text: b"PK\3\4\0\0xl/" + text.encode(), "workbook.*as CSV"),
+    "binary": (SAMPLES, lambda text: b"\1\2\0\0" + text.encode(), "not a text file"),
 }
 
 
@@ -75,6 +76,7 @@ def read(kind, folder, change=None):
     return reading(kind, path)
 
 
+@pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_every_form_gives_the_clean_result(kind, tmp_path):
     clean = read(kind, tmp_path)

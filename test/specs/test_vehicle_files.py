@@ -25,6 +25,7 @@ def test_numbers_may_be_integers_or_bare_exponents(write):
         lambda text: text.replace("mass", "Mass").encode(),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "v.yaml").write_bytes(saved(BASE + "name: Libellule à 2 kg\nmass: 2\n"))
     vehicle = load_vehicle(tmp_path / "v.yaml")
