@@ -1,13 +1,17 @@
 """Tells which kind of file a name stands for."""
 
+import os
 from pathlib import Path
 
 from quadsim_ros.analysis.sweeps.sweep import Sweep, spell_out
+from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import InputError, suggest
 from quadsim_ros.specs.fleet import FleetFile
 from quadsim_ros.specs.joystick import JoystickMap
 from quadsim_ros.specs.limits import MAX_EXTENDS
 from quadsim_ros.specs.mission import Programme
+from quadsim_ros.specs.other_formats import refuse_other_format
+from quadsim_ros.specs.parameter_file import NODES
 from quadsim_ros.specs.presets import presets
 from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.snapshot import expand_home, is_file
@@ -25,11 +29,19 @@ _KEYS = {
 }
 
 
+def _is_section(entry: Entry) -> bool:
+    inner = entry.value if isinstance(entry.value, dict) else {}
+    return "ros__parameters" in inner or any(map(_is_section, inner.values()))
+
+
 def kinds_of(name: str, beside: Path = Path(), links: int = 0) -> list[str]:
     """One kind, except for a preset name that a world and a mission share."""
     if named := [kind for kind in _KEYS if name.lower() in presets(kind)]:
         return named
     path = beside / expand_home(Path(name))
+    if os.path.isdir(path):  # noqa: PTH112  Path's raises for a name that is too long
+        refuse_other_format(path / "metadata.yaml")
+        raise InputError(f"{path}: is a folder; expected an ordinary file")
     if not is_file(path) and not path.suffix:
         every = [preset for kind in _KEYS for preset in presets(kind)]
         raise InputError(f'no preset or file "{name}"; {suggest(name, every)}')
@@ -39,6 +51,9 @@ def kinds_of(name: str, beside: Path = Path(), links: int = 0) -> list[str]:
     keys = entries.keys() - {"name"}
     if "filetype" in keys:
         return ["mission"]  # a plan
+    # Another node may be named as a key of ours is: `camera`, say.
+    if "format" not in keys and (keys & NODES.keys() or any(map(_is_section, entries.values()))):
+        return ["parameter"]
     likeliest = max(_KEYS, key=lambda kind: len(_KEYS[kind] & keys))
     if _KEYS[likeliest] & keys:
         return [likeliest]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from quadsim_ros.specs.document import Entry, merge, wrap
 from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.specs.parameter_names import dotted, is_slip, own_part, suits
 from quadsim_ros.specs.presets import beside
 from quadsim_ros.specs.schema import read, rules
 from quadsim_ros.specs.settings import Settings
@@ -24,6 +25,7 @@ SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
 # Files that users have stored may hold these under /** for their own nodes, as any new name may.
 OWN_SECTION_ONLY = {"control_period", "feedback", "publish_clock", "world_frame", "topics", "nodes"}
 SHARED_NAMES = SETTING_NAMES - OWN_SECTION_ONLY
+_MOST_NAMED = 10  # in a notice
 
 
 def read_parameter_file(path: Path, namespace: str = "") -> Entry:
@@ -55,7 +57,8 @@ def _layers(text: str, source: str) -> tuple[dict[str, Entry], dict[str, str]]:
             stacks.setdefault(namespace, []).append(layer)
     if not stacks:
         raise InputError(
-            f"{source}: it has no section for a node of ours: {', '.join(NODES)} or /**"
+            f"{source}: nothing in it is ours; it has no section for a node of ours: "
+            f"{', '.join(NODES)} or /**"
         )
     layers, mistakes = {"": merge(Entry({}, source), *stacks.pop("", []))}, {}
     for namespace, stack in stacks.items():
@@ -69,15 +72,19 @@ def _layers(text: str, source: str) -> tuple[dict[str, Entry], dict[str, str]]:
 
 def _layer(node: str, section: Entry, selector: str) -> Entry | None:
     """None for someone else's node."""
-    given = section.mapping(selector).items()
-    parameters = {name: item for name, item in given if name not in NOT_SETTINGS}
+    parameters = _settings_in(section, selector)
     if node in ("*", "**"):
         return wrap(_share_out(parameters), section.origin)
     if node in NODES:
         return wrap({node: parameters}, section.origin)
-    if (advice := suggest(node, _nodes_with(parameters))).startswith("did"):
-        raise section.error(selector, f"unknown node; {advice}")
+    if meant := [name for name in _nodes_with(parameters) if is_slip(node, name)]:
+        raise section.error(selector, f'unknown node; did you mean "{meant[0]}"?')
     return None
+
+
+def _settings_in(section: Entry, selector: str) -> dict[str, Entry]:
+    given = section.mapping(selector).items()
+    return {name: item for name, item in given if name not in NOT_SETTINGS}
 
 
 def sections_in(
@@ -113,26 +120,64 @@ def _nodes_with(parameters: dict[str, Entry]) -> list[str]:
 
 
 def _share_out(parameters: dict[str, Entry]) -> dict[str, dict[str, Entry]]:
-    for name, item in parameters.items():
-        # An unknown name may be meant for someone else's node; a near miss is not.
-        if name not in SETTING_NAMES and (advice := suggest(name, SHARED_NAMES)).startswith("did"):
-            raise item.error(name, f"unknown parameter; {advice}")
-    shared = {name: item for name, item in parameters.items() if name in SHARED_NAMES}
-    return {
-        node: {name: item for name, item in shared.items() if name in rules(spec)}
-        for node, spec in NODES.items()
-    }
+    """What each of our nodes takes from a wildcard's section."""
+    taken = {}
+    for node, spec in NODES.items():
+        others = SETTING_NAMES - rules(spec).keys()  # one node's name is no slip for another's
+        given = {name: item for name, item in parameters.items() if name not in others}
+        taken[node] = own_part(spec, given, SHARED_NAMES)
+    return taken
 
 
-def notices_of(path: Path) -> list[str]:
-    """One for each parameter of ours that stands under a wildcard, but is not taken from there."""
-    given, own = set[str](), set[str]()
+def namespaces_in(path: Path) -> list[str]:
+    """Those that have sections of their own for our nodes."""
+    return [name for name in _layers(read_text(path), str(path))[0] if name]
+
+
+def sets_nothing(path: Path) -> bool:
+    """Whether the file gives no parameter to any node of ours."""
+    layers = _layers(read_text(path), str(path))[0].values()
+    return not any(name for layer in layers for name in dotted(layer.value))
+
+
+def notices_of(path: Path, namespace: str | None = None) -> list[str]:
+    """Says what in the file is passed over. `namespace` is None for a fleet, which has many."""
+    notices = ["nothing in it is ours, so it changes nothing"] if sets_nothing(path) else []
+    others = namespaces_in(path)
+    if others and namespace is not None and not {namespace, namespace.lower()} & {*others}:
+        notices.append(f"what it gives under /{', /'.join(others)} holds only in that namespace")
+    shared, own = dict[str, Entry](), set[str]()
     for selector, section in sections_in(parse(read_text(path), str(path))):
-        node = selector.rpartition("/")[2].lower()
-        if node in NODES or node in ("*", "**"):
-            (own if node in NODES else given).update(section.mapping(selector))
-    return [
-        f"{path}: {name} under /** is left to your nodes; the {node} reads it from its own section"
-        for node, spec in NODES.items()
-        for name in sorted((given - own) & OWN_SECTION_ONLY & rules(spec).keys())
-    ]
+        node, parameters = selector.rpartition("/")[2].lower(), _settings_in(section, selector)
+        if node in NODES:
+            own |= parameters.keys()
+        elif node in ("*", "**"):
+            shared = merge(Entry(shared, ""), Entry(parameters, "")).value
+        elif (advice := suggest(node, _nodes_with(parameters))).startswith("did"):
+            notices.append(f"{selector} is no node of ours, so its section is ignored; {advice}")
+    notices += _wildcard_notices(shared, own)
+    return [f"{path}: {notice}" for notice in notices]
+
+
+def _wildcard_notices(shared: dict[str, Entry], own: set[str]) -> Iterator[str]:
+    """`own` are the names that our nodes' own sections give."""
+    taken = _share_out(shared)
+    for node, spec in NODES.items():
+        for name in sorted((shared.keys() - own) & OWN_SECTION_ONLY & rules(spec).keys()):
+            advice = f"the {node} reads it from its own section"
+            yield f"{name} under /** is left to your nodes; {advice}"
+    given = ((NODES[node], *pair) for node, part in taken.items() for pair in part.items())
+    for name in sorted({name for spec, name, item in given if not suits(spec, name, item)}):
+        advice = "if it is another node's, give it in that node's section"
+        yield f"{name} under /** also reaches our nodes; {advice}"
+    ours = {name for part in taken.values() for name in dotted(part)}
+    rest = [n for n in dotted(shared) if n not in ours and n.split(".")[0] not in OWN_SECTION_ONLY]
+    if rest:
+        names = [_with_nearest(name) for name in rest[:_MOST_NAMED]]
+        names += [f"and {len(rest) - _MOST_NAMED} more"] * (len(rest) > _MOST_NAMED)
+        yield f"under /**, these are not ours, and are ignored: {', '.join(names)}"
+
+
+def _with_nearest(name: str) -> str:
+    advice = suggest(name, SHARED_NAMES - {name, name.partition(".")[0]})
+    return f"{name} ({advice})" if advice.startswith("did") else name

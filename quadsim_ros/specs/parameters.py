@@ -1,5 +1,6 @@
 """Lays parameter files and arguments over the defaults, and flattens the result for ROS."""
 
+import contextlib
 import dataclasses
 import json
 import re
@@ -9,11 +10,12 @@ from typing import Any
 
 from quadsim_ros.specs.document import Entry, merge, wrap
 from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.parameter_file import read_parameter_file
+from quadsim_ros.specs.notices import notify
+from quadsim_ros.specs.parameter_file import notices_of, read_parameter_file
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.schema import AUTO, Rule, read, rules
 from quadsim_ros.specs.settings import Settings
-from quadsim_ros.specs.snapshot import expand_home, once
+from quadsim_ros.specs.snapshot import expand_home, is_replaying, once
 from quadsim_ros.specs.yaml_reader import parse
 
 # The short names that the command line, the launch files and fly() share.
@@ -45,6 +47,23 @@ def resolve_settings(
     if params_file:
         files.append(once(read_parameter_file, expand_home(Path(params_file)), namespace))
     return read(Settings, merge(*files, *layers))
+
+
+def resolve_and_notify(
+    params_file: str | Path | None, layers: Sequence[Entry], namespace: str
+) -> Settings:
+    """The same, with a notice of whatever in the user's file is passed over."""
+    if not params_file or is_replaying():
+        return resolve_settings(params_file, layers, namespace)
+    path, is_fleet = expand_home(Path(params_file)), True
+    try:
+        settings = resolve_settings(path, layers, namespace)
+        is_fleet = settings.simulator.is_fleet
+    finally:  # a notice may explain a refusal
+        with contextlib.suppress(InputError):
+            for notice in notices_of(path, None if is_fleet else namespace):
+                notify(notice)
+    return settings
 
 
 def argument_layers(arguments: Mapping[str, Any], spelling: str) -> list[Entry]:
@@ -108,6 +127,9 @@ def _flatten_overrides(value: Any, name: str, rule: Rule) -> Iterator[tuple[str,
     if isinstance(value, list):
         # As text, since a parameter can hold neither an empty list nor a nested one.
         yield name, json.dumps(value), rule
+        return
+    if isinstance(value, bool):
+        yield name, value, rule
         return
     try:
         yield name, float(value), rule
