@@ -22,7 +22,7 @@ CHANGE = layout(
     gust="f8",
     turbulence="f8",
     drag_area="f8",
-    failed_rotor="f8",
+    failed_rotors="f8",  # a bit each
     damaged_rotor="f8",
     thrust_share="f8",
     fault=FAULT_CHANGE,
@@ -41,16 +41,20 @@ def change_records(changes: list[Conditions], rotor_count: int) -> Records:
         time, damage = values.pop("time", 0.0), values.pop("damage", None)
         if fault := values.pop("fault", None):
             configure_fault(record["fault"], fault)
+        del values["failed_rotor"]
+        failed = change.rotors_without_drive
+        values["failed_rotors"] = None if failed is None else sum(1 << index for index in failed)
         values["damaged_rotor"] = damage.rotor if damage else None
         values["thrust_share"] = damage.thrust_share if damage else None
         record["time"] = nanoseconds(time)
         for name, value in values.items():
             record[name] = math.nan if value is None else value
-        for name in ("failed_rotor", "damaged_rotor"):
-            if record[name] >= rotor_count:
+        named = {"failed": max(failed or [-1]), "damaged": damage.rotor if damage else -1}
+        for how, index in named.items():
+            if index >= rotor_count:
                 where = f"schedule, at {time:g} s" if isinstance(change, Change) else "conditions"
                 raise InputError(
-                    f"{where}: {name.replace('_', ' ')} {values[name]} does not exist; "
+                    f"{where}: {how} rotor {index} does not exist; "
                     f"this vehicle's rotors are 0 to {rotor_count - 1}"
                 )
     return records[np.argsort(records["time"], kind="stable")]
@@ -78,10 +82,11 @@ def apply_change(plant: Record, change: Record) -> None:
 
     for index in range(plant["rotor_count"]):
         rotor, esc = plant["rotors"][index], plant["escs"][index]
-        fails = change["failed_rotor"] == index
-        if not math.isnan(change["failed_rotor"]) and fails != esc["failed"]:
-            esc["failed"] = fails
-            note(plant["journal"], plant["time"], _FAILED if fails else _RESTORED, index, 0.0)
+        if not math.isnan(change["failed_rotors"]):
+            fails = int(change["failed_rotors"]) & (1 << index) != 0
+            if fails != esc["failed"]:
+                esc["failed"] = fails
+                note(plant["journal"], plant["time"], _FAILED if fails else _RESTORED, index, 0.0)
         if change["damaged_rotor"] == index:
             rotor["thrust_share"] = change["thrust_share"]
             note(plant["journal"], plant["time"], _DAMAGED, index, change["thrust_share"])

@@ -6,13 +6,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from quadsim_ros.specs.document import wrap
+from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_RANGE, MAX_ROTORS
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
-from quadsim_ros.specs.schema import FieldError, Vector, field, read
+from quadsim_ros.specs.schema import FieldError, Rule, Vector, convert, field, read
 
 _SIZES = (1e-3, 1e5)
+
+
+def _read_failed_rotor(entry: Entry, key: str) -> Any:
+    if isinstance(entry.value, list):
+        raise entry.error(key, "expected one rotor; for several, write failed_rotors")
+    return convert(int | None, Rule("", "", -1, MAX_ROTORS - 1), entry, key)
+
+
+def _read_failed_rotors(entry: Entry, key: str) -> Any:
+    if entry.value == "":  # a ROS parameter cannot hold an empty list
+        return ()
+    return convert(tuple[int, ...] | None, Rule("", "", 0, MAX_ROTORS - 1), entry, key)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +40,28 @@ class Conditions:
     )
     drag_area: float | None = field("replaces the vehicle's CdA", None, "m^2", (0, 100), live=True)
     failed_rotor: int | None = field(
-        "it loses its drive; -1 is none", None, "", (-1, MAX_ROTORS - 1), live=True
+        "it loses its drive; -1 is none",
+        None,
+        limits=(-1, MAX_ROTORS - 1),
+        live=True,
+        reader=_read_failed_rotor,
     )
+    failed_rotors: tuple[int, ...] | None = field(
+        "a list of rotors that lose their drive", None, live=True, reader=_read_failed_rotors
+    )
+
+    @property
+    def rotors_without_drive(self) -> set[int] | None:
+        """Those that either key names; all others are driven. None if neither is given."""
+        if self.failed_rotor is None and self.failed_rotors is None:
+            return None
+        named = (self.failed_rotor, *(self.failed_rotors or ()))
+        return {index for index in named if index is not None and index >= 0}
 
     def over(self, base: "Conditions") -> "Conditions":
         given = {f.name: getattr(self, f.name) for f in dataclasses.fields(Conditions)}
+        if self.rotors_without_drive is not None:  # either key replaces both
+            base = dataclasses.replace(base, failed_rotor=-1, failed_rotors=None)
         return dataclasses.replace(base, **{k: v for k, v in given.items() if v is not None})
 
 

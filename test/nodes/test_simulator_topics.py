@@ -164,3 +164,23 @@ def test_bad_commands_are_dropped_and_wild_ones_clamped(simulator, probe):
     assert now == 2 * TICK
     assert list(joints[-1].velocity) == pytest.approx([0, 3671.94 * (1 - math.exp(-0.2)), 0, 0])
     assert process.output.count("dropped a message on /command/motors") == 1
+
+
+def test_several_rotors_fail_by_parameter_as_the_parameters_show(simulator, probe):
+    simulator(conditions__failed_rotors=[1, 2])
+    joints = probe.collect(JointState, "rotors/state")
+    autopilot = Autopilot(probe)
+
+    def stopped():
+        stamp = stamp_of(autopilot.tick([500] * 4, count=60))
+        probe.until(lambda: joints and stamp_of(joints[-1]) == stamp)
+        return [index for index, speed in enumerate(joints[-1].velocity) if speed < 100]
+
+    assert stopped() == [1, 2]
+    for name, value, expected in (
+        ("failed_rotor", 0, [0, 1, 2]),
+        ("failed_rotors", [3], [0, 3]),
+        ("failed_rotors", [], [0]),
+    ):
+        assert probe.set_parameter(f"conditions.{name}", value).successful
+        assert stopped() == expected
