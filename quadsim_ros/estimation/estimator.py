@@ -9,7 +9,7 @@ from quadsim_ros.estimation.aiding import (
     observe_velocity,
 )
 from quadsim_ros.estimation.alignment import align, set_start
-from quadsim_ros.estimation.health import HEALTH, configure_health, is_stuck, review
+from quadsim_ros.estimation.health import HEALTH, configure_health, is_usable, review
 from quadsim_ros.estimation.history import new_history, remember, state_at
 from quadsim_ros.estimation.kalman import STATE, fuse
 from quadsim_ros.estimation.model import MODEL, Site, configure_model
@@ -26,7 +26,7 @@ _NAVIGATOR = layout(
     tick="f8",
     gate="f8",
     gnss_timeout="i8",
-    at_rest="?",
+    at_rest="?",  # and so able to find its attitude
     time="i8",
     count="i8",  # of updates so far
     rate_variance="f8",
@@ -66,7 +66,7 @@ def _follow_imu(navigator: Record, history: Records, time: int, samples: Record)
 
 @kernel
 def _uses_field(navigator: Record, sample: Record) -> bool:
-    if not sample["fresh"] or is_stuck(navigator["magnetometer"], vector(sample["field"])):
+    if not is_usable(navigator["magnetometer"], sample, vector(sample["field"])):
         return False
     observe_field(navigator["state"], navigator["model"], sample)
     return fuse(navigator["state"], 3, navigator["gate"])
@@ -74,7 +74,7 @@ def _uses_field(navigator: Record, sample: Record) -> bool:
 
 @kernel
 def _uses_pressure(navigator: Record, sample: Record) -> bool:
-    if not sample["fresh"] or is_stuck(navigator["barometer"], (sample["pressure"], 0.0, 0.0)):
+    if not is_usable(navigator["barometer"], sample, (sample["pressure"], 0.0, 0.0)):
         return False
     observe_pressure(navigator["state"], navigator["model"], sample)
     return fuse(navigator["state"], 1, navigator["gate"])
@@ -83,7 +83,7 @@ def _uses_pressure(navigator: Record, sample: Record) -> bool:
 @kernel
 def _uses_fix(navigator: Record, history: Records, time: int, fix: Record) -> bool:
     """Position and velocity are gated apart, since one may be good while the other is not."""
-    if not fix["fresh"] or is_stuck(navigator["gnss"], vector(fix["geodetic"])):
+    if not is_usable(navigator["gnss"], fix, vector(fix["geodetic"])):
         return False
     state, model, count = navigator["state"], navigator["model"], navigator["count"]
     age = (time - fix["time"]) / NANOSECONDS
@@ -117,13 +117,14 @@ class Estimator:
     def __init__(
         self, sensors: Sensors, site: Site, settings: EstimatorSettings, tick: float
     ) -> None:
+        sensors.require("imu", "the estimator")
         self.records, self.history = np.zeros(1, _NAVIGATOR), new_history(tick)
         record = self.records[0]
         self.record: Record = record
         self.estimate: Record = record["estimate"]
         record["tick"], record["gate"] = tick, settings.gate
         record["gnss_timeout"] = nanoseconds(settings.gnss_timeout)
-        record["at_rest"] = site.at_rest
+        record["at_rest"] = site.at_rest and "magnetometer" not in sensors.absent
         configure_model(record["model"], sensors, site)
         set_start(record["state"], record["model"], site)
         compass, barometer = sensors.effective(Magnetometer), sensors.effective(Barometer)
@@ -133,7 +134,7 @@ class Estimator:
             ("barometer", barometer.noise, 1 / barometer.rate),
             ("gnss", gnss.noise, 1 / gnss.rate + gnss.latency),
         ):
-            configure_health(record[name], name, noise > 0, interval)
+            configure_health(record[name], name, name not in sensors.absent, noise > 0, interval)
 
     def update(self, time: int, samples: Records) -> Record:
         """The ESTIMATE at `time`, in ns since the reset, from that tick's SAMPLES."""

@@ -6,6 +6,7 @@ from quadsim_ros.physics.vectors import VECTOR, store, vector
 from quadsim_ros.specs.schema import Vector
 
 HEALTH = layout(
+    present="?",
     noisy="?",
     last_value=VECTOR,
     used_at="i8",
@@ -18,8 +19,11 @@ HEALTH = layout(
 _LEAST_PATIENCE = 1.0  # s
 
 
-def configure_health(health: Record, name: str, noisy: bool, interval: float) -> None:
+def configure_health(
+    health: Record, name: str, present: bool, noisy: bool, interval: float
+) -> None:
     """`interval` is the longest that a working sensor stays silent, in s."""
+    health["present"] = present
     health["noisy"], health["patience"] = noisy, nanoseconds(max(3 * interval, _LEAST_PATIENCE))
     missed = f"no usable {name} sample for {{value:.1f}} s"
     health["missed_event"] = event_code("aiding_lost", WARNING, missed)
@@ -27,11 +31,13 @@ def configure_health(health: Record, name: str, noisy: bool, interval: float) ->
 
 
 @kernel
-def is_stuck(health: Record, value: Vector) -> bool:
-    """A noisy sensor never says exactly the same twice."""
+def is_usable(health: Record, sample: Record, value: Vector) -> bool:
+    """Whether it is fresh and not stuck: a noisy sensor never says exactly the same twice."""
+    if not (health["present"] and sample["fresh"]):
+        return False
     same = value == vector(health["last_value"])
     store(health["last_value"], value)
-    return bool(same and health["noisy"])
+    return not (same and health["noisy"])
 
 
 @kernel
@@ -39,7 +45,7 @@ def review(health: Record, journal: Record, time: int, used: bool) -> None:
     if used:
         health["used_at"] = time
     unaided = time - health["used_at"]
-    if health["missed"] != (unaided >= health["patience"]):
+    if health["present"] and health["missed"] != (unaided >= health["patience"]):
         health["missed"] = not health["missed"]
         code = health["missed_event"] if health["missed"] else health["back_event"]
         note(journal, time, code, 0, unaided / NANOSECONDS)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from quadsim_ros.nodes.base import message_type, quality
 from quadsim_ros.nodes.follower import Follower
 from quadsim_ros.nodes.messages import check_simulation_time, from_stamp
-from quadsim_ros.nodes.sensor_topics import READERS, SENSOR_OF
+from quadsim_ros.nodes.sensor_topics import READERS, SENSOR_OF, absent_topics
 from quadsim_ros.runtime.topics import QUEUE_DEPTH
 from quadsim_ros.sensors.suite import SAMPLES
 
@@ -24,11 +25,23 @@ class SampleGatherer:
     ) -> None:
         """`on_repeat` is called when the tick that was taken last comes again."""
         self._node, self._on_repeat, self._topics = node, on_repeat, tuple(topics)
-        for topic in self._topics:
-            node.listen(topic, functools.partial(self._on_sample, topic))
+        self._subscriptions: dict[str, Any] = {}
+        self._subscribe(absent=[])  # before the vehicle is known, so as to hear its first tick
         node.listen("sim/sensors", self._on_tick)
 
+    def _subscribe(self, absent: list[str]) -> None:
+        """A subscription alone would put an absent sensor's topic on the graph."""
+        inbox, qos = self._node.inbox, quality(reliable=False, latched=False)
+        for topic in self._topics:
+            if topic in absent and topic in self._subscriptions:
+                inbox.remove(self._subscriptions.pop(topic))
+            elif topic not in absent and topic not in self._subscriptions:
+                take = functools.partial(self._on_sample, topic)
+                self._subscriptions[topic] = inbox.add(message_type(topic), topic, take, qos, False)
+
     def restart(self) -> None:
+        briefing = self._node.briefing
+        self._subscribe(absent_topics(briefing.vehicle.sensors) if briefing else [])
         self.samples = np.zeros(1, SAMPLES)
         self._ticks: deque[tuple[int, list[str]]] = deque(maxlen=QUEUE_DEPTH)
         self._heard: dict[str, dict[int, dict[str, Any]]] = {topic: {} for topic in READERS}
@@ -82,7 +95,8 @@ class SampleGatherer:
         self._node.ticking = True
         if stamp > self._announced:
             self._announced = stamp
-            self._ticks.append((stamp, [t for t in message.frame_id.split() if t in self._topics]))
+            sent = message.frame_id.split()
+            self._ticks.append((stamp, [topic for topic in sent if topic in self._subscriptions]))
         elif stamp == self._taken:
             self._on_repeat()
         # A tick that comes again brings its own samples again, but none of an earlier one.

@@ -10,10 +10,11 @@ from sensor_msgs.msg import FluidPressure, Imu, MagneticField, NavSatFix, NavSat
 from std_msgs.msg import Header
 
 from quadsim_ros.kernel import NANOSECONDS, Record
-from quadsim_ros.nodes.base import StackNode
+from quadsim_ros.nodes.base import StackNode, message_type, quality
 from quadsim_ros.nodes.messages import BadMessageError, check_finite, set_xyz, set_xyzw, xyz
 from quadsim_ros.runtime.distribution import set_range_variance
 from quadsim_ros.runtime.frames import frame_name, imu_frame
+from quadsim_ros.runtime.topics import QUEUE_DEPTH
 from quadsim_ros.sensors.gnss import wander_of
 from quadsim_ros.sensors.magnetometer import MICROTESLA
 from quadsim_ros.specs import sensors as spec
@@ -31,12 +32,16 @@ SENSOR_OF = {
 _BEAM_WIDTH = math.radians(2.0)
 
 
+def absent_topics(sensors: spec.Sensors) -> list[str]:
+    return [topic for topic, sensor in SENSOR_OF.items() if sensor in sensors.absent]
+
+
 class SensorTopics:
     """Covariances hold what varies from sample to sample or wanders, and no constant bias."""
 
     def __init__(self, node: StackNode) -> None:
         self._node = node
-        self._outlets = {topic: node.outlet(topic) for topic in (*SENSOR_OF, "sim/sensors")}
+        self._outlets = {"sim/sensors": node.outlet("sim/sensors")}
 
     def restart(self, sensors: spec.Sensors, epoch: int) -> None:
         self._epoch, self._ideal_imu = epoch, sensors.effective(spec.Imu).ideal
@@ -46,6 +51,16 @@ class SensorTopics:
             frame = frame_name(self._node.namespace, frames.get(topic, "base_link"))
             message.header.frame_id = self._node.world_frame if topic == "gnss/velocity" else frame
         self._list = Header()
+        self._advertise(absent_topics(sensors))
+
+    def _advertise(self, absent: list[str]) -> None:
+        """At every restart, since a new vehicle may have other sensors."""
+        qos = quality(reliable=True, latched=False, depth=QUEUE_DEPTH)
+        for topic in SENSOR_OF:
+            if topic in absent and topic in self._outlets:
+                self._node.destroy_publisher(self._outlets.pop(topic))
+            elif topic not in absent and topic not in self._outlets:
+                self._outlets[topic] = self._node.create_publisher(message_type(topic), topic, qos)
 
     def publish(self, time: int, samples: Record) -> None:
         sent = [topic for topic, sensor in SENSOR_OF.items() if samples[sensor]["fresh"]]

@@ -12,7 +12,7 @@ from quadsim_ros.physics.drive import DRIVE, ESC, configure_drive
 from quadsim_ros.physics.envelope import configure_envelope
 from quadsim_ros.physics.rigid_body import BODY, configure_body
 from quadsim_ros.physics.rotors import MOTOR_COMMAND, ROTOR, configure_rotor
-from quadsim_ros.physics.sensor_faults import FAULTS
+from quadsim_ros.physics.sensor_faults import FAULTS, check_faults, silence_absent
 from quadsim_ros.physics.shapes import shape_records
 from quadsim_ros.physics.starting import Start as Start
 from quadsim_ros.physics.starting import start_plant
@@ -72,6 +72,7 @@ def blank_plant(vehicle: Vehicle, gravity: float, step: float) -> Records:
     plant["collider"]["friction"] = vehicle.contact.friction
     plant["collider"]["restitution"] = vehicle.contact.restitution
     plant["contact"]["crash_speed"] = vehicle.contact.crash_speed
+    silence_absent(plant["faults"], vehicle.sensors)
     return records
 
 
@@ -80,6 +81,7 @@ class Plant:
         self, vehicle: Vehicle, world: World, start: Start, step: float, command_delay: float = 0.0
     ) -> None:
         self.vehicle = vehicle
+        check_faults(world.schedule, vehicle.sensors)
         self.records = blank_plant(vehicle, world.gravity, step)
         self.record: Record = self.records[0]
         queue = np.zeros(round(command_delay / step) + 1, MOTOR_COMMAND)

@@ -1,10 +1,13 @@
 """What the world's schedule has done to each sensor. The sensors read it, and never write it."""
 
+from collections.abc import Iterable
+
 from quadsim_ros.events import INFO, WARNING, event_code, note
-from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
+from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
 from quadsim_ros.physics.vectors import VECTOR, ZERO, scale, store, vector
 from quadsim_ros.specs.schema import Vector
-from quadsim_ros.specs.world import SensorFault
+from quadsim_ros.specs.sensors import Sensors
+from quadsim_ros.specs.world import Change, SensorFault
 
 GYRO, ACCELEROMETER, MAGNETOMETER, BAROMETER, GNSS, RANGE = range(6)
 HEALTHY, DROPOUT, FREEZE, DRIFT = range(4)
@@ -28,6 +31,19 @@ _MODES = {
     "freeze": (FREEZE, "sensor_fault", WARNING, "is frozen"),
     "drift": (DRIFT, "sensor_fault", WARNING, "drifts"),
 }
+
+
+def silence_absent(faults: Records, sensors: Sensors) -> None:
+    """A sensor that the vehicle lacks is one that has dropped out for good."""
+    for name in sensors.absent:
+        faults["mode"][list(_SENSORS[name])] = DROPOUT
+
+
+def check_faults(schedule: Iterable[Change], sensors: Sensors) -> None:
+    for change in schedule:
+        if fault := change.fault:
+            name = "imu" if fault.sensor in ("gyro", "accelerometer") else fault.sensor
+            sensors.require(name, f"schedule, at {change.time:g} s: the fault")
 
 
 def configure_fault(change: Record, fault: SensorFault) -> None:

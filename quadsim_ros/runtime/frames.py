@@ -53,12 +53,13 @@ def fixed_frames(vehicle: Vehicle, namespace: str, view: View) -> list[FixedFram
         for name, rotor in zip(rotor_names(len(vehicle.rotors)), vehicle.rotors, strict=True)
     ]
     imu, beam = vehicle.sensors.effective(Imu), vehicle.sensors.effective(RangeFinder)
-    frames += [
-        ("base_link", "imu_link", imu.position, mounting_of(imu)),
-        ("base_link", "range_link", beam.position, VIEWS["down"]),  # a beam runs along x
-        ("base_link", "camera_link", vehicle.camera.position, VIEWS[view]),
-        ("camera_link", "camera_optical", ZERO, OPTICAL),
-    ]
+    if imu.present:
+        frames.append(("base_link", "imu_link", imu.position, mounting_of(imu)))
+    if beam.present:  # a beam runs along x
+        frames.append(("base_link", "range_link", beam.position, VIEWS["down"]))
+    if vehicle.camera.present:
+        frames.append(("base_link", "camera_link", vehicle.camera.position, VIEWS[view]))
+        frames.append(("camera_link", "camera_optical", ZERO, OPTICAL))
     return [
         FixedFrame(frame_name(namespace, parent), frame_name(namespace, name), position, turn)
         for parent, name, position, turn in frames

@@ -12,6 +12,7 @@ View: TypeAlias = Literal["forward", "down", "rear"]
 
 @dataclass(frozen=True, kw_only=True)
 class Camera:
+    present: bool = field("false leaves the vehicle without it", True)
     width: int = field("of the image", 320, "pixels", (16, MAX_IMAGE_WIDTH))
     height: int = field("of the image", 240, "pixels", (16, MAX_IMAGE_HEIGHT))
     fov_deg: float = field("field of view, from left edge to right", 90.0, "deg", (5, 150))
@@ -24,7 +25,7 @@ class Camera:
     @property
     def load(self) -> float:
         """W drawn from a pack that has not cut out."""
-        return self.power if self.powered else 0.0
+        return self.power if self.powered and self.present else 0.0
 
     @property
     def focal_length(self) -> float:

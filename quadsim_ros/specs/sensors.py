@@ -3,8 +3,9 @@
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
+from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.limits import MAX_GNSS_RATE, MAX_RATE
 from quadsim_ros.specs.schema import FieldError, Vector, field
 
@@ -15,6 +16,7 @@ _MEMORIES = (0.01, 1e6)
 
 @dataclass(frozen=True, kw_only=True)
 class Sensor:
+    present: bool = field("false leaves the vehicle without it", True)
     ideal: bool = field("true takes every error away, and keeps the rate and the mounting", False)
 
     errors: ClassVar[tuple[str, ...]] = ()  # zero when it is ideal
@@ -102,10 +104,24 @@ class Sensors:
     gnss: Gnss | None = field("ideal if left out", None)
     range: RangeFinder | None = field("ideal if left out", None)
 
+    @property
+    def absent(self) -> list[str]:
+        """The names of those that the vehicle does not have."""
+        parts = vars(self).items()
+        return [name for name, part in parts if isinstance(part, Sensor) and not part.present]
+
+    def require(self, name: str, user: str) -> None:
+        """Refuse `user`, such as "the estimator", if that sensor is absent."""
+        if name in self.absent:
+            raise InputError(
+                f"{user} needs the {name}, but the vehicle's sensors.{name}.present is false"
+            )
+
     def effective(self, kind: type[Kind]) -> Kind:
         """The sensor of this kind, without its errors if it is ideal."""
         given = next((part for part in vars(self).values() if isinstance(part, kind)), None)
         if given and not (given.ideal or self.ideal):
             return given
-        perfect = dict.fromkeys(kind.errors, 0.0) | dict.fromkeys(kind.spans, math.inf)
+        perfect: dict[str, Any] = dict.fromkeys(kind.errors, 0.0)
+        perfect |= dict.fromkeys(kind.spans, math.inf)
         return dataclasses.replace(given or kind(), ideal=True, **perfect)

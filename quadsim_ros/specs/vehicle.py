@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from quadsim_ros.specs.camera import Camera
 from quadsim_ros.specs.document import Entry, merge, wrap
 from quadsim_ros.specs.limits import MAX_FEET, MAX_ROTORS
+from quadsim_ros.specs.notices import notify
 from quadsim_ros.specs.power import Power
 from quadsim_ros.specs.presets import FORMAT, read_layers
 from quadsim_ros.specs.rotor import Rotor
-from quadsim_ros.specs.schema import FieldError, Vector, field, read, to_plain
+from quadsim_ros.specs.schema import AUTO, FieldError, Vector, field, read, rules, to_plain
 from quadsim_ros.specs.sensors import Sensors
 
 
@@ -136,7 +137,32 @@ def load_vehicle(
     origin = layers[-1].origin
     if overrides is not None:
         layers.append(wrap(overrides, "overrides"))
-    return read(Vehicle, Entry(_combine(layers), origin))
+    entries = _combine(layers)
+    _explain_blank_sensors(entries)
+    return read(Vehicle, Entry(entries, origin))
+
+
+def _explain_blank_sensors(entries: dict[str, Entry]) -> None:
+    """`gnss: null` and `gnss: false` read as if they took the sensor away, and neither does."""
+    section = entries.get("sensors", Entry({}, ""))
+    if section.value is None:
+        advice = "to say so, write {ideal: true}; to remove one, give it {present: false}"
+        notify(f"{section.origin}: sensors is null, which makes every sensor perfect; {advice}")
+    given = section.value if isinstance(section.value, dict) else {}
+    names = [name for name in rules(Sensors) if name in given and name != "ideal"]
+    sensors = {f"sensors.{name}": given[name] for name in names}
+    if "camera" in entries:
+        sensors["camera"] = entries["camera"]
+    advice = "to remove it, write {present: false}"
+    for key, item in sensors.items():
+        word = str(item.value).lower()
+        if item.value is None and key == "camera":
+            notify(f"{item.origin}: camera is null, which gives the default camera; {advice}")
+        elif item.value is None or (word == AUTO and key != "camera"):
+            perfect = f"{key} is null, which makes it perfect, as {{ideal: true}} does"
+            notify(f"{item.origin}: {perfect}; {advice}")
+        elif word in ("false", "no", "off", "none"):
+            raise item.error(key, f"expected keys with values, got {item.shown()}; {advice}")
 
 
 def _combine(layers: list[Entry]) -> dict[str, Entry]:

@@ -115,3 +115,35 @@ def test_controller_and_mission_never_hear_the_truth_and_a_reset_repeats_the_est
 def test_the_estimator_also_runs_free(sandbox):
     stack = sandbox.fly("--estimator", "--no-lockstep", "--speed", 0.25, "--duration", 2.5)
     assert stack.summary()["final_position"] == pytest.approx([0, 0, 1.15], abs=0.3)
+
+
+def test_absent_sensors_are_not_awaited_or_recorded_and_notices_come_once(sandbox):
+    text = "format: 1\nextends: x500\nsensors: {barometer.present: no, gnss: null}  # 20 °C"
+    (vehicle := sandbox.folder / "v.yaml").write_bytes(text.encode("cp1252"))
+    options = ("--vehicle", vehicle, "--duration", 1, "--speed", "max", "--record", "bag")
+    override = "simulator.overrides.sensors.magnetometer.present"
+    stack = sandbox.fly("--estimator", "--set", f"{override}=false", *options)
+    with pytest.warns(UserWarning, match="sensors.gnss is null|read as Windows-1252"):
+        direct = fly(vehicle=vehicle, duration=1, estimator=True, parameters={override: False})
+    assert stack.summary()["trace_sha256"] == direct.trace_sha256
+    assert stack.output.count("sensors.gnss is null") == stack.output.count("as Windows-1252") == 1
+    with AnyReader([sandbox.folder / "bag"]) as bag:
+        assert {"/pressure", "/imu/mag", "/gnss/fix"} & bag.topics.keys() == {"/gnss/fix"}
+
+
+def test_by_hand_the_topics_follow_the_vehicle_and_the_notices_are_logged(simulator, probe, write):
+    text = "format: 1\nextends: x500\nsensors: {gnss.present: no, range: null}\ncamera.present: no"
+    node = simulator(vehicle=str(write("v.yaml", text)), my_seed=3)
+    node.wait_for_text("sensors.range is null")
+
+    def topics():
+        return {name for name, _ in probe.node.get_topic_names_and_types()}
+
+    optional = {"/gnss/fix", "/gnss/velocity", "/camera/image_raw"}
+    probe.latched_json("sim/settings")
+    assert "/imu/data" in topics() and not optional & topics()
+    assert "my_seed is not this node's" in node.output
+    assert probe.set_parameter("vehicle", "x500").successful
+    probe.until(lambda: optional <= topics())
+    assert probe.set_parameter("vehicle", str(write("v.yaml", text))).successful
+    probe.until(lambda: not optional & topics())

@@ -15,6 +15,7 @@ from quadsim_ros.physics.conditions import change_records
 from quadsim_ros.physics.plant import PLANT, blank_plant
 from quadsim_ros.physics.quaternions import IDENTITY
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
+from quadsim_ros.physics.sensor_faults import check_faults
 from quadsim_ros.physics.shapes import shape_records
 from quadsim_ros.physics.starting import START, seed_starts
 from quadsim_ros.physics.vectors import ZERO
@@ -101,6 +102,8 @@ class Batch:
         self._fewest_rotors, self._most_rotors = min(rotor_counts), max(rotor_counts)
         self._air = change_records([self.world.conditions.over(STILL_AIR)], self._fewest_rotors)
         schedule = change_records(list(self.world.schedule), self._fewest_rotors)
+        for sensors in {each.sensors for each in self.vehicles if each.sensors.absent}:
+            check_faults(self.world.schedule, sensors)
         self._tables = (np.zeros(1, MOTOR_COMMAND), shape_records(self.world.obstacles), schedule)
         self._blank_plants = Blanks(
             self.vehicles, lambda each: blank_plant(each, self.world.gravity, self._step)
