@@ -2,21 +2,27 @@
 
 import argparse
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
 from quadsim_ros.control.capability import Capability
+from quadsim_ros.kernel import numba_version
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.rehearsal import rehearse
 from quadsim_ros.runtime.fleet import grouped, plan_fleet
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.runtime.request import Request
+from quadsim_ros.runtime.rotor_loss import describe_rotor_loss
 from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.errors import InputError, install_hint
 from quadsim_ros.specs.joystick import load_joystick
+from quadsim_ros.specs.notices import collected_notices, ignore, notices_to
+from quadsim_ros.specs.parameter_file import namespaces_in, sets_nothing
 from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.settings import RESERVE
+from quadsim_ros.specs.snapshot import expand_home
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import load_world
 
@@ -30,10 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
     from quadsim_ros.cli.kinds import kinds_of  # it would slow the start of every other command
 
-    for kind in kinds_of(options.file):
-        rows = list(_CHECKS[kind](options.file))
-        print(f"{options.file}: a valid {kind} file")
-        for label, value in rows:
+    with collected_notices() as notices:
+        kinds = kinds_of(options.file)
+        found = {kind: list(dict.fromkeys(_CHECKS[kind](options.file))) for kind in kinds}
+        is_idle = "parameter" in kinds and sets_nothing(expand_home(Path(options.file)))
+    for kind, rows in found.items():
+        verdict = "a parameter file with nothing of ours" if is_idle else f"a valid {kind} file"
+        print(f"{options.file}: {verdict}")
+        for label, value in rows + [("note", notice) for notice in notices]:
             print(f"  {label:<18}{value}")
     return 0
 
@@ -57,17 +67,28 @@ def _vehicle(name: str) -> Rows:
     else:
         yield "power", "ideal: no current, and no end to its endurance"
     yield "camera", _camera(vehicle)
-    losses = [capability.without(index) for index in range(len(vehicle.rotors))]
+    if absent := vehicle.sensors.absent:
+        yield "absent sensors", ", ".join(absent)
+    yield from _rotor_losses(vehicle)
+    if vehicle.power:
+        yield from _power_notes(vehicle, capability)
+
+
+def _rotor_losses(vehicle: Vehicle) -> Rows:
+    if not numba_version():
+        yield "rotor lost", f"not flown, which would take minutes: {install_hint('Numba', 'numba')}"
+        return
+    losses = [describe_rotor_loss(vehicle, index) for index in range(len(vehicle.rotors))]
     for loss in dict.fromkeys(losses):
         which = ", ".join(str(index) for index, other in enumerate(losses) if other == loss)
         yield "rotor lost", f"{'any' if len(set(losses)) == 1 else which}: {loss}"
-    if vehicle.power:
-        yield from _power_notes(vehicle, capability)
 
 
 def _camera(vehicle: Vehicle) -> str:
     camera = vehicle.camera
     image = f"{camera.width} x {camera.height} at {camera.rate:g} Hz, {camera.fov_deg:g} deg wide"
+    if not camera.present:
+        return "absent"
     if not camera.powered:
         return f"{image}; unpowered, so dark"
     return f"{image}; it draws {camera.power:g} W" if vehicle.power else image
@@ -101,10 +122,25 @@ def _world(name: str) -> Rows:
     world = load_world(name)
     yield "obstacles", str(len(world.obstacles))
     yield "changes", str(len(world.schedule))
+    failed = world.conditions.rotors_without_drive or set()
+    for change in sorted(world.schedule, key=lambda change: change.time):
+        if (now := change.rotors_without_drive) is None:
+            continue
+        if now and failed - now and change.failed_rotors is None:
+            restored = ", ".join(map(str, sorted(failed - now)))
+            advice = f"to fail them together, write failed_rotors: {sorted(failed | now)}"
+            yield "note", f"at {change.time:g} s failed_rotor restores rotor {restored}; {advice}"
+        failed = now
+
+
+def _python_code(scripts: Iterable[Path | None]) -> Rows:
+    for script in filter(None, scripts):
+        yield "Python code", f"{script}: a flight runs it, with your rights; this check has not"
 
 
 def _mission(name: str) -> Rows:
     programme = load_mission(name)
+    yield from _python_code([programme.script])
     if programme.steps:
         duration = rehearse(programme, (0.0, 0.0, 0.0))
         yield "steps", str(len(programme.steps))
@@ -118,7 +154,15 @@ def _joystick(name: str) -> Rows:
 
 
 def _parameters(name: str) -> Rows:
-    return _stack(Request(name))
+    yield from _stack(Request(name))
+    for namespace in namespaces_in(expand_home(Path(name))):
+        # What holds there is judged as a flight in that namespace would be, but is no refusal here.
+        try:
+            with notices_to(ignore):
+                rows = list(_stack(Request(name, namespace=namespace)))
+        except InputError as error:
+            rows = [("note", f"in the namespace {namespace}: {error}")]
+        yield from (row for row in rows if row[0] != "vehicles")
 
 
 def _fleet(name: str) -> Rows:
@@ -129,6 +173,7 @@ def _stack(request: Request) -> Rows:
     if plans := plan_fleet(request):
         yield "vehicles", ", ".join(plans)
     plans = plans or {"": preflight(request.settings())}
+    yield from _python_code(plan.programme.script for plan in plans.values())
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         yield "note", notice
 
@@ -137,8 +182,10 @@ def _sweep(name: str) -> Rows:
     from quadsim_ros.analysis.sweeps.job import prepare_job
     from quadsim_ros.analysis.sweeps.sweep import written
 
-    sweep = prepare_job(name).sweep
+    job = prepare_job(name)
+    sweep = job.sweep
     yield "flights", f"{sweep.size:,}"
+    yield from _python_code(job.scripts)
     for setting, value in sweep.varied(0).items():
         yield "row 0", f"{setting} = {written(value)}"
     for criterion, text in sweep.criteria.described().items():

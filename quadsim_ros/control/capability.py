@@ -16,7 +16,7 @@ from quadsim_ros.specs.vehicle import Vehicle
 
 _TEST_TORQUE = 0.02  # of the weight times the lever: what "can still turn" must be able to make
 
-Loss = Literal["flies on", "stays level, but loses yaw", "falls"]
+Loss = Literal["flies on", "loses yaw", "loses lift or tilt"]
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,11 @@ class Capability:
         return f"{name} cannot be controlled: {cause}"
 
     def without(self, *rotors: int) -> Loss:
+        """What the other rotors can still do in a hover. Only a flight shows how the loss ends."""
         limits = np.where(np.isin(np.arange(len(self._limits)), rotors), 0.0, self._limits)
         if self._can_turn(limits, axes=(1, 2, 3), holding=4):
             return "flies on"
-        return "stays level, but loses yaw" if self._can_turn(limits, (1, 2), 3) else "falls"
+        return "loses yaw" if self._can_turn(limits, (1, 2), 3) else "loses lift or tilt"
 
     def hover(self) -> Hover:
         speeds = np.sqrt(self._share_out(self._limits, np.array([self.weight, 0, 0, 0])) / self._kf)

@@ -1,20 +1,32 @@
+import json
+import re
+
+import numpy as np
 import pytest
 from command import quadsim
 
+from quadsim_ros import fly, load_vehicle, load_world
 from quadsim_ros.specs.presets import config_folder
 
 
 def test_a_vehicle_gets_its_figures(here):
     command = quadsim("check", "rp1")
     assert command.status == 0
-    for figure in ("1660 rad/s", "149.6 W", "it draws 2 W", "min in hover", "any: falls", "65.1 W"):
+    for figure in (
+        "1660 rad/s",
+        "149.6 W",
+        "it draws 2 W",
+        "min in hover",
+        "any: falls and crashes",
+        "65.1 W",
+    ):
         assert figure in command.stdout
 
 
 @pytest.mark.parametrize(
     ("text", "status", "message"),
     [
-        ("format: 1\nextends: hexa", 0, "any: stays level, but loses yaw"),
+        ("format: 1\nextends: hexa", 0, "any: stays level, but loses yaw control, so it lands"),
         ("format: 1\nextends: coax_octo", 0, "any: flies on"),
         ("format: 1\nextends: rp1\nmass: 9", 2, "cannot lift itself"),
         ("format: 1\nextends: rp1\ninertia: [1, 1, 9]", 2, "f.yaml:3: inertia: no real body"),
@@ -31,3 +43,79 @@ def test_a_vehicle_gets_its_figures(here):
 def test_each_kind_of_file_is_told_apart_and_judged(here, write, text, status, message):
     command = quadsim("check", write("f.yaml", text))
     assert command.status == status and message in command.output
+
+
+MISSION_THAT_LEAVES_A_MARK = "open('ran', 'w').close()\ndef step(robot):\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        None,
+        "format: 1\nvehicles: [{}, {mission: mine.py}]",
+        "format: 1\nvehicles: [{}, {parameters: {mission.mission: mine.py}}]",
+        "mission: {ros__parameters: {mission: mine.py}}",
+        "/uav/mission: {ros__parameters: {mission: mine.py}}",
+        "format: 1\nset: {duration: 1}\ngrid: {mission: [demo, mine.py]}",
+        "format: 1\nset: {duration: 1}\nparams: other.yaml",
+    ],
+)
+def test_python_code_is_named_and_not_run(here, write, text):
+    script = write("mine.py", MISSION_THAT_LEAVES_A_MARK)
+    write("other.yaml", "mission: {mission: mine.py}")
+    command = quadsim("check", write("f.yaml", text) if text else script)
+    (row,) = (line for line in command.stdout.splitlines() if "Python code" in line)
+    assert command.status == 0 and "mine.py" in row and not (here / "ran").exists()
+    assert "Python code" not in quadsim("check", "square").output
+
+
+def ring(spins):
+    places = np.exp(2j * np.pi * np.arange(len(spins)) / len(spins)) / 4
+    rotors = [
+        {"position": [float(place.real), float(place.imag), 0], "spin": "c" * int(spin) + "w"}
+        for place, spin in zip(places, spins, strict=True)
+    ]
+    return {"extends": "hexa", "rotors": rotors}
+
+
+AIRFRAMES = {
+    "a quad with its weight forward": {
+        "extends": "racer",
+        "rotors": [
+            {"position": [x, y, 0], "spin": "ccw" if x * y < 0 else "cw"}
+            for x, y in ((0.083, -0.088), (-0.094, 0.088), (0.083, 0.088), (-0.094, -0.088))
+        ],
+    },
+    "five rotors": ring("12121"),
+    "a hexarotor with paired spins": ring("112212"),
+    "a laden hexarotor": {"extends": "hexa", "mass": 2.6},
+    "x500": {"extends": "x500"},
+}
+
+
+def rotor_losses(output, count):
+    said = {}
+    for which, loss in re.findall(r"rotor lost +([^:]+): (.*)", output):
+        said |= dict.fromkeys(range(count) if which == "any" else json.loads(f"[{which}]"), loss)
+    return said
+
+
+@pytest.mark.parametrize("name", AIRFRAMES)
+def test_what_is_said_of_a_lost_rotor_is_what_happens_after_a_take_off(here, write, name):
+    file = write("v.yaml", json.dumps({"format": 1} | AIRFRAMES[name]))
+    count = len(load_vehicle(file).rotors)
+    said = rotor_losses(quadsim("check", file).stdout, count)
+    for rotor in range(count):
+        world = load_world({"schedule": [{"time": 6, "failed_rotor": rotor}]})
+        flight = fly("hover", vehicle=file, world=world, duration=20)
+        words = said[rotor].partition("; from 10 m")[0]
+        assert ("falls" in words) == (flight.outcome == "crashed"), rotor
+        assert ("flies on" in words) == (flight.outcome == "completed"), rotor
+        if flight.outcome == "failsafe":
+            assert "stays level" in words and flight.max_tilt_deg < 20
+            assert ("spinning" in words) == (np.abs(flight.trace.body_rates[:, 2]).max() > 1)
+
+
+def test_a_failure_that_restores_an_earlier_one_is_pointed_out(here, write):
+    text = "format: 1\nschedule: [{time: 3, failed_rotor: 1}, {time: 5, failed_rotor: 4}]"
+    assert "write failed_rotors: [1, 4]" in quadsim("check", write("w.yaml", text)).stdout
