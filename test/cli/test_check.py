@@ -28,6 +28,7 @@ def test_a_vehicle_gets_its_figures(here):
     [
         ("format: 1\nextends: hexa", 0, "any: stays level, but loses yaw control, so it lands"),
         ("format: 1\nextends: coax_octo", 0, "any: flies on"),
+        ("format: 1\nextends: coax_octo\ncontact.hull_radius: 2", 0, "any: flies on"),
         ("format: 1\nextends: rp1\nmass: 9", 2, "cannot lift itself"),
         ("format: 1\nextends: rp1\ninertia: [1, 1, 9]", 2, "f.yaml:3: inertia: no real body"),
         ("format: 1\nextends: windy", 0, "a valid world file"),
@@ -38,7 +39,7 @@ def test_a_vehicle_gets_its_figures(here):
         ("simulator: {ros__parameters: {conditions.gust: -1}}", 2, "allowed: 0 to 50 m/s"),
         ((config_folder() / "quadsim.yaml").read_text(), 0, "a valid parameter file"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_each_kind_of_file_is_told_apart_and_judged(here, write, text, status, message):
     command = quadsim("check", write("f.yaml", text))
