@@ -24,16 +24,26 @@ def spline_pieces(spline: Any, starts: Floats) -> Floats:
 
 
 def fly_least_snap(
-    path: PathBuilder, waypoints: ArrayLike, speed: float, acceleration: float
+    path: PathBuilder,
+    waypoints: ArrayLike,
+    speed: float,
+    acceleration: float,
+    least_durations: ArrayLike = 0.0,
 ) -> None:
-    """The interpolating spline of degree 7, at rest at both ends, has the least snap there is."""
+    """The interpolating spline of degree 7, at rest at both ends, has the least snap there is.
+
+    A leg is slowed where it would take less than its least duration, in s.
+    """
     places = np.vstack([path.pose[:3], waypoints])
     distances = np.linalg.norm(np.diff(places, axis=0), axis=1)
     moves = distances > 1e-3
     durations = np.zeros(len(moves))
     if moves.any():
         knots = places[np.append(True, moves)]
-        durations[moves], spline = _timed_spline(knots, distances[moves], speed, acceleration)
+        least = np.broadcast_to(least_durations, moves.shape)[moves]
+        durations[moves], spline = _timed_spline(
+            knots, distances[moves], least, speed, acceleration
+        )
         starts = np.cumsum(durations[moves]) - durations[moves]
         pieces = iter(np.pad(spline_pieces(spline, starts), ((0, 0), (0, 1), (0, 0))))
     for duration in durations.tolist():
@@ -45,7 +55,7 @@ def fly_least_snap(
 
 
 def _timed_spline(
-    places: Floats, distances: Floats, speed: float, acceleration: float
+    places: Floats, distances: Floats, least: Floats, speed: float, acceleration: float
 ) -> tuple[Floats, Any]:
     """Give time to the pieces that need it most, then scale all so that a limit is just met."""
     from scipy.interpolate import make_interp_spline  # slow to import, and only needed here
@@ -58,10 +68,10 @@ def _timed_spline(
         spline = make_interp_spline(times, places, k=7, bc_type=(still, still))
         samples = times[:-1, None] + durations[:, None] * shares
         speeds, pushes = (np.linalg.norm(spline(samples, nu=n), axis=2).max(axis=1) for n in (1, 2))
-        haste = np.maximum(speeds / speed, np.sqrt(pushes / acceleration))
+        haste = np.max([speeds / speed, np.sqrt(pushes / acceleration), least / durations], axis=0)
         return spline, haste, float(haste.max()) * 1.002  # the peak may lie between two samples
 
-    durations = np.maximum(distances / speed, np.sqrt(distances / acceleration))
+    durations = np.max([distances / speed, np.sqrt(distances / acceleration), least], axis=0)
     for end in (0, -1):
         durations[end] += min(speed / acceleration, durations[end])
     best = None

@@ -13,6 +13,7 @@ from quadsim_ros.specs.mission import (
     Return,
     Step,
     Trajectory,
+    Vertical,
     Waypoints,
     read_programme,
     unrolled,
@@ -34,11 +35,17 @@ def load_mission(
         programme = replace(programme, steps=moved, offset=offset)
     if speed is None:
         return programme
-    steps = (
-        replace(step, speed=speed) if isinstance(step, GoTo | Waypoints | Orbit | Return) else step
-        for step in unrolled(programme.steps)
-    )
-    return replace(programme, steps=tuple(steps))
+    steps = tuple(_at_speed(step, speed) for step in unrolled(programme.steps))
+    notices = programme.notices
+    if any(isinstance(step, Trajectory) for step in steps):
+        notices += ("mission.speed does not apply to a trajectory, which keeps its file's timing",)
+    return replace(programme, steps=steps, notices=notices)
+
+
+def _at_speed(step: Step, speed: float) -> Step:
+    if isinstance(step, GoTo | Waypoints | Orbit | Return) and not isinstance(step, Vertical):
+        return replace(step, speed=speed)
+    return step
 
 
 def _moved(step: Step, by: Vector) -> Step:
@@ -48,7 +55,8 @@ def _moved(step: Step, by: Vector) -> Step:
         case Orbit():
             return replace(step, centre=add(step.centre, by))
         case Waypoints():
-            return replace(step, waypoints=tuple(add(place, by) for place in step.waypoints))
+            moved = ((*add((x, y, z), by), *yaw) for x, y, z, *yaw in step.waypoints)
+            return replace(step, waypoints=tuple(moved))
         case Trajectory():
             coefficients = step.coefficients.copy()
             coefficients[:, :3, 0] += by

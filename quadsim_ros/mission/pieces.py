@@ -1,5 +1,7 @@
 """A path as polynomials in time, one after another, for x, y, z and yaw."""
 
+import math
+
 import numpy as np
 
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records, kernel, layout
@@ -8,6 +10,8 @@ from quadsim_ros.physics.quaternions import from_yaw, store_quaternion
 ORDER = 8  # coefficients per axis, rising
 YAW = 3
 PIECE = layout(start="f8", duration="f8", coefficients=("f8", (4, ORDER)))
+_BINOMIALS = np.array([[math.comb(n, k) for k in range(ORDER)] for n in range(ORDER)])
+_POWERS_LOST = np.tril(np.subtract.outer(np.arange(ORDER), np.arange(ORDER)))
 
 
 @kernel
@@ -50,6 +54,18 @@ def sample_path(pieces: Records, time: int, point: Record) -> None:
     yaw, yaw_rate, _ = _evaluate(piece["coefficients"], YAW, elapsed)
     store_quaternion(point["orientation"], from_yaw(yaw))
     point["yaw_rate"] = yaw_rate * moving
+
+
+def shifted(coefficients: Floats, by: Floats) -> Floats:
+    """The same polynomials, pieces x axes x ORDER, with each piece's time counted from `by`."""
+    moved: Floats = coefficients @ (_BINOMIALS * by[:, None, None] ** _POWERS_LOST)
+    return moved
+
+
+def cut(starts: Floats, coefficients: Floats, times: Floats) -> Floats:
+    """The coefficients of new pieces that start at `times`, on the path of the given ones."""
+    index = np.searchsorted(starts, times, "right") - 1
+    return shifted(coefficients[index], times - starts[index])
 
 
 def lowest_height(pieces: Records) -> float:

@@ -14,12 +14,20 @@ _CUT_PER_BLEND = 5 / 64  # of the velocity change times its duration
 _SAME_PLACE = 1e-6  # m
 
 
-def fly_route(path: PathBuilder, waypoints: ArrayLike, speed: float, acceleration: float) -> None:
+def fly_route(
+    path: PathBuilder,
+    waypoints: ArrayLike,
+    speed: float,
+    acceleration: float,
+    least_durations: ArrayLike = 0.0,
+) -> None:
+    """A leg is slowed where it would take less than its least duration, in s."""
     places = np.vstack([path.pose[:3], waypoints])
     offsets = np.diff(places, axis=0)
     all_lengths = np.linalg.norm(offsets, axis=1)
     moves = all_lengths > _SAME_PLACE
     lengths = all_lengths[moves].tolist()
+    tops = np.minimum(all_lengths / np.maximum(least_durations, 1e-9), speed)[moves].tolist()
     ways = np.pad(offsets[moves] / all_lengths[moves, None], ((0, 0), (0, 1)))
     bends = [0.0, *np.linalg.norm(np.diff(ways, axis=0), axis=1).tolist(), 0.0]
 
@@ -36,29 +44,33 @@ def fly_route(path: PathBuilder, waypoints: ArrayLike, speed: float, acceleratio
 
     speeds = [0.0] * (len(lengths) + 1)
     for i in range(1, len(lengths)):
-        speeds[i] = _corner_speed(bends[i], min(lengths[i - 1 : i + 1]), speed, acceleration)
+        both = slice(i - 1, i + 1)
+        speeds[i] = _corner_speed(bends[i], min(lengths[both]), min(tops[both]), acceleration)
     rooms = [room(leg) for leg in range(len(lengths))]
     for leg in reversed(range(len(lengths))):
         speeds[leg] = min(speeds[leg], reachable(speeds[leg + 1], rooms[leg]))
     for leg in range(len(lengths)):
         speeds[leg + 1] = min(speeds[leg + 1], reachable(speeds[leg], rooms[leg]))
 
-    def fly_leg(leg: int, way: Floats) -> None:
+    def fly_leg(leg: int, way: Floats) -> float:
+        """Returns when its end is passed, which is half way round the corner."""
         start, end, distance = speeds[leg], speeds[leg + 1], room(leg)
         peak = _largest(
-            lambda v: run_up(start, v) + run_up(v, end) <= distance, max(start, end), speed
+            lambda v: run_up(start, v) + run_up(v, end) <= distance, max(start, end), tops[leg]
         )
         path.blend(start * way, peak * way, acceleration)
         path.cruise(peak * way, max(distance - run_up(start, peak) - run_up(peak, end), 0.0) / peak)
         path.blend(peak * way, end * way, acceleration)
+        corner_starts = path.time
         if leg + 1 < len(ways):
             path.blend(end * way, end * ways[leg + 1], acceleration)
+        return (corner_starts + path.time) / 2
 
-    legs = iter(enumerate(ways))
+    legs, passing = iter(enumerate(ways)), path.time
     for is_a_move in moves:
         if is_a_move:
-            fly_leg(*next(legs))
-        path.passing_times.append(path.time)
+            passing = fly_leg(*next(legs))
+        path.passing_times.append(passing)
     path.pose[:3] = places[-1]
 
 

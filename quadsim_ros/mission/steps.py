@@ -2,21 +2,23 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.curves import fly_circle, fly_least_snap
+from quadsim_ros.mission.heading import Travel
 from quadsim_ros.mission.path import AT_REST, PathBuilder, blend_time
 from quadsim_ros.mission.pieces import ORDER, YAW
 from quadsim_ros.mission.route import fly_route
+from quadsim_ros.mission.yaw_profile import TURN_RATE
 from quadsim_ros.physics.quaternions import wrapped
 from quadsim_ros.specs import mission as spec
 from quadsim_ros.specs.mission import Programme, Step
 
 _BELOW_GROUND = 1.0  # m: where a landing that is never seen gives up
 _FINAL_HEIGHT = 2.0
-_TURN_RATE = math.radians(60)
 _PEAK_OVER_MEAN = 15 / 8  # of the rate of a turn that is spread over a move
 
 
@@ -37,10 +39,33 @@ def _go(
     start = path.time
     fly_route(path, [place], speed or programme.speed, programme.acceleration)
     turn = 0.0 if yaw is None else wrapped(yaw - path.pose[YAW])
-    if turn and _PEAK_OVER_MEAN * abs(turn) <= _TURN_RATE * (path.time - start):
+    if turn and _PEAK_OVER_MEAN * abs(turn) <= TURN_RATE * (path.time - start):
         path.turn_since(start, turn)
     else:
-        path.turn(turn, _TURN_RATE)
+        path.turn(turn, TURN_RATE)
+
+
+def _faces_along(step: spec.Travelling, programme: Programme) -> bool:
+    return (step.heading or programme.heading) == "along"
+
+
+def _travel(
+    path: PathBuilder,
+    waypoints: Sequence[Sequence[float]],
+    step: spec.Travelling,
+    programme: Programme,
+    speed: float | None,
+    acceleration: float | None = None,
+) -> None:
+    """Fly through waypoints, with the heading that they, the step or the programme ask for."""
+    is_curved = isinstance(step, spec.SmoothPath)
+    fly = fly_least_snap if is_curved else fly_route
+    limits = (speed or programme.speed, acceleration or programme.acceleration)
+    Travel(
+        lambda builder, places, least: fly(builder, places, *limits, least),
+        is_curved,
+        _faces_along(step, programme),
+    ).through(path, waypoints)
 
 
 @plan.register
@@ -50,8 +75,15 @@ def _take_off(step: spec.TakeOff, path: PathBuilder, programme: Programme) -> No
 
 @plan.register
 def _go_to(step: spec.GoTo, path: PathBuilder, programme: Programme) -> None:
-    yaw = None if step.yaw_deg is None else math.radians(step.yaw_deg)
-    _go(path, step.position, programme, step.speed, yaw)
+    if step.yaw_deg is None:
+        _travel(path, [step.position], step, programme, step.speed)
+    else:
+        _go(path, step.position, programme, step.speed, math.radians(step.yaw_deg))
+
+
+@plan.register
+def _vertical(step: spec.Vertical, path: PathBuilder, programme: Programme) -> None:
+    _go(path, (*path.pose[:2], step.position[2]), programme, step.speed)
 
 
 @plan.register
@@ -76,28 +108,34 @@ def _orbit(step: spec.Orbit, path: PathBuilder, programme: Programme) -> None:
     x, y, z = step.centre
     bearing = math.atan2(path.pose[1] - y, path.pose[0] - x + 1e-9)
     nearest = (x + step.radius * math.cos(bearing), y + step.radius * math.sin(bearing), z)
-    _go(path, nearest, programme, yaw=bearing + math.pi if step.face_centre else None)
     sweep = math.tau * step.turns * (1 if step.direction == "ccw" else -1)
-    # A speed that the step states is flown; otherwise the turn keeps to the acceleration limit.
+    faces_along = _faces_along(step, programme) and not step.face_centre
+    if faces_along:
+        _travel(path, [nearest], step, programme, None)
+        tangent = bearing + math.copysign(math.pi / 2, sweep)
+        path.turn(wrapped(tangent - path.pose[YAW]), TURN_RATE)
+    else:
+        _go(path, nearest, programme, yaw=bearing + math.pi if step.face_centre else None)
+    # A speed that the step states is flown; otherwise the turn keeps to the limits.
     speed = step.speed or min(
-        programme.speed, math.sqrt(0.7 * programme.acceleration * step.radius)
+        programme.speed,
+        math.sqrt(0.7 * programme.acceleration * step.radius),
+        TURN_RATE * step.radius if faces_along else math.inf,
     )
     along = programme.acceleration * (1.0 if step.speed else 0.7)
-    fly_circle(path, step.centre, sweep, speed, along, step.face_centre)
+    fly_circle(path, step.centre, sweep, speed, along, step.face_centre or faces_along)
 
 
 @plan.register
 def _waypoints(step: spec.Waypoints, path: PathBuilder, programme: Programme) -> None:
-    fly = fly_route if isinstance(step, spec.Route) else fly_least_snap
-    acceleration = step.acceleration or programme.acceleration
-    fly(path, step.waypoints, step.speed or programme.speed, acceleration)
+    _travel(path, step.waypoints, step, programme, step.speed, step.acceleration)
 
 
 @plan.register
 def _return(step: spec.Return, path: PathBuilder, programme: Programme) -> None:
     height = max(path.pose[2], step.altitude or 0.0)
     _go(path, (*path.pose[:2], height), programme, step.speed)
-    _go(path, (*path.home, height), programme, step.speed)
+    _travel(path, [(*path.home, height)], step, programme, step.speed)
 
 
 @plan.register

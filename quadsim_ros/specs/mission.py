@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +12,20 @@ from quadsim_ros.specs.document import Entry
 from quadsim_ros.specs.errors import suggest
 from quadsim_ros.specs.limits import MAX_RANGE, MAX_STEPS
 from quadsim_ros.specs.presets import read_merged
-from quadsim_ros.specs.schema import FieldError, Vector, field, read
+from quadsim_ros.specs.schema import FieldError, Rule, Vector, convert, field, read
+from quadsim_ros.specs.world import Origin
 
 SPEEDS = (0.01, 100)
 _PLACES = (-MAX_RANGE, MAX_RANGE)
 _ACCELERATIONS = (0.01, 50)
 ANGLES = (-1e5, 1e5)  # deg
 
+Heading: TypeAlias = Literal["along", "keep"]
+Waypoint: TypeAlias = tuple[float, ...]  # east, north, up, and perhaps a yaw in degrees
 
-def _check_above_ground(name: str, places: Sequence[Vector]) -> None:
-    if any(z < 0 for _, _, z in places):
+
+def _check_above_ground(name: str, places: Sequence[Waypoint]) -> None:
+    if any(place[2] < 0 for place in places):
         raise FieldError(name, "z is below the ground; up is positive")
 
 
@@ -36,6 +40,15 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Travelling(Step):
+    heading: Heading | None = field("along or keep; the mission's if left out", None)
+
+    def _check_one_heading(self, other: str, is_given: bool) -> None:
+        if self.heading and is_given:
+            raise FieldError("heading", f"{other} sets the heading too; give one of the two")
+
+
+@dataclass(frozen=True, kw_only=True)
 class TakeOff(Step):
     keyword, shorthand = "takeoff", "altitude"
     altitude: float = field("height to climb to", 1.2, "m", (0.05, MAX_RANGE))
@@ -43,7 +56,7 @@ class TakeOff(Step):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GoTo(Step):
+class GoTo(Travelling):
     keyword, shorthand = "goto", "position"
     position: Vector = field("east, north, up", unit="m", limits=_PLACES)
     yaw_deg: float | None = field("heading to turn to on the way", None, "deg", ANGLES)
@@ -51,6 +64,11 @@ class GoTo(Step):
 
     def __post_init__(self) -> None:
         _check_above_ground("position", [self.position])
+        self._check_one_heading("yaw_deg", self.yaw_deg is not None)
+
+
+class Vertical(GoTo):
+    """To the position's height from wherever the vehicle is, at a speed that nothing replaces."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +91,7 @@ class Yaw(Step):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Orbit(Step):
+class Orbit(Travelling):
     keyword, shorthand = "orbit", "centre"
     centre: Vector = field("east, north, up", unit="m", limits=_PLACES)
     radius: float = field("of the circle", unit="m", limits=(0.05, MAX_RANGE))
@@ -84,15 +102,31 @@ class Orbit(Step):
 
     def __post_init__(self) -> None:
         _check_above_ground("centre", [self.centre])
+        self._check_one_heading("face_centre", self.face_centre)
 
     @property
     def size(self) -> int:
         return int(8 * self.turns) + 1
 
 
+def _read_waypoints(entry: Entry, key: str) -> tuple[Waypoint, ...]:
+    rules = [Rule("", "m", *_PLACES)] * 3 + [Rule("", "deg", *ANGLES)]
+    waypoints = []
+    for index, item in enumerate(entry.sequence(key)):
+        name = f"{key}[{index}]"
+        if len(values := item.sequence(name)) not in (3, 4):
+            expected = "3 values, or 4 with a yaw in degrees"
+            raise item.error(name, f"expected {expected}, got {len(values)}")
+        numbers = (convert(float, rules[n], v, f"{name}[{n}]") for n, v in enumerate(values))
+        waypoints.append(tuple(numbers))
+    return tuple(waypoints)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Waypoints(Step):
-    waypoints: tuple[Vector, ...] = field("a list of east, north, up", unit="m", limits=_PLACES)
+class Waypoints(Travelling):
+    waypoints: tuple[Waypoint, ...] = field(
+        "a list of east, north, up", unit="m", reader=_read_waypoints
+    )
     speed: float | None = field("top speed", None, "m/s", SPEEDS)
     acceleration: float | None = field("largest acceleration", None, "m/s^2", _ACCELERATIONS)
 
@@ -121,7 +155,7 @@ class Route(Waypoints):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Return(Step):
+class Return(Travelling):
     keyword, shorthand = "return", "altitude"
     altitude: float | None = field("climb to at least this first", None, "m", (0.05, MAX_RANGE))
     speed: float | None = field("top speed on the way", None, "m/s", SPEEDS)
@@ -198,7 +232,9 @@ class Programme:
     name: str = field("a name for logs and bags", "mission")
     speed: float = field("top speed, unless a step gives its own", 1.0, "m/s", SPEEDS)
     acceleration: float = field("largest acceleration", 1.5, "m/s^2", _ACCELERATIONS)
+    heading: Heading = field("along or keep, unless a step gives its own", "keep")
     steps: tuple[Step, ...] = field("a list of steps", reader=read_steps)
+    home: Origin | None = None  # where on the earth an imported plan's 0, 0, 0 is
     notices: tuple[str, ...] = ()  # what an importer skipped or supplied
     script: Path | None = None  # a Python mission, which has no steps
     offset: tuple[float, float] = (0.0, 0.0)  # by which it has been moved, east and north
