@@ -9,7 +9,7 @@ from typing import Any
 
 from quadsim_ros.runtime.collisions import reach_of
 from quadsim_ros.runtime.control_period import fit_tick
-from quadsim_ros.runtime.preflight import FlightPlan, preflight
+from quadsim_ros.runtime.preflight import FlightPlan, origin_notices, preflight
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.errors import InputError
@@ -53,7 +53,22 @@ def plan_fleet(
             quicker = replace(members[name].simulator, tick=tick)
             plans[name] = _planned(name, plan_one, replace(members[name], simulator=quicker))
     _check_starts(plans)
-    return plans
+    return _with_one_origin(plans)
+
+
+def _with_one_origin(plans: dict[str, FlightPlan]) -> dict[str, FlightPlan]:
+    """All fly in the world of the first vehicle whose plan has a home."""
+    world = next((plan.scene.world for plan in plans.values() if plan.programme.home), None)
+    if world is None:
+        return plans
+    return {
+        name: replace(
+            plan,
+            scene=replace(plan.scene, world=world),
+            notices=list(dict.fromkeys(plan.notices + origin_notices(plan.programme, world))),
+        )
+        for name, plan in plans.items()
+    }
 
 
 def _with_one_period(members: dict[str, Settings]) -> dict[str, Settings]:

@@ -52,16 +52,30 @@ def preflight(
         by_hand = programme.is_empty and settings.deck.enabled
         simulator = replace(simulator, end_with_mission=not by_hand)
     simulator = replace(simulator, lockstep=simulator.in_lockstep)
-    scene = Scene.load(simulator, vehicle, world)
+    scene = Scene.load(simulator, vehicle, world, programme.home)
     initial, gravity = simulator.initial, scene.world.gravity
     check_vehicle(simulator.autopilot, scene.vehicle)
-    notices = fitted + changes + scene.check(advise)
+    notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
     _check_take_off(programme, scene)
     if advise:
         notices += notices_for(programme, scene.vehicle, gravity, initial.position, initial.charge)
     named = replace(settings.mission, mission=settings.mission_name)
     settled = replace(settings, simulator=simulator, mission=named)
     return FlightPlan(settled, scene, programme, notices, settings.simulator.lockstep is None)
+
+
+def origin_notices(programme: Programme, world: World) -> list[str]:
+    """Say so if GNSS will not show the places that a plan names."""
+    home, origin = programme.home, world.origin
+    if home is None:
+        return []
+    places = [f"{each.latitude_deg:.5f}, {each.longitude_deg:.5f}" for each in (home, origin)]
+    if places[0] == places[1]:
+        return []
+    return [
+        f"{programme.name}: its home, {places[0]}, is moved to the world's origin, {places[1]}, "
+        "and GNSS fixes are about that"
+    ]
 
 
 def _check_take_off(programme: Programme, scene: Scene) -> None:

@@ -15,7 +15,7 @@ from quadsim_ros.specs.rotor import STANDARD_DENSITY
 from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
 from quadsim_ros.specs.snapshot import once
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
-from quadsim_ros.specs.world import STILL_AIR, World, load_world
+from quadsim_ros.specs.world import STILL_AIR, Origin, World, load_world
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,17 @@ class Scene:
         settings: SimulatorSettings,
         vehicle: str | Path | Vehicle | None = None,
         world: str | Path | World | None = None,
+        home: Origin | None = None,
     ) -> "Scene":
-        """The arguments replace what the settings name."""
+        """The arguments replace what the settings name. `home` is the origin if none is set."""
         source, overrides = vehicle or settings.vehicle, settings.overrides
         stated = once(load_vehicle, source)
         true = load_vehicle(source, overrides) if overrides and overrides.value else stated
-        return cls(settings, stated, true, once(load_world, world or settings.world))
+        place = world or settings.world
+        loaded = once(load_world, place)
+        if home and not once(_sets_origin, place):
+            loaded = replace(loaded, origin=home)
+        return cls(settings, stated, true, loaded)
 
     @property
     def true_world(self) -> World:
@@ -98,6 +103,11 @@ class Scene:
         return Plant(
             self.true_vehicle, self.true_world, start, settings.physics_step, settings.command_delay
         )
+
+
+def _sets_origin(world: str | Path | World) -> bool:
+    """By identity, since a world may also set the very values of the default."""
+    return load_world(world).origin is not World.origin
 
 
 def _problem_of(vehicle: Vehicle, gravity: float) -> str | None:

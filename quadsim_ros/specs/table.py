@@ -56,8 +56,11 @@ class Table:
         """Rows x columns: whether a cell holds anything."""
         return np.asarray(self._kinds != _Cell.EMPTY)
 
+    def line(self, row: int) -> int:
+        return self._rows[row][0]
+
     def place(self, row: int) -> str:
-        return f"{self.path}:{self._rows[row][0]}"
+        return f"{self.path}:{self.line(row)}"
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.place(row)}: {problem}")

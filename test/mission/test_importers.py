@@ -1,55 +1,14 @@
-import json
 import math
 
 import numpy as np
 import pytest
+from plan_samples import circle, item, piece, plan, simple, table, tum, wpl
 from scipy.spatial import cKDTree
 
 from quadsim_ros import InputError, fly
 from quadsim_ros.mission.importers import import_programme
 from quadsim_ros.mission.importers.trajectory import sample
 from quadsim_ros.specs.mission import GoTo, Hold, Land, Orbit, Route, Trajectory, Yaw
-
-# Published lengths of a degree at 45 degrees north on WGS 84, in m.
-DEGREE_NORTH, DEGREE_EAST = 111_132, 78_847
-HOME = (45.0, 7.0, 10.0)
-
-
-def item(command, *params, at=None, up=0, frame=3):
-    place = (45 + at[1] / DEGREE_NORTH, 7 + at[0] / DEGREE_EAST) if at else (0, 0)
-    return (frame, command, *params, *[0] * (4 - len(params)), *place, up)
-
-
-def wpl(*items):
-    rows = [(0, 16, 0, 0, 0, 0, *HOME), *items]
-    lines = ("\t".join(map(str, (n, 0, *row, 1))) for n, row in enumerate(rows))
-    return "QGC WPL 110\n" + "\n".join(lines)
-
-
-def simple(row):
-    return {"type": "SimpleItem", "frame": row[0], "command": row[1], "params": row[2:]}
-
-
-def plan(*entries, **mission):
-    items = [entry if isinstance(entry, dict) else simple(entry) for entry in entries]
-    mission |= {"items": items, "plannedHomePosition": HOME}
-    return json.dumps({"fileType": "Plan", "mission": mission})
-
-
-def table(rows, delimiter=","):
-    return "\n".join(delimiter.join(map(str, row)) for row in rows)
-
-
-def piece(duration, x=(), z=()):
-    return [duration, *x, *[0] * (16 - len(x)), *z, *[0] * (16 - len(z))]
-
-
-def circle(times):
-    return np.column_stack([np.cos(times), np.sin(times), 1.5 + 0 * times])
-
-
-def tum(stamps, places):
-    return table(([t, *p, 0, 0, 0, 1] for t, p in zip(stamps, places, strict=True)), " ")
 
 
 def steps(programme, kind):
@@ -218,6 +177,12 @@ SCAN = {"type": "ComplexItem", "complexItemType": "StructureScan"}
 REFUSALS = {
     "m.txt:3: item 1: .* 6 m below home": wpl(item(16, up=4, frame=0)),
     "item 2: command 84 is for a VTOL": wpl(item(22, up=5), item(84)),
+    "item 2: command 208 ends the flight": wpl(item(22, up=5), item(208, 2)),
+    "item 1: command 42703 holds an attitude": wpl(item(42703, 2)),
+    "m.txt:1: cannot tell what the 5 columns mean": "0 1 1 2 0\n1 2 1 2 0\n2 3 1 2 0",
+    "cannot tell what the 5 columns mean": "47 8 5 90 1\n47.001 8 5 90 1\n47 8 5 0 1",
+    "m.txt:2: .* counts down": "north,east,down\n0,0,2\n1,0,2",
+    "m.txt:4: .* several vehicles": "id,x,y,z,t\n1,0,0,1,0\n1,0,1,1,2\n2,1,0,1,0",
     "item 1: jumps to item 9, which does not exist": wpl(item(177, 9, 1)),
     "item 1: .* km from home": wpl(item(16, at=(2e5, 0), up=5)),
     "item 1: the speed is 500": wpl(item(178, 1, 500)),
@@ -234,7 +199,7 @@ REFUSALS = {
     "m.txt:2: .*north-east-down": "x,y,z\n0,0,-2\n1,0,-2",
     'no column "z"': "x,y,zed\n0,0,2\n1,0,2",
     "cannot tell what the 4 columns mean": "0,0,0,1\n1,1,0,1",
-    "m.txt:2: .* position jumps by 1 m": table([piece(1), piece(1, (1,))]),
+    "m.txt:2: .* position jumps by 3 m.* row missing": table([piece(1), piece(1, (3,))]),
     "m.txt:1: the duration is 0": table([piece(0)]),
     "m.txt:1: .* downward acceleration of 18": table([piece(1, z=(12, 0, -9))]),
     "m.txt:31: the position jumps": tum(TIMES, circle(TIMES) + (TIMES >= 1.5)[:, None]),

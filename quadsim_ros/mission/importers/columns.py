@@ -8,6 +8,7 @@ import numpy as np
 from quadsim_ros.kernel import Floats
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.table import Table
+from quadsim_ros.specs.world import Origin
 
 
 def _axis(letter: str, *others: str) -> tuple[str, ...]:
@@ -15,18 +16,30 @@ def _axis(letter: str, *others: str) -> tuple[str, ...]:
     return (*(form.format(letter) for form in forms), *others)
 
 
+def _direction(word: str, *others: str) -> tuple[str, ...]:
+    forms = ("{}", "p{}", "pos{}", "{}pos", "position{}", "{}position")
+    return (*(form.format(name) for name in (word, word[0]) for form in forms), *others)
+
+
+_HEIGHTS = ("height", "relalt", "altrel", "agl", "altitude", "alt", "h")
 # Without spaces, punctuation or units. Of two columns for one role, the earlier name wins.
 _NAMES = {
-    "x": _axis("x", "east", "easting", "e"),
-    "y": _axis("y", "north", "northing", "n"),
-    "z": _axis("z", "up", "u", "height", "relalt", "altrel", "agl", "altitude", "alt", "h"),
+    "x": _axis("x"),
+    "y": _axis("y"),
+    "z": _axis("z", *_direction("up", "zenu", "enuz", "zup"), *_HEIGHTS),
+    "east": _direction("east", "easting", "yned", "nedy", "yeast", "xenu", "enux", "xeast"),
+    "north": _direction("north", "northing", "xned", "nedx", "xnorth", "yenu", "enuy", "ynorth"),
     "sea level": ("amsl", "msl", "altamsl", "altmsl", "altitudeamsl", "elevation", "ele"),
-    "down": ("down", "d"),
+    "down": _direction("down", "zned", "nedz", "zdown"),
     "latitude": ("latitude", "lat"),
     "longitude": ("longitude", "lon", "long", "lng"),
     "time": ("time", "t", "timestamp", "stamp", "secs", "sec", "seconds"),
     "yaw": ("yaw", "psi", "heading", "hdg"),
-    "hold": ("hold", "holdtime", "wait", "waittime", "delay", "dwell", "pause", "hover", "loiter"),
+    "attitude": ("qw", "quatw", "orientationw", "qrsw"),
+    "hold": (
+        *("hold", "holdtime", "wait", "waittime", "waitingtime"),
+        *("delay", "dwell", "pause", "hover", "loiter"),
+    ),
     "speed": ("speed", "velocity", "vel", "v"),
 }
 _LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 1e-3, "km": 1e3, "ft": 0.3048, "feet": 0.3048, "in": 0.0254}
@@ -39,18 +52,24 @@ _UNITS = {"time": _TIMES, "hold": _TIMES, "speed": _SPEEDS}
 _UNITS |= dict.fromkeys(("yaw", "latitude", "longitude"), _ANGLES)
 _BRACKETS = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 _SUFFIX = re.compile(r"(.*?)[\s_/]+(?:in[\s_])?(m[/_]s|km/h|[^\s_/]+)")
-TUM_WIDTH = 8
+_TUM = ("time", "x", "y", "z", "qx", "qy", "qz", "attitude")
+_ROTORS = ("hold", "x", "y", "z", "yaw")
 
 
 class Columns:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.notices: list[str] = []
+        self.home: Origin | None = None  # once latitudes have been read
         self._found = _by_name(table.header)
+        self._settle_axes()
         if not self._found:
-            self._found = {role: (i, "") for i, role in enumerate(self._by_position())}
+            roles = self._by_position()
+            self._found = {role: (column, "") for column, role in enumerate(roles)}
+            if roles == _ROTORS:
+                self._found["yaw"] = (roles.index("yaw"), "deg")
         self._check_position()
-        used = {column for column, _ in self._found.values()}
+        used = {column for role, (column, _) in self._found.items() if role != "attitude"}
         unused = [name for column, name in enumerate(table.header) if name and column not in used]
         if unused and "time" not in self:
             self.notices.append(f"these columns are skipped: {', '.join(unused)}")
@@ -74,10 +93,27 @@ class Columns:
             )
         return self.table.numbers(column, optional) * units.get(unit, 1.0)
 
+    def _settle_axes(self) -> None:
+        """Leaves x as east and y as north."""
+        found = self._found
+        if "x" in found and "y" in found and "down" in found:
+            if "z" in found or "sea level" in found:
+                del found["down"]  # it is something else, such as a distance "d"
+            else:
+                found["x"], found["y"] = found["y"], found["x"]
+                self.notices.append("the height counts down, so x is taken as north and y as east")
+        for axis, direction in (("x", "east"), ("y", "north")):
+            if direction in found:
+                found.setdefault(axis, found.pop(direction))
+
     def _by_position(self) -> tuple[str, ...]:
         table = self.table
-        if table.width == TUM_WIDTH:
-            return ("time", "x", "y", "z")
+        if table.width == len(_TUM):
+            if table.header:
+                self.notices.append(
+                    "the header names no known column, so the first four are taken as t, x, y, z"
+                )
+            return _TUM
         if table.width in (2, 3):
             if table.header:
                 self.notices.append("the header names no known column, so it is taken as x, y, z")
@@ -87,18 +123,15 @@ class Columns:
                 return ("x", "y", "z")[: table.width]
             self.notices.append("the columns are taken as latitude, longitude and altitude")
             return ("latitude", "longitude", "z")[: table.width]
-        if table.width == 4 and not table.header:
-            first = table.numbers(0)
-            if not (np.diff(first) > 0).all():
-                self.notices.append("there is no header, so the columns are taken as x, y, z, yaw")
-                return ("x", "y", "z", "yaw")
-            if len(first) >= 20 and np.median(np.diff(first)) < 1:
-                self.notices.append("there is no header, so the columns are taken as t, x, y, z")
-                return ("time", "x", "y", "z")
+        if table.width in (4, 5) and not table.header and (roles := _four_or_five(table)):
+            names = ", ".join(roles).replace("hold", "wait").replace("time", "t")
+            unit = " in degrees, as RotorS has them" * (roles == _ROTORS)
+            self.notices.append(f"there is no header, so the columns are taken as {names}{unit}")
+            return roles
         raise table.error(
             0,
             f"cannot tell what the {table.width} columns mean; name them in a header, such as "
-            '"x,y,z,yaw", "t,x,y,z" or "latitude,longitude,altitude"',
+            '"x,y,z,yaw", "wait,x,y,z,yaw", "t,x,y,z" or "latitude,longitude,altitude"',
         )
 
     def _check_position(self) -> None:
@@ -118,6 +151,22 @@ class Columns:
                 f'{self.table.path}: no column "{missing[0]}" among {names}; '
                 "expected x, y, z or latitude, longitude, altitude"
             )
+
+
+def _four_or_five(table: Table) -> tuple[str, ...]:
+    """The roles of columns that have no names; none if they are in doubt."""
+    first, steps = table.numbers(0), np.diff(table.numbers(0))
+    rises = bool((steps > 0).all())
+    if _looks_geographic(table):
+        return ("latitude", "longitude", "z", "yaw") if table.width == 4 else ()
+    if rises and len(first) >= 20 and np.median(steps) < 1:
+        return ("time", "x", "y", "z") if table.width == 4 else ()
+    if table.width == 4:
+        return () if rises else ("x", "y", "z", "yaw")
+    # A few waits may rise by chance, but times and row numbers do so from 0, or for long.
+    may_be_counted = rises and len(first) > 1 and (first[0] == 0 or len(first) > 4)
+    may_end_in_a_wait = first[0] == 0 and table.numbers(3)[0] <= 0  # as x, y, z, yaw, wait
+    return () if may_be_counted or may_end_in_a_wait or first.min() < 0 else _ROTORS
 
 
 def _by_name(header: tuple[str, ...]) -> dict[str, tuple[int, str]]:

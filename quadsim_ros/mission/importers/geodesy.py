@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from quadsim_ros.mission.importers.itinerary import Refusal, within
 from quadsim_ros.specs.limits import MAX_RANGE
+from quadsim_ros.specs.world import Origin
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,16 @@ class Home:
         if not math.isnan(self.altitude):
             within("the altitude", self.altitude, (-1e3, 1e4), "m")
 
+    @property
+    def origin(self) -> Origin:
+        level = 0.0 if math.isnan(self.altitude) else self.altitude
+        return Origin(latitude_deg=self.latitude, longitude_deg=self.longitude, altitude=level)
+
     def east_north(self, latitude: float, longitude: float) -> tuple[float, float]:
         import pymap3d  # only files with latitudes need it
 
         _check(latitude, longitude)
-        level = 0.0 if math.isnan(self.altitude) else self.altitude
+        level = self.origin.altitude
         east, north, up = pymap3d.geodetic2enu(
             latitude, longitude, level, self.latitude, self.longitude, level
         )

@@ -1,7 +1,9 @@
 """Flies MAVLink mission items as a multirotor's autopilot would."""
 
+import cmath
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from quadsim_ros.mission.importers.geodesy import Home
@@ -22,20 +24,24 @@ from quadsim_ros.mission.importers.itinerary import (
     within,
 )
 from quadsim_ros.specs.limits import MAX_RANGE
-from quadsim_ros.specs.mission import ANGLES, Programme, Yaw
+from quadsim_ros.specs.mission import ANGLES, SPEEDS, Heading, Programme, Yaw
 from quadsim_ros.specs.schema import Vector
 
 DEFAULT_SPEED = 5.0  # m/s
 SEA_LEVEL_FRAMES = (0, 5)
 _GLOBAL_FRAMES = (*SEA_LEVEL_FRAMES, 3, 6, 10, 11)  # then above home, and above the terrain
 _HEIGHT_IF_NONE = 2.5  # m
+_ARC_STEP = 5.0  # degrees between the waypoints of an arc
+_ORBIT_FACINGS: dict[float, Heading] = {1: "keep", 2: "keep", 3: "along", 4: "keep"}
 
 
 def interpret(
     items: Sequence[Item], home: Home | None, flight: Itinerary, zero_is_north: bool = False
 ) -> Programme:
     """`zero_is_north` is false where a file holds 0 for every heading that was left alone."""
-    interpreter = _Interpreter(flight, home or _first_place(items, flight), zero_is_north)
+    home = home or _first_place(items, flight)
+    flight.home = home.origin if home else None
+    interpreter = _Interpreter(flight, home or Home(0.0, 0.0), zero_is_north)
     for item in in_flight_order(items, flight):
         if interpreter.ended_by is None or item.command in SKIPPED:
             try:
@@ -47,7 +53,7 @@ def interpret(
     return flight.finish()
 
 
-def _first_place(items: Sequence[Item], flight: Itinerary) -> Home:
+def _first_place(items: Sequence[Item], flight: Itinerary) -> Home | None:
     for item in items:
         if item.command in WITH_A_PLACE and (is_given(item.latitude) or is_given(item.longitude)):
             flight.note(f"the file gives no home, so home is on the ground at item {item.number}")
@@ -55,7 +61,7 @@ def _first_place(items: Sequence[Item], flight: Itinerary) -> Home:
                 return Home(item.latitude, item.longitude)
             except Refusal as refusal:
                 raise item.error(refusal) from None
-    return Home(0.0, 0.0)
+    return None
 
 
 class _Interpreter:
@@ -78,6 +84,13 @@ class _Interpreter:
             Command.CONDITION_ALTITUDE: self._change_altitude,
             Command.CONDITION_YAW: self._yaw,
             Command.CHANGE_SPEED: self._change_speed,
+            Command.ORBIT: self._orbit,
+            Command.ARC_WAYPOINT: self._arc_waypoint,
+            Command.PAYLOAD_PLACE: self._place_payload,
+            Command.CHANGE_ALTITUDE: self._set_altitude,
+            Command.REPOSITION: self._reposition,
+            Command.TERMINATION: self._terminate,
+            Command.PARACHUTE: self._terminate,
         }
 
     def follow(self, item: Item) -> None:
@@ -89,14 +102,14 @@ class _Interpreter:
             reason = REFUSED.get(item.command, "is not one that can be flown here")
             raise Refusal(
                 f"command {item.command} {reason}; allowed: take-off, waypoint, loiter, delay, "
-                "yaw, speed, jump, return and land"
+                "yaw, speed, altitude, payload place, jump, return and land"
             )
 
     def _take_off(self, item: Item) -> None:
         place = self._place(item)
         if not self._flight.airborne:
             self._flight.take_off(place[2])
-        self._flight.fly_to(place, self._heading(item))
+        self._flight.line_up(place, self._heading(item))
 
     def _waypoint(self, item: Item) -> None:
         self._flight.fly_to(self._place(item), self._heading(item))
@@ -122,6 +135,61 @@ class _Interpreter:
             self._flight.fly_to(centre)
             self._flight.turn(Yaw(by_deg=-360 * turns))
 
+    def _orbit(self, item: Item) -> None:
+        radius, speed, facing, angle = item.params
+        within("the radius", abs(radius), (0.05, 1e4), "m")
+        turns = within("the angle", _or(angle, 0.0), (0, 1000 * math.tau), "rad") / math.tau
+        if turns < 0.01:
+            self._flight.note(f"item {item.number} orbits for ever; it is flown once round")
+        self._flight.orbit(
+            self._place(item),
+            radius,
+            turns if turns >= 0.01 else 1.0,
+            within("the speed", abs(speed), SPEEDS, "m/s") if is_given(speed) else None,
+            _ORBIT_FACINGS.get(facing) or "centre",
+        )
+
+    def _arc_waypoint(self, item: Item) -> None:
+        angle = within("the arc's angle", _or(item.params[0], 0.0), (-359, 359), "degrees")
+        end = self._place(item)
+        self._flight.ensure_airborne(end[2])
+        x, y, z = self._flight.place
+        chord, sweep = complex(end[0] - x, end[1] - y), -1j * math.radians(angle)
+        count = math.ceil(abs(angle) / _ARC_STEP)
+        for share in (index / count for index in range(1, count)):
+            way = chord * (cmath.exp(sweep * share) - 1) / (cmath.exp(sweep) - 1)
+            self._flight.fly_to((x + way.real, y + way.imag, z + share * (end[2] - z)))
+        self._flight.fly_to(end)
+
+    def _place_payload(self, item: Item) -> None:
+        most = within("the largest descent", abs(_or(item.params[0], 0.0)), (0, MAX_RANGE), "m")
+        self._flight.note("a payload is placed by a descent and a climb, but no mass is released")
+        self._flight.fly_to(self._place(item))
+        self._flight.place_payload(most or math.inf)
+
+    def _reposition(self, item: Item) -> None:
+        if item.params[0] > 0:
+            self._flight.set_speed(item.params[0])
+        if is_given(item.params[3]):  # ground stations write it in degrees or in radians
+            self._flight.note("the heading of a reposition is skipped")
+        self._flight.fly_to(self._place(item))
+
+    def _terminate(self, item: Item) -> None:
+        """These two also arm and disarm the device, which changes no flight."""
+        if item.params[0] > (1.5 if item.command == Command.PARACHUTE else 0.5):
+            raise Refusal(
+                f"command {item.command} ends the flight by cutting the motors or with a "
+                "parachute; use a Land item"
+            )
+        self._flight.note("parachute and flight-termination settings are skipped")
+
+    def _set_altitude(self, item: Item) -> None:
+        altitude, frame = item.params[:2]
+        # Ground stations leave the second parameter at 0, and put the frame in the item's own.
+        in_item = not is_given(frame) and item.frame in _GLOBAL_FRAMES
+        frame = item.frame if in_item else within("the frame", _or(frame, 0.0), (0, 255))
+        self._change_altitude(replace(item, altitude=altitude, frame=int(frame)))
+
     def _loiter_to_altitude(self, item: Item) -> None:
         x, y, z = self._place(item)
         self._flight.ensure_airborne(z)
@@ -138,7 +206,7 @@ class _Interpreter:
     def _land(self, item: Item) -> None:
         spot, flight = self._east_north(item), self._flight
         if flight.airborne or math.dist(spot, flight.place[:2]) > 1.0:
-            flight.fly_to((*spot, flight.place[2] or _HEIGHT_IF_NONE), self._heading(item))
+            flight.line_up((*spot, flight.place[2] or _HEIGHT_IF_NONE), self._heading(item))
             flight.land()
 
     def _delay(self, item: Item) -> None:
@@ -152,11 +220,12 @@ class _Interpreter:
         within("the angle", angle, ANGLES, "degrees")
         rate = min(max(rate, 0.1), 180.0) if rate > 0 else Yaw.rate_deg
         if relative:
-            self._flight.turn(Yaw(by_deg=angle if way < 0 else -angle, rate_deg=rate))
-            return
-        direction: Literal["shorter", "ccw", "cw"]
-        direction = "cw" if way > 0 else "ccw" if way < 0 else "shorter"
-        self._flight.turn(Yaw(to_deg=from_compass(angle), direction=direction, rate_deg=rate))
+            turn = Yaw(by_deg=angle if way < 0 else -angle, rate_deg=rate)
+        else:
+            direction: Literal["shorter", "ccw", "cw"]
+            direction = "cw" if way > 0 else "ccw" if way < 0 else "shorter"
+            turn = Yaw(to_deg=from_compass(angle), direction=direction, rate_deg=rate)
+        self._flight.turn(turn, for_next_leg=True)
 
     def _change_speed(self, item: Item) -> None:
         kind, speed = item.params[:2]

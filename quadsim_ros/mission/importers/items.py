@@ -22,21 +22,28 @@ class Command(IntEnum):
     LAND = 21
     TAKE_OFF = 22
     LOITER_TO_ALTITUDE = 31
+    ORBIT = 34
+    ARC_WAYPOINT = 36
     SPLINE_WAYPOINT = 82
     DELAY = 93
+    PAYLOAD_PLACE = 94
     CONDITION_DELAY = 112
     CONDITION_ALTITUDE = 113
     CONDITION_YAW = 115
     JUMP = 177
     CHANGE_SPEED = 178
+    TERMINATION = 185
+    CHANGE_ALTITUDE = 186
+    REPOSITION = 192
+    PARACHUTE = 208
     JUMP_TAG = 600
     JUMP_TO_TAG = 601
 
 
-WITH_A_PLACE = {16, 17, 18, 19, 21, 22, 31, 82}
+WITH_A_PLACE = {16, 17, 18, 19, 21, 22, 31, 34, 36, 82, 94, 192}
 _SKIPPED = {
     "camera and gimbal": (
-        *(200, 202, 203, 204, 205, 206, 214, 220, 260, 1000, 1001, 2800),
+        *(200, 202, 203, 204, 205, 206, 214, 220, 260, 1000, 1001, 2020, 2021, 2800, 42501),
         *range(521, 535),
         *range(2000, 2011),
         *range(2500, 2506),
@@ -45,8 +52,12 @@ _SKIPPED = {
     "servo, relay and payload": (181, 182, 183, 184, 187, 211, 216, 405, 406, 42600),
     "trigger-distance and gate": (114, 4501),
     "set-home": (179,),
-    "fence and rally": (207, 5000, 5001, 5002, 5003, 5004, 5100),
-    "autopilot set-up": (176, 180, 188, 189, 212, 215, 217, 218, 222, 223, 300, 400, 2510, 2511),
+    "fence and rally": (207, 5000, 5001, 5002, 5003, 5004, 5005, 5100),
+    "autopilot set-up": (
+        *(176, 180, 188, 189, 194, 212, 215, 217, 218, 221, 222, 223, 300, 400),
+        *(510, 511, 512, 2510, 2511, 2600, 10001, 42007),
+    ),
+    "user-defined": tuple(range(31005, 31015)),
 }
 SKIPPED = {command: kind for kind, commands in _SKIPPED.items() for command in commands}
 REFUSED = {
@@ -54,7 +65,11 @@ REFUSED = {
     **dict.fromkeys((30, 35, 83, 191, 210), "is for a fixed-wing aircraft, not a multirotor"),
     **dict.fromkeys((25, 32, 33), "follows a moving target, which the file does not hold"),
     **dict.fromkeys((92, 42702), "hands control to a program that the file does not hold"),
-    **dict.fromkeys((185, 208), "ends the flight by cutting the motors or with a parachute"),
+    **dict.fromkeys((23, 24), "is in a local frame, which a plan does not define"),
+    190: "lands at a rally point, and those are not read",
+    193: "waits for an operator's word to go on",
+    213: "is for a rover, not a multirotor",
+    42703: "holds an attitude, and a mission here sets positions",
 }
 _ROUNDS_FOR_EVER = 3
 _MAX_VISITS = 10 * MAX_STEPS

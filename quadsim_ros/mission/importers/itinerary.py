@@ -2,16 +2,22 @@
 
 import math
 from pathlib import Path
+from typing import Literal
 
+from quadsim_ros.mission.yaw_profile import TURN_RATE
 from quadsim_ros.specs import mission as spec
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.limits import MAX_STEPS
 from quadsim_ros.specs.schema import Vector
+from quadsim_ros.specs.world import Origin
 
 LOW_HEIGHT = 1.5  # m: where the slow last part of a landing begins
-_CLIMB, _DESCENT = 3.0, 1.5  # m/s
+JUST_CLEAR = 0.35  # m: as near to the ground as is flown without landing
+_CLIMB, _DESCENT, _LAST_DESCENT = 3.0, 1.5, 0.35  # m/s
+_RELEASE_TIME = 1.0  # s, of a payload
 _ACCELERATION = 2.5  # m/s^2
 _SAME_PLACE = 1e-3  # m
+_NOT_WORTH_A_TURN = 2.0  # m
 
 
 class Refusal(Exception):  # noqa: N818
@@ -32,15 +38,16 @@ def from_compass(heading: float) -> float:
 
 
 class Itinerary:
-    def __init__(self, path: Path, speed: float) -> None:
-        self.path = path
+    def __init__(self, path: Path, speed: float, home: Origin | None = None) -> None:
+        self.path, self.home = path, home
         self.default_speed = self.speed = speed
         self.place: Vector = (0.0, 0.0, 0.0)
         self.airborne = False
         self.endless = False
         self._steps: list[spec.Step] = []
-        self._run: list[Vector] = []  # waypoints that will become one Route
-        self._yaw: float | None = None
+        self._run: list[spec.Waypoint] = []  # waypoints that will become one Route
+        self._yaw: float | None = None  # in degrees, while it is one that the file gave
+        self._keeps_heading = False  # on the next leg
         self._size = 0
         self._notices: dict[str, None] = {}  # in order, and each once
 
@@ -68,14 +75,25 @@ class Itinerary:
             self.take_off(altitude)
 
     def fly_to(self, place: Vector, yaw_deg: float | None = None) -> None:
+        """Without a yaw it faces along the leg."""
         self.ensure_airborne(place[2])
+        keeps_heading, self._keeps_heading = self._keeps_heading, False
         if yaw_deg is not None and yaw_deg != self._yaw:
             self.add(spec.GoTo(position=place, yaw_deg=yaw_deg, speed=self.speed))
             self._yaw = yaw_deg
         elif math.dist(place, self.place) > _SAME_PLACE:
-            self._count(1)
-            self._run.append(place)
+            if keeps_heading and yaw_deg is None:
+                self.add(spec.GoTo(position=place, heading="keep", speed=self.speed))
+            else:
+                self._count(1)
+                self._run.append(place if yaw_deg is None else (*place, yaw_deg))
+                self._yaw = yaw_deg
         self.place = place
+
+    def line_up(self, place: Vector, yaw_deg: float | None) -> None:
+        """Fly to the place of a take-off or a landing, which is often only a click's width away."""
+        self._keeps_heading |= math.dist(place[:2], self.place[:2]) < _NOT_WORTH_A_TURN
+        self.fly_to(place, yaw_deg)
 
     def hold(self, duration: float) -> None:
         if within("the time to wait", duration, (0, 1e6), "s"):
@@ -85,12 +103,19 @@ class Itinerary:
         self.add(spec.Hold())
         self.endless = True
 
-    def turn(self, step: spec.Yaw) -> None:
+    def turn(self, step: spec.Yaw, for_next_leg: bool = False) -> None:
         self.ensure_airborne(LOW_HEIGHT)
         self.add(step)
-        self._yaw = step.to_deg
+        self._yaw, self._keeps_heading = step.to_deg, for_next_leg
 
-    def orbit(self, centre: Vector, radius: float, turns: float) -> None:
+    def orbit(
+        self,
+        centre: Vector,
+        radius: float,
+        turns: float,
+        speed: float | None = None,
+        facing: spec.Heading | Literal["centre"] = "along",
+    ) -> None:
         """Clockwise if the radius is positive."""
         self.ensure_airborne(centre[2])
         x, y, z = centre
@@ -100,8 +125,9 @@ class Itinerary:
         def on_circle(angle: float) -> Vector:
             return (x + size * math.cos(angle), y + size * math.sin(angle), z)
 
+        self._keeps_heading |= facing == "keep"
         self.fly_to(on_circle(bearing))
-        speed = min(self.speed, math.sqrt(0.7 * _ACCELERATION * size))
+        speed = speed or min(self.speed, math.sqrt(0.7 * _ACCELERATION * size), TURN_RATE * size)
         self.add(
             spec.Orbit(
                 centre=centre,
@@ -109,12 +135,31 @@ class Itinerary:
                 turns=turns,
                 speed=speed,
                 direction="cw" if radius > 0 else "ccw",
+                face_centre=facing == "centre",
+                heading=None if facing == "centre" else facing,
             )
         )
+        self._yaw = None
         self.place = on_circle(bearing - math.copysign(math.tau * turns, radius))
 
+    def place_payload(self, most: float) -> None:
+        """Sink by at most this far, wait, and climb back."""
+        height = self.place[2]
+        lowest = max(height - most, JUST_CLEAR)
+        if lowest < height:
+            self._move_vertically(min(max(lowest, LOW_HEIGHT), height), _DESCENT)
+            self._move_vertically(lowest, _LAST_DESCENT)
+        self.hold(_RELEASE_TIME)
+        self._move_vertically(height, min(self.speed, _CLIMB))
+
+    def _move_vertically(self, height: float, speed: float) -> None:
+        if height != self.place[2]:
+            self.place = (*self.place[:2], height)
+            self.add(spec.Vertical(position=self.place, speed=speed))
+
     def return_home(self) -> None:
-        if math.hypot(*self.place[:2]) > _SAME_PLACE:
+        """To the start, which an offset or a fleet may have put elsewhere than the origin."""
+        if self.airborne or math.hypot(*self.place[:2]) > _SAME_PLACE:
             self.ensure_airborne(LOW_HEIGHT)
             self.add(spec.Return(speed=self.speed))
             self.place = (0.0, 0.0, self.place[2])
@@ -125,7 +170,7 @@ class Itinerary:
             return
         x, y, z = self.place
         if z > LOW_HEIGHT + 0.5:
-            self.add(spec.GoTo(position=(x, y, LOW_HEIGHT), speed=_DESCENT))
+            self._move_vertically(LOW_HEIGHT, _DESCENT)
         self.add(spec.Land())
         self.place, self.airborne = (x, y, 0.0), False
 
@@ -140,7 +185,9 @@ class Itinerary:
             name=self.path.stem,
             speed=self.default_speed,
             acceleration=_ACCELERATION,
+            heading="along",
             steps=tuple(self._steps),
+            home=self.home,
             notices=tuple(self._notices),
         )
 

@@ -1,5 +1,7 @@
 """The points of a table in the world's frame, and the shift that makes a path flyable."""
 
+import math
+
 import numpy as np
 
 from quadsim_ros.kernel import Floats
@@ -16,9 +18,9 @@ _CEILING = 120.0  # m: the usual legal limit, so a first row above it is a heigh
 
 def read_places(columns: Columns, far: float) -> Floats:
     """East, north and up. A path that is nowhere within `far` of the origin is moved there."""
-    heights = _heights(columns)
+    heights, level = _heights(columns)
     if "latitude" in columns:
-        places = np.column_stack([_from_first_row(columns), heights])
+        places = np.column_stack([_from_first_row(columns, level), heights])
     else:
         places = np.column_stack([columns.values("x"), columns.values("y"), heights])
         places += shift_to_origin(places, far, columns.notices)
@@ -33,14 +35,19 @@ def check_range(table: Table, distances: Floats) -> None:
         raise table.error(int(beyond[0]), problem)
 
 
-def refuse_below_ground(table: Table, heights: Floats) -> None:
+def refuse_below_ground(columns: Columns, heights: Floats) -> None:
     below = np.flatnonzero(heights < -GROUND)
-    if below.size:
-        raise table.error(
-            int(below[0]),
-            f"the height is {heights[below[0]]:g} m, below the ground. Is the file "
-            'north-east-down? Then head its columns "north,east,down"; otherwise up is positive',
-        )
+    if not below.size:
+        return
+    advice = (
+        'Is the file north-east-down? Then head its columns "north,east,down"; '
+        "otherwise up is positive, from the ground at 0"
+    )
+    if "down" in columns and "z" not in columns:
+        advice = 'Its column counts down, so it is negative in the air; otherwise head it "up"'
+    raise columns.table.error(
+        int(below[0]), f"the height is {heights[below[0]]:g} m, below the ground. {advice}"
+    )
 
 
 def shift_to_origin(places: Floats, far: float, notices: list[str]) -> Floats:
@@ -66,14 +73,15 @@ def lift(lowest: float, notices: list[str]) -> float:
     return RAISED_TO - lowest
 
 
-def _heights(columns: Columns) -> Floats:
+def _heights(columns: Columns) -> tuple[Floats, float]:
+    """Above the ground; and the ground's above the sea, which is NaN if the file does not say."""
     if "z" in columns:
         heights = columns.values("z")
         starts_lowest = heights[0] <= heights.min() + 1.0 and heights[0] < heights.max()
         if not ("latitude" in columns and heights[0] > _CEILING and starts_lowest):
             if "latitude" in columns:
                 columns.notices.append("altitudes are taken as heights above the ground")
-            return heights
+            return heights, math.nan
     elif "sea level" in columns:
         heights = columns.values("sea level")
         if heights.min() < heights[0] - 1.0:
@@ -83,17 +91,18 @@ def _heights(columns: Columns) -> Floats:
                 f"({heights[0]:g} m), and the ground here is flat",
             )
     else:
-        return -columns.values("down") if "down" in columns else np.zeros(len(columns.table))
+        flat = np.zeros(len(columns.table))
+        return -columns.values("down") if "down" in columns else flat, math.nan
     columns.notices.append(f"altitudes are taken as above sea level, with home at {heights[0]:g} m")
-    above_home: Floats = np.maximum(heights - heights[0], 0.0)
-    return above_home
+    return np.maximum(heights - heights[0], 0.0), float(heights[0])
 
 
-def _from_first_row(columns: Columns) -> Floats:
+def _from_first_row(columns: Columns, level: float) -> Floats:
     degrees = np.column_stack([columns.values("latitude"), columns.values("longitude")]).tolist()
     offsets: list[tuple[float, float]] = []
     try:
-        home = Home(*degrees[0])
+        home = Home(degrees[0][0], degrees[0][1], level)
+        columns.home = home.origin
         for latitude, longitude in degrees:
             offsets.append(home.east_north(latitude, longitude))
     except Refusal as refusal:

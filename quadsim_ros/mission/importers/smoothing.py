@@ -64,4 +64,4 @@ def _fit(times: Floats, places: Floats, count: int, spacing: float, bandwidth: f
     jerk = sparse.diags([-1.0, 3.0, -3.0, 1.0], range(4), shape=(size - 3, size)) / spacing**3
     penalty = spacing / (math.tau * bandwidth) ** 6 * (jerk.T @ jerk)
     weights = spsolve(sparse.csc_matrix(weighted @ basis + penalty), weighted @ places)
-    return BSpline(knots, weights, _DEGREE)
+    return BSpline(knots, weights.reshape(size, -1), _DEGREE)

@@ -12,8 +12,10 @@ from quadsim_ros.mission.importers.waypoints import suitable_speed
 from quadsim_ros.mission.pieces import ORDER
 from quadsim_ros.specs.mission import SPEEDS, Programme, Trajectory
 from quadsim_ros.specs.table import Table
+from quadsim_ros.specs.world import Origin
 
 MAX_ACCELERATION = 50.0  # m/s^2
+_FREE_FALL = 9.81  # m/s^2
 _FALL = 15.0  # m/s^2: real flights pass free fall for moments, with drag or upside down
 
 
@@ -27,27 +29,44 @@ def sample(step: Trajectory, derivative: int = 0, count: int = 9) -> Floats:
     return values
 
 
-def check_motion(step: Trajectory, table: Table, row_of: Callable[[int], int]) -> None:
+def check_motion(
+    step: Trajectory, table: Table, row_of: Callable[[int], int], notices: list[str]
+) -> None:
+    """Refuse what no multirotor can follow. `row_of` gives the table's row for a piece."""
     velocities, accelerations = (sample(step, derivative)[..., :3] for derivative in (1, 2))
+    falls = -accelerations[..., 2].min(axis=1)
+    inverted = (
+        f"a downward acceleration of {falls.max():.3g} m/s^2, which is faster than a free fall. "
+        "That takes inverted flight, which the controller does not do"
+    )
     demands = (
-        ("a speed", np.linalg.norm(velocities, axis=2), SPEEDS[1], "m/s"),
-        ("an acceleration", np.linalg.norm(accelerations, axis=2), MAX_ACCELERATION, "m/s^2"),
-        ("a downward acceleration", -accelerations[..., 2], _FALL, "m/s^2"),
+        ("a speed", velocities, SPEEDS[1], "m/s"),
+        ("an acceleration", accelerations, MAX_ACCELERATION, "m/s^2"),
     )
     for name, values, limit, unit in demands:
-        peaks = values.max(axis=1)
+        peaks = np.linalg.norm(values, axis=2).max(axis=1)
         if peaks.max() > limit:
+            dives = values is accelerations and bool(falls.max() > _FALL)
             raise table.error(
                 row_of(int(peaks.argmax())),
                 f"the path needs {name} of {peaks.max():.3g} {unit}, which a multirotor cannot "
-                f"follow; allowed: up to {limit:g}. Are the units metres and seconds?",
+                f"follow; allowed: up to {limit:g}. Are the units metres and seconds?"
+                + f" If so, it also needs {inverted}"
+                * dives,
             )
+    if falls.max() > _FALL:
+        row = row_of(int(falls.argmax()))
+        raise table.error(row, f"the path needs {inverted}; slow the path down")
+    if falls.max() > _FREE_FALL:
+        notices.append(f"the path needs {inverted}, so the vehicle will fall behind there")
 
 
-def programme_of(step: Trajectory, table: Table, notices: list[str]) -> Programme:
+def programme_of(
+    step: Trajectory, table: Table, notices: list[str], home: Origin | None = None
+) -> Programme:
     step.coefficients[:, 2, 0] += lift(float(sample(step, count=17)[..., 2].min()), notices)
     ends = sample(step, count=2)[..., :3]
-    flight = Itinerary(table.path, suitable_speed(ends[0]))
+    flight = Itinerary(table.path, suitable_speed(ends[0]), home)
     flight.note(*notices)
     flight.ensure_airborne(float(ends[0, 0, 2]))
     flight.add(step)

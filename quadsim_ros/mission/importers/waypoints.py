@@ -7,21 +7,22 @@ import numpy as np
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.items import is_given
-from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, from_compass, within
+from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal
 from quadsim_ros.mission.importers.places import GROUND, lift, read_places, refuse_below_ground
-from quadsim_ros.specs.mission import ANGLES, Programme
+from quadsim_ros.mission.importers.yaws import read_yaws
+from quadsim_ros.specs.mission import Programme
 
 _FAR = 2e4  # m: beyond a battery's reach, so these are map coordinates
 
 
 def read_waypoints(columns: Columns) -> Programme:
     places = read_places(columns, _FAR)
-    refuse_below_ground(columns.table, places[:, 2])
+    refuse_below_ground(columns, places[:, 2])
     if places[:, 2].max() <= GROUND:
         places[:, 2] += lift(float(places[:, 2].min()), columns.notices)
-    yaws = _yaws(columns)
+    yaws = [None if math.isnan(yaw) else yaw for yaw in read_yaws(columns).tolist()]
     holds, speeds = (columns.values(role, optional=True).tolist() for role in ("hold", "speed"))
-    flight = Itinerary(columns.table.path, suitable_speed(places))
+    flight = Itinerary(columns.table.path, suitable_speed(places), columns.home)
     flight.note(*columns.notices)
     for row in range(len(places)):
         try:
@@ -56,21 +57,3 @@ def _visit(flight: Itinerary, places: Floats, row: int, yaw: float | None) -> No
         flight.fly_to((x, y, float(ahead[0]) if ahead.size else 1.0), yaw)
         if row:  # the first point is only where the file's vehicle stood
             flight.land()
-
-
-def _yaws(columns: Columns) -> list[float | None]:
-    yaws = columns.values("yaw", optional=True)
-    geographic, largest = "latitude" in columns, np.abs(np.nan_to_num(yaws)).max()
-    if largest and not geographic and not columns.has_unit("yaw"):
-        in_radians = largest <= math.tau + 0.01
-        yaws = np.degrees(yaws) if in_radians else yaws
-        columns.notices.append(f"yaw has no unit; {'radians' if in_radians else 'degrees'} assumed")
-    headings: list[float | None] = []
-    for row, yaw in enumerate(yaws.tolist()):
-        try:
-            within("the yaw", 0.0 if math.isnan(yaw) else yaw, ANGLES, "degrees")
-        except Refusal as refusal:
-            raise columns.table.error(row, str(refusal)) from None
-        compass = geographic or "down" in columns
-        headings.append(None if math.isnan(yaw) else from_compass(yaw) if compass else yaw)
-    return headings
