@@ -23,6 +23,7 @@ from quadsim_ros.physics.quaternions import wrapped
 _SAME_PLACE = 1e-3  # m
 _SHORTEST_LEG = 0.2  # m: shorter ones show a direction only together
 _TURN_FIRST = math.radians(10)  # a smaller turn to the first leg is made on the way
+_REVERSAL = math.radians(140)  # at a sharper corner a route stops, and turns on the spot
 _TANGENTS_PER_SECOND, _MOST_TANGENTS = 3, 24  # on one leg of a curve
 
 
@@ -38,13 +39,20 @@ class Travel:
         """Each waypoint is x, y, z, and perhaps a yaw in degrees."""
         places = np.array([point[:3] for point in waypoints], dtype=float)
         yaws = np.radians([point[YAW] if len(point) > YAW else math.nan for point in waypoints])
-        lengths = np.linalg.norm(np.diff(np.vstack([path.pose[:3], places]), axis=0), axis=1)
+        points = np.vstack([path.pose[:3], places])
+        stays = np.linalg.norm(np.diff(points, axis=0), axis=1) <= _SAME_PLACE
+        stops = stays & ~np.isnan(yaws)
+        if self.faces_along and not self.is_curved:
+            turns = short_way(np.diff(held(_courses(points))))
+            stops[1:] |= (np.abs(turns) > _REVERSAL) & np.isnan(yaws[1:])
         first = 0
-        for index in np.flatnonzero((lengths <= _SAME_PLACE) & ~np.isnan(yaws)).tolist():
+        for index in np.flatnonzero(stops).tolist():
             self._without_a_stop(path, places[first:index], yaws[first:index])
-            path.turn(wrapped(yaws[index] - path.pose[YAW]), TURN_RATE)
-            path.passing_times.append(path.time)
-            first = index + 1
+            first = index
+            if not math.isnan(yaws[index]):
+                path.turn(wrapped(yaws[index] - path.pose[YAW]), TURN_RATE)
+                path.passing_times.append(path.time)
+                first += 1
         self._without_a_stop(path, places[first:], yaws[first:])
 
     def _without_a_stop(self, path: PathBuilder, places: Floats, yaws: Floats) -> None:

@@ -37,6 +37,7 @@ def test_a_waypoints_yaw_is_reached_there_by_the_short_way(mission, kind, change
         (f"{{route: {SQUARE}}}", "heading: along"),
         (f"{{route: {{waypoints: {SQUARE}, heading: along}}}}", ""),
         (f"{{path: {{waypoints: {SQUARE}, heading: along}}}}", ""),
+        ("{route: [[0, 1, 1.2], [0, 0, 1.2], [0.2, 1, 1.2]]}", "heading: along"),
         ("{goto: {position: [-3, -3, 2], heading: along}}", ""),
         ("{goto: [0, 5, 2]}, return", "heading: along"),
         ("{goto: [5, 0, 2]}, {return: {heading: along}}", ""),
@@ -72,7 +73,7 @@ def test_vertical_legs_and_jitter_keep_the_heading(mission, kind):
 def test_a_reversal_is_one_half_turn(mission, kind):
     way = Planned(mission(f"{{{kind}: [[9, 0, 1.2], [0, 0, 1.2]]}}", "heading: along"))
     assert np.abs(np.diff(way.poses[:, 3])).sum() == pytest.approx(180, abs=0.1)
-    assert abs(way.at(way.passing_times[1:2])[0, 3]) == pytest.approx(90, abs=15)
+    assert way.crabbing_deg() < 10
     way.assert_smooth_yaw()
 
 
