@@ -204,7 +204,8 @@ REFUSALS = {
     "m.txt:1: .* downward acceleration of 18": table([piece(1, z=(12, 0, -9))]),
     "m.txt:31: the position jumps": tum(TIMES, circle(TIMES) + (TIMES >= 1.5)[:, None]),
     "m.txt:2: the time is earlier": tum(TIMES[::-1], circle(TIMES)),
-    "holds no waypoints that can be read": "<kml>1,2,3</kml>",
+    "is a KML file": "<kml>1,2,3</kml>",
+    "holds no waypoints that can be read": "fly to the barn",
 }
 
 
