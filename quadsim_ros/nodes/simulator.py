@@ -1,17 +1,16 @@
 """Node `simulator`: owns one vehicle's plant. A fleet has one each, under one Timekeeper."""
 
 import json
-import math
 from dataclasses import replace
 from typing import Any
 
-from rclpy.duration import Duration
 from std_msgs.msg import String
 
 from quadsim_ros.events import WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.nodes.base import CHORE_PERIOD, StackNode
 from quadsim_ros.nodes.camera_topics import CameraTopics
+from quadsim_ros.nodes.flight_outcome import FlightOutcome
 from quadsim_ros.nodes.follower import LACKS, REACHES
 from quadsim_ros.nodes.graph import Neighbours, read_peers
 from quadsim_ros.nodes.guidance import GuidanceListener
@@ -25,7 +24,6 @@ from quadsim_ros.nodes.stall_watch import StallWatch
 from quadsim_ros.nodes.state_topics import StateTopics
 from quadsim_ros.nodes.timekeeper import Timekeeper
 from quadsim_ros.runtime.control_period import suit_control_period
-from quadsim_ros.runtime.fleet_result import closed
 from quadsim_ros.runtime.gate import Gate
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.result import Outcome, Result
@@ -38,7 +36,6 @@ from quadsim_ros.specs.schema import to_plain
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Conditions
 
-_DRAIN_PATIENCE = 3.0  # s of wall time
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
 _SILENCE_STOPS_MOTORS = NANOSECONDS // 2  # of simulated time
 _FOR_A_WHOLE_FLEET = {"real_time_factor"} | {
@@ -78,9 +75,9 @@ class SimulatorNode(StackNode):
         self.has_flown = False
         self._stalls = StallWatch(self, settings)
 
-        self.outlet("sim/summary")
         self.outlet("events")
         self._narrator = Narrator(self)
+        self.outcome: FlightOutcome = FlightOutcome(self, self._narrator)
         self.clock: SimClock = self.shared(SimClock, self, settings.publish_clock)
         self._state = StateTopics(self, settings)
         self._camera = CameraTopics(self, settings, self.peers)
@@ -97,7 +94,7 @@ class SimulatorNode(StackNode):
 
     def restart(self, epoch: int) -> None:
         self.plant, self.stamp = self._scene.new_plant(), epoch
-        self._scorecard = Scorecard(self.plant, self._scene.settings)
+        self.scorecard = Scorecard(self.plant, self._scene.settings)
         self._motors.restart(
             len(self.plant.vehicle.rotors), self._scene.settings.initial.rotor_speed
         )
@@ -116,7 +113,7 @@ class SimulatorNode(StackNode):
         self._turn_camera()
         self.is_published = self._scored = False
         self._stalls.begin()
-        self._ended: Result | None = None
+        self.outcome.ended = None
         description = json.dumps(self._scene.vehicle.describe())
         self.outlet("vehicle/description").publish(String(data=description))
         self.publish_settings()
@@ -145,13 +142,17 @@ class SimulatorNode(StackNode):
         self.outlet("sim/settings").publish(String(data=json.dumps(settings)))
 
     @property
+    def settings(self) -> SimulatorSettings:
+        return self._scene.settings
+
+    @property
     def has_ended(self) -> bool:
-        return self._ended is not None
+        return self.outcome.ended is not None
 
     @property
     def last_position(self) -> Any:
         """Where it is, or where its flight ended."""
-        return self._scorecard.record["last_position"]
+        return self.scorecard.record["last_position"]
 
     @property
     def samples(self) -> Record:
@@ -178,9 +179,9 @@ class SimulatorNode(StackNode):
             return False
         if not self._scored and not self._missing():
             self._scored = True
-            counts = not self._ended and (not self.outsiders.all or self.outsiders.has_flight_begun)
-            if counts and self._scorecard.observe(self._guidance.records):
-                self._ended = self._scorecard.result(0.0)
+            has_begun = not self.outsiders.all or self.outsiders.has_flight_begun
+            if has_begun and not self.has_ended and self.scorecard.observe(self._guidance.records):
+                self.outcome.ended = self.scorecard.result(0.0)
         return self._scored
 
     def is_waiting(self) -> bool:
@@ -246,7 +247,9 @@ class SimulatorNode(StackNode):
             participant.do_chores()
         missing = [] if self._scored else self._missing()
         waited = self._stalls.look(missing, self._state.audience())
+        self.outcome.publish(mission_is_finished=self._guidance.state == "completed")
         state = "paused" if self.keeper.paused else self._guidance.state or "running"
+        state = self.keeper.ended_as or state
         self._narrator.progress(
             self.plant, self.stamp, "waiting" if missing and waited > 0.5 else state, self._leads
         )
@@ -257,41 +260,16 @@ class SimulatorNode(StackNode):
     def conclude(self, wall_time: float, cut_short: Outcome | None) -> Result:
         self.inbox.deliver(0.0)  # events that left with the last answers
         self._camera.finish()
-        if self.plant.time > 0 and not (self._scored or self._ended):
-            self._scorecard.observe(self._guidance.records)  # so that the trace ends at sim_time
-        last, result = self.stamp, self._ended or self._scorecard.result(0.0, cut_short)
-        has_flown = self.plant.time > 0
-        is_recorded = has_flown and self._recorder_reaches(last, hurried=bool(cut_short))
-        if has_flown and not is_recorded:
-            self.get_logger().error("the recorder does not answer, so the bag may lack its end")
-            result = replace(result, outcome=cut_short or "stalled")
-        name = self.namespace if self.keeper.announce else None
-        result = closed(result, self._scorecard.events, wall_time, name)
-        summary = self.outlet("sim/summary")
-        summary.publish(String(data=json.dumps(result.summary())))
-        self._narrator.conclude(result)
-        if not self.keeper.announce:
-            self._narrator.file(result, self._scene.settings.summary)
-        if is_recorded:
-            self._recorder_reaches(last + 1, hurried=bool(cut_short))  # its word for the summary
-        summary.wait_for_all_acked(Duration(seconds=0.5))
-        return result
-
-    def _recorder_reaches(self, stamp: int, hurried: bool) -> bool:
-        def reached() -> bool:
-            return self.gate.has_done("recorder", stamp)
-
-        if not hurried:
-            patience = self._scene.settings.stall_timeout or math.inf
-            self.spin_until(lambda: reached() or self.is_told_to_stop(), patience)
-        return self.spin_until(reached, _DRAIN_PATIENCE)
+        if self.plant.time > 0 and not (self._scored or self.has_ended):
+            self.scorecard.observe(self._guidance.records)  # so that the trace ends at sim_time
+        return self.outcome.conclude(wall_time, cut_short)
 
     def tell(self, events: list[Event]) -> None:
         self.report(events, self.gate.epoch)
         self._note(events)
 
     def _note(self, events: list[Event]) -> None:
-        self._scorecard.add_events(events)
+        self.scorecard.add_events(events)
         self._narrator.tell(events)
 
     def _on_events(self, message: Any) -> None:
