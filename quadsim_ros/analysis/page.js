@@ -43,10 +43,23 @@ async function follow(leader, change) {
   }
 }
 
+// Plotly stretches any spread over the whole height, even one that is only round-off.
+async function widenIfLevel(plot) {
+  const axis = plot.layout.yaxis;
+  if (axis?.type !== "linear" || !axis.autorange) return;
+  const middle = (axis.range[0] + axis.range[1]) / 2;
+  if (Math.abs(axis.range[1] - axis.range[0]) > Math.max(1e-6 * Math.abs(middle), 1e-9)) return;
+  const room = Math.max(1e-3 * Math.abs(middle), 1e-3);
+  const layout = { ...plot.layout, yaxis: { ...axis, autorange: false } };
+  layout.yaxis.range = [middle - room, middle + room];
+  await Plotly.newPlot(plot, plot.data, layout, CONFIG); // so that a double click returns here
+}
+
 async function drawAll() {
   for (const plot of document.querySelectorAll(".plot")) {
     const figure = JSON.parse(plot.nextElementSibling.textContent);
     await Plotly.newPlot(plot, figure.data, { ...figure.layout, template: TEMPLATE }, CONFIG);
+    await widenIfLevel(plot);
     if (figure.linked) {
       linked.push(plot);
       plot.on("plotly_relayout", (change) => follow(plot, change));

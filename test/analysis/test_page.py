@@ -36,6 +36,7 @@ def test_figures_keep_their_numbers_use_webgl_and_zoom_together(tab, tmp_path):
     page.figure({"data": [{"y": values}]}, linked=True)
     page.figure(graph_objects.Figure(graph_objects.Scattergl(y=values)), linked=True)
     page.figure(graph_objects.Figure(graph_objects.Scatter3d(x=[0, 1], y=[0, 1], z=[0, 1])))
+    page.figure({"data": [{"y": [0, 1e-12, -1e-12]}]})  # round-off
     page.save(tmp_path / "page.html")
 
     shown = tab.open_file(tmp_path / "page.html")
@@ -44,6 +45,7 @@ def test_figures_keep_their_numbers_use_webgl_and_zoom_together(tab, tmp_path):
         drawn = plots.nth(number).evaluate("plot => [...plot._fullData[0].y]")
         assert drawn == pytest.approx(values, nan_ok=True, abs=0)
     assert plots.nth(2).evaluate("plot => !!plot._fullLayout.scene._scene.glplot.gl")
+    assert plots.last.evaluate("plot => plot.layout.yaxis.range") == pytest.approx([-1e-3, 1e-3])
     plots.first.evaluate("plot => Plotly.relayout(plot, {'xaxis.range': [0.5, 1]}).then(() => 0)")
     shown.wait_for_function("() => linked[1].layout.xaxis.range.join() == '0.5,1'")
     assert (tab.errors, tab.requests) == ([], [shown.url])

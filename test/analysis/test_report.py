@@ -13,6 +13,7 @@ from quadsim_ros.analysis.report import direct
 from quadsim_ros.analysis.report.composition import compose
 from quadsim_ros.analysis.report.decimation import extremes
 from quadsim_ros.analysis.report.digest import digest, figures_of
+from quadsim_ros.analysis.report.time_figures import time_chart
 from quadsim_ros.events import ERROR, Event
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.specs.parameters import assignment_layer, resolve_settings
@@ -149,6 +150,17 @@ def test_an_hour_makes_a_small_page_that_keeps_a_spike_of_one_tick(course):
     assert max(event.time for event in flight.events if event.kind == "noise") > 1900
     html = compose([flight]).html()
     assert len(html.encode()) < 15e6 and "the one that matters" in html
+
+
+def test_an_axis_does_not_magnify_round_off(course):
+    truth = course.odometry
+    level = np.tile([0.0, 0.0, 0.0, 1.0], (len(truth.time), 1))
+    level[::2, 0] = 1e-12  # a roll of 1e-10 degrees
+    flight = digest(replace(course, odometry=replace(truth, orientation=level)))
+    charts = {curve.chart.title: curve.chart for curve in flight.curves}
+    tilt, position = (time_chart(charts[name], {"": flight}) for name in ("Tilt", "Position"))
+    assert tilt["layout"]["yaxis"].get("range") == pytest.approx([-0.005, 0.005])
+    assert "range" not in position["layout"]["yaxis"]
 
 
 def test_any_part_may_be_missing_or_alone(course):

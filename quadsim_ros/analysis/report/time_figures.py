@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from quadsim_ros.analysis.axis_range import widened_range
 from quadsim_ros.analysis.report.charts import Chart
 from quadsim_ros.analysis.report.digest import Digest, most_telling, shortened
 from quadsim_ros.analysis.report.style import INK, colour, event_markers, level_colour
@@ -94,7 +95,7 @@ def time_chart(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
     layout = {
         "xaxis": _time_axis(flights),
         # The curves leave a strip at the top to the events.
-        "yaxis": {"title": {"text": chart.unit}, "domain": [0, 0.93], "exponentformat": "none"},
+        "yaxis": _value_axis(chart, flights) | {"domain": [0, 0.93]},
         "yaxis2": {
             "range": [0.93, 1.01],
             "domain": [0.93, 1],
@@ -108,6 +109,14 @@ def time_chart(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
         "margin": {"b": 30},
     }
     return {"data": data, "layout": layout}
+
+
+def _value_axis(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
+    """It spans at least ten of the smallest steps that the pointer's label shows."""
+    axis = {"title": {"text": chart.unit}, "exponentformat": "none"}
+    curves = [c.values for flight in flights.values() for c in flight.curves if c.chart == chart]
+    limits = widened_range(curves, 10.0 ** (1 - _DECIMALS.get(chart.unit, 3)))
+    return axis | {"range": list(limits)} if limits else axis
 
 
 def _time_axis(flights: dict[str, Digest]) -> dict[str, Any]:
