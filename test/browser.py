@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import PATIENCE
+from harness import PATIENCE, wait_until
 
-LAPTOP = {"width": 1440, "height": 900}
+LAPTOP = {"width": 1366, "height": 768}
+LOW = {"width": 1366, "height": 641}  # what a browser leaves of that screen
 _FLAGS = [
     "--use-angle=swiftshader",  # WebGL without a GPU
     "--enable-unsafe-swiftshader",
@@ -24,6 +25,32 @@ _FEW_FRAMES = """{
   window.requestAnimationFrame = draw => setTimeout(frame, 250 - Date.now() % 250, draw);
   window.cancelAnimationFrame = clearTimeout;
 }"""
+
+# A floating panel's controls must be whole on the screen, with nothing over them.
+_COVERED = """() => {
+  const controls = "button, input[type=text], .mantine-Slider-root, .u-over, tr[title], img";
+  const scrolls = (e) => e && (e.scrollHeight > e.clientHeight + 1 &&
+    /auto|scroll/.test(getComputedStyle(e).overflowY) && e.clientHeight > 0.8 * innerHeight
+    || scrolls(e.parentElement));
+  const isCovered = (control) => {
+    const { left, right, top, bottom, width } = control.getBoundingClientRect();
+    if (!width || control.closest(".mantine-Notifications-root") || scrolls(control)) return false;
+    const corners = [left + 4, right - 4].flatMap((x) => [[x, top + 4], [x, bottom - 4]]);
+    const around = control.closest(".uplot") ?? control;
+    return corners.some((corner) => !around.contains(document.elementFromPoint(...corner)));
+  };
+  const found = [...document.querySelectorAll(controls)].filter(isCovered);
+  return found.map((control) => control.textContent || control.className);
+}"""
+_PLOTS = """() => Object.values(window.__viserTestpoints.uplots ?? {}).map(({chart}) => {
+  const seen = chart.series.map((series, index) => index == 0 || series.width > 0);
+  return {
+    data: chart.data.filter((_, index) => seen[index]).map((column) => [...column]),
+    dashed: chart.series.filter((_, index) => index && seen[index]).map((s) => !!s.dash?.length),
+    end: chart.scales.x.max,
+    span: chart.scales.y.max - chart.scales.y.min,
+  };
+})"""
 
 
 def _executable():
@@ -68,6 +95,35 @@ class Tab:
         # Few pixels and few frames, since WebGL runs in software.
         self.page.add_init_script(_FEW_FRAMES)
         self.page.goto(f"{address}/?fixedDpr=0.1")
+
+    def box(self, label):
+        """The input beside that label, on a page of the deck."""
+        row = self.page.get_by_text(label, exact=True).locator("xpath=ancestor::*[.//input][1]")
+        return row.locator("input:visible").first
+
+    def type(self, label, text, then="Enter", after_each_key=lambda: None):
+        """Replace a box's text key by key, as a person does."""
+        self.box(label).click()
+        self.page.keyboard.press("Control+a")
+        for key in text:
+            self.page.keyboard.press(key)
+            after_each_key()
+        if then:
+            self.page.keyboard.press(then)
+
+    def plots(self):
+        return self.page.evaluate(_PLOTS)
+
+    def covered_controls(self):
+        """At both sizes of the window, once the panels have moved. It is left at the lower."""
+        self.page.add_style_tag(content=".mantine-Notifications-root {pointer-events: none}")
+        found = []
+        for size in LAPTOP, LOW:
+            self.page.set_viewport_size(size)
+            with contextlib.suppress(AssertionError):
+                wait_until(lambda: not self.page.evaluate(_COVERED))
+            found += self.page.evaluate(_COVERED)
+        return found
 
     def close(self):
         self.page.close()

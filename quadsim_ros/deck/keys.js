@@ -7,12 +7,7 @@ if (!window.playerKeys) {
   }
   const relay = (event) => {
     const key = window.playerKeys[event.key];
-    // A dropdown keeps the focus after a choice. Once closed, it needs only the keys that open it.
-    const closed = event.target.matches("[aria-haspopup=listbox]:not([data-expanded])");
-    const typing = closed
-      ? ["ArrowUp", "ArrowDown"].includes(event.key)
-      : event.target.matches("textarea, input:not([type=checkbox])");
-    if (typing && event.key === "Enter" && event.target.inputMode === "decimal") event.target.blur();
+    const typing = event.target.matches("textarea, input:not([type=checkbox])");
     // Some layouts need AltGr for a bracket.
     const modified = event.metaKey || (key === event.key && (event.ctrlKey || event.altKey));
     if (!event.isTrusted || !key || typing || modified) return;

@@ -1,16 +1,19 @@
 """Keeps other web sites out.
 
 A browser lets any page open a WebSocket to loopback, and only tells the server which page asks.
+A page of another site could also show ours in a frame, and lead a person to click in it.
 """
 
 import contextlib
 import ipaddress
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
 import websockets.asyncio.server
+
+_NO_FRAMING = {"Content-Security-Policy": "frame-ancestors 'self'", "X-Frame-Options": "SAMEORIGIN"}
 
 
 def is_own_page(origin: str | None, asked_for: str, bound_to: str) -> bool:
@@ -28,16 +31,22 @@ def is_own_page(origin: str | None, asked_for: str, bound_to: str) -> bool:
 
 
 @contextlib.contextmanager
-def guarding_new_servers(bound_to: str) -> Iterator[None]:
+def guarding_new_servers(bound_to: str, on_page_request: Callable[[], None]) -> Iterator[None]:
     """viser has no such option, so the check joins the arguments that it gives to websockets."""
     serve = websockets.asyncio.server.serve
 
     def guarded(*arguments: Any, process_request: Any, **options: Any) -> Any:
         def check(connection: Any, request: Any) -> Any:
             headers = request.headers
-            if is_own_page(headers.get("Origin"), headers.get("Host", ""), bound_to):
-                return process_request(connection, request)
-            return connection.respond(HTTPStatus.FORBIDDEN, "Open the deck at its own address.\n")
+            if not is_own_page(headers.get("Origin"), headers.get("Host", ""), bound_to):
+                return connection.respond(
+                    HTTPStatus.FORBIDDEN, "Open the deck at its own address.\n"
+                )
+            if response := process_request(connection, request):  # None lets a WebSocket open
+                response.headers.update(_NO_FRAMING)
+                if request.path.partition("?")[0] == "/":
+                    on_page_request()
+            return response
 
         return serve(*arguments, process_request=check, **options)
 

@@ -14,6 +14,7 @@ ZENITH, HORIZON = (30, 40, 60), (70, 84, 108)
 GROUND, GRID, GRID_BOLD = (52, 60, 74), (84, 94, 112), (100, 112, 134)
 SHADOW = (0, 0, 0)
 GOOD, CAUTION, ALARM, FAINT = "#69db7c", "#ffd43b", "#ff6b6b", "#9aa3b2"
+PLAIN = "#e8eaf0"
 CURVES = ("#ff8c32", "#50a0f5", "#6ee196", "#e876c8", "#ffe164", "#9d8cff", "#5fdce1", "#c9ced8")
 
 

@@ -10,8 +10,10 @@ import numpy as np
 import viser
 
 from quadsim_ros.deck import transport
+from quadsim_ros.deck.boxes import UNLIMITED
 from quadsim_ros.deck.craft import Craft
-from quadsim_ros.deck.server import on_server_thread
+from quadsim_ros.deck.scripts import script_html
+from quadsim_ros.deck.server import Server, on_server_thread
 from quadsim_ros.deck.stage import Stage
 from quadsim_ros.deck.take import SAME_INSTANT, Take, Track, row_at
 from quadsim_ros.events import Event
@@ -27,7 +29,7 @@ _MARKS = 250  # places on the time line
 class Player:
     """Its controls float over the view. Actions and frames run on the server's thread."""
 
-    def __init__(self, server: viser.ViserServer) -> None:
+    def __init__(self, server: Server, width: int = 740) -> None:
         self.stage = Stage(server)
         self.time, self.speed, self.playing = 0.0, 1.0, False
         self.take: Take
@@ -37,7 +39,7 @@ class Player:
         self._plans: dict[str, Floats | None] = {}
         self._stale, self._details_due = False, 0.0
         self._scrubbed: float | None = None
-        self._add_controls()
+        self._add_controls(width)
         self._add_keys()
 
     @property
@@ -99,7 +101,7 @@ class Player:
         self._listeners.append(listener)
 
     def when(self, register: Callable[[Any], Any], action: Callable[[Any], None]) -> None:
-        """Act between two frames on a person's input: `when(slider.on_update, use_its_value)`."""
+        """Act between two frames on a person's input: `when(button.on_click, use_its_value)`."""
 
         async def enqueue(event: Any) -> None:  # on the server's own thread, so in order
             if event.client:
@@ -200,7 +202,7 @@ class Player:
             "Faster": ("arrowup", lambda: self._shift_speed(1)),
         }
 
-    def _add_controls(self) -> None:
+    def _add_controls(self, width: int) -> None:
         gui, moves = self._server.gui, self._moves()
         self.panel = gui.add_panel()
         with self.panel.add_tab("Player", viser.Icon.PLAYER_PLAY):
@@ -208,8 +210,8 @@ class Player:
             gui.add_html(transport.STYLE)
             self._slider = gui.add_slider("Time, s", 0.0, 1.0, 1e-4, 0.0, marks=())
             buttons = gui.add_button_group("Controls", list(moves))
-        self.panel.float(x=10, y=-10, width=740)
-        self.when(self._slider.on_update, self._scrub)
+        self.panel.float(x=10, y=-10, width=width)
+        self.when(self._server.boxes.on_input(self._slider, UNLIMITED), self._scrub)
         self.when(buttons.on_click, lambda name: moves[name][1]())
 
     def _add_keys(self) -> None:
@@ -223,4 +225,4 @@ class Player:
             bind(name, key, action)
         bind("Jump back", "arrowleft", lambda: self._jump(-1), "shift")
         bind("Jump ahead", "arrowright", lambda: self._jump(1), "shift")
-        gui.add_html(transport.key_relay())
+        gui.add_html(script_html("keys.js"))

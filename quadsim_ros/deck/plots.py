@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import viser
 
+from quadsim_ros.analysis.axis_range import widened_range
 from quadsim_ros.deck import palette
 from quadsim_ros.kernel import Floats
+
+_LEAST_SPAN = 0.01  # of the upright axis, whose ticks have at most three decimals
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Plot:
             series.append({"stroke": colour, "width": 1.5, "points": {"show": False}} | dash)
             if curve.name:
                 keys[curve.name] = f'<span style="color:{colour}">{"┄" if dash else "―"}</span>'
+        series.append({"width": 0, "points": {"show": False}})  # unseen; it holds the axis open
         key = " ".join(f"{mark}&nbsp;{escape(name)}" for name, mark in keys.items())
         self._caption.content = (
             '<div style="display:flex;justify-content:space-between;gap:12px;padding:0 12px;'
@@ -54,7 +58,8 @@ class Plot:
     def show(self, time: Floats, values: Floats) -> None:
         """`values` has a column for each curve."""
         if values.shape[1] == self._count:
-            self._handle.data = (time, *np.ascontiguousarray(values.T))
+            room = np.resize(widened_range([values], _LEAST_SPAN) or values[0, 0], len(time))
+            self._handle.data = (time, *np.ascontiguousarray(values.T), room)
 
     def hide(self, hidden: bool) -> None:
         self._caption.visible = self._handle.visible = not hidden

@@ -8,10 +8,11 @@ from html import escape
 from quadsim_ros.deck import palette
 from quadsim_ros.deck.craft import Pose
 from quadsim_ros.events import ERROR, INFO, WARNING
-from quadsim_ros.physics.quaternions import quaternion, tilt
+from quadsim_ros.physics.quaternions import heading, quaternion, tilt
 
 COLOURS = {INFO: palette.GOOD, WARNING: palette.CAUTION, ERROR: palette.ALARM}
 _BOX = "padding:2px 12px 6px;font-size:13px;font-variant-numeric:tabular-nums"
+_COMPASS = ("E", "NE", "N", "NW", "W", "SW", "S", "SE")  # anticlockwise
 _FAINT = f"color:{palette.FAINT};font-size:11px;font-weight:400"
 
 
@@ -32,30 +33,36 @@ class BatteryReading:
     charge: float
 
 
-def headline(title: str, detail: str, level: int = INFO) -> str:
+def headline(title: str, colour: str, detail: str, commander: str) -> str:
     return (
-        f'<div style="{_BOX};display:flex;justify-content:space-between;align-items:baseline">'
-        f'<b style="font-size:18px;color:{COLOURS[level]}">{escape(title)}</b>'
-        f'<span style="color:{palette.FAINT}">{escape(detail)}</span></div>'
+        f'<div style="{_BOX};display:grid;grid-template-columns:1fr auto;align-items:baseline">'
+        f'<b style="font-size:18px;color:{colour}" data-status="title">{escape(title)}</b>'
+        f'<span style="color:{palette.FAINT}" data-status="detail">{escape(detail)}</span>'
+        f'<span style="grid-column:1/3"><span style="{_FAINT}">in command</span> &nbsp;'
+        f'<span data-status="commander">{escape(commander)}</span></span></div>'
     )
 
 
 def figures(pose: Pose, speed: float, time_label: str) -> str:
+    """The heading is the yaw, anticlockwise from east, with its point of the compass."""
     x, y, z = (round(value, 2) + 0 for value in pose.position.tolist())
+    yaw = math.degrees(heading(quaternion(pose.orientation)))
     named = {
         "east": f"{x:.2f} m",
         "north": f"{y:.2f} m",
         "altitude": f"{z:.2f} m",
+        "heading": f"{180 - round(180 - yaw) % 360}° {_COMPASS[round(yaw / 45) % 8]}",
         "speed": f"{speed:.2f} m/s",
         "tilt": f"{math.degrees(tilt(quaternion(pose.orientation))):.0f}°",
         time_label: f"{pose.time:.3f} s",
     }
     cells = "".join(
-        f'<div><div style="{_FAINT}">{escape(name)}</div>'
-        f'<div style="font-size:15px" data-figure="{escape(name)}">{escape(value)}</div></div>'
+        f'<div style="grid-column:span {1 + (name == time_label)}">'
+        f'<div style="{_FAINT}">{escape(name)}</div>'
+        f'<div style="font-size:14px" data-figure="{escape(name)}">{escape(value)}</div></div>'
         for name, value in named.items()
     )
-    grid = "display:grid;grid-template-columns:repeat(3,1fr);gap:4px 8px"
+    grid = "display:grid;grid-template-columns:repeat(4,1fr);gap:2px 6px;white-space:nowrap"
     return f'<div style="{_BOX};{grid}">{cells}</div>'
 
 
@@ -93,7 +100,8 @@ def rotor_table(rotors: Sequence[RotorReading]) -> str:
             f"<td>{rotor.current_a:.1f}</td><td>{rotor.temperature_c:.1f}</td></tr>"
         )
     return (
-        f'<div style="{_BOX}"><table style="width:100%;table-layout:fixed;text-align:right;'
+        f'<div style="{_BOX};max-height:190px;overflow-y:auto">'  # room for eight rotors
+        '<table style="width:100%;table-layout:fixed;text-align:right;'
         f'border-collapse:collapse"><tr>{titles}</tr>{"".join(rows)}</table></div>'
     )
 
@@ -105,7 +113,7 @@ def battery_gauge(battery: BatteryReading, low_charge: float) -> str:
     return (
         f'<div style="{_BOX}"><div style="display:flex;justify-content:space-between">'
         f"<span>battery <b>{battery.charge:.0%}</b></span>"
-        f"<span>{battery.voltage:.2f} V &nbsp; {-battery.current:.1f} A</span></div>"
+        f"<span>{battery.voltage:.2f} V &nbsp; {round(-battery.current, 1) + 0:.1f} A</span></div>"
         '<div style="height:6px;border-radius:3px;background:#ffffff1c;margin-top:3px">'
         f'<div style="height:6px;border-radius:3px;background:{colour};'
         f'width:{max(battery.charge, 0):.1%}"></div></div></div>'

@@ -6,6 +6,7 @@ import os
 import socket
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import Callable, Coroutine
 from typing import TypeVar
@@ -13,10 +14,18 @@ from typing import TypeVar
 import rich
 import viser
 
+from quadsim_ros.deck.boxes import Boxes
 from quadsim_ros.deck.origins import guarding_new_servers
+from quadsim_ros.deck.presence import Presence
 from quadsim_ros.specs.errors import InputError
 
 BRAND = (255, 140, 50)
+# Room for four buttons in a row and for six digits in a box; a refusal that is easy to read.
+_STYLE = """<style>
+.mantine-Button-root[data-size=compact-xs]{padding-inline:3px}
+.mantine-NumberInput-root{width:3.4rem!important}
+.mantine-Notification-description{color:inherit!important}
+</style>"""
 Done = TypeVar("Done")
 
 
@@ -35,17 +44,24 @@ class Server(viser.ViserServer):
         except OSError as error:
             raise InputError(f'cannot serve on host "{host}": {error.strerror}') from None
         rich.get_console().quiet = True  # viser's banner; our own output has other consoles
-        with guarding_new_servers(host):
+        presence = self._presence = Presence()
+        with guarding_new_servers(host, lambda: presence.note_page_request(time.monotonic())):
             super().__init__(host, port, label=title, verbose=False)
         self.gui.configure_theme(
             dark_mode=True, show_logo=False, show_share_button=False, brand_color=BRAND
         )
         self.gui.main_panel.dock_right()
         self.gui.main_panel.set_width(330)
+        self.gui.add_html(_STYLE)
+        self.boxes = Boxes(self.gui)
         moved = f"port {port} is in use, so " if port not in (0, self.get_port()) else ""
         shown = f"[{host}]" if ":" in host else host
         self.address = f"http://{shown}:{self.get_port()}"
         say(f"{moved}{called} is at {self.address}")
+
+    def is_open(self) -> bool:
+        """Whether a browser shows the page, or is reloading it. Call it often."""
+        return self._presence.is_open(set(self.get_clients()), time.monotonic())
 
     def send_the_rest(self) -> None:
         """Before `stop`, which drops what is unsent. viser does not say when it has sent all."""

@@ -1,8 +1,6 @@
 """The HTML of the player's controls."""
 
 from collections.abc import Mapping
-from html import escape
-from importlib import resources
 
 from quadsim_ros.deck import palette
 from quadsim_ros.events import INFO, WARNING
@@ -21,7 +19,8 @@ def clock(time: float, end: float, playing: bool, speed: float) -> str:
     return (
         '<div data-player="clock" style="display:flex;justify-content:space-between;gap:12px;'
         'align-items:baseline;padding:0 12px 4px;font-size:13px;font-variant-numeric:tabular-nums">'
-        f'<span><b style="font-size:16px" data-player="time">{time:.3f}</b> of {end:.3f} s &nbsp; '
+        '<span style="white-space:nowrap">'
+        f'<b style="font-size:16px" data-player="time">{time:.3f}</b> of {end:.3f} s &nbsp; '
         f'<span data-player="state">{"playing" if playing else "paused"}</span>'
         f' at <b data-player="speed">{speed:g}x</b></span>'
         f'<span style="color:{palette.FAINT};font-size:11px">{_KEYS}</span></div>'
@@ -39,9 +38,3 @@ def marks(levels: Mapping[float, int]) -> str:
         f"<style>{_PANEL} .mantine-Slider-trackContainer::before{{content:'';position:absolute;"
         f"inset:-5px 0 auto;height:7px;background:{strokes or 'none'}}}</style>"
     )
-
-
-def key_relay() -> str:
-    """viser has no way to add a script, and a <script> in its HTML is inert. A handler runs."""
-    script = resources.files(__package__).joinpath("keys.js").read_text(encoding="utf-8")
-    return f'<style onload="{escape(script)}"></style>'

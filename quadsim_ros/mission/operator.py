@@ -9,6 +9,12 @@ from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.settings import OperatorSettings
 
 Answer = tuple[bool, str]
+# Why the operator is refused and what to do, by who is in command.
+REFUSALS = {
+    "supervisor": "the supervisor has command since the failsafe; call sim/reset to fly again",
+    "pilot": "the pilot is in command; return control with the joystick's button first",
+    "outside": "an outside command or its hold is in charge; call mission/resume first",
+}
 
 
 class Operator:
@@ -73,11 +79,8 @@ class Operator:
 
     def _refusal(self) -> str:
         if self._mission.in_command == "supervisor":
-            return "the supervisor is landing the vehicle"
-        return {
-            "pilot": "the pilot is in command, and must return control",
-            "outside": "an outside command or its hold is in charge; call mission/resume first",
-        }.get(self._mission.yielded_to, "")
+            return REFUSALS["supervisor"]
+        return REFUSALS.get(self._mission.yielded_to, "")
 
     def _ask(self, action: Callable[[], None], message: str) -> Answer:
         if refusal := self._refusal():

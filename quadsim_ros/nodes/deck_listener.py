@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from std_msgs.msg import String
 
 from quadsim_ros.deck.craft import Pose
 from quadsim_ros.deck.live.craft_state import CraftState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
+from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.nodes.base import StackNode, message_type, quality
 from quadsim_ros.nodes.messages import (
@@ -24,12 +26,13 @@ from quadsim_ros.nodes.messages import (
     xyz,
     xyzw,
 )
+from quadsim_ros.nodes.ready_bytes import decoded
 from quadsim_ros.physics.quaternions import heading
 from quadsim_ros.runtime.topics import TOPICS, absolute
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import load_world
 
-_EVENTS_KEPT = 50
+_EVENTS_KEPT = 50  # beside the first of each kind, which may explain the outcome
 
 
 class DeckListener:
@@ -40,6 +43,9 @@ class DeckListener:
         self._node, self._namespace, self._simulator = node, namespace, simulator_namespace
         self._taps: dict[str, Any] = {}
         self._speeds: Floats | None = None
+        self._unread: dict[str, bytes] = {}
+        self._has_details = False
+        self._outcome: dict[str, Any] = {}
         self._details = {
             "rotors/telemetry": self._on_telemetry,
             "battery_state": self._on_battery,
@@ -58,19 +64,31 @@ class DeckListener:
             "/diagnostics": self._on_diagnostics,
         }.items():
             self._tap(topic, callback, True)
+        # These are taken always: while time stands still, they would not come again.
+        for topic in self._details:
+            self._tap(topic, functools.partial(self._unread.__setitem__, topic), True, raw=True)
+        name, qos = absolute("sim/outcome", self._simulator), quality(reliable=True, latched=True)
+        guarded = functools.partial(_guarded, self._on_outcome)
+        self._taps["sim/outcome"] = node.inbox.add(String, name, guarded, qos, False)
 
     def watch(self, details: bool, camera: bool) -> None:
-        for topic, callback in self._details.items():
-            self._tap(topic, callback, details)
         self._tap("camera/image_raw", self._on_image, camera)
-        if not details:
-            self.state.rotors = ()
+        while details and self._unread:
+            topic, data = self._unread.popitem()
+            try:
+                _guarded(self._details[topic], decoded(data, message_type(topic)))
+            except BadMessageError as error:
+                name = self._taps[topic].topic_name
+                self._node.warn_rarely(name, f"dropped a message on {name}: {error}")
+        self._has_details = details
 
     def close(self) -> None:
         while self._taps:
             self._node.inbox.remove(self._taps.popitem()[1])
 
-    def _tap(self, topic: str, callback: Callable[[Any], None], wanted: bool) -> None:
+    def _tap(
+        self, topic: str, callback: Callable[[Any], None], wanted: bool, raw: bool = False
+    ) -> None:
         if topic in self._taps and not wanted:
             self._node.inbox.remove(self._taps.pop(topic))
         elif wanted and topic not in self._taps:
@@ -79,7 +97,7 @@ class DeckListener:
             qos = quality(reliable=kept > 0, latched=kept > 0, depth=depth)
             name = absolute(topic, self._simulator if topic == "sim/summary" else self._namespace)
             guarded = functools.partial(_guarded, callback)
-            self._taps[topic] = self._node.inbox.add(message_type(topic), name, guarded, qos, False)
+            self._taps[topic] = self._node.inbox.add(message_type(topic), name, guarded, qos, raw)
 
     @property
     def _epoch(self) -> int:
@@ -93,13 +111,28 @@ class DeckListener:
             shift = (settings["epoch_ns"] - self._epoch) / NANOSECONDS
             since = (replace(event, time=event.time - shift) for event in state.events)
             state.events = tuple(event for event in since if event.time >= 0 and shift >= 0)
-            state.pose = state.summary = None
+            state.pose, state.has_stack_ended = None, False
         if settings["world"] != state.setting("world"):
             state.world = load_world(settings["world"])
         state.settings = settings
+        self._show_outcome()
+
+    def _on_outcome(self, message: Any) -> None:
+        self._outcome = json_object(message.data)
+        self._show_outcome()
+
+    def _show_outcome(self) -> None:
+        """The outcome and the settings of a flight may come in either order."""
+        state = self.state
+        if not state.has_stack_ended:
+            told = self._outcome if self._outcome.get("epoch_ns") == self._epoch else {}
+            state.outcome, state.ended_as = (str(told.get(k, "")) for k in ("outcome", "ended_as"))
 
     def _on_summary(self, message: Any) -> None:
-        self.state.summary = {"outcome": str(json_object(message.data)["outcome"])}
+        state = self.state
+        state.outcome = str(json_object(message.data)["outcome"])
+        state.ended_as, state.has_stack_ended = state.ended_as or state.outcome, True
+        self._outcome = {}  # the next stack counts its epochs from zero too
 
     def _on_description(self, message: Any) -> None:
         if (vehicle := load_vehicle(json_object(message.data))) != self.state.vehicle:
@@ -110,7 +143,9 @@ class DeckListener:
 
     def _on_events(self, message: Any) -> None:
         new = [event for event in read_events(message, self._epoch) if event.time >= 0]
-        self.state.events = tuple(sorted({*self.state.events, *new})[-_EVENTS_KEPT:])
+        events = sorted({*self.state.events, *new})
+        firsts: dict[str, Event] = {event.kind: event for event in reversed(events)}
+        self.state.events = tuple(sorted({*firsts.values(), *events[-_EVENTS_KEPT:]}))
 
     def _on_rotors(self, message: Any) -> None:
         check_finite(message.velocity)
@@ -119,7 +154,8 @@ class DeckListener:
     def _on_odometry(self, message: Any) -> None:
         check_simulation_time(stamp := from_stamp(message.header.stamp))
         time, pose = (stamp - self._epoch) / NANOSECONDS, message.pose.pose
-        thrusts = np.array([r.thrust_n for r in self.state.rotors]) if self.state.rotors else None
+        rotors = self.state.rotors if self._has_details else ()
+        thrusts = np.array([rotor.thrust_n for rotor in rotors]) if rotors else None
         if time >= 0:
             place = np.array(xyz(pose.position)), np.array(xyzw(pose.orientation))
             self.state.pose = Pose(time, *place, self._speeds, thrusts)
@@ -151,13 +187,15 @@ class DeckListener:
         self.state.mission = read_values(message)
 
     def _on_controller(self, message: Any) -> None:
-        self.state.commander = read_values(message)["commander"]
+        values = read_values(message)
+        self.state.commander, self.state.armed = values["commander"], values["armed"] == "1"
         self.state.saturated = bool(message.status[0].level[0])
 
     def _on_image(self, message: Any) -> None:
         if message.width * message.height:
             shape = message.height, message.width, 3
             self.state.image = np.frombuffer(message.data, np.uint8).reshape(shape)
+            self.state.image_stamp = from_stamp(message.header.stamp)
 
 
 def _guarded(callback: Callable[[Any], None], message: Any) -> None:

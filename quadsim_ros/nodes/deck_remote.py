@@ -6,12 +6,14 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
+from std_msgs.msg import Empty
 from std_srvs.srv import SetBool, Trigger
 
 from quadsim_ros.deck.live.craft_state import Answered
 from quadsim_ros.nodes.base import StackNode, quality
 from quadsim_ros.nodes.deck_listener import DeckListener
 from quadsim_ros.nodes.messages import set_xyz, set_xyzw
+from quadsim_ros.nodes.timekeeper import KEEP_OPEN
 from quadsim_ros.physics.quaternions import from_yaw
 from quadsim_ros.runtime.topics import absolute
 from quadsim_ros.specs.schema import Vector
@@ -43,6 +45,8 @@ class DeckRemote:
         self._goal = node.create_publisher(PoseStamped, absolute("mission/goal", namespace), qos)
         self._unsent: dict[tuple[str, ...], tuple[Mapping[str, Any], Answered]] = {}
         self._setting: Any = None
+        self._keep_open_topic = absolute(KEEP_OPEN, simulator_namespace)
+        self._keep_open: Any = None
 
     def trigger(self, service: str, answered: Answered) -> None:
         self._call(service, Trigger.Request(), answered, lambda got: (got.success, got.message))
@@ -73,7 +77,15 @@ class DeckRemote:
         set_xyzw(goal.pose.orientation, from_yaw(yaw))
         self._goal.publish(goal)
 
+    def keep_open(self, wanted: bool) -> None:
+        if wanted and not self._keep_open:
+            self._keep_open = self._node.create_publisher(Empty, self._keep_open_topic, 1)
+        elif self._keep_open and not wanted:
+            self._node.destroy_publisher(self._keep_open)
+            self._keep_open = None
+
     def close(self) -> None:
+        self.keep_open(False)
         self._listener.close()
         self._node.destroy_publisher(self._goal)
         for client in self._clients.values():
@@ -83,7 +95,7 @@ class DeckRemote:
         self, name: str, request: Any, answered: Answered, read: Callable[[Any], tuple[bool, str]]
     ) -> Any:
         if not self._clients[name].service_is_ready():
-            answered(False, f"no node offers {name}")
+            answered(False, f"no node offers {name}; wait for it, or start it with quadsim fly")
             return None
         future = self._clients[name].call_async(request)
         future.add_done_callback(lambda done: answered(*read(done.result())))

@@ -15,11 +15,6 @@ from quadsim_ros.deck.lessons.texts import TEXTS
 from quadsim_ros.deck.server import Server
 
 CLIMB = "climb at 0.25 s, m/s"
-PLOTS = """() => Object.values(window.__viserTestpoints.uplots ?? {}).map(({chart}) => ({
-    data: chart.data.map(column => [...column]),
-    dashed: chart.series.slice(1).map(series => Boolean(series.dash?.length)),
-    end: chart.scales.x.max,
-}))"""
 
 
 def climb_after_the_step(lag):
@@ -35,7 +30,6 @@ def test_a_student_moves_the_sliders(sandbox, tab):
     program = sandbox.quadsim("verify", "--deck", "--port", 0)
     program.wait_for_text("http://127.0.0.1:")
     address, page = re.search(r"http://\S+", program.output)[0], tab.page
-    page.set_viewport_size({"width": 900, "height": 640})
     tab.open_deck(address)
     page.get_by_role("button", name="Next").click()
 
@@ -55,7 +49,7 @@ def test_a_student_moves_the_sliders(sandbox, tab):
     assert page.inner_text("[data-lesson=tally]") == "4 of 4 pass, 1 does not apply"
 
     def longer_plot_of_speed():
-        plots = (plot for plot in page.evaluate(PLOTS) if plot["data"][1][0] > 1000)
+        plots = (plot for plot in tab.plots() if plot["data"][1][0] > 1000)
         return next((plot for plot in plots if plot["end"] == plot["data"][0][-1] > 0.3), None)
 
     plot = wait_until(longer_plot_of_speed, "the plot of the new flight")
@@ -64,7 +58,9 @@ def test_a_student_moves_the_sliders(sandbox, tab):
     assert command == pytest.approx(speed[0] * np.where(time > 0.05, 1.1, 1))
     assert speed == pytest.approx(speed[0] * (1.1 - 0.1 * np.exp(-(time - 0.05).clip(0) / lag)))
 
-    slider("Jz, g m²").locator("input[type=text]").fill("9")
+    tab.type("Motor lag, ms", "500")
+    page.get_by_text("500 is out of range; type a value from 5 to 200").wait_for()
+    tab.type("Jz, g m²", "9")
     page.get_by_text("No body has these inertias: 9 is more than 3 + 3").wait_for()
     assert climb("exempt") == measured
 
@@ -72,6 +68,13 @@ def test_a_student_moves_the_sliders(sandbox, tab):
     assert climb("pass") == pytest.approx(climb_after_the_step(0.02), abs=1e-6)
     assert lag_box.input_value() == "20"
     assert page.get_by_text("No body has").count() == 0
+
+    tab.box("Lesson").click()
+    page.get_by_role("option", name="3. Roll pulse").click()
+    wait_until(lambda: len(tab.plots()) == 3, "the most plots that a lesson has")
+    assert tab.covered_controls() == []
+    page.keyboard.press("ArrowUp")
+    page.wait_for_selector("[data-player=speed]:text('0.5x')")
 
     assert tab.errors == []
     assert {url.split("/")[2] for url in tab.requests} == {address.split("/")[2]}

@@ -75,7 +75,6 @@ def replay(sandbox, tab, *arguments):
         sandbox.environment.pop(name, None)
     command = sandbox.quadsim("replay", *arguments, "--port", 0)
     command.wait_for_text("the page is at")
-    tab.page.set_viewport_size({"width": 1100, "height": 640})
     tab.open_deck(re.search(r"http://127\.0\.0\.1:\d+", command.output)[0])
     expect(shown(tab.page, "time")).not_to_have_text("0.000")  # it plays by itself
     # viser's notice of software WebGL would cover the events.
@@ -113,6 +112,7 @@ def test_a_replay_is_scrubbed_stepped_and_played(bag, sandbox, tab):
     expect(rotors).to_have_count(6)
     expect(page.get_by_role("alert").filter(has_text="Rotor 2: failed")).to_be_visible()
     assert page.evaluate(f"{NODES}.some(([name]) => name == '/world/box')")
+    assert tab.covered_controls() == []
 
     # By mouse, to late in the first flight.
     line, wanted = page.locator(".mantine-Slider-root"), 0.8 * recording.epochs[1]
@@ -155,6 +155,20 @@ def test_a_replay_is_scrubbed_stepped_and_played(bag, sandbox, tab):
         page.keyboard.press(key)
     expect_row(-1)
     expect(shown(page, "state")).to_have_text("paused")
+
+    # Typed while it plays, from which the box has a new value eight times a second.
+    for key in "[[[[[[ ":
+        page.keyboard.press(key)
+    expect(shown(page, "state")).to_have_text("playing")
+    box = page.locator(".mantine-NumberInput-input")
+    box.click()
+    page.keyboard.press("Control+a")
+    for key in "0.6":
+        page.keyboard.press(key)
+        expect(shown(page, "time")).not_to_have_text(shown(page, "time").text_content())
+    assert box.input_value() == "0.6"
+    page.keyboard.press("Enter")
+    expect_row(np.searchsorted(time, 0.6 + 1e-6) - 1)
 
     assert tab.errors == [] and all("//127.0.0.1:" in url for url in tab.requests)
     command.process.send_signal(signal.SIGINT)

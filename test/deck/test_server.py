@@ -1,4 +1,5 @@
 import socket
+import urllib.request
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from quadsim_ros import load_vehicle
 from quadsim_ros.deck.craft import Craft, Pose
 from quadsim_ros.deck.meshes import airframe
 from quadsim_ros.deck.origins import is_own_page
+from quadsim_ros.deck.plots import Curve, Plot
 from quadsim_ros.deck.server import Server
 
 
@@ -39,6 +41,27 @@ def test_only_its_own_page_may_drive_the_deck(server, origin, host, status):
     with socket.create_connection(("127.0.0.1", server.get_port())) as connection:
         connection.sendall(request.encode())
         assert int(connection.makefile("rb").readline().split()[1]) == status
+
+
+def test_no_other_site_may_frame_the_page(server):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.address) as page:
+        assert page.headers["Content-Security-Policy"] == "frame-ancestors 'self'"
+        assert page.headers["X-Frame-Options"] == "SAMEORIGIN"
+
+
+@pytest.mark.parametrize(
+    ("values", "span"),
+    [
+        ([0, 1e-10, 0], 0.01),
+        ([2.452, 2.453, 2.452], 0.01),
+        ([1660, 1660.1, 1660], 1.66),
+        ([0, 2, 1], 2),
+    ],
+)
+def test_a_plot_does_not_magnify_the_last_digits(server, values, span):
+    plot = Plot(server.gui, "", [Curve("")])
+    plot.show(np.arange(3.0), np.array(values, float)[:, None])
+    assert np.ptp(plot._handle.data[1:]) == pytest.approx(span, rel=1e-3)
 
 
 def test_on_a_network_it_goes_by_any_name_but_still_refuses_other_pages():

@@ -1,29 +1,36 @@
 """A real browser drives the real stack. Each step is judged by what the simulator then does."""
 
+import contextlib
 import json
 import math
 import re
+import signal
 import socket
 
 import numpy as np
 import pytest
-from harness import LONG_TICK, LONG_TICKS
+from harness import LONG_TICK, LONG_TICKS, Sandbox
 
 pytest.importorskip("rclpy")
 pytest.importorskip("viser")
 
 from browser import Tab
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
-from probe import BEST_EFFORT, LATCHED, stamp_of, xyz
+from probe import BEST_EFFORT, LATCHED, Probe, stamp_of, xyz
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import Image, JointState
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
+from std_srvs.srv import Trigger
 
 from quadsim_ros import fly, load_vehicle, load_world
 
 NEWEST = QoSProfile(depth=1, reliability=BEST_EFFORT.reliability)
 CHEAP = (*LONG_TICKS, "--set", "simulator.overrides.camera.rate=4")
 DECK = ("--deck", "--set", "deck.port=0", *CHEAP)
+RED, GREEN = "rgb(255, 107, 107)", "rgb(105, 219, 124)"
+PAUSED = ("--set", "simulator.start_paused=true")
+SHORT_MISSION = "format: 1\nsteps: [{hold: 0.3}]"
 
 
 def address_of(program):
@@ -33,7 +40,8 @@ def address_of(program):
 
 class Deck:
     def __init__(self, tab, address):
-        self.page = tab.page
+        self.tab, self.page, self.address = tab, tab.page, address
+        self.field, self.type = tab.box, tab.type
         tab.open_deck(address)
         self.page.wait_for_selector("[data-figure=altitude]")
 
@@ -43,13 +51,9 @@ class Deck:
     def open(self, name):
         self.page.get_by_role("tab", name=name, exact=True).click()
 
-    def field(self, label):
-        row = self.page.get_by_text(label, exact=True).locator("xpath=ancestor::*[.//input][1]")
-        return row.locator("input:visible").first
-
     def choose(self, label, option):
         self.field(label).click()
-        self.click(option, "option")
+        self.page.get_by_role("option", name=option, exact=True).click()
 
     def download(self, button, folder):
         with self.page.expect_download() as started:
@@ -59,6 +63,20 @@ class Deck:
 
     def shows(self, text):
         self.page.get_by_text(text).first.wait_for()
+
+    def colour_of(self, title):
+        """In one step, since the page replaces its headline six times a second."""
+        script = """title => [...document.querySelectorAll("b")]
+            .filter(each => each.innerText == title).map(each => getComputedStyle(each).color)[0]"""
+        return self.page.wait_for_function(script, arg=title).json_value()
+
+    def wait_for_a_refresh(self):
+        """The page sends the boxes' values together with the time."""
+        self.page.wait_for_function(
+            "([time]) => document.querySelector('[data-figure^=time]').innerText != time",
+            arg=[self.page.inner_text("[data-figure^=time]")],
+            polling=20,
+        )
 
 
 class Truth:
@@ -74,73 +92,217 @@ class Truth:
         self.probe.until(lambda: np.linalg.norm(self.position - position) < 0.02, position)
 
 
-def test_flying_by_hand(sandbox, probe, tab):
-    stack = sandbox.fly("none", *DECK, "--speed", 2)
-    address = address_of(stack)
-    deck, truth, events = Deck(tab, address), Truth(probe), probe.events()
-    deck.click("Take off")
-    truth.reaches(0, 0, 1.2)
-    deck.field("x, east").fill("2")
-    truth.reaches(2, 0, 1.2)
-    deck.field("Yaw").fill("90")
-    probe.until(lambda: truth.odometry[-1].pose.pose.orientation.z > 0.7)
-    deck.field("Yaw").blur()
-    deck.page.keyboard.press("i")  # forward, which is now north
-    truth.reaches(2, 0.5, 1.2)
-    deck.page.keyboard.press("r")
-    truth.reaches(2, 0.5, 1.7)
+@pytest.fixture(scope="class")
+def session(chromium, tmp_path_factory):
+    with contextlib.closing(Sandbox(tmp_path_factory.mktemp("by_hand"))) as box:
+        stack = box.fly("none", *DECK, "--speed", 3)
+        with contextlib.closing(Tab(chromium)) as tab:
+            yield box, stack, Deck(tab, address_of(stack))
 
-    depths = probe.collect(Image, "camera/depth", NEWEST)
-    deck.click("down")
-    probe.until(lambda: depths and np.isfinite(np.frombuffer(depths[-1].data, np.float32)).all())
-    assert np.frombuffer(depths[-1].data, np.float32) == pytest.approx(1.72, abs=0.1)
-    deck.page.wait_for_function("[...document.images].some(image => image.naturalWidth == 320)")
 
-    deck.click("Land")
-    probe.until(lambda: "disarmed" in events)
-    truth.reaches(2, 0.5, 0.04)
+class TestFlyingByHand:
+    """One stack at three times real time, and one page. Each test starts from a reset."""
 
-    deck.click("Pause")
-    deck.shows("paused")
-    paused = round(float(deck.page.inner_text("[data-figure^=time]").split()[0]) * 1e9)
-    probe.until(lambda: stamp_of(truth.odometry[-1]) == paused)
-    deck.click("Step")
-    probe.until(lambda: stamp_of(truth.odometry[-1]) == paused + LONG_TICK * 1e9)
+    @pytest.fixture
+    def probe(self, session):
+        with contextlib.closing(Probe(session[0].domain)) as probe:
+            yield probe
+
+    @pytest.fixture
+    def deck(self, session, probe):
+        _, stack, deck = session
+        deck.open("Fly")
+        deck.click("Reset")
+        deck.click("Run")
+        deck.page.wait_for_selector("b:text-is('idle')")
+        yield deck
+        assert stack.process.poll() is None and "Traceback" not in stack.output
+        assert not deck.tab.errors
+        assert all(deck.address.removeprefix("http") in url for url in deck.tab.requests)
+
+    def test_buttons_boxes_and_keys_fly_it_and_the_heading_shows(self, deck, probe):
+        truth, events = Truth(probe), probe.events()
+        deck.click("Take off")
+        truth.reaches(0, 0, 1.2)
+        deck.type("x, east", "1.25", then="Tab")
+        deck.type("Yaw", "90")
+        deck.page.wait_for_selector("[data-figure=heading]:text('90° N')")
+        truth.reaches(1.25, 0, 1.2)
+        deck.page.keyboard.press("i")  # forward, which is now north
+        deck.page.keyboard.press("r")
+        truth.reaches(1.25, 0.5, 1.7)
+        deck.click("Land")
+        probe.until(lambda: "disarmed" in events)
+        truth.reaches(1.25, 0.5, 0.04)
+
+    def test_the_active_camera_view_shows(self, deck, probe):
+        deck.click("Take off")
+        Truth(probe).reaches(0, 0, 1.2)
+        depths = probe.collect(Image, "camera/depth", NEWEST)
+        deck.click("down")
+        deck.shows("View: down")
+        probe.until(lambda: depths and np.isfinite(np.frombuffer(depths[-1].data, "f4")).all())
+        assert np.frombuffer(depths[-1].data, "f4") == pytest.approx(1.22, abs=0.1)
+
+    def test_no_panel_covers_a_control(self, deck):
+        deck.page.wait_for_function("[...document.images].some(each => each.naturalWidth == 320)")
+        assert deck.tab.covered_controls() == []
+
+    def test_keys_work_after_a_dropdown_and_a_checkbox(self, deck, probe):
+        truth = Truth(probe)
+        deck.choose("Speed", "5x")
+        deck.page.keyboard.press("r")
+        truth.reaches(0, 0, 0.54)
+        deck.open("View")
+        deck.page.get_by_label("Trail").click()
+        deck.page.keyboard.press("r")
+        truth.reaches(0, 0, 1.04)
+
+    def test_a_density_is_sent_once_and_whole(self, deck, probe):
+        settings = probe.collect(String, "sim/settings", LATCHED)
+
+        def densities():
+            documents = (json.loads(message.data) for message in settings)
+            return [each["simulator"]["conditions"]["air_density"] for each in documents]
+
+        probe.until(lambda: settings)
+        deck.open("Conditions")
+        deck.type("Density", "0.9", then="Escape")
+        deck.type("Density", "0.7", after_each_key=deck.wait_for_a_refresh)
+        probe.until(lambda: 0.7 in densities())
+        assert densities() == [1.225, 0.7]
+        deck.type("Density", "70")
+        deck.shows("70 is out of range; type a value from 0.001 to 10")
+        probe.until(lambda: deck.field("Density").input_value() == "0.7")
+        deck.type("Density", "1.225")
+        probe.until(lambda: densities() == [1.225, 0.7, 1.225])
+
+    def test_a_reload_while_paused_keeps_the_rotors_and_the_plots(self, deck, probe):
+        truth = Truth(probe)
+        deck.click("Take off")
+        truth.reaches(0, 0, 1.2)
+        deck.click("Pause")
+        deck.shows("paused")
+        epoch = probe.latched_json("sim/settings")["epoch_ns"]
+        paused = epoch + round(float(deck.page.inner_text("[data-figure^=time]").split()[0]) * 1e9)
+        probe.until(lambda: stamp_of(truth.odometry[-1]) == paused)
+        deck.click("Step")
+        probe.until(lambda: stamp_of(truth.odometry[-1]) == paused + LONG_TICK * 1e9)
+
+        deck.page.reload()
+        deck.page.wait_for_selector("tr[title] >> nth=3")
+        probe.until(lambda: len(deck.tab.plots()) == 2)
+        position, thrust = sorted((np.array(p["data"]) for p in deck.tab.plots()), key=len)[::-1]
+        assert position[3].min() < 0.5 and position[3, -1] == pytest.approx(1.2, abs=0.02)
+        assert thrust[1:, -1] == pytest.approx(9.81 / 4, abs=0.2)
+        deck.click("Run")
+        probe.until(lambda: stamp_of(truth.odometry[-1]) > paused + LONG_TICK * 1e9)
+
+    def test_a_refused_target_says_why_and_what_to_do(self, deck, probe):
+        truth = Truth(probe)
+        deck.type("x, east", "30")
+        deck.shows("30 is out of range; type a value from -20 to 20")
+        pose = PoseStamped()
+        pose.pose.position.z = 1.0
+        probe.publisher(PoseStamped, "command/pose").publish(pose)
+        deck.page.wait_for_selector("[data-status=commander]:text('an outside node')")
+        deck.page.keyboard.press("i")
+        deck.shows("Target: refused")
+        deck.shows('in charge; press "Back to the programme" first')
+        assert truth.position[0] == pytest.approx(0, abs=0.02)
+
+    def test_a_wreck_is_headlined_as_one(self, deck, probe):
+        truth, events = Truth(probe), probe.events()
+        deck.type("Altitude", "3")
+        truth.reaches(0, 0, 3)
+        rotors = probe.collect(JointState, "rotors/state", NEWEST)
+        deck.open("Conditions")
+        deck.choose("Failed rotor", "rotor 2")
+        probe.until(lambda: "crash" in events and rotors and rotors[-1].velocity[2] < 1)
+        deck.shows("Rotor 2: failed")
+        assert deck.colour_of("crashed") == RED
+        deck.shows("the supervisor")
+        deck.choose("Failed rotor", "none")
+        deck.open("Fly")
+        deck.click("Take off")
+        deck.shows("press Reset to fly again")
+        deck.click("Reset and fly again")
+        truth.reaches(0, 0, 0.04)
+
+
+def test_a_box_keeps_its_text_in_a_mission_whose_end_waits_for_the_browser(sandbox, probe, tab):
+    steps = "[{takeoff: 1}, {goto: {position: [-15, 0, 1], speed: 0.2}}]"
+    (sandbox.folder / "m.yaml").write_text(f"format: 1\nsteps: {steps}")
+    stack = sandbox.fly("m.yaml", *DECK, "--speed", 2, *PAUSED)
+    deck, goals = Deck(tab, address_of(stack)), probe.collect(PoseStamped, "mission/goal")
     deck.click("Run")
-    probe.until(lambda: stamp_of(truth.odometry[-1]) > paused + LONG_TICK * 1e9)
+    probe.until(lambda: float(deck.field("x, east").input_value()) < 0)
+    truth = Truth(probe)
+    deck.type("x, east", "3", then=None)
+    typed_at = truth.position[0]
+    probe.until(lambda: truth.position[0] < typed_at - 0.4)
+    assert deck.field("x, east").input_value() == "3" and not goals
+    deck.page.keyboard.press("Enter")
+    probe.until(lambda: goals)
+    assert [goal.pose.position.x for goal in goals] == [3]
 
-    deck.click("Take off")
-    truth.reaches(2, 0.5, 1.2)
-    rotors = probe.collect(JointState, "rotors/state", NEWEST)
-    deck.open("Conditions")
-    deck.choose("Failed rotor", "rotor 2")
-    probe.until(lambda: "crash" in events and rotors and rotors[-1].velocity[2] < 1)
-    deck.shows("Rotor 2: failed")
-    deck.open("Fly")
-    deck.click("Reset")
-    truth.reaches(0, 0, 0.04)
-    assert stack.process.poll() is None and "Traceback" not in stack.output and not tab.errors
-    assert all(address.removeprefix("http") in request for request in tab.requests)
+    deck.click("Disarm")
+    deck.shows("the flight is over")
+    assert deck.colour_of("crashed") == RED
+    deck.page.reload()
+    deck.page.wait_for_selector("tr[title] >> nth=3")
+    deck.click("Run")
+    deck.shows("the flight is over; press Reset to fly again")
+    assert stack.process.poll() is None
+    tab.close()
+    assert stack.summary(1)["outcome"] == "crashed"
 
 
-def test_editing_and_downloading(sandbox, probe, tab):
-    stack = sandbox.fly("none", *DECK, "--world", "course", "--speed", 0.2)
+@pytest.mark.parametrize("fleet", [(), ("--vehicles", 2)])
+def test_a_stack_that_is_kept_open_flies_again_and_has_its_last_summary(sandbox, probe, fleet):
+    mission = sandbox.folder / "m.yaml"
+    mission.write_text(SHORT_MISSION)
+    keep_open = probe.node.create_publisher(Empty, "sim/keep_open", 1)
+    outcomes = probe.collect(String, f"{'uav1/' * bool(fleet)}sim/outcome", LATCHED)
+    stack = sandbox.fly(mission, *fleet, *LONG_TICKS, "--speed", 0, "--record", "bag")
+
+    def ends():
+        return [end for each in outcomes if (end := json.loads(each.data))["ended_as"]]
+
+    probe.until(ends)
+    assert ends() == [{"epoch_ns": 0, "outcome": "completed", "ended_as": "completed"}]
+    assert "call sim/reset" in probe.call(Trigger, "sim/step").message
+    probe.trigger("sim/reset")
+    probe.until(lambda: len(ends()) == 2)
+    if fleet:
+        stack.process.send_signal(signal.SIGINT)
+    else:
+        probe.node.destroy_publisher(keep_open)
+    summary = stack.summary(130 if fleet else 0)
+    assert summary["outcome"] == "completed" and summary["sim_time"] == pytest.approx(0.3, abs=0.03)
+
+
+def test_editing_and_downloading_after_the_missions_end(sandbox, probe, tab):
+    (sandbox.folder / "m.yaml").write_text(SHORT_MISSION)
+    stack = sandbox.fly("m.yaml", *DECK, "--world", "course", *PAUSED)
     deck = Deck(tab, address_of(stack))
+    deck.click("Run")
+    deck.shows("Reset and fly again")
+    assert deck.colour_of("completed") == GREEN
     descriptions = probe.collect(String, "vehicle/description", LATCHED)
     deck.open("Vehicle")
     deck.choose("Preset", "hexa")
     deck.shows("hexa: 6 rotors")
     for text, explanation in (("1,5", "Mass, kg: "), ("50", "cannot lift itself")):
-        deck.field("Mass, kg").fill(text)
+        deck.type("Mass, kg", text)
         deck.shows(explanation)
     deck.click("Apply and reset")
-    deck.field("Ct").fill("twelve")
+    deck.type("Ct", "twelve")
     deck.shows("Ct: ")
-    deck.field("Ct").fill("0.12")
+    deck.type("Ct", "0.12")
     deck.shows("cannot lift itself")
-    deck.field("Mass, kg").fill("1.7")
-    deck.shows("6 rotors, 1.7 kg")
-    deck.click("Apply and reset")
+    deck.type("Mass, kg", "1.7", then=None)  # the click commits it
+    deck.page.get_by_role("button", name="Apply and reset").click()
     probe.until(lambda: len(descriptions) > 1)
     probe.until(lambda: deck.field("Preset").input_value() == "as it flies")
     assert len(descriptions) == 2  # the refused values never reached the flight
@@ -150,17 +312,19 @@ def test_editing_and_downloading(sandbox, probe, tab):
     assert flown.rotors[5].kf == pytest.approx(0.12 * 1.225 * diameter**4 / math.tau**2)
     vehicle = deck.download("Download vehicle", sandbox.folder)
     assert load_vehicle(vehicle) == flown
+    deck.type("Diameter, m", "0.4")
+    deck.shows("overlap by")
 
     settings = probe.collect(String, "sim/settings", LATCHED)
     deck.open("Conditions")
-    deck.field("Wind north").fill("3")
+    deck.type("Wind north", "3")
     probe.until(lambda: settings and '"wind": [0.0, 3.0, 0.0]' in settings[-1].data)
-    deck.field("Density").fill("1.1")
-    probe.until(lambda: '"air_density": 1.1,' in settings[-1].data)
     world = deck.download("Download conditions", sandbox.folder)
     assert load_world(world).conditions.wind == (0, 3, 0)
     assert load_world(world).obstacles == load_world("course").obstacles
+    tab.close()
     assert fly("hover", vehicle=vehicle, world=world, duration=4).outcome == "completed"
+    assert stack.summary()["outcome"] == "completed"
 
 
 def test_a_taken_port_two_tabs_and_a_closed_one_leave_the_flight_as_it_is(sandbox, probe, tab):
@@ -175,7 +339,7 @@ def test_a_taken_port_two_tabs_and_a_closed_one_leave_the_flight_as_it_is(sandbo
     other.close()
     deck.click("Run")
     assert stack.summary()["trace_sha256"] == fly(duration=2).trace_sha256
-    deck.shows("the flight is over")
+    deck.shows("the stack has ended")
     assert not sandbox.survivors()
 
 

@@ -42,4 +42,4 @@ def _draw(plot: Plot, chart: Chart) -> None:
     values = np.column_stack([np.broadcast_to(column, chart.time.shape) for column in columns])
     last = len(chart.time) - 1
     rows = [*range(0, last, math.ceil(last / _MOST_POINTS)), last]
-    plot.show(chart.time[rows], values[rows].round(6))  # or round-off would fill a level plot
+    plot.show(chart.time[rows], values[rows])

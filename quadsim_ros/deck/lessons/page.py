@@ -13,7 +13,7 @@ from quadsim_ros.deck.lessons.charts import Charts
 from quadsim_ros.deck.lessons.sliders import Sliders, describe
 from quadsim_ros.deck.lessons.texts import TEXTS
 from quadsim_ros.deck.player import Player
-from quadsim_ros.deck.server import on_server_thread
+from quadsim_ros.deck.server import Server, on_server_thread
 from quadsim_ros.deck.take import Take, Track
 from quadsim_ros.events import WARNING
 from quadsim_ros.specs.errors import InputError
@@ -27,7 +27,7 @@ _KEY = "Against time in s. Dashed in colour: commands. In grey: theory."
 class LessonsPage:
     """Each lesson keeps its own tuning, as their defaults differ."""
 
-    def __init__(self, server: viser.ViserServer) -> None:
+    def __init__(self, server: Server) -> None:
         self._server = server
         self._outcomes: dict[str, Outcome] = {}
         self._name, self._moved = "", False
@@ -64,7 +64,7 @@ class LessonsPage:
         return self._outcomes[self._name]
 
     def _build(self) -> None:
-        self.player = Player(self._server)
+        self.player = Player(self._server, width=606)
         self._add_lesson_panel(self._server.gui)
         self._add_plots_panel(self._server.gui)
 
@@ -83,7 +83,7 @@ class LessonsPage:
         when(turn.on_click, lambda button: self._turn(1 if button == "Next" else -1))
         when(restore.on_click, lambda _: self._restore())
         for slider in self._sliders.handles:
-            when(slider.on_update, lambda _: setattr(self, "_moved", True))
+            when(self._server.boxes.on_input(slider), lambda _: setattr(self, "_moved", True))
 
     def _add_plots_panel(self, gui: viser.GuiApi) -> None:
         panel = gui.add_panel()
@@ -92,7 +92,8 @@ class LessonsPage:
             gui.add_html(readouts.remark(_KEY))
         with panel.add_tab("View", viser.Icon.EYE):
             self.player.stage.add_controls()
-        panel.float(x=10, y=10, width=370)
+        panel.dock_left()  # floating, it would cover the time line of a low window
+        panel.set_width(350)
         self._charts = Charts(gui, plots)
         self.player.on_time(self._charts.point_at)
         self.player.when(self._flight.on_update, lambda _: self._watch())

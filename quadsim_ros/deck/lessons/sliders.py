@@ -23,7 +23,7 @@ class Sliders:
 
     def read(self) -> Tuning:
         """Raises InputError if the values are impossible together."""
-        lag, x, y, z, step = (round(_within(slider) / 1000, 7) for slider in self.handles)
+        lag, x, y, z, step = (round(slider.value / 1000, 7) for slider in self.handles)
         return Tuning(lag, (x, y, z), step)
 
     def show(self, tuning: Tuning) -> None:
@@ -39,8 +39,3 @@ def describe(tuning: Tuning) -> str:
 
 def _thousandths(tuning: Tuning) -> list[float]:
     return [round(1000 * value, 4) for value in (tuning.lag, *tuning.inertia, tuning.step)]
-
-
-def _within(slider: _Slider) -> float:
-    """Its box takes any number while it is being typed in."""
-    return min(max(slider.value, slider.min), slider.max)

@@ -2,13 +2,15 @@
 
 import functools
 import time
+from collections.abc import Callable
 from typing import Any
 
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.craft_state import Remote
 from quadsim_ros.deck.live.desk import Desk
 from quadsim_ros.deck.live.files import world_file
-from quadsim_ros.specs.schema import AUTO
+from quadsim_ros.specs.schema import AUTO, rules
+from quadsim_ros.specs.world import Conditions
 
 _SETTLES = 0.5  # s of wall time; until then an echo of an earlier value would drag a slider back
 
@@ -38,12 +40,17 @@ class ConditionsPanel:
         )
 
         for name, slider in self._scalars.items():
-            desk.when(slider.on_update, functools.partial(self._set, name))
+            self._watch(slider, name, functools.partial(self._set, name))
         for slider in self._wind:
-            desk.when(slider.on_update, self._set_wind)
+            self._watch(slider, "wind", self._set_wind)
         desk.when(self._own_drag.on_update, self._set_own_drag)
         desk.when(self._failed.on_update, self._fail)
         desk.when(download.on_click, self._download)
+
+    def _watch(self, slider: Any, name: str, action: Callable[[Remote, Any], None]) -> None:
+        """A box takes whatever the simulator allows, which is more than its slider spans."""
+        slider.precision, rule = 4, rules(Conditions)[name][1]
+        self._desk.when(self._desk.boxes.on_input(slider, (rule.low, rule.high)), action)
 
     def refresh(self) -> None:
         state = self._desk.state

@@ -25,7 +25,9 @@ class CraftState:
     vehicle: Vehicle | None = None
     world: World | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # sim/settings
-    summary: dict[str, Any] | None = None
+    outcome: str = ""  # this vehicle's; empty until something fails or its mission is finished
+    ended_as: str = ""  # once the flight is over; in a fleet, the outcome of the whole
+    has_stack_ended: bool = False
     pose: Pose | None = None  # its time counts from the last reset
     speed: float = 0.0
     setpoint: tuple[Vector, float] | None = None  # position and yaw
@@ -33,12 +35,14 @@ class CraftState:
     rotors: tuple[RotorReading, ...] = ()
     battery: BatteryReading | None = None
     mission: dict[str, str] = field(default_factory=dict)  # the values of mission/status
-    commander: str = ""
+    commander: str = ""  # as controller/status has it
+    armed: bool | None = None  # None if nothing has said
     saturated: bool = False
     simulator_state: str = ""  # "paused", "waiting", or else it runs
     real_time_factor: float = 0.0
     events: tuple[Event, ...] = ()
     image: NDArray[np.uint8] | None = None
+    image_stamp: int = 0  # ns
 
     def setting(self, path: str, default: Any = None) -> Any:
         value: Any = self.settings
@@ -61,4 +65,7 @@ class Remote(Protocol):
     def go_to(self, position: Vector, yaw: float) -> None: ...
 
     def watch(self, details: bool, camera: bool) -> None:
-        """Subscribe only to what is on a screen: the simulator builds nothing else."""
+        """Read the details only of the selected vehicle, and render only for a screen."""
+
+    def keep_open(self, wanted: bool) -> None:
+        """Whether the stack is to wait for a reset when the flight ends."""

@@ -8,13 +8,15 @@ from typing import Any
 import viser
 
 from quadsim_ros.deck.live.craft_state import Answered, CraftState, Remote
+from quadsim_ros.deck.refusals import show_refusal
+from quadsim_ros.deck.server import Server
 
 
 class Desk:
     """Actions are queued, and run at the start of a frame, when the vehicle is known."""
 
-    def __init__(self, server: viser.ViserServer) -> None:
-        self.server, self.gui = server, server.gui
+    def __init__(self, server: Server) -> None:
+        self.gui, self.boxes = server.gui, server.boxes
         self.remote: Remote | None = None
         self._actions: queue.SimpleQueue[tuple[Any, Callable[[], None]]] = queue.SimpleQueue()
         self._asker: viser.ClientHandle | None = None
@@ -51,9 +53,7 @@ class Desk:
 
         def tell(reason: str) -> None:
             if asker:
-                asker.add_notification(
-                    f"{title}: refused", reason, color="red", auto_close_seconds=8
-                )
+                show_refusal(asker, title, reason)
 
         return self.if_refused(tell)
 

@@ -8,12 +8,14 @@ import viser
 
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.deck import readouts
+from quadsim_ros.deck.live.clearance import overlap_warning
 from quadsim_ros.deck.live.craft_state import Remote
 from quadsim_ros.deck.live.desk import Desk
 from quadsim_ros.deck.live.edits import GROUPS, edited, shown_value
 from quadsim_ros.deck.live.files import vehicle_file
-from quadsim_ros.events import ERROR
+from quadsim_ros.events import ERROR, WARNING
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.new_file import OutputError, write_file
 from quadsim_ros.specs.presets import presets
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
@@ -37,7 +39,7 @@ class EditorPanel:
             self._labels |= labels
         desk.when(self._preset.on_update, self._choose)
         for field in self._fields.values():
-            desk.when(field.on_update, lambda *_: self._preview())
+            desk.when(desk.boxes.on_input(field), lambda *_: self._preview())
         desk.when(actions.on_click, self._act)
 
     def refresh(self) -> None:
@@ -65,7 +67,9 @@ class EditorPanel:
         if problem := capability.problem():
             self._refuse(problem)
             return None
-        self._verdict.content = readouts.remark(_figures(vehicle, capability))
+        warnings = [(WARNING, text) for text in [overlap_warning(vehicle)] if text]
+        figures = readouts.remark(_figures(vehicle, capability))
+        self._verdict.content = figures + readouts.alerts(warnings)
         return vehicle
 
     def _choose(self, remote: Remote, name: str) -> None:
@@ -79,7 +83,10 @@ class EditorPanel:
             name = re.sub(r"[^\w-]+", "_", vehicle.name)
             return self._desk.download(f"{name}.yaml", vehicle_file(vehicle))
         path = self._folder / f"vehicle{next(self._numbers)}.yaml"
-        path.write_text(vehicle_file(vehicle), encoding="utf-8")
+        try:
+            write_file(path, vehicle_file(vehicle))
+        except OutputError as error:
+            return self._refuse(str(error))
         remote.set_parameters({"vehicle": str(path)}, self._desk.if_refused(self._refuse))
 
     def _refuse(self, reason: str) -> None:

@@ -6,8 +6,10 @@ import time
 from typing import Any
 
 from quadsim_ros.deck import readouts
+from quadsim_ros.deck.boxes import UNLIMITED
 from quadsim_ros.deck.live.craft_state import Remote
 from quadsim_ros.deck.live.desk import Desk
+from quadsim_ros.deck.live.status import goal_refusal_of, refusal_of
 from quadsim_ros.physics.vectors import clamp
 from quadsim_ros.specs.settings import OperatorSettings
 
@@ -27,6 +29,7 @@ _NUDGES: dict[Any, tuple[str, tuple[float, ...]]] = {
 }
 _KEYS = "Keys: I K forward and back, J L sideways, R F up and down, U O turn, P pause."
 _GOAL_ARRIVES = 1.0  # s of wall time
+_ROUND_OFF = 1e-6  # m
 
 
 class FlyingPanel:
@@ -39,10 +42,17 @@ class FlyingPanel:
         desk.when(resume.on_click, lambda remote, _: self._order(remote, "Back to the programme"))
         self._targets = [
             gui.add_slider(label, -180.0, 180.0, step, 0.0)
-            for label, step in (("x, east", 0.1), ("y, north", 0.1), ("Altitude", 0.1), ("Yaw", 1))
+            for label, step in (
+                ("x, east", 0.1),
+                ("y, north", 0.1),
+                ("Altitude", 0.1),
+                ("Yaw", 1.0),
+            )
         ]
         for axis, slider in enumerate(self._targets):
-            desk.when(slider.on_update, functools.partial(self._aim, axis))
+            slider.precision = 2
+            typed = desk.boxes.on_input(slider, UNLIMITED if slider.label == "Yaw" else None)
+            desk.when(typed, functools.partial(self._aim, axis))
         for key, (name, step) in _NUDGES.items():
             command = gui.add_command(f"Nudge {name}", hotkey=key)
             desk.when(command.on_trigger, functools.partial(self._nudge, step))
@@ -65,7 +75,7 @@ class FlyingPanel:
             if state.mission.get("state") != "goal" and state.simulator_state != "paused":
                 self._goal = None
             for slider, value in zip(self._targets, self._target(), strict=True):
-                slider.value = round(clamp(value, slider.min, slider.max), 1) + 0.0
+                slider.value = round(value, 2 if self._goal else 1) + 0.0
         lines = (f"{e.time:.1f} s  {e.kind}: {e.detail}" for e in reversed(state.events[-6:]))
         self._log.content = readouts.remark("\n".join(lines))
 
@@ -89,11 +99,19 @@ class FlyingPanel:
         return [*position, math.degrees(yaw)]
 
     def _send(self, remote: Remote, goal: list[float]) -> None:
+        refuse = functools.partial(self._desk.refusals("Target"), False)
+        if refusal := refusal_of(remote.state) or goal_refusal_of(remote.state):
+            return refuse(refusal)
         goal[3] = math.remainder(goal[3], 360)
         x, y, z, yaw = self._goal = [
             clamp(value, slider.min, slider.max)
             for value, slider in zip(goal, self._targets, strict=True)
         ]
+        if math.dist(goal, self._goal) > _ROUND_OFF:
+            refuse(
+                f"it is held to {x:.4g}, {y:.4g}, {z:.4g} m; "
+                "the parameters mission.operator.* set the range and the altitudes"
+            )
         self._goal_sent_at, self._goal_owner = time.monotonic(), remote
         remote.go_to((x, y, z), math.radians(yaw))
 
@@ -119,6 +137,9 @@ class FlyingPanel:
         return goal
 
     def _order(self, remote: Remote, label: str) -> None:
+        stops_a_wreck = label == "Disarm" and not remote.state.ended_as
+        if not stops_a_wreck and (refusal := refusal_of(remote.state)):
+            return self._desk.refusals(label)(False, refusal)
         self._goal = None
         remote.trigger(f"mission/{_SERVICES.get(label, 'resume')}", self._desk.refusals(label))
 
@@ -128,6 +149,9 @@ class FlyingPanel:
         elif label in ("Step", "Reset"):
             self._goal = None if label == "Reset" else self._goal
             remote.trigger(f"sim/{label.lower()}", self._desk.refusals(label))
+
+    def reset(self, remote: Remote, _: object) -> None:
+        self._steer_time(remote, "Reset")
 
     def _toggle_pause(self, remote: Remote, _: object) -> None:
         self._steer_time(remote, "Run" if remote.state.simulator_state == "paused" else "Pause")

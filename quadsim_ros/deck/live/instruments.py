@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import viser
 
-from quadsim_ros.deck import readouts
+from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.live.craft_state import Remote
 from quadsim_ros.deck.live.desk import Desk
 from quadsim_ros.deck.plots import Curve, Plot, PlotSets
@@ -17,20 +17,29 @@ from quadsim_ros.specs.settings import RESERVE
 
 _WINDOW, _SPACING = 20.0, 0.04  # s of the plots
 _NO_PICTURE = "No picture yet." if numba_version() else "The camera needs Numba."
+_OLD_PICTURE = "The picture follows when time runs."
+_NO_READING = "No reading yet; one comes when time runs."
+_CAMERA_PANEL = "div:has(>div>[data-camera])"
 
 
 class CameraPanel:
     def __init__(self, desk: Desk) -> None:
         self._desk, self._shown = desk, desk.state.image
+        self._views = desk.gui.add_button_group("View", list(VIEWS))
+        desk.when(self._views.on_click, self._turn)
         self._picture = desk.gui.add_image(
             np.zeros((3, 4, 3), np.uint8), format="jpeg", jpeg_quality=80
         )
         self._remark = desk.gui.add_html("")
-        desk.when(desk.gui.add_button_group("View", list(VIEWS)).on_click, self._turn)
 
     def refresh(self) -> None:
-        image = self._desk.state.image
-        self._remark.content = readouts.remark(_NO_PICTURE) if image is None else ""
+        state = self._desk.state
+        image, view = state.image, state.setting("simulator.camera.view", "")
+        stands = state.simulator_state == "paused" or state.ended_as
+        is_old = stands and state.image_stamp < state.setting("view_since_ns", 0)
+        remark = _NO_PICTURE if image is None else _OLD_PICTURE if is_old else ""
+        self._views.label = f"View: {view}"
+        self._remark.content = _camera_style(view) + (remark and readouts.remark(remark))
         self._picture.visible = image is not None
         if image is not None and image is not self._shown:
             self._shown, stride = image, math.ceil(image.shape[1] / 640)
@@ -38,6 +47,16 @@ class CameraPanel:
 
     def _turn(self, remote: Remote, view: str) -> None:
         remote.set_parameters({"camera.view": view}, self._desk.refusals("Camera"))
+
+
+def _camera_style(view: str) -> str:
+    """Fills the button of the active view, and keeps a tall picture off the panel below."""
+    place = list(VIEWS).index(view) + 1 if view in VIEWS else 0
+    return (
+        f"<style data-camera>{_CAMERA_PANEL} .mantine-Button-root:nth-child({place})"
+        f"{{background:{palette.CURVES[0]};color:#000}}"
+        f"{_CAMERA_PANEL} img{{max-height:max(100vh - 460px,120px);margin:auto}}</style>"
+    )
 
 
 class PowerPanel:
@@ -48,7 +67,8 @@ class PowerPanel:
         state = self._desk.state
         low = state.setting("mission.low_charge", RESERVE)
         gauge = readouts.battery_gauge(state.battery, low) if state.battery else ""
-        self._html.content = readouts.rotor_table(state.rotors) + gauge
+        table = readouts.rotor_table(state.rotors) if state.rotors else readouts.remark(_NO_READING)
+        self._html.content = table + gauge
 
 
 class PlotsPanel:
@@ -81,7 +101,7 @@ class PlotsPanel:
 
     def refresh(self) -> None:
         if self._rows:
-            rows = np.array(self._rows).round(3)  # or a steady value's last digits fill the plot
+            rows = np.array(self._rows)
             self._position.show(rows[:, 0], rows[:, 1:7])
             for plot in self._thrusts:
                 plot.show(rows[:, 0], rows[:, 7:])
@@ -97,6 +117,7 @@ class Instruments:
         with self.panels["Plots"].add_tab("Plots", viser.Icon.CHART_LINE) as tab:
             self.plots = PlotsPanel(desk, tab)
         camera, rotors, plots = self.panels.values()
-        camera.float(x=-10, y=10, width=330)
-        rotors.float(x=10, y=-10, width=290)
-        plots.float(x=-10, y=-10, width=330)
+        # The top left corner stays free for refusals.
+        camera.float(x=-10, y=10, width=310)
+        rotors.float(x=-10, y=-10, width=310)
+        plots.float(x=10, y=-10, width=340)

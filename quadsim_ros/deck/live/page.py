@@ -16,15 +16,17 @@ from quadsim_ros.deck.live.flying import FlyingPanel
 from quadsim_ros.deck.live.instruments import Instruments
 from quadsim_ros.deck.live.status import status_html, warnings_of
 from quadsim_ros.deck.live.tracker import Tracker
-from quadsim_ros.deck.server import on_server_thread
+from quadsim_ros.deck.server import Server, on_server_thread
 from quadsim_ros.deck.stage import Stage
+from quadsim_ros.events import ERROR
 
 FRAME_PERIOD = 1 / 30  # s of wall time
 _SLOWER = 5  # frames for each update of text, plots and trails
+_OTHERS_SHOWN = 5  # failures of the vehicles that are not selected
 
 
 class LivePage:
-    def __init__(self, server: viser.ViserServer, folder: Path) -> None:
+    def __init__(self, server: Server, folder: Path) -> None:
         self._server, gui = server, server.gui
         desk = self._desk = Desk(server)
         self._stage, self._frames = Stage(server), itertools.count()
@@ -32,10 +34,12 @@ class LivePage:
         self._choice = gui.add_dropdown("Selected", [""], visible=False)
         desk.when(self._choice.on_update, lambda _, name: self._select(name))
         self._status = gui.add_html("")
+        self._again = gui.add_button("Reset and fly again", icon=viser.Icon.RESTORE, visible=False)
         self._instruments, tabs = Instruments(desk), gui.add_tab_group()
         self._warnings = gui.add_html("")
         with tabs.add_tab("Fly"):
             flying = FlyingPanel(desk)
+        desk.when(self._again.on_click, flying.reset)
         with tabs.add_tab("Conditions"):
             conditions = ConditionsPanel(desk)
         with tabs.add_tab("Vehicle"):
@@ -60,10 +64,12 @@ class LivePage:
         selected = self._stage.selected
         self._desk.remote = None if selected is None else remotes[selected]
         self._desk.run_actions()
-        watched = bool(self._server.get_clients())
+        watched, is_open = bool(self._server.get_clients()), self._server.is_open()
+        shows_camera = is_open and self._instruments.panels["Camera"].visible
         for name, remote in remotes.items():
-            details = watched and name == selected
-            remote.watch(details, details and self._instruments.panels["Camera"].visible)
+            remote.keep_open(is_open)
+            remote.watch(name == selected, name == selected and shows_camera)
+        self._instruments.plots.sample()
         frame = next(self._frames)
         slow = whole or frame % _SLOWER == 0
         if not (watched or slow):  # with nobody there, just enough to keep the trails
@@ -72,14 +78,24 @@ class LivePage:
             for name, tracker in self._trackers.items():
                 tracker.follow(remotes[name].state, with_trail=slow)
             self._stage.centre()
-        self._instruments.plots.sample()
         if frame % 2:
             self._instruments.camera.refresh()
         if slow:
-            self._status.content = status_html(self._desk.state)
-            self._warnings.content = readouts.banner(warnings_of(self._desk.state))
+            self._show_status(remotes)
             for panel in self._panels:
                 panel.refresh()
+
+    def _show_status(self, remotes: Mapping[str, Remote]) -> None:
+        state = self._desk.state
+        self._status.content = status_html(state, f"time, at {state.real_time_factor:.1f}x")
+        needs_reset = bool(state.ended_as) or state.outcome in ("crashed", "failsafe")
+        self._again.visible = needs_reset and not state.has_stack_ended
+        others = [
+            (ERROR, f"{name}: {remote.state.outcome}")
+            for name, remote in remotes.items()
+            if remote.state is not state and remote.state.outcome not in ("", "completed")
+        ]
+        self._warnings.content = readouts.banner(warnings_of(state) + others[:_OTHERS_SHOWN])
 
     def _cast(self, remotes: Mapping[str, Remote]) -> None:
         for name in self._trackers.keys() - remotes.keys():

@@ -1,16 +1,32 @@
 """The state of the flight, and its warnings, at the top of the page."""
 
-from quadsim_ros.deck import readouts
+import math
+
+from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.live.craft_state import CraftState
 from quadsim_ros.events import ERROR, INFO, WARNING
+from quadsim_ros.mission.operator import REFUSALS
+from quadsim_ros.physics.quaternions import quaternion, tilt
 from quadsim_ros.specs.settings import RESERVE
 
 _SATURATION_SHOWS = 1.5  # s after its event, since it may be over before the next frame
+_AT_REST, _TIPPED = 0.5, math.radians(45)  # m/s, rad
+_FAILURES = {"crash": "Crashed", "failsafe": "Failsafe", "off_track": "Off track"}  # by event
+_COMMANDERS = {
+    "programme": "the programme",
+    "operator": "the operator",
+    "mission": "the mission",
+    "supervisor": "the supervisor",
+    "pilot": "the pilot",
+    "outside": "an outside node",
+}
 
 
 def warnings_of(state: CraftState) -> list[tuple[int, str]]:
-    found = [(ERROR, f"Crashed: {e.detail}") for e in state.events if e.kind == "crash"][:1]
-    found += [(ERROR, f"Failsafe: {e.detail}") for e in state.events if e.kind == "failsafe"][:1]
+    firsts = {event.kind: event.detail for event in reversed(state.events)}
+    found = [
+        (ERROR, f"{name}: {firsts[kind]}") for kind, name in _FAILURES.items() if kind in firsts
+    ]
     now = state.pose.time if state.pose else 0.0
     lately = any(e.kind == "saturation" and now - e.time < _SATURATION_SHOWS for e in state.events)
     if state.saturated or lately:
@@ -28,16 +44,62 @@ def warnings_of(state: CraftState) -> list[tuple[int, str]]:
     return found
 
 
-def status_html(state: CraftState) -> str:
+def status_html(state: CraftState, time_label: str) -> str:
     if not (pose := state.pose):
-        return readouts.headline("waiting", "for a simulator", WARNING)
-    armed = state.mission.get("armed") == "1"
-    title, level = state.mission.get("state", "no mission"), INFO
-    detail = f"armed, {state.commander or 'outside'}" if armed else "disarmed"
-    if state.summary:
-        title, detail = state.summary["outcome"], "the flight is over"
-        level = INFO if title == "completed" else ERROR
-    elif state.simulator_state in ("paused", "waiting"):
-        title, level = state.simulator_state, WARNING
-    figures = readouts.figures(pose, state.speed, f"time, at {state.real_time_factor:.1f}x")
-    return readouts.headline(title, detail, level) + figures
+        return readouts.headline("waiting", palette.CAUTION, "for a simulator", "nobody")
+    figures = readouts.figures(pose, state.speed, time_label)
+    return readouts.headline(*headline_of(state), commander_of(state)) + figures
+
+
+def headline_of(state: CraftState) -> tuple[str, str, str]:
+    """The title, its colour and a detail. Only the simulator's "completed" is green."""
+    if state.ended_as:
+        title = state.outcome if state.ended_as == "completed" and state.outcome else state.ended_as
+        detail = "the stack has ended" if state.has_stack_ended else "the flight is over"
+        return title, _colour_of(title), detail
+    step = state.mission.get("state") or "no mission"
+    step = "finished" if step == "completed" else step  # however it went
+    arming = {True: "armed", False: "disarmed", None: ""}[state.armed]
+    stopped = state.simulator_state if state.simulator_state in ("paused", "waiting") else ""
+    if state.outcome:
+        return state.outcome, _colour_of(state.outcome), _listed(stopped or step, arming)
+    if stopped:
+        return stopped, palette.CAUTION, _listed(step, arming)
+    return step, palette.PLAIN, arming
+
+
+def commander_of(state: CraftState) -> str:
+    autopilot = state.setting("simulator.autopilot", "builtin")
+    if autopilot != "builtin":
+        return "your autopilot" if autopilot.startswith("external") else f"the {autopilot} firmware"
+    commander = state.commander
+    if commander == "mission":  # which the controller says of the programme and the operator alike
+        by_state = "operator" if state.mission.get("state") == "goal" else commander
+        commander = state.mission.get("in_command", by_state)
+    return _COMMANDERS.get(commander, "nobody")
+
+
+def refusal_of(state: CraftState) -> str:
+    """Why no command can move the vehicle now, and what to do; empty if one can."""
+    if state.ended_as:
+        return f"the flight is over ({state.ended_as}); press Reset to fly again"
+    if state.outcome == "crashed" and state.pose and state.speed < _AT_REST:
+        is_tipped = tilt(quaternion(state.pose.orientation)) > _TIPPED
+        return "the vehicle has crashed and tipped over; press Reset to fly again" * is_tipped
+    return ""
+
+
+def goal_refusal_of(state: CraftState) -> str:
+    """A goal is a message, so the mission cannot answer it."""
+    if not state.mission:
+        return "no mission node takes a target; start the stack with quadsim fly"
+    by_supervisor = state.mission.get("failsafe") == "1"
+    return REFUSALS.get("supervisor" if by_supervisor else state.mission.get("state", ""), "")
+
+
+def _colour_of(outcome: str) -> str:
+    return {"completed": palette.GOOD, "interrupted": palette.CAUTION}.get(outcome, palette.ALARM)
+
+
+def _listed(*words: str) -> str:
+    return ", ".join(filter(None, words))

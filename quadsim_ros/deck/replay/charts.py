@@ -84,7 +84,7 @@ class Charts:
             self._page, grid = page, np.linspace(*page, _POINTS)
             for plot, chart in self._plots:
                 parts = [resampled(*series, grid + replayed.origin) for series in chart.series]
-                plot.show(grid, np.hstack(parts).round(3))
+                plot.show(grid, np.hstack(parts))
         self._cursor.show(time, *page)
 
     def _build(self, replayed: Replayed) -> None:

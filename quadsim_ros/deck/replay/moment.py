@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.craft_state import CraftState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.deck.take import SAME_INSTANT, Track, row_at
-from quadsim_ros.events import ERROR, INFO
+from quadsim_ros.events import ERROR
 
 _Value = TypeVar("_Value")
+_FAILURES = ("crashed", "failsafe", "off_track")  # the worst first
 
 
 def state_at(replayed: Replayed, track: Track, time: float) -> CraftState:
@@ -32,8 +32,10 @@ def state_at(replayed: Replayed, track: Track, time: float) -> CraftState:
     state.events = tuple(replace(e, time=e.time - epoch) for e in recording.events[first:last])
     state.mission = {"state": _latest(recording.states, stamp, "")}
     state.rotors = _rotors(replayed, stamp)
-    if time >= replayed.tracks[-1].time[-1]:
-        state.summary = recording.summary
+    state.commander = "mission" if recording.states else ""
+    _follow_events(state)
+    if time >= replayed.tracks[-1].time[-1] and recording.summary:
+        state.ended_as = str(recording.summary.get("outcome", ""))
     if battery := recording.battery:
         row = max(row_at(battery.time, stamp), 0)
         columns = battery.voltage, battery.current, battery.percentage
@@ -41,15 +43,24 @@ def state_at(replayed: Replayed, track: Track, time: float) -> CraftState:
     return state
 
 
-def status_html(state: CraftState) -> str:
-    assert state.pose
-    assert state.vehicle
-    title, level = state.mission["state"] or "replay", INFO
-    if state.summary and "outcome" in state.summary:
-        title = str(state.summary["outcome"])
-        level = INFO if title == "completed" else ERROR
-    figures = readouts.figures(state.pose, state.speed, "flight time")
-    return readouts.headline(title, state.vehicle.name, level) + figures
+def _follow_events(state: CraftState) -> None:
+    """A bag has the simulator's outcome only for its end. Before that, its events tell."""
+    is_ours = state.setting("simulator.autopilot", "builtin") == "builtin"
+    failures = set()
+    for event in state.events:
+        if event.kind in ("armed", "disarmed"):
+            state.armed = event.kind == "armed"
+        elif event.kind == "command":
+            state.commander = event.detail.rpartition(" ")[2]
+        elif event.kind in ("crash", "collision") and event.level == ERROR:
+            failures.add("crashed")
+        elif event.kind == "failsafe":
+            failures.add("failsafe")
+        elif event.kind == "off_track" and is_ours:
+            failures.add("off_track")
+    if any(event.kind == "failsafe" for event in state.events):
+        state.commander = "supervisor"
+    state.outcome = next((each for each in _FAILURES if each in failures), "")
 
 
 def _rotors(replayed: Replayed, stamp: float) -> tuple[RotorReading, ...]:

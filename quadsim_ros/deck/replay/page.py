@@ -6,19 +6,20 @@ import viser
 
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.craft_state import CraftState
-from quadsim_ros.deck.live.status import warnings_of
+from quadsim_ros.deck.live.status import status_html, warnings_of
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.replay.charts import Charts
 from quadsim_ros.deck.replay.event_list import EventList, events_of
 from quadsim_ros.deck.replay.loading import Replayed
-from quadsim_ros.deck.replay.moment import state_at, status_html
+from quadsim_ros.deck.replay.moment import state_at
+from quadsim_ros.deck.server import Server
 from quadsim_ros.deck.take import Take
 from quadsim_ros.events import WARNING
 from quadsim_ros.specs.settings import RESERVE
 
 
 class ReplayPage:
-    def __init__(self, server: viser.ViserServer, fleet: Sequence[Replayed]) -> None:
+    def __init__(self, server: Server, fleet: Sequence[Replayed]) -> None:
         gui, player = server.gui, Player(server)
         self.player, self._fleet = player, {each.name: each for each in fleet}
         self._shown: Replayed | None = None
@@ -33,7 +34,7 @@ class ReplayPage:
         with rotors.add_tab("Rotors and battery", viser.Icon.PROPELLER):
             self._power = gui.add_html("")
         events.float(x=10, y=10, width=290)
-        rotors.float(x=10, y=-165, width=290)  # above the player
+        rotors.float(x=-10, y=10, width=290)
         self._charts = Charts(gui, player, tabs.add_tab("Plots"))
         with tabs.add_tab("View"):
             player.stage.add_controls()
@@ -46,7 +47,7 @@ class ReplayPage:
         if replayed is not self._shown:
             self._select(replayed)
         state = state_at(replayed, self.player.take.track(replayed.name, time), time)
-        self._status.content = status_html(state)
+        self._status.content = status_html(state, "flight time")
         self._warnings.content = readouts.banner(warnings_of(state))
         self._power.content = _power_html(state)
         self._events.show(time)
