@@ -322,6 +322,8 @@ class SimulatorNode(StackNode):
             scene = Scene.load(settings, world=scene.world)
         # Only the conditions that were set: the schedule may have moved the others.
         names = [name.removeprefix("conditions.") for name in changed if "conditions." in name]
+        if {"failed_rotor", "failed_rotors"}.intersection(names):  # together they name the rotors
+            names += ["failed_rotor", "failed_rotors"]
         conditions = Conditions(
             **{name: getattr(scene.true_world.conditions, name) for name in names}
         )

@@ -344,11 +344,20 @@ def test_a_taken_port_two_tabs_and_a_closed_one_leave_the_flight_as_it_is(sandbo
 
 
 def test_every_vehicle_is_shown_and_the_selected_one_obeys(sandbox, probe, tab):
-    for name, north in (("uav0", 0), ("uav1", 2)):
-        place = f"simulator.initial.position=[0,{north},0]"
-        sandbox.fly("none", "--namespace", name, "--set", place, "--speed", 0.5, *CHEAP)
+    lame = ["simulator.conditions.failed_rotors=[0,2]", "simulator.overrides.camera.present=false"]
+    for name, assignments in (("uav0", lame), ("uav1", ["simulator.initial.position=[0,2,0]"])):
+        options = (part for each in assignments for part in ("--set", each))
+        sandbox.fly("none", "--namespace", name, "--speed", 0.5, *CHEAP, *options)
     first, second = Truth(probe, "uav0/odom"), Truth(probe, "uav1/odom")
     deck = Deck(tab, address_of(sandbox.node("deck", port=0)))
+    deck.choose("Selected", "uav0")
+    deck.shows("Rotors 0, 2: failed")
+    deck.shows("This vehicle has no camera")
+    deck.open("Conditions")
+    probe.until(lambda: deck.field("Failed rotor").input_value() == "rotors 0, 2")
+    deck.choose("Failed rotor", "rotor 1")
+    deck.shows("Rotor 1: failed")
+    deck.open("Fly")
     deck.choose("Selected", "uav1")
     deck.page.wait_for_selector("[data-figure=north]:text('2.00 m')")
     deck.click("Take off")

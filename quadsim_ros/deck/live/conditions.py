@@ -69,8 +69,11 @@ class ConditionsPanel:
             *(f"rotor {index}" for index, _ in enumerate(state.setting("vehicle.rotors", ()))),
         ]
         failed = state.setting("simulator.conditions.failed_rotor", -1)
-        self._failed.options = names
-        self._failed.value = names[failed + 1] if failed + 1 < len(names) else "none"
+        chosen = names[failed + 1] if failed + 1 < len(names) else "none"
+        if listed := conditions.get("failed_rotors"):
+            chosen = f"rotors {', '.join(map(str, sorted({*listed, failed} - {-1})))}"
+            names.append(chosen)
+        self._failed.options, self._failed.value = names, chosen
 
     def _set(self, name: str, remote: Remote, value: Any) -> None:
         self._touched_at, self._settings = time.monotonic(), {}  # a refused value is put back
@@ -84,7 +87,9 @@ class ConditionsPanel:
         self._set("drag_area", remote, AUTO if own else self._scalars["drag_area"].value)
 
     def _fail(self, remote: Remote, name: str) -> None:
-        if name in self._failed.options:
+        if name in self._failed.options and not name.startswith("rotors"):
+            if remote.state.setting("simulator.conditions.failed_rotors"):
+                self._set("failed_rotors", remote, AUTO)
             self._set("failed_rotor", remote, self._failed.options.index(name) - 1)
 
     def _download(self, remote: Remote, _: object) -> None:

@@ -17,6 +17,7 @@ from quadsim_ros.specs.settings import RESERVE
 
 _WINDOW, _SPACING = 20.0, 0.04  # s of the plots
 _NO_PICTURE = "No picture yet." if numba_version() else "The camera needs Numba."
+_NO_CAMERA = "This vehicle has no camera."
 _OLD_PICTURE = "The picture follows when time runs."
 _NO_READING = "No reading yet; one comes when time runs."
 _CAMERA_PANEL = "div:has(>div>[data-camera])"
@@ -38,6 +39,9 @@ class CameraPanel:
         stands = state.simulator_state == "paused" or state.ended_as
         is_old = stands and state.image_stamp < state.setting("view_since_ns", 0)
         remark = _NO_PICTURE if image is None else _OLD_PICTURE if is_old else ""
+        has_camera = self._views.visible = not state.vehicle or state.vehicle.camera.present
+        if not has_camera:
+            image, remark = None, _NO_CAMERA
         self._views.label = f"View: {view}"
         self._remark.content = _camera_style(view) + (remark and readouts.remark(remark))
         self._picture.visible = image is not None
