@@ -20,7 +20,7 @@ from quadsim_ros.specs.extras import REQUIREMENTS, pip_command
 
 # What each library beyond apt's is imported as, with those that it brings.
 OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}
-OPTIONAL |= {"websockets", "pymavlink", "distributed"}
+OPTIONAL |= {"websockets", "pymavlink", "distributed", "mcap"}
 
 
 def run(*command, **options):

@@ -171,6 +171,19 @@ def test_a_file_that_is_cut_short_gives_what_came_before(tmp_path, messages, tra
     assert_holds(recording, trace, len(recording.odometry.time))
 
 
+def test_a_fit_names_a_damaged_stretch(bag, here):
+    (file,) = shutil.copytree(bag, here / "bag").glob("*.mcap")
+    with file.open("rb") as stream:
+        second = make_reader(stream).get_summary().chunk_indexes[1]
+    data = bytearray(file.read_bytes())
+    data[second.chunk_start_offset + 100] ^= 1
+    file.write_bytes(data)
+    (note, *_) = quadsim("fit", "bag", "--vehicle", "rp1", "-o", "a.yaml", "--json").summary()[
+        "notes"
+    ]
+    assert "bag_0.mcap is damaged" in note
+
+
 def test_a_database_that_is_cut_short_is_named(tmp_path, messages):
     (file,) = rewrite(tmp_path / "cut", messages, "SQLITE3").glob("*.db3")
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
@@ -273,7 +286,7 @@ def test_each_curve_of_the_plotjuggler_layout_is_in_a_recording(messages):
         assert isinstance(value, float), name
 
 
-def test_a_long_recording_is_indexed_whole_and_its_writer_does_not_grow(tmp_path):
+def test_a_long_recording_is_indexed_whole_and_its_writer_keeps_only_the_index(tmp_path):
     bag, chunks = NewBag(tmp_path / "bag"), 3000
 
     def write(stamps):
@@ -286,7 +299,7 @@ def test_a_long_recording_is_indexed_whole_and_its_writer_does_not_grow(tmp_path
     write(range(1, chunks))
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert bag.close() == chunks and kept < 10 * chunks  # one chunk's index has 74 bytes
+    assert bag.close() == chunks and kept < 700 * chunks  # a ChunkIndex of one channel
     assert {file.name for file in (tmp_path / "bag").iterdir()} == {"bag_0.mcap", "metadata.yaml"}
     with (tmp_path / "bag/bag_0.mcap").open("rb") as file:
         by_index = make_reader(file).iter_messages(reverse=True)

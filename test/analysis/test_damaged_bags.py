@@ -131,7 +131,10 @@ def test_a_cut_file_gives_its_first_messages_and_says_if_it_lacks_any(file, shar
 @pytest.mark.parametrize(
     ("change", "notice"),
     [
-        ("UPDATE messages SET data = 'text' WHERE id = 9", "cut short"),
+        (
+            "UPDATE messages SET data = 'text' WHERE id = 9",
+            "is damaged: the stretch from 1.000 s to 2.000 s",
+        ),
         ("UPDATE topics SET name = x'ff', type = 5 WHERE id = 1", "lacks odom"),
         (f"UPDATE {DEFINITIONS} = replace({TEXT}, 'string message', 'string other')", "unreadable"),
         (f"UPDATE {DEFINITIONS} = 'nav_msgs/Odometry inner' WHERE id = 1", "unreadable"),

@@ -127,7 +127,7 @@ def test_a_full_disk_ends_the_flight_with_one_message_and_what_was_written(sandb
     stack = sandbox.fly("--speed", "max", "--record", "bag")
     stack.node("recorder").rlimit(psutil.RLIMIT_FSIZE, (1_000_000, 1_000_000))
     flown = stack.summary(1)["sim_time"]
-    assert stack.output.count("cannot write to bag: File too large") == 1
+    assert stack.output.count("cannot write to bag/bag_0.mcap: File too large") == 1
     assert "Traceback" not in stack.output and not sandbox.survivors()
     recording = reader.read_bag(sandbox.folder / "bag")
     assert "cut short" in recording.notices[0] and flown - 1 < recording.odometry.time[-1] <= flown

@@ -38,7 +38,7 @@ class Cursor:
     def string(self) -> str:
         span = self.numbers(self.count(), size=1)
         self.skeleton += span
-        return self._data[span.start : span.stop - 1].decode(errors="replace")
+        return self._data[span.start : span.stop - 1].decode()
 
     def constant(self, words: int) -> None:
         """Pass over 32-bit values that are to count as part of the skeleton."""

@@ -20,7 +20,3 @@ Handler: TypeAlias = Callable[[bytes, int], None]
 Router: TypeAlias = Callable[[Channel], Handler | None]
 # Reading a file yields the share that is done, now and then.
 Reading: TypeAlias = Iterator[float]
-
-
-class CutShortError(Exception):
-    """The file is unfinished or damaged from here on. What came before has been delivered."""

@@ -3,20 +3,28 @@
 from quadsim_ros.kernel import NANOSECONDS
 
 _ASTRAY = 60 * NANOSECONDS
+_QUICKEST_RESTART = NANOSECONDS // 5
 
 
 class Clock:
     def __init__(self) -> None:
         self.now: int | None = None  # the newest stamp of the vehicle's state
         self._first = 0  # the end of the first second
+        self._reached = self._logged = 0  # the lower of the last two stamps; the last logging
         self.logs_by_stamps = False  # as our recorder does
 
     def follow(self, stamp: int, logged: int) -> bool:
-        """False if time has gone back, as when the simulator is started again."""
+        """False if time has gone back, as when the simulator is started again.
+
+        Raises ValueError for a stamp that goes back although the recording has not paused.
+        """
         # A lone stamp from the future must not make all that follow look like a new start.
-        began_again = self.now is not None and stamp <= self._first < self.now - NANOSECONDS
+        began_again = self.now is not None and stamp <= self._first < self._reached - NANOSECONDS
+        if began_again and 0 < logged - self._logged < _QUICKEST_RESTART:
+            raise ValueError("a damaged stamp")
         if self.now is None:
             self._first = stamp + NANOSECONDS
+        self._reached, self._logged = min(stamp, self.now or 0), logged
         self.now, self.logs_by_stamps = stamp, logged == stamp
         return not began_again
 

@@ -186,7 +186,7 @@ class Battery(_Cutter):
         return [voltage, current, percentage]
 
     def _keep(self, stamps: NDArray[np.int64], rows: Floats) -> None:
-        super()._keep(stamps, np.nan_to_num(rows))  # NaN says "not measured"
+        super()._keep(stamps, np.where(np.isnan(rows), 0.0, rows))  # NaN says "not measured"
 
     def _build(self, time: Floats, rows: Floats) -> recording.Battery:
         return recording.Battery(time, *rows.T)

@@ -22,12 +22,16 @@ UNREADABLE: tuple[type[Exception], ...] = (SerdeError, struct.error, ValueError,
 UNREADABLE += (AssertionError, AttributeError, TypeError, RecursionError)
 
 
+_standard_types = functools.cache(get_typestore)  # slow to make, and never changed
+
+
+@functools.lru_cache(maxsize=256)
 def decoder(channel: Channel) -> Callable[[bytes], Any] | None:
     """None for a type that neither the bag nor ROS 2 defines."""
-    store = get_typestore(Stores.ROS2_JAZZY)
+    store = _standard_types(Stores.ROS2_JAZZY)
     # Only Humble writes bags without definitions, and its Range has no variance.
     if not channel.definition and channel.type == "sensor_msgs/msg/Range":
-        store = get_typestore(Stores.ROS2_HUMBLE)
+        store = _standard_types(Stores.ROS2_HUMBLE)
     with contextlib.suppress(TypesysError):
         types = get_types_from_msg(channel.definition, channel.type) if channel.definition else {}
         if any(store.fielddefs.get(name) != fields for name, fields in types.items()):

@@ -29,19 +29,23 @@ def flight_table(recording: Recording) -> dict[str, Floats]:
         recording.imu,
         recording.rotor_speeds,
     )
+    damage = "".join(f"; {notice}" for notice in recording.notices)  # the likely cause
     if not (state and imu and rotors):
         parts = {"odom": state, "imu/data": imu, "rotors/state": rotors}
         missing = " and ".join(name for name, part in parts.items() if not part)
-        raise InputError(f"{recording.name}: a flight log needs {missing}, which it lacks")
+        raise InputError(f"{recording.name}: a flight log needs {missing}, which it lacks{damage}")
     time = np.intersect1d(np.intersect1d(state.time, imu.time), rotors.time)
     if len(time) < 2:
-        raise InputError(f"{recording.name}: odom, imu/data and rotors/state share no stamps")
+        raise InputError(
+            f"{recording.name}: odom, imu/data and rotors/state share no stamps{damage}"
+        )
     rows, spec = np.searchsorted(state.time, time), _imu_of(recording)
     rates, orientation = state.body_rates[rows], state.orientation[rows]
     mounting = Rotation.from_quat(mounting_of(spec) if spec else IDENTITY)
     force = mounting.apply(imu.specific_force[np.searchsorted(imu.time, time)])
     if spec and any(spec.position):
-        spin_up = np.diff(rates, axis=0, prepend=rates[:1]) / np.gradient(time)[:, None]
+        steps = np.diff(time, prepend=time[0] - 1)[:, None]
+        spin_up = np.diff(rates, axis=0, prepend=rates[:1]) / steps
         force -= np.cross(spin_up, spec.position) + np.cross(rates, np.cross(rates, spec.position))
     speeds = rotors.values[np.searchsorted(rotors.time, time)]
     groups = {

@@ -1,73 +1,25 @@
-"""Writes a rosbag2 in MCAP, with no ROS."""
+"""Writes a rosbag2 in MCAP, with checksums and no ROS."""
 
 import contextlib
-import io
 import re
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Final
+from typing import BinaryIO
 
-from quadsim_ros.runtime.topics import QUEUE_DEPTH, TOPICS, Topic
+from quadsim_ros.analysis.bags.metadata import METADATA_FILE, Metadata, StoredTopic, offered_qos
+from quadsim_ros.runtime.topics import TOPICS, Topic
 from quadsim_ros.specs.errors import InputError, install_hint
 
 try:
-    from rosbags import interfaces
-    from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
+    from mcap.writer import CompressionType, Writer
     from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
-except ImportError:
-    raise InputError(install_hint("rosbags", "bags")) from None
+except ImportError as error:
+    raise InputError(install_hint(str(error.name).partition(".")[0], "bags")) from None
 
 _ACTUATORS = "std_msgs/Header header\nfloat64[] position\nfloat64[] velocity\nfloat64[] normalized"
-_NO_LIMIT = interfaces.QosTime(9223372036, 854775807)
-_METADATA_VERSION: Final = 8  # Humble cannot read the QoS profiles of 9
-
-
-def _offered_quality(kept: int) -> interfaces.Qos:
-    """`ros2 bag play` publishes with this, so a latched topic stays latched."""
-    durability = interfaces.QosDurability
-    return interfaces.Qos(
-        interfaces.QosHistory.KEEP_LAST,
-        kept or QUEUE_DEPTH,
-        interfaces.QosReliability.RELIABLE,
-        durability.TRANSIENT_LOCAL if kept else durability.VOLATILE,
-        _NO_LIMIT,
-        _NO_LIMIT,
-        interfaces.QosLiveliness.AUTOMATIC,
-        _NO_LIMIT,
-        False,
-    )
 
 
 def _field_lines(definition: str) -> list[str]:
     return sorted(re.findall(r"^\S+ [a-z]\w*$", definition, re.MULTILINE))
-
-
-class _IndexOnDisk:
-    """In place of the writer's list of chunk indexes, which would grow by 3 MB an hour."""
-
-    def __init__(self, folder: Path) -> None:
-        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115  open as long as the bag
-        self._count = 0
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[io.BytesIO]:
-        self._file.seek(0)
-        for _ in range(self._count):
-            record = io.BytesIO()
-            record.write(self._file.read(int.from_bytes(self._file.read(4), "little")))
-            yield record
-
-    def append(self, record: io.BytesIO) -> None:
-        data = record.getvalue()
-        self._file.write(len(data).to_bytes(4, "little") + data)
-        self._count += 1
-
-    def close(self) -> None:
-        with contextlib.suppress(OSError):  # on a full disk; nobody needs it any more
-            self._file.close()
 
 
 class NewBag:
@@ -79,60 +31,68 @@ class NewBag:
     def __init__(self, path: Path) -> None:
         self.types = get_typestore(Stores.ROS2_JAZZY)
         self.types.register(get_types_from_msg(_ACTUATORS, TOPICS["command/motor_speed"].type))
+        # As rosbag2 names it: `ros2 bag reindex` sees only files that end in a number.
+        self._path = path / f"{path.name}_0.mcap"
+        self._metadata = Metadata(self._path.name)
         self._definitions: dict[str, str] = {}
-        self._writer = Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
-        self._storage: Any = None  # while the file is open
-        self._connections: dict[str, interfaces.Connection] = {}
-        self.note = self._writer.set_custom_data
+        self._schemas: dict[str, tuple[int, str]] = {}  # each type's number and hash
+        self._file: BinaryIO | None = None  # while it is open
+        self._has_ended = False
+
+    def note(self, key: str, value: str) -> None:
+        """Keep a text under `custom_data` in the metadata."""
+        self._metadata.custom_data[key] = value
 
     def define(self, kind: str, definition: str) -> None:
         """Store a type as this text in the .msg format, which includes the types inside it."""
         self._definitions[kind] = definition
 
     def write(self, name: str, topic: Topic, stamp: int, data: bytes | memoryview) -> None:
+        """Log a serialised message at `stamp`, in ns. A bag that has ended takes no more."""
+        if self._has_ended:
+            return
+        stamp = max(stamp, 0)
         try:
-            if name not in self._connections:
-                self._connect(name, topic)
-            self._writer.write(self._connections[name], max(stamp, 0), data)
+            stored = self._metadata.topics.get(name) or self._add_topic(name, topic)
+            self._writer.add_message(stored.channel, stamp, bytes(data), stamp)
         except OSError as error:
             raise self._give_up(error) from None
+        self._metadata.count(stored, stamp)
 
     def flush(self) -> None:
-        """Hand what has been written to the system, so that a kill cannot lose it."""
-        if not self._storage:
-            return
+        """End the chunk and hand it to the system, so that a kill cannot lose it."""
         try:
-            if self._storage.chunk.bio.tell():
-                self._storage.close_chunk()
-            self._storage.bio.flush()
+            if self._file:
+                self._writer.flush()
         except OSError as error:
             raise self._give_up(error) from None
 
     def close(self) -> int:
         """Finish the bag, and return how many messages it holds; 0 if it is not open."""
-        if not self._storage:
+        if not self._file:
             return 0
         try:
-            self._writer.close()
+            self._writer.flush()
+            self._writer.add_metadata("rosbag2", {"serialized_metadata": self._metadata.text()})
+            self._writer.finish()
+            self._file.close()
         except OSError as error:
             raise self._give_up(error) from None
-        self._storage.chunks.close()
-        self._storage = None
-        return sum(self._writer.counts.values())
+        self._file, self._has_ended = None, True
+        self._metadata.save(self._path.with_name(METADATA_FILE))
+        return self._metadata.message_count
 
-    def _connect(self, name: str, topic: Topic) -> None:
-        if not self._connections:
+    def _add_topic(self, name: str, topic: Topic) -> StoredTopic:
+        if not self._file:
             self._open()
-        definition, digest = self._describe(topic.type)
-        connection = self._writer.add_connection(
-            name,
-            topic.type,
-            msgdef=definition,
-            rihs01=digest or "none",
-            offered_qos_profiles=[_offered_quality(topic.kept)],
-        )
-        # The writer insists on a hash, but readers refuse a wrong one and do without.
-        self._connections[name] = self._writer.connections[-1] = connection._replace(digest=digest)
+        if topic.type not in self._schemas:
+            definition, digest = self._describe(topic.type)
+            number = self._writer.register_schema(topic.type, "ros2msg", definition.encode())
+            self._schemas[topic.type] = number, digest
+        (schema, digest), qos = self._schemas[topic.type], offered_qos(topic.kept)
+        channel = self._writer.register_channel(name, "cdr", schema, {"offered_qos_profiles": qos})
+        self._metadata.topics[name] = StoredTopic(channel, topic.type, digest, qos)
+        return self._metadata.topics[name]
 
     def _describe(self, kind: str) -> tuple[str, str]:
         """The definition and hash. Jazzy's, which has the constants, if its fields are the same."""
@@ -149,24 +109,22 @@ class NewBag:
             return definition, ""
 
     def _open(self) -> None:
+        folder = self._path.parent
         try:
-            self._writer.open()
-        except WriterError:
+            folder.mkdir(parents=True)
+        except FileExistsError:
             raise InputError(
-                f"record: {self._writer.path} exists, and is never overwritten; choose a new name"
+                f"record: {folder} exists, and is never overwritten; choose a new name"
             ) from None
-        storage: Any = self._writer.storage
-        storage.chunks = _IndexOnDisk(self._writer.path)
-        self._storage = storage
-        # As rosbag2 names it: `ros2 bag reindex` sees only files that end in a number.
-        storage.path = storage.path.rename(storage.path.with_stem(f"{storage.path.stem}_0"))
+        self._file = self._path.open("xb")
+        self._writer = Writer(self._file, compression=CompressionType.NONE, enable_data_crcs=True)
+        self._writer.start("ros2")
 
     def _give_up(self, error: OSError) -> OSError:
-        message = f"cannot write to {self._writer.path}: {error.strerror}"
-        if storage := self._storage:
-            self._storage = None
-            storage.chunks.close()
+        message = f"cannot write to {self._path}: {error.strerror}"
+        file, self._file, self._has_ended = self._file, None, True
+        if file:
             with contextlib.suppress(OSError):  # it tries again to write what it holds
-                storage.bio.close()
+                file.close()
             message += "; the bag is cut short, and quadsim reads all that came before the cut"
         return OSError(message)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.bags import collectors
+from quadsim_ros.analysis.bags import collectors, plausibility
 from quadsim_ros.analysis.bags.cdr import FRAME_ID, leading_stamp, string_data
 from quadsim_ros.analysis.bags.channel import Channel, Handler, Progress
 from quadsim_ros.analysis.bags.clock import Clock
@@ -48,6 +48,9 @@ _DOCUMENTS = {
     "sim/summary": "summary",
 }
 _NOTES = ("events", "mission/status", "sim/epoch")
+_CONTINUOUS = ("odom", "odometry/filtered", "rotors/state")
+_LATEST_NOTE = 60.0  # s after the last sample
+_WALL_TIME = 1e9  # s; no simulation's clock gets this far
 _USUAL = (*_SERIES, *_DOCUMENTS, *_NOTES, PARAMETER_EVENTS)
 
 
@@ -59,6 +62,8 @@ class _Reader:
     def __init__(self, vehicles: Vehicles, namespace: str, topics: Collection[str]) -> None:
         self._clock, bag = Clock(), vehicles.bag
         self._recording = Recording(name=bag.name, namespace=namespace, notices=bag.notices)
+        self._bag = bag
+        self._is_simulated = "simulator" in vehicles.settings.get(namespace, {})
         self._names = {
             channel: name
             for name in filter(TOPICS.__contains__, topics)
@@ -78,18 +83,69 @@ class _Reader:
 
     def result(self) -> Recording:
         recording = self._recording
-        series = {_SERIES[name][0]: found.result() for name, found in self._series.items()}
+        recording.losses = [(loss.start, loss.end) for loss in self._bag.log.losses]
+        series = {
+            _SERIES[name][0]: self._plausible(name, found.result())
+            for name, found in self._series.items()
+        }
         vars(recording).update(series)
         self._unreadable += Counter({name: part.unreadable for name, part in self._series.items()})
         for name, count in self._unreadable.items():
             recording.notices.append(f"{count} unreadable messages on {name} were left out")
         starts = [float(part.time[0]) for part in series.values() if part]
+        if starts and not self._bag.log.all_verified:
+            self._drop_notes_after(max(float(part.time[-1]) for part in series.values() if part))
+        recording.epochs += self._lost_epochs()
         recording.epochs = sorted(set(recording.epochs)) or sorted(starts)[:1]
         recording.events = sorted(dict.fromkeys(recording.events), key=lambda event: event.time)
         recording.parameters = self._parameters.of_vehicle(
             recording.namespace, roles_in(recording.settings or {}), self._namespaces
         )
         return recording
+
+    def _plausible(self, name: str, series: Any) -> Any:
+        """Less its impossible samples. An autopilot may command anything."""
+        if not series or name == "command/motors":
+            return series
+        wrong, time = plausibility.too_large(series), series.time
+        if not self._bag.log.all_verified and name != "mission/setpoint":
+            wrong |= plausibility.stray_ends(time)
+            if name in _CONTINUOUS and (rest := plausibility.without(series, wrong)):
+                is_exact = self._is_simulated and name != "odometry/filtered"
+                wrong[~wrong] = plausibility.spikes(rest, is_exact)
+        if count := int(wrong.sum()):
+            first, last = time[wrong][[0, -1]]
+            self._recording.notices.append(
+                f"an impossible sample on {name} at {first:.3f} s was left out"
+                if count == 1
+                else f"{count} impossible samples on {name}, from {first:.3f} s to {last:.3f} s, "
+                "were left out"
+            )
+        return plausibility.without(series, wrong)
+
+    def _drop_notes_after(self, end: float) -> None:
+        """A reset or a state long after the flight has a damaged stamp."""
+        recording, latest = self._recording, end + _LATEST_NOTE
+        count = len(recording.epochs) + len(recording.states)
+        recording.epochs = [time for time in recording.epochs if time <= latest]
+        recording.states = [state for state in recording.states if state[0] <= latest]
+        if count := count - len(recording.epochs) - len(recording.states):
+            recording.notices.append(
+                f"{count} resets or mission states, stamped after the flight's end, were left out"
+            )
+
+    def _lost_epochs(self) -> list[float]:
+        """The start and the last reset, where they fell into a lost stretch."""
+        recording, found = self._recording, []
+        if not (recording.losses and recording.odometry):
+            return []
+        duration, (start, end) = (recording.summary or {}).get("sim_time"), recording.losses[0]
+        if isinstance(duration, float) and recording.losses[-1][1] < math.inf:
+            epoch = round(float(recording.odometry.time[-1]) - duration, 9)
+            found += [epoch for after, before in recording.losses if after <= epoch <= before]
+        if start == -math.inf and self._clock.logs_by_stamps and end < _WALL_TIME:
+            found.append(0.0)  # where the simulator's clock starts
+        return found
 
     def _handler(self, channel: Channel, name: str) -> Handler | None:
         if not (decode := decoder(channel)):

@@ -77,6 +77,8 @@ class Recording:
     name: str
     namespace: str
     notices: list[str] = field(default_factory=list)  # for the user: "it was cut short", …
+    # The stretches that damage took, as (start, end); infinite at an end of the bag.
+    losses: list[tuple[float, float]] = field(default_factory=list)
     settings: dict[str, Any] | None = None  # the last sim/settings
     vehicle: dict[str, Any] | None = None  # the last vehicle/description
     summary: dict[str, Any] | None = None  # sim/summary, which covers the time since the last reset

@@ -9,25 +9,28 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from quadsim_ros.analysis.bags.channel import Channel, CutShortError, Handler, Progress, Router
+from quadsim_ros.analysis.bags.channel import Channel, Handler, Progress, Router
+from quadsim_ros.analysis.bags.losses import DAMAGED, MISSING, LossLog
+from quadsim_ros.analysis.bags.metadata import METADATA_FILE, listed_file_count
 from quadsim_ros.specs.errors import InputError, install_hint
 
 try:
     import rosbags  # noqa: F401  it brings the decompressors
 
-    from quadsim_ros.analysis.bags import mcap, sqlite
-    from quadsim_ros.analysis.bags.mcap import zstd  # type: ignore[attr-defined]
-except ImportError:
-    raise InputError(install_hint("rosbags", "bags")) from None
+    from quadsim_ros.analysis.bags import sqlite
+    from quadsim_ros.analysis.bags.mcap import McapFile
+    from quadsim_ros.analysis.bags.mcap_records import MAGIC, zstd  # type: ignore[attr-defined]
+except ImportError as error:
+    raise InputError(install_hint(str(error.name).partition(".")[0], "bags")) from None
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
+_NUMBERED = re.compile(r"(.*)_(\d{1,5})(\..+)")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 def _files(path: Path) -> list[Path]:
-    if path.name == "metadata.yaml":
+    if path.name == METADATA_FILE:
         path = path.parent
     try:
         found = list(path.iterdir()) if path.is_dir() else [path]
@@ -43,11 +46,29 @@ def is_bag(path: Path) -> bool:
     return bool(_files(path))
 
 
-def _decompressing(handle: Handler) -> Handler:
+def _with_missing(path: Path, files: list[Path]) -> list[Path]:
+    """With the files that a split bag lacks, going by their numbers and by its metadata."""
+    names = [_NUMBERED.fullmatch(file.name) for file in files]
+    by_number = {int(name[2]): file for name, file in zip(names, files, strict=True) if name}
+    forms = {(name[1], name[3].removesuffix(".zstd")) for name in names if name}
+    if not path.is_dir() or len(by_number) < len(files) or len(forms) > 1:
+        return files
+    ((stem, suffix),), listed = forms, listed_file_count(path)
+    if listed == len(files):
+        return files
+    first = 0 if listed > max(by_number) else min(by_number)
+    numbers = range(first, max(listed, max(by_number) + 1))
+    return [by_number.get(number, path / f"{stem}_{number}{suffix}") for number in numbers]
+
+
+def _decompressing(handle: Handler, log: LossLog) -> Handler:
     def take(data: bytes, logged: int) -> None:
         if data[:4] == _ZSTD_MAGIC:
-            with contextlib.suppress(zstd.ZstdError):
+            try:
                 data = zstd.decompress(data)
+            except zstd.ZstdError:
+                log.lose(DAMAGED)
+                return
         handle(data, logged)
 
     return take
@@ -57,18 +78,20 @@ class Bag(contextlib.ExitStack):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path, self.notices = path, list[str]()
+        self.clocks: list[Channel] = []  # whose stamps say when a loss was; Vehicles sets them
+        self.log = LossLog()  # of the last `read`
         if not path.exists():
             raise InputError(f"{path}: no such bag")
         if not (files := _files(path)):
             raise InputError(f"{path}: not a ROS 2 bag, which is a folder of .mcap or .db3 files")
-        whole = path.parent if path.name == "metadata.yaml" else path
+        whole = path.parent if path.name == METADATA_FILE else path
         self.name = re.sub(r"(\.mcap|\.db3)(\.zstd)?$", "", whole.resolve().name)
         try:
-            self._parts = [part for file in files if (part := self._open(file))]
+            self._parts = [(file, self._open(file)) for file in _with_missing(whole, files)]
         except OSError as error:  # no permission, or no room to unpack it
             self.close()
             raise InputError(f"{path}: cannot be read: {error}") from None
-        found = (channel for kind, file in self._parts for channel in kind.channels(file))
+        found = (channel for _, part in self._parts if part for channel in part.channels())
         self.channels = list(dict.fromkeys(found))
         if not self.channels:
             self.close()
@@ -77,40 +100,62 @@ class Bag(contextlib.ExitStack):
     def _scratch(self, name: str) -> Path:
         return Path(self.enter_context(tempfile.TemporaryDirectory())) / name
 
-    def _open(self, file: Path) -> tuple[Any, Path] | None:
+    def _open(self, file: Path) -> McapFile | sqlite.SqliteFile | None:
+        """None if it is missing, or holds nothing that can be read."""
+        if not file.exists():
+            return None
         if file.suffix == ".zstd":
-            plain = self._scratch(file.stem)
-            with (
-                zstd.open(file) as source,
-                plain.open("wb") as target,
-                contextlib.suppress(EOFError, zstd.ZstdError),  # reading it then finds the cut
-            ):
-                shutil.copyfileobj(source, target)
-            file = plain
+            file = self._decompressed(file)
         with file.open("rb") as stream:
             start = stream.read(len(sqlite.MAGIC))
-        if start == sqlite.MAGIC and (torn := sqlite.torn_bytes(file)):
-            file = Path(shutil.copyfile(file, self._scratch(file.name)))
-            os.truncate(file, file.stat().st_size - torn)
-        for kind in (mcap, sqlite):
-            if start.startswith(kind.MAGIC):
-                return kind, file
-        self.notices.append(f"{file.name} is empty or damaged, and was left out")
-        return None
+        if start == sqlite.MAGIC:
+            if torn := sqlite.torn_bytes(file):
+                file = Path(shutil.copyfile(file, self._scratch(file.name)))
+                os.truncate(file, file.stat().st_size - torn)
+            return sqlite.SqliteFile(file)
+        is_mcap = start.startswith(MAGIC) or file.suffix.lower() == ".mcap"
+        return McapFile(file) if start and is_mcap else None
+
+    def _decompressed(self, file: Path) -> Path:
+        plain = self._scratch(file.stem)
+        with zstd.open(file) as source, plain.open("wb") as target:
+            try:
+                shutil.copyfileobj(source, target)
+            except EOFError:
+                pass  # reading it then finds the cut
+            except zstd.ZstdError:
+                self.notices.append(f"{file.name} is damaged, and cannot be decompressed whole")
+        return plain
 
     def read(self, route: Router, progress: Progress | None = None) -> None:
-        """Hand each message, in the order of recording, to the handler of its channel."""
+        """Hand each message, in the order of recording, to the handler of its channel.
 
-        def through_zstd(channel: Channel) -> Handler | None:
+        What is lost goes into `notices`, also if a handler ends the reading with an exception.
+        """
+        self.log = LossLog()
+        try:
+            self.search(route, progress, self.log)
+        finally:
+            self.notices += [n for n in dict.fromkeys(self.log.notices()) if n not in self.notices]
+
+    def search(
+        self, route: Router, progress: Progress | None = None, log: LossLog | None = None
+    ) -> None:
+        """As `read`, with no notices."""
+        log = log or LossLog()
+
+        def routed(channel: Channel) -> Handler | None:
             handle = route(channel)
-            return handle and _decompressing(handle)
+            if channel in self.clocks or not self.clocks:
+                handle = log.following(handle, by_header=bool(self.clocks))
+            return handle and _decompressing(handle, log)
 
-        sizes = [file.stat().st_size for _, file in self._parts]
-        for index, (kind, file) in enumerate(self._parts):
-            try:
-                for share in kind.read(file, through_zstd):
-                    if progress:
-                        progress((sum(sizes[:index]) + share * sizes[index]) / sum(sizes))
-            except CutShortError:
-                notice = f"{file.name} was cut short; all that came before the cut is used"
-                self.notices += [notice] * (notice not in self.notices)
+        sizes = [part.path.stat().st_size if part else 0 for _, part in self._parts]
+        for index, (file, part) in enumerate(self._parts):
+            log.file = file.name
+            if not part:
+                log.lose(DAMAGED if file.exists() else MISSING)
+                continue
+            for share in part.read(routed, log):
+                if progress:
+                    progress((sum(sizes[:index]) + share * sizes[index]) / sum(sizes))

@@ -64,7 +64,7 @@ def _first_settings(bag: Bag) -> dict[str, dict[str, Any]]:
 
     if unseen:
         with contextlib.suppress(_AllFoundError):
-            bag.read(route)
+            bag.search(route)
     return found
 
 
@@ -86,6 +86,8 @@ class Vehicles:
         is_ours = any("recorder" in settings for settings in found.values())
         simulated = [space for space in self._all if space in self.settings and is_ours]
         self.namespaces = simulated or self._all  # the one with the most topics first
+        clocks = (self.channels(name, space) for space in self.namespaces[:1] for name in CLOCKS)
+        bag.clocks = next(filter(None, clocks), [])
 
     def channels(self, name: str, namespace: str) -> list[Channel]:
         """Those that hold one of the stack's topics, such as "odom"."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadsim_ros.analysis.bags.flight_table import flight_table
+from quadsim_ros.analysis.bags.losses import in_gaps
 from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.fitting.flight_log import FlightLog, arrays_of
 from quadsim_ros.kernel import Floats
@@ -38,6 +39,13 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
             notes.append(f"it has no wind topic, so the air is taken as {air}")
 
     spoiled = _in_contact(time, recording)
+    if wind and recording.losses:
+        spoiled |= in_gaps(wind.time, time)
+    if recording.losses and not settings:
+        notes.append(
+            "its settings may be what was lost, so gravity and the air's density are taken as "
+            "standard, and the vehicle as unchanged by overrides"
+        )
     changes = [
         change.time
         for change in world.schedule

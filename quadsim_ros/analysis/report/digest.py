@@ -96,8 +96,8 @@ def _curves(flight: Flight, flights: int) -> list[Curve]:
         kept = extremes(curve.values, min(_CURVE_SAMPLES // count, _SAMPLES_PER_CURVE))
         time, values = curve.time[kept], curve.values[kept]
         if np.isfinite(values).any():
-            values = broken_at(flight.resets, time, values)
-            time = broken_at(flight.resets, time, time - flight.origin)
+            values = broken_at(flight.breaks, time, values)
+            time = broken_at(flight.breaks, time, time - flight.origin)
             curves.append(replace(curve, time=time, values=values))
     return curves
 
@@ -114,7 +114,7 @@ def _paths(flight: Flight, flights: int) -> dict[str, Floats]:
             rows = np.column_stack([source.position[kept], time - flight.origin, speed])
             if name == "setpoint":
                 rows[~flight.guided(time)] = np.nan
-            rows = broken_at(flight.resets, time, rows)
+            rows = broken_at(flight.breaks, time, rows)
             if np.isfinite(rows[:, :3]).all(axis=1).any():
                 paths[name] = rows
     return paths

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.analysis.bags.losses import in_gaps
 from quadsim_ros.analysis.bags.recording import Odometry, Recording, Setpoints
 from quadsim_ros.kernel import Floats
 
@@ -40,6 +41,8 @@ class Flight:
         self.first, self.last = min(moments, default=0.0), max(moments, default=0.0)
         self.epochs = recording.epochs or [self.first]
         self.origin, self.resets = self.epochs[0], self.epochs[1:]
+        inner = [(start + end) / 2 for start, end in recording.losses if np.isfinite(end - start)]
+        self.breaks = sorted(self.resets + inner)  # no line is drawn across these times
 
     def since_reset(self, time: Floats) -> slice:
         return slice(int(np.searchsorted(time, self.epochs[-1])), None)
@@ -62,6 +65,8 @@ class Flight:
             3,
             lambda rows: motion.position[rows] - _setpoint_at(setpoints, motion.time[rows]),
         )
+        if self.recording.losses:
+            error[in_gaps(setpoints.time, motion.time)] = np.nan
         error[~(self.guided(motion.time) & self._airborne(motion))] = np.nan
         return error
 

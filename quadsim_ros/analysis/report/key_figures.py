@@ -74,6 +74,8 @@ def _outcome(flight: Flight, events: list[Event]) -> str:
         return "crashed"
     if kinds & {"failsafe", "landing_not_seen"}:
         return "failsafe"
+    if flight.recording.losses and flight.recording.losses[0][1] < math.inf:
+        return "unknown"  # a failsafe may be among the lost events
     return "completed" if states and states[-1][1] == "completed" else "unknown"
 
 
