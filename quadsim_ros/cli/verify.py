@@ -1,7 +1,8 @@
-"""Check the physics against independent figures and closed forms."""
+"""Check the physics against closed forms, invariants and a separate integration."""
 
 import argparse
 import json
+from collections import Counter
 
 from rich import box
 from rich.console import Console
@@ -54,6 +55,8 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         console = Console()
         console.print(table)
         console.print(f"{passed} of {len(rows)} checks pass", highlight=False)
+        for basis, count in Counter(check.basis for _, check in rows).most_common():
+            console.print(f"{count:4} {basis.value}", highlight=False)
     return 0 if passed == len(rows) else EXIT_FAILED
 
 

@@ -1,9 +1,18 @@
 """A measured value against its limit."""
 
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+
+class Basis(Enum):
+    """Where a check's expected value comes from."""
+
+    INTEGRATION = "against a separate DOP853 integration"
+    CLOSED_FORM = "against closed forms"
+    PROPERTY = "of symmetry, conservation, convergence and rest"
 
 
 @dataclass(frozen=True)
@@ -13,6 +22,7 @@ class Check:
     expected: float
     tolerance: float
     exemption: str = ""  # why it does not apply to this tuning; it then neither passes nor fails
+    basis: Basis = Basis.CLOSED_FORM
 
     @property
     def passed(self) -> bool:
@@ -25,6 +35,19 @@ class Check:
         if not self.expected:
             return f"<= {self.tolerance:.3g}"
         return f"{self.expected:.8g} +- {self.tolerance:.2g}"
+
+
+def integrated(
+    name: str, measured: float, expected: float, tolerance: float, is_usual: bool
+) -> Check:
+    """Against a stored result of the reference integration, which holds for the usual tuning."""
+    exemption = "" if is_usual else "a reference figure for the defaults"
+    return Check(name, measured, expected, tolerance, exemption, Basis.INTEGRATION)
+
+
+def invariant(name: str, deviation: float, tolerance: float = 0) -> Check:
+    """Of something that must not change, move or differ. It needs no outside figure."""
+    return Check(name, deviation, 0, tolerance, basis=Basis.PROPERTY)
 
 
 def largest(values: ArrayLike) -> float:

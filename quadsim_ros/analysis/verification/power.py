@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.verification.check import Check
+from quadsim_ros.analysis.verification.check import Basis, Check
 from quadsim_ros.analysis.verification.exhibit import Chart, Exhibit, speeds_chart
 from quadsim_ros.analysis.verification.recording import Recording, Throttle, record
 from quadsim_ros.analysis.verification.rigid_body import HOVER, KF
@@ -135,7 +135,8 @@ def energy_balance(tuning: Tuning) -> Findings:
     limited = math.isclose(readings["current"].max(), _PACK_LIMIT)
     exemption = "the pack's current limit holds the rotors back" if limited else ""
     yield Check("terminals to shafts, J", terminals[-1], needed[-1], slack, exemption)
-    yield Check("cells to terminals, J", cells[-1], terminals[-1] + heat[-1], 1e-6)
+    delivered = terminals[-1] + heat[-1]
+    yield Check("cells to terminals, J", cells[-1], delivered, 1e-6, basis=Basis.PROPERTY)
 
 
 def esc_heat(tuning: Tuning) -> Findings:

@@ -1,7 +1,7 @@
 """The rigid body, rotors and ground rule, on rp1_ideal.
 
-The fixed figures come from an independent DOP853 integration at a tolerance of 1e-11, and are
-held to half of their last digit. They apply only to the tuning that was integrated.
+Seven figures are stored results of a separate DOP853 integration, which the tests repeat. They are
+held to half of their last digit, and apply only to the tuning that was integrated.
 """
 
 import math
@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quadsim_ros.analysis.verification.check import Check, largest
+from quadsim_ros.analysis.verification.check import Basis, Check, integrated, invariant, largest
 from quadsim_ros.analysis.verification.exhibit import (
     Chart,
     Exhibit,
@@ -45,10 +45,6 @@ def _hovering(tuning: Tuning) -> Simulator:
     return tuning.simulator("rp1_ideal", position=(0, 0, 1), rotor_speed=HOVER)
 
 
-def _unless(usual: bool) -> str:
-    return "" if usual else "a reference figure for the defaults"
-
-
 def _travel(flight: Recording, rows: ArrayLike) -> float:
     pose = np.hstack([flight.position, flight.orientation])[np.asarray(rows)]
     return largest(pose - pose[0])
@@ -80,7 +76,7 @@ def rotor_signs(tuning: Tuning) -> Findings:
             yield Exhibit(
                 "all four", flight, [speeds_chart(flight), balance, _thrust_chart(flight)]
             )
-            yield Check("all four: torque, N m", largest(torque), 0, 1e-12)
+            yield invariant("all four: torque, N m", largest(torque), 1e-12)
             yield Check("all four: share of the weight", force[2] / WEIGHT, 0.81, _SIXTH_DIGIT)
             continue
         # Apart, since roll and pitch may be equal, and one would hide the other.
@@ -92,7 +88,7 @@ def rotor_signs(tuning: Tuning) -> Findings:
         for axis, name in enumerate(_TURNS):
             expected = signs[index][axis] * sizes[axis]
             yield Check(f"rotor {index}: {name}, N m", torque[axis], expected, _SIXTH_DIGIT)
-    yield Check("movement", moved, 0, 0)
+    yield invariant("movement", moved)
 
 
 def _stepped(tuning: Tuning, start: float) -> tuple[Exhibit, Floats]:
@@ -122,11 +118,11 @@ def motor_step(tuning: Tuning) -> Findings:
         yield Check(f"share after {name}", share[row], round(float(closed_form[row]), 3), 5e-4)
     yield Check("off the closed form, rad/s", largest(share - closed_form) * 0.1 * HOVER, 0, 1e-4)
     climb, usual = flight.velocity[flight.row(0.25), 2], usual_step and tuning.lag == LAG
-    yield Check("climb at 0.25 s, m/s", climb, 0.369839, _SIXTH_DIGIT, _unless(usual))
+    yield integrated("climb at 0.25 s, m/s", climb, 0.369839, _SIXTH_DIGIT, usual)
     slower, _ = _stepped(replace(tuning, lag=0.06), start)
     yield replace(slower, name="60 ms, to compare")
     climb = slower.flight.velocity[slower.flight.row(0.25), 2]
-    yield Check("the same, lag 60 ms", climb, 0.290087, _SIXTH_DIGIT, _unless(usual_step))
+    yield integrated("the same, lag 60 ms", climb, 0.290087, _SIXTH_DIGIT, usual_step)
 
 
 def roll_pulse(tuning: Tuning) -> Findings:
@@ -138,11 +134,11 @@ def roll_pulse(tuning: Tuning) -> Findings:
     # A pure roll feels only the inertia about x.
     usual = (tuning.lag, tuning.inertia[0], tuning.step) == (LAG, INERTIA[0], STEP)
     x, _, _, w = flight.orientation[-1]
-    yield Check("roll at 1.5 s, rad", 2 * math.atan2(x, w), 0.176510, _SIXTH_DIGIT, _unless(usual))
-    yield Check("y, m", flight.position[-1, 1], -1.370412, _SIXTH_DIGIT, _unless(usual))
-    yield Check("z, m", flight.position[-1, 2], 0.885843, _SIXTH_DIGIT, _unless(usual))
+    yield integrated("roll at 1.5 s, rad", 2 * math.atan2(x, w), 0.176510, _SIXTH_DIGIT, usual)
+    yield integrated("y, m", flight.position[-1, 1], -1.370412, _SIXTH_DIGIT, usual)
+    yield integrated("z, m", flight.position[-1, 2], 0.885843, _SIXTH_DIGIT, usual)
     lengths = np.linalg.norm(flight.orientation, axis=1)
-    yield Check("quaternion's norm off 1", largest(lengths - 1), 0, 1.78e-15)
+    yield invariant("quaternion's norm off 1", largest(lengths - 1), 1.78e-15)
 
 
 def _tumble(name: str, tuning: Tuning) -> tuple[Exhibit, list[float], Floats]:
@@ -169,18 +165,18 @@ def middle_axis(tuning: Tuning) -> Findings:
     yield exhibit
     usual = (tuning.inertia, tuning.step) == (TUMBLER.inertia, STEP)
     first, second, *_ = flips + 2 * [0.0 if usual else math.nan]
-    yield Check("first flip, s", first, 1.6718, 5e-5, _unless(usual))
-    yield Check("second flip, s", second, 4.6353, 5e-5, _unless(usual))
+    yield integrated("first flip, s", first, 1.6718, 5e-5, usual)
+    yield integrated("second flip, s", second, 4.6353, 5e-5, usual)
     energy = (exhibit.flight.body_rates**2 * tuning.inertia).sum(axis=1)
     allowed = 1e-10 * tuning.error_growth(4)
-    yield Check("drift of energy", largest(energy / energy[0] - 1), 0, allowed)
+    yield invariant("drift of energy", largest(energy / energy[0] - 1), allowed)
     drift = largest(momentum - momentum[0]) / math.hypot(*momentum[0])
-    yield Check("drift of angular momentum", drift, 0, allowed)
+    yield invariant("drift of angular momentum", drift, allowed)
     least, middle, most = sorted(tuning.inertia)
     for name, inertia in (("largest", (least, most, middle)), ("smallest", (middle, least, most))):
         exhibit, flips, _ = _tumble(f"y the {name}", replace(tuning, inertia=inertia))
         yield exhibit
-        yield Check(f"flips about the {name} axis", len(flips), 0, 0)
+        yield invariant(f"flips about the {name} axis", len(flips))
 
 
 def _manoeuvre(tuning: Tuning, offsets: Floats, pulse: float) -> Recording:
@@ -196,9 +192,9 @@ def mirror(tuning: Tuning) -> Findings:
     sideways = {"original": flight.position[:, 1], "image": image.position[:, 1]}
     charts = [speeds_chart(flight), attitude_chart(flight), Chart("y, m", flight.time, sideways)]
     yield Exhibit("original", flight, charts, beside={"image": image})
-    yield Check("position, m", largest(flight.position - image.position * (1, -1, 1)), 0, 1e-12)
+    yield invariant("position, m", largest(flight.position - image.position * (1, -1, 1)), 1e-12)
     turned = image.orientation * (-1, 1, -1, 1)
-    yield Check("orientation", largest(flight.orientation - turned), 0, 1e-12)
+    yield invariant("orientation", largest(flight.orientation - turned), 1e-12)
 
 
 def convergence(tuning: Tuning) -> Findings:
@@ -230,7 +226,8 @@ def convergence(tuning: Tuning) -> Findings:
             exemption = "the order shows only at steps well below the lag"
         elif fine < _ROUND_OFF:
             exemption = "the error is lost in round-off"
-        yield Check(f"order, from {name}", math.log2(coarse / fine), 4, 0.1, exemption)
+        order = math.log2(coarse / fine)
+        yield Check(f"order, from {name}", order, 4, 0.1, exemption, Basis.PROPERTY)
 
 
 def ground_contact(tuning: Tuning) -> Findings:
@@ -243,8 +240,8 @@ def ground_contact(tuning: Tuning) -> Findings:
     able = int(np.argmax(KF * (flight.rotor_speeds**2).sum(axis=1) > WEIGHT))
     airborne = np.flatnonzero(flight.position[:, 2] > 0)
     last_at_rest = airborne[0] - 1 if airborne.size else 0
-    yield Check("movement below the weight", _travel(flight, np.arange(able + 1)), 0, 0)
-    yield Check("steps late in leaving", int(last_at_rest - able), 0, 0)
-    yield Check("depth below the ground, m", largest(np.minimum(flight.position[:, 2], 0)), 0, 0)
-    yield Check("height at the end, m", flight.position[-1, 2], 0, 0)
-    yield Check("movement after landing", _travel(flight, flight.time > 2.5), 0, 0)
+    yield invariant("movement below the weight", _travel(flight, np.arange(able + 1)))
+    yield invariant("steps late in leaving", int(last_at_rest - able))
+    yield invariant("depth below the ground, m", largest(np.minimum(flight.position[:, 2], 0)))
+    yield invariant("height at the end, m", flight.position[-1, 2])
+    yield invariant("movement after landing", _travel(flight, flight.time > 2.5))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from quadsim_ros.analysis.verification.check import Check
+from quadsim_ros.analysis.verification.check import Check, invariant
 from quadsim_ros.analysis.verification.exhibit import Chart, Exhibit, named
 from quadsim_ros.analysis.verification.recording import record
 from quadsim_ros.analysis.verification.rigid_body import HOVER, WEIGHT
@@ -93,7 +93,7 @@ def bounce(tuning: Tuning) -> Findings:
     # It turns round within one step's travel of the ground.
     travel = math.sqrt(2 * 9.81 * 0.4) * tuning.step
     yield Check("height of the first, m", heights[flight.time > 0.3].max(), rebound, travel)
-    yield Check("height at rest, m", heights[-1], 0, 1e-9)
+    yield invariant("height at rest, m", heights[-1], 1e-9)
 
 
 def slide(tuning: Tuning) -> Findings:
@@ -111,4 +111,4 @@ def slide(tuning: Tuning) -> Findings:
     x, y, _ = flight.position[-1]
     yield Check("distance from 2 m/s, m", math.hypot(x, y), covered[-1], 2 * tuning.step)
     yield Check("direction, rad", math.atan2(y, x), math.atan2(1.2, 1.6), 1e-4)
-    yield Check("speed at the end, m/s", speeds[-1], 0, 0)
+    yield invariant("speed at the end, m/s", speeds[-1])
