@@ -3,7 +3,6 @@
 import contextlib
 import os
 import random
-import resource
 import shutil
 import sqlite3
 import struct
@@ -12,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from command import quadsim
+from full_disk import files_up_to
 from harness import ROOT
 
 pytest.importorskip("rosbags")
@@ -293,9 +293,9 @@ def test_random_damage_is_never_silent(tmp_path, messages, whole, form):
             assert (~kept).sum() <= 4 or len(data) - file.stat().st_size > 4000, seed
 
 
-def odometry_bag(path, changes):
+def odometry_bag(path, messages, changes):
     """Three seconds at 250 Hz and 0.4 m, with no checksums. `changes` are (second, z) by tick."""
-    template = next(each for each in messages_of(RELEASED) if each[0] == "/odom")
+    template = next(each for each in messages if each[0] == "/odom")
     message, rows = STORE.deserialize_cdr(template[3], template[1]), []
     for tick in range(750):
         stamp = message.header.stamp
@@ -303,7 +303,7 @@ def odometry_bag(path, changes):
         stamp.sec, message.pose.pose.position.z = changes.get(tick, (second, 0.4))
         data = bytes(STORE.serialize_cdr(message, template[1]))
         rows.append((*template[:2], WALL + tick * 4_000_000, data))
-    settings = next(each for each in messages_of(RELEASED) if each[0] == "/sim/settings")
+    settings = next(each for each in messages if each[0] == "/sim/settings")
     return write_bag(path, [settings, *rows])
 
 
@@ -319,15 +319,17 @@ def odometry_bag(path, changes):
         (600, 0, 0.4, "1 unreadable messages on odom were left out"),
     ],
 )
-def test_without_checksums_an_impossible_sample_is_left_out(tmp_path, tick, second, height, notice):
-    recording = read_bag(odometry_bag(tmp_path / "bag", {tick: (second, height)}))
+def test_without_checksums_an_impossible_sample_is_left_out(
+    tmp_path, messages, tick, second, height, notice
+):
+    recording = read_bag(odometry_bag(tmp_path / "bag", messages, {tick: (second, height)}))
     assert recording.notices == [notice]
     assert recording.odometry.position[:, 2].tolist() == [0.4] * 749
 
 
-def test_a_jump_that_stays_is_no_damage(tmp_path):
+def test_a_jump_that_stays_is_no_damage(tmp_path, messages):
     after_a_reset = dict.fromkeys(range(500, 750), (2, 50.0))
-    recording = read_bag(odometry_bag(tmp_path / "bag", after_a_reset))
+    recording = read_bag(odometry_bag(tmp_path / "bag", messages, after_a_reset))
     assert not recording.notices and len(recording.odometry.time) == 750
 
 
@@ -358,14 +360,9 @@ def test_a_database_is_read_beyond_a_page_of_zeros(tmp_path, messages, whole):
 
 
 def test_a_full_disk_names_the_file_and_leaves_what_was_written(tmp_path, messages):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     size = chunks_of(record(tmp_path / "sized", messages))[4].chunk_start_offset
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        with pytest.raises(OSError, match=r"cannot write to .*bag/bag_0\.mcap: File too large"):
-            record(tmp_path / "bag", messages)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with files_up_to(size), pytest.raises(OSError, match=r"write to .*/bag_0.mcap: File too large"):
+        record(tmp_path / "bag", messages)
     recording = read_bag(tmp_path / "bag")
     assert ticks_of(recording) == list(range(8))
     assert recording.notices[0].startswith("bag_0.mcap was cut short: all after 0.280 s is lost")

@@ -20,13 +20,14 @@ from mcap import records
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
-from mcap.writer import MCAP0_MAGIC as MAGIC
+from mcap.writer import MCAP0_MAGIC
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
+MAGIC = MCAP0_MAGIC
 HEAD = struct.Struct("<BQ")  # of every record: its opcode, and the length of the rest
 MALFORMED = (McapError, struct.error, ValueError, KeyError, OverflowError)
 _TYPES: dict[int, Any] = {

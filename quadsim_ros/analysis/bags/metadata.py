@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from quadsim_ros.runtime.topics import QUEUE_DEPTH
+from quadsim_ros.specs.new_file import write_file
 
 METADATA_FILE = "metadata.yaml"
 _VERSION = 8  # Humble cannot read the QoS profiles of 9
@@ -83,17 +84,7 @@ class Metadata:
 
     def save(self, path: Path) -> None:
         """Write metadata.yaml, whole or not at all."""
-        partial = path.with_suffix(".partial")
-        try:
-            partial.write_text(yaml.safe_dump({"rosbag2_bagfile_information": self._content()}))
-            partial.replace(path)
-        except OSError as error:
-            with contextlib.suppress(OSError):
-                partial.unlink()
-            raise OSError(
-                f"cannot write to {path}: {error.strerror}; "
-                f"{self.file_name} is whole, and quadsim reads it"
-            ) from None
+        write_file(path, yaml.safe_dump({"rosbag2_bagfile_information": self._content()}))
 
     def _extent(self) -> dict[str, Any]:
         return {
