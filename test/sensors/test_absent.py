@@ -51,7 +51,7 @@ def test_null_in_an_override_gets_the_notice_too(key):
 
 
 def test_false_is_refused_with_the_way_to_say_it():
-    with pytest.raises(InputError, match="write {present: false}"):
+    with pytest.raises(InputError, match=r"write \{present: false"):
         load_vehicle("x500", {"sensors.gnss": False})
 
 
