@@ -75,6 +75,7 @@
     step_timeout: 5.0                     # s: wall time after which step() hangs; 0 is never
     low_charge: 0.12                      # the supervisor lands below this
     max_uncertainty: 25.0                 # m: and above this horizontal RMS of an estimate; 0 is never
+    max_error: 2.0                        # m: further from the setpoint it is off track; 0 is never
     fence.max_altitude: 0.0               # m: it lands above this; 0 is no fence
     fence.max_range: 0.0                  # m: and beyond this from the origin; 0 is none
     operator.takeoff_altitude: 1.2        # m: of mission/takeoff

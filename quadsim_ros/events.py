@@ -12,7 +12,7 @@ KINDS = (
     *("firmware_connected", "firmware_lost", "joystick_lost", "landing_not_seen", "liftoff"),
     *("mission_error", "position_lost", "rotor_back", "rotor_damaged", "rotor_failed"),
     *("rotor_lost", "rotor_restored", "saturation", "sensor_fault", "sensor_restored"),
-    *("not_repeatable", "supervisor", "touchdown"),
+    *("not_repeatable", "off_track", "supervisor", "touchdown"),
 )
 
 _CAPACITY = 64

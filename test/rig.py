@@ -4,9 +4,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros.control.controller import Controller
+from quadsim_ros.control.ground import LANDED
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
 from quadsim_ros.runtime.preflight import preflight
+from quadsim_ros.runtime.scorecard import Scorecard
 from quadsim_ros.sensors.readings import TruthReader
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.document import wrap
@@ -20,14 +22,16 @@ class Rig:
         plan = preflight(resolve_settings(layers=[wrap(parameters or {}, "test")]), mission)
         settings, scene = plan.settings, plan.scene
         self.vehicle, self.plant = scene.vehicle, scene.new_plant()
-        self.mission = Mission(plan.programme, settings.mission, scene.vehicle, 9.81, 0.004)
+        ours = settings.simulator.autopilot == "builtin"
+        self.mission = Mission(plan.programme, settings.mission, scene.vehicle, 9.81, 0.004, ours)
+        self.scorecard = Scorecard(self.plant, settings.simulator)
         self.controller = Controller(scene.vehicle, 9.81, settings.controller, scene.timing)
         self.operator = Operator(self.mission, settings.mission.operator)
         self.arbiter, self.body = self.controller.arbiter, self.plant.record["body"]
-        self.events = []
+        self.events = self.scorecard.events
         self._sensors, self._feedback = TruthReader(), np.zeros(1, FEEDBACK)
 
-    def run(self, seconds, each_tick=lambda: None):
+    def run(self, seconds, each_tick=lambda: None, motors_stand=False):
         """Returns position, velocity, body rates and rotor commands at every tick, by name."""
         rows = []
         for _ in range(round(seconds * 250)):
@@ -45,7 +49,13 @@ class Rig:
                 self.mission.record["watch"]["failed_rotors"] = self.controller.record["watch"][
                     "failed"
                 ]
-            self.events += self.plant.update(time + TICK, command)
+                phase = self.controller.record["ground"]["phase"]
+                self.mission.record["controller_landed"] = phase == LANDED
+            self.events += self.scorecard.explain(self.mission.track.finding)
+            self.scorecard.observe(self.mission.records["guidance"])
+            self.events += self.plant.update(
+                time + TICK, np.zeros_like(command) if motors_stand else command
+            )
             self.events += self.mission.take_events() + self.controller.take_events()
             names = ("position", "velocity", "rates", "orientation")
             rows.append(

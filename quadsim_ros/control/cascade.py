@@ -7,6 +7,18 @@ from quadsim_ros.control.allocation import (
     yaw_torque_made,
 )
 from quadsim_ros.control.attitude import ATTITUDE_LOOP, attitude_for, turning_for, wanted_rates
+from quadsim_ros.control.commands import held_to_speed
+from quadsim_ros.control.ground import (
+    FLYING,
+    GROUND,
+    RAMPING_UP,
+    RUNNING_DOWN,
+    ramp_up,
+    run_down,
+    sense_motion,
+    start_ramp,
+    watch_for_contact,
+)
 from quadsim_ros.control.motors import MOTORS, speed_command
 from quadsim_ros.control.order import (
     ATTITUDE,
@@ -27,7 +39,7 @@ from quadsim_ros.control.reference import BY_ROTORS, REFERENCE
 from quadsim_ros.control.rotor_watch import PROBE, ROTOR_WATCH, watch_rotors
 from quadsim_ros.events import JOURNAL, WARNING, event_code, note
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
-from quadsim_ros.physics.quaternions import quaternion, to_body, to_world
+from quadsim_ros.physics.quaternions import heading, quaternion, to_body, to_world
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
 from quadsim_ros.physics.vectors import VECTOR, ZERO, add, norm, scale, store, subtract, vector
 from quadsim_ros.specs.schema import Vector
@@ -50,12 +62,14 @@ CONTROLLER = layout(
     allocation=ALLOCATION,
     motors=MOTORS,
     watch=ROTOR_WATCH,
+    ground=GROUND,
     warn_of_saturation_at="i8",
     command=MOTOR_COMMAND,
     journal=JOURNAL,
 )
 
 _CHANGE_OVER = 0.08  # s in which a step in the demands fades
+_LEVELLING_RATE = 0.5  # rad/s: a vehicle that lands on one foot sets the others down gently
 _SATURATED = event_code("saturation", WARNING, "the rotors cannot make the thrust and torque asked")
 _SATURATION_PATIENCE = NANOSECONDS // 10
 _SATURATION_REMINDER = 10 * NANOSECONDS
@@ -81,8 +95,53 @@ def _follow_reference(controller: Record, odometry: Record, span: float) -> tupl
     turning = turning_for(force, jerk, reference["yaw_rate"])
     rates = wanted_rates(controller["attitude"], target, orientation, to_body(orientation, turning))
     thrust = max(to_body(orientation, force)[2], 0.0)
-    thrust *= share_at_speed(controller["drag"], thrust)
-    return thrust * share_near_ground(controller["drag"], position[2]), rates
+    return _to_ask_for(controller["drag"], thrust, position[2]), rates
+
+
+@kernel
+def _to_ask_for(drag: Record, thrust: float, height: float) -> float:
+    return thrust * share_at_speed(drag, thrust) * share_near_ground(drag, height)
+
+
+@kernel
+def _stand_level(controller: Record, odometry: Record) -> tuple[float, Vector]:
+    """The demands on the ground, where a lean toward the reference would tip the vehicle over."""
+    orientation, gravity = quaternion(odometry["orientation"]), controller["position"]["gravity"]
+    target = attitude_for((0.0, 0.0, 1.0), heading(orientation), orientation)
+    rates = wanted_rates(controller["attitude"], target, orientation, ZERO)
+    thrust = _to_ask_for(controller["drag"], gravity, odometry["position"][2])
+    return thrust, held_to_speed(rates, _LEVELLING_RATE)
+
+
+@kernel
+def _fastest_rotor(controller: Record, rotors: Record) -> float:
+    """As a share of the hover speed."""
+    fastest = 0.0
+    for index in range(controller["allocation"]["count"]):
+        fastest = max(fastest, rotors["speeds"][index])
+    return float(fastest / controller["watch"]["hover_speed"])
+
+
+@kernel
+def _watch_ground(
+    controller: Record, landing: bool, odometry: Record, rotors: Record, span: float
+) -> None:
+    ground, height = controller["ground"], odometry["position"][2]
+    is_arming = controller["level"] == OFF
+    if ground["phase"] == FLYING and not (is_arming or landing):
+        return
+    sense_motion(ground, odometry, span)
+    if is_arming:
+        start_ramp(ground, _fastest_rotor(controller, rotors))
+    elif ground["phase"] == FLYING:
+        hover = _to_ask_for(controller["drag"], controller["position"]["gravity"], height)
+        watch_for_contact(ground, controller["reference"], height, controller["thrust"] / hover)
+    elif landing and ground["phase"] != RAMPING_UP:
+        run_down(ground, _fastest_rotor(controller, rotors), span)
+    elif ramp_up(ground, span):
+        # The reference may have left meanwhile, and is then caught up with gently.
+        match_vehicle(controller["reference"], odometry)
+        controller["order"]["changed"] = True
 
 
 @kernel
@@ -108,10 +167,14 @@ def _demands(
         return order["thrust"], rates
     if controller["level"] != TRAJECTORY and controller["level"] != VELOCITY:
         match_vehicle(controller["reference"], odometry)
+    is_flying = controller["ground"]["phase"] == FLYING
+    span = span if is_flying else 0.0  # a reference that is being eased waits for the thrust
     if order["level"] == MISSION:
         update_reference(controller, guidance["now"], guidance["next"], odometry, level, span)
     else:
         update_reference(controller, order["first"], order["second"], odometry, level, span)
+    if not is_flying:
+        return _stand_level(controller, odometry)
     return _follow_reference(controller, odometry, span)
 
 
@@ -145,11 +208,17 @@ def _drive_motors(controller: Record, odometry: Record, rotors: Record, span: fl
     noise = 1e-3 * allocation["demand"][0] / allocation["row_scale"][3]
     if abs(torque[2] - made) > max(0.5 * abs(torque[2] - before), noise):
         allocation["saturated"] = True
+    share = 1.0
+    if controller["ground"]["phase"] != FLYING:
+        share, allocation["saturated"] = controller["ground"]["share"], False
     for index in range(allocation["count"]):
-        thrust, speed = allocation["thrusts"][index], rotors["speeds"][index]
+        thrust, speed = share * allocation["thrusts"][index], rotors["speeds"][index]
         command = speed_command(controller["motors"], index, thrust, speed)
-        failed = watch["failed"] & (1 << index) != 0
-        controller["command"]["values"][index] = PROBE * watch["hover_speed"] if failed else command
+        if watch["failed"] & (1 << index) != 0:
+            command = PROBE * watch["hover_speed"] * share
+        if controller["ground"]["phase"] == RUNNING_DOWN:  # no rotor winds up against the ground
+            command = min(command, _fastest_rotor(controller, rotors) * watch["hover_speed"])
+        controller["command"]["values"][index] = command
 
 
 @entry
@@ -165,6 +234,11 @@ def control(controllers: Records, time: int, feedback: Records, all_guidance: Re
         level = THROTTLE if guidance["level"] == BY_ROTORS else TRAJECTORY
         level, throttles = level if guidance["armed"] else OFF, guidance["throttles"]
     controller["command"]["throttle"] = level == THROTTLE
+    if level != TRAJECTORY and level != VELOCITY:  # a thrust that is commanded is obeyed at once
+        controller["ground"]["phase"] = FLYING
+    else:
+        landing = order["level"] == MISSION and guidance["landing"]
+        _watch_ground(controller, landing, odometry, rotors, span)
     if level in (OFF, THROTTLE):
         store(controller["position"]["integral"], ZERO)
         controller["rates"]["yaw_torque"] = 0.0

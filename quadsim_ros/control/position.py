@@ -31,13 +31,13 @@ POSITION_LOOP = layout(
     limited="?",  # the last force was cut, so the integral waits
 )
 
-_LEAST_LIFT = 0.2  # of gravity: some thrust must stay, or its direction means nothing
+LEAST_LIFT = 0.2  # of gravity: some thrust must stay, or its direction means nothing
 
 
 @kernel
 def limit_force(loop: Record, force: Vector) -> Vector:
     """Keep the vertical part, and give the horizontal what tilt and thrust leave."""
-    lift = clamp(force[2], _LEAST_LIFT * loop["gravity"], loop["max_force"])
+    lift = clamp(force[2], LEAST_LIFT * loop["gravity"], loop["max_force"])
     spare = math.sqrt(max(loop["max_force"] ** 2 - lift * lift, 0.0))
     # At full thrust a little height is traded for staying in control sideways.
     allowed = min(lift * loop["max_tilt_tangent"], max(spare, 0.25 * lift))

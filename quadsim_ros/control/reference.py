@@ -30,6 +30,7 @@ GUIDANCE = layout(
     armed="?",
     finished="?",
     failsafe="?",
+    landing="?",
     level="i8",
     resumes="i8",  # how often an outside command has been told to hand back
     throttles=PER_ROTOR,

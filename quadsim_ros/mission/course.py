@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from quadsim_ros.control.ground import RAMP_TIME
 from quadsim_ros.control.reference import BY_POSITION, POINT, hold_at
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records, nanoseconds
 from quadsim_ros.mission.guide import NEVER, preview
@@ -14,11 +15,12 @@ from quadsim_ros.mission.path import AT_REST, PathBuilder, blend_time
 from quadsim_ros.mission.steps import plan
 from quadsim_ros.physics.quaternions import heading, quaternion, to_world
 from quadsim_ros.physics.vectors import vector
-from quadsim_ros.specs.mission import GoTo, Land, Programme, Step, TakeOff, Waypoints
+from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, Waypoints
 from quadsim_ros.specs.schema import Vector
 
 _GENTLE_STOP = 0.7  # s: at low speed, firmer than this is only a jolt
 _BRAKING = 4.5  # m/s^2, which the default tilt limit allows
+_DEEPEST = -100.0  # m: no estimate is so wrong, so a landing gives up there
 
 
 class WayBack(GoTo):
@@ -29,6 +31,7 @@ class WayBack(GoTo):
 class PlannedStep:
     step: Step
     start_pose: Floats
+    end_pose: Floats
     ends: float  # s
     passing_times: list[float]
 
@@ -46,8 +49,13 @@ class Course:
         self._unplanned: deque[Step] = deque()
         self._planned: deque[PlannedStep] = deque()
 
-    def follow(self, steps: Iterable[Step], limits: Programme, time: int, odometry: Record) -> None:
-        """Brake, and then fly these. `next_step` starts the first."""
+    def follow(
+        self, steps: Iterable[Step], limits: Programme, time: int, odometry: Record, parked: bool
+    ) -> None:
+        """Brake, and then fly these. `next_step` starts the first.
+
+        A vehicle that is `parked`, disarmed on the ground, first gets time to ramp its rotors up.
+        """
         self._limits, self._unplanned = limits, deque(steps)
         self._planned.clear()
         pose, velocity = self._present_state(odometry)
@@ -60,8 +68,13 @@ class Course:
                 path.pose.copy(),
                 len(path.passing_times),
             )
+            if parked and not isinstance(step, Hold | Land):
+                path.cruise(AT_REST, RAMP_TIME)
+                parked = False
             plan(step, path, limits)
-            self._planned.append(PlannedStep(step, start, path.time, path.passing_times[passed:]))
+            self._planned.append(
+                PlannedStep(step, start, path.pose.copy(), path.time, path.passing_times[passed:])
+            )
             if isinstance(step, Land) or math.isinf(path.time):
                 break
         self._use(path.pieces())
@@ -69,20 +82,42 @@ class Course:
 
     def next_step(self, time: int, odometry: Record) -> Step | None:
         if self.current and isinstance(self.current.step, Land):
-            self.follow(self._unplanned, self._limits, time, odometry)
+            self.follow(self._unplanned, self._limits, time, odometry, parked=True)
         self.current = self._planned.popleft() if self._planned else None
         ends = self.current.ends if self.current else math.inf
         self._guide["step_ends"] = NEVER if math.isinf(ends) else nanoseconds(ends)
         self._guide["landing"] = bool(self.current and isinstance(self.current.step, Land))
-        self._guide["last_moving"] = time
+        self._guide["last_moving"], self._guide["controller_landed"] = time, False
         return self.current.step if self.current else None
 
-    def chase(self, position: Vector, yaw: float, time: int, odometry: Record) -> None:
+    def land_from_here(self, time: int, odometry: Record) -> None:
+        """Plan the landing that has just begun again, from where the vehicle is."""
+        assert self.current
+        self.follow([self.current.step, *self._unplanned], self._limits, time, odometry, False)
+        self.next_step(time, odometry)
+
+    def sink_further(self) -> bool:
+        """Lengthen a landing that has not met the ground. False if it has gone far enough."""
+        assert self.current and isinstance(self.current.step, Land)
+        pose, speed = self.current.end_pose, self.current.step.speed
+        if pose[2] <= _DEEPEST:
+            return False
+        path = PathBuilder(self.current.ends, pose)
+        path.cruise(np.array([0.0, 0.0, -speed, 0.0]), 1.0)
+        self.pieces = path.pieces()
+        self.current = replace(self.current, end_pose=path.pose, ends=path.time)
+        self._guide["step_ends"] = nanoseconds(path.time)
+        return True
+
+    def chase(
+        self, position: Vector, yaw: float, time: int, odometry: Record, parked: bool
+    ) -> None:
         chase = self._guide["chase"]
         if not (self._guide["is_chasing"] and self._setpoint_is_flown):
             pose, velocity = self._present_state(odometry)
             hold_at(vector(pose), pose[3], chase["reference"])
-            chase["reference"]["velocity"], chase["time"] = velocity[:3], time
+            chase["reference"]["velocity"] = velocity[:3]
+            chase["time"] = time + parked * nanoseconds(RAMP_TIME)
             if self._setpoint_is_flown:
                 chase["reference"]["acceleration"] = self._guidance["next"]["acceleration"]
             self._use(self.pieces)

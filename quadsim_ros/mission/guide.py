@@ -7,8 +7,10 @@ from quadsim_ros.control.reference import GUIDANCE, REFERENCE
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
 from quadsim_ros.mission.pieces import sample_path
 from quadsim_ros.mission.supervisor import WATCH, raises_alarm
-from quadsim_ros.physics.quaternions import from_yaw, quaternion, store_quaternion, to_world
+from quadsim_ros.mission.tracking import TRACK, is_off_track, measure_error
+from quadsim_ros.physics.quaternions import from_yaw, store_quaternion
 from quadsim_ros.physics.vectors import VECTOR, norm, store, vector
+from quadsim_ros.sensors.truth import climb_rate
 
 NEVER = 2**62
 
@@ -20,13 +22,15 @@ GUIDE = layout(
     script_due="i8",
     landing="?",
     last_moving="i8",
+    controller_landed="?",  # as the built-in one last told
     is_chasing="?",  # or else it follows the pieces
     chase=CHASE,
     watch=WATCH,
+    track=TRACK,
     guidance=GUIDANCE,
 )
 
-# Landed: still, although the setpoint has sunk well below, for long enough to be sure.
+# Landed, under another autopilot: still for long enough, although the setpoint has sunk below.
 _STILL_SPEED = 0.08  # m/s
 _SUNK_BY = 0.05  # m
 _STILL_FOR = 3 * NANOSECONDS // 10
@@ -41,8 +45,11 @@ def _doubt(odometry: Record) -> float:
 @kernel
 def is_still(odometry: Record, speed: float) -> bool:
     """As far as an estimate can tell: without GNSS, only its climb rate stays good."""
-    velocity, doubt = vector(odometry["velocity_body"]), _doubt(odometry)
-    climb = to_world(quaternion(odometry["orientation"]), velocity)[2]
+    velocity, climb, doubt = (
+        vector(odometry["velocity_body"]),
+        climb_rate(odometry),
+        _doubt(odometry),
+    )
     return norm(velocity) <= speed + doubt and abs(climb) <= speed + min(doubt, _MOST_DOUBT)
 
 
@@ -53,6 +60,8 @@ def is_due(guide: Record, time: int) -> bool:
 
 @kernel
 def has_landed(guide: Record, time: int) -> bool:
+    if guide["guidance"]["armed"] and not guide["watch"]["always"]:
+        return bool(guide["landing"] and guide["controller_landed"])
     return bool(guide["landing"] and time - guide["last_moving"] >= _STILL_FOR)
 
 
@@ -61,7 +70,7 @@ def chase_until(chase: Record, time: int, point: Record) -> None:
     reference = chase["reference"]
     span = max(time - chase["time"], 0) / NANOSECONDS
     ease(reference, chase["pace"], vector(chase["position"]), chase["yaw"], True, span)
-    point["time"] = chase["time"] = time
+    point["time"], chase["time"] = time, max(chase["time"], time)
     store(point["position"], vector(reference["position"]))
     store(point["velocity"], vector(reference["velocity"]))
     store(point["acceleration"], vector(reference["acceleration"]))
@@ -83,12 +92,15 @@ def guide_or_ask(guides: Records, pieces: Records, time: int, feedback: Records)
         return False
     if raises_alarm(guide["watch"], guidance["armed"], feedback[0]):
         return False
+    if is_off_track(guide["track"], time):
+        return False
     if guide["is_chasing"]:
         chase_until(guide["chase"], time, guidance["now"])
         chase_until(guide["chase"], time + guide["period"], guidance["next"])
     else:
         sample_path(pieces, time, guidance["now"])
         sample_path(pieces, time + guide["period"], guidance["next"])
+    measure_error(guide["track"], guidance, vector(odometry["position"]), time)
     return True
 
 

@@ -9,20 +9,22 @@ import numpy as np
 from quadsim_ros.control.reference import BY_OTHERS, BY_POSITION, BY_ROTORS
 from quadsim_ros.events import ERROR, INFO, WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, nanoseconds
-from quadsim_ros.mission.course import Course
+from quadsim_ros.mission.course import Course, PlannedStep
 from quadsim_ros.mission.guide import GUIDE, NEVER, guide_or_ask, has_landed, is_due, is_still
 from quadsim_ros.mission.robot import Wishes
 from quadsim_ros.mission.script import Script, ScriptError
 from quadsim_ros.mission.supervisor import Supervisor, raises_alarm
-from quadsim_ros.physics.vectors import clamp
-from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.mission.tracking import TrackWatch, is_off_track
+from quadsim_ros.physics.vectors import clamp, vector
+from quadsim_ros.sensors.truth import FEEDBACK, climb_rate
 from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, unrolled
 from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
-_STILL = 0.05  # m/s
+_STILL, _STUCK = 0.05, 0.3  # m/s
 _LEAST_CLIMB = 0.3  # m: a take-off this high that gains under a tenth of it has failed
+_FALL_SHOWS = NANOSECONDS // 2  # this long after a disarm, a vehicle in the air is no longer still
 
 
 class Mission:
@@ -64,8 +66,31 @@ class Mission:
         )
         self._script_has_flown = False
         self._supervisor = Supervisor(self.record["watch"], settings, vehicle, gravity, ours)
+        self.track = TrackWatch(self.record["track"], settings.max_error, self._stance)
+        self._may_fall_until = 0
         self._time, self._odometry = 0, np.zeros(1, FEEDBACK)[0]["odometry"]
         self._events: list[Event] = []
+
+    @property
+    def state(self) -> str:
+        return self._state
+
+    @state.setter
+    def state(self, state: str) -> None:
+        self._state, self.guidance["landing"] = state, state == Land.keyword
+
+    @property
+    def position(self) -> Vector:
+        """Of the vehicle, as far as it knows."""
+        return vector(self._odometry["position"])
+
+    @property
+    def is_parked(self) -> bool:
+        """Disarmed, and standing on something."""
+        if self.guidance["armed"] or not self.is_still:
+            return False
+        # At time 0, and just after a disarm, even a vehicle in mid-air is still.
+        return self._time > self._may_fall_until or self.position[2] < self._stance
 
     def load_kernels(self) -> None:
         """So that the first tick does not wait for the compiled code."""
@@ -108,6 +133,8 @@ class Mission:
         elif raises_alarm(self.record["watch"], self.guidance["armed"], feedback):
             if reason := self._supervisor.judge(feedback):
                 self._fail_safe(reason)
+        elif is_off_track(self.record["track"], time):
+            self.track.judge(vector(self.guidance["now"]["position"]), self.state)
         elif time >= self.record["step_ends"] or has_landed(self.record, time):
             self._end_step()
         else:
@@ -125,6 +152,9 @@ class Mission:
         if commander in ("pilot", "outside"):
             self._leave_programme(stay=True)
             self.yielded_to = self.state = commander
+            self.track.forget()
+            if self.guidance["armed"]:
+                self._may_fall_until = self._time + _FALL_SHOWS
             self.guidance["armed"], self.guidance["level"] = armed, BY_OTHERS
         elif self.yielded_to:
             self.yielded_to = ""
@@ -145,7 +175,7 @@ class Mission:
         self._fly(steps, self._programme)
         self.record["script_due"] = self._time if self._script else NEVER
 
-    def operate(self, steps: list[Step]) -> None:
+    def operate(self, steps: Iterable[Step]) -> None:
         """Fly the operator's steps, and then hold."""
         self._leave_programme()
         self._fly(steps, self._operators_limits)
@@ -175,54 +205,92 @@ class Mission:
             self.in_command = "operator"
 
     def _fly(self, steps: Iterable[Step], limits: Programme) -> None:
-        self.course.follow(steps, limits, self._time, self._odometry)
+        self.course.follow(steps, limits, self._time, self._odometry, self.is_parked)
+        self.track.forget()
         self.guidance["level"] = BY_POSITION
         self._start_step()
 
     def _chase(self, position: Vector, yaw: float, state: str) -> None:
-        self.course.chase(position, yaw, self._time, self._odometry)
+        if self.state != state or position != vector(self.record["chase"]["position"]):
+            self.track.expect(position, self.position, "its target")
+        self.course.chase(position, yaw, self._time, self._odometry, self.is_parked)
         self.state, self.guidance["level"] = state, BY_POSITION
         self._arm(True)
 
     def _rest(self) -> None:
         self.course.drift(self._time, self._odometry)
+        self.track.forget()
         self.state, self.guidance["level"] = "idle", BY_POSITION
 
     def _end_step(self) -> None:
         ended = self.course.current
+        if self._is_finishing:
+            return self._finish_on_arrival()
         if ended is None or isinstance(ended.step, Land):
             landed = has_landed(self.record, self._time)
+            if not landed and self._may_yet_land() and self.course.sink_further():
+                return None
             if not landed:
                 self._report("landing_not_seen", "the vehicle never came to rest", WARNING)
             self._arm(False)
+            if landed:
+                self._may_fall_until = 0
             if self._ours and not landed and self.in_command == "programme":
                 self.guidance["failsafe"] = True
                 return self._finish()
             if self._script and self.in_command == "programme":
                 return self._finish()
-        elif isinstance(ended.step, TakeOff) and self._ours:
-            start = ended.start_pose[2]
-            climb, gained = ended.step.altitude - start, self._odometry["position"][2] - start
-            if climb >= _LEAST_CLIMB and abs(gained) < 0.1 * climb and self.is_still:
-                return self._fail_safe("it did not lift off")
+        elif self._ours and self._did_not_lift_off(ended):
+            return self._fail_safe("it did not lift off")
+        else:
+            self._expect_arrival(ended)
         self._start_step()
+
+    def _expect_arrival(self, ended: PlannedStep) -> None:
+        has_held = isinstance(ended.step, Hold) and self.track.was_near(self._time)
+        if self.guidance["armed"] and not has_held:
+            what = f"the end of {ended.step.keyword}"
+            self.track.expect_now(vector(ended.end_pose), self.position, self._time, what)
+
+    def _did_not_lift_off(self, ended: PlannedStep) -> bool:
+        start = ended.start_pose[2]
+        climb, gained = ended.end_pose[2] - start, self.position[2] - start
+        is_stuck = climb >= _LEAST_CLIMB and abs(gained) < 0.1 * climb and self.is_still
+        return isinstance(ended.step, TakeOff) and is_stuck
+
+    def _may_yet_land(self) -> bool:
+        """A landing is planned to below the ground, but an estimate's ground may be lower still."""
+        if not self.guidance["armed"]:
+            return False
+        return self._ours or climb_rate(self._odometry) < -_STILL
 
     def _start_step(self) -> None:
         step = self.course.next_step(self._time, self._odometry)
         if step:
             self.state = step.keyword
-            # At time 0 even a vehicle in mid-air is still.
-            grounded = self.is_still and (
-                self._time or self._odometry["position"][2] < self._stance
-            )
-            if not (isinstance(step, Hold | Land) and grounded):
+            # One that is stuck would otherwise lean on the obstacle all the way down, and tip over.
+            is_stuck = self.record["track"]["is_astray"] and is_still(self._odometry, _STUCK)
+            if isinstance(step, Land) and is_stuck:
+                self.course.land_from_here(self._time, self._odometry)
+            if not (isinstance(step, Hold | Land) and self.is_parked):
                 self._arm(True)
         elif self.in_command == "supervisor" or (
             self.in_command == "programme" and self._programme.steps
         ):
-            self._finish()
+            self._finish_on_arrival()
         else:
             self.state = "hold" if self.guidance["armed"] else "idle"
+
+    @property
+    def _is_finishing(self) -> bool:
+        return self.course.current is None and not self.record["landing"]
+
+    def _finish_on_arrival(self) -> None:
+        """The flight ends with the mission, so the last step is judged first."""
+        if self.track.awaits_arrival:
+            self.record["step_ends"] = self._time + 1
+        else:
+            self._finish()
 
     def _finish(self) -> None:
         self.state, self.guidance["finished"] = "completed", True
@@ -247,6 +315,7 @@ class Mission:
         elif wishes.rotors is not None:
             self._arm(True)
             self.course.drift(self._time, self._odometry)
+            self.track.forget()
             self.state, self.guidance["level"] = "rotors", BY_ROTORS
             self.guidance["throttles"][: len(wishes.rotors)] = wishes.rotors
         elif not wishes.land:
@@ -266,7 +335,7 @@ class Mission:
 
     def _arm(self, armed: bool) -> None:
         if armed != self.guidance["armed"]:
-            self.guidance["armed"] = armed
+            self.guidance["armed"], self._may_fall_until = armed, self._time + _FALL_SHOWS
             by = self._programme.name if self.in_command == "programme" else self.in_command
             self._report("armed" if armed else "disarmed", by)
 

@@ -22,16 +22,27 @@ class Operator:
         self._mission, self._limits = mission, limits
 
     def takeoff(self) -> Answer:
-        guidance, altitude = self._mission.guidance, self._limits.takeoff_altitude
-        height = float(guidance["now"]["position"][2])
-        if guidance["armed"] and height > altitude:
-            return self._ask(lambda: self._mission.operate([]), "already flying, so it holds")
-        if not guidance["armed"] and height > altitude / 2:  # it stands on something
-            altitude += height
-        step = TakeOff(altitude=self._within_altitude(altitude))
-        return self._ask(
-            lambda: self._mission.operate([step]), f"climbing to {step.altitude:.3g} m"
+        steps = self._take_off_steps()
+        message = (
+            f"climbing to {steps[0].altitude:.3g} m" if steps else "already flying, so it holds"
         )
+        # It may have been disarmed by the next setpoint.
+        return self._ask(lambda: self._mission.operate(self._take_off_steps()), message)
+
+    def _take_off_steps(self) -> list[TakeOff]:
+        altitude, height = self._limits.takeoff_altitude, self._height
+        if self._mission.guidance["armed"] and height > altitude:
+            return []
+        if self._mission.is_parked and height > altitude / 2:  # it stands on an obstacle
+            altitude += height
+        return [TakeOff(altitude=self._within_altitude(altitude))]
+
+    @property
+    def _height(self) -> float:
+        """The setpoint's; but a disarmed vehicle does not stay at its setpoint."""
+        guidance = self._mission.guidance
+        position = guidance["now"]["position"] if guidance["armed"] else self._mission.position
+        return float(position[2])
 
     def hold(self) -> Answer:
         return self._ask(lambda: self._mission.operate([]), "holding")
@@ -46,8 +57,7 @@ class Operator:
     @property
     def cruise_altitude(self) -> float:
         """For a goal that gives no height: the present one, and at least that of a take-off."""
-        height = float(self._mission.guidance["now"]["position"][2])
-        return max(height, self._limits.takeoff_altitude)
+        return max(self._height, self._limits.takeoff_altitude)
 
     def go_to(self, position: Vector, yaw: float) -> Answer:
         """The message is empty unless there is something to warn of."""

@@ -10,6 +10,7 @@ from std_srvs.srv import SetBool
 
 from quadsim_ros.control.commands import Command
 from quadsim_ros.control.controller import Controller
+from quadsim_ros.control.ground import LANDED
 from quadsim_ros.control.order import LEVEL_NAMES
 from quadsim_ros.nodes.attitude_stream import AttitudeStream
 from quadsim_ros.nodes.base import CHORE_PERIOD
@@ -102,6 +103,7 @@ class ControllerNode(Follower):
             "armed": int(arbiter.armed),
             "level": LEVEL_NAMES[record["level"]],
             "failed_rotors": record["watch"]["failed"],
+            "landed": int(record["ground"]["phase"] == LANDED),
         }
         level = int(record["allocation"]["saturated"])
         self._status = self._statuses.stamped(

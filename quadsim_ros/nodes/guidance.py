@@ -112,11 +112,11 @@ class GuidanceWriter:
             self._stencil = Stencil(blank, _point_numbers)
         return self._stencil.filled(epoch + now, self._numbers.ravel())
 
-    def status(self, stamp: int, state: str) -> bytes:
-        key = state, self._guidance.tobytes()[2 * POINT.itemsize :]
-        return self._status.stamped(stamp, key, lambda: self._status_message(state))
+    def status(self, stamp: int, state: str, off_track: str) -> bytes:
+        key = state, off_track, self._guidance.tobytes()[2 * POINT.itemsize :]
+        return self._status.stamped(stamp, key, lambda: self._status_message(state, off_track))
 
-    def _status_message(self, state: str) -> DiagnosticArray:
+    def _status_message(self, state: str, off_track: str) -> DiagnosticArray:
         guidance = self._guidance
         values = {
             "state": state,
@@ -124,6 +124,7 @@ class GuidanceWriter:
             "level": GUIDANCE_LEVELS[guidance["level"]],
             "failsafe": int(guidance["failsafe"]),
             "resumes": guidance["resumes"],
+            "off_track": off_track,
         }
         if guidance["level"] == BY_ROTORS:
             names = rotor_names(self._rotor_count)
@@ -132,19 +133,24 @@ class GuidanceWriter:
         return DiagnosticArray(status=[entry])
 
 
-def _read_status(message: Any) -> tuple[str, dict[str, Any]]:
+def _read_status(message: Any) -> tuple[str, str, dict[str, Any]]:
     values = read_values(message, "state", "armed", "level", "failsafe", "resumes")
     try:
         throttles = [float(value) for key, value in values.items() if key.startswith("rotor")]
         check_finite(throttles)
-        return values["state"], {
-            "armed": values["armed"] == "1",
-            "finished": values["state"] == "completed",
-            "failsafe": values["failsafe"] == "1",
-            "level": GUIDANCE_LEVELS.index(values["level"]),
-            "resumes": int(values["resumes"][:18]),
-            "throttles": (throttles + [0.0] * MAX_ROTORS)[:MAX_ROTORS],
-        }
+        return (
+            values["state"],
+            values.get("off_track", ""),
+            {
+                "armed": values["armed"] == "1",
+                "finished": values["state"] == "completed",
+                "failsafe": values["failsafe"] == "1",
+                "landing": values["state"] == "land",
+                "level": GUIDANCE_LEVELS.index(values["level"]),
+                "resumes": int(values["resumes"][:18]),
+                "throttles": (throttles + [0.0] * MAX_ROTORS)[:MAX_ROTORS],
+            },
+        )
     except ValueError as error:
         raise BadMessageError(str(error)) from None
 
@@ -163,11 +169,11 @@ class GuidanceListener:
 
     def restart(self, epoch: int) -> None:
         self.records[:] = np.zeros(1, GUIDANCE)
-        self.state = ""
+        self.state = self.off_track = ""
         self.began = self.valid_until = -1  # stamps
         self._epoch = epoch
         self._setpoint: tuple[int, list[int], list[float]] | None = None
-        self._status: tuple[int, str, dict[str, Any]] | None = None
+        self._status: tuple[int, str, str, dict[str, Any]] | None = None
         self._fields: dict[str, Any] = {}
 
     def _learn(self, message: Any) -> Locate:
@@ -196,7 +202,8 @@ class GuidanceListener:
     def _pair_up(self) -> None:
         if not self._setpoint or not self._status:
             return
-        (stamp, offsets, values), (status_stamp, state, fields) = self._setpoint, self._status
+        stamp, offsets, values = self._setpoint
+        status_stamp, state, off_track, fields = self._status
         if stamp != status_stamp or stamp < self._epoch:
             return
         check_simulation_time(stamp)
@@ -206,4 +213,5 @@ class GuidanceListener:
             self._fields = fields
             for name, value in fields.items():
                 self.records[name] = value
-        self.state, self.began, self.valid_until = state, stamp, stamp + offsets[1]
+        self.state, self.off_track = state, off_track
+        self.began, self.valid_until = stamp, stamp + offsets[1]

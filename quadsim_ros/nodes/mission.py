@@ -30,13 +30,14 @@ from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import MissionSettings
 
 
-def _read_controller(message: Any) -> tuple[str, bool, int]:
+def _read_controller(message: Any) -> tuple[str, bool, int, bool]:
     values = read_values(message, "commander", "armed", "failed_rotors")
     failed = values["failed_rotors"]
     return (
         values["commander"],
         values["armed"] == "1",
         int(failed[:10]) if failed.isdecimal() else 0,
+        values.get("landed") == "1",
     )
 
 
@@ -103,9 +104,10 @@ class MissionNode(Follower):
     def _on_controller(self, data: bytes) -> None:
         stamp = stamp_of(data)
         if self.is_of_this_flight(stamp) and self.briefing and self.briefing.has_controller:
-            commander, armed, failed_rotors = self._controller_statuses.content(data)
+            commander, armed, failed_rotors, landed = self._controller_statuses.content(data)
             self._mission.hear_controller(commander, armed)
             self._mission.record["watch"]["failed_rotors"] = failed_rotors
+            self._mission.record["controller_landed"] = landed
             self._controller_stamp = stamp
             self._answer_if_able()
 

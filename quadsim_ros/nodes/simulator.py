@@ -180,8 +180,11 @@ class SimulatorNode(StackNode):
         if not self._scored and not self._missing():
             self._scored = True
             has_begun = not self.outsiders.all or self.outsiders.has_flight_begun
-            if has_begun and not self.has_ended and self.scorecard.observe(self._guidance.records):
-                self.outcome.ended = self.scorecard.result(0.0)
+            if has_begun and not self.has_ended:
+                if events := self.scorecard.explain(self._guidance.off_track):
+                    self.tell(events)
+                if self.scorecard.observe(self._guidance.records):
+                    self.outcome.ended = self.scorecard.result(0.0)
         return self._scored
 
     def is_waiting(self) -> bool:

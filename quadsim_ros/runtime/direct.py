@@ -6,6 +6,7 @@ import numpy as np
 
 from quadsim_ros.control.cascade import control
 from quadsim_ros.control.controller import Controller
+from quadsim_ros.control.ground import LANDED
 from quadsim_ros.estimation.estimator import Estimator, navigate
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.kernel import Floats, Records, entry, nanoseconds
@@ -58,6 +59,7 @@ def _fly_ticks(
         control(controllers, time, feedback, guidance)
         if due:  # as controller/status tells the mission
             guides[0]["watch"]["failed_rotors"] = controllers[0]["watch"]["failed"]
+            guides[0]["controller_landed"] = controllers[0]["ground"]["phase"] == LANDED
         if observe(scores, buffer, plants, guidance):
             return _OVER
         advance(plants, command, tables, steps_per_tick)
@@ -121,6 +123,7 @@ class DirectFlight:
         positions = self.scorecard.buffer[: self.scorecard.record["rows"], :3]
         if status == _NEEDS_DECISION:
             self.mission.decide(self.plant.time, self._feedback[0])
+            self.scorecard.add_events(self.scorecard.explain(self.mission.track.finding))
         self.over = status == _OVER
         self.scorecard.empty_buffer()
         self.scorecard.add_events(take_events(self.plant.record["journal"]))

@@ -10,7 +10,14 @@ import numpy as np
 from quadsim_ros.events import ERROR, Event
 from quadsim_ros.runtime.result import Outcome, Result
 
-_WORST_FIRST: tuple[Outcome, ...] = ("stalled", "interrupted", "crashed", "failsafe", "completed")
+_WORST_FIRST: tuple[Outcome, ...] = (
+    "stalled",
+    "interrupted",
+    "crashed",
+    "failsafe",
+    "off_track",
+    "completed",
+)
 
 
 def closed(result: Result, events: Iterable[Event], wall_time: float, name: str | None) -> Result:
@@ -51,6 +58,7 @@ def combined(by_name: Mapping[str, Result]) -> Result:
         battery_charge=min(result.battery_charge for result in results),
         events=sorted(events),
         trace_sha256=hashlib.sha256("".join(r.trace_sha256 for r in results).encode()).hexdigest(),
+        unscored_time=sum(result.unscored_time for result in results),
         vehicles=results,
     )
 

@@ -53,12 +53,11 @@ def preflight(
         simulator = replace(simulator, end_with_mission=not by_hand)
     simulator = replace(simulator, lockstep=simulator.in_lockstep)
     scene = Scene.load(simulator, vehicle, world, programme.home)
-    initial, gravity = simulator.initial, scene.world.gravity
     check_vehicle(simulator.autopilot, scene.vehicle)
     notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
     _check_take_off(programme, scene)
     if advise:
-        notices += notices_for(programme, scene.vehicle, gravity, initial.position, initial.charge)
+        notices += notices_for(programme, scene.vehicle, scene.world.gravity, settings)
     named = replace(settings.mission, mission=settings.mission_name)
     settled = replace(settings, simulator=simulator, mission=named)
     return FlightPlan(settled, scene, programme, notices, settings.simulator.lockstep is None)

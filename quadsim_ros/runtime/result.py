@@ -9,7 +9,9 @@ from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.physics.plant import Plant
 
-Outcome: TypeAlias = Literal["completed", "crashed", "failsafe", "stalled", "interrupted"]
+Outcome: TypeAlias = Literal[
+    "completed", "crashed", "failsafe", "off_track", "stalled", "interrupted"
+]
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Result:
     battery_charge: float
     events: list[Event]
     trace_sha256: str
+    unscored_time: float = 0.0  # s of flight that the tracking figures leave out
     trace: Trace | None = dataclasses.field(default=None, repr=False)
     name: str | None = None  # its namespace, in a fleet
     vehicles: "list[Result] | None" = None  # of a fleet

@@ -6,13 +6,14 @@ import math
 import numpy as np
 
 from quadsim_ros.control.reference import BY_POSITION, position_between
-from quadsim_ros.events import Event
+from quadsim_ros.events import ERROR, WARNING, Event
 from quadsim_ros.kernel import (
     NANOSECONDS,
     Floats,
     Record,
     Records,
     entry,
+    kernel,
     layout,
     nanoseconds,
 )
@@ -21,7 +22,9 @@ from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.quaternions import tilt
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.physics.vectors import VECTOR, norm, store, subtract, vector
+from quadsim_ros.runtime.off_track import likely_cause
 from quadsim_ros.runtime.result import Outcome, Result, Trace
+from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.settings import SimulatorSettings
 
 SCORE = layout(
@@ -36,6 +39,12 @@ SCORE = layout(
     squared_error="f8",
     max_error="f8",
     max_tilt="f8",
+    unscored_ticks="i8",
+    # What the path asks, for the cause of an off_track.
+    setpoint=VECTOR,
+    setpoint_speed="f8",
+    hardest_acceleration=VECTOR,  # of late
+    hardest_at="i8",
 )
 
 # Where each part of a trace row starts, after the position. All before the setpoint is hashed.
@@ -44,6 +53,19 @@ _SETPOINT_COLUMNS = 3
 _BUFFER_ROWS = 2048
 _MOST_EVENTS = 10_000
 _AFTER_A_CRASH = NANOSECONDS  # long enough to see where it ends up
+_OF_LATE = 3 * NANOSECONDS
+_LEFT_BEHIND = 0.5  # m between a vehicle that stands and its setpoint
+
+
+@kernel
+def _note_path(score: Record, point: Record, setpoint: Vector, time: int) -> None:
+    store(score["setpoint"], setpoint)
+    acceleration, hardest = vector(point["acceleration"]), vector(score["hardest_acceleration"])
+    if time == point["time"]:
+        score["setpoint_speed"] = norm(vector(point["velocity"]))
+        if norm(acceleration) >= norm(hardest) or time - score["hardest_at"] > _OF_LATE:
+            store(score["hardest_acceleration"], acceleration)
+            score["hardest_at"] = time
 
 
 @entry
@@ -72,6 +94,11 @@ def observe(scores: Records, buffer: Floats, plants: Records, all_guidance: Reco
         score["tracked_ticks"] += 1
         score["squared_error"] += error * error
         score["max_error"] = max(score["max_error"], error)
+    elif not contact["crashed"]:
+        x, y, z = subtract(setpoint, position)  # a landing's setpoint is meant to be below
+        if not contact["supported"] or (guided and norm((x, y, max(z, 0.0))) > _LEFT_BEHIND):
+            score["unscored_ticks"] += 1
+    _note_path(score, guidance["now"], setpoint, time)
 
     wrecked = contact["crashed"] and time >= contact["crash_time"] + _AFTER_A_CRASH
     finished = guidance["finished"] and score["end_with_mission"]
@@ -90,6 +117,7 @@ class Scorecard:
         self.buffer: Floats = np.empty((_BUFFER_ROWS, columns))
         self.events: list[Event] = []
         self._plant, self._tick = plant, nanoseconds(settings.tick)
+        self._ours, self._finding, self._is_off_track = settings.autopilot == "builtin", "", False
         self._digest = hashlib.sha256()
         self._kept: list[Floats] | None = [] if keep_trace else None
 
@@ -97,6 +125,16 @@ class Scorecard:
         if self.record["rows"] == _BUFFER_ROWS:
             self.empty_buffer()
         return observe(self.records, self.buffer, self._plant.records, guidance)
+
+    def explain(self, finding: str) -> list[Event]:
+        """The event for the mission's finding that the vehicle is off track, if that is new."""
+        plant, is_new, self._finding = self._plant.record, finding != self._finding, finding
+        if not (finding and is_new) or plant["contact"]["crashed"]:
+            return []
+        self._is_off_track = self._ours
+        cause = likely_cause(plant, self.record, self._ours)
+        time, level = self._plant.time / NANOSECONDS, ERROR if self._ours else WARNING
+        return [Event(time, "off_track", f"{finding}; likely cause: {cause}", level)]
 
     def add_events(self, events: list[Event]) -> None:
         self.events += events[: _MOST_EVENTS - len(self.events)]
@@ -112,7 +150,8 @@ class Scorecard:
         self.empty_buffer()
         score, plant = self.record, self._plant.record
         sim_time, tracked = self._plant.time / NANOSECONDS, int(score["tracked_ticks"])
-        outcome: Outcome = "failsafe" if score["failsafe"] else "completed"
+        outcome: Outcome = "off_track" if self._is_off_track else "completed"
+        outcome = "failsafe" if score["failsafe"] else outcome
         return Result(
             outcome=cut_short or ("crashed" if plant["contact"]["crashed"] else outcome),
             sim_time=sim_time,
@@ -128,6 +167,7 @@ class Scorecard:
             battery_charge=float(plant["battery"]["charge"]),
             events=sorted(self.events),
             trace_sha256=self._digest.hexdigest(),
+            unscored_time=int(score["unscored_ticks"]) * self._tick / NANOSECONDS,
             trace=self._trace(),
         )
 

@@ -3,10 +3,16 @@
 from typing import Any
 
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import QUATERNION, store_quaternion, to_body
+from quadsim_ros.physics.quaternions import (
+    QUATERNION,
+    quaternion,
+    store_quaternion,
+    to_body,
+    to_world,
+)
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.physics.rotors import PER_ROTOR, static_thrust
-from quadsim_ros.physics.vectors import VECTOR, store
+from quadsim_ros.physics.vectors import VECTOR, store, vector
 from quadsim_ros.sensors.power import BATTERY_STATE
 
 ODOMETRY = layout(
@@ -29,6 +35,11 @@ def read_odometry(plant: Record, odometry: Record) -> None:
     store_quaternion(odometry["orientation"], orientation)
     store(odometry["velocity_body"], to_body(orientation, velocity))
     store(odometry["rates"], rates)
+
+
+@kernel
+def climb_rate(odometry: Record) -> float:
+    return to_world(quaternion(odometry["orientation"]), vector(odometry["velocity_body"]))[2]
 
 
 @kernel

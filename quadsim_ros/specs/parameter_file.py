@@ -23,7 +23,15 @@ _FILE_PARAMETERS = ("vehicle", "vehicles", "world", "mission", "joystick")
 NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
 SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
 # Files that users have stored may hold these under /** for their own nodes, as any new name may.
-OWN_SECTION_ONLY = {"control_period", "feedback", "publish_clock", "world_frame", "topics", "nodes"}
+OWN_SECTION_ONLY = {
+    "control_period",
+    "feedback",
+    "publish_clock",
+    "world_frame",
+    "topics",
+    "nodes",
+    "max_error",
+}
 SHARED_NAMES = SETTING_NAMES - OWN_SECTION_ONLY
 _MOST_NAMED = 10  # in a notice
 

@@ -242,6 +242,9 @@ class MissionSettings:
     max_uncertainty: float = field(
         "and above this horizontal RMS of an estimate; 0 is never", 25.0, "m", (0, 500)
     )
+    max_error: float = field(
+        "further from the setpoint it is off track; 0 is never", 2.0, "m", (0, 1e6)
+    )
     fence: FenceSettings = field("the supervisor's fence", FenceSettings())
     operator: OperatorSettings = field("limits of the operator's override", OperatorSettings())
 

@@ -60,8 +60,9 @@ def test_hexa_lands_upright_when_a_rotor_fails_in_hover(rotor):
 
 
 @pytest.mark.parametrize("vehicle", ["rp1", "rp1_ideal", "crazyflie", "racer", "x500"])
-def test_a_quadrotor_that_loses_a_rotor_reports_its_crash(vehicle):
-    result = fly(vehicle=vehicle, world=failing(1, 4))
+def test_a_quadrotor_that_loses_a_rotor_reports_its_crash(write, vehicle):
+    climb = write("m.yaml", "format: 1\nsteps: [{takeoff: {altitude: 4, speed: 2}}, hold]")
+    result = fly(climb, vehicle=vehicle, world=failing(1, 6), duration=20)
     assert result.outcome == "crashed" and "crash" in kinds(result)
 
 

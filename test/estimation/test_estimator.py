@@ -169,6 +169,6 @@ def test_a_sensor_that_wakes_late_does_not_spoil_the_heading(sensor):
     assert flight.result.outcome == "completed" and np.abs(flight.error[:, 6:]).max() < 0.06
 
 
-def test_a_flight_that_disarms_without_coming_to_rest_is_not_completed():
+def test_a_landing_is_seen_although_the_barometer_runs_away():
     flight = Watched(schedule=[fault(5, "barometer", "drift", rate=3)])
-    assert "landing_not_seen" in flight.kinds and flight.result.outcome == "failsafe"
+    assert flight.kinds[-2:] == ["touchdown", "disarmed"] and flight.result.outcome == "completed"

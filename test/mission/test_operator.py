@@ -42,7 +42,7 @@ def test_the_programme_resumes_where_it_was_left(write, action):
     route = "{route: [[4, 0, 1.2], [4, 8, 1.2], [0, 8, 1.2]]}"
     text = f"format: 1\nspeed: 2\nsteps: [takeoff, {route}, land]"
     rig = Rig(write("m.yaml", text))
-    rig.run(8.5)
+    rig.run(9)
     assert 2 < rig.position[1] < 6
     getattr(rig.operator, action)()
     rig.run(10)

@@ -134,15 +134,15 @@ def test_setpoints_match_the_built_in_controller_bit_for_bit(model):
 
 def test_a_reset_touches_only_its_vehicles_and_replays_exactly():
     batch = Batch([RP1, HEAVY] * 150, world="windy")
-    batch.step_pose((0, 0, 1), 0.4)
+    batch.step_pose((0, 0, 1), 0.9)
     first, unbroken = batch.state, copy.deepcopy(batch)
     assert len(np.unique(first.position, axis=0)) == 300
     mask = np.arange(300) % 10 > 0
     batch.set_conditions(mask, failed_rotor=0)
     batch.reset(mask)
-    assert batch.time.tolist() == np.where(mask, 0, 0.4).tolist()
+    assert batch.time.tolist() == np.where(mask, 0, 0.9).tolist()
     for each in (batch, unbroken):
-        each.step_pose((0, 0, 1), 0.4)
+        each.step_pose((0, 0, 1), 0.9)
     assert bits(batch.state, mask) == bits(first, mask)
     assert bits(batch.state, ~mask) == bits(unbroken.state, ~mask)
 

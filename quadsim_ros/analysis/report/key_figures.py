@@ -10,7 +10,7 @@ import numpy as np
 from quadsim_ros.analysis.bags.recording import Odometry
 from quadsim_ros.analysis.report.flight import Flight, length, tilt
 from quadsim_ros.analysis.report.parameters import parameter_figures
-from quadsim_ros.events import Event
+from quadsim_ros.events import ERROR, Event
 from quadsim_ros.kernel import Floats
 
 RPM = 60 / math.tau  # per rad/s
@@ -74,6 +74,8 @@ def _outcome(flight: Flight, events: list[Event]) -> str:
         return "crashed"
     if kinds & {"failsafe", "landing_not_seen"}:
         return "failsafe"
+    if any((event.kind, event.level) == ("off_track", ERROR) for event in events):
+        return "off_track"
     if flight.recording.losses and flight.recording.losses[0][1] < math.inf:
         return "unknown"  # a failsafe may be among the lost events
     return "completed" if states and states[-1][1] == "completed" else "unknown"

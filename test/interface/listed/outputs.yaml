@@ -1,13 +1,14 @@
 fly: [outcome, sim_time, wall_time, real_time_factor, final_position, distance_flown, tracking_rms,
-  tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge, events, trace_sha256]
+  tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge, events, trace_sha256,
+  unscored_time]
 fly.events[]: [time, kind, detail]
 fly --vehicles: [outcome, sim_time, wall_time, real_time_factor, final_position, distance_flown,
   tracking_rms, tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge, events,
-  trace_sha256, vehicles]
+  trace_sha256, vehicles, unscored_time]
 fly --vehicles.events[]: [time, kind, detail]
 fly --vehicles.vehicles[]: [outcome, sim_time, wall_time, real_time_factor, final_position,
   distance_flown, tracking_rms, tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge,
-  events, trace_sha256, name]
+  events, trace_sha256, name, unscored_time]
 fly --vehicles.vehicles[].events[]: [time, kind, detail]
 verify: [passed, checks]
 verify.checks[]: [scenario, name, measured, expected, tolerance, passed]

@@ -63,6 +63,7 @@ mission:
 - step_timeout = 5.0 s
 - low_charge = 0.12
 - max_uncertainty = 25.0 m
+- max_error = 2.0 m
 - fence.max_altitude = 0.0 m
 - fence.max_range = 0.0 m
 - operator.takeoff_altitude = 1.2 m

@@ -1,0 +1,85 @@
+"""The controller on the ground: it ramps the thrust up on arming, and down to end a landing.
+
+It has no sensor of contact. It assumes the ground, and flies again at once if the vehicle starts
+to fall. So a landing has ended only when the rotors have stopped, and the vehicle has stayed put.
+"""
+
+from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.physics.vectors import VECTOR, norm, store, subtract, vector
+from quadsim_ros.sensors.truth import climb_rate
+
+FLYING, RAMPING_UP, RUNNING_DOWN, LANDED = range(4)
+RAMP_TIME = 0.5  # s between no thrust and the weight
+
+GROUND = layout(
+    phase="i8",
+    share="f8",  # of the thrust and torque that would hold a hover
+    sink_rate="f8",  # m/s
+    smooth_sink_rate="f8",  # since an estimate is noisy
+    rates=VECTOR,
+    jolted="?",  # since the last tick, as when one foot strikes first
+    falls_at="f8",  # m/s: a sink rate that shows that nothing is below
+)
+
+_SMOOTHING = 0.03  # s
+_JOLT_RATES, _JOLT_SPEED = 0.2, 0.02  # rad/s gained and m/s lost, both at once
+_HELD_UP = 0.15  # m/s: it sinks slower than this, and is asked to sink this much faster
+_LAG_GAIN = 2.0  # m/s asked per metre above the setpoint
+_STEADY = 0.05  # m/s^2; in a change of speed the vehicle lags without touching anything
+_FALL_ON_ARMING, _FALL_ON_LANDING = 0.1, 0.25  # m/s
+# A drifting estimate sinks on after the touchdown, but no hover lasts on so little thrust.
+_LITTLE_THRUST, _FASTEST_DRIFT = 0.3, 1.0  # of the weight; m/s
+_STOPPED = 0.05  # of the hover speed
+
+
+@kernel
+def sense_motion(ground: Record, odometry: Record, span: float) -> None:
+    sink_rate, rates = -climb_rate(odometry), vector(odometry["rates"])
+    ground["jolted"] = (
+        ground["sink_rate"] - sink_rate > _JOLT_SPEED
+        and norm(subtract(rates, vector(ground["rates"]))) > _JOLT_RATES
+    )
+    ground["sink_rate"] = sink_rate
+    store(ground["rates"], rates)
+    weight = span / (span + _SMOOTHING)
+    ground["smooth_sink_rate"] += (sink_rate - ground["smooth_sink_rate"]) * weight
+
+
+@kernel
+def start_ramp(ground: Record, rotor_speed: float) -> None:
+    """On arming. `rotor_speed` is the fastest one, as a share of the hover speed."""
+    ground["share"], ground["falls_at"] = rotor_speed * rotor_speed, _FALL_ON_ARMING
+    is_needed = ground["share"] < 1.0 and abs(ground["sink_rate"]) <= _FALL_ON_ARMING
+    ground["phase"] = RAMPING_UP if is_needed else FLYING
+
+
+@kernel
+def ramp_up(ground: Record, span: float) -> bool:
+    """True when the thrust has just reached the weight."""
+    ground["share"] += span / RAMP_TIME
+    moves = abs(ground["sink_rate"]) > ground["falls_at"]  # unsmoothed: each tick costs height
+    ground["phase"] = FLYING if moves or ground["share"] >= 1.0 else RAMPING_UP
+    return bool(ground["phase"] == FLYING and not moves)
+
+
+@kernel
+def watch_for_contact(ground: Record, reference: Record, height: float, thrust: float) -> None:
+    """During a landing. `thrust` is the latest demand, as a share of the weight."""
+    wanted, sink_rate = -reference["velocity"][2], ground["smooth_sink_rate"]
+    if wanted <= 0.0 or abs(reference["acceleration"][2]) > _STEADY:
+        return
+    wanted += _LAG_GAIN * (height - reference["position"][2])
+    is_slow = sink_rate < (_FASTEST_DRIFT if thrust < _LITTLE_THRUST else _HELD_UP)
+    if ground["jolted"] or (is_slow and wanted - sink_rate >= _HELD_UP):
+        ground["phase"], ground["share"] = RUNNING_DOWN, thrust
+        ground["falls_at"] = max(min(sink_rate, ground["sink_rate"]), 0.0) + _FALL_ON_LANDING
+
+
+@kernel
+def run_down(ground: Record, rotor_speed: float, span: float) -> None:
+    ground["share"] = max(ground["share"] - span / RAMP_TIME, 0.0)
+    is_rising = ground["smooth_sink_rate"] < -_FASTEST_DRIFT  # in an updraft
+    if ground["smooth_sink_rate"] > ground["falls_at"]:
+        ground["phase"] = FLYING
+    elif ground["share"] == 0.0 and rotor_speed < _STOPPED and not is_rising:
+        ground["phase"] = LANDED

@@ -1,0 +1,75 @@
+"""The most tilt and thrust that a path asks of a vehicle, in still air."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from quadsim_ros.control.air_model import DRAG, against_drag, configure_drag
+from quadsim_ros.kernel import Floats, Record, Records
+from quadsim_ros.mission.pieces import ORDER
+from quadsim_ros.physics.quaternions import tilting_to
+from quadsim_ros.physics.vectors import ZERO, add, norm, scale, vector
+from quadsim_ros.specs.schema import Vector
+from quadsim_ros.specs.vehicle import Vehicle
+
+_SPACING = 0.05  # s between samples, in all but the longest pieces
+_MOST_SAMPLES = 33  # of a piece
+
+
+@dataclass(frozen=True)
+class Peak:
+    value: float
+    time: float  # s
+
+
+@dataclass(frozen=True)
+class Demands:
+    tilt: Peak  # degrees
+    thrust: Peak  # m/s^2
+    least_lift: Peak  # m/s^2: the upward part of the thrust
+
+
+def demands_of(pieces: Records, vehicle: Vehicle, gravity: float) -> Demands:
+    drag = np.zeros(1, DRAG)[0]
+    configure_drag(drag, vehicle, gravity)
+    times, velocity, acceleration = _sampled(pieces)
+    # Level drag is enough to find each peak, which is then worked out with the tilt.
+    speed = np.linalg.norm(velocity, axis=1, keepdims=True)
+    rough = acceleration + (0, 0, gravity) + velocity * (drag["linear"] + drag["quadratic"] * speed)
+    steepest = np.arctan2(np.hypot(*rough.T[:2]), rough[:, 2]).argmax()
+    strongest, lightest = np.linalg.norm(rough, axis=1).argmax(), rough[:, 2].argmin()
+
+    def force(row: np.intp) -> Vector:
+        return _with_drag(drag, vector(velocity[row]), vector(acceleration[row] + (0, 0, gravity)))
+
+    east, north, up = force(steepest)
+    return Demands(
+        tilt=Peak(math.degrees(math.atan2(math.hypot(east, north), up)), times[steepest]),
+        thrust=Peak(norm(force(strongest)), times[strongest]),
+        least_lift=Peak(force(lightest)[2], times[lightest]),
+    )
+
+
+def _sampled(pieces: Records) -> tuple[Floats, Floats, Floats]:
+    """Times, velocities and accelerations along the path."""
+    counts = np.clip(pieces["duration"] / _SPACING + 2, 2, _MOST_SAMPLES).astype(int)
+    piece = np.repeat(np.arange(len(pieces)), counts)
+    number = np.arange(len(piece)) - (np.cumsum(counts) - counts)[piece]
+    elapsed = pieces["duration"][piece] * number / (counts[piece] - 1)
+    velocity, acceleration = np.zeros((2, len(piece), 3))
+    for power in range(ORDER - 1, 0, -1):  # Horner's rule
+        acceleration = acceleration * elapsed[:, None] + velocity
+        velocity = velocity * elapsed[:, None] + power * pieces["coefficients"][piece, :3, power]
+    return pieces["start"][piece] + elapsed, velocity, acceleration
+
+
+def _with_drag(drag: Record, velocity: Vector, without: Vector) -> Vector:
+    """The drag depends on the tilt that it causes."""
+    force = without
+    for _ in range(8):
+        if force[2] <= 0:
+            break
+        orientation = tilting_to(scale(force, 1 / norm(force)))
+        force = add(without, against_drag(drag, orientation, velocity, ZERO)[0])
+    return force
