@@ -1,6 +1,5 @@
 """The most tilt and thrust that a path asks of a vehicle, in still air."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +25,7 @@ class Peak:
 @dataclass(frozen=True)
 class Demands:
     tilt: Peak  # degrees
+    tilt_without_drag: float
     thrust: Peak  # m/s^2
     least_lift: Peak  # m/s^2: the upward part of the thrust
 
@@ -36,19 +36,25 @@ def demands_of(pieces: Records, vehicle: Vehicle, gravity: float) -> Demands:
     times, velocity, acceleration = _sampled(pieces)
     # Level drag is enough to find each peak, which is then worked out with the tilt.
     speed = np.linalg.norm(velocity, axis=1, keepdims=True)
-    rough = acceleration + (0, 0, gravity) + velocity * (drag["linear"] + drag["quadratic"] * speed)
-    steepest = np.arctan2(np.hypot(*rough.T[:2]), rough[:, 2]).argmax()
+    bare = acceleration + np.array([0, 0, gravity])
+    rough = bare + velocity * (drag["linear"] + drag["quadratic"] * speed)
+    steepest = _tilts(rough).argmax()
     strongest, lightest = np.linalg.norm(rough, axis=1).argmax(), rough[:, 2].argmin()
 
     def force(row: np.intp) -> Vector:
-        return _with_drag(drag, vector(velocity[row]), vector(acceleration[row] + (0, 0, gravity)))
+        return _with_drag(drag, vector(velocity[row]), vector(bare[row]))
 
-    east, north, up = force(steepest)
     return Demands(
-        tilt=Peak(math.degrees(math.atan2(math.hypot(east, north), up)), times[steepest]),
+        tilt=Peak(float(_tilts(np.array(force(steepest)))), times[steepest]),
+        tilt_without_drag=float(_tilts(bare).max()),
         thrust=Peak(norm(force(strongest)), times[strongest]),
         least_lift=Peak(force(lightest)[2], times[lightest]),
     )
+
+
+def _tilts(forces: Floats) -> Floats:
+    degrees: Floats = np.degrees(np.arctan2(np.hypot(*forces.T[:2]), forces.T[2]))
+    return degrees
 
 
 def _sampled(pieces: Records) -> tuple[Floats, Floats, Floats]:

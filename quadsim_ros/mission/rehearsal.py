@@ -78,8 +78,12 @@ def _excesses(
             f"and the controller at no more than {(1 - LEAST_LIFT) * gravity:.1f}"
         )
     if ours and lift.value > 0 and round(tilt.value) > most_tilt:
+        bare, whole = round(demands.tilt_without_drag), round(tilt.value)
+        needs = f"{whole} deg of tilt"
+        if most_tilt < bare < whole:
+            needs = f"{bare} deg of tilt ({whole} with its drag)"
         yield (
-            f"after {tilt.time:.0f} s the path needs {tilt.value:.0f} deg of tilt, "
+            f"after {tilt.time:.0f} s the path needs {needs}, "
             f"and controller.max_tilt_deg is {most_tilt:g}"
         )
     available = Capability(vehicle, gravity).thrust_to_weight

@@ -11,7 +11,8 @@ from command import quadsim
 from quadsim_ros import fly
 
 FIELDS = """outcome sim_time wall_time real_time_factor final_position distance_flown tracking_rms
-tracking_max max_tilt_deg touchdown_speed energy_wh battery_charge events trace_sha256"""
+tracking_max max_tilt_deg touchdown_speed energy_wh battery_charge events trace_sha256
+unscored_time"""
 
 
 def test_direct_needs_no_ros_and_json_is_all_that_it_prints(sandbox):
@@ -42,6 +43,14 @@ def test_a_paced_fleet_flies_as_it_does_at_full_speed():
     assert paced["real_time_factor"] < 33.34
     for name in ("sim_time", "events", "trace_sha256"):
         assert paced[name] == unpaced[name]
+
+
+def test_a_flight_that_is_off_track_exits_with_1_and_says_why(write):
+    gale = write("w.yaml", "format: 1\nschedule: [{time: 3, wind: [30, 0, 0]}]")
+    command = quadsim("fly", "--direct", "hover", "--duration", 6, "--world", gale)
+    lines = " ".join(command.stdout.split())
+    assert command.status == 1 and "outcome off_track" in lines
+    assert "off track at 3.7 s" in lines and "wind of 30 m/s" in lines
 
 
 def test_a_crash_exits_with_1():

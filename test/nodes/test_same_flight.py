@@ -28,6 +28,13 @@ def test_demo_at_full_speed_is_the_direct_flight(sandbox):
     assert not sandbox.survivors()
 
 
+def test_a_flight_that_is_off_track_is_the_direct_one_and_exits_with_1(sandbox, write):
+    gale = write("w.yaml", "format: 1\nschedule: [{time: 0.7, wind: [40, 0, 0]}]")
+    summary = sandbox.fly("--speed", "max", "--world", gale, "--duration", 2).summary(1)
+    assert summary["outcome"] == "off_track"
+    assert without_timing(summary) == without_timing(fly(world=gale, duration=2).summary())
+
+
 def test_real_time_gives_the_direct_trace(sandbox):
     assert sandbox.fly("--duration", 3).summary()["trace_sha256"] == fly(duration=3).trace_sha256
 
