@@ -12,7 +12,7 @@ from quadsim_ros.control.ground import (
     FLYING,
     GROUND,
     RAMPING_UP,
-    RUNNING_DOWN,
+    may_speed_up,
     ramp_up,
     run_down,
     sense_motion,
@@ -216,7 +216,7 @@ def _drive_motors(controller: Record, odometry: Record, rotors: Record, span: fl
         command = speed_command(controller["motors"], index, thrust, speed)
         if watch["failed"] & (1 << index) != 0:
             command = PROBE * watch["hover_speed"] * share
-        if controller["ground"]["phase"] == RUNNING_DOWN:  # no rotor winds up against the ground
+        if not may_speed_up(controller["ground"]):
             command = min(command, _fastest_rotor(controller, rotors) * watch["hover_speed"])
         controller["command"]["values"][index] = command
 

@@ -5,6 +5,7 @@ to fall. So a landing has ended only when the rotors have stopped, and the vehic
 """
 
 from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.physics.quaternions import quaternion, tilt
 from quadsim_ros.physics.vectors import VECTOR, norm, store, subtract, vector
 from quadsim_ros.sensors.truth import climb_rate
 
@@ -18,6 +19,8 @@ GROUND = layout(
     smooth_sink_rate="f8",  # since an estimate is noisy
     rates=VECTOR,
     jolted="?",  # since the last tick, as when one foot strikes first
+    tilt="f8",
+    is_tipping="?",  # as when it touches down on the move
     falls_at="f8",  # m/s: a sink rate that shows that nothing is below
 )
 
@@ -29,6 +32,7 @@ _STEADY = 0.05  # m/s^2; in a change of speed the vehicle lags without touching 
 _FALL_ON_ARMING, _FALL_ON_LANDING = 0.1, 0.25  # m/s
 # A drifting estimate sinks on after the touchdown, but no hover lasts on so little thrust.
 _LITTLE_THRUST, _FASTEST_DRIFT = 0.3, 1.0  # of the weight; m/s
+_TIPPING_TILT, _TIPPING_RATE = 0.03, 0.3  # rad, and rad/s away from level
 _STOPPED = 0.05  # of the hover speed
 
 
@@ -41,6 +45,9 @@ def sense_motion(ground: Record, odometry: Record, span: float) -> None:
     )
     ground["sink_rate"] = sink_rate
     store(ground["rates"], rates)
+    angle = tilt(quaternion(odometry["orientation"]))
+    ground["is_tipping"] = angle > max(ground["tilt"] + _TIPPING_RATE * span, _TIPPING_TILT)
+    ground["tilt"] = angle
     weight = span / (span + _SMOOTHING)
     ground["smooth_sink_rate"] += (sink_rate - ground["smooth_sink_rate"]) * weight
 
@@ -76,8 +83,15 @@ def watch_for_contact(ground: Record, reference: Record, height: float, thrust: 
 
 
 @kernel
+def may_speed_up(ground: Record) -> bool:
+    """Whether a rotor may pass the fastest one. Otherwise they would wind up against the ground."""
+    return bool(ground["phase"] != RUNNING_DOWN or ground["is_tipping"])
+
+
+@kernel
 def run_down(ground: Record, rotor_speed: float, span: float) -> None:
-    ground["share"] = max(ground["share"] - span / RAMP_TIME, 0.0)
+    if not ground["is_tipping"]:  # one that tips over needs its rotors to right it
+        ground["share"] = max(ground["share"] - span / RAMP_TIME, 0.0)
     is_rising = ground["smooth_sink_rate"] < -_FASTEST_DRIFT  # in an updraft
     if ground["smooth_sink_rate"] > ground["falls_at"]:
         ground["phase"] = FLYING

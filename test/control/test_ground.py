@@ -79,6 +79,13 @@ def test_a_landing_sinks_on_below_where_its_estimate_has_the_ground(write):
     assert result.outcome == "completed" and result.touchdown_speed < 0.5
 
 
+@pytest.mark.parametrize("vehicle", ["x500", "coax_octo"])
+def test_a_vehicle_that_drifts_in_without_gnss_stays_on_its_feet(vehicle):
+    world = load_world({"schedule": [{"time": 3, "fault": {"sensor": "gnss", "mode": "dropout"}}]})
+    outcomes = {fly(vehicle=vehicle, world=world, estimator=True, seed=s).outcome for s in range(4)}
+    assert outcomes == {"failsafe"}
+
+
 def test_an_updraft_that_stops_a_landing_is_not_taken_for_the_ground(write):
     steps = write("m.yaml", "format: 1\nsteps: [{takeoff: 3}, land]")
     world = load_world({"schedule": [{"time": 7, "wind": [0, 0, 6]}]})
