@@ -15,6 +15,7 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pymap3d</exec_depend>
   <exec_depend>python3-rich</exec_depend>

@@ -45,6 +45,7 @@
     conditions.turbulence: auto           # m/s: horizontal RMS, after Dryden
     conditions.drag_area: auto            # m^2: replaces the vehicle's CdA
     conditions.failed_rotor: auto         # it loses its drive; -1 is none
+    conditions.failed_rotors: auto        # a list of rotors that lose their drive
     # overrides.<vehicle field> changes the plant alone, so the autopilot's model stays wrong:
     # overrides.mass: 1.3
     # overrides.rotor0.kf: 8.0e-7

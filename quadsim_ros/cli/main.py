@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from quadsim_ros import __version__
 from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.notices import notices_to
 
 _COMMANDS = ("fly", "verify", "check", "report", "export", "replay", "fit", "compare", "sweep")
 
@@ -35,7 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     chosen = [name for name in arguments[:1] if name in _COMMANDS]
     options = command_line(chosen or _COMMANDS).parse_args(arguments)
     try:
-        status: int = options.run(options, stop)
+        with notices_to(lambda notice: print(f"quadsim: {notice}", file=sys.stderr)):
+            status: int = options.run(options, stop)
     except (InputError, OSError) as error:
         print(f"quadsim: {error}", file=sys.stderr)
         status = EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED

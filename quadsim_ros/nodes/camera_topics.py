@@ -31,12 +31,10 @@ class CameraTopics:
         self._header = header(0, frame_name(node.namespace, "camera_optical"))
         self._compilation = Compilation(node.get_logger().warning)
         recorded = any(peers.get(name, {}).get("camera") for name in ("recorder", ROSBAG2))
-        qos = quality(
+        self._node, self._outlets = node, dict[str, Any]()
+        self._qos = quality(
             reliable=True, latched=False, depth=RECORDER_WINDOW + 2 if recorded else _FRAMES_KEPT
         )
-        self._outlets = {
-            topic: node.create_publisher(message_type(topic), topic, qos) for topic in CAMERA_TOPICS
-        }
         if recorded:  # before time starts, so that the bag has every frame
             self._compilation.is_ready(wait=True)
 
@@ -44,6 +42,14 @@ class CameraTopics:
         self._plant, self._epoch = plant, epoch
         self._renderer: Renderer | None = None
         self._messages: dict[str, Any] = {}
+        if not plant.vehicle.camera.present:
+            while self._outlets:
+                self._node.destroy_publisher(self._outlets.popitem()[1])
+        elif not self._outlets:
+            self._outlets = {
+                topic: self._node.create_publisher(message_type(topic), topic, self._qos)
+                for topic in CAMERA_TOPICS
+            }
 
     def publish(self, view: View) -> None:
         time = self._plant.time

@@ -26,6 +26,7 @@ from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.topics import resolved
 from quadsim_ros.specs.document import Entry, wrap
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.notices import collected_notices, ignore, notices_to
 from quadsim_ros.specs.parameter_file import NOT_SETTINGS, SETTING_NAMES, read_parameter_file
 from quadsim_ros.specs.parameters import (
     ARGUMENTS,
@@ -60,7 +61,9 @@ def launch_description(*, simulator_only: bool) -> LaunchDescription:
         arguments["simulator_only"] = str(simulator_only)
         arguments["shutdown"] = given["shutdown"] or "true"
         if _is_included(context):
-            notices = drop_the_parents(arguments, given.get("ros_namespace", ""), simulator_only)
+            pushed = given.get("ros_namespace", "")
+            with notices_to(ignore):  # a file that is ours is read again
+                notices = drop_the_parents(arguments, pushed, simulator_only)
             arrived = ", ".join(name for name in names if given[name] and arguments[name])
         else:
             notices, arrived = _typos(given, names), ""
@@ -95,10 +98,12 @@ def start_stack(
 
     given = context.launch_configurations
     try:
-        request = _request(given, arguments, spelling, parameters, remappings)
-        clock = _clock_of(context, request)
-        request, notices = _with_one_clock(context, request, clock)
-        stack = wire_request(request, simulator_only=is_on("simulator_only"), rviz=is_on("rviz"))
+        with collected_notices() as of_the_files:
+            request = _request(given, arguments, spelling, parameters, remappings)
+            clock = _clock_of(context, request)
+            request, notices = _with_one_clock(context, request, clock)
+            alone = is_on("simulator_only")
+            stack = wire_request(request, simulator_only=alone, rviz=is_on("rviz"))
         shutdown = is_on("shutdown")
     except InputError as error:
         raise StackError(str(error)) from None
@@ -107,7 +112,7 @@ def start_stack(
     launched = LaunchedStack(stack, simulator.stall_timeout, shutdown, _in_scope(given, on_exit))
     launched.clock = clock if simulator.publish_clock else None
     notices += _ignored_parameters(given.get("global_params", ())) + stack.notices
-    return _logged(notices) + launched.start(context)
+    return _logged(of_the_files + notices) + launched.start(context)
 
 
 def _logged(notices: Iterable[str]) -> list[Any]:

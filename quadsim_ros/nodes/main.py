@@ -9,8 +9,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.notices import ignore, notices_to
 
 _CLOSING_PATIENCE = 4  # s; under the 5 s after which `ros2 launch` escalates
 
@@ -46,16 +48,21 @@ def run(name: str, members: Sequence[dict[str, Any]] = ()) -> int:
     gc.disable()  # start-up makes a million objects that all stay
 
     import rclpy
+    from rclpy.logging import get_logger
     from rclpy.signals import SignalHandlerOptions
 
     from quadsim_ros.nodes import middleware
 
     middleware.configure(name)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    log = get_logger(name).warning
     try:
-        nodes = _make_together(members) if members else [_make(name)]
+        # The starter of a stack has read the same files, and given their notices.
+        with notices_to(log if Noticeboard.inherited() is None else ignore):
+            nodes = _make_together(members) if members else [_make(name)]
         stop.defer()
-        status: int = nodes[0].run(stop, nodes[1:])
+        with notices_to(ignore if name == "recorder" else log):  # it would repeat them
+            status: int = nodes[0].run(stop, nodes[1:])
         if status == 0:  # its work is done, and the middleware may hang as it closes
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(_CLOSING_PATIENCE)

@@ -15,6 +15,7 @@ from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.specs.document import merge, wrap
 from quadsim_ros.specs.errors import InputError, suggest
 from quadsim_ros.specs.parameter_file import NODES, NOT_SETTINGS, SHARED_NAMES
+from quadsim_ros.specs.parameter_names import is_meant_for
 from quadsim_ros.specs.parameters import flatten, parameter_values, resolve_settings
 from quadsim_ros.specs.schema import Rule, read, rules
 
@@ -35,12 +36,11 @@ def read_settings(node: StackNode) -> Any:
         for name, parameter in node.get_parameters_by_prefix("").items()
         if not name.startswith(NOT_SETTINGS)
     }
-    # An unknown name may be meant for every node of a launch, by SetParameter; a near miss is not.
+    # An unknown name may be meant for every node of a launch, by SetParameter; a slip is not.
     known = rules(NODES[node.role])
-    for name in list(given):
-        head = name.partition(".")[0]
-        if head not in known and not suggest(head, known.keys() & SHARED_NAMES).startswith("did"):
-            advice = suggest(head, known)
+    for name, value in list(given.items()):
+        if not is_meant_for(NODES[node.role], wrap({name: value}, "parameter"), SHARED_NAMES):
+            advice = suggest(name, known.keys() - {name.partition(".")[0]})
             hint = f"; {advice}" * advice.startswith("did")
             node.get_logger().warning(f"parameter {name} is not this node's, and is ignored{hint}")
             del given[name]

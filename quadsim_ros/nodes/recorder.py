@@ -23,6 +23,7 @@ from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.user_data import UserData
+from quadsim_ros.nodes.sensor_topics import absent_topics
 from quadsim_ros.runtime.arrivals import Arrivals, is_on_a_timer, is_waited_for
 from quadsim_ros.runtime.distribution import publisher_count
 from quadsim_ros.runtime.outputs import check_new_path
@@ -187,7 +188,7 @@ class RecorderNode(StackNode):
             for name, topic in self._topics.items()
             if topic.source in self._settings
             and topic.cadence is not Cadence.SPORADIC
-            and name not in late
+            and name not in (*late, *absent_topics(self._vehicle.sensors))
         )
 
     def _late_topics(self) -> list[str]:

@@ -34,7 +34,7 @@ from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.schema import to_plain
 from quadsim_ros.specs.settings import SimulatorSettings
-from quadsim_ros.specs.world import Conditions
+from quadsim_ros.specs.world import Conditions, Origin
 
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
 _SILENCE_STOPS_MOTORS = NANOSECONDS // 2  # of simulated time
@@ -48,12 +48,13 @@ class SimulatorNode(StackNode):
         super().__init__("simulator")
         neighbours = self._neighbours = Neighbours(self)
         lockstep_is_auto = take_parameter(self, "lockstep_is_auto")
+        home = take_parameter(self, "home")
         settings, notices = suit_control_period(read_settings(self))
         for notice in notices:
             self.get_logger().info(notice)
         lockstep_is_auto = lockstep_is_auto or settings.lockstep is None
         settings = replace(settings, lockstep=settings.in_lockstep)
-        scene = Scene.load(settings)
+        scene = Scene.load(settings, home=home and Origin(**json.loads(home)))
         # The parameters show the world's conditions, so that reading one gives a number.
         settings = replace(settings, conditions=scene.true_world.conditions)
         self._scene = replace(scene, settings=settings)

@@ -32,11 +32,6 @@ _SHARING = ("simulator", "controller", "mission", "estimator", "recorder")
 
 def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool = False) -> Stack:
     """One vehicle or many. Check every input, then list the processes, the simulator first."""
-    stack = _wire_one_or_many(request, simulator_only, rviz)
-    return replace(stack, notices=request.notices() + stack.notices)
-
-
-def _wire_one_or_many(request: Request, simulator_only: bool, rviz: bool) -> Stack:
     whole, remaps = request.settings(), request.remappings
     plans = plan_fleet(request, _plan_simulator if simulator_only else preflight)
     if not plans:

@@ -8,6 +8,7 @@ from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.rehearsal import notices_for
 from quadsim_ros.runtime.control_period import suit_control_period
 from quadsim_ros.runtime.scene import Scene
+from quadsim_ros.runtime.sensor_needs import check_node_needs
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.mission import Programme, TakeOff, unrolled
@@ -54,6 +55,7 @@ def preflight(
     simulator = replace(simulator, lockstep=simulator.in_lockstep)
     scene = Scene.load(simulator, vehicle, world, programme.home)
     check_vehicle(simulator.autopilot, scene.vehicle)
+    check_node_needs(settings, scene.vehicle, scene.true_vehicle)
     notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
     _check_take_off(programme, scene)
     if advise:

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.parameter_file import notices_of
-from quadsim_ros.specs.parameters import argument_layers, resolve_settings
+from quadsim_ros.specs.parameters import argument_layers, resolve_and_notify
 from quadsim_ros.specs.settings import Settings
-from quadsim_ros.specs.snapshot import expand_home
 
 
 @dataclass(frozen=True)
@@ -24,12 +22,9 @@ class Request:
         """The files are read at the first call."""
         return self._settings
 
-    def notices(self) -> list[str]:
-        return notices_of(expand_home(Path(self.params_file))) if self.params_file else []
-
     def with_arguments(self, arguments: Mapping[str, Any], spelling: str) -> "Request":
         return replace(self, layers=[*self.layers, *argument_layers(arguments, spelling)])
 
     @functools.cached_property
     def _settings(self) -> Settings:
-        return resolve_settings(self.params_file, self.layers, self.namespace)
+        return resolve_and_notify(self.params_file, self.layers, self.namespace)

@@ -10,6 +10,7 @@ from quadsim_ros.estimation.model import Site
 from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.physics.quaternions import from_roll_pitch_yaw
 from quadsim_ros.physics.rigid_body import motion_of
+from quadsim_ros.runtime.sensor_needs import check_autopilot_needs
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
@@ -64,6 +65,7 @@ class Scene:
         Our controller needs a vehicle file that can fly. The plant may be anything.
         """
         _ = self.at_start  # a start that cannot be is refused
+        check_autopilot_needs(self.settings, self.vehicle, self.true_vehicle)
         gravity, density = self.world.gravity, self.true_world.conditions.air_density
         if MOTOR_NODES.get(self.settings.autopilot) == "controller":
             if problem := once(_problem_of, self.vehicle, gravity):

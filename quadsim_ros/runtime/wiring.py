@@ -21,6 +21,7 @@ from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.schema import to_plain
 from quadsim_ros.specs.settings import MOTOR_NODES, Settings
+from quadsim_ros.specs.world import Origin
 
 ROSBAG2 = "rosbag2_recorder"  # the node of `ros2 bag record`
 _NO_REMAPS: Mapping[str, str] = MappingProxyType({})
@@ -107,6 +108,8 @@ def wire_vehicle(
     peers = {name: to_plain(getattr(settings, name)) for name in names}
     peers |= {member.name: to_plain(settings.recorder) for member in others}
     of_the_stack = {"peers": json.dumps(peers), "lockstep_is_auto": plan.lockstep_is_auto}
+    if plan.scene.world.origin != Origin():  # it may be the home of a plan
+        of_the_stack["home"] = json.dumps(to_plain(plan.scene.world.origin))
     members = [Member("simulator", parameter_values(simulator) | of_the_stack)]
     for name in names:
         values = parameter_values(getattr(settings, name))

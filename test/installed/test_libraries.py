@@ -21,7 +21,7 @@ from quadsim_ros.runtime.frames import fixed_frames
 from quadsim_ros.runtime.urdf import robot_description
 from quadsim_ros.specs.mission import Trajectory
 
-ALWAYS_THERE = {"quadsim_ros", "numpy", "scipy", "pymap3d", "rich", "transforms3d", "yaml"}
+ALWAYS_THERE = {"quadsim_ros", "bs4", "numpy", "scipy", "pymap3d", "rich", "transforms3d", "yaml"}
 ALWAYS_THERE |= sys.stdlib_module_names
 PRESETS = sorted((ROOT / "config").glob("*/*.yaml"))
 BEND = """

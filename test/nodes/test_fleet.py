@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from plan_samples import HOME, item, wpl
 
 pytest.importorskip("rclpy")
 
@@ -93,3 +94,18 @@ def test_one_outside_autopilot_in_lockstep_holds_the_whole_fleet(sandbox, probe,
     assert stamp_of(first[-1]) == 20 * TICK
     stack.process.terminate()
     assert stack.summary(143)["outcome"] == "interrupted" and not sandbox.survivors()
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_fixes_in_the_bag_are_about_the_plans_home(sandbox, write, count):
+    plan = write("m.waypoints", wpl(item(16, at=(0, 30), up=5)))
+    options = ("--speed", "max", "--duration", 1, "--estimator", "--record", "bag")
+    summary = sandbox.fly(plan, "--vehicles", count, *options).summary()
+    with AnyReader([sandbox.folder / "bag"]) as bag:
+        topics = [each for each in bag.connections if each.msgtype.endswith("NavSatFix")]
+        fixes = [bag.deserialize(data, topic.msgtype) for topic, _, data in bag.messages(topics)]
+    assert len(topics) == count and fixes
+    for fix in fixes:
+        assert (fix.latitude, fix.longitude) == pytest.approx(HOME[:2], abs=2e-4)
+    direct = fly(plan, vehicles=count, duration=1, estimator=True)
+    assert summary["trace_sha256"] == direct.trace_sha256

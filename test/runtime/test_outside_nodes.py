@@ -15,6 +15,7 @@ from quadsim_ros.runtime.request import Request
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.inherited_file import judge_inherited_file
+from quadsim_ros.specs.notices import collected_notices
 from quadsim_ros.specs.settings import SimulatorSettings
 
 TICK = 4_000_000
@@ -147,8 +148,9 @@ THEIR_MISSION = "mission: {ros__parameters: {rate: 10, waypoints_file: x}}"
 def test_control_period_under_a_wildcard_is_said_not_to_be_taken(write, own, period):
     file = write("parameters.yaml", f"{SHARED_PERIOD}\n{own}")
     wanted = Request(file, request(autopilot="external").layers)
-    assert wanted.settings().simulator.control_period == period
-    said = [each for each in wire_request(wanted).notices if "control_period under /**" in each]
+    with collected_notices() as notices:
+        assert wanted.settings().simulator.control_period == period
+    said = [each for each in notices if "control_period under /**" in each]
     assert len(said) == (not own)
 
 

@@ -14,6 +14,7 @@ from quadsim_ros.analysis.bags.channel import Channel, Handler, Progress, Router
 from quadsim_ros.analysis.bags.losses import DAMAGED, MISSING, LossLog
 from quadsim_ros.analysis.bags.metadata import METADATA_FILE, listed_file_count
 from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.specs.other_formats import refuse_other_format
 
 try:
     import rosbags  # noqa: F401  it brings the decompressors
@@ -83,6 +84,7 @@ class Bag(contextlib.ExitStack):
         if not path.exists():
             raise InputError(f"{path}: no such bag")
         if not (files := _files(path)):
+            refuse_other_format(path)
             raise InputError(f"{path}: not a ROS 2 bag, which is a folder of .mcap or .db3 files")
         whole = path.parent if path.name == METADATA_FILE else path
         self.name = re.sub(r"(\.mcap|\.db3)(\.zstd)?$", "", whole.resolve().name)

@@ -71,6 +71,7 @@ vehicle.sensors:
 - gnss
 - range
 vehicle.sensors.imu:
+- present = true
 - ideal = false
 - position = [0.0, 0.0, 0.0], in m
 - rpy_deg = [0.0, 0.0, 0.0], in deg
@@ -85,17 +86,20 @@ vehicle.sensors.imu:
 - accel_vibration_g = 0.2, in g
 - accel_range_g = 16.0, in g
 vehicle.sensors.magnetometer:
+- present = true
 - ideal = false
 - rate = 50.0, in Hz
 - noise_ut = 0.3, in uT
 - bias_ut = 0.3, in uT
 vehicle.sensors.barometer:
+- present = true
 - ideal = false
 - rate = 25.0, in Hz
 - noise = 1.5, in Pa
 - wander = 4.0, in Pa
 - correlation_time = 300.0, in s
 vehicle.sensors.gnss:
+- present = true
 - ideal = false
 - rate = 10.0, in Hz
 - latency = 0.1, in s
@@ -105,6 +109,7 @@ vehicle.sensors.gnss:
 - noise = 0.05, in m
 - velocity_noise = 0.05, in m/s
 vehicle.sensors.range:
+- present = true
 - ideal = false
 - rate = 25.0, in Hz
 - position = [0.0, 0.0, 0.0], in m
@@ -112,6 +117,7 @@ vehicle.sensors.range:
 - min_range = 0.01, in m
 - max_range = 40.0, in m
 vehicle.camera:
+- present = true
 - width = 320, in pixels
 - height = 240, in pixels
 - fov_deg = 90.0, in deg
@@ -139,6 +145,7 @@ world.conditions:
 - turbulence, in m/s
 - drag_area, in m^2
 - failed_rotor
+- failed_rotors
 world.obstacles:
 - shape (box|cylinder|sphere), required
 - position, required, in m
@@ -154,6 +161,7 @@ world.schedule:
 - turbulence, in m/s
 - drag_area, in m^2
 - failed_rotor
+- failed_rotors
 - time, required, in s
 - damage
 - fault
@@ -168,11 +176,13 @@ mission:
 - name = "mission"
 - speed = 1.0, in m/s
 - acceleration = 1.5, in m/s^2
+- heading (along|keep) = "keep"
 - steps, required
 mission.steps.takeoff:
 - altitude = 1.2, in m
 - speed, in m/s
 mission.steps.goto:
+- heading (along|keep)
 - position, required, in m
 - yaw_deg, in deg
 - speed, in m/s
@@ -184,6 +194,7 @@ mission.steps.yaw:
 - direction (shorter|ccw|cw) = "shorter"
 - rate_deg = 60.0, in deg/s
 mission.steps.orbit:
+- heading (along|keep)
 - centre, required, in m
 - radius, required, in m
 - turns = 1.0
@@ -191,10 +202,12 @@ mission.steps.orbit:
 - direction (ccw|cw) = "ccw"
 - face_centre = false
 mission.steps.path:
+- heading (along|keep)
 - waypoints, required, in m
 - speed, in m/s
 - acceleration, in m/s^2
 mission.steps.route:
+- heading (along|keep)
 - waypoints, required, in m
 - speed, in m/s
 - acceleration, in m/s^2
@@ -202,6 +215,7 @@ mission.steps.repeat:
 - times, required
 - steps, required
 mission.steps.return:
+- heading (along|keep)
 - altitude, in m
 - speed, in m/s
 mission.steps.land:

@@ -12,17 +12,17 @@ vehicle/description.aerodynamics: [drag_area, angular_damping, kd, kz, kh, ki, k
   kf_speed, ground_effect]
 vehicle/description.contact: [feet, friction, restitution, crash_speed]
 vehicle/description.sensors: [ideal, imu, magnetometer, barometer, gnss, range]
-vehicle/description.sensors.imu: [ideal, position, rpy_deg, gyro_noise_dps_rthz, gyro_bias_dps,
+vehicle/description.sensors.imu: [present, ideal, position, rpy_deg, gyro_noise_dps_rthz, gyro_bias_dps,
   gyro_walk_dps_rts, gyro_vibration_dps, gyro_range_dps, accel_noise_ug_rthz, accel_bias_mg,
   accel_walk_mg_rts, accel_vibration_g, accel_range_g]
-vehicle/description.sensors.magnetometer: [ideal, rate, noise_ut, bias_ut]
-vehicle/description.sensors.barometer: [ideal, rate, noise, wander, correlation_time]
-vehicle/description.sensors.gnss: [ideal, rate, latency, horizontal_error, vertical_error, correlation_time,
-  noise, velocity_noise]
-vehicle/description.sensors.range: [ideal, rate, position, noise, min_range, max_range]
-vehicle/description.camera: [width, height, fov_deg, rate, position, power, powered]
-sim/settings: [stack, started_at, epoch_ns, view_since_ns, seed, simulator, controller, mission,
-  estimator, pilot, recorder, vehicle, world, site, topics, odometry, truth]
+vehicle/description.sensors.magnetometer: [present, ideal, rate, noise_ut, bias_ut]
+vehicle/description.sensors.barometer: [present, ideal, rate, noise, wander, correlation_time]
+vehicle/description.sensors.gnss: [present, ideal, rate, latency, horizontal_error, vertical_error,
+  correlation_time, noise, velocity_noise]
+vehicle/description.sensors.range: [present, ideal, rate, position, noise, min_range, max_range]
+vehicle/description.camera: [present, width, height, fov_deg, rate, position, power, powered]
+sim/settings: [stack, started_at, epoch_ns, view_since_ns, topics, truth, odometry, seed, simulator,
+  controller, mission, estimator, pilot, recorder, vehicle, world, site]
 sim/settings.topics: []
 sim/settings.world: [name, gravity, origin, magnetic_field_ut, conditions, obstacles, schedule]
 sim/settings.world.origin: [latitude_deg, longitude_deg, altitude]

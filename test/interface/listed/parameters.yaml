@@ -40,6 +40,7 @@ simulator:
 - conditions.turbulence = "auto" m/s, live
 - conditions.drag_area = "auto" m^2, live
 - conditions.failed_rotor = "auto", live
+- conditions.failed_rotors = "auto", live
 controller:
 - max_tilt_deg = 30.0 deg
 - integral_limit = 5.0 m/s^2
