@@ -10,7 +10,7 @@ import numpy as np
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.kernel import numba_version
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.mission.rehearsal import rehearse
+from quadsim_ros.mission.rehearsal import excesses_of, rehearse
 from quadsim_ros.runtime.fleet import grouped, plan_fleet
 from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.runtime.request import Request
@@ -145,6 +145,8 @@ def _mission(name: str) -> Rows:
         duration = rehearse(programme, (0.0, 0.0, 0.0))
         yield "steps", str(len(programme.steps))
         yield "duration", "it never ends" if math.isinf(duration) else f"about {duration:.0f} s"
+        for excess in excesses_of(programme, load_vehicle("rp1"), 9.81):
+            yield "note", f"with rp1 and the default parameters, {excess}"
     for notice in programme.notices:
         yield "note", notice
 

@@ -12,7 +12,8 @@ from quadsim_ros.control.ground import (
     FLYING,
     GROUND,
     RAMPING_UP,
-    may_speed_up,
+    RUNNING_DOWN,
+    needs_righting,
     ramp_up,
     run_down,
     sense_motion,
@@ -110,6 +111,8 @@ def _stand_level(controller: Record, odometry: Record) -> tuple[float, Vector]:
     target = attitude_for((0.0, 0.0, 1.0), heading(orientation), orientation)
     rates = wanted_rates(controller["attitude"], target, orientation, ZERO)
     thrust = _to_ask_for(controller["drag"], gravity, odometry["position"][2])
+    if needs_righting(controller["ground"]):
+        return thrust, rates
     return thrust, held_to_speed(rates, _LEVELLING_RATE)
 
 
@@ -201,22 +204,26 @@ def _drive_motors(controller: Record, odometry: Record, rotors: Record, span: fl
     allocation, watch = controller["allocation"], controller["watch"]
     rates = vector(controller["body_rates"])
     torque = wanted_torque(controller["rates"], rates, vector(odometry["rates"]), span)
-    allocate(allocation, controller["mass"] * controller["thrust"], torque)
+    ground = controller["ground"]
+    share, is_righting = (
+        1.0 if ground["phase"] == FLYING else ground["share"],
+        needs_righting(ground),
+    )
+    torque = scale(torque, 1.0 if is_righting else share)
+    allocate(allocation, controller["mass"] * controller["thrust"] * share, torque)
     before, made = controller["rates"]["yaw_torque"], yaw_torque_made(allocation)
     controller["rates"]["yaw_torque"] = made
     # The yaw torque moves in small steps, so it is saturated when it cannot make even those.
     noise = 1e-3 * allocation["demand"][0] / allocation["row_scale"][3]
     if abs(torque[2] - made) > max(0.5 * abs(torque[2] - before), noise):
         allocation["saturated"] = True
-    share = 1.0
-    if controller["ground"]["phase"] != FLYING:
-        share, allocation["saturated"] = controller["ground"]["share"], False
+    allocation["saturated"] = allocation["saturated"] and ground["phase"] == FLYING
     for index in range(allocation["count"]):
-        thrust, speed = share * allocation["thrusts"][index], rotors["speeds"][index]
+        thrust, speed = allocation["thrusts"][index], rotors["speeds"][index]
         command = speed_command(controller["motors"], index, thrust, speed)
         if watch["failed"] & (1 << index) != 0:
             command = PROBE * watch["hover_speed"] * share
-        if not may_speed_up(controller["ground"]):
+        if ground["phase"] == RUNNING_DOWN and not is_righting:  # no winding up against the ground
             command = min(command, _fastest_rotor(controller, rotors) * watch["hover_speed"])
         controller["command"]["values"][index] = command
 

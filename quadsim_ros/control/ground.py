@@ -33,6 +33,7 @@ _FALL_ON_ARMING, _FALL_ON_LANDING = 0.1, 0.25  # m/s
 # A drifting estimate sinks on after the touchdown, but no hover lasts on so little thrust.
 _LITTLE_THRUST, _FASTEST_DRIFT = 0.3, 1.0  # of the weight; m/s
 _TIPPING_TILT, _TIPPING_RATE = 0.03, 0.3  # rad, and rad/s away from level
+_STEEP = 0.3  # rad: a vehicle on tall legs falls over from little more
 _STOPPED = 0.05  # of the hover speed
 
 
@@ -83,9 +84,10 @@ def watch_for_contact(ground: Record, reference: Record, height: float, thrust: 
 
 
 @kernel
-def may_speed_up(ground: Record) -> bool:
-    """Whether a rotor may pass the fastest one. Otherwise they would wind up against the ground."""
-    return bool(ground["phase"] != RUNNING_DOWN or ground["is_tipping"])
+def needs_righting(ground: Record) -> bool:
+    """Whether the rotors must make their full torque, although the vehicle is on the ground."""
+    is_at_risk = ground["is_tipping"] or ground["tilt"] > _STEEP
+    return bool(ground["phase"] == RUNNING_DOWN and ground["share"] > 0.0 and is_at_risk)
 
 
 @kernel

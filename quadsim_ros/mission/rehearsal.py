@@ -9,6 +9,7 @@ from quadsim_ros.mission.demands import demands_of
 from quadsim_ros.mission.path import PathBuilder
 from quadsim_ros.mission.pieces import lowest_height
 from quadsim_ros.mission.steps import plan
+from quadsim_ros.physics.vectors import ZERO
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.mission import Land, Programme, SmoothPath, unrolled
 from quadsim_ros.specs.schema import Vector
@@ -41,6 +42,11 @@ def _planned(programme: Programme, start: Vector) -> PathBuilder:
     return path
 
 
+def excesses_of(programme: Programme, vehicle: Vehicle, gravity: float) -> list[str]:
+    """What it asks beyond the vehicle or the controller, at the default settings."""
+    return list(_excesses(_planned(programme, ZERO), vehicle, gravity, Settings()))
+
+
 def notices_for(
     programme: Programme, vehicle: Vehicle, gravity: float, settings: Settings
 ) -> list[str]:
@@ -48,10 +54,8 @@ def notices_for(
     charge = settings.simulator.initial.charge
     path = _planned(programme, settings.simulator.initial.position)
     if programme.steps:
-        notices += [
-            f"{programme.name}: {excess}; it may go off track"
-            for excess in _excesses(path, vehicle, gravity, settings)
-        ]
+        excesses = _excesses(path, vehicle, gravity, settings)
+        notices += [f"{programme.name}: {excess}; it may go off track" for excess in excesses]
     duration = path.time
     if _SHORT < duration < math.inf and vehicle.power:
         usable = max(charge - RESERVE, 0.0) / (1 - RESERVE)

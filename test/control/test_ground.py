@@ -82,7 +82,7 @@ def test_a_landing_sinks_on_below_where_its_estimate_has_the_ground(write):
 @pytest.mark.parametrize("vehicle", ["x500", "coax_octo"])
 def test_a_vehicle_that_drifts_in_without_gnss_stays_on_its_feet(vehicle):
     world = load_world({"schedule": [{"time": 3, "fault": {"sensor": "gnss", "mode": "dropout"}}]})
-    outcomes = {fly(vehicle=vehicle, world=world, estimator=True, seed=s).outcome for s in range(4)}
+    outcomes = {fly(vehicle=vehicle, world=world, estimator=True, seed=s).outcome for s in range(7)}
     assert outcomes == {"failsafe"}
 
 

@@ -2,6 +2,7 @@ import json
 import warnings
 
 import pytest
+from command import quadsim
 from rig import Rig, hovering
 
 from quadsim_ros import fly, load_world
@@ -149,6 +150,11 @@ def test_a_path_that_needs_too_much_tilt_is_announced_and_named_as_the_cause(wri
         warnings.simplefilter("error")
         allowed = fly(path, vehicle="rp1_ideal", parameters={"controller.max_tilt_deg": 70})
     assert allowed.outcome == "completed"
+
+
+def test_check_says_when_a_path_needs_too_much(write):
+    assert "deg of tilt" in quadsim("check", circle(write, 5, 9.905)).stdout
+    assert "deg of tilt" not in quadsim("check", circle(write, 5, 3)).stdout
 
 
 def test_a_path_that_needs_too_much_thrust_is_announced(write):

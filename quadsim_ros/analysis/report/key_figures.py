@@ -24,6 +24,7 @@ _SUMMARISED = (
     "distance_flown",
     "tracking_rms",
     "tracking_max",
+    "unscored_time",
     "max_tilt_deg",
     "touchdown_speed",
     "energy_wh",

@@ -10,7 +10,12 @@ from quadsim_ros.analysis.report.parameters import MISSING, parameter_rows
 from quadsim_ros.analysis.report.style import colour
 from quadsim_ros.events import ERROR, INFO, WARNING
 
-_OUTCOME_TONES: dict[str, Tone] = {"completed": "good", "crashed": "bad", "stalled": "bad"}
+_OUTCOME_TONES: dict[str, Tone] = {
+    "completed": "good",
+    "crashed": "bad",
+    "off_track": "bad",
+    "stalled": "bad",
+}
 _LEVEL_TONES: dict[int, Tone] = {INFO: "plain", WARNING: "warning"}
 _MOST_SETTINGS, _UNFOLDED_SETTINGS, _DEEPEST = 600, 15, 6
 # These tell runs apart, not flights.
@@ -32,6 +37,7 @@ _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "sim_time": ("Flight time", _duration),
     "tracking_rms": ("Tracking error, RMS", _distance),
     "tracking_max": ("Tracking error, worst", _distance),
+    "unscored_time": ("Flight not scored", _duration),
     "estimate_error_rms": ("Estimate error, RMS", _distance),
     "estimate_error_max": ("Estimate error, worst", _distance),
     "distance_flown": ("Distance flown", _distance),
@@ -50,6 +56,7 @@ _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
 _CARDS = (
     ("sim_time", "distance_flown", "{} flown"),
     ("tracking_rms", "tracking_max", "{} at worst"),
+    ("unscored_time", "sim_time", "of {}"),
     ("estimate_error_rms", "estimate_error_max", "{} at worst"),
     ("max_speed", "max_tilt_deg", "tilted up to {}"),
     ("touchdown_speed", "max_altitude", "flew up to {}"),

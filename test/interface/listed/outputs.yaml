@@ -16,7 +16,7 @@ report: [name, namespace, outcome, has_summary, resets, sim_time, wall_time, rea
   distance_flown, tracking_rms, tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge,
   max_speed, max_altitude, max_rotor_rpm, max_current_a, min_voltage, max_temperature_c, estimate_error_rms,
   estimate_error_max, final_position, trace_sha256, events, notices, parameters,
-  parameter_changes]
+  unscored_time, parameter_changes]
 report.events[]: [time, kind, detail]
 compare: [vehicle, force_rmse_xy, force_rmse_z, position_error_500ms, position_error_500ms_full,
   rows, logs, notes]
