@@ -20,6 +20,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.specs.new_file import write_file
 
 Tone: TypeAlias = Literal["plain", "good", "warning", "bad"]
 
@@ -145,10 +146,7 @@ class Page:
 
     def save(self, path: Path) -> None:
         """Write the page to a new file."""
-        content = self.html().encode()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
+        write_file(path, self.html())
 
 
 def _text(text: str, quote: bool = True) -> str:

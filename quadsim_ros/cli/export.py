@@ -1,6 +1,9 @@
 """Write a bag out as a CSV file per topic, a flight log, and TUM files for evo."""
 
 import argparse
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +11,8 @@ from quadsim_ros.cli.display import progress_bar, say
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.specs.new_file import new_folder
+from quadsim_ros.specs.snapshot import expand_home
 
 if TYPE_CHECKING:
     from quadsim_ros.analysis.bags.channel import Channel
@@ -28,22 +33,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
     from quadsim_ros.analysis.bags.storage import Bag
 
-    with Bag(Path(options.bag).expanduser()) as bag:
+    with Bag(expand_home(Path(options.bag))) as bag:
         output = options.output or f"{bag.name}_export"
         check_new_path("--output", output)
-        folder, written = Path(output).expanduser(), []
+        folder, written = expand_home(Path(output)), []
         formats = options.format or (["csv"] if options.topic else _FORMATS)
         channels = _chosen_channels(bag, options.topic, options.namespace)
-        if {"log", "tum"} & set(formats):
-            written += _write_trajectories(bag, options, formats, folder)
-        if "csv" in formats:
-            written += _write_topics(bag, channels, folder / "topics", bool(options.topic))
-    for notice in dict.fromkeys(bag.notices):
-        say(notice)
-    if not written:
-        raise InputError(f"{options.bag}: holds no message to export")
+        stop.defer()  # so that the draft is removed
+        with new_folder(folder) as draft:
+            if {"log", "tum"} & set(formats):
+                written += _write_trajectories(bag, options, formats, draft, stop)
+            if "csv" in formats:
+                written += _write_topics(bag, channels, draft / "topics", bool(options.topic), stop)
+            _end_if_asked(stop)
+            for notice in dict.fromkeys(bag.notices):
+                say(notice)
+            if not written:
+                raise InputError(f"{options.bag}: holds no message to export")
     print(f"wrote {len(written)} file{'s' * (len(written) > 1)} to {folder}")
     return 0
+
+
+def _end_if_asked(stop: StopRequest) -> None:
+    if stop.signal:
+        sys.exit(stop.exit_status)
+
+
+@contextlib.contextmanager
+def _progress(label: str, stop: StopRequest) -> Iterator[Callable[[float], None]]:
+    """A progress bar, whose updates are where a signal ends the export."""
+    with progress_bar(label) as show:
+
+        def progress(share: float) -> None:
+            _end_if_asked(stop)
+            show(share)
+
+        yield progress
 
 
 def _chosen_channels(
@@ -66,17 +91,21 @@ def _chosen_channels(
 
 
 def _write_topics(
-    bag: "Bag", channels: list["Channel"], folder: Path, on_request: bool
+    bag: "Bag", channels: list["Channel"], folder: Path, on_request: bool, stop: StopRequest
 ) -> list[Path]:
     from quadsim_ros.analysis.export import topic_tables as tables
 
     longest = tables.LONGEST_ARRAY_ON_REQUEST if on_request else tables.LONGEST_ARRAY
-    with progress_bar("writing the topics") as progress:
+    with _progress("writing the topics", stop) as progress:
         return tables.write_topics(bag, channels, folder, progress, longest)
 
 
 def _write_trajectories(
-    bag: "Bag", options: argparse.Namespace, formats: list[str] | tuple[str, ...], folder: Path
+    bag: "Bag",
+    options: argparse.Namespace,
+    formats: list[str] | tuple[str, ...],
+    folder: Path,
+    stop: StopRequest,
 ) -> list[Path]:
     """What the bag cannot give is an error only if it was asked for by name."""
     from quadsim_ros.analysis.bags.reader import read_vehicle
@@ -84,7 +113,7 @@ def _write_trajectories(
 
     written = []
     try:
-        with progress_bar(f"reading {bag.name}") as progress:
+        with _progress(f"reading {bag.name}", stop) as progress:
             recording = read_vehicle(bag, options.namespace, progress)
         for name, write in (("tum", write_tum), ("log", write_flight_log)):
             written += write(recording, folder) if name in formats else []

@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import json
 import math
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,10 @@ from quadsim_ros.analysis.fitting.residual_page import residual_page
 from quadsim_ros.analysis.fitting.vehicle_file import doubt
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.control.capability import Capability
+from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.new_file import write_files
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
 _LIMITS = {"diameter": (0.005, 5.0, "m"), "density": (0.01, 5.0, "kg/m^3")}
@@ -75,7 +78,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         subtitle = f"{_base_name(fitted)}, fitted to {', '.join(path.name for path in paths)}"
         files[plot] = residual_page(fitted.fit, output.name, subtitle, problem).html()
     stop.defer()
-    _write(files)
+    write_files(files, replace=options.force)
 
     if options.json:
         summary = _summary(fitted) | {
@@ -95,21 +98,15 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
 
 
 def _check_target(target: Path, inputs: list[Path], force: bool) -> None:
-    if not target.exists():
+    if not os.path.lexists(target):
+        check_new_path("-o", str(target.absolute()))
         return
-    if any(path.exists() and target.samefile(path) for path in inputs):
+    if target.is_dir():
+        raise InputError(f"{target}: is a folder; give -o another name")
+    if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: the fit reads this file; give -o another name")
     if not force:
         raise InputError(f"{target}: already exists; give -o another name, or add --force")
-
-
-def _write(files: dict[Path, str]) -> None:
-    for path, text in files.items():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8", errors="replace")
-        except OSError as error:
-            raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 def _base_name(fitted: Fitted) -> str:

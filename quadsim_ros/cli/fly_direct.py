@@ -19,6 +19,7 @@ from quadsim_ros.runtime.preflight import preflight
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.result import Result, progress_of
 from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
+from quadsim_ros.specs.new_file import OutputError
 
 
 def fly_direct(
@@ -36,7 +37,12 @@ def fly_direct(
         say("recorder.topics and recorder.nodes need ROS, so --direct records none of them")
     prepare_kernels(has_estimator(plans))
     result = _watch(flight, speed, stop)
-    save_summary(result, settings.simulator.summary)
+    status = 0 if result.outcome == "completed" else EXIT_FAILED
+    try:
+        save_summary(result, settings.simulator.summary)
+    except OutputError as error:
+        say(str(error))
+        status = EXIT_FAILED
     if page:
         flights = flight.flights.values() if isinstance(flight, DirectFleet) else [flight]
         recordings = (
@@ -44,8 +50,12 @@ def fly_direct(
             for each, own in zip(flights, result.vehicles or [result], strict=True)
             if isinstance(each, RecordedFlight)
         )
-        report.write_flight(recordings, len(plans), page)
-    return result.summary(), 0 if result.outcome == "completed" else EXIT_FAILED
+        try:
+            report.write_flight(recordings, len(plans), page)
+        except OutputError as error:
+            say(f"there is no report: {error}")
+            status = EXIT_FAILED
+    return result.summary(), status
 
 
 def _watch(flight: DirectFlight | DirectFleet, speed: float, stop: StopRequest) -> Result:

@@ -85,7 +85,7 @@ def fly_and_report(
         )
         try:
             report.write_flight(recordings, len(fleet) or 1, page)
-        except InputError as error:
+        except (InputError, OSError) as error:
             if summary:  # or else it never flew, and the cause has been told
                 say(f"there is no report: {error}")
             status = status or EXIT_FAILED

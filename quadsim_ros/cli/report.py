@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from quadsim_ros.cli.display import print_table, progress_bar, say
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.snapshot import expand_home
 
 _MOST_FLIGHTS = 24
 
@@ -39,7 +41,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         figures = [flight.figures for flight in digests]
         name = figures[0]["name"] if len(bags) == 1 else "comparison"
         stop.defer()  # half a page is of no use
-        write_page(digests, Path(options.output).expanduser() if options.output else new_page(name))
+        write_page(digests, expand_home(Path(options.output)) if options.output else new_page(name))
     if options.json:
         print(json.dumps(figures if len(bags) > 1 else figures[0]))
     elif rows := parameter_rows([flight.parameters for flight in digests]):
@@ -67,7 +69,7 @@ def read(
 def new_page(name: str) -> Path:
     """NAME.html in this folder, with a number if that is taken."""
     paths = (Path(f"{name}-{n}.html" if n > 1 else f"{name}.html") for n in itertools.count(1))
-    return next(path for path in paths if not (path.exists() or path.is_symlink()))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def write_flight(recordings: Iterable[Recording], count: int, name: str) -> None:

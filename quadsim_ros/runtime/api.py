@@ -17,6 +17,7 @@ from quadsim_ros.runtime.result import Result
 from quadsim_ros.specs.document import wrap
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.mission import Programme
+from quadsim_ros.specs.new_file import OutputError
 from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
@@ -61,5 +62,8 @@ def fly(
     while not flight.over:
         flight.advance()
     result = flight.result()
-    save_summary(result, settings.simulator.summary)
+    try:
+        save_summary(result, settings.simulator.summary)
+    except OutputError as error:  # an exception would take the result with it
+        warnings.warn(str(error), stacklevel=2)
     return result

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from quadsim_ros.runtime.result import Result
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.new_file import write_file
 from quadsim_ros.specs.settings import Settings
+from quadsim_ros.specs.snapshot import expand_home
 
 
 def check_outputs(settings: Settings) -> None:
@@ -23,19 +25,16 @@ def check_new_path(argument: str, name: str) -> None:
     path = _located(name)
     if os.path.lexists(path):  # true also of a link that leads nowhere
         raise InputError(f"{argument}: {name} exists, and is never overwritten; choose a new name")
-    nearest = next(parent for parent in path.parents if parent.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+    nearest = next(parent for parent in path.parents if os.path.lexists(parent))
+    if not os.access(nearest, os.W_OK | os.X_OK) or not nearest.is_dir():
         raise InputError(f"{argument}: {name} cannot be created in {nearest}")
 
 
 def save_summary(result: Result, name: str) -> None:
-    """Nothing is written if `name` is empty."""
+    """Nothing is written if `name` is empty. Raises OutputError."""
     if name:
-        path = _located(name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x") as file:
-            print(json.dumps(result.summary()), file=file)
+        write_file(expand_home(Path(name)), json.dumps(result.summary()) + "\n")
 
 
 def _located(name: str) -> Path:
-    return Path(name).expanduser().absolute()
+    return expand_home(Path(name)).absolute()

@@ -21,6 +21,7 @@ from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.schema import to_plain
 from quadsim_ros.specs.settings import MOTOR_NODES, Settings
+from quadsim_ros.specs.snapshot import expand_home
 from quadsim_ros.specs.world import Origin
 
 ROSBAG2 = "rosbag2_recorder"  # the node of `ros2 bag record`
@@ -182,7 +183,7 @@ def _ros2_bag_record(settings: Settings, namespace: str, remappings: Mapping[str
     if shutil.which("ros2") is None:
         raise InputError(f"record: {install_hint('rosbags', 'bags')}")
     recorder = settings.recorder
-    output = str(Path(recorder.directory).expanduser())
+    output = str(expand_home(Path(recorder.directory)))
     ours = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
     asked = [*ours, *recorder.topics, *filter(None, [settings.simulator.feedback])]
     topics = (resolved(name, namespace, remappings) for name in asked if not is_pattern(name))

@@ -21,6 +21,10 @@ class OutputError(OSError):
         return f"{self.filename}: cannot be written: {self.strerror}"
 
 
+class _ExistsError(OutputError, FileExistsError):
+    pass
+
+
 def write_file(path: Path, content: str | bytes, *, replace: bool = False) -> None:
     """Write a file, text as UTF-8, and make its parents.
 
@@ -85,7 +89,8 @@ def naming(path: Path) -> Iterator[None]:
     except OutputError:
         raise
     except OSError as error:
-        raise OutputError(error.errno, error.strerror or str(error), str(path)) from None
+        kind = _ExistsError if error.errno == errno.EEXIST else OutputError
+        raise kind(error.errno, error.strerror or str(error), str(path)) from None
 
 
 def is_draft(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Turns any message into rows of named cells."""
+"""Turns any message into rows of named cells, ready for a CSV file."""
 
 import dataclasses
 import json
@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from quadsim_ros.analysis.bags.parameters import PARAMETER_EVENTS_TYPE, values_in
+from quadsim_ros.analysis.csv_text import escape_cell, escape_text
 
 Row: TypeAlias = dict[str, Any]
 
@@ -50,7 +51,8 @@ class Flattener:
         """Each with its stamp in ns, if it has one."""
         if message.__msgtype__ == PARAMETER_EVENTS_TYPE:  # whose stamp is often wall time
             for name, value in values_in(message).items():
-                yield None, {"node": message.node, "name": name, "value": json.dumps(value)}
+                names = {"node": escape_text(message.node), "name": escape_text(name)}
+                yield None, names | {"value": escape_cell(json.dumps(value))}
             return
         listed = _ITEMS.get(message.__msgtype__)
         for item in getattr(message, listed) if listed else [message]:
@@ -62,12 +64,14 @@ class Flattener:
             yield _stamp(message) if own is None else own, row
 
     def _fill(self, row: Row, name: str, value: Any) -> None:
-        if isinstance(value, float | int | str):
+        if isinstance(value, float | int):
             row[name] = value
+        elif isinstance(value, str):
+            row[name] = escape_text(value)
         elif isinstance(value, np.ndarray | list):
             for index, item in enumerate(self._items(name, value)):
                 if getattr(item, "__msgtype__", "") == "diagnostic_msgs/msg/KeyValue":
-                    row[f"{name}.{item.key}"] = item.value
+                    row[f"{name}.{item.key}"] = escape_cell(item.value)  # often a number
                 else:
                     self._fill(row, f"{name}.{index}", item)
         else:

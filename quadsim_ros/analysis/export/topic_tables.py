@@ -15,8 +15,10 @@ from quadsim_ros.analysis.bags.clock import Clock
 from quadsim_ros.analysis.bags.decoding import UNREADABLE, decoder
 from quadsim_ros.analysis.bags.storage import Bag
 from quadsim_ros.analysis.bags.vehicles import CLOCKS, Vehicles
+from quadsim_ros.analysis.csv_text import escape_text
 from quadsim_ros.analysis.export.flattening import Flattener, Row
 from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.specs.new_file import OutputError, naming
 
 LONGEST_ARRAY, LONGEST_ARRAY_ON_REQUEST = 64, 4096
 
@@ -26,7 +28,9 @@ class _Table:
 
     def __init__(self, path: Path) -> None:
         self.path, self._body_path = path, path.with_suffix(".rows")
-        self._body = self._body_path.open("x", newline="", encoding="utf-8")
+        with naming(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._body = self._body_path.open("x", newline="", encoding="utf-8")
         self._writer = csv.writer(self._body)
         self._columns: dict[str, str] = {}
         self._ragged = False
@@ -35,21 +39,29 @@ class _Table:
         if not row.keys() <= self._columns.keys():
             self._ragged = bool(self._columns)
             self._columns |= dict.fromkeys(row, "")
-        self._writer.writerow((self._columns | row).values())
+        try:
+            self._writer.writerow((self._columns | row).values())
+        except OSError as error:  # not `naming`, which would slow every row
+            raise OutputError(error.errno, error.strerror, str(self.path)) from None
+
+    def finish(self) -> None:
+        with naming(self.path):
+            self._body.close()
+            with (
+                self._body_path.open(newline="", encoding="utf-8") as body,
+                self.path.open("x", newline="", encoding="utf-8") as file,
+            ):
+                writer, width = csv.writer(file), len(self._columns)
+                writer.writerow(map(escape_text, self._columns))
+                if self._ragged:
+                    writer.writerows(row + [""] * (width - len(row)) for row in csv.reader(body))
+                else:
+                    shutil.copyfileobj(body, file)
+            self._body_path.unlink()
 
     def close(self) -> None:
-        self._body.close()
-        with (
-            self._body_path.open(newline="", encoding="utf-8") as body,
-            self.path.open("x", newline="", encoding="utf-8") as file,
-        ):
-            writer, width = csv.writer(file), len(self._columns)
-            writer.writerow(self._columns)
-            if self._ragged:
-                writer.writerows(row + [""] * (width - len(row)) for row in csv.reader(body))
-            else:
-                shutil.copyfileobj(body, file)
-        self._body_path.unlink()
+        with contextlib.suppress(OSError):  # it is unfinished only after an error
+            self._body.close()
 
 
 class _Tables(contextlib.ExitStack):
@@ -92,7 +104,6 @@ class _Tables(contextlib.ExitStack):
             name = re.sub(r"[^\w-]+", ".", channel.topic).strip(".")[:200] or "topic"
             while any(table.path.stem.lower() == name.lower() for table in self.tables.values()):
                 name += "_"
-            self._folder.mkdir(parents=True, exist_ok=True)
             self.tables[channel] = _Table(self._folder / f"{name}.csv")
             self.callback(self.tables[channel].close)
         return self.tables[channel]
@@ -128,6 +139,8 @@ def write_topics(
         for channel in _clocks(Vehicles(bag)):
             handlers[channel] = tables.keeping_time(handlers.get(channel))
         bag.read(handlers.get, progress)
+        for table in tables.tables.values():
+            table.finish()
     for topic, count in tables.unreadable.items():
         bag.notices.append(f"{count} unreadable messages on {topic} were left out")
     more = f"; --topic keeps up to {LONGEST_ARRAY_ON_REQUEST}" * (longest_array == LONGEST_ARRAY)

@@ -8,12 +8,13 @@ from quadsim_ros.analysis.bags.flight_table import flight_table
 from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.kernel import Floats
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.new_file import naming
 
 
 def _save(path: Path, rows: Floats, separator: str, titles: str) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
     formats = ["%.9f"] + ["%.12g"] * (rows.shape[1] - 1)
-    np.savetxt(path, rows, formats, separator, header=titles, comments="")
+    with naming(path):
+        np.savetxt(path, rows, formats, separator, header=titles, comments="")
     return path
 
 

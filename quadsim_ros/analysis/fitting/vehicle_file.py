@@ -1,6 +1,7 @@
 """Writes a fit as a vehicle file that extends its base."""
 
 import json
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ import yaml
 
 from quadsim_ros.analysis.fitting.base import Base
 from quadsim_ros.analysis.fitting.result import Coefficient, Fit
+from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.presets import FORMAT
 from quadsim_ros.specs.vehicle import Vehicle
 
@@ -54,6 +56,11 @@ class VehicleFile:
         ]
         if self._base.source:
             extends = self._base.as_seen_from(folder)
+            if re.search("[\ud800-\udfff]", extends):  # how Python holds such bytes
+                raise InputError(
+                    f"--vehicle: the name {os.fsencode(extends)!r} is not UTF-8, so no file can "
+                    "extend it; rename it"
+                )
             plain = re.fullmatch(r"[\w./][\w./-]*", extends)
             lines.append(
                 f"extends: {extends if plain else json.dumps(extends, ensure_ascii=False)}"
