@@ -3,10 +3,10 @@
 The names here are its Python interface, and need no ROS. All of its modules are internal.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
+TYPE_CHECKING = False  # not from typing: see startup.py
 if TYPE_CHECKING:
+    from typing import Any
+
     from quadsim_ros.events import Event as Event
     from quadsim_ros.runtime.api import fly as fly
     from quadsim_ros.runtime.batch.batch import Batch as Batch
@@ -49,7 +49,9 @@ __all__ = list(_HOMES)
 __version__ = "0.1.0"
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    import importlib
+
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -8,22 +8,26 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
+from quadsim_ros.kernel_cache import cache_environment, is_all_saved
+from quadsim_ros.startup import python_command, python_path
+
 
 def start_worker(module: str, *arguments: str) -> "subprocess.Popen[bytes]":
     """Closing its input ends it."""
     return subprocess.Popen(
-        [sys.executable, "-m", module, *arguments],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        python_command(module, *arguments),
+        env=os.environ | python_path(sys.path) | cache_environment(),
         stdin=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )
 
 
 def work(job: Callable[[], None]) -> NoReturn:
+    """The status is 0 only if all that the job compiled is in the cache."""
     gc.disable()
     threading.Thread(target=_end_when_input_closes, daemon=True).start()
     job()
-    os._exit(0)
+    os._exit(0 if is_all_saved() else 1)
 
 
 def _end_when_input_closes() -> None:

@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parents[1]
 # Each distribution's extra, and its folder: the wheels of two cannot share one.
 WHEELS = {"kilted": ("ros", ".venv"), "jazzy": ("ros-jazzy", ".venv-jazzy")}
 SOURCED = ("", ".venv-sourced")
+# Where `-c` and `-m` run, since they import from the working folder, which may hold user files.
+TOOLS = ROOT / "tools"
 PINS = (ROOT / "setup.py", ROOT / "quadsim_ros" / "specs" / "extras.py")
 
 
@@ -26,7 +28,7 @@ def say(message: str) -> None:
 
 def answer(python: "Path | str", code: str) -> "str | None":
     """What the code prints, or None if it fails."""
-    result = subprocess.run([python, "-c", code], capture_output=True, text=True)
+    result = subprocess.run([python, "-c", code], cwd=TOOLS, capture_output=True, text=True)
     return result.stdout.strip() if result.returncode == 0 else None
 
 
@@ -49,7 +51,7 @@ def choose_ros() -> "tuple[str, str]":
 
 
 def create(folder: Path, sourced: bool) -> None:
-    if subprocess.run([sys.executable, "-m", "venv", "--clear", folder]).returncode:
+    if subprocess.run([sys.executable, "-m", "venv", "--clear", folder], cwd=TOOLS).returncode:
         sys.exit("make: Python's venv module is needed; on Ubuntu: sudo apt install python3-venv")
     if sourced:
         # ROS 2 was built against this interpreter's packages, so they must stay in sight.
@@ -99,4 +101,7 @@ def main(extra: str, *arguments: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)

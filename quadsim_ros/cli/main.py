@@ -1,20 +1,27 @@
-"""The `quadsim` command."""
+"""The `quadsim` command.
 
-import argparse
-import importlib
+It imports nothing of weight until Ctrl-C is taken care of, and the working folder is off the path.
+"""
+
 import os
 import sys
-from collections.abc import Sequence
 
-from quadsim_ros import __version__
-from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.notices import notices_to
+from quadsim_ros.startup import drop_working_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Sequence
 
 _COMMANDS = ("fly", "verify", "check", "report", "export", "replay", "fit", "compare", "sweep")
 
 
-def command_line(commands: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser:
+def command_line(commands: "Sequence[str]" = _COMMANDS) -> "argparse.ArgumentParser":
+    import argparse
+    import importlib
+
+    from quadsim_ros import __version__
+
     parser = argparse.ArgumentParser(
         prog="quadsim", description="A multirotor simulator for ROS 2."
     )
@@ -28,15 +35,29 @@ def command_line(commands: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser
     return parser
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    stop = StopRequest()
+def main(arguments: "Sequence[str] | None" = None) -> int:
+    try:
+        if arguments is None:  # otherwise the process is the caller's
+            drop_working_folder()
+        from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
+
+        stop = StopRequest()
+    except KeyboardInterrupt:
+        return 130
+    from quadsim_ros.cli.standard_output import named_in_errors
+    from quadsim_ros.specs.errors import InputError
+    from quadsim_ros.specs.notices import notices_to
+
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as they start
     arguments = sys.argv[1:] if arguments is None else arguments
     # The other commands' imports would take longer than this one's.
     chosen = [name for name in arguments[:1] if name in _COMMANDS]
     options = command_line(chosen or _COMMANDS).parse_args(arguments)
     try:
-        with notices_to(lambda notice: print(f"quadsim: {notice}", file=sys.stderr)):
+        with (
+            named_in_errors(),
+            notices_to(lambda notice: print(f"quadsim: {notice}", file=sys.stderr)),
+        ):
             status: int = options.run(options, stop)
     except (InputError, OSError) as error:
         print(f"quadsim: {error}", file=sys.stderr)

@@ -28,7 +28,7 @@ from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.frames import WORLD_FRAME, frame_name
 from quadsim_ros.runtime.heartbeat import Heartbeat
 from quadsim_ros.runtime.noticeboard import Noticeboard
-from quadsim_ros.runtime.signals import StopRequest
+from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
 from quadsim_ros.runtime.topics import QUEUE_DEPTH, TOPICS
 
 CHORE_PERIOD = 0.02  # s of wall time
@@ -73,6 +73,7 @@ class StackNode(Node):
         self.board = Noticeboard.inherited()
         self.inbox = Inbox(self, self.warn_rarely, self.shared(Mailroom, self.context))
         self.exit_status: int | None = None
+        self.has_lost_output = False  # it then ends in order, but with a failure
         self._warned_at: dict[str, float] = {}
         self._outlets: dict[str, Any] = {}
         self._front_desk = FrontDesk(self)
@@ -197,6 +198,9 @@ class StackNode(Node):
             # A starter that was killed cannot stop its nodes, so they watch for it.
             return bool(stop.signal or (self.board and self.board.is_abandoned))
 
+        def status(own: int) -> int:
+            return own or (EXIT_FAILED if any(node.has_lost_output for node in nodes) else 0)
+
         with contextlib.ExitStack() as ending:
             for node in nodes:
                 node.is_told_to_stop = is_told_to_stop
@@ -206,7 +210,7 @@ class StackNode(Node):
                 for node in nodes:
                     timeout = min(timeout, node.act())
                     if node.exit_status is not None:
-                        return node.exit_status
+                        return status(node.exit_status)
                 self.inbox.deliver(timeout)
                 now = time.monotonic()
                 for node in nodes:
@@ -215,4 +219,4 @@ class StackNode(Node):
                 node.wind_down()
         if self.board and self.board.is_abandoned:
             shutil.rmtree(self.board.folder, ignore_errors=True)
-        return 0
+        return status(0)

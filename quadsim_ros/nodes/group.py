@@ -1,4 +1,4 @@
-"""Runs several nodes in one process, as a fleet does: python -m quadsim_ros.nodes.group JSON..."""
+"""Runs several nodes in one process, as a fleet does. Each argument describes one, in JSON."""
 
 import json
 import sys

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import functools
 import os
+import signal
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,12 +19,14 @@ from launch.events.process import ShutdownProcess
 from launch.logging import get_logger
 
 from quadsim_ros.runtime.heartbeat import Vigil
-from quadsim_ros.runtime.noticeboard import Noticeboard
+from quadsim_ros.runtime.noticeboard import ENDED_BY_ALARM, SLOW_TO_CLOSE, Noticeboard
 from quadsim_ros.runtime.processes import command_for
 from quadsim_ros.runtime.signals import EXIT_FAILED
 from quadsim_ros.runtime.wiring import Member, Stack, package_program
 
 _KEY = "quadsim_stacks"
+# SIGINT gives a traceback while Python starts. A node takes it again as soon as it can.
+_IGNORING_SIGINT = ("/bin/sh", "-c", 'trap "" INT; exec "$0" "$@"')
 
 
 class StackError(RuntimeError):
@@ -55,15 +59,19 @@ class LaunchedStack:
 
     def start(self, context: Any) -> list[Any]:
         stacks_of(context).append(self)
+        context.register_event_handler(
+            OnShutdown(on_shutdown=lambda *_: self._board.announce_end())
+        )
         return [*self._processes, OpaqueCoroutine(coroutine=self._watch)]
 
     def _process_for(self, member: Member) -> Any:
         """Not launch_ros's Node, to which every SetParameter of the launch would be added."""
         watched = self._vigil.watch(member.name) if member.is_watched else {}
-        # As a module, it would import a `random.py` that lies in the user's working folder.
         program = package_program("quadsim_ros", member.name)
+        command = command_for(member, self.namespace, self._board.folder, program)
+        is_ours = not member.command or command[0] == sys.executable
         return ExecuteProcess(
-            cmd=command_for(member, self.namespace, self._board.folder, program),
+            cmd=[*_IGNORING_SIGINT, *command] if is_ours else command,
             name=member.name.replace("/", "_"),
             output="screen",
             additional_env=self._board.environment | watched,
@@ -81,7 +89,11 @@ class LaunchedStack:
 
     def _on_process_exit(self, member: Member, event: Any, context: Any) -> list[Any]:
         self._alive -= 1
-        if member.essential and self._has_completed and event.returncode == EXIT_FAILED:
+        if event.returncode == ENDED_BY_ALARM:
+            get_logger("quadsim").warning(f"node {member.name} {SLOW_TO_CLOSE}")
+        if member.essential and self._has_completed and event.returncode == -signal.SIGKILL:
+            self._fail(context, f"node {member.name} did not stop, so it was ended by force")
+        elif member.essential and self._has_completed and event.returncode == EXIT_FAILED:
             self._fail(context, f"node {member.name} did not end cleanly")  # as on a full disk
         elif member.essential and self.is_running and not context.is_shutdown:
             self._end(context, self._board.verdict(member.name, event.returncode)[1])
@@ -89,6 +101,7 @@ class LaunchedStack:
 
     def _end(self, context: Any, problem: str) -> None:
         self.is_running, self._has_completed = False, not problem
+        self._board.announce_end()
         stacks = stacks_of(context)
         is_last = not any(stack.is_running for stack in stacks)
         ends_launch = is_last and any(stack.shutdown for stack in stacks)

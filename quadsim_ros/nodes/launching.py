@@ -109,7 +109,11 @@ def start_stack(
         raise StackError(str(error)) from None
     prepare_kernels(stack.has_estimator)
     simulator = request.settings().simulator
-    launched = LaunchedStack(stack, simulator.stall_timeout, shutdown, _in_scope(given, on_exit))
+    on_exit = _in_scope(given, on_exit)
+    try:
+        launched = LaunchedStack(stack, simulator.stall_timeout, shutdown, on_exit)
+    except OSError as error:  # its temporary files
+        raise StackError(str(error)) from None
     launched.clock = clock if simulator.publish_clock else None
     notices += _ignored_parameters(given.get("global_params", ())) + stack.notices
     return _logged(of_the_files + notices) + launched.start(context)

@@ -1,5 +1,7 @@
 """Tells people how the flight goes: the log, /diagnostics, the status line and the summary."""
 
+import contextlib
+import json
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -11,6 +13,7 @@ from quadsim_ros.nodes.messages import header, status
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.runtime.outputs import save_summary
 from quadsim_ros.runtime.result import Result, progress_of
+from quadsim_ros.specs.new_file import OutputError
 
 _PROGRESS_PERIOD = 0.25  # s of wall time
 
@@ -35,7 +38,8 @@ class Narrator:
         factor = (stamp - self._last_stamp) / NANOSECONDS / (now - self._last_wall_time)
         self._last_wall_time, self._last_stamp = now, stamp
         if self._node.board and leads:
-            self._node.board.post("progress", progress_of(plant, state, factor))
+            with contextlib.suppress(OutputError):  # it is only for the status line
+                self._node.board.post("progress", progress_of(plant, state, factor))
         if self._diagnostics.get_subscription_count():
             values = {"sim_time": plant.time / NANOSECONDS, "real_time_factor": factor}
             name = self._node.get_fully_qualified_name()
@@ -49,7 +53,18 @@ class Narrator:
         self._node.get_logger().info(f"{result.outcome} after {result.sim_time:.2f} s{tracking}")
 
     def file(self, result: Result, summary_file: str) -> None:
-        """The result of the whole run."""
-        if self._node.board:
-            self._node.board.post("summary", result.summary())
-        save_summary(result, summary_file)
+        """The result of the whole run. If it cannot be written it is logged, and the node fails."""
+        errors = []
+        try:
+            if self._node.board:
+                self._node.board.post("summary", result.summary())
+        except OutputError as error:
+            errors.append(str(error))
+        try:
+            save_summary(result, summary_file)
+        except OutputError as error:
+            errors.append(str(error))
+        if errors:
+            self._node.has_lost_output = True
+            self._node.get_logger().error("; ".join(errors))
+            self._node.get_logger().info(f"the summary is {json.dumps(result.summary())}")

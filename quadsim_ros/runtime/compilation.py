@@ -9,13 +9,13 @@ import importlib.util
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from quadsim_ros.compile_worker import start_worker, work
 from quadsim_ros.control.reference import GUIDANCE
-from quadsim_ros.kernel import cache_folder, numba_version, start_numba
+from quadsim_ros.kernel import numba_version, start_numba
+from quadsim_ros.kernel_cache import cache_folder, is_complete, mark_complete, use_temporary_cache
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
 from quadsim_ros.runtime.batch.stepping import load_batch_kernels
 from quadsim_ros.runtime.direct import DirectFlight
@@ -50,35 +50,35 @@ _JOBS: dict[str, Callable[[DirectFlight], None]] = {
 
 def prepare_kernels(estimator: bool = False, batch: bool = False) -> None:
     """Compile what is not yet in the cache, or say how to get Numba. Once per process."""
-    if folder := _usable_cache():
-        _compile_once(folder, "flight code", (("plant", "rest"), ("direct",)))
+    if _has_cache():
+        _compile_once("flight code", (("plant", "rest"), ("direct",)))
         if estimator:
-            _compile_once(folder, "estimator", (("estimator",),))
+            _compile_once("estimator", (("estimator",),))
         if batch:
-            _compile_once(folder, "batch", (("batch",),))
+            _compile_once("batch", (("batch",),))
 
 
 @functools.cache
-def _usable_cache() -> Path | None:
+def _has_cache() -> bool:
     if numba_version() is None:
         state = "too old" if importlib.util.find_spec("numba") else "not installed"
         slow = f"Numba is {state}, so the model runs interpreted"
         _say(f"{slow}; for speed, run: {pip_command('numba')}")
-        return None
+        return False
     if cache_folder() is None:
         _say("every start compiles, since the cache cannot be written; set XDG_CACHE_HOME")
-    return cache_folder()
+        use_temporary_cache()
+    return cache_folder() is not None
 
 
 @functools.cache
-def _compile_once(folder: Path, what: str, rounds: tuple[tuple[str, ...], ...]) -> None:
-    done = folder / f"{what} is complete"
-    if not done.exists():
+def _compile_once(what: str, rounds: tuple[tuple[str, ...], ...]) -> None:
+    if not is_complete(what):
         _say(f"compiling the {what}, once; this takes about half a minute")
         started = time.monotonic()
         # If a worker fails, each kernel compiles on first use, and shows its error there.
         if all(_run_side_by_side(jobs) for jobs in rounds):
-            done.touch()
+            mark_complete(what)
             _say(f"compiled in {time.monotonic() - started:.0f} s")
 
 

@@ -1,7 +1,6 @@
 """The processes of a fleet: each vehicle's stack, with the nodes of one kind sharing a process."""
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -25,6 +24,7 @@ from quadsim_ros.runtime.wiring import (
 from quadsim_ros.specs.errors import InputError, install_hint
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import Settings
+from quadsim_ros.startup import python_command
 
 # The rest wait on a socket or a joystick, and keep a process each.
 _SHARING = ("simulator", "controller", "mission", "estimator", "recorder")
@@ -58,7 +58,7 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
             else:
                 processes.setdefault(name, []).append(_lodger(member, namespace))
                 scripted |= set() if member.is_all_ours else {name}
-    group = (sys.executable, "-m", "quadsim_ros.nodes.group")
+    group = python_command("quadsim_ros.nodes.group")
     members = [
         Member(name, command=(*group, *lodgers), is_all_ours=name not in scripted)
         for name, lodgers in processes.items()

@@ -25,7 +25,7 @@ def can_fork() -> bool:
 
 
 class Fork:
-    """Like a Popen of `python -m MODULE ...` in a session of its own, with one pipe of output.
+    """Like a Popen of a `python_command` in a session of its own, with one pipe of output.
 
     It ends without Python's clean-up, which would undo the work of this process too.
     """
@@ -44,7 +44,7 @@ class Fork:
                 os.close(reading)
                 _detach(name, writing, environment)
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-                status = _run_module(command[command.index("-m") + 1 :])
+                status = _run_module(command[2:])
             finally:
                 _end(status)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -11,12 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.kernel_cache import cache_environment
 from quadsim_ros.runtime.distribution import discovery_environment
 from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED
+from quadsim_ros.specs.new_file import naming
+from quadsim_ros.startup import python_path
 
 _FOLDER_VARIABLE, _STARTER_VARIABLE = "QUADSIM_STACK_FOLDER", "QUADSIM_STACK_STARTER"
 # A node that has finished its work sets an alarm, in case the middleware hangs as it closes.
-CLEAN_ENDS = (0, -getattr(signal, "SIGALRM", 0))
+CLOSING_PATIENCE = 4  # s; under the 5 s after which `ros2 launch` escalates
+ENDED_BY_ALARM = -getattr(signal, "SIGALRM", 14)
+CLEAN_ENDS = (0, ENDED_BY_ALARM)
+SLOW_TO_CLOSE = f"did its work but did not close in {CLOSING_PATIENCE} s, so it was ended by force"
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Noticeboard:
             _FOLDER_VARIABLE: str(self.folder),
             _STARTER_VARIABLE: str(self.starter),
             **discovery_environment(),
+            **python_path(),
+            **cache_environment(),
             "PYTHONUNBUFFERED": "1",  # what a Python mission prints shows at once
         }
 
@@ -44,9 +52,19 @@ class Noticeboard:
         """Asked by a node: its starter is gone."""
         return os.getppid() != self.starter
 
+    @property
+    def is_ending(self) -> bool:
+        """Asked by a node as it starts, when it may have missed the signal."""
+        return (self.folder / "ending").exists()
+
+    def announce_end(self) -> None:
+        with contextlib.suppress(OSError):  # a later signal ends the nodes then
+            (self.folder / "ending").touch()
+
     def post(self, name: str, content: dict[str, Any]) -> None:
+        """Raises OutputError, unless the starter is gone, and its folder with it."""
         draft = self.folder / f"{name}.draft"
-        with contextlib.suppress(OSError):  # the starter may be gone, and its folder with it
+        with naming(self.folder / name), contextlib.suppress(FileNotFoundError):
             draft.write_text(json.dumps(content))
             draft.replace(self.folder / name)
 
@@ -65,6 +83,8 @@ class Noticeboard:
                 return EXIT_FAILED, f"the flight ended as {summary['outcome']}"
             if status in CLEAN_ENDS:
                 return 0, ""
+            if status == EXIT_FAILED:  # as when the summary cannot be written
+                return status, "the flight was completed, but node simulator did not end cleanly"
         if status == EXIT_BAD_INPUT:
             return status, f"node {first_to_end} refused to start"
         cause = f"signal {-status}" if status < 0 else f"exit status {status}"

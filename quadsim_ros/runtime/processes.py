@@ -5,7 +5,6 @@ import os
 import selectors
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,9 +14,11 @@ import yaml
 
 from quadsim_ros.runtime.forking import Fork, can_fork
 from quadsim_ros.runtime.heartbeat import Vigil
-from quadsim_ros.runtime.noticeboard import CLEAN_ENDS, Noticeboard
+from quadsim_ros.runtime.noticeboard import CLEAN_ENDS, ENDED_BY_ALARM, SLOW_TO_CLOSE, Noticeboard
 from quadsim_ros.runtime.signals import EXIT_FAILED
 from quadsim_ros.runtime.wiring import Member, Stack
+from quadsim_ros.specs.new_file import naming
+from quadsim_ros.startup import python_command
 
 _PATIENCE = 10.0  # s for a process to end after SIGTERM, before SIGKILL
 Child: TypeAlias = "subprocess.Popen[bytes] | Fork"
@@ -33,7 +34,8 @@ def write_parameters(member: Member, folder: Path) -> Path:
             [value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**30
         )
         lines.append(f"    {name}: {written.strip()[1:-1]}")
-    parameters.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    with naming(parameters):
+        parameters.write_text("\n".join(lines) + "\n", encoding="utf-8")
     return parameters
 
 
@@ -49,7 +51,7 @@ def command_for(
         ros_arguments += ["-r", f"{topic}:={instead}"]
     if program:
         return [program, *ros_arguments]
-    return [sys.executable, "-m", "quadsim_ros.nodes", member.name, *ros_arguments]
+    return python_command("quadsim_ros.nodes", member.name, *ros_arguments)
 
 
 def _start(member: Member, command: list[str], environment: dict[str, str]) -> Child:
@@ -106,21 +108,24 @@ class Processes:
                 self._outputs.unregister(key.fileobj)
                 lines += [rest] if rest else []
             for line in lines:
-                self._show(line.decode(errors="replace"))
+                self._show(line.decode(errors="backslashreplace"))
         return bool(ready)
 
     def stop(self) -> list[str]:
         """End the simulator, so that the recorder gets its summary, then the rest.
 
-        Returns a message for each of the rest that did not end cleanly.
+        It shows which were ended by force, and returns a message for each of the rest that is
+        essential and did not end cleanly.
         """
         children = list(self._children.items())
         running = [(name, child) for name, child in children[1:] if child.poll() is None]
         for group in (children[:1], running):
-            self._end([child for _, child in group])
+            self._end(dict(group))
         while self.relay_output(0):
             pass
-        for _, child in children:
+        for name, child in children:
+            if child.returncode == ENDED_BY_ALARM:
+                self._show(f"quadsim: node {name} {SLOW_TO_CLOSE}")
             assert child.stdout is not None
             child.stdout.close()
         return [
@@ -129,15 +134,19 @@ class Processes:
             if name in self._essential and child.returncode not in (*CLEAN_ENDS, -signal.SIGTERM)
         ]
 
-    def _end(self, children: list[Child]) -> None:
-        for child in children:
+    def _end(self, children: dict[str, Child]) -> None:
+        for child in children.values():
             child.send_signal(signal.SIGTERM)  # unlike SIGINT, it is quiet even while Python starts
             child.send_signal(signal.SIGCONT)
         deadline = time.monotonic() + _PATIENCE
-        while any(child.poll() is None for child in children) and time.monotonic() < deadline:
+        while any(c.poll() is None for c in children.values()) and time.monotonic() < deadline:
             self.relay_output(0.01)
-        for child in children:
+        for name, child in children.items():
             if child.poll() is None:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(child.pid, signal.SIGKILL)
                 child.wait()
+                self._show(
+                    f"quadsim: node {name} did not stop in {_PATIENCE:g} s, so it was ended by "
+                    "force; what it was writing may be incomplete"
+                )

@@ -93,3 +93,21 @@ def test_a_starter_with_a_thread_starts_its_nodes_afresh(sandbox):
     stack = sandbox.python("-c", command, "fly", "--json", "--duration", 0.1)
     assert "quadsim_ros.nodes" in stack.node("simulator").cmdline()
     assert stack.summary()["outcome"] == "completed"
+
+
+def test_a_node_started_by_hand_says_that_it_is_ended_by_force(sandbox, write):
+    thread = "import threading; threading.Thread(target=threading.Event().wait).start()"
+    write("stays.py", f"{thread}\ndef step(robot): print('stepped', flush=True)")
+    sandbox.node("simulator", autopilot="external")
+    mission = sandbox.node("mission", mission="stays.py")
+    mission.wait_for_text("stepped")
+    mission.process.terminate()
+    assert mission.status == -signal.SIGALRM and "ended by force" in mission.output
+
+
+def test_a_stack_flies_where_ros_can_keep_no_log(sandbox, write):
+    del sandbox.environment["ROS_LOG_DIR"]
+    sandbox.environment["ROS_HOME"] = str(write("a file", ""))
+    stack = sandbox.fly("--duration", 0.1)
+    assert stack.summary()["outcome"] == "completed"
+    assert stack.output.count("ROS keeps no log file") == 1 and "Traceback" not in stack.output

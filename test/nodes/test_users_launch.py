@@ -218,3 +218,32 @@ def test_the_example_package_passes_its_own_test(sandbox, workspace):
         text=True,
     )
     assert run.returncode == 0 and "1 passed" in run.stdout, run.stdout + run.stderr
+
+
+def test_no_node_of_a_fleet_imports_from_the_working_folder(launch, sandbox, write):
+    write("queue.py", "raise SystemExit('a file of the user ran')")
+    path = "AppendEnvironmentVariable('PYTHONPATH', '.')"
+    program = launch(f"{path}, Stack(vehicles=2, duration=0.1)")
+    assert program.status == 0 and "a file of the user ran" not in program.output, program.output
+
+
+def test_ctrl_c_while_python_starts_in_the_nodes_is_quiet(launch, sandbox):
+    """Each node's interpreter is held in its start-up until the signal has been sent."""
+    (slow := sandbox.folder / "slow").mkdir()
+    (slow / "sitecustomize.py").write_text(
+        "import os\nopen(f'held-{os.getpid()}', 'w').close()\n"
+        "while not os.path.exists('sent'): pass"
+    )
+    program = launch(f"AppendEnvironmentVariable('PYTHONPATH', '{slow}', prepend=True), Stack()")
+    wait_until(lambda: len(list(sandbox.folder.glob("held-*"))) == 3, "the nodes")
+    os.killpg(program.process.pid, signal.SIGINT)
+    (sandbox.folder / "sent").touch()
+    assert program.status == 0 and "Traceback" not in program.output, program.output
+    assert "liftoff" not in program.output and not sandbox.survivors()
+
+
+def test_a_node_that_does_not_close_is_said_to_be_ended_by_force(launch, write):
+    thread = "import threading; threading.Thread(target=threading.Event().wait).start()"
+    write("stays.py", f"{thread}\ndef step(robot): pass")
+    program = launch("Stack(mission='stays.py', duration=0.1)")
+    assert program.status == 0 and "node mission did its work" in program.output, program.output

@@ -4,14 +4,13 @@ import subprocess
 from collections.abc import Callable
 
 from quadsim_ros.compile_worker import start_worker, work
-from quadsim_ros.kernel import cache_folder, numba_version, start_numba
+from quadsim_ros.kernel import numba_version, start_numba
+from quadsim_ros.kernel_cache import cache_folder, is_all_saved, is_complete, mark_complete
 from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.specs.extras import pip_command
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import World
-
-_DONE = "camera"  # a file in the cache
 
 
 class Compilation:
@@ -39,19 +38,18 @@ class Compilation:
         if numba_version() is None:
             self._say(f"the camera publishes nothing without Numba; run: {pip_command('numba')}")
             return
-        folder = cache_folder()
-        if folder and (folder / _DONE).exists():
+        if is_complete("camera"):
             return
         self._say("compiling the camera, once; its frames start in a few seconds")
-        if folder:
+        if cache_folder():
             self._worker = start_worker(__name__)
 
 
 def _compile() -> None:
     start_numba()
     Renderer(Plant(load_vehicle("rp1_ideal"), World(), Start(), 0.001)).colour("forward")
-    if cache := cache_folder():
-        (cache / _DONE).touch()
+    if is_all_saved():
+        mark_complete("camera")
 
 
 if __name__ == "__main__":
