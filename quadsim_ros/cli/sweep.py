@@ -19,6 +19,8 @@ from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.runtime.direct import DirectFlight
 from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
 from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.specs.new_file import OutputError, write_file
+from quadsim_ros.specs.snapshot import expand_home
 
 if TYPE_CHECKING:  # imported on use, since every command starts through this file
     from quadsim_ros.analysis.sweeps.job import Job
@@ -51,7 +53,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     if options.scheduler:
         require_dask()
     job = prepare_job(options.file)
-    book = Logbook(Path(options.output or f"{Path(options.file).stem}-sweep").expanduser(), job)
+    book = Logbook(expand_home(Path(options.output or f"{Path(options.file).stem}-sweep")), job)
     if options.row is not None:
         return _fly_again(job, book, options)
     with book.opened():
@@ -71,6 +73,8 @@ def _fly_the_rest(
     left = [row for row in range(size) if row not in book.rows]
     resumed = f"resuming after {len(book.rows):,} of " if book.rows else ""
     _say(f"{resumed}{size:,} flights, into {book.table}")
+    if book.errors:
+        _say(f"flying again the {len(book.errors):,} that ended in an error")
     book.page.unlink(missing_ok=True)  # it is of fewer rows
     failed = sum(row["passed"] != "true" for row in book.rows.values())
     with (
@@ -87,26 +91,34 @@ def _fly_the_rest(
 
 
 def _conclude(job: "Job", book: "Logbook", options: argparse.Namespace) -> int:
-    from quadsim_ros.analysis.sweeps.logbook import replace_file
     from quadsim_ros.analysis.sweeps.summary import summary_page, tally
 
     rows = list(book.rows.values())
     totals = tally(job.sweep, rows)
+    status = 0 if totals["passed"] == job.sweep.size else EXIT_FAILED
+    if errors := [row for row in rows if row["outcome"] == "error"]:
+        first = f"row {errors[0]['row']}: {errors[0]['detail']}"
+        _say(f"{len(errors):,} ended in an error, which the same command flies again; {first}")
     words = ["quadsim", "sweep", options.file, *(["-o", options.output] if options.output else [])]
     if len(rows) < job.sweep.size:
         _say(f"stopped after {len(rows):,} of {job.sweep.size:,} flights; run it again to resume")
     elif importlib.util.find_spec("plotly") is None:
         _say(f"there is no page until you repeat this command: {install_hint('plotly', 'bags')}")
     else:
-        replace_file(book.page, summary_page(job.sweep, rows, shlex.join(words)).html().encode())
-        _say(f"the summary is {book.page.absolute().as_uri()}")
+        page = summary_page(job.sweep, rows, shlex.join(words))
+        try:
+            write_file(book.page, page.html(), replace=True)
+            _say(f"the summary is {book.page.absolute().as_uri()}")
+        except OutputError as error:
+            _say(f"there is no page until you repeat this command: {error}")
+            status = EXIT_FAILED
     if options.json:
         print(json.dumps(totals))
     elif rows:
         _print_totals(totals, job.sweep.criteria.described())
         if failure := next((row for row in rows if row["passed"] != "true"), None):
             print(f"{'first failed':<16}{shlex.join(words)} --row {failure['row']}")
-    return 0 if totals["passed"] == job.sweep.size else EXIT_FAILED
+    return status
 
 
 def _print_totals(totals: dict[str, Any], criteria: dict[str, str]) -> None:
@@ -142,9 +154,6 @@ def _fly_again(job: "Job", book: "Logbook", options: argparse.Namespace) -> int:
         flight, result = fly_row(job, row, RecordedFlight if options.report else DirectFlight)
     for event in result.events:
         print(event, file=sys.stderr)
-    if isinstance(flight, RecordedFlight):
-        name = f"{Path(options.file).stem}-row-{row}"
-        report.write_page([digest(flight.recording(name, result))], report.new_page(name))
     if options.json:
         print(json.dumps(result.summary()))
     else:
@@ -154,6 +163,9 @@ def _fly_again(job: "Job", book: "Logbook", options: argparse.Namespace) -> int:
     same = row not in book.rows or book.rows[row]["trace_sha256"] == result.trace_sha256
     if row in book.rows:
         _say(f"its trace {'is the same as' if same else 'differs from'} that in {book.table}")
+    if isinstance(flight, RecordedFlight):  # last, so that a full disk costs only the page
+        name = f"{Path(options.file).stem}-row-{row}"
+        report.write_page([digest(flight.recording(name, result))], report.new_page(name))
     return 0 if same and not missed else EXIT_FAILED
 
 

@@ -1,8 +1,10 @@
+import csv
+
 import numpy as np
 import pytest
 
 from quadsim_ros import fly
-from quadsim_ros.analysis.sweeps.flying import measure
+from quadsim_ros.analysis.sweeps.flying import measure, unflown
 from quadsim_ros.analysis.sweeps.job import prepare_job
 from quadsim_ros.analysis.sweeps.logbook import Logbook
 from quadsim_ros.analysis.sweeps.sweep import load_sweep, written
@@ -132,3 +134,37 @@ def test_a_short_name_may_stand_beside_its_nodes_other_settings(sweep_file, writ
 def test_a_misspelt_kind_of_event_is_refused_since_it_could_never_fail_a_flight(sweep_file):
     with pytest.raises(InputError, match=r"without_events.*collision"):
         load_sweep(sweep_file("criteria: {without_events: [colision]}"))
+
+
+@pytest.mark.parametrize(
+    ("criteria", "missed"), [("{}", ["outcome"]), ("{outcome: off_track}", [])]
+)
+def test_off_track_fails_a_sweep_unless_it_is_expected(sweep_file, criteria, missed):
+    sweep = load_sweep(sweep_file(f"criteria: {criteria}"))
+    assert sweep.criteria.missed(unflown("off_track", "")) == missed
+
+
+def test_text_stays_text_in_the_table_and_reads_back_the_same(sweep_file, tmp_path):
+    texts = ["=1+1", "+x", "-2+3", "@A1", "'=quoted", "'plain", "-1.5e-3"]
+    job = prepare_job(sweep_file("grid: {simulator.overrides.name: ['=A1']}\nsamples: 7"))
+    with (book := Logbook(tmp_path / "out", job)).opened():
+        for row, text in enumerate(texts):
+            book.add(row, unflown("refused", text) | {"final_x": "-0.25"})
+    rows = list(csv.DictReader(book.table.read_text().splitlines()))
+    cells = ["'=1+1", "'+x", "'-2+3", "'@A1", "''=quoted", "'plain", "-1.5e-3"]
+    assert [row["detail"] for row in rows] == cells
+    assert {(row["simulator.overrides.name"], row["final_x"]) for row in rows} == {
+        ("'=A1", "-0.25")
+    }
+    (again := Logbook(book.folder, job)).read()
+    assert again.rows == book.rows and [row["detail"] for row in again.rows.values()] == texts
+
+
+def test_a_stray_byte_is_spelt_out_in_a_row_and_refused_in_the_table(sweep_file, tmp_path):
+    job = prepare_job(sweep_file("samples: 2"))
+    with (book := Logbook(tmp_path / "out", job)).opened():
+        book.add(0, unflown("refused", "caf\udce9.yaml"))
+    assert b"caf\\udce9.yaml" in book.table.read_bytes()
+    book.table.write_bytes(book.table.read_bytes().replace(b"refused", b"ref\xffsed"))
+    with pytest.raises(InputError, match=r"rows\.csv:2: not as the sweep wrote it"):
+        Logbook(book.folder, job).read()

@@ -127,3 +127,28 @@ def test_a_flight_that_goes_wrong_is_a_row(sandbox, write):
     assert rows[1]["outcome"] == "refused" and "out of range" in rows[1]["detail"]
     assert " ./raises.py:2: ZeroDivisionError" in rows[2]["detail"]
     assert rows[4]["outcome"] == "error" and "status 7" in rows[4]["detail"]
+
+
+FRAGILE = """
+import os, signal
+
+def step(robot):
+    if os.path.exists(os.environ["TEST_SANDBOX"] + "/broken"):
+        %s
+"""
+
+
+def test_rows_whose_process_died_say_why_and_are_flown_again(sandbox, write):
+    write("killed.py", FRAGILE % "os.kill(os.getpid(), signal.SIGKILL)")
+    write("raises.py", FRAGILE % "raise BaseException('out of licences')")
+    grid = "{mission: [hover, killed.py, raises.py]}"
+    write("s.yaml", f"{{format: 1, set: {{duration: 0.1}}, grid: {grid}}}")
+    broken, table = write("broken", ""), sandbox.folder / "s-sweep/rows.csv"
+    first = sandbox.quadsim("sweep", "s.yaml", "-j", 2, "--json")
+    assert first.summary(1)["outcomes"] == {"error": 2, "completed": 1}
+    _, killed, raised = (row["detail"] for row in rows_of(table))
+    assert "signal 9 (Killed" in killed and f"row 1: {killed}" in first.output
+    assert raised.endswith("status 1; its last output was: BaseException: out of licences")
+    broken.unlink()
+    resumed = sandbox.quadsim("sweep", "s.yaml", "-j", 1, "--json")
+    assert resumed.summary()["passed"] == 3 and "resuming after 1 of 3" in resumed.output

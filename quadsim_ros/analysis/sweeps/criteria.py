@@ -23,7 +23,7 @@ FIGURES = {
     "final_y": "m",
     "final_z": "m",
 }
-_Ending = Literal["completed", "crashed", "failsafe"]
+_Ending = Literal["completed", "crashed", "failsafe", "off_track"]
 _EventKind = Literal.__getitem__(KINDS)
 
 

@@ -9,6 +9,7 @@ import json
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -16,32 +17,42 @@ from typing import Any
 
 from quadsim_ros.analysis.sweeps.flying import Row, measure, unflown
 from quadsim_ros.analysis.sweeps.job import Job, release
+from quadsim_ros.kernel_cache import cache_environment
 from quadsim_ros.runtime.compilation import prepare_kernels
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.startup import python_command, python_path
 
 _ATTEMPTS = 3
+_DYING_TIME = 5.0  # s
+_LAST_WORDS = 16384  # bytes of its standard error that are kept
 
 
 class _Child:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-m", __name__],
+            python_command(__name__),
             env=os.environ
+            | python_path(sys.path)
+            | cache_environment()
             | {
-                "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
                 "PYTHONHASHSEED": "0",  # a Python mission may loop over a set
                 "OPENBLAS_NUM_THREADS": "1",
             },
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for the parent
         )
         assert self._process.stdin and self._process.stdout
         self._orders, self._answers = self._process.stdin, self._process.stdout
-        self._job = b""
+        self._job, self._last_words = b"", b""
+        self._listener = threading.Thread(target=self._keep_last_words, daemon=True)
+        self._listener.start()
 
     def fly(self, job: bytes, row: int) -> Row | None:
         """None if it died."""
+        if self._job:  # they were of an earlier row
+            self._last_words = b""
         try:
             pickle.dump((None if job == self._job else job, row), self._orders)
             self._orders.flush()
@@ -54,12 +65,34 @@ class _Child:
     def kill(self) -> None:
         self._process.kill()
 
-    def close(self) -> int:
+    def cause_of_death(self) -> str:
+        """Its output closes before it exits, so it gets time: a kill would hide its own status."""
+        try:
+            status = self._process.wait(_DYING_TIME)
+        except subprocess.TimeoutExpired:
+            return "no answer, so it was ended by force"
+        self._listener.join(_DYING_TIME)
+        cause = f"status {status}"
+        if status < 0:
+            cause = f"signal {-status} ({signal.strsignal(-status)})"
+            cause += ", as when memory runs out" if status == -signal.SIGKILL else ""
+        lines = self._last_words.decode(errors="backslashreplace").strip().splitlines()
+        # Python's fault handler goes on to list every thread and module.
+        told = [line for line in lines if line.startswith("Fatal Python error")] or lines
+        return f"{cause}; its last output was: {told[-1]}" if told else cause
+
+    def close(self) -> None:
         self.kill()
         for pipe in (self._orders, self._answers):
             with contextlib.suppress(OSError):
                 pipe.close()
-        return self._process.wait()
+        self._process.wait()
+
+    def _keep_last_words(self) -> None:
+        assert self._process.stderr
+        with self._process.stderr as errors:
+            while chunk := os.read(errors.fileno(), _LAST_WORDS):
+                self._last_words = (self._last_words + chunk)[-_LAST_WORDS:]
 
 
 class Hangar:
@@ -84,8 +117,9 @@ class Hangar:
                 if answer and not self._closed:
                     self._idle.append(child)
                     return answer
-            status = child.close()
-        return unflown("error", f"its process died {_ATTEMPTS} times, last with status {status}")
+            cause = "" if answer else child.cause_of_death()
+            child.close()
+        return unflown("error", f"its process died {_ATTEMPTS} times, last with {cause}")
 
     def dismiss_idle(self) -> None:
         with self._lock:

@@ -9,15 +9,18 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from quadsim_ros.analysis.csv_text import escape_cell, unescape
 from quadsim_ros.analysis.sweeps.criteria import FIGURES
 from quadsim_ros.analysis.sweeps.flying import MEASURED, Row
 from quadsim_ros.analysis.sweeps.job import Job
 from quadsim_ros.analysis.sweeps.sweep import written
 from quadsim_ros.runtime.outputs import check_new_path
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.new_file import is_draft, naming, write_file
 
 _ELSEWHERE = "give another folder with -o, or delete this one"
 _LONGEST_CELL = 2000
+_OLD_DRAFT = ".sweep.json.new"  # what a kill left of the label in release 0.1.0
 
 
 class Logbook:
@@ -27,6 +30,7 @@ class Logbook:
         self._label = folder / "sweep.json"
         self._columns = ["row", "sample", *job.sweep.varied(0), "passed", "missed", *MEASURED]
         self.rows: dict[int, Row] = {}
+        self.errors: list[int] = []  # rows that the table had as errors, and that count as missing
         self.other_release = False
 
     def read(self) -> None:
@@ -46,10 +50,11 @@ class Logbook:
         self.other_release = release != self._job.release
         content = self.table.read_bytes() if self.table.exists() else b""
         # What follows the last line end was cut short by a kill.
-        lines = content[: content.rfind(b"\n") + 1].decode(errors="replace").splitlines()
+        lines = content[: content.rfind(b"\n") + 1].splitlines()
         for number, line in enumerate(lines, 1):
             try:
-                self._take(next(csv.reader([line])), is_header=number == 1)
+                cells = next(csv.reader([line.decode()]))
+                self._take(list(map(unescape, cells)), is_header=number == 1)
             except (ValueError, csv.Error):
                 raise InputError(
                     f"{self.table}:{number}: not as the sweep wrote it; "
@@ -57,13 +62,18 @@ class Logbook:
                 ) from None
         if self.rows and max(self.rows) >= self._job.sweep.size:
             raise InputError(f"{self.folder}: it has more samples than the sweep; {_ELSEWHERE}")
+        # An error says nothing about the flight, and its cause may be gone, as a lack of memory is.
+        self.errors = [row for row, cells in self.rows.items() if cells["outcome"] == "error"]
+        for row in self.errors:
+            del self.rows[row]
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
         """For one sweep at a time. The rows are left in order."""
         if not self.folder.is_dir():
             check_new_path("-o", str(self.folder))
-            self.folder.mkdir(parents=True)
+            with naming(self.folder):
+                self.folder.mkdir(parents=True)
         lock = os.open(self.folder, os.O_RDONLY)
         try:
             with contextlib.suppress(OSError):  # some network file systems have no locks
@@ -83,16 +93,22 @@ class Logbook:
 
     def add(self, row: int, measured: Row) -> None:
         self.rows[row] = self._completed(row, measured)
-        with self.table.open("ab") as file:
-            file.write(_lines([self.rows[row].values()]))
+        with naming(self.table):
+            size = self.table.stat().st_size
+            try:
+                with self.table.open("ab") as file:
+                    file.write(_lines([self.rows[row].values()]))
+            except OSError:
+                os.truncate(self.table, size)  # no half of a row stays
+                raise
 
     def _claim(self) -> None:
         if self._label.exists():
             return
-        if any(path != _draft(self._label) for path in self.folder.iterdir()):
+        if not all(is_draft(path) or path.name == _OLD_DRAFT for path in self.folder.iterdir()):
             raise InputError(f"{self.folder}: it holds other files; give another folder with -o")
         label = {"fingerprint": self._job.fingerprint, "release": self._job.release}
-        replace_file(self._label, json.dumps(label).encode())
+        write_file(self._label, json.dumps(label))
 
     def _take(self, cells: list[str], is_header: bool) -> None:
         if is_header and cells != self._columns:
@@ -116,29 +132,21 @@ class Logbook:
             "missed": " ".join(missed),
             **{name: measured[name] for name in MEASURED},
         }
-        return {
-            name: " ".join(cell.split())[:_LONGEST_CELL].strip() for name, cell in cells.items()
-        }
+        return {name: _one_line(cell) for name, cell in cells.items()}
 
     def _rewrite(self) -> None:
         self.rows = dict(sorted(self.rows.items()))
-        replace_file(self.table, _lines([self._columns, *(r.values() for r in self.rows.values())]))
+        content = _lines([self._columns, *(row.values() for row in self.rows.values())])
+        write_file(self.table, content, replace=True)
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """A kill leaves the old content or the new."""
-    with _draft(path).open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    _draft(path).replace(path)
-
-
-def _draft(path: Path) -> Path:
-    return path.with_name(f".{path.name}.new")
+def _one_line(cell: str) -> str:
+    """A byte of a file's name that is not UTF-8 is spelt out."""
+    printable = cell.encode(errors="backslashreplace").decode()
+    return " ".join(printable.split())[:_LONGEST_CELL].strip()
 
 
 def _lines(rows: Iterable[Iterable[str]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode(errors="replace")
+    csv.writer(text, lineterminator="\n").writerows(map(escape_cell, row) for row in rows)
+    return text.getvalue().encode()

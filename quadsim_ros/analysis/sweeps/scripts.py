@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from quadsim_ros.specs.errors import InputError
+from quadsim_ros.specs.new_file import naming
 from quadsim_ros.specs.text import read_bytes
 
 Folder = dict[Path, bytes]  # by the path below the mission's folder
@@ -58,8 +59,9 @@ def unpacked(scripts: Mapping[Path, Folder], seed: int) -> Iterator[dict[Path, P
             folder = root / str(number)
             places[script] = folder / script.name
             for path, content in files.items():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(content)
+                with naming(folder / path):
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / path).write_bytes(content)
         try:
             yield places
         finally:
