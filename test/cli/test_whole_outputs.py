@@ -108,7 +108,7 @@ def test_a_full_standard_output_is_named(tmp_path, monkeypatch, unbuffered):
 
 
 def test_a_sweep_on_a_full_disk_keeps_whole_rows_and_tells_its_totals(here, write):
-    write("s.yaml", "{format: 1, set: {duration: 0.1}, samples: 4}")
+    write("s.yaml", "{format: 1, set: {duration: 0.1}, samples: 8}")
     command, table = ("sweep", "s.yaml", "-j", 1, "--json"), here / "s-sweep/rows.csv"
     with files_up_to(900):
         failed = quadsim(*command)
@@ -117,5 +117,5 @@ def test_a_sweep_on_a_full_disk_keeps_whole_rows_and_tells_its_totals(here, writ
     assert rows and all(len(row["trace_sha256"] or "") == 64 for row in rows)
     with files_up_to(10_000):
         resumed = quadsim(*command)
-    assert resumed.summary(1)["passed"] == 4 and "summary.html: cannot be written" in resumed.output
+    assert resumed.summary(1)["passed"] == 8 and "summary.html: cannot be written" in resumed.output
     assert sorted(path.name for path in table.parent.iterdir()) == ["rows.csv", "sweep.json"]
