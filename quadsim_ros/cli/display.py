@@ -15,7 +15,6 @@ from rich.text import Text
 from quadsim_ros.events import Event
 
 REFRESH = 0.1  # s of wall time between updates of the status line
-_WORTH_SAYING = 0.1  # s; a flight that runs free starts a few ticks before its setpoint
 _QUIET_FOR = 5.0  # s between lines of progress, without a terminal
 
 
@@ -123,9 +122,9 @@ def print_summary(summary: dict[str, Any]) -> None:
     if summary["tracking_rms"] is not None:
         rms, worst = summary["tracking_rms"] * 100, summary["tracking_max"] * 100
         table.add_row("tracking", f"{rms:.2f} cm RMS, {worst:.2f} cm at worst")
-    if (unscored := summary.get("unscored_time", 0.0)) >= _WORTH_SAYING:
+    if unscored := summary["unscored_time"]:
         reason = "not in the air under a setpoint of the mission"
-        table.add_row("not scored", f"{unscored:.1f} s of the flight: {reason}")
+        table.add_row("not scored", f"{unscored:.2f} s of the flight: {reason}")
     if strays := [event for event in summary["events"] if event["kind"] == "off_track"]:
         more = f" (and {len(strays) - 1} more)" * (len(strays) > 1)
         table.add_row("off track", Text("at {time:.1f} s, {detail}".format(**strays[0]) + more))

@@ -133,7 +133,7 @@ def test_a_vehicle_that_an_outside_node_flies_is_neither_judged_nor_scored(capsy
     assert rig.position[0] > 5 and result.outcome == "completed" and result.tracking_max < 0.01
     assert result.unscored_time == pytest.approx(3, abs=0.03)
     print_summary(result.summary())
-    assert "not scored  3.0 s" in capsys.readouterr().out
+    assert f"not scored  {result.unscored_time:.2f} s" in capsys.readouterr().out
 
 
 def circle(write, radius, speed):

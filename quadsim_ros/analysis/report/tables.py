@@ -146,6 +146,7 @@ def _shown(flight: Digest) -> dict[str, str]:
     figures = flight.figures
     if figures["min_voltage"] is None and not figures["energy_wh"]:  # an ideal supply
         figures = figures | {"energy_wh": None, "battery_charge": None}
+    figures = figures | {"unscored_time": figures["unscored_time"] or None}
     return {
         name: show(figures[name])
         for name, (_, show) in _FIGURES.items()
