@@ -134,13 +134,14 @@ def _watch_ground(
     if ground["phase"] == FLYING and not (is_arming or landing):
         return
     sense_motion(ground, odometry, span)
+    gravity = controller["position"]["gravity"]
     if is_arming:
         start_ramp(ground, _fastest_rotor(controller, rotors))
     elif ground["phase"] == FLYING:
-        hover = _to_ask_for(controller["drag"], controller["position"]["gravity"], height)
+        hover = _to_ask_for(controller["drag"], gravity, height)
         watch_for_contact(ground, controller["reference"], height, controller["thrust"] / hover)
     elif landing and ground["phase"] != RAMPING_UP:
-        run_down(ground, _fastest_rotor(controller, rotors), span)
+        run_down(ground, _fastest_rotor(controller, rotors), gravity, span)
     elif ramp_up(ground, span):
         # The reference may have left meanwhile, and is then caught up with gently.
         match_vehicle(controller["reference"], odometry)

@@ -74,7 +74,7 @@ def ramp_up(ground: Record, span: float) -> bool:
 def watch_for_contact(ground: Record, reference: Record, height: float, thrust: float) -> None:
     """During a landing. `thrust` is the latest demand, as a share of the weight."""
     wanted, sink_rate = -reference["velocity"][2], ground["smooth_sink_rate"]
-    if wanted <= 0.0 or abs(reference["acceleration"][2]) > _STEADY:
+    if wanted <= 0.0 or abs(reference["acceleration"][2]) > _STEADY or sink_rate < -_FASTEST_DRIFT:
         return
     wanted += _LAG_GAIN * (height - reference["position"][2])
     is_slow = sink_rate < (_FASTEST_DRIFT if thrust < _LITTLE_THRUST else _HELD_UP)
@@ -91,11 +91,13 @@ def needs_righting(ground: Record) -> bool:
 
 
 @kernel
-def run_down(ground: Record, rotor_speed: float, span: float) -> None:
+def run_down(ground: Record, rotor_speed: float, gravity: float, span: float) -> None:
     if not ground["is_tipping"]:  # one that tips over needs its rotors to right it
         ground["share"] = max(ground["share"] - span / RAMP_TIME, 0.0)
-    is_rising = ground["smooth_sink_rate"] < -_FASTEST_DRIFT  # in an updraft
-    if ground["smooth_sink_rate"] > ground["falls_at"]:
+    smooth = ground["smooth_sink_rate"]
+    # A vehicle that was thrown upward is slow at the top, but only the ground stops gravity.
+    is_borne = (ground["sink_rate"] - smooth) / _SMOOTHING < 0.5 * gravity
+    if smooth > ground["falls_at"] or smooth < -_FASTEST_DRIFT:
         ground["phase"] = FLYING
-    elif ground["share"] == 0.0 and rotor_speed < _STOPPED and not is_rising:
+    elif ground["share"] == 0.0 and rotor_speed < _STOPPED and is_borne:
         ground["phase"] = LANDED

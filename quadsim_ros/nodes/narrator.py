@@ -50,6 +50,10 @@ class Narrator:
         tracking = (
             "" if result.tracking_rms is None else f", {result.tracking_rms * 100:.2f} cm RMS"
         )
+        if result.unscored_time:
+            tracking += f", {result.unscored_time:.2f} s not scored"
+        if strays := [event for event in result.events if event.kind == "off_track"]:
+            tracking += f", off track at {strays[0].time:.1f} s"
         self._node.get_logger().info(f"{result.outcome} after {result.sim_time:.2f} s{tracking}")
 
     def file(self, result: Result, summary_file: str) -> None:

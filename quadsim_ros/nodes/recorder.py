@@ -37,6 +37,7 @@ from quadsim_ros.runtime.topics import (
 )
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.sensors import Gnss
+from quadsim_ros.specs.snapshot import expand_home
 from quadsim_ros.specs.vehicle import load_vehicle
 
 _SEARCH_PERIOD = 0.1  # s of wall time
@@ -63,7 +64,7 @@ class RecorderNode(StackNode):
         if not settings.directory:
             raise InputError("parameter directory: missing (a new folder for the bag)")
         check_new_path("record", settings.directory)
-        self._bag = self.shared(BagWriter, Path(settings.directory).expanduser()).of(self.namespace)
+        self._bag = self.shared(BagWriter, expand_home(Path(settings.directory))).of(self.namespace)
         # Without Numba the camera declines, and would be waited for in vain.
         self._filmed = CAMERA_TOPICS if settings.camera and numba_version() else {}
         self._topics = _SUBSCRIBED | self._filmed

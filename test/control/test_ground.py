@@ -94,6 +94,17 @@ def test_an_updraft_that_stops_a_landing_is_not_taken_for_the_ground(write):
     assert result.touchdown_speed < 0.6
 
 
+@pytest.mark.parametrize("rotor", range(4))
+def test_a_vehicle_that_tumbles_upward_has_not_landed_at_the_top(rotor):
+    places = ((0.083, -0.088), (-0.094, 0.088), (0.083, 0.088), (-0.094, -0.088))
+    rotors = [{"position": [x, y, 0], "spin": "ccw" if x * y < 0 else "cw"} for x, y in places]
+    world = load_world({"schedule": [{"time": 6, "failed_rotor": rotor}]})
+    result = fly(
+        "hover", vehicle=load_vehicle("racer", {"rotors": rotors}), world=world, duration=60
+    )
+    assert result.outcome == "crashed" or result.final_position[2] < 0.1
+
+
 def test_a_landing_that_never_meets_the_ground_is_not_completed(write):
     steps = write("m.yaml", "format: 1\nsteps: [{takeoff: 3}, {land: 2}]")
     result = fly(steps, world=load_world({"schedule": [{"time": 4, "wind": [0, 0, 80]}]}))

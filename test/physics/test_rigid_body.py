@@ -64,8 +64,10 @@ def test_a_drop_is_a_crash_at_the_speed_of_free_fall():
     assert result.touchdown_speed == pytest.approx(math.sqrt(2 * 9.81 * 5), abs=0.01)
 
 
-def test_command_delay_holds_the_first_command_back_by_that_long():
+def test_command_delay_holds_the_first_command_back_by_that_long(write):
     parameters = {"simulator.command_delay": 0.01}
-    speeds = fly(vehicle="rp1_ideal", duration=0.1, parameters=parameters).trace.rotor_speeds[:, 0]
-    hover = 1660.0054  # the first command is within 0.1 % of this
-    assert speeds[:4] == pytest.approx([0, 0, 0, hover * (1 - math.exp(-0.002 / 0.02))], rel=1e-3)
+    half = write("m.py", "def step(robot):\n    robot.fly(rotors=[0.5] * 4)\n")
+    trace = fly(half, vehicle="rp1_ideal", duration=0.1, parameters=parameters).trace
+    asked = 0.5 * load_vehicle("rp1_ideal").top_speeds[0]
+    expected = [0, 0, 0, asked * (1 - math.exp(-0.002 / 0.02))]
+    assert trace.rotor_speeds[:4, 0] == pytest.approx(expected, rel=1e-3)

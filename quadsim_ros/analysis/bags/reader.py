@@ -27,6 +27,7 @@ from quadsim_ros.analysis.bags.vehicles import CLOCKS, Vehicles
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.runtime.topics import TOPICS
+from quadsim_ros.specs.snapshot import expand_home
 
 __all__ = ["is_bag", "read_bag", "read_fleet", "read_vehicle"]
 
@@ -250,5 +251,5 @@ def read_bag(
     path: Path | str, namespace: str | None = None, progress: Progress | None = None
 ) -> Recording:
     """A folder or one file of it. Without a namespace, the bag's first vehicle is read."""
-    with Bag(Path(path).expanduser()) as bag:
+    with Bag(expand_home(Path(path))) as bag:
         return read_vehicle(bag, namespace, progress)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from quadsim_ros.analysis.bags.reader import read_fleet  # first: it has the install hint
+from quadsim_ros.specs.snapshot import expand_home
 
 # isort: split
 from quadsim_ros.analysis.bags.channel import Progress
@@ -53,7 +54,7 @@ class Replayed:
 
 def load_bag(path: str, namespace: str | None, progress: Progress | None) -> list[Replayed]:
     """Every vehicle that has a pose, the wanted one first."""
-    with Bag(Path(path).expanduser()) as bag:
+    with Bag(expand_home(Path(path))) as bag:
         vehicles = Vehicles(bag)
         spaces = vehicles.namespaces
         if namespace is not None or not spaces:
