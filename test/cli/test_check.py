@@ -113,8 +113,10 @@ def test_what_is_said_of_a_lost_rotor_is_what_happens_after_a_take_off(here, wri
         assert ("falls" in words) == (flight.outcome == "crashed"), rotor
         assert ("flies on" in words) == (flight.outcome == "completed"), rotor
         if flight.outcome == "failsafe":
-            assert "stays level" in words and flight.max_tilt_deg < 20
-            assert ("spinning" in words) == (np.abs(flight.trace.body_rates[:, 2]).max() > 1)
+            is_level, spins = flight.max_tilt_deg < 20, abs(flight.trace.body_rates[:, 2]).max() > 1
+            assert ("stays level" if is_level else "lurches") in words
+            assert ("spinning" in words) == (is_level and spins)
+            assert ("lands hard" in words) == (flight.touchdown_speed > 1)
 
 
 def test_a_failure_that_restores_an_earlier_one_is_pointed_out(here, write):
