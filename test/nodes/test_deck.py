@@ -131,6 +131,7 @@ class TestFlyingByHand:
         deck.page.keyboard.press("i")  # forward, which is now north
         deck.page.keyboard.press("r")
         truth.reaches(1.25, 0.5, 1.7)
+        deck.shows("the operator")
         deck.click("Land")
         probe.until(lambda: "disarmed" in events)
         truth.reaches(1.25, 0.5, 0.04)

@@ -23,9 +23,11 @@ _COMMANDERS = {
 
 
 def warnings_of(state: CraftState) -> list[tuple[int, str]]:
-    firsts = {event.kind: event.detail for event in reversed(state.events)}
+    firsts = {event.kind: event for event in reversed(state.events)}
+    failures = ((name, firsts[kind]) for kind, name in _FAILURES.items() if kind in firsts)
     found = [
-        (ERROR, f"{name}: {firsts[kind]}") for kind, name in _FAILURES.items() if kind in firsts
+        (WARNING if event.level < ERROR else ERROR, f"{name}: {event.detail}")
+        for name, event in failures
     ]
     now = state.pose.time if state.pose else 0.0
     lately = any(e.kind == "saturation" and now - e.time < _SATURATION_SHOWS for e in state.events)
