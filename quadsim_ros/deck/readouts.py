@@ -8,7 +8,7 @@ from html import escape
 from quadsim_ros.deck import palette
 from quadsim_ros.deck.craft import Pose
 from quadsim_ros.events import ERROR, INFO, WARNING
-from quadsim_ros.physics.quaternions import heading, quaternion, tilt
+from quadsim_ros.physics.quaternions import quaternion, tilt, to_world
 
 COLOURS = {INFO: palette.GOOD, WARNING: palette.CAUTION, ERROR: palette.ALARM}
 _BOX = "padding:2px 12px 6px;font-size:13px;font-variant-numeric:tabular-nums"
@@ -44,9 +44,10 @@ def headline(title: str, colour: str, detail: str, commander: str) -> str:
 
 
 def figures(pose: Pose, speed: float, time_label: str) -> str:
-    """The heading is the yaw, anticlockwise from east, with its point of the compass."""
+    """The heading is the nose's, anticlockwise from east, with its point of the compass."""
     x, y, z = (round(value, 2) + 0 for value in pose.position.tolist())
-    yaw = math.degrees(heading(quaternion(pose.orientation)))
+    east, north, _ = to_world(quaternion(pose.orientation), (1.0, 0.0, 0.0))
+    yaw = math.degrees(math.atan2(north, east))
     named = {
         "east": f"{x:.2f} m",
         "north": f"{y:.2f} m",

@@ -73,6 +73,10 @@ class DeckListener:
 
     def watch(self, details: bool, camera: bool) -> None:
         self._tap("camera/image_raw", self._on_image, camera)
+        # The vehicle's description would not tell, since it leaves out the overrides.
+        if camera and self.state.settings and not self.state.has_stack_ended:
+            name = self._taps["camera/image_raw"].topic_name
+            self.state.has_camera = bool(self._node.count_publishers(name))
         while details and self._unread:
             topic, data = self._unread.popitem()
             try:

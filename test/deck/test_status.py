@@ -101,6 +101,11 @@ def test_the_heading_counts_as_the_yaw_box_does(yaw, text):
     assert text in readouts.figures(pose, 0.0, "time")
 
 
+def test_the_heading_of_a_wreck_on_its_back_is_still_where_its_nose_points():
+    rolled_over_facing_north = np.array([1, 1, 0, 0]) / math.sqrt(2)
+    assert ">90° N" in readouts.figures(Pose(0.0, np.zeros(3), rolled_over_facing_north), 0, "time")
+
+
 @pytest.mark.parametrize("text", ["", "1,5", "nan", "inf", "1e999", "3 m", "21"])
 def test_a_box_refuses_what_is_no_number_in_its_range(text):
     with pytest.raises(InputError, match="; type "):

@@ -42,6 +42,7 @@ class CraftState:
     real_time_factor: float = 0.0
     events: tuple[Event, ...] = ()
     image: NDArray[np.uint8] | None = None
+    has_camera: bool = True
     image_stamp: int = 0  # ns
 
     def setting(self, path: str, default: Any = None) -> Any:

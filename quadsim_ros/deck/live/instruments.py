@@ -39,8 +39,8 @@ class CameraPanel:
         stands = state.simulator_state == "paused" or state.ended_as
         is_old = stands and state.image_stamp < state.setting("view_since_ns", 0)
         remark = _NO_PICTURE if image is None else _OLD_PICTURE if is_old else ""
-        has_camera = self._views.visible = not state.vehicle or state.vehicle.camera.present
-        if not has_camera:
+        self._views.visible = state.has_camera
+        if not state.has_camera:
             image, remark = None, _NO_CAMERA
         self._views.label = f"View: {view}"
         self._remark.content = _camera_style(view) + (remark and readouts.remark(remark))
