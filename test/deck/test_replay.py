@@ -142,6 +142,8 @@ def test_a_replay_is_scrubbed_stepped_and_played(bag, sandbox, tab):
     page.keyboard.press("Home")
     page.keyboard.press("Shift+ArrowRight")
     expect_row(np.searchsorted(time, 0.25, side="right") - 1)
+    press(page, "Next")  # the lift-off
+    expect(page.locator("[data-event=past]")).to_have_count(2)
     press(page, "Next")
     expect_row(np.searchsorted(time, recording.epochs[1]))
     expect(page.locator("[data-figure='flight time']")).to_have_text("0.000 s")
