@@ -74,7 +74,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "analysis/page.css", "analysis/page.js", "deck/keys.js"]},
+    package_data={NAME: ["py.typed", "analysis/page.css", "analysis/page.js", "deck/*.js"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -82,7 +82,7 @@ def read_trajectory(message: Any, start: int, world: str = WORLD_FRAME) -> Recor
 def _point_numbers(cursor: Cursor) -> list[int]:
     """In the order of a POINT's fields after its time."""
     for _ in range(cursor.count()):
-        cursor.string()
+        cursor.skip_string()
     places: list[int] = []
     for _ in range(cursor.count()):
         places += cursor.numbers(7 * cursor.count())[:7]
@@ -112,11 +112,13 @@ class GuidanceWriter:
             self._stencil = Stencil(blank, _point_numbers)
         return self._stencil.filled(epoch + now, self._numbers.ravel())
 
-    def status(self, stamp: int, state: str, off_track: str) -> bytes:
-        key = state, off_track, self._guidance.tobytes()[2 * POINT.itemsize :]
-        return self._status.stamped(stamp, key, lambda: self._status_message(state, off_track))
+    def status(self, stamp: int, state: str, off_track: str, in_command: str) -> bytes:
+        key = state, off_track, in_command, self._guidance.tobytes()[2 * POINT.itemsize :]
+        return self._status.stamped(
+            stamp, key, lambda: self._status_message(state, off_track, in_command)
+        )
 
-    def _status_message(self, state: str, off_track: str) -> DiagnosticArray:
+    def _status_message(self, state: str, off_track: str, in_command: str) -> DiagnosticArray:
         guidance = self._guidance
         values = {
             "state": state,
@@ -125,6 +127,7 @@ class GuidanceWriter:
             "failsafe": int(guidance["failsafe"]),
             "resumes": guidance["resumes"],
             "off_track": off_track,
+            "in_command": in_command,
         }
         if guidance["level"] == BY_ROTORS:
             names = rotor_names(self._rotor_count)

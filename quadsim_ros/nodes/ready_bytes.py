@@ -39,7 +39,7 @@ def decoded(data: bytes, kind: Any) -> Any:
 
 def _find(data: bytes, locate: Locate) -> tuple[Cursor, Any]:
     cursor = Cursor(data, FRAME_ID)
-    cursor.string()
+    cursor.skip_string()
     return cursor, (np.array(locate(cursor), np.intp)[:, None] + np.arange(8)).ravel()
 
 

@@ -25,12 +25,12 @@ def as_numbers(record: Record) -> Floats:
 
 
 def _state(cursor: Cursor) -> list[int]:
-    cursor.string()
+    cursor.skip_string()
     return [*cursor.numbers(7 + 36)[:7], *cursor.numbers(6 + 36)[:6]]
 
 
 def _state_and_variances(cursor: Cursor) -> list[int]:
-    cursor.string()
+    cursor.skip_string()
     pose, pose_covariance, twist, twist_covariance = map(cursor.numbers, (7, 36, 6, 36))
     return [*pose, *twist, *pose_covariance[:15], *twist_covariance[:15]]
 
@@ -63,7 +63,7 @@ class OdometryReader:
 
 def _joint_fields(cursor: Cursor) -> dict[str, range]:
     for _ in range(cursor.count()):
-        cursor.string()
+        cursor.skip_string()
     return {name: cursor.numbers(cursor.count()) for name in _JOINT_FIELDS}
 
 

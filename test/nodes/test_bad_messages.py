@@ -75,7 +75,7 @@ def test_nonsense_that_passes_for_messages_kills_no_node(sandbox, probe):
 
 
 def test_a_flood_of_events_leaves_room_for_the_flights_own(sandbox, probe):
-    stack = sandbox.fly("demo", "--duration", 0.5, "--set", "simulator.start_paused=true")
+    stack = sandbox.fly("demo", "--duration", 1, "--set", "simulator.start_paused=true")
     publisher = probe.publisher(DiagnosticArray, "events", LATCHED)
     many = DiagnosticArray(status=[DiagnosticStatus(name="noise", hardware_id="mine")] * 100)
     many.header.stamp.sec = wall_time() // 10**9

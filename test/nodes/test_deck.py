@@ -124,6 +124,7 @@ class TestFlyingByHand:
         truth, events = Truth(probe), probe.events()
         deck.click("Take off")
         truth.reaches(0, 0, 1.2)
+        deck.page.wait_for_selector("[data-status=commander]:text('the operator')")
         deck.type("x, east", "1.25", then="Tab")
         deck.type("Yaw", "90")
         deck.page.wait_for_selector("[data-figure=heading]:text('90° N')")

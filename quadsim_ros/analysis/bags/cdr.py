@@ -35,9 +35,13 @@ class Cursor:
         self.skeleton += range(start, self.offset)
         return int(_COUNTS[self._data[1] & 1].unpack_from(self._data, start)[0])
 
-    def string(self) -> str:
+    def skip_string(self) -> range:
         span = self.numbers(self.count(), size=1)
         self.skeleton += span
+        return span
+
+    def string(self) -> str:
+        span = self.skip_string()
         return self._data[span.start : span.stop - 1].decode()
 
     def constant(self, words: int) -> None:

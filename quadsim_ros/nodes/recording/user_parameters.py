@@ -24,17 +24,17 @@ def event_bytes(event: Any, stamp: int) -> bytes:
     """A ParameterEvent, less the room that rclpy leaves at the end and strict readers refuse."""
     event.stamp = to_stamp(stamp)
     cursor = Cursor(data := serialize_message(event), FRAME_ID)
-    cursor.string()
+    cursor.skip_string()
     for _ in ("new", "changed", "deleted"):
         for _ in range(cursor.count()):
-            cursor.string()
+            cursor.skip_string()
             cursor.numbers(2, size=1)  # the type and the bool
             cursor.numbers(2)
-            cursor.string()
+            cursor.skip_string()
             for size in (1, 1, 8, 8):  # the arrays of bytes, bools, integers and doubles
                 cursor.numbers(cursor.count(), size)
             for _ in range(cursor.count()):
-                cursor.string()
+                cursor.skip_string()
     return bytes(data[: cursor.offset])
 
 

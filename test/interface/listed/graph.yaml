@@ -161,6 +161,7 @@ simulator publishes:
 - rotors/state sensor_msgs/msg/JointState reliable
 - rotors/telemetry diagnostic_msgs/msg/DiagnosticArray reliable
 - sim/epoch std_msgs/msg/Header reliable latched
+- sim/outcome std_msgs/msg/String reliable latched
 - sim/sensors std_msgs/msg/Header reliable
 - sim/settings std_msgs/msg/String reliable latched
 - sim/summary std_msgs/msg/String reliable latched
