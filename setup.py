@@ -59,7 +59,6 @@ TEST = [
     "build",
     "setuptools",
     "wheel",
-    "mcap",
     "evo",
     "playwright",
     "urdf-parser-py",

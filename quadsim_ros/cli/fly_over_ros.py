@@ -20,7 +20,8 @@ from quadsim_ros.runtime.noticeboard import Noticeboard
 from quadsim_ros.runtime.processes import Processes
 from quadsim_ros.runtime.request import Request
 from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
-from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.specs.errors import InputError, recording_hint
+from quadsim_ros.specs.extras import missing_for_recording
 
 
 def fly_over_ros(
@@ -63,8 +64,8 @@ def fly_over_ros(
 def fly_and_report(
     request: Request, rviz: bool, page: str, stop: StopRequest
 ) -> tuple[dict[str, Any] | None, int]:
-    if importlib.util.find_spec("rosbags") is None:
-        raise InputError(f"--report without --direct: {install_hint('rosbags', 'bags')}")
+    if missing_for_recording():
+        raise InputError(f"--report without --direct: {recording_hint()}")
     with tempfile.TemporaryDirectory(prefix="quadsim-") as folder:
         bag = request.settings().recorder.directory or str(Path(folder, page))
         summary, status = fly_over_ros(request.with_arguments({"record": bag}, "--{}"), rviz, stop)

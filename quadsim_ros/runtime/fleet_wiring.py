@@ -21,7 +21,7 @@ from quadsim_ros.runtime.wiring import (
     with_viewers,
     without_autopilot,
 )
-from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.specs.errors import InputError, recording_hint
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import Settings
 from quadsim_ros.startup import python_command
@@ -52,7 +52,7 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
         for member in stack.members:
             name = member.name if member.name in _SHARING else f"{member.name} of {namespace}"
             if member.name == ROSBAG2:
-                raise InputError(f"record: for a fleet, {install_hint('rosbags', 'bags')}")
+                raise InputError(f"record: for a fleet, {recording_hint()}")
             if member.command:
                 others.append(replace(member, name=name))
             else:

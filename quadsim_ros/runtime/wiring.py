@@ -14,7 +14,8 @@ from quadsim_ros.runtime.distribution import bag_record_command
 from quadsim_ros.runtime.outputs import check_outputs
 from quadsim_ros.runtime.preflight import FlightPlan, preflight
 from quadsim_ros.runtime.topics import CAMERA_TOPICS, RECORDED, resolved
-from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.specs.errors import InputError, install_hint, recording_hint
+from quadsim_ros.specs.extras import missing_for_recording
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.name_patterns import is_pattern, pattern_regex
 from quadsim_ros.specs.parameters import parameter_values
@@ -96,16 +97,16 @@ def wire_vehicle(
     names += ["estimator"] if settings.estimator.enabled else []
     names += ["pilot"] if settings.pilot.enabled else []
     others = []
-    if settings.recorder.directory and importlib.util.find_spec("rosbags"):
+    if settings.recorder.directory and not (missing := missing_for_recording()):
         names.append("recorder")
     elif settings.recorder.directory:
         others.append(_ros2_bag_record(settings, namespace, remappings))
         notices.append(
-            "rosbags is not installed, so `ros2 bag record` records instead; "
+            f"{missing} is not installed, so `ros2 bag record` records instead; "
             "above real time it may drop messages"
         )
         if settings.recorder.nodes:
-            notices.append(f"recorder.nodes is ignored: {install_hint('rosbags', 'bags')}")
+            notices.append(f"recorder.nodes is ignored: {recording_hint()}")
     peers = {name: to_plain(getattr(settings, name)) for name in names}
     peers |= {member.name: to_plain(settings.recorder) for member in others}
     of_the_stack = {"peers": json.dumps(peers), "lockstep_is_auto": plan.lockstep_is_auto}
@@ -181,7 +182,7 @@ def _rviz(namespace: str, world_frame: str) -> Member:
 
 def _ros2_bag_record(settings: Settings, namespace: str, remappings: Mapping[str, str]) -> Member:
     if shutil.which("ros2") is None:
-        raise InputError(f"record: {install_hint('rosbags', 'bags')}")
+        raise InputError(f"record: {recording_hint()}")
     recorder = settings.recorder
     output = str(expand_home(Path(recorder.directory)))
     ours = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from quadsim_ros.specs.extras import pip_command
+from quadsim_ros.specs.extras import missing_for_recording, pip_command
 
 
 class InputError(ValueError):
@@ -15,6 +15,11 @@ def suggest(name: str, allowed: Iterable[str]) -> str:
     names = list(allowed)
     nearest = difflib.get_close_matches(name[:200].lower(), names, n=1)
     return f'did you mean "{nearest[0]}"?' if nearest else f"allowed: {', '.join(names)}"
+
+
+def recording_hint() -> str:
+    """How to install what the recorder lacks."""
+    return install_hint(missing_for_recording() or "rosbags", "bags")
 
 
 def install_hint(what: str, extra: str) -> str:

@@ -13,12 +13,17 @@ from pathlib import Path
 
 REQUIREMENTS = {
     "numba": ["numba>=0.57,!=0.58.0"],  # 0.58.0 installs beside NumPy 1.21, and then refuses it
-    "bags": ["rosbags>=0.11.9,<0.12", "plotly>=6"],
+    "bags": ["rosbags>=0.11.9,<0.12", "mcap>=1.5,<2", "plotly>=6"],
     # viser brings trimesh, whose version 5 cannot be imported on Humble's NumPy 1.21.
     "deck": ["viser>=1.1,<1.2", 'trimesh<5; python_version<"3.11"'],
     "px4": ["pymavlink>=2.4.41,<2.5"],
     "cluster": ["distributed>=2024.8"],
 }
+
+
+def missing_for_recording() -> str | None:
+    """The first library that the recorder needs and that is not installed."""
+    return next((name for name in ("rosbags", "mcap") if not importlib.util.find_spec(name)), None)
 
 
 def pip_command(extra: str) -> str:

@@ -92,6 +92,8 @@ def test_a_fleet_is_reported_with_its_vehicles_overlaid(sandbox, how):
         ((), ("report", "nothing", "-o", "mine.html"), "mine.html exists"),
         (("plotly",), ("fly", "--direct", "--report"), "plotly>="),
         (("rosbags",), ("report", "."), "rosbags>="),
+        (("mcap",), ("report", "."), "mcap is not installed"),
+        (("mcap",), ("fly", "--report"), "mcap is not installed"),
     ],
 )
 def test_bad_input_is_refused_in_one_line(sandbox, write, monkeypatch, missing, arguments, message):
