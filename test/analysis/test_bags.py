@@ -286,7 +286,7 @@ def test_each_curve_of_the_plotjuggler_layout_is_in_a_recording(messages):
         assert isinstance(value, float), name
 
 
-def test_a_long_recording_is_indexed_whole_and_its_writer_keeps_only_the_index(tmp_path):
+def test_a_long_recording_is_indexed_whole_and_its_writer_does_not_grow(tmp_path):
     bag, chunks = NewBag(tmp_path / "bag"), 3000
 
     def write(stamps):
@@ -299,7 +299,7 @@ def test_a_long_recording_is_indexed_whole_and_its_writer_keeps_only_the_index(t
     write(range(1, chunks))
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert bag.close() == chunks and kept < 700 * chunks  # a ChunkIndex of one channel
+    assert bag.close() == chunks and kept < 10 * chunks  # one chunk's index has 74 bytes
     assert {file.name for file in (tmp_path / "bag").iterdir()} == {"bag_0.mcap", "metadata.yaml"}
     with (tmp_path / "bag/bag_0.mcap").open("rb") as file:
         by_index = make_reader(file).iter_messages(reverse=True)

@@ -12,6 +12,8 @@ from quadsim_ros.specs.errors import InputError, install_hint
 try:
     from mcap.writer import CompressionType, Writer
     from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+
+    from quadsim_ros.analysis.bags.spooled_index import spool_index
 except ImportError as error:
     raise InputError(install_hint(str(error.name).partition(".")[0], "bags")) from None
 
@@ -118,6 +120,7 @@ class NewBag:
             ) from None
         self._file = self._path.open("xb")
         self._writer = Writer(self._file, compression=CompressionType.NONE, enable_data_crcs=True)
+        spool_index(self._writer, folder)
         self._writer.start("ros2")
 
     def _give_up(self, error: OSError) -> OSError:
