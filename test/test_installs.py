@@ -102,8 +102,10 @@ def test_the_readmes_pip_line_keeps_whichever_numpy_is_there():
 
 def test_a_numba_that_is_too_old_is_passed_over_with_a_hint(sandbox, write):
     """Ubuntu 22.04's ends in a traceback if it is given the kernels."""
-    (sandbox.folder / "numba-0.55.1.dist-info").mkdir()  # found first, as the working folder
-    write("numba-0.55.1.dist-info/METADATA", "Name: numba\nVersion: 0.55.1\n")
+    (sandbox.folder / "old/numba-0.55.1.dist-info").mkdir(parents=True)
+    write("old/numba-0.55.1.dist-info/METADATA", "Name: numba\nVersion: 0.55.1\n")
+    path = [str(sandbox.folder / "old"), sandbox.environment.get("PYTHONPATH", "")]
+    sandbox.environment["PYTHONPATH"] = os.pathsep.join(filter(None, path))
     command = sandbox.fly("--direct", "--duration", 0.02)
     assert command.summary()["outcome"] == "completed"
     assert "Numba is too old" in command.output

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quadsim_ros.control.ground import RAMP_TIME
 from quadsim_ros.control.reference import BY_POSITION, POINT, hold_at
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records, nanoseconds
 from quadsim_ros.mission.guide import NEVER, preview
@@ -39,7 +38,8 @@ class PlannedStep:
 class Course:
     """Plans up to the next landing at once, since only a landing ends at an unknown time."""
 
-    def __init__(self, guides: Records) -> None:
+    def __init__(self, guides: Records, ramp_time: float) -> None:
+        self._ramp_time = ramp_time
         self._guides, self._guide, self._guidance = guides, guides[0], guides[0]["guidance"]
         self.pieces = PathBuilder(0.0, AT_REST).pieces()
         self.plans_made = 0
@@ -54,7 +54,7 @@ class Course:
     ) -> None:
         """Brake, and then fly these. `next_step` starts the first.
 
-        A vehicle that is `parked`, disarmed on the ground, first gets time to ramp its rotors up.
+        A vehicle that is `parked`, disarmed on the ground, first waits for `ramp_time` seconds.
         """
         self._limits, self._unplanned = limits, deque(steps)
         self._planned.clear()
@@ -69,7 +69,7 @@ class Course:
                 len(path.passing_times),
             )
             if parked and not isinstance(step, Hold | Land):
-                path.cruise(AT_REST, RAMP_TIME)
+                path.cruise(AT_REST, self._ramp_time)
                 parked = False
             plan(step, path, limits)
             self._planned.append(
@@ -117,7 +117,7 @@ class Course:
             pose, velocity = self._present_state(odometry)
             hold_at(vector(pose), pose[3], chase["reference"])
             chase["reference"]["velocity"] = velocity[:3]
-            chase["time"] = time + parked * nanoseconds(RAMP_TIME)
+            chase["time"] = time + parked * nanoseconds(self._ramp_time)
             if self._setpoint_is_flown:
                 chase["reference"]["acceleration"] = self._guidance["next"]["acceleration"]
             self._use(self.pieces)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from quadsim_ros.control.ground import RAMP_TIME
 from quadsim_ros.control.reference import BY_OTHERS, BY_POSITION, BY_ROTORS
 from quadsim_ros.events import ERROR, INFO, WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, nanoseconds
@@ -48,7 +49,7 @@ class Mission:
             settings.operator.speed,
             settings.operator.acceleration,
         )
-        self.course = Course(self.records)
+        self.course = Course(self.records, RAMP_TIME if ours else 0.0)
         self.state = "idle"
         self.in_command: Literal["nobody", "programme", "operator", "supervisor"] = "nobody"
         self.yielded_to = ""  # "pilot" or "outside", while the controller obeys one of them
@@ -134,7 +135,7 @@ class Mission:
             if reason := self._supervisor.judge(feedback):
                 self._fail_safe(reason)
         elif is_off_track(self.record["track"], time):
-            self.track.judge(vector(self.guidance["now"]["position"]), self.state)
+            self.track.judge(vector(self.guidance["now"]["position"]), self.state, time)
         elif time >= self.record["step_ends"] or has_landed(self.record, time):
             self._end_step()
         else:

@@ -4,7 +4,7 @@ import math
 
 from quadsim_ros.control.reference import BY_POSITION
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
-from quadsim_ros.physics.vectors import VECTOR, norm, store, subtract, vector
+from quadsim_ros.physics.vectors import VECTOR, ZERO, dot, norm, store, subtract, vector
 from quadsim_ros.specs.schema import Vector
 
 TRACK = layout(
@@ -14,53 +14,69 @@ TRACK = layout(
     error="f8",  # m from the latest setpoint; 0 unless that is flown
     near_at="i8",  # when it was last within the tolerance of its setpoint
     is_astray="?",  # it has been reported, and is not yet back
+    stuck_at=VECTOR,
+    stuck_since="i8",
     awaits_arrival="?",
     destination=VECTOR,
     nearest="f8",
     overdue_at="i8",
 )
 
-_TOLERANCE = 0.25  # m, at the default max_error of 2 m
+_TOLERANCE = 0.5  # m, at the default max_error of 2 m
 _PATIENCE = 3 * NANOSECONDS  # for a vehicle that lags, or that a gust has pushed aside
+_LEAST_PROGRESS = 0.1  # of the way to its setpoint, in that time
 _NOT_YET = 2**62
 
 
 @kernel
-def _distance(track: Record, position: Vector, place: Vector) -> float:
-    height = max(place[2], track["stance"])
-    return norm(subtract(position, (place[0], place[1], height)))
+def _way_to(track: Record, position: Vector, place: Vector) -> Vector:
+    return subtract((place[0], place[1], max(place[2], track["stance"])), position)
+
+
+@kernel
+def _is_held_back(track: Record, position: Vector, way: Vector) -> bool:
+    """Short of its setpoint, and getting neither nearer nor further by its own motion."""
+    # A wind may hold a vehicle aside for good, but the controller always makes up its height.
+    is_short = norm(way) > track["tolerance"] or way[2] > track["tolerance"] / 2
+    progress = dot(subtract(position, vector(track["stuck_at"])), way)
+    return bool(is_short and abs(progress) < _LEAST_PROGRESS * dot(way, way))
 
 
 @kernel
 def measure_error(track: Record, guidance: Record, position: Vector, time: int) -> None:
     """After each setpoint."""
-    if not (guidance["armed"] and guidance["level"] == BY_POSITION):
-        track["error"] = 0.0
-        return
-    setpoint = vector(guidance["now"]["position"])
-    if guidance["landing"]:  # its setpoint sinks on through whatever the vehicle stands on
-        x, y, z = subtract(position, setpoint)
-        track["error"] = norm((x, y, min(z, 0.0)))
-    else:
-        track["error"] = _distance(track, position, setpoint)
-    is_near = track["error"] <= track["tolerance"]
-    if is_near:
+    setpoint, way = vector(guidance["now"]["position"]), ZERO
+    if guidance["armed"] and guidance["level"] == BY_POSITION:
+        way = _way_to(track, position, setpoint)
+        if guidance["landing"]:  # its setpoint sinks on through whatever the vehicle stands on
+            way = (way[0], way[1], max(setpoint[2] - position[2], 0.0))
+        elif norm(way) <= track["tolerance"] / 4:
+            track["is_astray"] = False
+    track["error"] = norm(way)
+    if track["error"] <= track["tolerance"]:
         track["near_at"] = time
-    if track["error"] <= track["tolerance"] / 2 and not guidance["landing"]:
-        track["is_astray"] = False
+    if not _is_held_back(track, position, way):
+        store(track["stuck_at"], position)
+        track["stuck_since"] = time
     if track["awaits_arrival"]:
         destination = vector(track["destination"])
-        track["nearest"] = min(track["nearest"], _distance(track, position, destination))
-        # A gust may keep it a little further off, if it then catches up with its setpoint.
-        track["awaits_arrival"] = track["nearest"] > track["tolerance"] * (2 if is_near else 1)
-        if norm(subtract(setpoint, destination)) <= track["tolerance"] / 2:
+        track["nearest"] = min(track["nearest"], norm(_way_to(track, position, destination)))
+        track["awaits_arrival"] = track["nearest"] > track["tolerance"]
+        if norm(subtract(setpoint, destination)) <= track["tolerance"] / 4:
             track["overdue_at"] = min(track["overdue_at"], time + _PATIENCE)
 
 
 @kernel
+def _is_overdue(track: Record, time: int) -> bool:
+    return bool(track["awaits_arrival"] and time >= track["overdue_at"])
+
+
+@kernel
 def is_off_track(track: Record, time: int) -> bool:
-    strayed = track["error"] > track["max_error"] and not track["is_astray"]
-    return bool(strayed or (track["awaits_arrival"] and time >= track["overdue_at"]))
+    is_short = track["error"] > track["tolerance"] / 2
+    is_stuck = is_short and time - track["stuck_since"] >= _PATIENCE
+    strays = is_stuck or track["error"] > track["max_error"]
+    return bool((strays and not track["is_astray"]) or _is_overdue(track, time))
 
 
 class TrackWatch:
@@ -68,7 +84,7 @@ class TrackWatch:
         self._track = track
         track["max_error"], track["stance"] = max_error or math.inf, stance
         # The tolerance grows with a limit above the default, and is never above the limit.
-        track["tolerance"] = max(track["max_error"] / 8, min(track["max_error"], _TOLERANCE))
+        track["tolerance"] = max(track["max_error"] / 4, min(track["max_error"], _TOLERANCE))
         self._awaited = ""
         self.finding = ""  # the latest, in words
 
@@ -90,24 +106,24 @@ class TrackWatch:
         """The vehicle must reach `place`, soon after the setpoint does."""
         track, self._awaited = self._track, what
         store(track["destination"], place)
-        track["nearest"], track["overdue_at"] = _distance(track, position, place), _NOT_YET
+        track["nearest"], track["overdue_at"] = norm(_way_to(track, position, place)), _NOT_YET
         track["awaits_arrival"] = track["nearest"] > track["tolerance"]
 
     def forget(self) -> None:
         """The setpoint starts afresh, so what the last one asked no longer counts."""
         self._track["error"], self._track["awaits_arrival"] = 0.0, False
 
-    def judge(self, setpoint: Vector, state: str) -> None:
+    def judge(self, setpoint: Vector, state: str, time: int) -> None:
         """Answer `is_off_track`. An excursion is one finding, however many places it misses."""
         track = self._track
-        if not track["is_astray"] and track["error"] > track["max_error"]:
-            self.finding = (
-                f"in {state} it is {track['error']:.2f} m from its setpoint at {_words(setpoint)}"
-            )
-        elif not track["is_astray"]:
+        if not track["is_astray"]:
+            how = "is" if track["error"] > track["max_error"] else "is stuck"
             self.finding = (
                 f"it stays {track['nearest']:.2f} m from {self._awaited} "
                 f"at {_words(vector(track['destination']))}"
+                if _is_overdue(track, time)
+                else f"in {state} it {how} {track['error']:.2f} m from its setpoint "
+                f"at {_words(setpoint)}"
             )
         track["is_astray"], track["awaits_arrival"] = True, False
 

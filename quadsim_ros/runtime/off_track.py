@@ -6,8 +6,8 @@ from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.physics.quaternions import quaternion, tilt
 from quadsim_ros.physics.vectors import norm, subtract, vector
 
-_JUST_NOW = NANOSECONDS // 2
-_WINDY = 3.0  # m/s
+_OF_LATE = 5 * NANOSECONDS  # a missed arrival is known only some seconds later
+_WINDY, _GALE = 3.0, 10.0  # m/s
 _FAST = 3.0  # m/s
 
 
@@ -17,20 +17,20 @@ def likely_cause(plant: Record, score: Record, ours: bool) -> str:
     error = subtract(vector(body["position"]), vector(score["setpoint"]))
     if plant["battery"]["cut_off"]:
         return "the pack is cut off"
-    if plant["time"] - contact["last_touch"] < _JUST_NOW and not contact["supported"]:
+    if score["obstructed_at"] and plant["time"] - score["obstructed_at"] < _OF_LATE:
         return "an obstacle is in its way"
     escs = plant["escs"][:count]
     if dead := [str(index) for index, esc in enumerate(escs) if esc["failed"] or esc["overheated"]]:
         return f"rotor {', '.join(dead)} has no drive"
-    if contact["supported"]:
-        return "it stands on the ground or on an obstacle"
+    wind = norm(vector(plant["wind"]["velocity"]))
+    if contact["supported"] and wind < _GALE:
+        return "it stands on the ground or on an obstacle, and does not get off"
 
     gravity = float(body["gravity"])
     east, north, up = vector(score["hardest_acceleration"])
     asked = math.degrees(math.atan2(math.hypot(east, north), gravity + up))
     tilted = math.degrees(tilt(quaternion(body["orientation"])))
     limit = "; controller.max_tilt_deg limits that" * ours
-    wind = norm(vector(plant["wind"]["velocity"]))
     is_low = -error[2] > math.hypot(*error[:2])
     if asked > max(tilted, 15.0):
         return f"the path asks for {asked:.0f} deg of tilt, and it flies at {tilted:.0f}{limit}"

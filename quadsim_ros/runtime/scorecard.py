@@ -45,6 +45,7 @@ SCORE = layout(
     setpoint_speed="f8",
     hardest_acceleration=VECTOR,  # of late
     hardest_at="i8",
+    obstructed_at="i8",  # when it last touched something that it did not stand on; 0 is never
 )
 
 # Where each part of a trace row starts, after the position. All before the setpoint is hashed.
@@ -53,6 +54,7 @@ _SETPOINT_COLUMNS = 3
 _BUFFER_ROWS = 2048
 _MOST_EVENTS = 10_000
 _AFTER_A_CRASH = NANOSECONDS  # long enough to see where it ends up
+_JUST_NOW = NANOSECONDS // 10  # sooner after a touch than a lift-off is
 _OF_LATE = 3 * NANOSECONDS
 _LEFT_BEHIND = 0.5  # m between a vehicle that stands and its setpoint
 
@@ -99,6 +101,8 @@ def observe(scores: Records, buffer: Floats, plants: Records, all_guidance: Reco
         if not contact["supported"] or (guided and norm((x, y, max(z, 0.0))) > _LEFT_BEHIND):
             score["unscored_ticks"] += 1
     _note_path(score, guidance["now"], setpoint, time)
+    if not contact["supported"] and time - contact["last_touch"] < _JUST_NOW:
+        score["obstructed_at"] = time
 
     wrecked = contact["crashed"] and time >= contact["crash_time"] + _AFTER_A_CRASH
     finished = guidance["finished"] and score["end_with_mission"]

@@ -97,7 +97,8 @@ def test_a_noisy_bag_gives_back_the_vehicle_that_flew(sandbox, write):
     options = ("--vehicle", vehicle, "--world", "windy", "--speed", "max", "--record", "bag")
     unstated = ("--set", "simulator.overrides.mass=1.1")
     thin_air = ("--set", "simulator.conditions.air_density=1.1")
-    sandbox.fly(write("tour.yaml", MISSION), *options, *unstated, *thin_air).summary()
+    loosely = ("--set", "mission.max_error=0")  # the tour is at the limit of tilt on purpose
+    sandbox.fly(write("tour.yaml", MISSION), *loosely, *options, *unstated, *thin_air).summary()
     bag = sandbox.folder / "bag"
     assert is_flight(bag)
     assert values(fit_flights([bag], NO_AIR)) == pytest.approx(TRUTH, rel=0.03)

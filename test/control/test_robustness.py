@@ -66,6 +66,12 @@ def test_a_quadrotor_that_loses_a_rotor_reports_its_crash(write, vehicle):
     assert result.outcome == "crashed" and "crash" in kinds(result)
 
 
+def test_x500_that_loses_a_rotor_at_1_m_comes_down_hard_on_its_feet():
+    result = fly(vehicle="x500", world=failing(1, 4))
+    assert result.outcome == "failsafe" and 1.5 < result.touchdown_speed < 3
+    assert Rotation.from_quat(result.trace.orientation[-1]).apply([0, 0, 1])[2] > 0.999
+
+
 def test_a_rotor_that_comes_back_is_used_again():
     world = load_world(
         {"schedule": [{"time": 3, "failed_rotor": 2}, {"time": 5, "failed_rotor": -1}]}

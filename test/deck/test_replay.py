@@ -212,7 +212,7 @@ def test_each_flight_has_its_own_vehicle_plan_and_events(bag):
     for track in first, second:
         assert track.plans[0][0] == track.time[0] and track.world.obstacles
         assert track.plan(track.time[100])[-1, 2] == pytest.approx(1.2)
-        state = state_at(replayed, track, track.time[100])
+        state = state_at(replayed, track, track.time[225])
         assert [event.kind for event in state.events][:2] == ["armed", "liftoff"]
         assert {rotor.condition for rotor in state.rotors} == {"ok"}
     assert second.plan(second.time[-1])[-1, 2] == 0  # the failsafe's landing

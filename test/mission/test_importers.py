@@ -132,6 +132,11 @@ def test_a_flat_table_is_raised(load):
     assert waypoints(programme)[:, 2].tolist() == [1, 1] and "raised" in programme.notices[0]
 
 
+def test_polynomials_that_hang_below_zero_get_a_notice(load):
+    dive = piece(2, z=(0, 0, 0, -10 / 8, 15 / 16, -6 / 32))  # to -1 m
+    assert any("north-east-down" in notice for notice in load(table([dive])).notices)
+
+
 def test_polynomials_fly_at_their_own_timing_above_the_ground(write):
     # The minimum-jerk move, 10u^3 - 15u^4 + 6u^5, of 1 m in 2 s peaks at 15/16 m/s.
     path = write("m.csv", table([piece(2, (0, 0, 0, 10 / 8, -15 / 16, 6 / 32)), piece(1, (1,))]))

@@ -41,43 +41,64 @@ def creep_to(east):
     return f"takeoff, {{goto: {{position: [{east}, 0, 1.2], speed: 0.3}}}}"
 
 
-def test_a_vehicle_that_is_stuck_at_a_wall_is_off_track_once_its_setpoint_is_2_m_on(write):
+def test_a_vehicle_that_is_stuck_at_a_wall_is_off_track(write):
     result = fly(mission(write, creep_to(5) + ", land"), world=load_world(wall(1)))
     (event,) = findings(result)
     assert (result.outcome, event.level) == ("off_track", ERROR) and "obstacle" in event.detail
-    row = round(event.time / 0.004)
-    assert result.trace.setpoint[row, 0] - result.trace.position[row, 0] == pytest.approx(
-        2, abs=0.03
-    )
 
 
 @pytest.mark.parametrize(
-    ("steps", "world", "place"),
+    ("steps", "world"),
     [
-        ("takeoff, {hold: 3}, land", ceiling(0.3), "the end of takeoff"),
-        ("takeoff, {hold: 3}, land", ceiling(0.95), "the end of takeoff"),
-        ("takeoff, {land: 1}", ceiling(0.4), "the end of takeoff"),
-        ("takeoff", ceiling(0.3), "the end of takeoff"),
-        (creep_to(1.2) + ", land", wall(1), "the end of goto"),
-        (creep_to(1.6) + ", {goto: [0, 0, 1.2]}", wall(1), "the end of goto"),
+        ("takeoff, {hold: 3}, land", ceiling(0.3)),
+        ("takeoff, {hold: 3}, land", ceiling(0.95)),
+        ("takeoff, {land: 1}", ceiling(0.4)),
+        ("takeoff", ceiling(0.3)),
+        (creep_to(1.4) + ", land", wall(1)),
+        (creep_to(1.6) + ", {goto: [0, 0, 1.2]}", wall(1)),
     ],
 )
-def test_a_step_that_ends_out_of_reach_is_off_track_within_the_limit(write, steps, world, place):
+def test_a_step_that_ends_out_of_reach_is_off_track_within_the_limit(write, steps, world):
     result = fly(mission(write, steps), world=load_world(world))
     assert result.outcome == "off_track" and result.tracking_max < 2
-    assert place in findings(result)[0].detail
+    assert "obstacle" in findings(result)[0].detail
 
 
 def test_a_python_mission_that_cannot_reach_its_target_is_off_track(write):
     script = write("m.py", "def step(robot):\n    robot.fly(armed=True, altitude=1.2)\n")
     assert fly(script, duration=8).outcome == "completed"
     result = fly(script, world=load_world(ceiling(0.3)), duration=8)
-    assert result.outcome == "off_track" and "its target" in findings(result)[0].detail
+    assert result.outcome == "off_track" and "0.98 m from its" in findings(result)[0].detail
 
 
-def test_a_gale_is_named_once():
-    (event,) = findings(fly("hover", world=load_world(gale(30)), duration=60))
+def test_a_gale_is_named_once_when_it_has_blown_the_vehicle_2_m_off():
+    result = fly("hover", world=load_world(gale(30)), duration=60)
+    (event,) = findings(result)
     assert "wind of 30 m/s" in event.detail
+    assert result.trace.position[round(event.time / 0.004), 0] == pytest.approx(2.1, abs=0.1)
+
+
+def weak_rotors(time):
+    damage = [{"rotor": rotor, "thrust_share": 0.2} for rotor in range(4)]
+    return load_world({"schedule": [{"time": time, "damage": each} for each in damage]})
+
+
+def test_a_hover_that_has_sunk_to_the_ground_is_off_track():
+    low = {"mission.low_charge": 0, "simulator.overrides.contact.crash_speed": 9}
+    result = fly("hover", world=weak_rotors(4), duration=10, parameters=low)
+    assert result.outcome == "off_track" and "on the ground" in findings(result)[0].detail
+
+
+@pytest.mark.parametrize("world", [load_world(ceiling(0.3)), weak_rotors(0)])
+def test_a_python_mission_that_keeps_moving_its_target_is_judged_too(write, world):
+    text = "def step(robot):\n    robot.fly(armed=True, x=robot.time / 8, altitude=1.2)\n"
+    assert fly(write("m.py", text), world=world, duration=8).outcome == "off_track"
+
+
+def test_a_waypoint_behind_a_wall_is_off_track(write):
+    route = "{route: {waypoints: [[2.5, 0, 1.2], [0, 0.1, 1.2]], speed: 0.3}}"
+    result = fly(mission(write, f"takeoff, {route}, land"), world=load_world(wall(1)))
+    assert result.outcome == "off_track" and "obstacle" in findings(result)[0].detail
 
 
 @pytest.mark.parametrize(

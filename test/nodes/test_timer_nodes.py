@@ -160,7 +160,9 @@ def test_feedback_from_a_timer_repeats(sandbox, start):
     traces = set()
     for _ in range(2):
         node = start("TimedOdometry")
-        summary = sandbox.fly("hover", "--feedback", "vio/odometry", *BRIEFLY).summary()
+        summary = sandbox.fly(
+            "hover", "--feedback", "vio/odometry", *BRIEFLY, "--duration", 1.1
+        ).summary()
         assert summary["final_position"][2] > 0.05 and not warnings_of(summary)
         traces.add(summary["trace_sha256"])
         node.process.terminate()

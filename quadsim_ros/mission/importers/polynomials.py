@@ -6,6 +6,7 @@ import numpy as np
 
 from quadsim_ros.mission.importers.joints import bridged
 from quadsim_ros.mission.importers.places import check_range, shift_to_origin
+from quadsim_ros.mission.importers.timed import is_upside_down
 from quadsim_ros.mission.importers.trajectory import (
     check_motion,
     programme_of,
@@ -42,6 +43,12 @@ def read_polynomials(table: Table) -> Programme:
     step = bridged(step, table, notices)
     rows = np.searchsorted(ends[:-1], np.cumsum(step.durations) - step.durations / 2)
     check_motion(step, table, lambda piece: int(rows[piece]), notices)
+    heights = sample(step)[..., 2].ravel()
+    if is_upside_down(heights):  # not refused, since Crazyswarm flies a path from where it hovers
+        notices.append(
+            f"the path goes {-heights.min():.2g} m below zero, and is flown with z up; "
+            "if it is north-east-down, it is upside down"
+        )
     return programme_of(step, table, notices)
 
 

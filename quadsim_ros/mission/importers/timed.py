@@ -30,7 +30,7 @@ _STAMPS = ((1e17, 1e-9, "nanoseconds"), (1e14, 1e-6, "microseconds"), (1e11, 1e-
 def read_timed(columns: Columns) -> Programme:
     table, notices = columns.table, columns.notices
     times, places = _seconds(columns), read_places(columns, _FAR)
-    if _is_upside_down(places[:, 2]):
+    if is_upside_down(places[:, 2]):
         refuse_below_ground(columns, places[:, 2])
     _lift_the_ends(places[:, 2], notices)
     rows = np.flatnonzero(np.append(True, np.diff(times) > 0))
@@ -86,7 +86,7 @@ def _seconds(columns: Columns) -> Floats:
     return times
 
 
-def _is_upside_down(heights: Floats) -> bool:
+def is_upside_down(heights: Floats) -> bool:
     """It goes well below zero, and either hardly above, or hangs down from both of its ends.
 
     A recording whose origin is in mid-air goes to both sides, and is just raised.

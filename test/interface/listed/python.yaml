@@ -24,7 +24,7 @@ Fix: [time, latitude_deg, longitude_deg, altitude, velocity]
 Measurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range]
 Result: [outcome, sim_time, wall_time, real_time_factor, final_position, distance_flown, tracking_rms,
   tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge, events, trace_sha256,
-  trace, name, vehicles, summary()]
+  unscored_time, trace, name, vehicles, summary()]
 Trace: [time, position, velocity, orientation, body_rates, rotor_speeds, setpoint]
 PowerState: [voltage, current, charge, energy_wh, esc_currents, esc_temperatures_c]
 Simulator:
