@@ -266,7 +266,8 @@ def test_a_stack_that_is_kept_open_flies_again_and_has_its_last_summary(sandbox,
     mission.write_text(SHORT_MISSION)
     keep_open = probe.node.create_publisher(Empty, "sim/keep_open", 1)
     outcomes = probe.collect(String, f"{'uav1/' * bool(fleet)}sim/outcome", LATCHED)
-    stack = sandbox.fly(mission, *fleet, *LONG_TICKS, "--speed", 0, "--record", "bag")
+    stack = sandbox.fly(mission, *fleet, *LONG_TICKS, "--speed", 0, "--record", "bag", *PAUSED)
+    probe.pause(False)  # the flight is shorter than the discovery of the publisher
 
     def ends():
         return [end for each in outcomes if (end := json.loads(each.data))["ended_as"]]
