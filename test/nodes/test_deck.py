@@ -45,6 +45,10 @@ class Deck:
         tab.open_deck(address)
         self.page.wait_for_selector("[data-figure=altitude]")
 
+    @property
+    def time(self):
+        return float(self.page.inner_text("[data-figure^=time]").split()[0])
+
     def click(self, name, role="button"):
         self.page.get_by_role(role, name=name, exact=True).dispatch_event("click")
 
@@ -90,6 +94,12 @@ class Truth:
 
     def reaches(self, *position):
         self.probe.until(lambda: np.linalg.norm(self.position - position) < 0.02, position)
+
+    def hovers_at(self, *position):
+        """The vehicle is still braking when it first comes within reach."""
+        self.reaches(*position)
+        reached = stamp_of(self.odometry[-1])
+        self.probe.until(lambda: stamp_of(self.odometry[-1]) > reached + 1e9, "a second's hover")
 
 
 @pytest.fixture(scope="class")
@@ -182,12 +192,12 @@ class TestFlyingByHand:
     def test_a_reload_while_paused_keeps_the_rotors_and_the_plots(self, deck, probe):
         truth = Truth(probe)
         deck.click("Take off")
-        truth.reaches(0, 0, 1.2)
+        truth.hovers_at(0, 0, 1.2)
         deck.click("Pause")
         deck.shows("paused")
         epoch = probe.latched_json("sim/settings")["epoch_ns"]
-        paused = epoch + round(float(deck.page.inner_text("[data-figure^=time]").split()[0]) * 1e9)
-        probe.until(lambda: stamp_of(truth.odometry[-1]) == paused)
+        probe.until(lambda: stamp_of(truth.odometry[-1]) == epoch + round(deck.time * 1e9))
+        paused = stamp_of(truth.odometry[-1])
         deck.click("Step")
         probe.until(lambda: stamp_of(truth.odometry[-1]) == paused + LONG_TICK * 1e9)
 
@@ -196,7 +206,7 @@ class TestFlyingByHand:
         probe.until(lambda: len(deck.tab.plots()) == 2)
         position, thrust = sorted((np.array(p["data"]) for p in deck.tab.plots()), key=len)[::-1]
         assert position[3].min() < 0.5 and position[3, -1] == pytest.approx(1.2, abs=0.02)
-        assert thrust[1:, -1] == pytest.approx(9.81 / 4, abs=0.2)
+        assert thrust[1:, -1] == pytest.approx(9.81 / 4, abs=0.05)
         deck.click("Run")
         probe.until(lambda: stamp_of(truth.odometry[-1]) > paused + LONG_TICK * 1e9)
 
