@@ -125,7 +125,7 @@ def cases(folder: Path) -> Iterator[tuple[str, int, int, Callable[[int], Work]]]
         return prepare
 
     def checked(path: Path) -> float:
-        return rehearse(load_mission(path), (0.0, 0.0, 0.0))
+        return rehearse(load_mission(path), (0.0, 0.0, 0.0)).time
 
     def flown(*arguments: object, **options: object) -> None:
         assert fly(*arguments, **options).outcome == "completed"

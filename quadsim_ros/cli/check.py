@@ -21,7 +21,7 @@ from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.notices import collected_notices, ignore, notices_to
 from quadsim_ros.specs.parameter_file import namespaces_in, sets_nothing
 from quadsim_ros.specs.parameters import argument_layers
-from quadsim_ros.specs.settings import RESERVE
+from quadsim_ros.specs.settings import RESERVE, Settings
 from quadsim_ros.specs.snapshot import expand_home
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import load_world
@@ -142,10 +142,10 @@ def _mission(name: str) -> Rows:
     programme = load_mission(name)
     yield from _python_code([programme.script])
     if programme.steps:
-        duration = rehearse(programme, (0.0, 0.0, 0.0))
+        path = rehearse(programme, (0.0, 0.0, 0.0))
         yield "steps", str(len(programme.steps))
-        yield "duration", "it never ends" if math.isinf(duration) else f"about {duration:.0f} s"
-        for excess in excesses_of(programme, load_vehicle("rp1"), 9.81):
+        yield "duration", "it never ends" if math.isinf(path.time) else f"about {path.time:.0f} s"
+        for excess in excesses_of(path, load_vehicle("rp1"), 9.81, Settings()):
             yield "note", f"with rp1 and the default parameters, {excess}"
     for notice in programme.notices:
         yield "note", notice

@@ -1,5 +1,7 @@
 """The cascade: position, attitude, rates, allocation. An order enters it at its level."""
 
+import math
+
 from quadsim_ros.control.air_model import DRAG, against_drag, share_at_speed, share_near_ground
 from quadsim_ros.control.allocation import (
     ALLOCATION,
@@ -219,14 +221,15 @@ def _drive_motors(controller: Record, odometry: Record, rotors: Record, span: fl
     if abs(torque[2] - made) > max(0.5 * abs(torque[2] - before), noise):
         allocation["saturated"] = True
     allocation["saturated"] = allocation["saturated"] and ground["phase"] == FLYING
+    most = math.inf
+    if ground["phase"] == RUNNING_DOWN and not is_righting:  # no winding up against the ground
+        most = _fastest_rotor(controller, rotors) * watch["hover_speed"]
     for index in range(allocation["count"]):
         thrust, speed = allocation["thrusts"][index], rotors["speeds"][index]
         command = speed_command(controller["motors"], index, thrust, speed)
         if watch["failed"] & (1 << index) != 0:
             command = PROBE * watch["hover_speed"] * share
-        if ground["phase"] == RUNNING_DOWN and not is_righting:  # no winding up against the ground
-            command = min(command, _fastest_rotor(controller, rotors) * watch["hover_speed"])
-        controller["command"]["values"][index] = command
+        controller["command"]["values"][index] = min(command, most)
 
 
 @entry

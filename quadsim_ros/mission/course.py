@@ -86,7 +86,7 @@ class Course:
         self.current = self._planned.popleft() if self._planned else None
         ends = self.current.ends if self.current else math.inf
         self._guide["step_ends"] = NEVER if math.isinf(ends) else nanoseconds(ends)
-        self._guide["landing"] = bool(self.current and isinstance(self.current.step, Land))
+        self._guide["ends_on_landing"] = bool(self.current and isinstance(self.current.step, Land))
         self._guide["last_moving"], self._guide["controller_landed"] = time, False
         return self.current.step if self.current else None
 
@@ -175,7 +175,7 @@ class Course:
 
     def _use(self, pieces: Records) -> None:
         self.pieces, self.current = pieces, None
-        self._guide["is_chasing"] = self._guide["landing"] = False
+        self._guide["is_chasing"] = self._guide["ends_on_landing"] = False
         self._guide["step_ends"] = NEVER
 
 

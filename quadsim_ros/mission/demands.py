@@ -6,7 +6,7 @@ import numpy as np
 
 from quadsim_ros.control.air_model import DRAG, against_drag, configure_drag
 from quadsim_ros.kernel import Floats, Record, Records
-from quadsim_ros.mission.pieces import ORDER
+from quadsim_ros.mission.pieces import sample_pieces
 from quadsim_ros.physics.quaternions import tilting_to
 from quadsim_ros.physics.vectors import ZERO, add, norm, scale, vector
 from quadsim_ros.specs.schema import Vector
@@ -60,14 +60,15 @@ def _tilts(forces: Floats) -> Floats:
 def _sampled(pieces: Records) -> tuple[Floats, Floats, Floats]:
     """Times, velocities and accelerations along the path."""
     counts = np.clip(pieces["duration"] / _SPACING + 2, 2, _MOST_SAMPLES).astype(int)
-    piece = np.repeat(np.arange(len(pieces)), counts)
-    number = np.arange(len(piece)) - (np.cumsum(counts) - counts)[piece]
-    elapsed = pieces["duration"][piece] * number / (counts[piece] - 1)
-    velocity, acceleration = np.zeros((2, len(piece), 3))
-    for power in range(ORDER - 1, 0, -1):  # Horner's rule
-        acceleration = acceleration * elapsed[:, None] + velocity
-        velocity = velocity * elapsed[:, None] + power * pieces["coefficients"][piece, :3, power]
-    return pieces["start"][piece] + elapsed, velocity, acceleration
+    groups = []
+    for count in np.unique(counts).tolist():
+        alike = pieces[counts == count]
+        durations, coefficients = alike["duration"], alike["coefficients"][:, :3]
+        times = alike["start"][:, None] + durations[:, None] * np.linspace(0, 1, count)
+        motion = (sample_pieces(durations, coefficients, order, count) for order in (1, 2))
+        groups.append(np.dstack([times, *motion]).reshape(-1, 7))
+    rows = np.vstack(groups)
+    return rows[:, 0], rows[:, 1:4], rows[:, 4:]
 
 
 def _with_drag(drag: Record, velocity: Vector, without: Vector) -> Vector:

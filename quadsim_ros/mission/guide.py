@@ -20,7 +20,7 @@ GUIDE = layout(
     period="i8",
     step_ends="i8",
     script_due="i8",
-    landing="?",
+    ends_on_landing="?",  # of the step or script under way
     last_moving="i8",
     controller_landed="?",  # as the built-in one last told
     is_chasing="?",  # or else it follows the pieces
@@ -60,9 +60,9 @@ def is_due(guide: Record, time: int) -> bool:
 
 @kernel
 def has_landed(guide: Record, time: int) -> bool:
-    if guide["guidance"]["armed"] and not guide["watch"]["always"]:
-        return bool(guide["landing"] and guide["controller_landed"])
-    return bool(guide["landing"] and time - guide["last_moving"] >= _STILL_FOR)
+    if guide["guidance"]["armed"] and not guide["watch"]["outside_autopilot"]:
+        return bool(guide["ends_on_landing"] and guide["controller_landed"])
+    return bool(guide["ends_on_landing"] and time - guide["last_moving"] >= _STILL_FOR)
 
 
 @kernel
@@ -86,7 +86,7 @@ def guide_or_ask(guides: Records, pieces: Records, time: int, feedback: Records)
     sunk = odometry["position"][2] - guidance["next"]["position"][2]
     # An estimate's height is doubted by what its climb rate may add in a second.
     pressed_down = sunk >= _SUNK_BY + min(_doubt(odometry), _MOST_DOUBT) or not guidance["armed"]
-    if not (guide["landing"] and pressed_down and is_still(odometry, _STILL_SPEED)):
+    if not (guide["ends_on_landing"] and pressed_down and is_still(odometry, _STILL_SPEED)):
         guide["last_moving"] = time
     if time >= min(guide["step_ends"], guide["script_due"]) or has_landed(guide, time):
         return False

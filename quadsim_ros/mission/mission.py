@@ -284,7 +284,7 @@ class Mission:
 
     @property
     def _is_finishing(self) -> bool:
-        return self.course.current is None and not self.record["landing"]
+        return self.course.current is None and not self.record["ends_on_landing"]
 
     def _finish_on_arrival(self) -> None:
         """The flight ends with the mission, so the last step is judged first."""
@@ -296,7 +296,7 @@ class Mission:
     def _finish(self) -> None:
         self.state, self.guidance["finished"] = "completed", True
         self.record["step_ends"] = self.record["script_due"] = NEVER
-        self.record["landing"] = False
+        self.record["ends_on_landing"] = False
 
     def _run_script(self, feedback: Record) -> None:
         assert self._script
@@ -312,7 +312,7 @@ class Mission:
         if not wishes.armed:
             self._arm(False)
             self._rest()
-            self.record["landing"] = self._script_has_flown  # it ends when the vehicle is still
+            self.record["ends_on_landing"] = self._script_has_flown
         elif wishes.rotors is not None:
             self._arm(True)
             self.course.drift(self._time, self._odometry)

@@ -68,7 +68,17 @@ def cut(starts: Floats, coefficients: Floats, times: Floats) -> Floats:
     return shifted(coefficients[index], times - starts[index])
 
 
+def sample_pieces(durations: Floats, coefficients: Floats, derivative: int, count: int) -> Floats:
+    """Evenly from the start of each piece to its end: pieces x count x axes."""
+    powers = np.arange(derivative, ORDER)
+    factors = np.array([math.perm(power, derivative) for power in powers.tolist()])
+    times = durations[:, None] * np.linspace(0, 1, count)
+    basis = factors * times[..., None] ** (powers - derivative)
+    values: Floats = basis @ coefficients[:, :, derivative:].transpose(0, 2, 1)
+    return values
+
+
 def lowest_height(pieces: Records) -> float:
     """Or 0, if they stay above the ground."""
-    powers = (pieces["duration"][:, None] * np.linspace(0, 1, 32))[..., None] ** np.arange(ORDER)
-    return float(np.einsum("psk,pk->ps", powers, pieces["coefficients"][:, 2]).min(initial=0.0))
+    heights = sample_pieces(pieces["duration"], pieces["coefficients"][:, 2:3], 0, 32)
+    return float(heights.min(initial=0.0))

@@ -9,7 +9,6 @@ from quadsim_ros.mission.demands import demands_of
 from quadsim_ros.mission.path import PathBuilder
 from quadsim_ros.mission.pieces import lowest_height
 from quadsim_ros.mission.steps import plan
-from quadsim_ros.physics.vectors import ZERO
 from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.mission import Land, Programme, SmoothPath, unrolled
 from quadsim_ros.specs.schema import Vector
@@ -19,12 +18,8 @@ from quadsim_ros.specs.vehicle import Vehicle
 _SHORT = 60.0  # s: no pack is worth working out for less
 
 
-def rehearse(programme: Programme, start: Vector) -> float:
-    """About how long it takes, in s; infinite if it never ends."""
-    return _planned(programme, start).time
-
-
-def _planned(programme: Programme, start: Vector) -> PathBuilder:
+def rehearse(programme: Programme, start: Vector) -> PathBuilder:
+    """The whole path. Its time is about how long the flight takes; infinite if it never ends."""
     path = PathBuilder(0.0, (*start, 0.0), start)
     for number, step in enumerate(unrolled(programme.steps), 1):
         first = len(path)
@@ -42,19 +37,14 @@ def _planned(programme: Programme, start: Vector) -> PathBuilder:
     return path
 
 
-def excesses_of(programme: Programme, vehicle: Vehicle, gravity: float) -> list[str]:
-    """What it asks beyond the vehicle or the controller, at the default settings."""
-    return list(_excesses(_planned(programme, ZERO), vehicle, gravity, Settings()))
-
-
 def notices_for(
     programme: Programme, vehicle: Vehicle, gravity: float, settings: Settings
 ) -> list[str]:
     notices = [f"{programme.name}: {notice}" for notice in programme.notices]
     charge = settings.simulator.initial.charge
-    path = _planned(programme, settings.simulator.initial.position)
+    path = rehearse(programme, settings.simulator.initial.position)
     if programme.steps:
-        excesses = _excesses(path, vehicle, gravity, settings)
+        excesses = excesses_of(path, vehicle, gravity, settings)
         notices += [f"{programme.name}: {excess}; it may go off track" for excess in excesses]
     duration = path.time
     if _SHORT < duration < math.inf and vehicle.power:
@@ -69,7 +59,7 @@ def notices_for(
     return notices
 
 
-def _excesses(
+def excesses_of(
     path: PathBuilder, vehicle: Vehicle, gravity: float, settings: Settings
 ) -> Iterator[str]:
     """What the path asks beyond the vehicle, or beyond the built-in controller if that flies."""

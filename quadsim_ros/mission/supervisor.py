@@ -9,7 +9,7 @@ from quadsim_ros.specs.vehicle import Vehicle
 
 # A limit is moved out of reach once it has raised its alarm.
 WATCH = layout(
-    always="?",  # with another's autopilot, arming is not ours to know
+    outside_autopilot="?",  # whose arming is not ours to know
     low_charge="f8",
     max_altitude="f8",
     max_range="f8",
@@ -38,7 +38,7 @@ def _is_lost(watch: Record, feedback: Record) -> bool:
 
 @kernel
 def raises_alarm(watch: Record, armed: bool, feedback: Record) -> bool:
-    if not (armed or watch["always"]):
+    if not (armed or watch["outside_autopilot"]):
         return False
     new_failure = watch["failed_rotors"] != watch["judged_rotors"]
     astray = _is_outside(watch, feedback) or _is_lost(watch, feedback)
@@ -50,7 +50,7 @@ class Supervisor:
         self, watch: Record, settings: MissionSettings, vehicle: Vehicle, gravity: float, ours: bool
     ) -> None:
         self._watch, self._vehicle, self._gravity = watch, vehicle, gravity
-        watch["always"], watch["low_charge"] = not ours, settings.low_charge
+        watch["outside_autopilot"], watch["low_charge"] = not ours, settings.low_charge
         watch["max_altitude"] = settings.fence.max_altitude or math.inf
         watch["max_range"] = settings.fence.max_range or math.inf
         watch["max_variance"] = settings.max_uncertainty**2 or math.inf

@@ -1,6 +1,5 @@
 """Checks timed polynomials, and puts a take-off before them and a landing after."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -9,7 +8,7 @@ from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.itinerary import Itinerary
 from quadsim_ros.mission.importers.places import lift
 from quadsim_ros.mission.importers.waypoints import suitable_speed
-from quadsim_ros.mission.pieces import ORDER
+from quadsim_ros.mission.pieces import sample_pieces
 from quadsim_ros.specs.mission import SPEEDS, Programme, Trajectory
 from quadsim_ros.specs.table import Table
 from quadsim_ros.specs.world import Origin
@@ -20,13 +19,7 @@ _FALL = 15.0  # m/s^2: real flights pass free fall for moments, with drag or ups
 
 
 def sample(step: Trajectory, derivative: int = 0, count: int = 9) -> Floats:
-    """Evenly from the start of each piece to its end: pieces x count x (x, y, z, yaw)."""
-    powers = np.arange(derivative, ORDER)
-    factors = np.array([math.perm(power, derivative) for power in powers.tolist()])
-    times = step.durations[:, None] * np.linspace(0, 1, count)
-    basis = factors * times[..., None] ** (powers - derivative)
-    values: Floats = basis @ step.coefficients[:, :, derivative:].transpose(0, 2, 1)
-    return values
+    return sample_pieces(step.durations, step.coefficients, derivative, count)
 
 
 def check_motion(
