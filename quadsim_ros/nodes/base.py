@@ -100,6 +100,11 @@ class StackNode(Node):
             self._outlets[topic] = self.create_publisher(message_type(topic), topic, qos)
         return self._outlets[topic]
 
+    def remove_outlet(self, topic: str) -> None:
+        """Take its publisher off the graph, if there is one."""
+        if topic in self._outlets:
+            self.destroy_publisher(self._outlets.pop(topic))
+
     def listen(
         self,
         topic: str,

@@ -184,12 +184,13 @@ class RecorderNode(StackNode):
         awaited = simulator["wait_for_autopilot"] or "controller" in self._settings
         if awaited and not late and not any(name in self._latest for name in MOTOR_TOPICS):
             return False
+        unawaited = {*late, *absent_topics(self._vehicle.sensors)}
         return all(map(self._is_linked, late)) and all(
             name in self._latest or (topic.cadence is Cadence.SENSED and self._awaits_later(name))
             for name, topic in self._topics.items()
             if topic.source in self._settings
             and topic.cadence is not Cadence.SPORADIC
-            and name not in (*late, *absent_topics(self._vehicle.sensors))
+            and name not in unawaited
         )
 
     def _late_topics(self) -> list[str]:

@@ -10,11 +10,10 @@ from sensor_msgs.msg import FluidPressure, Imu, MagneticField, NavSatFix, NavSat
 from std_msgs.msg import Header
 
 from quadsim_ros.kernel import NANOSECONDS, Record
-from quadsim_ros.nodes.base import StackNode, message_type, quality
+from quadsim_ros.nodes.base import StackNode
 from quadsim_ros.nodes.messages import BadMessageError, check_finite, set_xyz, set_xyzw, xyz
 from quadsim_ros.runtime.distribution import set_range_variance
 from quadsim_ros.runtime.frames import frame_name, imu_frame
-from quadsim_ros.runtime.topics import QUEUE_DEPTH
 from quadsim_ros.sensors.gnss import wander_of
 from quadsim_ros.sensors.magnetometer import MICROTESLA
 from quadsim_ros.specs import sensors as spec
@@ -55,12 +54,10 @@ class SensorTopics:
 
     def _advertise(self, absent: list[str]) -> None:
         """At every restart, since a new vehicle may have other sensors."""
-        qos = quality(reliable=True, latched=False, depth=QUEUE_DEPTH)
-        for topic in SENSOR_OF:
-            if topic in absent and topic in self._outlets:
-                self._node.destroy_publisher(self._outlets.pop(topic))
-            elif topic not in absent and topic not in self._outlets:
-                self._outlets[topic] = self._node.create_publisher(message_type(topic), topic, qos)
+        for topic in absent:
+            self._node.remove_outlet(topic)
+        topics = (topic for topic in (*SENSOR_OF, "sim/sensors") if topic not in absent)
+        self._outlets = {topic: self._node.outlet(topic) for topic in topics}
 
     def publish(self, time: int, samples: Record) -> None:
         sent = [topic for topic, sensor in SENSOR_OF.items() if samples[sensor]["fresh"]]

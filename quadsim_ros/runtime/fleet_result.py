@@ -8,16 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from quadsim_ros.events import ERROR, Event
-from quadsim_ros.runtime.result import Outcome, Result
-
-_WORST_FIRST: tuple[Outcome, ...] = (
-    "stalled",
-    "interrupted",
-    "crashed",
-    "failsafe",
-    "off_track",
-    "completed",
-)
+from quadsim_ros.runtime.result import WORST_FIRST, Result
 
 
 def closed(result: Result, events: Iterable[Event], wall_time: float, name: str | None) -> Result:
@@ -26,7 +17,7 @@ def closed(result: Result, events: Iterable[Event], wall_time: float, name: str 
     struck = any((event.kind, event.level) == ("collision", ERROR) for event in own)
     return replace(
         result,
-        outcome=min(result.outcome, "crashed" if struck else "completed", key=_WORST_FIRST.index),
+        outcome=min(result.outcome, "crashed" if struck else "completed", key=WORST_FIRST.index),
         events=own,
         name=name,
         wall_time=wall_time,
@@ -44,7 +35,7 @@ def combined(by_name: Mapping[str, Result]) -> Result:
     squares = [result.tracking_rms**2 for result in results if result.tracking_rms is not None]
     events = [named(name, event) for name, result in by_name.items() for event in result.events]
     return Result(
-        outcome=min((result.outcome for result in results), key=_WORST_FIRST.index),
+        outcome=min((result.outcome for result in results), key=WORST_FIRST.index),
         sim_time=longest.sim_time,
         wall_time=longest.wall_time,
         real_time_factor=longest.real_time_factor,

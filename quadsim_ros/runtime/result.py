@@ -12,6 +12,14 @@ from quadsim_ros.physics.plant import Plant
 Outcome: TypeAlias = Literal[
     "completed", "crashed", "failsafe", "off_track", "stalled", "interrupted"
 ]
+WORST_FIRST: tuple[Outcome, ...] = (
+    "stalled",
+    "interrupted",
+    "crashed",
+    "failsafe",
+    "off_track",
+    "completed",
+)
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,8 @@ def _overlap(one: Rotor, other: Rotor) -> float:
     """In m, in the plane between the two discs."""
     axis = one.direction + math.copysign(1, one.direction @ other.direction) * other.direction
     axis /= np.linalg.norm(axis)
-    offset, touching = (
-        np.subtract(other.position, one.position),
-        (one.diameter + other.diameter) / 2,
-    )
+    offset = np.subtract(other.position, one.position)
+    touching = (one.diameter + other.diameter) / 2
     above = offset @ axis
     beside = float(np.linalg.norm(offset - above * axis))
     # A coaxial pair, or discs at two heights, are meant to overlap as seen from above.

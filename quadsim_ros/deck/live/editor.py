@@ -67,9 +67,10 @@ class EditorPanel:
         if problem := capability.problem():
             self._refuse(problem)
             return None
-        warnings = [(WARNING, text) for text in [overlap_warning(vehicle)] if text]
-        figures = readouts.remark(_figures(vehicle, capability))
-        self._verdict.content = figures + readouts.alerts(warnings)
+        verdict = readouts.remark(_figures(vehicle, capability))
+        if overlap := overlap_warning(vehicle):
+            verdict += readouts.alerts([(WARNING, overlap)])
+        self._verdict.content = verdict
         return vehicle
 
     def _choose(self, remote: Remote, name: str) -> None:

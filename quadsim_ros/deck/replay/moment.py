@@ -13,9 +13,9 @@ from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.deck.take import SAME_INSTANT, Track, row_at
 from quadsim_ros.events import ERROR
+from quadsim_ros.runtime.result import WORST_FIRST
 
 _Value = TypeVar("_Value")
-_FAILURES = ("crashed", "failsafe", "off_track")  # the worst first
 
 
 def state_at(replayed: Replayed, track: Track, time: float) -> CraftState:
@@ -58,9 +58,9 @@ def _follow_events(state: CraftState) -> None:
             failures.add("failsafe")
         elif event.kind == "off_track" and is_ours:
             failures.add("off_track")
-    if any(event.kind == "failsafe" for event in state.events):
+    if "failsafe" in failures:
         state.commander = "supervisor"
-    state.outcome = next((each for each in _FAILURES if each in failures), "")
+    state.outcome = next((each for each in WORST_FIRST if each in failures), "")
 
 
 def _rotors(replayed: Replayed, stamp: float) -> tuple[RotorReading, ...]:
