@@ -87,6 +87,7 @@ def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> in
             print(f"[{name}] {notice}", file=sys.stderr)
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     log = get_logger(name).warning
+    nodes: list[Any] = []
     try:
         # The starter of a stack has read the same files, and given their notices.
         with notices_to(ignore if board else log):
@@ -96,12 +97,13 @@ def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> in
             status: int = nodes[0].run(stop, nodes[1:])
         if status == 0:  # its work is done
             _limit_closing(name, board is not None)
-        for node in nodes:
-            node.destroy_node()
     except (InputError, OSError) as error:
         print(f"[{name}] {error}", file=sys.stderr)
         status = EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED
     finally:
         stop.ignore_further()
+        # After an error too: a DDS thread that is cut off can keep a lock in shared memory.
+        for node in nodes:
+            node.destroy_node()
         rclpy.try_shutdown()
     return status

@@ -2,6 +2,7 @@ import json
 import re
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import psutil
 import pytest
@@ -124,10 +125,19 @@ def test_a_recorder_that_stops_near_the_end_is_not_passed_over(sandbox):
     assert read_bag(sandbox.folder / "bag")["/odom"]
 
 
+def shared_memory_locks(process):
+    """Fast DDS removes these as it closes."""
+    return [Path(file.path) for file in process.open_files() if file.path.endswith("_el")]
+
+
 def test_a_full_disk_ends_the_flight_with_one_message_and_what_was_written(sandbox):
     stack = sandbox.fly("--speed", "max", "--record", "bag")
-    stack.node("recorder").rlimit(psutil.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+    recorder = stack.node("recorder")
+    wait_until(lambda: shared_memory_locks(recorder))
+    locks = shared_memory_locks(recorder)
+    recorder.rlimit(psutil.RLIMIT_FSIZE, (1_000_000, 1_000_000))
     flown = stack.summary(1)["sim_time"]
+    assert not any(lock.exists() for lock in locks)  # it closed DDS, or the simulator could hang
     assert stack.output.count("cannot write to bag/bag_0.mcap: File too large") == 1
     assert "Traceback" not in stack.output and not sandbox.survivors()
     recording = reader.read_bag(sandbox.folder / "bag")
