@@ -11,6 +11,7 @@ pytest.importorskip("rclpy")
 from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, stamp_of
 from rosbags.rosbag2 import Reader
+from std_srvs.srv import SetBool
 
 from quadsim_ros import fly
 
@@ -40,10 +41,10 @@ def wait_for_bag(folder, size):
     wait_until(lambda: any(f.stat().st_size > size for f in folder.glob("*.mcap")), "the bag")
 
 
-def restart(sandbox, program, name, **parameters):
+def restart(sandbox, program, name, *rules, **parameters):
     program.process.kill()
     program.process.wait()
-    return sandbox.node(name, **parameters)
+    return sandbox.node(name, *rules, **parameters)
 
 
 def test_stopped_nodes_are_named_and_then_fly_on_as_if_nothing_had_happened(sandbox, probe):
@@ -120,12 +121,14 @@ def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed
     sandbox.node("controller"), sandbox.node("mission", mission="hover")
     recorder = sandbox.node("recorder", directory="bag")
     simulator.wait_for_text("liftoff")
-    second = restart(
-        sandbox, simulator, "simulator", real_time_factor=0, duration=5, summary="s.json"
-    )
+    # Paused, because this short flight could end before DDS has shown it to the recorder.
+    flight = {"start_paused": True, "real_time_factor": 0, "duration": 5, "summary": "s.json"}
+    # The killed simulator's sim/pause looks ready until its DDS lease ends, and would lose a call.
+    second = restart(sandbox, simulator, "simulator", "-r", "sim/pause:=second/pause", **flight)
     assert recorder.status == 2 and "a new simulator has started" in recorder.output
     with Reader(sandbox.folder / "bag") as bag:
         assert bag.topics["/odom"].msgcount > 0
+    assert probe.call(SetBool, "second/pause", data=False).success
     assert second.status == 0
     summary = json.loads((sandbox.folder / "s.json").read_text())
     assert summary["trace_sha256"] == fly("hover", duration=5).trace_sha256
