@@ -113,8 +113,8 @@ class Probe:
     def trigger(self, service):
         return self.call(Trigger, service)
 
-    def pause(self, paused=True):
-        assert self.call(SetBool, "sim/pause", data=paused).success
+    def pause(self, paused=True, service="sim/pause"):
+        assert self.call(SetBool, service, data=paused).success
 
     def set_parameter(self, name, value, node="simulator"):
         parameter = Parameter(name, value=value).to_parameter_msg()

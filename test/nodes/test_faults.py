@@ -11,7 +11,6 @@ pytest.importorskip("rclpy")
 from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, stamp_of
 from rosbags.rosbag2 import Reader
-from std_srvs.srv import SetBool
 
 from quadsim_ros import fly
 
@@ -128,7 +127,7 @@ def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed
     assert recorder.status == 2 and "a new simulator has started" in recorder.output
     with Reader(sandbox.folder / "bag") as bag:
         assert bag.topics["/odom"].msgcount > 0
-    assert probe.call(SetBool, "second/pause", data=False).success
+    probe.pause(False, "second/pause")
     assert second.status == 0
     summary = json.loads((sandbox.folder / "s.json").read_text())
     assert summary["trace_sha256"] == fly("hover", duration=5).trace_sha256

@@ -96,8 +96,11 @@ def test_a_users_file_holds_under_a_namespace_and_arguments_beat_it(sandbox, pro
           ros__parameters: {use_sim_time: true, max_tilt_deg: 20, rate: 30}
         """,
     )
-    stack = sandbox.fly("--namespace", "lab/uav", "--params", file, "--duration", 2, "--seed", 7)
+    # Paused, because this short flight could end before DDS has shown it to the probe.
+    options = ("--duration", 2, "--seed", 7, "--set", "simulator.start_paused=true")
+    stack = sandbox.fly("--namespace", "lab/uav", "--params", file, *options)
     settings = probe.latched_json("/lab/uav/sim/settings")
+    probe.pause(False, "/lab/uav/sim/pause")
     assert (settings["seed"], settings["controller"]["max_tilt_deg"]) == (7, 20)
     summary = stack.summary()
     assert summary["sim_time"] == 2

@@ -36,6 +36,9 @@ def test_topics_of_any_qos_and_parameters_are_recorded_at_the_tick_of_their_send
     topics = "recorder.topics=debug/* /map_name mixed debgu/error"
     options = ("--set", topics, "--set", "recorder.nodes=[planner, /planner]")
     stack = sandbox.fly(*BY_HAND, "--namespace", "uav", "--record", "bag", *options)
+    # Discovery can outlast the recorder's wait for a node. Its client goes once it has the values.
+    probe.until(lambda: user.count_clients("/uav/planner/get_parameters"))
+    probe.until(lambda: not user.count_clients("/uav/planner/get_parameters"))
     pilot = Autopilot(probe, topic="uav/command/motors", odometry="uav/odom")
     pilot.tick([0] * 4)  # the start waits for the recorder
     late = user.create_publisher(PointStamped, "debug/late", BEST_EFFORT)
