@@ -20,6 +20,10 @@ PATIENCE = float(os.environ.get("QUADSIM_TEST_PATIENCE", 120))
 # For a flight whose tick does not matter to the test: a tick over ROS costs 1 to 2 ms.
 LONG_TICK = 0.01
 LONG_TICKS = ("--set", f"simulator.tick={LONG_TICK}")
+# Python missions whose process does not close, as when the middleware hangs.
+_ENDLESS_THREAD = "import threading; threading.Thread(target=threading.Event().wait).start()"
+STAYS = f"{_ENDLESS_THREAD}\ndef step(robot): print('stepped', flush=True)"
+FAILS_AND_STAYS = f"import sys\n{STAYS}\nassert 'rclpy' not in sys.modules, 'fails in its node'"
 # Domains 1 to 89 keep clear of the user's default and of Linux's ephemeral ports.
 _DOMAINS = (1 + number % 89 for number in itertools.count(os.getpid()))
 

@@ -91,12 +91,13 @@ class LaunchedStack:
         self._alive -= 1
         if event.returncode == ENDED_BY_ALARM:
             get_logger("quadsim").warning(f"node {member.name} {SLOW_TO_CLOSE}")
-        if member.essential and self._has_completed and event.returncode == -signal.SIGKILL:
+        status = self._board.status_of(event.pid, event.returncode)
+        if member.essential and self._has_completed and status == -signal.SIGKILL:
             self._fail(context, f"node {member.name} did not stop, so it was ended by force")
-        elif member.essential and self._has_completed and event.returncode == EXIT_FAILED:
+        elif member.essential and self._has_completed and status == EXIT_FAILED:
             self._fail(context, f"node {member.name} did not end cleanly")  # as on a full disk
         elif member.essential and self.is_running and not context.is_shutdown:
-            self._end(context, self._board.verdict(member.name, event.returncode)[1])
+            self._end(context, self._board.verdict(member.name, status)[1])
         return [] if self._alive or context.is_shutdown else list(self._on_exit)
 
     def _end(self, context: Any, problem: str) -> None:

@@ -53,11 +53,16 @@ def _log_folder_problem() -> str:
     return "" if os.access(folder, os.W_OK | os.X_OK) else f"{folder} cannot be written"
 
 
-def _limit_closing(name: str, has_starter: bool) -> None:
+def _limit_closing(name: str, status: int, board: Noticeboard | None) -> None:
     """The middleware may hang as it closes, even with the interpreter's lock: hence an alarm."""
+    if board and status:
+        try:
+            board.post_failure(status)
+        except OSError:
+            return  # an alarm would pass for a clean end
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(CLOSING_PATIENCE)
-    if not has_starter:  # which would see the alarm in the status, and say so
+    if not board:  # a starter would see the alarm in the status, and say so
         message = f"[{name}] {SLOW_TO_CLOSE}\n".encode()
         last_word = threading.Timer(CLOSING_PATIENCE - 0.2, os.write, (2, message))
         last_word.daemon = True
@@ -95,11 +100,11 @@ def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> in
         stop.defer()
         with notices_to(ignore if name == "recorder" else log):  # it would repeat them
             status: int = nodes[0].run(stop, nodes[1:])
-        if status == 0:  # its work is done
-            _limit_closing(name, board is not None)
+        _limit_closing(name, status, board)
     except (InputError, OSError) as error:
         print(f"[{name}] {error}", file=sys.stderr)
         status = EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED
+        _limit_closing(name, status, board)
     finally:
         stop.ignore_further()
         # After an error too: a DDS thread that is cut off can keep a lock in shared memory.

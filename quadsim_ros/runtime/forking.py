@@ -54,8 +54,10 @@ class Fork:
     def poll(self) -> int | None:
         return self._reap(os.WNOHANG)
 
-    def wait(self) -> int | None:
-        return self._reap(0)
+    def wait(self) -> int:
+        status = self._reap(0)
+        assert status is not None
+        return status
 
     def send_signal(self, number: int) -> None:
         if self.poll() is None:

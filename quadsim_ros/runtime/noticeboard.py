@@ -18,11 +18,10 @@ from quadsim_ros.specs.new_file import naming
 from quadsim_ros.startup import python_path
 
 _FOLDER_VARIABLE, _STARTER_VARIABLE = "QUADSIM_STACK_FOLDER", "QUADSIM_STACK_STARTER"
-# A node that has finished its work sets an alarm, in case the middleware hangs as it closes.
+# A node that is ending sets an alarm, in case the middleware hangs as it closes.
 CLOSING_PATIENCE = 4  # s; under the 5 s after which `ros2 launch` escalates
 ENDED_BY_ALARM = -getattr(signal, "SIGALRM", 14)
-CLEAN_ENDS = (0, ENDED_BY_ALARM)
-SLOW_TO_CLOSE = f"did its work but did not close in {CLOSING_PATIENCE} s, so it was ended by force"
+SLOW_TO_CLOSE = f"did not close in {CLOSING_PATIENCE} s, so it was ended by force"
 
 
 @dataclass(frozen=True)
@@ -75,13 +74,23 @@ class Noticeboard:
             return None
         return content
 
+    def post_failure(self, status: int) -> None:
+        """Called by a node before it sets its alarm, which would hide this status."""
+        self.post(f"failure-{os.getpid()}", {"status": status})
+
+    def status_of(self, pid: int, returncode: int) -> int:
+        """The status that a process would have ended with, but for its alarm."""
+        if returncode != ENDED_BY_ALARM:
+            return returncode
+        return int(failure["status"]) if (failure := self.read(f"failure-{pid}")) else 0
+
     def verdict(self, first_to_end: str, status: int) -> tuple[int, str]:
         """The stack's exit status, and what went wrong, when one process has ended by itself."""
         summary = self.read("summary")
         if first_to_end == "simulator" and summary and summary["outcome"] != "interrupted":
             if summary["outcome"] != "completed":
                 return EXIT_FAILED, f"the flight ended as {summary['outcome']}"
-            if status in CLEAN_ENDS:
+            if status == 0:
                 return 0, ""
             if status == EXIT_FAILED:  # as when the summary cannot be written
                 return status, "the flight was completed, but node simulator did not end cleanly"

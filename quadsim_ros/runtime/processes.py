@@ -14,7 +14,7 @@ import yaml
 
 from quadsim_ros.runtime.forking import Fork, can_fork
 from quadsim_ros.runtime.heartbeat import Vigil
-from quadsim_ros.runtime.noticeboard import CLEAN_ENDS, ENDED_BY_ALARM, SLOW_TO_CLOSE, Noticeboard
+from quadsim_ros.runtime.noticeboard import ENDED_BY_ALARM, SLOW_TO_CLOSE, Noticeboard
 from quadsim_ros.runtime.signals import EXIT_FAILED
 from quadsim_ros.runtime.wiring import Member, Stack
 from quadsim_ros.specs.new_file import naming
@@ -92,7 +92,7 @@ class Processes:
         """The stack's exit status and what went wrong, once it is time to stop."""
         for name, child in self._children.items():
             if (status := child.poll()) is not None and name in self._essential:
-                return self._board.verdict(name, status)
+                return self._board.verdict(name, self._board.status_of(child.pid, status))
         for warning in self._vigil.look():
             self._show(f"quadsim: {warning}")
         return (EXIT_FAILED, self._vigil.problem) if self._vigil.problem else None
@@ -128,10 +128,11 @@ class Processes:
                 self._show(f"quadsim: node {name} {SLOW_TO_CLOSE}")
             assert child.stdout is not None
             child.stdout.close()
+        statuses = {name: self._board.status_of(child.pid, child.wait()) for name, child in running}
         return [
-            f"node {name} did not end cleanly (status {child.returncode})"
-            for name, child in running
-            if name in self._essential and child.returncode not in (*CLEAN_ENDS, -signal.SIGTERM)
+            f"node {name} did not end cleanly (status {status})"
+            for name, status in statuses.items()
+            if name in self._essential and status not in (0, -signal.SIGTERM)
         ]
 
     def _end(self, children: dict[str, Child]) -> None:

@@ -3,7 +3,7 @@ import signal
 
 import psutil
 import pytest
-from harness import LONG_TICKS, wait_until
+from harness import FAILS_AND_STAYS, LONG_TICKS, STAYS, wait_until
 
 pytest.importorskip("rclpy")
 
@@ -95,9 +95,14 @@ def test_a_starter_with_a_thread_starts_its_nodes_afresh(sandbox):
     assert stack.summary()["outcome"] == "completed"
 
 
+def test_a_failed_node_that_does_not_close_is_ended_by_force_with_its_own_status(sandbox, write):
+    stack = sandbox.fly(write("stays.py", FAILS_AND_STAYS))
+    assert stack.status == 2 and "fails in its node" in stack.output, stack.output
+    assert "node mission did not close in 4 s" in stack.output and not sandbox.survivors()
+
+
 def test_a_node_started_by_hand_says_that_it_is_ended_by_force(sandbox, write):
-    thread = "import threading; threading.Thread(target=threading.Event().wait).start()"
-    write("stays.py", f"{thread}\ndef step(robot): print('stepped', flush=True)")
+    write("stays.py", STAYS)
     sandbox.node("simulator", autopilot="external")
     mission = sandbox.node("mission", mission="stays.py")
     mission.wait_for_text("stepped")

@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import wait_until
+from harness import FAILS_AND_STAYS, STAYS, wait_until
 
 pytest.importorskip("launch_ros")
 pytestmark = pytest.mark.skipif(
@@ -243,7 +243,13 @@ def test_ctrl_c_while_python_starts_in_the_nodes_is_quiet(launch, sandbox):
 
 
 def test_a_node_that_does_not_close_is_said_to_be_ended_by_force(launch, write):
-    thread = "import threading; threading.Thread(target=threading.Event().wait).start()"
-    write("stays.py", f"{thread}\ndef step(robot): pass")
+    write("stays.py", STAYS)
     program = launch("Stack(mission='stays.py', duration=0.1)")
-    assert program.status == 0 and "node mission did its work" in program.output, program.output
+    assert program.status == 0 and "node mission did not close" in program.output, program.output
+
+
+def test_a_failed_node_that_does_not_close_still_fails_the_launch(launch, write):
+    write("stays.py", FAILS_AND_STAYS)
+    program = launch("Stack(mission='stays.py')")
+    assert program.status == 1 and "node mission refused to start" in program.output, program.output
+    assert "node mission did not close" in program.output

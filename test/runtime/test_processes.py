@@ -42,7 +42,7 @@ def test_every_node_that_is_killed_is_named(shown_for, monkeypatch):
 
 def test_a_node_that_its_own_alarm_ends_is_named(shown_for):
     (text,) = shown_for("signal.signal(signal.SIGTERM, lambda *_: os.kill(0, signal.SIGALRM))")
-    assert "node simulator did its work" in text and "ended by force" in text
+    assert "node simulator did not close" in text and "ended by force" in text
 
 
 def test_a_node_that_stops_when_asked_gets_no_word_and_a_stray_byte_is_spelt_out(shown_for):
