@@ -13,7 +13,7 @@ import psutil
 from benchmarks import peers
 from benchmarks.peers.circle import RATE, START, Circling, timer
 from quadsim_ros import Batch, load_vehicle
-from quadsim_ros.runtime.batch.threads import usable_cores
+from quadsim_ros.simulation.threads import usable_cores
 
 # Vehicles, and the seconds from one setpoint and reading of the positions to the next.
 CASES = [(1, 0.02), (1, 1.0), (1024, 0.02), (1024, 1.0)]

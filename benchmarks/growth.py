@@ -15,12 +15,12 @@ from quadsim_ros import fly, load_vehicle
 from quadsim_ros.analysis.fitting.comparison import compare
 from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.free_flight import find_free_flight
+from quadsim_ros.mission.feasibility import rehearse
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.mission.rehearsal import rehearse
 from quadsim_ros.physics.plant import Plant, Start
-from quadsim_ros.runtime.fleet import plan_fleet
-from quadsim_ros.runtime.request import Request
 from quadsim_ros.sensors.camera.renderer import Renderer
+from quadsim_ros.simulation.setup.fleet import plan_fleet
+from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.world import load_world
 
 Work = Callable[[], object]

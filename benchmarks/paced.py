@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import psutil
 
-from quadsim_ros.analysis.bags.cdr import leading_stamp
+from quadsim_ros.bags.cdr import leading_stamp
 
 DURATION = 62
 

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.running import fly_command
-from quadsim_ros.analysis.bags.cdr import leading_stamp
-from quadsim_ros.analysis.bags.channel import Channel, Handler
-from quadsim_ros.analysis.bags.storage import Bag
-from quadsim_ros.analysis.bags.writer import BagWriter
-from quadsim_ros.runtime.topics import TOPICS, Cadence
+from quadsim_ros.bags.cdr import leading_stamp
+from quadsim_ros.bags.channel import Channel, Handler
+from quadsim_ros.bags.storage import Bag
+from quadsim_ros.bags.writer import BagWriter
+from quadsim_ros.stack.topics import TOPICS, Cadence
 
 HOUR, LAP = 3600 * 10**9, 30 * 10**9
 

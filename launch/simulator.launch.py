@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from quadsim_ros.nodes.launching import launch_description
+from quadsim_ros.nodes.support.launching import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:

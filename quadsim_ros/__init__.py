@@ -7,19 +7,19 @@ TYPE_CHECKING = False  # not from typing: see startup.py
 if TYPE_CHECKING:
     from typing import Any
 
+    from quadsim_ros.api.batch import Batch as Batch
+    from quadsim_ros.api.batch import BatchPower as BatchPower
+    from quadsim_ros.api.flight import fly as fly
+    from quadsim_ros.api.simulator import PowerState as PowerState
+    from quadsim_ros.api.simulator import Simulator as Simulator
+    from quadsim_ros.api.simulator import State as State
+    from quadsim_ros.api.simulator import Wrench as Wrench
+    from quadsim_ros.errors import InputError as InputError
     from quadsim_ros.events import Event as Event
-    from quadsim_ros.runtime.api import fly as fly
-    from quadsim_ros.runtime.batch.batch import Batch as Batch
-    from quadsim_ros.runtime.batch.batch import BatchPower as BatchPower
-    from quadsim_ros.runtime.measurements import Fix as Fix
-    from quadsim_ros.runtime.measurements import Measurements as Measurements
-    from quadsim_ros.runtime.result import Result as Result
-    from quadsim_ros.runtime.result import Trace as Trace
-    from quadsim_ros.runtime.simulator import PowerState as PowerState
-    from quadsim_ros.runtime.simulator import Simulator as Simulator
-    from quadsim_ros.runtime.simulator import State as State
-    from quadsim_ros.runtime.simulator import Wrench as Wrench
-    from quadsim_ros.specs.errors import InputError as InputError
+    from quadsim_ros.sensors.measurements import Fix as Fix
+    from quadsim_ros.sensors.measurements import Measurements as Measurements
+    from quadsim_ros.simulation.result import Result as Result
+    from quadsim_ros.simulation.result import Trace as Trace
     from quadsim_ros.specs.vehicle import Vehicle as Vehicle
     from quadsim_ros.specs.vehicle import load_vehicle as load_vehicle
     from quadsim_ros.specs.world import World as World
@@ -28,18 +28,18 @@ if TYPE_CHECKING:
 # Imported on first use, so that a program can set its signal handlers before the slow imports.
 _HOMES = {
     "Event": "events",
-    "fly": "runtime.api",
-    "Batch": "runtime.batch.batch",
-    "BatchPower": "runtime.batch.batch",
-    "Fix": "runtime.measurements",
-    "Measurements": "runtime.measurements",
-    "Result": "runtime.result",
-    "Trace": "runtime.result",
-    "PowerState": "runtime.simulator",
-    "Simulator": "runtime.simulator",
-    "State": "runtime.simulator",
-    "Wrench": "runtime.simulator",
-    "InputError": "specs.errors",
+    "fly": "api.flight",
+    "Batch": "api.batch",
+    "BatchPower": "api.batch",
+    "Fix": "sensors.measurements",
+    "Measurements": "sensors.measurements",
+    "Result": "simulation.result",
+    "Trace": "simulation.result",
+    "PowerState": "api.simulator",
+    "Simulator": "api.simulator",
+    "State": "api.simulator",
+    "Wrench": "api.simulator",
+    "InputError": "errors",
     "Vehicle": "specs.vehicle",
     "load_vehicle": "specs.vehicle",
     "World": "specs.world",

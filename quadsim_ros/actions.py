@@ -13,8 +13,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import Parameter
 from launch_ros.utilities import evaluate_parameters, normalize_parameters
 
-from quadsim_ros.nodes.launching import LAUNCH_ARGUMENTS, start_stack
-from quadsim_ros.specs.errors import suggest
+from quadsim_ros.errors import suggest
+from quadsim_ros.nodes.support.launching import LAUNCH_ARGUMENTS, start_stack
 
 ARGUMENTS = (*LAUNCH_ARGUMENTS, "simulator_only")
 _CHILDREN = List[Entity]  # noqa: UP006  launch does not recognise list[Entity]

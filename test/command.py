@@ -7,7 +7,7 @@ import signal
 from dataclasses import dataclass
 
 from quadsim_ros.cli.main import main
-from quadsim_ros.runtime.signals import STOP_SIGNALS
+from quadsim_ros.stack.signals import STOP_SIGNALS
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import browser
 import pytest
 from harness import ROOT, Sandbox
 
-from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.distribution import localhost_setting
 from quadsim_ros.sensors.camera.compilation import Compilation
+from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.stack.distribution import localhost_setting
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.update([localhost_setting().split("=")])  # Humble has another variable

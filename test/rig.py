@@ -5,13 +5,13 @@ from scipy.spatial.transform import Rotation
 
 from quadsim_ros.control.controller import Controller
 from quadsim_ros.control.ground import LANDED
+from quadsim_ros.formats.document import wrap
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
-from quadsim_ros.runtime.preflight import preflight
-from quadsim_ros.runtime.scorecard import Scorecard
 from quadsim_ros.sensors.readings import TruthReader
 from quadsim_ros.sensors.truth import FEEDBACK
-from quadsim_ros.specs.document import wrap
+from quadsim_ros.simulation.score import Scorecard
+from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.specs.parameters import resolve_settings
 
 TICK = 4_000_000

@@ -14,9 +14,9 @@ from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.stand_file import read_stand
 from quadsim_ros.analysis.sweeps.job import plan_flight
 from quadsim_ros.analysis.sweeps.sweep import load_sweep
+from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.runtime.request import Request
-from quadsim_ros.specs.document import Entry, wrap
+from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.parameters import resolve_settings
 from quadsim_ros.specs.world import load_world

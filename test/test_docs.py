@@ -8,8 +8,8 @@ from harness import ROOT
 from quadsim_ros import fly
 from quadsim_ros.analysis.sweeps.flying import measure
 from quadsim_ros.analysis.sweeps.job import prepare_job
-from quadsim_ros.runtime.fleet import plan_fleet
-from quadsim_ros.runtime.request import Request
+from quadsim_ros.simulation.setup.fleet import plan_fleet
+from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.parameters import argument_layers
 

@@ -17,7 +17,7 @@ from quadsim_ros.cli import fly as fly_command
 from quadsim_ros.cli import fly_over_ros, verify
 from quadsim_ros.cli.fly_direct import fly_direct
 from quadsim_ros.cli.main import command_line
-from quadsim_ros.runtime.fleet_wiring import wire_request
+from quadsim_ros.stack.fleet_wiring import wire_request
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

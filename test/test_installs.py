@@ -15,8 +15,8 @@ import pytest
 from harness import ROOT
 
 from quadsim_ros import fly
+from quadsim_ros.extras import REQUIREMENTS, pip_command
 from quadsim_ros.kernel import OLDEST_NUMBA
-from quadsim_ros.specs.extras import REQUIREMENTS, pip_command
 
 # What each library beyond apt's is imported as, with those that it brings.
 OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from harness import ROOT
 
-from quadsim_ros import kernel_cache
+from quadsim_ros.kernel import cache as kernel_cache
 
 # A cached entry whose callee, and the constant that it uses, live in two other files.
 SOURCES = {
@@ -69,7 +69,7 @@ def test_an_edited_kernel_is_never_served_from_the_cache(sandbox, package):
     assert result_and_whether_cached() == (35, False)
     assert not list(package.rglob("*.nbi"))
 
-    sandbox.environment["XDG_CACHE_HOME"] = str(package / "kernel.py")  # cannot be written
+    sandbox.environment["XDG_CACHE_HOME"] = str(package / "events.py")  # cannot be written
     assert result_and_whether_cached() == (35, False)
     assert not list(package.rglob("*.nbi"))
 
@@ -126,7 +126,8 @@ def test_a_full_disk_costs_only_the_cache_and_is_named(sandbox, package):
 
 
 SHARING = """
-from quadsim_ros import compile_worker, kernel_cache
+from quadsim_ros.kernel import worker as compile_worker
+from quadsim_ros.kernel import cache as kernel_cache
 assert kernel_cache.cache_folder() is None
 kernel_cache.use_temporary_cache()
 assert compile_worker.start_worker("quadsim_ros.job").wait() == 0

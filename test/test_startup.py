@@ -80,7 +80,7 @@ def test_a_worker_gets_the_parents_package_but_not_its_working_folder(sandbox, t
     program = (
         "import sys; here = sys.path.pop(0)\n"
         "import numpy, hashlib, importlib.metadata, subprocess\n"
-        "sys.path.insert(0, here); from quadsim_ros.compile_worker import start_worker\n"
+        "sys.path.insert(0, here); from quadsim_ros.kernel.worker import start_worker\n"
         "sys.exit(start_worker('quadsim_ros.job').wait())"
     )
     parent = sandbox.python("-c", program)

@@ -19,7 +19,7 @@ WHEELS = {"kilted": ("ros", ".venv"), "jazzy": ("ros-jazzy", ".venv-jazzy")}
 SOURCED = ("", ".venv-sourced")
 # Where `-c` and `-m` run, since they import from the working folder, which may hold user files.
 TOOLS = ROOT / "tools"
-PINS = (ROOT / "setup.py", ROOT / "quadsim_ros" / "specs" / "extras.py")
+PINS = (ROOT / "setup.py", ROOT / "quadsim_ros" / "extras.py")
 
 
 def say(message: str) -> None:

@@ -19,8 +19,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from quadsim_ros.specs.errors import InputError, install_hint
-from quadsim_ros.specs.new_file import write_file
+from quadsim_ros.errors import InputError, install_hint
+from quadsim_ros.formats.new_file import write_file
 
 Tone: TypeAlias = Literal["plain", "good", "warning", "bad"]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from quadsim_ros.physics.quaternions import wrapped
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
+from quadsim_ros.maths.quaternions import wrapped
 from quadsim_ros.specs.rotor import Rotor
 from quadsim_ros.specs.vehicle import Vehicle
 

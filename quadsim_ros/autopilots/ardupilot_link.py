@@ -7,7 +7,7 @@ import socket
 from quadsim_ros.autopilots.ardupilot_packets import Servos, read_servos, write_state
 from quadsim_ros.autopilots.ardupilot_setup import outputs_of, port_of
 from quadsim_ros.autopilots.link import BadPacketError, Instant, Link, Listeners, bind
-from quadsim_ros.physics.vectors import ZERO
+from quadsim_ros.maths.vectors import ZERO
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from quadsim_ros.autopilots.frames import attitude_wxyz, to_frd, to_ned
 from quadsim_ros.autopilots.link import BadPacketError, Instant
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.physics.vectors import clamp
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import clamp
 
 # By the magic number that leads it: then frame rate, frame count, and the pulses in µs.
 _LAYOUTS = {18458: struct.Struct("<HHI16H"), 29569: struct.Struct("<HHI32H")}

@@ -1,7 +1,7 @@
 """ArduCopter's frames, the tick that it needs, and how to start it."""
 
 from quadsim_ros.autopilots.airframes import Airframe, Motor, match_airframe
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin
 

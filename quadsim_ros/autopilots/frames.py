@@ -2,8 +2,8 @@
 
 import math
 
-from quadsim_ros.physics.quaternions import Quaternion
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.maths.quaternions import Quaternion
 
 _ROOT_HALF = math.sqrt(0.5)
 

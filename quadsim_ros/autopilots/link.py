@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from quadsim_ros.physics.quaternions import Quaternion
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.maths.quaternions import Quaternion
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin

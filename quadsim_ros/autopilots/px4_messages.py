@@ -10,11 +10,11 @@ from pymavlink.dialects.v20 import common as mavlink
 
 from quadsim_ros.autopilots.frames import attitude_wxyz, to_frd, to_ned
 from quadsim_ros.autopilots.link import BadPacketError, Instant
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.physics.vectors import add, clamp, scale, subtract
-from quadsim_ros.sensors.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
+from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
+from quadsim_ros.maths.vectors import add, clamp, scale, subtract
 from quadsim_ros.sensors.gnss import wander_of
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, Sensors
 from quadsim_ros.specs.world import Origin
 

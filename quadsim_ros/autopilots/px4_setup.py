@@ -7,8 +7,8 @@ import numpy as np
 
 from quadsim_ros.autopilots.airframes import Airframe, match_airframe
 from quadsim_ros.autopilots.frames import to_frd
-from quadsim_ros.physics.vectors import UP, clamp, vector
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
+from quadsim_ros.maths.vectors import UP, clamp, vector
 from quadsim_ros.specs.sensors import Gnss
 from quadsim_ros.specs.vehicle import Vehicle
 

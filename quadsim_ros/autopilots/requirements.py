@@ -6,7 +6,7 @@ from dataclasses import replace
 from quadsim_ros.autopilots import ardupilot_setup, px4_setup
 from quadsim_ros.autopilots.betaflight.limits import check_timing
 from quadsim_ros.autopilots.betaflight.mixers import mixer_for
-from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.specs.settings import SimulatorSettings, whole_periods
 from quadsim_ros.specs.vehicle import Vehicle
 

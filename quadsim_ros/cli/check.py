@@ -7,24 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
+from quadsim_ros.analysis.rotor_loss import describe_rotor_loss
 from quadsim_ros.control.capability import Capability
+from quadsim_ros.errors import InputError, install_hint
+from quadsim_ros.formats.notices import collected_notices, ignore, notices_to
+from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import numba_version
+from quadsim_ros.mission.feasibility import excesses_of, rehearse
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.mission.rehearsal import excesses_of, rehearse
-from quadsim_ros.runtime.fleet import grouped, plan_fleet
-from quadsim_ros.runtime.preflight import preflight
-from quadsim_ros.runtime.request import Request
-from quadsim_ros.runtime.rotor_loss import describe_rotor_loss
-from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.simulation.setup.fleet import grouped, plan_fleet
+from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.joystick import load_joystick
-from quadsim_ros.specs.notices import collected_notices, ignore, notices_to
 from quadsim_ros.specs.parameter_file import namespaces_in, sets_nothing
 from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.settings import RESERVE, Settings
-from quadsim_ros.specs.snapshot import expand_home
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import load_world
+from quadsim_ros.stack.signals import StopRequest
 
 Rows = Iterator[tuple[str, str]]
 

@@ -11,8 +11,8 @@ from rich.progress import track
 from rich.table import Column, Table
 from rich.text import Text
 
-from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.vehicle import load_vehicle
+from quadsim_ros.stack.signals import StopRequest
 
 _HEADINGS = ("force xy\n(N)", "force z\n(N)", "0.5 s, rates\nheld (m)", "0.5 s, whole\nbody (m)")
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from quadsim_ros.cli.display import progress_bar, say
-from quadsim_ros.runtime.outputs import check_new_path
-from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.specs.errors import InputError, suggest
-from quadsim_ros.specs.new_file import new_folder
-from quadsim_ros.specs.snapshot import expand_home
+from quadsim_ros.errors import InputError, suggest
+from quadsim_ros.formats.new_file import new_folder
+from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.stack.signals import StopRequest
 
 if TYPE_CHECKING:
-    from quadsim_ros.analysis.bags.channel import Channel
-    from quadsim_ros.analysis.bags.storage import Bag
+    from quadsim_ros.bags.channel import Channel
+    from quadsim_ros.bags.storage import Bag
 
 _FORMATS = ("csv", "log", "tum")
 
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
-    from quadsim_ros.analysis.bags.storage import Bag
+    from quadsim_ros.bags.storage import Bag
 
     with Bag(expand_home(Path(options.bag))) as bag:
         output = options.output or f"{bag.name}_export"
@@ -74,7 +74,7 @@ def _progress(label: str, stop: StopRequest) -> Iterator[Callable[[float], None]
 def _chosen_channels(
     bag: "Bag", wanted: list[str] | None, namespace: str | None
 ) -> list["Channel"]:
-    from quadsim_ros.analysis.bags.vehicles import Vehicles
+    from quadsim_ros.bags.vehicles import Vehicles
 
     if not wanted:
         return bag.channels
@@ -108,8 +108,8 @@ def _write_trajectories(
     stop: StopRequest,
 ) -> list[Path]:
     """What the bag cannot give is an error only if it was asked for by name."""
-    from quadsim_ros.analysis.bags.reader import read_vehicle
     from quadsim_ros.analysis.export.trajectories import write_flight_log, write_tum
+    from quadsim_ros.bags.reader import read_vehicle
 
     written = []
     try:

@@ -15,11 +15,11 @@ from quadsim_ros.analysis.fitting.residual_page import residual_page
 from quadsim_ros.analysis.fitting.vehicle_file import doubt
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.control.capability import Capability
-from quadsim_ros.runtime.outputs import check_new_path
-from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.new_file import write_files
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.new_file import write_files
+from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
+from quadsim_ros.stack.signals import StopRequest
 
 _LIMITS = {"diameter": (0.005, 5.0, "m"), "density": (0.01, 5.0, "kg/m^3")}
 

@@ -12,10 +12,9 @@ from quadsim_ros.cli.display import print_summary
 from quadsim_ros.cli.fly_direct import fly_direct
 from quadsim_ros.cli.fly_over_ros import fly_and_report, fly_over_ros
 from quadsim_ros.cli.report import new_page
-from quadsim_ros.runtime.outputs import check_new_path
-from quadsim_ros.runtime.request import Request
-from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
+from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.parameters import (
     ARGUMENTS,
     argument_layers,
@@ -24,6 +23,7 @@ from quadsim_ros.specs.parameters import (
     describe_argument,
 )
 from quadsim_ros.specs.settings import Settings
+from quadsim_ros.stack.signals import StopRequest
 
 _VALUE_NAMES = {
     "vehicle": "V",

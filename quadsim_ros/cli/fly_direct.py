@@ -7,19 +7,19 @@ from typing import Any
 from quadsim_ros.analysis.report.direct import RecordedFlight
 from quadsim_ros.cli import report
 from quadsim_ros.cli.display import REFRESH, StatusLine, say
+from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.mission.guide import NEVER
-from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.direct_fleet import DirectFleet, direct_flight
-from quadsim_ros.runtime.fleet import grouped, has_estimator, plan_fleet
-from quadsim_ros.runtime.outputs import check_outputs, save_summary
-from quadsim_ros.runtime.pacing import Pacer
-from quadsim_ros.runtime.preflight import preflight
-from quadsim_ros.runtime.request import Request
-from quadsim_ros.runtime.result import Result, progress_of
-from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
-from quadsim_ros.specs.new_file import OutputError
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.direct_fleet import DirectFleet, direct_flight
+from quadsim_ros.simulation.outputs import check_outputs, save_summary
+from quadsim_ros.simulation.result import Result, progress_of
+from quadsim_ros.simulation.setup.fleet import grouped, has_estimator, plan_fleet
+from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.stack.lockstep.pacing import Pacer
+from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
 
 
 def fly_direct(

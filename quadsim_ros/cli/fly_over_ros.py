@@ -11,17 +11,17 @@ from typing import Any
 
 from quadsim_ros.cli import report
 from quadsim_ros.cli.display import REFRESH, StatusLine, say
+from quadsim_ros.errors import InputError, recording_hint
+from quadsim_ros.extras import missing_for_recording
 from quadsim_ros.kernel import start_numba
-from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.fleet_wiring import wire_request
-from quadsim_ros.runtime.forking import can_fork
-from quadsim_ros.runtime.heartbeat import Vigil
-from quadsim_ros.runtime.noticeboard import Noticeboard
-from quadsim_ros.runtime.processes import Processes
-from quadsim_ros.runtime.request import Request
-from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
-from quadsim_ros.specs.errors import InputError, recording_hint
-from quadsim_ros.specs.extras import missing_for_recording
+from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.stack.fleet_wiring import wire_request
+from quadsim_ros.stack.forking import can_fork
+from quadsim_ros.stack.processes import Processes
+from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
+from quadsim_ros.stack.status_folder import Noticeboard
+from quadsim_ros.stack.watchdog import Vigil
 
 
 def fly_over_ros(

@@ -4,20 +4,20 @@ import os
 from pathlib import Path
 
 from quadsim_ros.analysis.sweeps.sweep import Sweep, spell_out
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.errors import InputError, suggest
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.limits import MAX_EXTENDS
+from quadsim_ros.formats.other_formats import refuse_other_format
+from quadsim_ros.formats.schema import rules
+from quadsim_ros.formats.snapshot import expand_home, is_file
+from quadsim_ros.formats.yaml_reader import read_document
 from quadsim_ros.specs.fleet import FleetFile
 from quadsim_ros.specs.joystick import JoystickMap
-from quadsim_ros.specs.limits import MAX_EXTENDS
 from quadsim_ros.specs.mission import Programme
-from quadsim_ros.specs.other_formats import refuse_other_format
 from quadsim_ros.specs.parameter_file import NODES
 from quadsim_ros.specs.presets import presets
-from quadsim_ros.specs.schema import rules
-from quadsim_ros.specs.snapshot import expand_home, is_file
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
-from quadsim_ros.specs.yaml_reader import read_document
 
 _KEYS = {
     "vehicle": {*rules(Vehicle), "rotor"},

@@ -39,14 +39,14 @@ def main(arguments: "Sequence[str] | None" = None) -> int:
     try:
         if arguments is None:  # otherwise the process is the caller's
             drop_working_folder()
-        from quadsim_ros.runtime.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
+        from quadsim_ros.stack.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
 
         stop = StopRequest()
     except KeyboardInterrupt:
         return 130
     from quadsim_ros.cli.standard_output import named_in_errors
-    from quadsim_ros.specs.errors import InputError
-    from quadsim_ros.specs.notices import notices_to
+    from quadsim_ros.errors import InputError
+    from quadsim_ros.formats.notices import notices_to
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as they start
     arguments = sys.argv[1:] if arguments is None else arguments

@@ -3,8 +3,8 @@
 import argparse
 
 from quadsim_ros.cli.display import progress_bar, say
-from quadsim_ros.runtime.signals import StopRequest
 from quadsim_ros.specs.settings import DeckSettings
+from quadsim_ros.stack.signals import StopRequest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

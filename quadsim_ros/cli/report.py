@@ -7,15 +7,15 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.digest import Digest, digest, figures_of
 from quadsim_ros.analysis.report.parameters import parameter_rows
+from quadsim_ros.bags.recording import Recording
 from quadsim_ros.cli.display import print_table, progress_bar, say
-from quadsim_ros.runtime.outputs import check_new_path
-from quadsim_ros.runtime.signals import StopRequest
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.snapshot import expand_home
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.stack.signals import StopRequest
 
 _MOST_FLIGHTS = 24
 
@@ -52,7 +52,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
 def read(
     bag: str, namespace: str | None, meanwhile: Callable[[], None] = lambda: None
 ) -> Recording:
-    from quadsim_ros.analysis.bags.reader import read_bag
+    from quadsim_ros.bags.reader import read_bag
 
     with progress_bar(f"reading {bag}") as show:
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO, cast
 
-from quadsim_ros.runtime.signals import EXIT_FAILED
-from quadsim_ros.specs.new_file import naming
+from quadsim_ros.formats.new_file import naming
+from quadsim_ros.stack.signals import EXIT_FAILED
 
 
 class _Output:

@@ -14,17 +14,17 @@ from quadsim_ros.analysis.report.digest import digest
 from quadsim_ros.analysis.report.direct import RecordedFlight
 from quadsim_ros.cli import report
 from quadsim_ros.cli.display import counting_bar, print_summary
-from quadsim_ros.runtime.batch.threads import usable_cores
-from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
-from quadsim_ros.specs.errors import InputError, install_hint
-from quadsim_ros.specs.new_file import OutputError, write_file
-from quadsim_ros.specs.snapshot import expand_home
+from quadsim_ros.errors import InputError, install_hint
+from quadsim_ros.formats.new_file import OutputError, write_file
+from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.threads import usable_cores
+from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
 
 if TYPE_CHECKING:  # imported on use, since every command starts through this file
     from quadsim_ros.analysis.sweeps.job import Job
-    from quadsim_ros.analysis.sweeps.logbook import Logbook
+    from quadsim_ros.analysis.sweeps.results_store import Logbook
 
 _MOST_PROCESSES = 1024
 
@@ -42,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
-    from quadsim_ros.analysis.sweeps.crews import require_dask
+    from quadsim_ros.analysis.sweeps.executors import require_dask
     from quadsim_ros.analysis.sweeps.job import prepare_job
-    from quadsim_ros.analysis.sweeps.logbook import Logbook
+    from quadsim_ros.analysis.sweeps.results_store import Logbook
 
     if options.jobs is not None and not 1 <= options.jobs <= _MOST_PROCESSES:
         raise InputError(f"--jobs: {options.jobs} is out of range; allowed: 1 to {_MOST_PROCESSES}")
@@ -67,7 +67,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
 def _fly_the_rest(
     job: "Job", book: "Logbook", options: argparse.Namespace, stop: StopRequest
 ) -> None:
-    from quadsim_ros.analysis.sweeps.crews import cluster_crew, local_crew
+    from quadsim_ros.analysis.sweeps.executors import cluster_crew, local_crew
 
     size = job.sweep.size
     left = [row for row in range(size) if row not in book.rows]

@@ -11,10 +11,10 @@ from rich.text import Text
 
 from quadsim_ros.analysis.verification import SCENARIOS
 from quadsim_ros.cli.display import say
-from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.signals import EXIT_FAILED, StopRequest
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
+from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.settings import DeckSettings
+from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
 
 _JSON_KEYS = ("name", "measured", "expected", "tolerance", "passed")
 

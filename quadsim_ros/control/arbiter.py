@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from quadsim_ros.control import order as levels
+from quadsim_ros.control import setpoint as levels
 from quadsim_ros.control.commands import (
     JUMP,
     Command,

@@ -3,8 +3,9 @@
 import math
 
 from quadsim_ros.control.approach import approach_gain
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     Quaternion,
     angle_axis,
     compose,
@@ -15,8 +16,7 @@ from quadsim_ros.physics.quaternions import (
     to_body,
     wrapped,
 )
-from quadsim_ros.physics.vectors import add, clamp, cross, norm, scale
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import add, clamp, cross, norm, scale
 
 ATTITUDE_LOOP = layout(tilt_gain="f8", yaw_gain="f8", tilt_braking="f8", yaw_braking="f8")
 

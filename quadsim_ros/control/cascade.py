@@ -23,7 +23,11 @@ from quadsim_ros.control.ground import (
     watch_for_contact,
 )
 from quadsim_ros.control.motors import MOTORS, speed_command
-from quadsim_ros.control.order import (
+from quadsim_ros.control.position import POSITION_LOOP, limit_force, limit_jerk, wanted_force
+from quadsim_ros.control.rates import RATE_LOOP, wanted_torque
+from quadsim_ros.control.reference import BY_ROTORS, REFERENCE
+from quadsim_ros.control.rotor_watch import PROBE, ROTOR_WATCH, watch_rotors
+from quadsim_ros.control.setpoint import (
     ATTITUDE,
     MISSION,
     OFF,
@@ -36,16 +40,12 @@ from quadsim_ros.control.order import (
     match_vehicle,
     update_reference,
 )
-from quadsim_ros.control.position import POSITION_LOOP, limit_force, limit_jerk, wanted_force
-from quadsim_ros.control.rates import RATE_LOOP, wanted_torque
-from quadsim_ros.control.reference import BY_ROTORS, REFERENCE
-from quadsim_ros.control.rotor_watch import PROBE, ROTOR_WATCH, watch_rotors
 from quadsim_ros.events import JOURNAL, WARNING, event_code, note
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
-from quadsim_ros.physics.quaternions import heading, quaternion, to_body, to_world
+from quadsim_ros.maths.quaternions import heading, quaternion, to_body, to_world
+from quadsim_ros.maths.vectors import VECTOR, ZERO, add, norm, scale, store, subtract, vector
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
-from quadsim_ros.physics.vectors import VECTOR, ZERO, add, norm, scale, store, subtract, vector
-from quadsim_ros.specs.schema import Vector
 
 CONTROLLER = layout(
     mass="f8",

@@ -6,10 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from quadsim_ros.control import order as levels
+from quadsim_ros.control import setpoint as levels
 from quadsim_ros.control.reference import POINT
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     Quaternion,
     from_yaw,
     heading,
@@ -17,8 +18,7 @@ from quadsim_ros.physics.quaternions import (
     store_quaternion,
     to_world,
 )
-from quadsim_ros.physics.vectors import ZERO, add_scaled, clamp, norm, scale, store, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import ZERO, add_scaled, clamp, norm, scale, store, vector
 
 _FASTEST_TURN = 35.0  # rad/s, a gyro's usual range
 _FASTEST_YAW = 6.0  # rad/s at the level of velocity

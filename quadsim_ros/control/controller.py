@@ -8,7 +8,7 @@ from quadsim_ros.control.arbiter import Arbiter
 from quadsim_ros.control.cascade import CONTROLLER, control
 from quadsim_ros.control.gains import Timing, configure_gains
 from quadsim_ros.control.motors import configure_motors
-from quadsim_ros.control.order import OFF
+from quadsim_ros.control.setpoint import OFF
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.kernel import Record, Records
 from quadsim_ros.specs.settings import ControllerSettings

@@ -3,10 +3,10 @@
 import math
 
 from quadsim_ros.control.approach import approach_gain
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import wrapped
-from quadsim_ros.physics.vectors import add_scaled, clamp, norm, scale, store, subtract, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.quaternions import wrapped
+from quadsim_ros.maths.vectors import add_scaled, clamp, norm, scale, store, subtract, vector
 
 PACE = layout(speed="f8", acceleration="f8")
 

@@ -5,8 +5,8 @@ to fall. So a landing has ended only when the rotors have stopped, and the vehic
 """
 
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import quaternion, tilt
-from quadsim_ros.physics.vectors import VECTOR, norm, store, subtract, vector
+from quadsim_ros.maths.quaternions import quaternion, tilt
+from quadsim_ros.maths.vectors import VECTOR, norm, store, subtract, vector
 from quadsim_ros.sensors.truth import climb_rate
 
 FLYING, RAMPING_UP, RUNNING_DOWN, LANDED = range(4)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from quadsim_ros.control.sticks import Sticks
-from quadsim_ros.physics.vectors import clamp
+from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.specs.joystick import JoystickMap, Stick, Switch
 from quadsim_ros.specs.vehicle import Vehicle
 

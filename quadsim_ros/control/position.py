@@ -3,8 +3,9 @@
 import math
 
 from quadsim_ros.control.approach import approach_gain
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.vectors import (
     VECTOR,
     add,
     add_scaled,
@@ -14,7 +15,6 @@ from quadsim_ros.physics.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.specs.schema import Vector
 
 POSITION_LOOP = layout(
     position_gain="f8",

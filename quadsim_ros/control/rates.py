@@ -1,7 +1,8 @@
 """Rate loop: from body rates to torque."""
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.vectors import (
     MATRIX,
     VECTOR,
     add,
@@ -11,7 +12,6 @@ from quadsim_ros.physics.vectors import (
     transform,
     vector,
 )
-from quadsim_ros.specs.schema import Vector
 
 RATE_LOOP = layout(gains=VECTOR, inertia=MATRIX, yaw_lead="f8", yaw_torque="f8")
 

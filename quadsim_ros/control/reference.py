@@ -1,9 +1,9 @@
 """What the mission tells the controller, and how to read between a trajectory's points."""
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
-from quadsim_ros.physics.quaternions import QUATERNION, heading, quaternion, wrapped
-from quadsim_ros.physics.rotors import PER_ROTOR
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.quaternions import QUATERNION, heading, quaternion, wrapped
+from quadsim_ros.maths.vectors import (
     VECTOR,
     ZERO,
     add_scaled,
@@ -12,7 +12,7 @@ from quadsim_ros.physics.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.physics.rotors import PER_ROTOR
 
 # One point of a MultiDOFJointTrajectory, in the world frame; its time is in ns since the reset.
 POINT = layout(

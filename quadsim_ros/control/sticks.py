@@ -7,9 +7,10 @@ of a stick nor a change of mode can kick.
 from dataclasses import dataclass
 
 from quadsim_ros.control.commands import Attitude
-from quadsim_ros.control.order import OFF
+from quadsim_ros.control.setpoint import OFF
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     angle_axis,
     compose,
     from_angle_axis,
@@ -20,8 +21,7 @@ from quadsim_ros.physics.quaternions import (
     quaternion,
     to_body,
 )
-from quadsim_ros.physics.vectors import add, add_scaled, norm, scale, subtract, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import add, add_scaled, norm, scale, subtract, vector
 
 _SMOOTHING = 0.03  # s
 _LEVELLING_GAIN, _FASTEST_LEVELLING = 9.0, 6.0  # 1/s, rad/s

@@ -2,7 +2,7 @@
 
 import importlib.util
 
-from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.errors import InputError, install_hint
 
 if importlib.util.find_spec("viser") is None:
     raise InputError(install_hint("viser, which serves the deck,", "deck"))

@@ -9,7 +9,7 @@ import viser
 
 from quadsim_ros.deck.refusals import show_refusal
 from quadsim_ros.deck.scripts import script_html
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 
 Callback: TypeAlias = Callable[[Any], Awaitable[None]]
 Limits: TypeAlias = tuple[float, float]

@@ -11,14 +11,14 @@ import viser
 
 from quadsim_ros.deck import transport
 from quadsim_ros.deck.boxes import UNLIMITED
-from quadsim_ros.deck.craft import Craft
+from quadsim_ros.deck.scene_view import Stage
 from quadsim_ros.deck.scripts import script_html
 from quadsim_ros.deck.server import Server, on_server_thread
-from quadsim_ros.deck.stage import Stage
-from quadsim_ros.deck.take import SAME_INSTANT, Take, Track, row_at
+from quadsim_ros.deck.tracks import SAME_INSTANT, Take, Track, row_at
+from quadsim_ros.deck.vehicle_view import Craft
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
-from quadsim_ros.runtime.signals import StopRequest
+from quadsim_ros.stack.signals import StopRequest
 
 SPEEDS = (0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 100.0)
 _FRAME_PERIOD, _DETAIL_PERIOD = 1 / 30, 1 / 8  # s of wall time; details are text and trails

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from html import escape
 
 from quadsim_ros.deck import palette
-from quadsim_ros.deck.craft import Pose
+from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import ERROR, INFO, WARNING
-from quadsim_ros.physics.quaternions import quaternion, tilt, to_world
+from quadsim_ros.maths.quaternions import quaternion, tilt, to_world
 
 COLOURS = {INFO: palette.GOOD, WARNING: palette.CAUTION, ERROR: palette.ALARM}
 _BOX = "padding:2px 12px 6px;font-size:13px;font-variant-numeric:tabular-nums"

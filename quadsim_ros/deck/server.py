@@ -15,9 +15,9 @@ import rich
 import viser
 
 from quadsim_ros.deck.boxes import Boxes
-from quadsim_ros.deck.origins import guarding_new_servers
+from quadsim_ros.deck.origin_check import guarding_new_servers
 from quadsim_ros.deck.presence import Presence
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 
 BRAND = (255, 140, 50)
 # Room for four buttons in a row and for six digits in a box; a refusal that is easy to read.

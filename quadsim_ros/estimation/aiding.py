@@ -12,12 +12,12 @@ from quadsim_ros.estimation.kalman import (
     set_part,
     unit,
 )
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel
-from quadsim_ros.physics.quaternions import quaternion, to_body, to_world
-from quadsim_ros.physics.vectors import add, cross, dot, scale, subtract, vector
+from quadsim_ros.maths.geodesy import to_local
+from quadsim_ros.maths.quaternions import quaternion, to_body, to_world
+from quadsim_ros.maths.vectors import add, cross, dot, scale, subtract, vector
 from quadsim_ros.sensors.barometer import pressure_at
-from quadsim_ros.sensors.geodesy import to_local
-from quadsim_ros.specs.schema import Vector
 
 
 @kernel

@@ -17,8 +17,9 @@ from quadsim_ros.estimation.kalman import (
     fuse,
 )
 from quadsim_ros.estimation.model import Site
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     compose,
     from_yaw,
     inverse,
@@ -26,8 +27,7 @@ from quadsim_ros.physics.quaternions import (
     tilting_to,
     to_world,
 )
-from quadsim_ros.physics.vectors import norm, scale, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import norm, scale, vector
 
 _START_ERROR = 0.002  # m, m/s and rad, of what the filter is told
 _ROUGH_ATTITUDE = 0.3  # rad

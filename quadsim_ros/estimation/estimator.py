@@ -17,8 +17,8 @@ from quadsim_ros.estimation.output import ESTIMATE, write_estimate
 from quadsim_ros.estimation.prediction import INERTIAL, in_body_frame, predict
 from quadsim_ros.events import ERROR, JOURNAL, Event, event_code, note, take_events
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout, nanoseconds
-from quadsim_ros.physics.quaternions import quaternion, to_body
-from quadsim_ros.physics.vectors import ZERO, store, vector
+from quadsim_ros.maths.quaternions import quaternion, to_body
+from quadsim_ros.maths.vectors import ZERO, store, vector
 from quadsim_ros.specs.sensors import Barometer, Gnss, Magnetometer, Sensors
 from quadsim_ros.specs.settings import EstimatorSettings
 

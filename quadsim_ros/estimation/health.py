@@ -1,9 +1,9 @@
 """Watches each aiding sensor: is it stuck, is it being rejected, and for how long?"""
 
 from quadsim_ros.events import INFO, WARNING, event_code, note
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout, nanoseconds
-from quadsim_ros.physics.vectors import VECTOR, store, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import VECTOR, store, vector
 
 HEALTH = layout(
     present="?",

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
-from quadsim_ros.physics.vectors import VECTOR, add, add_scaled, store, subtract, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, store, subtract, vector
 from quadsim_ros.specs.sensors import MAX_GNSS_LATENCY
 
 _SUMS = layout(time="i8", velocity=VECTOR, position=VECTOR)

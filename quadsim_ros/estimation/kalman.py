@@ -5,8 +5,9 @@ The attitude's error is a small rotation about the world's axes: true = exp(erro
 
 from typing import Any
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     QUATERNION,
     compose,
     from_angle_axis,
@@ -14,8 +15,7 @@ from quadsim_ros.physics.quaternions import (
     quaternion,
     store_quaternion,
 )
-from quadsim_ros.physics.vectors import VECTOR, add, store, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import VECTOR, add, store, vector
 
 # Where each part starts in the error state.
 POSITION, VELOCITY, ATTITUDE, GYRO_BIAS, ACCEL_BIAS, FIELD_BIAS, GNSS_ERROR, PRESSURE_ERROR = range(

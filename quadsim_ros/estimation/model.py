@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from quadsim_ros.formats.schema import Vector, field
 from quadsim_ros.kernel import Record, layout
-from quadsim_ros.physics.quaternions import QUATERNION, Quaternion
-from quadsim_ros.physics.vectors import VECTOR, scale
-from quadsim_ros.sensors.geodesy import TANGENT_PLANE, configure_plane
+from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane
+from quadsim_ros.maths.quaternions import QUATERNION, Quaternion
+from quadsim_ros.maths.vectors import VECTOR, scale
 from quadsim_ros.sensors.gnss import wander_of
 from quadsim_ros.sensors.imu import accelerometer_errors, gyro_errors, mounting_of
 from quadsim_ros.sensors.magnetometer import MICROTESLA
-from quadsim_ros.specs.schema import Vector, field
 from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, Sensors
 from quadsim_ros.specs.world import Origin
 

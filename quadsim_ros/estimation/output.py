@@ -2,8 +2,8 @@
 
 from quadsim_ros.estimation.kalman import ATTITUDE, GYRO_BIAS, POSITION, VELOCITY, part, unit
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import quaternion, store_quaternion, to_body, to_world
-from quadsim_ros.physics.vectors import cross, dot, store, subtract, vector
+from quadsim_ros.maths.quaternions import quaternion, store_quaternion, to_body, to_world
+from quadsim_ros.maths.vectors import cross, dot, store, subtract, vector
 from quadsim_ros.sensors.truth import ODOMETRY, read_variances
 
 ESTIMATE = layout(odometry=ODOMETRY, pose_covariance=("f8", (36,)), twist_covariance=("f8", (36,)))

@@ -16,8 +16,9 @@ from quadsim_ros.estimation.kalman import (
     part,
     set_part,
 )
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     QUATERNION,
     compose,
     from_angle_axis,
@@ -26,7 +27,7 @@ from quadsim_ros.physics.quaternions import (
     store_quaternion,
     to_world,
 )
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.vectors import (
     VECTOR,
     add,
     add_scaled,
@@ -39,7 +40,6 @@ from quadsim_ros.physics.vectors import (
     vector,
 )
 from quadsim_ros.sensors.imu import lever_acceleration
-from quadsim_ros.specs.schema import Vector
 
 INERTIAL = layout(
     rates=VECTOR,  # the last sample, in the body frame and at the centre of mass, with its biases

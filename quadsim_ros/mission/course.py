@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quadsim_ros.control.reference import BY_POSITION, POINT, hold_at
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records, nanoseconds
+from quadsim_ros.maths.quaternions import heading, quaternion, to_world
+from quadsim_ros.maths.vectors import vector
 from quadsim_ros.mission.guide import NEVER, preview
 from quadsim_ros.mission.path import AT_REST, PathBuilder, blend_time
 from quadsim_ros.mission.steps import plan
-from quadsim_ros.physics.quaternions import heading, quaternion, to_world
-from quadsim_ros.physics.vectors import vector
 from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, Waypoints
-from quadsim_ros.specs.schema import Vector
 
 _GENTLE_STOP = 0.7  # s: at low speed, firmer than this is only a jolt
 _BRAKING = 4.5  # m/s^2, which the default tilt limit allows

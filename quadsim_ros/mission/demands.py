@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from quadsim_ros.control.air_model import DRAG, against_drag, configure_drag
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats, Record, Records
+from quadsim_ros.maths.quaternions import tilting_to
+from quadsim_ros.maths.vectors import ZERO, add, norm, scale, vector
 from quadsim_ros.mission.pieces import sample_pieces
-from quadsim_ros.physics.quaternions import tilting_to
-from quadsim_ros.physics.vectors import ZERO, add, norm, scale, vector
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.vehicle import Vehicle
 
 _SPACING = 0.05  # s between samples, in all but the longest pieces

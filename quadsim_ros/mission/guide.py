@@ -5,11 +5,11 @@ import math
 from quadsim_ros.control.easing import PACE, ease
 from quadsim_ros.control.reference import GUIDANCE, REFERENCE
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
+from quadsim_ros.maths.quaternions import from_yaw, store_quaternion
+from quadsim_ros.maths.vectors import VECTOR, norm, store, vector
 from quadsim_ros.mission.pieces import sample_path
 from quadsim_ros.mission.supervisor import WATCH, raises_alarm
 from quadsim_ros.mission.tracking import TRACK, is_off_track, measure_error
-from quadsim_ros.physics.quaternions import from_yaw, store_quaternion
-from quadsim_ros.physics.vectors import VECTOR, norm, store, vector
 from quadsim_ros.sensors.truth import climb_rate
 
 NEVER = 2**62

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quadsim_ros.kernel import Floats, Records
+from quadsim_ros.maths.quaternions import wrapped
 from quadsim_ros.mission.path import AT_REST, PathBuilder
 from quadsim_ros.mission.pieces import YAW, cut
 from quadsim_ros.mission.yaw_profile import (
@@ -18,7 +19,6 @@ from quadsim_ros.mission.yaw_profile import (
     spread,
     with_yaw,
 )
-from quadsim_ros.physics.quaternions import wrapped
 
 _SAME_PLACE = 1e-3  # m
 _SHORTEST_LEG = 0.2  # m: shorter ones show a direction only together

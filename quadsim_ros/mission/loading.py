@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.formats.snapshot import once
+from quadsim_ros.maths.vectors import add
 from quadsim_ros.mission.importers import import_programme
 from quadsim_ros.mission.script import compile_script
-from quadsim_ros.physics.vectors import add
 from quadsim_ros.specs.mission import (
     GoTo,
     Orbit,
@@ -19,8 +21,6 @@ from quadsim_ros.specs.mission import (
     unrolled,
 )
 from quadsim_ros.specs.presets import locate
-from quadsim_ros.specs.schema import Vector
-from quadsim_ros.specs.snapshot import once
 
 
 def load_mission(

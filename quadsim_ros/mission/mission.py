@@ -9,17 +9,17 @@ import numpy as np
 from quadsim_ros.control.ground import RAMP_TIME
 from quadsim_ros.control.reference import BY_OTHERS, BY_POSITION, BY_ROTORS
 from quadsim_ros.events import ERROR, INFO, WARNING, Event
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, nanoseconds
+from quadsim_ros.maths.vectors import clamp, vector
 from quadsim_ros.mission.course import Course, PlannedStep
 from quadsim_ros.mission.guide import GUIDE, NEVER, guide_or_ask, has_landed, is_due, is_still
 from quadsim_ros.mission.robot import Wishes
 from quadsim_ros.mission.script import Script, ScriptError
 from quadsim_ros.mission.supervisor import Supervisor, raises_alarm
 from quadsim_ros.mission.tracking import TrackWatch, is_off_track
-from quadsim_ros.physics.vectors import clamp, vector
 from quadsim_ros.sensors.truth import FEEDBACK, climb_rate
 from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, unrolled
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.mission.mission import Mission
-from quadsim_ros.physics.vectors import clamp
 from quadsim_ros.specs.mission import TakeOff
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.settings import OperatorSettings
 
 Answer = tuple[bool, str]

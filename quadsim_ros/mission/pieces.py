@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records, kernel, layout
-from quadsim_ros.physics.quaternions import from_yaw, store_quaternion
+from quadsim_ros.maths.quaternions import from_yaw, store_quaternion
 
 ORDER = 8  # coefficients per axis, rising
 YAW = 3

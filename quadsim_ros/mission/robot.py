@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from quadsim_ros.formats.limits import MAX_RANGE
 from quadsim_ros.kernel import Record
-from quadsim_ros.physics.quaternions import heading, quaternion, roll_pitch_yaw, to_world
-from quadsim_ros.physics.vectors import clamp, vector
-from quadsim_ros.specs.limits import MAX_RANGE
+from quadsim_ros.maths.quaternions import heading, quaternion, roll_pitch_yaw, to_world
+from quadsim_ros.maths.vectors import clamp, vector
 
 
 class Xyz(NamedTuple):

@@ -12,10 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.text import read_text
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.mission.robot import Robot, Wishes
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.text import read_text
 
 _LOADING_ALLOWANCE = 6  # times the step's, for slow imports
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from quadsim_ros.kernel import Floats
+from quadsim_ros.maths.quaternions import wrapped
 from quadsim_ros.mission.curves import fly_circle, fly_least_snap
 from quadsim_ros.mission.heading import Travel
 from quadsim_ros.mission.path import AT_REST, PathBuilder, blend_time
 from quadsim_ros.mission.pieces import ORDER, YAW
 from quadsim_ros.mission.route import fly_route
 from quadsim_ros.mission.yaw_profile import TURN_RATE
-from quadsim_ros.physics.quaternions import wrapped
 from quadsim_ros.specs import mission as spec
 from quadsim_ros.specs.mission import Programme, Step
 

@@ -3,9 +3,9 @@
 import math
 
 from quadsim_ros.control.reference import BY_POSITION
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
-from quadsim_ros.physics.vectors import VECTOR, ZERO, dot, norm, store, subtract, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import VECTOR, ZERO, dot, norm, store, subtract, vector
 
 TRACK = layout(
     max_error="f8",  # m; infinite for never

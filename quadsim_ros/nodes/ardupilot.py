@@ -2,8 +2,8 @@
 
 from quadsim_ros.autopilots import ardupilot_setup
 from quadsim_ros.autopilots.ardupilot_link import ArdupilotLink
-from quadsim_ros.nodes.bridge import Bridge
-from quadsim_ros.nodes.follower import Briefing
+from quadsim_ros.nodes.firmware.bridge import Bridge
+from quadsim_ros.nodes.support.follower import Briefing
 
 
 class ArdupilotNode(Bridge):

@@ -12,19 +12,26 @@ from quadsim_ros.autopilots.betaflight import packets
 from quadsim_ros.autopilots.betaflight.limits import check_timing
 from quadsim_ros.autopilots.betaflight.mixers import mixer_for
 from quadsim_ros.autopilots.betaflight.pacing import Pacing
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import INFO, WARNING, Event
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.base import CHORE_PERIOD
-from quadsim_ros.nodes.betaflight_radio import Radio
-from quadsim_ros.nodes.dropped_packets import DroppedPackets
-from quadsim_ros.nodes.follower import Briefing, Follower
-from quadsim_ros.nodes.messages import check_finite, from_stamp, header, json_object, xyz, xyzw
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
-from quadsim_ros.physics.quaternions import Quaternion, to_world
+from quadsim_ros.maths.quaternions import Quaternion, to_world
+from quadsim_ros.nodes.convert.messages import (
+    check_finite,
+    from_stamp,
+    header,
+    json_object,
+    xyz,
+    xyzw,
+)
+from quadsim_ros.nodes.firmware.betaflight_radio import Radio
+from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
+from quadsim_ros.nodes.support.base import CHORE_PERIOD
+from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.imu import mounting_of
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.presets import config_folder
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.sensors import Imu
 from quadsim_ros.specs.settings import BetaflightSettings
 

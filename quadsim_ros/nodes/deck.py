@@ -7,9 +7,9 @@ from pathlib import Path
 
 from quadsim_ros.deck.live.page import FRAME_PERIOD, LivePage
 from quadsim_ros.deck.server import Server, on_server_thread
-from quadsim_ros.nodes.base import StackNode
-from quadsim_ros.nodes.deck_remote import DeckRemote
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.convert.deck_remote import DeckRemote
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.specs.settings import DeckSettings
 
 _SEARCH_PERIOD = 0.5  # s of wall time

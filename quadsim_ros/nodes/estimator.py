@@ -4,11 +4,11 @@ from nav_msgs.msg import Odometry
 
 from quadsim_ros.estimation.estimator import Estimator
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.follower import Briefing, Follower
-from quadsim_ros.nodes.gathering import SampleGatherer
-from quadsim_ros.nodes.messages import from_stamp, header, write_odometry
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
-from quadsim_ros.runtime.compilation import prepare_kernels
+from quadsim_ros.nodes.convert.messages import from_stamp, header, write_odometry
+from quadsim_ros.nodes.convert.sensor_sync import SampleGatherer
+from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.settings import EstimatorSettings
 
 _LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and cannot find it later

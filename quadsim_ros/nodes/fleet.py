@@ -5,12 +5,12 @@ import json
 from rclpy.duration import Duration
 from std_msgs.msg import String
 
-from quadsim_ros.nodes.base import StackNode
-from quadsim_ros.nodes.narrator import Narrator
-from quadsim_ros.nodes.parameters import declare_settings, read_settings, take_parameter
-from quadsim_ros.nodes.timekeeper import Timekeeper
-from quadsim_ros.runtime.result import Result
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
+from quadsim_ros.nodes.sim.progress_log import Narrator
+from quadsim_ros.nodes.sim.timekeeper import Timekeeper
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
+from quadsim_ros.simulation.result import Result
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import SimulatorSettings
 

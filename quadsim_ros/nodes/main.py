@@ -15,12 +15,12 @@ def run(name: str, members: "Sequence[dict[str, Any]]" = ()) -> int:
     # A signal is how a stack tells its nodes to end, so for them it is no failure.
     try:
         drop_working_folder()
-        from quadsim_ros.runtime.signals import StopRequest
+        from quadsim_ros.stack.signals import StopRequest
 
         stop = StopRequest(quiet_status=True)
     except KeyboardInterrupt:
         return 0
-    from quadsim_ros.nodes.process import serve
+    from quadsim_ros.nodes.support.process import serve
 
     return serve(name, members, stop)
 

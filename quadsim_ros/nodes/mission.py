@@ -9,11 +9,12 @@ from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import BatteryState
 
 from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.maths.quaternions import heading
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
-from quadsim_ros.nodes.follower import Briefing, Follower
-from quadsim_ros.nodes.messages import (
+from quadsim_ros.nodes.convert.cdr_templates import Memo, decoded, stamp_of
+from quadsim_ros.nodes.convert.messages import (
     BadMessageError,
     check_finite,
     check_world_frame,
@@ -21,11 +22,10 @@ from quadsim_ros.nodes.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
-from quadsim_ros.nodes.plan_topics import PlanTopics
-from quadsim_ros.nodes.ready_bytes import Memo, decoded, stamp_of
-from quadsim_ros.nodes.tick_messages import OdometryReader, RotorReader
-from quadsim_ros.physics.quaternions import heading
+from quadsim_ros.nodes.convert.plan_topics import PlanTopics
+from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader
+from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import MissionSettings
 

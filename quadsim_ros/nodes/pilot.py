@@ -6,10 +6,15 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from quadsim_ros.control.pilot import Pilot
-from quadsim_ros.nodes.commands import sticks_message
-from quadsim_ros.nodes.follower import Briefing, Follower
-from quadsim_ros.nodes.messages import BadMessageError, check_finite, from_stamp, read_values
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.convert.commands import sticks_message
+from quadsim_ros.nodes.convert.messages import (
+    BadMessageError,
+    check_finite,
+    from_stamp,
+    read_values,
+)
+from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.specs.joystick import JoystickMap, load_joystick
 
 _SILENCE = 3.0  # s of wall time

@@ -3,9 +3,9 @@
 import importlib.util
 
 from quadsim_ros.autopilots import px4_setup
-from quadsim_ros.nodes.bridge import Bridge
-from quadsim_ros.nodes.follower import Briefing
-from quadsim_ros.specs.errors import InputError, install_hint
+from quadsim_ros.errors import InputError, install_hint
+from quadsim_ros.nodes.firmware.bridge import Bridge
+from quadsim_ros.nodes.support.follower import Briefing
 
 _SENSORS = ("imu/data", "imu/mag", "pressure", "gnss/fix", "gnss/velocity")
 

@@ -8,26 +8,30 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from std_msgs.msg import String
 
-from quadsim_ros.analysis.bags.writer import BagWriter
+from quadsim_ros.bags.writer import BagWriter
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
-from quadsim_ros.nodes.base import StackNode, message_type, quality
-from quadsim_ros.nodes.follower import read_briefing
-from quadsim_ros.nodes.messages import (
+from quadsim_ros.nodes.convert.cdr_templates import decoded, stamp_of
+from quadsim_ros.nodes.convert.messages import (
     BadMessageError,
     check_simulation_time,
     from_stamp,
     json_object,
 )
-from quadsim_ros.nodes.parameters import declare_settings, read_settings
-from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
+from quadsim_ros.nodes.convert.sensor_topics import absent_topics
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.user_data import UserData
-from quadsim_ros.nodes.sensor_topics import absent_topics
-from quadsim_ros.runtime.arrivals import Arrivals, is_on_a_timer, is_waited_for
-from quadsim_ros.runtime.distribution import publisher_count
-from quadsim_ros.runtime.outputs import check_new_path
-from quadsim_ros.runtime.topics import (
+from quadsim_ros.nodes.support.base import StackNode, message_type, quality
+from quadsim_ros.nodes.support.follower import read_briefing
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.specs.sensors import Gnss
+from quadsim_ros.specs.vehicle import load_vehicle
+from quadsim_ros.stack.distribution import publisher_count
+from quadsim_ros.stack.lockstep.arrivals import Arrivals, is_on_a_timer, is_waited_for
+from quadsim_ros.stack.topics import (
     CAMERA_TOPICS,
     MOTOR_TOPICS,
     RECORDED,
@@ -35,10 +39,6 @@ from quadsim_ros.runtime.topics import (
     TOPICS,
     Cadence,
 )
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.sensors import Gnss
-from quadsim_ros.specs.snapshot import expand_home
-from quadsim_ros.specs.vehicle import load_vehicle
 
 _SEARCH_PERIOD = 0.1  # s of wall time
 _DRAIN_PATIENCE = 4.0

@@ -6,35 +6,35 @@ from typing import Any
 
 from std_msgs.msg import String
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import WARNING, Event
+from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
-from quadsim_ros.nodes.base import CHORE_PERIOD, StackNode
-from quadsim_ros.nodes.camera_topics import CameraTopics
-from quadsim_ros.nodes.flight_outcome import FlightOutcome
-from quadsim_ros.nodes.follower import LACKS, REACHES
-from quadsim_ros.nodes.graph import Neighbours, read_peers
-from quadsim_ros.nodes.guidance import GuidanceListener
-from quadsim_ros.nodes.messages import BadMessageError, from_stamp, header, read_events
-from quadsim_ros.nodes.motor_listener import MotorListener
-from quadsim_ros.nodes.narrator import Narrator
-from quadsim_ros.nodes.parameters import declare_settings, read_settings, take_parameter
-from quadsim_ros.nodes.participants import Participants
-from quadsim_ros.nodes.sim_clock import SimClock
-from quadsim_ros.nodes.stall_watch import StallWatch
-from quadsim_ros.nodes.state_topics import StateTopics
-from quadsim_ros.nodes.timekeeper import Timekeeper
-from quadsim_ros.runtime.control_period import suit_control_period
-from quadsim_ros.runtime.gate import Gate
-from quadsim_ros.runtime.outputs import check_new_path
-from quadsim_ros.runtime.result import Outcome, Result
-from quadsim_ros.runtime.scene import Scene
-from quadsim_ros.runtime.scorecard import Scorecard
-from quadsim_ros.runtime.wiring import ROSBAG2
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.nodes.convert.camera_topics import CameraTopics
+from quadsim_ros.nodes.convert.guidance import GuidanceListener
+from quadsim_ros.nodes.convert.messages import BadMessageError, from_stamp, header, read_events
+from quadsim_ros.nodes.convert.motor_listener import MotorListener
+from quadsim_ros.nodes.convert.state_topics import StateTopics
+from quadsim_ros.nodes.sim.clock_topic import SimClock
+from quadsim_ros.nodes.sim.flight_outcome import FlightOutcome
+from quadsim_ros.nodes.sim.participants import Participants
+from quadsim_ros.nodes.sim.progress_log import Narrator
+from quadsim_ros.nodes.sim.stall_watch import StallWatch
+from quadsim_ros.nodes.sim.timekeeper import Timekeeper
+from quadsim_ros.nodes.support.base import CHORE_PERIOD, StackNode
+from quadsim_ros.nodes.support.follower import LACKS, REACHES
+from quadsim_ros.nodes.support.graph import Neighbours, read_peers
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
+from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.simulation.result import Outcome, Result
+from quadsim_ros.simulation.score import Scorecard
+from quadsim_ros.simulation.setup.control_period import suit_control_period
+from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.specs.parameters import parameter_values
-from quadsim_ros.specs.schema import to_plain
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Conditions, Origin
+from quadsim_ros.stack.lockstep.barrier import Gate
+from quadsim_ros.stack.wiring import ROSBAG2
 
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
 _SILENCE_STOPS_MOTORS = NANOSECONDS // 2  # of simulated time

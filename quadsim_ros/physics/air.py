@@ -2,12 +2,12 @@
 
 import math
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import quaternion, to_body
+from quadsim_ros.maths.quaternions import quaternion, to_body
+from quadsim_ros.maths.vectors import UP, VECTOR, dot, norm, per_axis, scale, vector
 from quadsim_ros.physics.rigid_body import Wrench
 from quadsim_ros.physics.rotors import static_thrust
-from quadsim_ros.physics.vectors import UP, VECTOR, dot, norm, per_axis, scale, vector
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.vehicle import Aerodynamics
 
 AIR = layout(

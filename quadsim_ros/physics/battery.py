@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from quadsim_ros.events import ERROR, event_code, note
+from quadsim_ros.formats.limits import MAX_CURVE_POINTS
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.specs.limits import MAX_CURVE_POINTS
 from quadsim_ros.specs.power import Battery
 
 BATTERY = layout(

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import ERROR, INFO, event_code, note
 from quadsim_ros.kernel import Record, Records, kernel, layout, nanoseconds
+from quadsim_ros.maths.vectors import VECTOR, store, vector
 from quadsim_ros.physics.drive import power_coefficient
 from quadsim_ros.physics.sensor_faults import FAULT_CHANGE, apply_fault, configure_fault
-from quadsim_ros.physics.vectors import VECTOR, store, vector
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 from quadsim_ros.specs.world import Change, Conditions
 

@@ -4,9 +4,9 @@ import math
 
 from quadsim_ros.events import ERROR, INFO, event_code, note
 from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.physics.battery import largest_current, open_circuit_voltage, voltage_under
 from quadsim_ros.physics.rotors import speed_after, target_reaching
-from quadsim_ros.physics.vectors import clamp
 from quadsim_ros.specs.power import Power
 
 DRIVE = layout(

@@ -2,25 +2,25 @@
 
 import numpy as np
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import JOURNAL, Event, take_events
+from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, layout, nanoseconds
 from quadsim_ros.physics.air import AIR, configure_air
 from quadsim_ros.physics.battery import BATTERY, configure_battery
 from quadsim_ros.physics.conditions import apply_change, change_records
-from quadsim_ros.physics.contact import COLLIDER
+from quadsim_ros.physics.contact.response import COLLIDER
+from quadsim_ros.physics.contact.touchdown import CONTACT
 from quadsim_ros.physics.drive import DRIVE, ESC, configure_drive
-from quadsim_ros.physics.envelope import configure_envelope
+from quadsim_ros.physics.geometry.envelope import configure_envelope
+from quadsim_ros.physics.geometry.shapes import shape_records
 from quadsim_ros.physics.rigid_body import BODY, configure_body
 from quadsim_ros.physics.rotors import MOTOR_COMMAND, ROTOR, configure_rotor
 from quadsim_ros.physics.sensor_faults import FAULTS, check_faults, silence_absent
-from quadsim_ros.physics.shapes import shape_records
 from quadsim_ros.physics.starting import Start as Start
 from quadsim_ros.physics.starting import start_plant
 from quadsim_ros.physics.stepping import Tables, advance, sense_surroundings
-from quadsim_ros.physics.touchdown import CONTACT
 from quadsim_ros.physics.wind import WIND
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.limits import MAX_ROTORS
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import STILL_AIR, Conditions, World
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from quadsim_ros.kernel import Floats, Record, Records, entry, kernel, layout
+from quadsim_ros.maths.quaternions import QUATERNION, quaternion
+from quadsim_ros.maths.vectors import VECTOR, add_scaled, norm, store, subtract, vector
 from quadsim_ros.physics.air import feel_ground
 from quadsim_ros.physics.plant import Plant, Start
-from quadsim_ros.physics.quaternions import QUATERNION, quaternion
 from quadsim_ros.physics.rigid_body import motion_of, store_motion
 from quadsim_ros.physics.stepping import body_wrench, free_motion
-from quadsim_ros.physics.vectors import VECTOR, add_scaled, norm, store, subtract, vector
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 

@@ -4,8 +4,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     QUATERNION,
     Quaternion,
     compose,
@@ -14,7 +15,7 @@ from quadsim_ros.physics.quaternions import (
     store_quaternion,
     to_world,
 )
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.vectors import (
     MATRIX,
     VECTOR,
     add_scaled,
@@ -25,7 +26,6 @@ from quadsim_ros.physics.vectors import (
     transform,
     vector,
 )
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.vehicle import Vehicle
 
 # Position and velocity in the world, orientation, body rates; or the time derivatives of these.

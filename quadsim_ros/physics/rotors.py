@@ -2,11 +2,11 @@
 
 import math
 
+from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.vectors import VECTOR, add_scaled, clamp, dot, scale, vector
-from quadsim_ros.specs.limits import MAX_ROTORS
+from quadsim_ros.maths.vectors import VECTOR, add_scaled, clamp, dot, scale, vector
 from quadsim_ros.specs.rotor import Rotor
-from quadsim_ros.specs.schema import Vector
 
 PER_ROTOR = ("f8", (MAX_ROTORS,))
 # In rad/s; or with `throttle`, as shares of the top speed at the present voltage.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from quadsim_ros.events import INFO, WARNING, event_code, note
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
-from quadsim_ros.physics.vectors import VECTOR, ZERO, scale, store, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.vectors import VECTOR, ZERO, scale, store, vector
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import Change, SensorFault
 

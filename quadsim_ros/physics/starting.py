@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
+from quadsim_ros.maths.quaternions import IDENTITY, QUATERNION, Quaternion, quaternion
+from quadsim_ros.maths.randomness import STREAM, stream_words
+from quadsim_ros.maths.vectors import VECTOR, ZERO, vector
 from quadsim_ros.physics.battery import open_circuit_voltage
 from quadsim_ros.physics.conditions import apply_change
-from quadsim_ros.physics.envelope import find_touches
-from quadsim_ros.physics.quaternions import IDENTITY, QUATERNION, Quaternion, quaternion
-from quadsim_ros.physics.randomness import STREAM, stream_words
+from quadsim_ros.physics.geometry.envelope import find_touches
 from quadsim_ros.physics.rigid_body import store_motion
 from quadsim_ros.physics.stepping import Tables, sense_surroundings
-from quadsim_ros.physics.vectors import VECTOR, ZERO, vector
 from quadsim_ros.physics.wind import start_wind
-from quadsim_ros.specs.schema import Vector
 
 START = layout(
     position=VECTOR,

@@ -3,25 +3,10 @@
 from typing import TypeAlias
 
 from quadsim_ros.events import ERROR, event_code
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, Records, entry, kernel
-from quadsim_ros.physics.air import body_drag, feel_ground
-from quadsim_ros.physics.battery import discharge
-from quadsim_ros.physics.conditions import follow_schedule
-from quadsim_ros.physics.contact import bounce, constrain, meets_something
-from quadsim_ros.physics.drive import drive_rotors, heat_escs
-from quadsim_ros.physics.ideal_ground import lifts_off, stop_at_ground
-from quadsim_ros.physics.quaternions import store_quaternion, to_body, to_world
-from quadsim_ros.physics.rigid_body import (
-    Motion,
-    Wrench,
-    advanced,
-    derivative,
-    motion_of,
-    store_motion,
-)
-from quadsim_ros.physics.rotors import hub_force, reaction_torque, speed_after, spin, static_thrust
-from quadsim_ros.physics.touchdown import crash, note_touch, watch_for_liftoff
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.quaternions import store_quaternion, to_body, to_world
+from quadsim_ros.maths.vectors import (
     ZERO,
     add,
     add_scaled,
@@ -33,8 +18,23 @@ from quadsim_ros.physics.vectors import (
     subtract,
     vector,
 )
+from quadsim_ros.physics.air import body_drag, feel_ground
+from quadsim_ros.physics.battery import discharge
+from quadsim_ros.physics.conditions import follow_schedule
+from quadsim_ros.physics.contact.ideal_ground import lifts_off, stop_at_ground
+from quadsim_ros.physics.contact.response import bounce, constrain, meets_something
+from quadsim_ros.physics.contact.touchdown import crash, note_touch, watch_for_liftoff
+from quadsim_ros.physics.drive import drive_rotors, heat_escs
+from quadsim_ros.physics.rigid_body import (
+    Motion,
+    Wrench,
+    advanced,
+    derivative,
+    motion_of,
+    store_motion,
+)
+from quadsim_ros.physics.rotors import hub_force, reaction_torque, speed_after, spin, static_thrust
 from quadsim_ros.physics.wind import update_wind
-from quadsim_ros.specs.schema import Vector
 
 # What has no fixed size: the queue of delayed commands, the shapes, and the schedule.
 Tables: TypeAlias = tuple[Records, Records, Records]

@@ -6,10 +6,10 @@ wind depends on the seed and the time, and not on the vehicle or the physics ste
 
 import math
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
-from quadsim_ros.physics.randomness import STREAM, normal, uniform
-from quadsim_ros.physics.vectors import VECTOR, add, add_scaled, scale, store, subtract, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.randomness import STREAM, normal, uniform
+from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, scale, store, subtract, vector
 
 _GRID = NANOSECONDS // 100
 # The low-altitude Dryden model at a height of 10 m: along the wind, across it, and up.

@@ -1,9 +1,11 @@
 """A receiver at the centre of mass. A fix keeps the time of its instant, and comes out late."""
 
+from quadsim_ros.formats.limits import MAX_GNSS_RATE
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout, nanoseconds
+from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
+from quadsim_ros.maths.vectors import VECTOR, add, store, vector
 from quadsim_ros.physics.sensor_faults import DROPOUT, GNSS, drift_of, is_frozen
-from quadsim_ros.physics.vectors import VECTOR, add, store, vector
-from quadsim_ros.sensors.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
 from quadsim_ros.sensors.sampling import (
     SAMPLER,
     configure_sampler,
@@ -12,8 +14,6 @@ from quadsim_ros.sensors.sampling import (
     vector_noise,
     wandered,
 )
-from quadsim_ros.specs.limits import MAX_GNSS_RATE
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.sensors import MAX_GNSS_LATENCY, Gnss
 from quadsim_ros.specs.world import Origin
 

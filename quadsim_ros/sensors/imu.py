@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     QUATERNION,
     Quaternion,
     compose,
@@ -13,12 +14,8 @@ from quadsim_ros.physics.quaternions import (
     store_quaternion,
     to_body,
 )
-from quadsim_ros.physics.randomness import STREAM, seed_stream, uniform
-from quadsim_ros.physics.rigid_body import motion_of
-from quadsim_ros.physics.rotors import PER_ROTOR
-from quadsim_ros.physics.sensor_faults import ACCELEROMETER, DROPOUT, GYRO, drift_of, is_frozen
-from quadsim_ros.physics.stepping import body_wrench
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.randomness import STREAM, seed_stream, uniform
+from quadsim_ros.maths.vectors import (
     VECTOR,
     ZERO,
     add,
@@ -30,8 +27,11 @@ from quadsim_ros.physics.vectors import (
     subtract,
     vector,
 )
+from quadsim_ros.physics.rigid_body import motion_of
+from quadsim_ros.physics.rotors import PER_ROTOR
+from quadsim_ros.physics.sensor_faults import ACCELEROMETER, DROPOUT, GYRO, drift_of, is_frozen
+from quadsim_ros.physics.stepping import body_wrench
 from quadsim_ros.sensors.sampling import vector_noise
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.sensors import Imu
 
 _STANDARD_GRAVITY = 9.80665  # the g of datasheets, whatever the world's

@@ -1,11 +1,11 @@
 """The world's field in the body frame, in tesla."""
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import quaternion, to_body
+from quadsim_ros.maths.quaternions import quaternion, to_body
+from quadsim_ros.maths.vectors import VECTOR, add, scale, store, vector
 from quadsim_ros.physics.sensor_faults import DROPOUT, MAGNETOMETER, drift_of, is_frozen
-from quadsim_ros.physics.vectors import VECTOR, add, scale, store, vector
 from quadsim_ros.sensors.sampling import SAMPLER, configure_sampler, takes_sample, vector_noise
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.sensors import Magnetometer
 
 MICROTESLA = 1e-6

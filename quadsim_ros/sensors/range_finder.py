@@ -3,10 +3,10 @@
 import math
 
 from quadsim_ros.kernel import Record, Records, kernel, layout
-from quadsim_ros.physics.quaternions import quaternion, to_world
+from quadsim_ros.maths.quaternions import quaternion, to_world
+from quadsim_ros.maths.vectors import VECTOR, add, vector
+from quadsim_ros.physics.geometry.rays import cast_ray
 from quadsim_ros.physics.sensor_faults import DROPOUT, RANGE, drift_of, is_frozen
-from quadsim_ros.physics.vectors import VECTOR, add, vector
-from quadsim_ros.sensors.rays import cast_ray
 from quadsim_ros.sensors.sampling import SAMPLER, configure_sampler, noise, takes_sample
 from quadsim_ros.specs.sensors import RangeFinder
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from quadsim_ros.kernel import Record, Records, entry, layout
+from quadsim_ros.maths.vectors import VECTOR, add, cross, dot, store, vector
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.physics.rotors import PER_ROTOR, hub_force
 from quadsim_ros.physics.stepping import airspeed_of, body_wrench
-from quadsim_ros.physics.vectors import VECTOR, add, cross, dot, store, vector
 from quadsim_ros.sensors.power import BATTERY_STATE, read_battery
 from quadsim_ros.sensors.truth import ODOMETRY, ROTOR_STATE, read_odometry, read_rotors
 

@@ -2,10 +2,10 @@
 
 import math
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout, nanoseconds
-from quadsim_ros.physics.randomness import STREAM, normal, seed_stream
-from quadsim_ros.physics.vectors import ZERO
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.randomness import STREAM, normal, seed_stream
+from quadsim_ros.maths.vectors import ZERO
 
 SAMPLER = layout(period="i8", due="i8", last="i8", span="f8", stream=STREAM)
 

@@ -3,16 +3,16 @@
 from typing import Any
 
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     QUATERNION,
     quaternion,
     store_quaternion,
     to_body,
     to_world,
 )
+from quadsim_ros.maths.vectors import VECTOR, store, vector
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.physics.rotors import PER_ROTOR, static_thrust
-from quadsim_ros.physics.vectors import VECTOR, store, vector
 from quadsim_ros.sensors.power import BATTERY_STATE
 
 ODOMETRY = layout(

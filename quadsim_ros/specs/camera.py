@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from quadsim_ros.specs.limits import MAX_CAMERA_RATE, MAX_IMAGE_HEIGHT, MAX_IMAGE_WIDTH
-from quadsim_ros.specs.schema import Vector, field
+from quadsim_ros.formats.limits import MAX_CAMERA_RATE, MAX_IMAGE_HEIGHT, MAX_IMAGE_WIDTH
+from quadsim_ros.formats.schema import Vector, field
 
 View: TypeAlias = Literal["forward", "down", "rear"]
 

@@ -4,14 +4,14 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.limits import MAX_RANGE, MAX_VEHICLES
-from quadsim_ros.specs.other_formats import refuse_other_format
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.limits import MAX_RANGE, MAX_VEHICLES
+from quadsim_ros.formats.other_formats import refuse_other_format
+from quadsim_ros.formats.schema import Rule, Vector, convert, field, read
+from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.presets import locate, read_merged
-from quadsim_ros.specs.schema import Rule, Vector, convert, field, read
-from quadsim_ros.specs.snapshot import expand_home
-from quadsim_ros.specs.yaml_reader import parse
 
 
 def _as_written(entry: Entry, key: str) -> Entry:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.schema import rules
+from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.formats.text import read_text
+from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.parameter_file import NODES, SHARED_NAMES, sections_in
 from quadsim_ros.specs.parameters import resolve_settings
-from quadsim_ros.specs.schema import rules
-from quadsim_ros.specs.snapshot import expand_home
-from quadsim_ros.specs.text import read_text
-from quadsim_ros.specs.yaml_reader import parse
 
 
 def judge_inherited_file(

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from quadsim_ros.formats.schema import FieldError, Vector, field, read
 from quadsim_ros.specs.presets import read_merged
-from quadsim_ros.specs.schema import FieldError, Vector, field, read
 
 _INDEX = (0, 255)
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import suggest
-from quadsim_ros.specs.limits import MAX_RANGE, MAX_STEPS
+from quadsim_ros.errors import suggest
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.limits import MAX_RANGE, MAX_STEPS
+from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
 from quadsim_ros.specs.presets import read_merged
-from quadsim_ros.specs.schema import FieldError, Rule, Vector, convert, field, read
 from quadsim_ros.specs.world import Origin
 
 SPEEDS = (0.01, 100)

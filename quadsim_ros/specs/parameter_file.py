@@ -8,14 +8,14 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
-from quadsim_ros.specs.document import Entry, merge, wrap
-from quadsim_ros.specs.errors import InputError, suggest
+from quadsim_ros.errors import InputError, suggest
+from quadsim_ros.formats.document import Entry, merge, wrap
+from quadsim_ros.formats.schema import read, rules
+from quadsim_ros.formats.text import read_text
+from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.parameter_names import dotted, is_slip, own_part, suits
 from quadsim_ros.specs.presets import beside
-from quadsim_ros.specs.schema import read, rules
 from quadsim_ros.specs.settings import Settings
-from quadsim_ros.specs.text import read_text
-from quadsim_ros.specs.yaml_reader import parse
 
 # What `ros2 param dump` lists beside our settings. Our nodes take time from stamps.
 NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "peers")

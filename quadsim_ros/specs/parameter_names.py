@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import is_dataclass
 
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.schema import convert, rules
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.schema import convert, rules
 
 
 def is_slip(written: str, name: str) -> bool:

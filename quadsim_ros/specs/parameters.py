@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from quadsim_ros.specs.document import Entry, merge, wrap
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.notices import notify
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import Entry, merge, wrap
+from quadsim_ros.formats.notices import notify
+from quadsim_ros.formats.schema import AUTO, Rule, read, rules
+from quadsim_ros.formats.snapshot import expand_home, is_replaying, once
+from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.parameter_file import notices_of, read_parameter_file
 from quadsim_ros.specs.presets import config_folder
-from quadsim_ros.specs.schema import AUTO, Rule, read, rules
 from quadsim_ros.specs.settings import Settings
-from quadsim_ros.specs.snapshot import expand_home, is_replaying, once
-from quadsim_ros.specs.yaml_reader import parse
 
 # The short names that the command line, the launch files and fly() share.
 ARGUMENTS = {

@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import dataclass
 
-from quadsim_ros.specs.limits import MAX_CURVE_POINTS
-from quadsim_ros.specs.schema import FieldError, field
+from quadsim_ros.formats.limits import MAX_CURVE_POINTS
+from quadsim_ros.formats.schema import FieldError, field
 
 # A generic lithium-polymer cell at rest: (charge, volts).
 _LIPO = ((0.0, 3.2), (0.05, 3.5), (0.1, 3.65), (0.2, 3.73), (0.5, 3.83), (0.8, 4.02), (1.0, 4.2))

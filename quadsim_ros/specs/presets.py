@@ -3,12 +3,12 @@
 import functools
 from pathlib import Path
 
-from quadsim_ros.specs.document import Entry, merge
-from quadsim_ros.specs.errors import InputError, suggest
-from quadsim_ros.specs.limits import MAX_EXTENDS
-from quadsim_ros.specs.schema import Rule, convert
-from quadsim_ros.specs.snapshot import expand_home, is_file
-from quadsim_ros.specs.yaml_reader import Respell, read_document
+from quadsim_ros.errors import InputError, suggest
+from quadsim_ros.formats.document import Entry, merge
+from quadsim_ros.formats.limits import MAX_EXTENDS
+from quadsim_ros.formats.schema import Rule, convert
+from quadsim_ros.formats.snapshot import expand_home, is_file
+from quadsim_ros.formats.yaml_reader import Respell, read_document
 
 FORMAT = 1
 

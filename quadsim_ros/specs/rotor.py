@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.specs.schema import FieldError, Vector, field
+from quadsim_ros.formats.schema import FieldError, Vector, field
 
 STANDARD_DENSITY = 1.225  # kg/m^3, at which kf and the drag terms are stated
 _TYPICAL_CT = 0.11  # sizes a propeller that is given by kf alone

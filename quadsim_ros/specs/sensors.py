@@ -5,9 +5,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.limits import MAX_GNSS_RATE, MAX_RATE
-from quadsim_ros.specs.schema import FieldError, Vector, field
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_GNSS_RATE, MAX_RATE
+from quadsim_ros.formats.schema import FieldError, Vector, field
 
 MAX_GNSS_LATENCY = 1.0  # s
 _RATES = (0.01, MAX_RATE)

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.limits import MAX_RANGE, MAX_RATE, MAX_STEP_RATE
+from quadsim_ros.formats.name_patterns import pattern_problem
+from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field
+from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.camera import View
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.fleet import read_vehicles
-from quadsim_ros.specs.limits import MAX_RANGE, MAX_RATE, MAX_STEP_RATE
-from quadsim_ros.specs.name_patterns import pattern_problem
-from quadsim_ros.specs.schema import FieldError, Rule, Vector, convert, field
 from quadsim_ros.specs.world import Conditions
-from quadsim_ros.specs.yaml_reader import parse
 
 RESERVE = 0.12  # the charge at which the supervisor lands
 _GAIN = (0.01, 1e4)

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.formats.document import Entry, merge, wrap
+from quadsim_ros.formats.limits import MAX_FEET, MAX_ROTORS
+from quadsim_ros.formats.notices import notify
+from quadsim_ros.formats.schema import AUTO, FieldError, Vector, field, read, rules, to_plain
 from quadsim_ros.specs.camera import Camera
-from quadsim_ros.specs.document import Entry, merge, wrap
-from quadsim_ros.specs.limits import MAX_FEET, MAX_ROTORS
-from quadsim_ros.specs.notices import notify
 from quadsim_ros.specs.power import Power
 from quadsim_ros.specs.presets import FORMAT, read_layers
 from quadsim_ros.specs.rotor import Rotor
-from quadsim_ros.specs.schema import AUTO, FieldError, Vector, field, read, rules, to_plain
 from quadsim_ros.specs.sensors import Sensors
 
 

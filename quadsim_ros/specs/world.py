@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from quadsim_ros.specs.document import Entry, wrap
-from quadsim_ros.specs.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_RANGE, MAX_ROTORS
+from quadsim_ros.formats.document import Entry, wrap
+from quadsim_ros.formats.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_RANGE, MAX_ROTORS
+from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
-from quadsim_ros.specs.schema import FieldError, Rule, Vector, convert, field, read
 
 _SIZES = (1e-3, 1e5)
 

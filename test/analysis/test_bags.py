@@ -26,10 +26,10 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from quadsim_ros import fly
-from quadsim_ros.analysis.bags.new_bag import NewBag
-from quadsim_ros.analysis.bags.reader import read_bag
-from quadsim_ros.runtime.topics import TOPICS
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.bags.new_bag import NewBag
+from quadsim_ros.bags.reader import read_bag
+from quadsim_ros.errors import InputError
+from quadsim_ros.stack.topics import TOPICS
 
 WALL = 1_800_000_000 * 10**9
 STORE = get_typestore(Stores.ROS2_JAZZY)

@@ -16,15 +16,15 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from quadsim_ros.analysis.bags import collectors
-from quadsim_ros.analysis.bags.cdr import Cursor, leading_stamp
-from quadsim_ros.analysis.bags.channel import Channel
-from quadsim_ros.analysis.bags.decoding import decoder
-from quadsim_ros.analysis.bags.reader import read_vehicle
-from quadsim_ros.analysis.bags.storage import Bag
 from quadsim_ros.analysis.export.topic_tables import write_topics
-from quadsim_ros.runtime.topics import TOPICS
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.bags import collectors
+from quadsim_ros.bags.cdr import Cursor, leading_stamp
+from quadsim_ros.bags.channel import Channel
+from quadsim_ros.bags.decoding import decoder
+from quadsim_ros.bags.reader import read_vehicle
+from quadsim_ros.bags.storage import Bag
+from quadsim_ros.errors import InputError
+from quadsim_ros.stack.topics import TOPICS
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
 TICKS = 12

@@ -23,18 +23,18 @@ from mcap.writer import CompressionType
 from mcap.writer import Writer as McapWriter
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from quadsim_ros.analysis.bags.new_bag import NewBag
-from quadsim_ros.analysis.bags.plausibility import without
-from quadsim_ros.analysis.bags.reader import read_bag, read_fleet
-from quadsim_ros.analysis.bags.recording import Wind
-from quadsim_ros.analysis.bags.storage import Bag
-from quadsim_ros.analysis.bags.vehicles import Vehicles
 from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.recorded_flight import log_of_recording
 from quadsim_ros.analysis.report.digest import digest
 from quadsim_ros.analysis.report.flight import Flight
-from quadsim_ros.runtime.topics import TOPICS
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.bags.new_bag import NewBag
+from quadsim_ros.bags.plausibility import without
+from quadsim_ros.bags.reader import read_bag, read_fleet
+from quadsim_ros.bags.recording import Wind
+from quadsim_ros.bags.storage import Bag
+from quadsim_ros.bags.vehicles import Vehicles
+from quadsim_ros.errors import InputError
+from quadsim_ros.stack.topics import TOPICS
 
 RELEASED = ROOT / "test/interface/stored/bag"  # a hover of 16 ticks, with no checksums
 TICK, TICKS_A_CHUNK = 40_000_000, 2

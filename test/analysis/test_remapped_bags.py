@@ -10,8 +10,8 @@ pytest.importorskip("rosbags")
 
 from made_bags import STORE, messages_of, text_message, write_bag
 
-from quadsim_ros.analysis.bags.reader import read_bag
-from quadsim_ros.runtime.topics import TOPICS, absolute
+from quadsim_ros.bags.reader import read_bag
+from quadsim_ros.stack.topics import TOPICS, absolute
 
 TICKS = 16
 

@@ -8,14 +8,14 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import fly
-from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.report import direct
 from quadsim_ros.analysis.report.composition import compose
 from quadsim_ros.analysis.report.decimation import extremes
 from quadsim_ros.analysis.report.digest import digest, figures_of
 from quadsim_ros.analysis.report.time_figures import time_chart
+from quadsim_ros.bags.recording import Recording
 from quadsim_ros.events import ERROR, Event
-from quadsim_ros.runtime.preflight import preflight
+from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.specs.parameters import assignment_layer, resolve_settings
 
 pytest.importorskip("plotly")

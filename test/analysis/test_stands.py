@@ -11,7 +11,7 @@ from quadsim_ros.analysis.fitting.measurements import fit_measurements
 from quadsim_ros.analysis.fitting.result import Coefficient, Fit
 from quadsim_ros.analysis.fitting.vehicle_file import VehicleFile
 from quadsim_ros.control.capability import Capability
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 
 KF, KM, EFFICIENCY, IDLE, OHMS, PER_VOLT = 1.2e-6, 0.012, 0.8, 0.9, 0.05, 170.0
 RPM = 30 / math.pi

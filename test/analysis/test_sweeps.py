@@ -6,9 +6,9 @@ import pytest
 from quadsim_ros import fly
 from quadsim_ros.analysis.sweeps.flying import measure, unflown
 from quadsim_ros.analysis.sweeps.job import prepare_job
-from quadsim_ros.analysis.sweeps.logbook import Logbook
+from quadsim_ros.analysis.sweeps.results_store import Logbook
 from quadsim_ros.analysis.sweeps.sweep import load_sweep, written
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 
 
 @pytest.fixture

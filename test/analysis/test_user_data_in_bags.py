@@ -13,7 +13,7 @@ pytest.importorskip("rosbags")
 from made_bags import STORE, messages_of, write_bag
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from quadsim_ros.analysis.bags.timeline import Timeline
+from quadsim_ros.bags.timeline import Timeline
 
 MS, WALL = 10**6, 1_800_000_000
 FIELDS = {bool: 1, int: 2, float: 3, str: 4, bytes: 5, list: 8}  # rcl_interfaces/ParameterType

@@ -6,8 +6,8 @@ from command import quadsim
 
 from quadsim_ros.analysis.verification import SCENARIOS
 from quadsim_ros.analysis.verification.tuning import Tuning
+from quadsim_ros.errors import InputError
 from quadsim_ros.specs import presets
-from quadsim_ros.specs.errors import InputError
 
 FIXED = {
     "motor step": ["climb at 0.25 s, m/s", "the same, lag 60 ms"],

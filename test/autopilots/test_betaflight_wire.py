@@ -7,11 +7,11 @@ import pytest
 from quadsim_ros.autopilots.betaflight import packets, radio
 from quadsim_ros.autopilots.betaflight.mixers import mixer_for
 from quadsim_ros.autopilots.betaflight.pacing import Pacing
-from quadsim_ros.runtime.wiring import wire
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 from quadsim_ros.specs.settings import PilotSettings, Settings, SimulatorSettings
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import Origin
+from quadsim_ros.stack.wiring import wire
 
 COS, SIN, HALF = math.cos(math.radians(15)), math.sin(math.radians(15)), math.sqrt(0.5)
 # Facing north with the nose 30 degrees down, 100 m east and 200 m north of the start.

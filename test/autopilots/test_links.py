@@ -15,7 +15,7 @@ from quadsim_ros import load_vehicle
 from quadsim_ros.autopilots.ardupilot_link import ArdupilotLink
 from quadsim_ros.autopilots.link import Instant, Listeners
 from quadsim_ros.autopilots.px4_link import Px4Link
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.specs.world import Origin
 

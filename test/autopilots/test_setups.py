@@ -2,10 +2,10 @@ import pytest
 
 from quadsim_ros import load_vehicle
 from quadsim_ros.autopilots import ardupilot_setup, px4_setup
-from quadsim_ros.runtime.wiring import wire
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 from quadsim_ros.specs.parameters import assignment_layer, resolve_settings
 from quadsim_ros.specs.world import Origin
+from quadsim_ros.stack.wiring import wire
 
 FRAMES = dict.fromkeys(("rp1", "rp1_ideal", "x500", "racer", "crazyflie"), 1)
 FRAMES |= {"hexa": 2, "coax_octo": 4}

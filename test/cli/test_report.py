@@ -22,7 +22,7 @@ def pages(sandbox):
 
 
 def test_a_recorded_flight_is_reported_without_ros(sandbox, write, tab, monkeypatch):
-    from quadsim_ros.analysis.bags.reader import read_bag
+    from quadsim_ros.bags.reader import read_bag
 
     pytest.importorskip("rclpy")
     options = ("--estimator", "--speed", "max", "--namespace", "uav", "--record", "bag", "--report")

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from quadsim_ros.control.commands import Attitude, Throttle, Trajectory, Velocity
 from quadsim_ros.control.reference import POINT
-from quadsim_ros.physics.quaternions import IDENTITY, from_yaw
+from quadsim_ros.maths.quaternions import IDENTITY, from_yaw
 
 
 def stream(rig, command):

@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import fly, load_world
-from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.preflight import preflight
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.specs.mission import Hold, Programme
 from quadsim_ros.specs.settings import Initial, Settings
 

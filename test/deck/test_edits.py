@@ -3,10 +3,10 @@ import pytest
 pytest.importorskip("viser")
 
 from quadsim_ros import load_vehicle
-from quadsim_ros.deck.live.craft_state import CraftState
 from quadsim_ros.deck.live.edits import GROUPS, edited, shown_value
 from quadsim_ros.deck.live.files import vehicle_file
 from quadsim_ros.deck.live.status import warnings_of
+from quadsim_ros.deck.live.vehicle_state import CraftState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading, alerts
 from quadsim_ros.specs.presets import presets
 

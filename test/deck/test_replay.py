@@ -18,7 +18,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from quadsim_ros.analysis.bags.reader import read_bag
+from quadsim_ros.bags.reader import read_bag
 from quadsim_ros.deck.replay.charts import resampled
 from quadsim_ros.deck.replay.loading import load_bag
 from quadsim_ros.deck.replay.moment import state_at

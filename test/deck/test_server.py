@@ -7,11 +7,11 @@ import pytest
 pytest.importorskip("viser")
 
 from quadsim_ros import load_vehicle
-from quadsim_ros.deck.craft import Craft, Pose
 from quadsim_ros.deck.meshes import airframe
-from quadsim_ros.deck.origins import is_own_page
+from quadsim_ros.deck.origin_check import is_own_page
 from quadsim_ros.deck.plots import Curve, Plot
 from quadsim_ros.deck.server import Server
+from quadsim_ros.deck.vehicle_view import Craft, Pose
 
 
 @pytest.fixture(scope="module")

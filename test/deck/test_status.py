@@ -10,15 +10,15 @@ pytest.importorskip("viser")
 from quadsim_ros import load_vehicle
 from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.boxes import typed_number
-from quadsim_ros.deck.craft import Pose
 from quadsim_ros.deck.live.clearance import overlap_warning
-from quadsim_ros.deck.live.craft_state import CraftState
 from quadsim_ros.deck.live.status import commander_of, goal_refusal_of, headline_of, warnings_of
+from quadsim_ros.deck.live.vehicle_state import CraftState
 from quadsim_ros.deck.presence import Presence
 from quadsim_ros.deck.refusals import with_buttons
 from quadsim_ros.deck.replay.moment import _follow_events
+from quadsim_ros.deck.vehicle_view import Pose
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import ERROR, WARNING, Event
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.presets import presets
 
 FINISHED = {"state": "completed"}

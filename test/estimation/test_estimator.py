@@ -4,10 +4,10 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from quadsim_ros import fly, load_vehicle, load_world
-from quadsim_ros.runtime.compilation import prepare_kernels
-from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.preflight import preflight
-from quadsim_ros.specs.document import wrap
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.parameters import resolve_settings
 
 STRIDE = 500_000_000

@@ -17,9 +17,9 @@ import quadsim_ros
 from quadsim_ros import InputError, Simulator, fly, load_vehicle
 from quadsim_ros.mission.importers import import_programme
 from quadsim_ros.mission.importers.trajectory import sample
-from quadsim_ros.runtime.frames import fixed_frames
-from quadsim_ros.runtime.urdf import robot_description
 from quadsim_ros.specs.mission import Trajectory
+from quadsim_ros.stack.frames import fixed_frames
+from quadsim_ros.stack.urdf import robot_description
 
 ALWAYS_THERE = {"quadsim_ros", "bs4", "numpy", "scipy", "pymap3d", "rich", "transforms3d", "yaml"}
 ALWAYS_THERE |= sys.stdlib_module_names
@@ -47,7 +47,7 @@ def what_it_lacks(module):
 def test_every_module_imports_or_lacks_only_ros_or_an_extra():
     found = pkgutil.walk_packages(quadsim_ros.__path__, "quadsim_ros.", onerror=lambda _: None)
     lacks = {each.name: what_it_lacks(each.name) for each in found if "__main__" not in each.name}
-    assert lacks["quadsim_ros.runtime.batch.batch"] is None
+    assert lacks["quadsim_ros.api.batch"] is None
     assert {module: name for module, name in lacks.items() if name in ALWAYS_THERE} == {}
 
 

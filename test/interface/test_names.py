@@ -20,16 +20,16 @@ import quadsim_ros
 from quadsim_ros.analysis.sweeps import criteria, distributions, sweep
 from quadsim_ros.cli.main import command_line
 from quadsim_ros.events import KINDS
+from quadsim_ros.formats.schema import rules
 from quadsim_ros.mission import robot
 from quadsim_ros.physics import sensor_faults
-from quadsim_ros.runtime.result import Outcome
+from quadsim_ros.simulation.result import Outcome
 from quadsim_ros.specs.fleet import Berth
 from quadsim_ros.specs.joystick import JoystickMap
 from quadsim_ros.specs.mission import STEPS, Programme
 from quadsim_ros.specs.parameter_file import SHARED_NAMES
 from quadsim_ros.specs.parameters import flatten, resolve_settings
 from quadsim_ros.specs.presets import presets
-from quadsim_ros.specs.schema import rules
 
 
 def signature(name, function):

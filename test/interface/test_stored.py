@@ -12,10 +12,10 @@ from command import quadsim
 from pinning import STORED, listed
 
 from quadsim_ros import fly, load_vehicle, load_world
+from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.parameters import resolve_settings
-from quadsim_ros.specs.schema import to_plain
 
 
 def written(name):
@@ -119,7 +119,7 @@ def test_the_sweep_resumes_with_the_same_draws(tmp_path):
 def test_the_bag(tmp_path):
     """rp1 with the estimator, at a tick of 40 ms, for 0.6 s of a hover that starts at 1 m."""
     pytest.importorskip("rosbags")
-    from quadsim_ros.analysis.bags.reader import read_bag
+    from quadsim_ros.bags.reader import read_bag
 
     bag, summary = read_bag(STORED / "bag"), yaml.safe_load((STORED / "summary.json").read_text())
     assert bag.notices == [] and bag.summary["trace_sha256"] == summary["trace_sha256"]

@@ -11,10 +11,10 @@ from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import Parameter
 from rosbags.typesys import get_types_from_msg
 
-from quadsim_ros.analysis.bags.new_bag import NewBag
+from quadsim_ros.bags.new_bag import NewBag
 from quadsim_ros.nodes.recording.definitions import definition_of, message_class
 from quadsim_ros.nodes.recording.user_parameters import event_bytes
-from quadsim_ros.runtime.topics import TOPICS, Cadence, Topic
+from quadsim_ros.stack.topics import TOPICS, Cadence, Topic
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import Imu, JointState
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
-from quadsim_ros.analysis.bags.reader import read_bag
+from quadsim_ros.bags.reader import read_bag
 
 EXAMPLES = ROOT / "examples"
 EXAMPLE = EXAMPLES / "external_autopilot.py"

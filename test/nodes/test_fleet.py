@@ -13,7 +13,7 @@ from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import Imu
 
 from quadsim_ros import fly
-from quadsim_ros.analysis.bags.reader import read_bag
+from quadsim_ros.bags.reader import read_bag
 
 MIXED = """
 format: 1

@@ -8,7 +8,7 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from quadsim_ros.runtime.distribution import localhost_setting
+from quadsim_ros.stack.distribution import localhost_setting
 
 ISOLATED = ("unshare", "--net", "--map-root-user")
 TWO_HOSTS = """

@@ -23,8 +23,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from quadsim_ros import fly
-from quadsim_ros.analysis.bags import reader
-from quadsim_ros.runtime.topics import RECORDER_WINDOW, TOPICS
+from quadsim_ros.bags import reader
+from quadsim_ros.stack.topics import RECORDER_WINDOW, TOPICS
 
 
 def read_bag(path):

@@ -17,7 +17,7 @@ from probe import LATCHED, stamp_of  # noqa: E402
 from std_msgs.msg import String  # noqa: E402
 
 from quadsim_ros import fly  # noqa: E402
-from quadsim_ros.runtime.topics import ROBOT_DESCRIPTION  # noqa: E402
+from quadsim_ros.stack.topics import ROBOT_DESCRIPTION  # noqa: E402
 
 
 def test_it_describes_and_plays_a_bag_with_the_users_topics(sandbox, probe):

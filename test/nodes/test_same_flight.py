@@ -10,9 +10,9 @@ import pytest
 pytest.importorskip("rclpy")
 
 from quadsim_ros import fly
-from quadsim_ros.runtime.processes import command_for
-from quadsim_ros.runtime.wiring import wire
 from quadsim_ros.specs.parameters import argument_layers, resolve_settings
+from quadsim_ros.stack.processes import command_for
+from quadsim_ros.stack.wiring import wire
 
 
 def without_timing(summary):

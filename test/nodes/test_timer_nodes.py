@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 from probe import DEEP, stamp_of
 from rosgraph_msgs.msg import Clock
 
-from quadsim_ros.analysis.bags.reader import read_bag
+from quadsim_ros.bags.reader import read_bag
 
 EXTERNAL, BY_ATTITUDE = ("--autopilot", "external"), ("--autopilot", "external_attitude")
 BRIEFLY = ("--speed", "max", "--duration", 0.6)

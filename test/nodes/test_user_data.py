@@ -19,7 +19,7 @@ from rclpy.parameter import Parameter
 from rosbags.highlevel import AnyReader
 from std_msgs.msg import Float64, String
 
-from quadsim_ros.analysis.bags.reader import read_bag
+from quadsim_ros.bags.reader import read_bag
 
 TICK = round(LONG_TICK * 1e9)
 BY_HAND = ("none", "--autopilot", "external", "--lockstep", "--speed", "max", *LONG_TICKS)

@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, example, given, reject, settings
 from hypothesis import strategies as st
 
 from quadsim_ros import InputError, Simulator, load_vehicle, load_world
+from quadsim_ros.formats.schema import rules
 from quadsim_ros.specs.power import Battery, Esc, Motor
 from quadsim_ros.specs.rotor import Rotor
-from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.vehicle import Aerodynamics, Contact, Vehicle
 from quadsim_ros.specs.world import Conditions
 

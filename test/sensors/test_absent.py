@@ -6,7 +6,7 @@ import pytest
 from command import quadsim
 
 from quadsim_ros import Batch, InputError, Simulator, fly, load_vehicle, load_world
-from quadsim_ros.runtime.frames import fixed_frames
+from quadsim_ros.stack.frames import fixed_frames
 
 READINGS = {
     "imu": {"gyro", "accelerometer"},

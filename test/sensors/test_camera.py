@@ -6,9 +6,9 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import load_vehicle
+from quadsim_ros.physics.geometry.shapes import distance_to
 from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
-from quadsim_ros.physics.shapes import distance_to
 from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.specs.world import Obstacle, World
 

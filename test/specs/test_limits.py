@@ -6,8 +6,8 @@ from harness import ROOT
 from samples import SAMPLES, file_name, reading
 
 from quadsim_ros import InputError, load_vehicle
-from quadsim_ros.specs import limits
-from quadsim_ros.specs.table import read_table
+from quadsim_ros.formats import limits
+from quadsim_ros.formats.table import read_table
 
 
 def test_the_page_lists_every_limit_in_order():

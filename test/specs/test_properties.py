@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from samples import SAMPLES, file_name, reading
 
 from quadsim_ros import InputError, load_vehicle
+from quadsim_ros.formats.table import read_table
+from quadsim_ros.formats.text import read_text
+from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.specs.parameters import assignment_layer, resolve_settings
-from quadsim_ros.specs.table import read_table
-from quadsim_ros.specs.text import read_text
-from quadsim_ros.specs.yaml_reader import parse
 
 pytestmark = [
     pytest.mark.filterwarnings("error::RuntimeWarning"),  # an overflow, or a NaN

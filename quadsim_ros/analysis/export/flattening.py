@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from quadsim_ros.analysis.bags.parameters import PARAMETER_EVENTS_TYPE, values_in
-from quadsim_ros.analysis.csv_text import escape_cell, escape_text
+from quadsim_ros.bags.parameters import PARAMETER_EVENTS_TYPE, values_in
+from quadsim_ros.formats.csv_text import escape_cell, escape_text
 
 Row: TypeAlias = dict[str, Any]
 

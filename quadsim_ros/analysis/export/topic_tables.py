@@ -9,16 +9,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from quadsim_ros.analysis.bags.cdr import leading_stamp
-from quadsim_ros.analysis.bags.channel import Channel, Handler, Progress
-from quadsim_ros.analysis.bags.clock import Clock
-from quadsim_ros.analysis.bags.decoding import UNREADABLE, decoder
-from quadsim_ros.analysis.bags.storage import Bag
-from quadsim_ros.analysis.bags.vehicles import CLOCKS, Vehicles
-from quadsim_ros.analysis.csv_text import escape_text
 from quadsim_ros.analysis.export.flattening import Flattener, Row
+from quadsim_ros.bags.cdr import leading_stamp
+from quadsim_ros.bags.channel import Channel, Handler, Progress
+from quadsim_ros.bags.clock import Clock
+from quadsim_ros.bags.decoding import UNREADABLE, decoder
+from quadsim_ros.bags.storage import Bag
+from quadsim_ros.bags.vehicles import CLOCKS, Vehicles
+from quadsim_ros.formats.csv_text import escape_text
+from quadsim_ros.formats.new_file import OutputError, naming
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.specs.new_file import OutputError, naming
 
 LONGEST_ARRAY, LONGEST_ARRAY_ON_REQUEST = 64, 4096
 

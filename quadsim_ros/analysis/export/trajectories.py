@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from quadsim_ros.analysis.bags.flight_table import flight_table
-from quadsim_ros.analysis.bags.recording import Recording
+from quadsim_ros.bags.flight_table import flight_table
+from quadsim_ros.bags.recording import Recording
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.new_file import naming
 from quadsim_ros.kernel import Floats
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.new_file import naming
 
 
 def _save(path: Path, rows: Floats, separator: str, titles: str) -> Path:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.analysis.bags.reader import is_bag, read_bag
 from quadsim_ros.analysis.fitting.flight_log import COLUMNS, FlightLog, arrays_of
 from quadsim_ros.analysis.fitting.recorded_flight import log_of_recording
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.limits import MAX_TABLE_BYTES
-from quadsim_ros.specs.table import Table, read_table
-from quadsim_ros.specs.text import read_text
+from quadsim_ros.bags.reader import is_bag, read_bag
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_TABLE_BYTES
+from quadsim_ros.formats.table import Table, read_table
+from quadsim_ros.formats.text import read_text
 
 _OTHER_UNIT = re.compile(r"[(\[]\s*([mun]s|[mck]m|ft|km/h|deg.*|°.*|rpm|hz|g)\s*[)\]]")
 _LARGEST = 1e6  # of anything but time; squares and cubes of more would overflow a fit

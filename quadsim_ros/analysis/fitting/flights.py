@@ -16,9 +16,9 @@ from quadsim_ros.analysis.fitting.force_terms import (
 from quadsim_ros.analysis.fitting.free_flight import FreeFlight, Stretch
 from quadsim_ros.analysis.fitting.regression import Solution, solve
 from quadsim_ros.analysis.fitting.result import Coefficient, Fit, Residuals, Undetermined
+from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Floats
 from quadsim_ros.physics.replay import forces_along
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.vehicle import Aerodynamics, Vehicle
 
 _WINDOW = 0.04  # s that are averaged: it takes out vibration, and keeps a linear model exact

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from quadsim_ros.analysis.fitting.free_flight import Stretch
+from quadsim_ros.formats.schema import rules
 from quadsim_ros.kernel import Floats
 from quadsim_ros.physics.replay import forces_along
-from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.vehicle import Aerodynamics, Vehicle
 from quadsim_ros.specs.world import World
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros.analysis.fitting.flight_log import FlightLog, force_from_motion
+from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Floats, Records
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.vehicle import Vehicle
 
 _MARGIN = 0.05  # s left out on each side of a contact

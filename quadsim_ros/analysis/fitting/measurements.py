@@ -11,7 +11,7 @@ from quadsim_ros.analysis.fitting.result import Coefficient, Fit
 from quadsim_ros.analysis.fitting.stand_file import read_stand
 from quadsim_ros.analysis.fitting.stands import fit_stand
 from quadsim_ros.analysis.fitting.vehicle_file import VehicleFile
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 
 _ORDER = ("mass", "inertia", "rotor", "power", "aerodynamics")
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.analysis.bags.flight_table import flight_table
-from quadsim_ros.analysis.bags.losses import in_gaps
-from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.fitting.flight_log import FlightLog, arrays_of
+from quadsim_ros.bags.flight_table import flight_table
+from quadsim_ros.bags.losses import in_gaps
+from quadsim_ros.bags.recording import Recording
 from quadsim_ros.kernel import Floats
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world

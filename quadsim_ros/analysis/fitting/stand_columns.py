@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.table import Table
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.table import Table
 
 _GRAM = 9.80665e-3
 _FORCES = {"n": 1.0, "mn": 1e-3, "newton": 1.0, "newtons": 1.0, "gram": _GRAM, "grams": _GRAM} | {

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from quadsim_ros.analysis.fitting.stand_columns import Column, find_columns
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.table import Table, read_table
 from quadsim_ros.kernel import Floats
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
-from quadsim_ros.specs.table import Table, read_table
 
 FEWEST_ROWS = 3
 _SIZE_IN_NAME = re.compile(r"(?:^|[_ -])(\d+(?:\.\d+)?)x\d", re.I)

@@ -8,12 +8,12 @@ import numpy as np
 from quadsim_ros.analysis.fitting.proportion import Mask, Proportion, fit_proportion, solve
 from quadsim_ros.analysis.fitting.result import Coefficient, Fit, Residuals, Undetermined
 from quadsim_ros.analysis.fitting.stand_file import FEWEST_ROWS, StandTest
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.schema import rules
 from quadsim_ros.kernel import Floats
 from quadsim_ros.physics.drive import power_coefficient
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.power import Battery, Motor
 from quadsim_ros.specs.rotor import STANDARD_DENSITY, Rotor
-from quadsim_ros.specs.schema import rules
 from quadsim_ros.specs.vehicle import Vehicle
 
 _SECTIONS = {"rotor": Rotor, "power.motor": Motor, "power.battery": Battery}

@@ -13,7 +13,7 @@ import yaml
 
 from quadsim_ros.analysis.fitting.base import Base
 from quadsim_ros.analysis.fitting.result import Coefficient, Fit
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 from quadsim_ros.specs.presets import FORMAT
 from quadsim_ros.specs.vehicle import Vehicle
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from quadsim_ros.analysis.angles import roll_pitch_yaw
 from quadsim_ros.analysis.report.flight import Flight, length
 from quadsim_ros.analysis.report.key_figures import RPM
 from quadsim_ros.kernel import Floats
+from quadsim_ros.maths.angles import roll_pitch_yaw
 
 _AXES = ("east", "north", "up")
 _ANGLES = ("roll", "pitch", "yaw")

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.bags.recording import Recording
 from quadsim_ros.analysis.report.charts import Curve, curves_of
 from quadsim_ros.analysis.report.decimation import broken_at, extremes, outline
 from quadsim_ros.analysis.report.flight import Flight, length
 from quadsim_ros.analysis.report.key_figures import key_figures
 from quadsim_ros.analysis.report.parameters import parameter_figures
+from quadsim_ros.bags.recording import Recording
 from quadsim_ros.events import INFO, Event
 from quadsim_ros.kernel import Floats
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.angles import roll_pitch_yaw
-from quadsim_ros.analysis.bags.recording import (
+from quadsim_ros.analysis.report.flight import rotated
+from quadsim_ros.analysis.report.key_figures import RPM
+from quadsim_ros.bags.recording import (
     Battery,
     Odometry,
     PerRotor,
@@ -15,15 +16,14 @@ from quadsim_ros.analysis.bags.recording import (
     Telemetry,
     Wind,
 )
-from quadsim_ros.analysis.report.flight import rotated
-from quadsim_ros.analysis.report.key_figures import RPM
+from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.kernel import NANOSECONDS, Floats, nanoseconds
+from quadsim_ros.maths.angles import roll_pitch_yaw
 from quadsim_ros.mission.guide import NEVER
-from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.preflight import FlightPlan
-from quadsim_ros.runtime.result import Result, Trace
 from quadsim_ros.sensors.readings import TruthReader
-from quadsim_ros.specs.schema import to_plain
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.result import Result, Trace
+from quadsim_ros.simulation.setup.preflight import FlightPlan
 
 # A flight without an end would fill the memory within minutes.
 _MOST_TICKS, _LONGEST = 1_000_000, 3600 * NANOSECONDS

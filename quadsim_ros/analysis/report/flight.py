@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.analysis.bags.losses import in_gaps
-from quadsim_ros.analysis.bags.recording import Odometry, Recording, Setpoints
+from quadsim_ros.bags.losses import in_gaps
+from quadsim_ros.bags.recording import Odometry, Recording, Setpoints
 from quadsim_ros.kernel import Floats
 
 _UNGUIDED = ("idle", "completed", "rotors", "pilot", "outside")

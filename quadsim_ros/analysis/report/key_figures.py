@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.bags.recording import Odometry
 from quadsim_ros.analysis.report.flight import Flight, length, tilt
 from quadsim_ros.analysis.report.parameters import parameter_figures
+from quadsim_ros.bags.recording import Odometry
 from quadsim_ros.events import ERROR, Event
 from quadsim_ros.kernel import Floats
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from transforms3d.euler import euler2mat
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Floats
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.world import Obstacle, load_world
 
 _MOST = 200

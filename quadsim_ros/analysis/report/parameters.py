@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from quadsim_ros.analysis.bags.recording import ParameterHistory
+from quadsim_ros.bags.recording import ParameterHistory
 
 Nodes: TypeAlias = Mapping[str, Mapping[str, ParameterHistory]]
 MISSING = "\N{EN DASH}"

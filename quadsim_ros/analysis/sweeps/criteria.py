@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from quadsim_ros.errors import suggest
 from quadsim_ros.events import KINDS
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import suggest
-from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.schema import FieldError, Rule, convert, field, read
 
 FIGURES = {
     "tracking_rms": "m",

@@ -5,9 +5,9 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import suggest
-from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
+from quadsim_ros.errors import suggest
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.schema import FieldError, Rule, convert, field, read
 
 KINDS = ("uniform", "log_uniform", "integer", "normal", "choice")
 NUMBERS = (-1e15, 1e15)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from quadsim_ros.analysis.sweeps.criteria import FIGURES
 from quadsim_ros.analysis.sweeps.job import Job, plan_flight
 from quadsim_ros.analysis.sweeps.scripts import unpacked
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import WARNING
-from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.direct_fleet import DirectFleet, direct_flight
-from quadsim_ros.runtime.preflight import FlightPlan
-from quadsim_ros.runtime.result import Result
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.direct_fleet import DirectFleet, direct_flight
+from quadsim_ros.simulation.result import Result
+from quadsim_ros.simulation.setup.preflight import FlightPlan
 
 MEASURED = ("outcome", *FIGURES, "events", "detail", "trace_sha256")
 Row = dict[str, str]

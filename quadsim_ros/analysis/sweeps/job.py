@@ -14,22 +14,25 @@ import quadsim_ros
 from quadsim_ros.analysis.sweeps.distributions import share_for
 from quadsim_ros.analysis.sweeps.scripts import Folder, pack_script
 from quadsim_ros.analysis.sweeps.sweep import Sweep, load_sweep
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.snapshot import Snapshot
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.runtime.direct import DirectFlight
-from quadsim_ros.runtime.fleet import check_that_it_ends, has_estimator, plan_fleet
-from quadsim_ros.runtime.preflight import FlightPlan, preflight
-from quadsim_ros.runtime.request import Request
-from quadsim_ros.specs.document import Entry
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.setup.fleet import check_that_it_ends, has_estimator, plan_fleet
+from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
+from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.fleet import load_berths
 from quadsim_ros.specs.presets import config_folder
-from quadsim_ros.specs.snapshot import Snapshot
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import load_world
 
 _PROBES = 100
 _INTERDEPENDENT = ("tick", "physics_step", "command_delay", "min_altitude", "max_altitude")
-_FLIGHT_CODE = ("specs", "physics", "sensors", "control", "estimation", "mission", "runtime")
+_FLIGHT_CODE = (
+    *("formats", "specs", "maths", "physics", "sensors"),
+    *("control", "estimation", "mission", "simulation"),
+)
 
 
 @dataclass(frozen=True)

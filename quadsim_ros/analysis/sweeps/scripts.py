@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.new_file import naming
-from quadsim_ros.specs.text import read_bytes
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.new_file import naming
+from quadsim_ros.formats.text import read_bytes
 
 Folder = dict[Path, bytes]  # by the path below the mission's folder
 

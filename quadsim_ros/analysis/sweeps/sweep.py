@@ -19,13 +19,13 @@ from quadsim_ros.analysis.sweeps.distributions import (
     rounded,
     share_for,
 )
-from quadsim_ros.runtime.request import Request
-from quadsim_ros.specs.document import Entry, wrap
-from quadsim_ros.specs.limits import MAX_FLIGHTS
+from quadsim_ros.formats.document import Entry, wrap
+from quadsim_ros.formats.limits import MAX_FLIGHTS
+from quadsim_ros.formats.schema import FieldError, Rule, convert, field, read
+from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.parameters import ARGUMENTS
 from quadsim_ros.specs.presets import beside, read_merged
-from quadsim_ros.specs.schema import FieldError, Rule, convert, field, read
-from quadsim_ros.specs.snapshot import expand_home
 
 SEED = "simulator.seed"
 _SHORT_NAMES = ("mission", "vehicle", "world", "vehicles", "seed", "duration", "estimator")

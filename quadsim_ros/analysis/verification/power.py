@@ -13,8 +13,8 @@ from quadsim_ros.analysis.verification.recording import Recording, Throttle, rec
 from quadsim_ros.analysis.verification.rigid_body import HOVER, KF
 from quadsim_ros.analysis.verification.scenario import Findings
 from quadsim_ros.analysis.verification.tuning import Tuning
+from quadsim_ros.api.simulator import Simulator
 from quadsim_ros.kernel import Floats
-from quadsim_ros.runtime.simulator import Simulator
 
 _MERIT, _EFFICIENCY, _IDLE, _ROTOR_INERTIA, _TOP_SPEED = 0.7, 0.88, 1.5, 1e-5, 3671.94
 _FULL, _RESISTANCE, _COULOMBS = 16.8, 0.03, 3.0 * 3600

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quadsim_ros.api.simulator import Simulator
 from quadsim_ros.kernel import Floats
-from quadsim_ros.runtime.simulator import Simulator
 from quadsim_ros.specs.vehicle import Vehicle
 
 Probe = Callable[[Simulator], Mapping[str, Any]]

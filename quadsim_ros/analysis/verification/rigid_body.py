@@ -22,11 +22,11 @@ from quadsim_ros.analysis.verification.exhibit import (
 from quadsim_ros.analysis.verification.recording import Recording, record
 from quadsim_ros.analysis.verification.scenario import Findings
 from quadsim_ros.analysis.verification.tuning import INERTIA, LAG, STEP, Tuning
+from quadsim_ros.api.simulator import Simulator
+from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Floats
-from quadsim_ros.physics.quaternions import quaternion, to_world
-from quadsim_ros.physics.vectors import vector
-from quadsim_ros.runtime.simulator import Simulator
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.maths.quaternions import quaternion, to_world
+from quadsim_ros.maths.vectors import vector
 from quadsim_ros.specs.world import World
 
 WEIGHT, KF = 9.81, 8.9e-7

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from quadsim_ros.runtime.simulator import Simulator
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.api.simulator import Simulator
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.specs.vehicle import load_vehicle
 
 LAG, INERTIA, STEP = 0.02, (3e-3, 3e-3, 5e-3), 0.001  # RP-1's, and the usual step

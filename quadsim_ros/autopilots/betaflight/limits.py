@@ -1,6 +1,6 @@
 """What the firmware cannot follow."""
 
-from quadsim_ros.specs.errors import InputError
+from quadsim_ros.errors import InputError
 
 _SLOWEST, _FASTEST = 0.05, 2.0
 _LONGEST_TICK = 0.01  # s

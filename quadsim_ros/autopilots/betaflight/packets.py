@@ -10,8 +10,8 @@ import pymap3d
 
 from quadsim_ros.autopilots.frames import attitude_wxyz, to_frd, to_ned
 from quadsim_ros.autopilots.link import BadPacketError
-from quadsim_ros.physics.quaternions import Quaternion
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.maths.quaternions import Quaternion
 from quadsim_ros.specs.settings import BetaflightVersion
 from quadsim_ros.specs.world import Origin
 

@@ -14,9 +14,9 @@ from quadsim_ros.deck.lessons.sliders import Sliders, describe
 from quadsim_ros.deck.lessons.texts import TEXTS
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.server import Server, on_server_thread
-from quadsim_ros.deck.take import Take, Track
+from quadsim_ros.deck.tracks import Take, Track
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import WARNING
-from quadsim_ros.specs.errors import InputError
 
 _TITLES = {f"{n}. {name[0].upper()}{name[1:]}": name for n, name in enumerate(SCENARIOS, 1)}
 _WATCHING = 6.0  # s of wall time that a flight should take, roughly

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from quadsim_ros.deck import readouts
-from quadsim_ros.deck.live.craft_state import Remote
-from quadsim_ros.deck.live.desk import Desk
+from quadsim_ros.deck.live.context import Desk
 from quadsim_ros.deck.live.files import world_file
-from quadsim_ros.specs.schema import AUTO, rules
+from quadsim_ros.deck.live.vehicle_state import Remote
+from quadsim_ros.formats.schema import AUTO, rules
 from quadsim_ros.specs.world import Conditions
 
 _SETTLES = 0.5  # s of wall time; until then an echo of an earlier value would drag a slider back

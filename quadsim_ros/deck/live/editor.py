@@ -9,13 +9,13 @@ import viser
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.clearance import overlap_warning
-from quadsim_ros.deck.live.craft_state import Remote
-from quadsim_ros.deck.live.desk import Desk
+from quadsim_ros.deck.live.context import Desk
 from quadsim_ros.deck.live.edits import GROUPS, edited, shown_value
 from quadsim_ros.deck.live.files import vehicle_file
+from quadsim_ros.deck.live.vehicle_state import Remote
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import ERROR, WARNING
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.new_file import OutputError, write_file
+from quadsim_ros.formats.new_file import OutputError, write_file
 from quadsim_ros.specs.presets import presets
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.boxes import UNLIMITED
-from quadsim_ros.deck.live.craft_state import Remote
-from quadsim_ros.deck.live.desk import Desk
+from quadsim_ros.deck.live.context import Desk
 from quadsim_ros.deck.live.status import goal_refusal_of, refusal_of
-from quadsim_ros.physics.vectors import clamp
+from quadsim_ros.deck.live.vehicle_state import Remote
+from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.specs.settings import OperatorSettings
 
 _SERVICES = {"Take off": "takeoff", "Hold": "hold", "Land": "land", "Disarm": "disarm"}

@@ -8,8 +8,8 @@ import numpy as np
 import viser
 
 from quadsim_ros.deck import palette, readouts
-from quadsim_ros.deck.live.craft_state import Remote
-from quadsim_ros.deck.live.desk import Desk
+from quadsim_ros.deck.live.context import Desk
+from quadsim_ros.deck.live.vehicle_state import Remote
 from quadsim_ros.deck.plots import Curve, Plot, PlotSets
 from quadsim_ros.kernel import numba_version
 from quadsim_ros.sensors.camera.mount import VIEWS

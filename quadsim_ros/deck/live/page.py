@@ -9,15 +9,15 @@ import viser
 
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.conditions import ConditionsPanel
-from quadsim_ros.deck.live.craft_state import Remote
-from quadsim_ros.deck.live.desk import Desk
+from quadsim_ros.deck.live.context import Desk
 from quadsim_ros.deck.live.editor import EditorPanel
 from quadsim_ros.deck.live.flying import FlyingPanel
 from quadsim_ros.deck.live.instruments import Instruments
 from quadsim_ros.deck.live.status import status_html, warnings_of
 from quadsim_ros.deck.live.tracker import Tracker
+from quadsim_ros.deck.live.vehicle_state import Remote
+from quadsim_ros.deck.scene_view import Stage
 from quadsim_ros.deck.server import Server, on_server_thread
-from quadsim_ros.deck.stage import Stage
 from quadsim_ros.events import ERROR
 
 FRAME_PERIOD = 1 / 30  # s of wall time

@@ -3,10 +3,10 @@
 import math
 
 from quadsim_ros.deck import palette, readouts
-from quadsim_ros.deck.live.craft_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import CraftState
 from quadsim_ros.events import ERROR, INFO, WARNING
+from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.mission.operator import REFUSALS
-from quadsim_ros.physics.quaternions import quaternion, tilt
 from quadsim_ros.specs.settings import RESERVE
 
 _SATURATION_SHOWS = 1.5  # s after its event, since it may be over before the next frame

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from quadsim_ros.deck.craft import Craft
-from quadsim_ros.deck.live.craft_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.vehicle_view import Craft
 from quadsim_ros.kernel import Floats
 
 _TRAIL_POINTS = 600

@@ -8,7 +8,7 @@ import viser
 from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.replay.loading import Replayed
-from quadsim_ros.deck.take import SAME_INSTANT
+from quadsim_ros.deck.tracks import SAME_INSTANT
 from quadsim_ros.events import INFO, Event
 
 _ROWS, _AHEAD = 7, 2

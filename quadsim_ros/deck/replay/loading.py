@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from quadsim_ros.analysis.bags.reader import read_fleet  # first: it has the install hint
-from quadsim_ros.specs.snapshot import expand_home
+from quadsim_ros.bags.reader import read_fleet  # first: it has the install hint
+from quadsim_ros.formats.snapshot import expand_home
 
 # isort: split
-from quadsim_ros.analysis.bags.channel import Progress
-from quadsim_ros.analysis.bags.recording import Odometry, Recording
-from quadsim_ros.analysis.bags.storage import Bag
-from quadsim_ros.analysis.bags.vehicles import Vehicles
-from quadsim_ros.deck.take import Track
+from quadsim_ros.bags.channel import Progress
+from quadsim_ros.bags.recording import Odometry, Recording
+from quadsim_ros.bags.storage import Bag
+from quadsim_ros.bags.vehicles import Vehicles
+from quadsim_ros.deck.tracks import Track
+from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import NANOSECONDS, Floats
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import World, load_world
 

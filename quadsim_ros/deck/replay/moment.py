@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from quadsim_ros.deck.live.craft_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import CraftState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.replay.loading import Replayed
-from quadsim_ros.deck.take import SAME_INSTANT, Track, row_at
+from quadsim_ros.deck.tracks import SAME_INSTANT, Track, row_at
 from quadsim_ros.events import ERROR
-from quadsim_ros.runtime.result import WORST_FIRST
+from quadsim_ros.simulation.result import WORST_FIRST
 
 _Value = TypeVar("_Value")
 

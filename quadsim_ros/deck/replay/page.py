@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import viser
 
 from quadsim_ros.deck import readouts
-from quadsim_ros.deck.live.craft_state import CraftState
 from quadsim_ros.deck.live.status import status_html, warnings_of
+from quadsim_ros.deck.live.vehicle_state import CraftState
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.replay.charts import Charts
 from quadsim_ros.deck.replay.event_list import EventList, events_of
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.deck.replay.moment import state_at
 from quadsim_ros.deck.server import Server
-from quadsim_ros.deck.take import Take
+from quadsim_ros.deck.tracks import Take
 from quadsim_ros.events import WARNING
 from quadsim_ros.specs.settings import RESERVE
 

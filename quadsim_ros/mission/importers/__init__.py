@@ -3,17 +3,17 @@
 import re
 from pathlib import Path
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES
+from quadsim_ros.formats.table import Table, find_table
+from quadsim_ros.formats.text import read_text
 from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.plan import read_plan
 from quadsim_ros.mission.importers.polynomials import is_polynomials, read_polynomials
 from quadsim_ros.mission.importers.timed import read_timed
 from quadsim_ros.mission.importers.waypoints import read_waypoints
 from quadsim_ros.mission.importers.wpl import WPL_TITLE, read_wpl
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES
 from quadsim_ros.specs.mission import Programme
-from quadsim_ros.specs.table import Table, find_table
-from quadsim_ros.specs.text import read_text
 
 _OPENING = 1_000_000  # characters that tell the format
 _PLAN = re.compile(

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.table import Table
 from quadsim_ros.kernel import Floats
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.table import Table
 from quadsim_ros.specs.world import Origin
 
 

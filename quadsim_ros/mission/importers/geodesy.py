@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from quadsim_ros.formats.limits import MAX_RANGE
 from quadsim_ros.mission.importers.itinerary import Refusal, within
-from quadsim_ros.specs.limits import MAX_RANGE
 from quadsim_ros.specs.world import Origin
 
 

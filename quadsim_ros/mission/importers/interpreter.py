@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from quadsim_ros.formats.limits import MAX_RANGE
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.mission.importers.geodesy import Home
 from quadsim_ros.mission.importers.items import (
     REFUSED,
@@ -23,9 +25,7 @@ from quadsim_ros.mission.importers.itinerary import (
     from_compass,
     within,
 )
-from quadsim_ros.specs.limits import MAX_RANGE
 from quadsim_ros.specs.mission import ANGLES, SPEEDS, Heading, Programme, Yaw
-from quadsim_ros.specs.schema import Vector
 
 DEFAULT_SPEED = 5.0  # m/s
 SEA_LEVEL_FRAMES = (0, 5)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_STEPS
 from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, within
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.limits import MAX_STEPS
 
 
 class Command(IntEnum):

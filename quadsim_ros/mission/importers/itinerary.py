@@ -4,11 +4,11 @@ import math
 from pathlib import Path
 from typing import Literal
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_STEPS
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.mission.yaw_profile import TURN_RATE
 from quadsim_ros.specs import mission as spec
-from quadsim_ros.specs.errors import InputError
-from quadsim_ros.specs.limits import MAX_STEPS
-from quadsim_ros.specs.schema import Vector
 from quadsim_ros.specs.world import Origin
 
 LOW_HEIGHT = 1.5  # m: where the slow last part of a landing begins

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.polynomial.polynomial import polymul
 
+from quadsim_ros.formats.table import Table
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.trajectory import sample
 from quadsim_ros.mission.pieces import ORDER, YAW, cut, shifted
 from quadsim_ros.mission.yaw_profile import TURN_RATE, short_way
 from quadsim_ros.specs.mission import Trajectory
-from quadsim_ros.specs.table import Table
 
 # What is left as it is. Six decimals in the top coefficient of a long piece move its end by cm.
 _GAP, _SPEED_STEP, _YAW_STEP = 0.05, 0.5, 0.2  # m; m/s; rad

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from quadsim_ros.formats.limits import MAX_RANGE
+from quadsim_ros.formats.table import Table
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.geodesy import Home
 from quadsim_ros.mission.importers.itinerary import Refusal
-from quadsim_ros.specs.limits import MAX_RANGE
-from quadsim_ros.specs.table import Table
 
 GROUND = 0.05  # m: a point this close to z = 0 is on the ground
 TOO_LOW, RAISED_TO = 0.3, 1.0  # m

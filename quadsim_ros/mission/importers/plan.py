@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.text import read_text
 from quadsim_ros.mission.importers.geodesy import Home
 from quadsim_ros.mission.importers.interpreter import DEFAULT_SPEED, interpret
 from quadsim_ros.mission.importers.items import Item, is_given
 from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, within
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.mission import SPEEDS, Programme
-from quadsim_ros.specs.text import read_text
 
 _PX4 = 12  # MAV_AUTOPILOT
 _WINGED = (1, 19, 20, 21, 22, 23, 24, 25)  # MAV_TYPE

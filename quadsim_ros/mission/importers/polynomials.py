@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from quadsim_ros.formats.limits import MAX_TRAJECTORY_DURATION
+from quadsim_ros.formats.table import Table
 from quadsim_ros.mission.importers.joints import bridged
 from quadsim_ros.mission.importers.places import check_range, shift_to_origin
 from quadsim_ros.mission.importers.timed import is_upside_down
@@ -13,9 +15,7 @@ from quadsim_ros.mission.importers.trajectory import (
     sample,
 )
 from quadsim_ros.mission.pieces import ORDER
-from quadsim_ros.specs.limits import MAX_TRAJECTORY_DURATION
 from quadsim_ros.specs.mission import Programme, Trajectory
-from quadsim_ros.specs.table import Table
 
 _NAMES = ["duration", *(f"{axis}{n}" for axis in ("x", "y", "z", "yaw") for n in range(ORDER))]
 _FAR = 100.0  # m

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from quadsim_ros.formats.limits import MAX_TRAJECTORY_DURATION
+from quadsim_ros.formats.table import Table
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.itinerary import JUST_CLEAR
@@ -14,9 +16,7 @@ from quadsim_ros.mission.importers.trajectory import (
     programme_of,
 )
 from quadsim_ros.mission.importers.yaws import facing_along, read_yaws, with_given_yaws
-from quadsim_ros.specs.limits import MAX_TRAJECTORY_DURATION
 from quadsim_ros.specs.mission import Programme
-from quadsim_ros.specs.table import Table
 
 _FAR = 100.0  # m
 _JUMP = 0.15  # m

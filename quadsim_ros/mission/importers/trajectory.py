@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from quadsim_ros.formats.table import Table
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.itinerary import Itinerary
 from quadsim_ros.mission.importers.places import lift
 from quadsim_ros.mission.importers.waypoints import suitable_speed
 from quadsim_ros.mission.pieces import sample_pieces
 from quadsim_ros.specs.mission import SPEEDS, Programme, Trajectory
-from quadsim_ros.specs.table import Table
 from quadsim_ros.specs.world import Origin
 
 MAX_ACCELERATION = 50.0  # m/s^2

@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.table import Table, read_table
 from quadsim_ros.mission.importers.geodesy import Home
 from quadsim_ros.mission.importers.interpreter import DEFAULT_SPEED, SEA_LEVEL_FRAMES, interpret
 from quadsim_ros.mission.importers.items import Command, Item, is_given
 from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal
-from quadsim_ros.specs.errors import InputError
 from quadsim_ros.specs.mission import Programme
-from quadsim_ros.specs.table import Table, read_table
 
 WPL_TITLE = re.compile(r'^[ \t"\ufeff]*QGC[\s,;"]+WPL[ \t,;"]*(\d*)', re.IGNORECASE | re.MULTILINE)
 _FIELDS = "number, current, frame, command, 4 parameters, latitude, longitude, altitude, continue"

@@ -10,10 +10,10 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.base import quality
-from quadsim_ros.nodes.inbox import Mailroom
 from quadsim_ros.nodes.recording.loss_count import LossCount
-from quadsim_ros.runtime.distribution import publisher_count
+from quadsim_ros.nodes.support.base import quality
+from quadsim_ros.nodes.support.wait_set import Mailroom
+from quadsim_ros.stack.distribution import publisher_count
 
 _DEPTH = 2000  # 30 messages for each tick that the recorder may be behind
 _MOST_AT_ONCE = 256

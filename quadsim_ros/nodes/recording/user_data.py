@@ -10,20 +10,20 @@ from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import ParameterEvent
 from rclpy.node import Node
 
-from quadsim_ros.analysis.bags.parameters import PARAMETER_EVENTS, PARAMETER_EVENTS_TYPE, roles_in
-from quadsim_ros.analysis.bags.timeline import Timeline
-from quadsim_ros.analysis.bags.writer import BagWriter
-from quadsim_ros.nodes.base import CHORE_PERIOD, StackNode
-from quadsim_ros.nodes.inbox import Mailroom
-from quadsim_ros.nodes.messages import BadMessageError, check_simulation_time
-from quadsim_ros.nodes.ready_bytes import decoded, stamp_of
+from quadsim_ros.bags.parameters import PARAMETER_EVENTS, PARAMETER_EVENTS_TYPE, roles_in
+from quadsim_ros.bags.timeline import Timeline
+from quadsim_ros.bags.writer import BagWriter
+from quadsim_ros.formats.name_patterns import is_pattern
+from quadsim_ros.nodes.convert.cdr_templates import decoded, stamp_of
+from quadsim_ros.nodes.convert.messages import BadMessageError, check_simulation_time
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.tap import Tap
 from quadsim_ros.nodes.recording.user_parameters import UserParameters, event_bytes
 from quadsim_ros.nodes.recording.user_topics import UserTopics
-from quadsim_ros.runtime.topics import TOPICS, Cadence, Topic, absolute
-from quadsim_ros.specs.name_patterns import is_pattern
+from quadsim_ros.nodes.support.base import CHORE_PERIOD, StackNode
+from quadsim_ros.nodes.support.wait_set import Mailroom
 from quadsim_ros.specs.settings import RecorderSettings
+from quadsim_ros.stack.topics import TOPICS, Cadence, Topic, absolute
 
 # The flight's start waits so long, in s: for a name to appear, and for all else. Discovery can
 # take 3 s to repeat what was lost, and on a busy computer it may have to do so twice.

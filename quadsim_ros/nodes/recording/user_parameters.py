@@ -10,12 +10,12 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
 
-from quadsim_ros.analysis.bags.cdr import FRAME_ID, Cursor
-from quadsim_ros.analysis.bags.parameters import PARAMETER_EVENTS
-from quadsim_ros.nodes.messages import to_stamp
-from quadsim_ros.nodes.outside_node import name_of
-from quadsim_ros.runtime.topics import absolute
-from quadsim_ros.specs.name_patterns import NameSelection
+from quadsim_ros.bags.cdr import FRAME_ID, Cursor
+from quadsim_ros.bags.parameters import PARAMETER_EVENTS
+from quadsim_ros.formats.name_patterns import NameSelection
+from quadsim_ros.nodes.convert.messages import to_stamp
+from quadsim_ros.nodes.support.outside_node import name_of
+from quadsim_ros.stack.topics import absolute
 
 _FIRST_PATIENCE = 0.5  # s before asking again; a reply just after discovery can be lost
 

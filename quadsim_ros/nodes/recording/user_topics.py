@@ -6,11 +6,11 @@ from typing import Any
 
 from rclpy.node import Node
 
-from quadsim_ros.nodes.inbox import Mailroom
+from quadsim_ros.formats.name_patterns import NameSelection
 from quadsim_ros.nodes.recording.definitions import definition_of, message_class
 from quadsim_ros.nodes.recording.tap import Tap
-from quadsim_ros.runtime.topics import Cadence, Topic
-from quadsim_ros.specs.name_patterns import NameSelection
+from quadsim_ros.nodes.support.wait_set import Mailroom
+from quadsim_ros.stack.topics import Cadence, Topic
 
 _REVISIT_PERIOD = 0.25  # s between looks for further publishers of a topic that is recorded
 

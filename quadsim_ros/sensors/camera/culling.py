@@ -3,10 +3,10 @@
 import math
 from typing import TypeAlias
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, Records, entry, kernel, layout
-from quadsim_ros.physics.quaternions import compose, inverse, quaternion, to_body, to_world
-from quadsim_ros.physics.vectors import add_scaled, clamp, dot, subtract, vector
-from quadsim_ros.specs.schema import Vector
+from quadsim_ros.maths.quaternions import compose, inverse, quaternion, to_body, to_world
+from quadsim_ros.maths.vectors import add_scaled, clamp, dot, subtract, vector
 
 # Columns and rows from the first up to, but without, the last; and a depth that none is below.
 WINDOW = layout(shape="i8", left="i8", right="i8", top="i8", bottom="i8", nearest="f8")

@@ -2,18 +2,18 @@
 
 from typing import TypeAlias
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.quaternions import (
+from quadsim_ros.maths.quaternions import (
     QUATERNION,
     compose,
     quaternion,
     to_body,
     to_world,
 )
-from quadsim_ros.physics.vectors import VECTOR, add, add_scaled, vector
+from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, vector
 from quadsim_ros.sensors.camera.mount import OPTICAL, VIEWS
 from quadsim_ros.specs.camera import Camera, View
-from quadsim_ros.specs.schema import Vector
 
 LENS = layout(
     position=VECTOR,

@@ -2,7 +2,7 @@
 
 import math
 
-from quadsim_ros.physics.quaternions import IDENTITY, Quaternion
+from quadsim_ros.maths.quaternions import IDENTITY, Quaternion
 from quadsim_ros.specs.camera import View
 
 # camera_link in base_link; its x looks out. Looking down, the top of the image is ahead.

@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats, Record, Records, entry, kernel, layout
-from quadsim_ros.physics.quaternions import quaternion, to_body
-from quadsim_ros.physics.shapes import distance_to
-from quadsim_ros.physics.vectors import (
+from quadsim_ros.maths.quaternions import quaternion, to_body
+from quadsim_ros.maths.vectors import (
     UP,
     ZERO,
     add_scaled,
@@ -21,6 +21,7 @@ from quadsim_ros.physics.vectors import (
     subtract,
     vector,
 )
+from quadsim_ros.physics.geometry.shapes import distance_to
 from quadsim_ros.sensors.camera.lens import Fan, ray_through, world_fan
 from quadsim_ros.sensors.camera.texture import (
     STRIP,
@@ -31,7 +32,6 @@ from quadsim_ros.sensors.camera.texture import (
     set_pixel,
 )
 from quadsim_ros.sensors.camera.tracing import Depths, Seen
-from quadsim_ros.specs.schema import Vector
 
 Colours: TypeAlias = NDArray[np.uint8]  # rows x columns x red, green, blue
 SCRATCH = layout(strip=STRIP, light=("f8", (STRIP_LENGTH,)))

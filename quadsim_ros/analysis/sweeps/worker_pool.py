@@ -1,0 +1,187 @@
+"""Flies rows in child processes, on this machine and on a Dask worker alike.
+
+A child has a main thread, which the timeout of a Python mission needs, and its death costs one
+flight. It ends when its standard input closes, so it never outlives its parent.
+"""
+
+import contextlib
+import json
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from typing import Any
+
+from quadsim_ros.analysis.sweeps.flying import Row, measure, unflown
+from quadsim_ros.analysis.sweeps.job import Job, release
+from quadsim_ros.errors import InputError
+from quadsim_ros.kernel.cache import cache_environment
+from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.startup import python_command, python_path
+
+_ATTEMPTS = 3
+_DYING_TIME = 5.0  # s
+_LAST_WORDS = 16384  # bytes of its standard error that are kept
+
+
+class _Child:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            python_command(__name__),
+            env=os.environ
+            | python_path(sys.path)
+            | cache_environment()
+            | {
+                "PYTHONHASHSEED": "0",  # a Python mission may loop over a set
+                "OPENBLAS_NUM_THREADS": "1",
+            },
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C is for the parent
+        )
+        assert self._process.stdin and self._process.stdout
+        self._orders, self._answers = self._process.stdin, self._process.stdout
+        self._job, self._last_words = b"", b""
+        self._listener = threading.Thread(target=self._keep_last_words, daemon=True)
+        self._listener.start()
+
+    def fly(self, job: bytes, row: int) -> Row | None:
+        """None if it died."""
+        if self._job:  # they were of an earlier row
+            self._last_words = b""
+        try:
+            pickle.dump((None if job == self._job else job, row), self._orders)
+            self._orders.flush()
+            self._job = job
+            answer: Row = json.loads(self._answers.readline())
+        except (OSError, ValueError):
+            return None
+        return answer
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def cause_of_death(self) -> str:
+        """Its output closes before it exits, so it gets time: a kill would hide its own status."""
+        try:
+            status = self._process.wait(_DYING_TIME)
+        except subprocess.TimeoutExpired:
+            return "no answer, so it was ended by force"
+        self._listener.join(_DYING_TIME)
+        cause = f"status {status}"
+        if status < 0:
+            cause = f"signal {-status} ({signal.strsignal(-status)})"
+            cause += ", as when memory runs out" if status == -signal.SIGKILL else ""
+        lines = self._last_words.decode(errors="backslashreplace").strip().splitlines()
+        # Python's fault handler goes on to list every thread and module.
+        told = [line for line in lines if line.startswith("Fatal Python error")] or lines
+        return f"{cause}; its last output was: {told[-1]}" if told else cause
+
+    def close(self) -> None:
+        self.kill()
+        for pipe in (self._orders, self._answers):
+            with contextlib.suppress(OSError):
+                pipe.close()
+        self._process.wait()
+
+    def _keep_last_words(self) -> None:
+        assert self._process.stderr
+        with self._process.stderr as errors:
+            while chunk := os.read(errors.fileno(), _LAST_WORDS):
+                self._last_words = (self._last_words + chunk)[-_LAST_WORDS:]
+
+
+class Hangar:
+    """As many children as there are threads that call `fly` at once."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[_Child] = []
+        self._busy: set[_Child] = set()
+        self._closed = False
+
+    def fly(self, job: bytes, row: int) -> Row:
+        for _ in range(_ATTEMPTS):
+            with self._lock:
+                if self._closed:
+                    raise RuntimeError("the sweep has ended")
+                child = self._idle.pop() if self._idle else _Child()
+                self._busy.add(child)
+            answer = child.fly(job, row)
+            with self._lock:
+                self._busy.remove(child)
+                if answer and not self._closed:
+                    self._idle.append(child)
+                    return answer
+            cause = "" if answer else child.cause_of_death()
+            child.close()
+        return unflown("error", f"its process died {_ATTEMPTS} times, last with {cause}")
+
+    def dismiss_idle(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for child in self._busy:
+                child.kill()
+        self.dismiss_idle()
+
+
+_of_worker = Hangar()
+_compiling = threading.Lock()
+
+
+def prepare_worker(wanted: str, estimator: bool) -> None:
+    if release() != wanted:
+        raise InputError(
+            "a worker has another version of quadsim_ros, and would give other rows; "
+            "install the same on every machine"
+        )
+    with _compiling:
+        prepare_kernels(estimator)
+
+
+def fly_on_worker(job: bytes, row: int, wanted: str, estimator: bool) -> Row:
+    prepare_worker(wanted, estimator)  # it may have joined late
+    return _of_worker.fly(job, row)
+
+
+def tidy_worker() -> None:
+    _of_worker.dismiss_idle()
+
+
+def _serve() -> None:
+    # A Python mission must not read the orders, or print among the answers.
+    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                waiting.put(pickle.load(orders))
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    job: Job
+    while True:
+        new_job, row = waiting.get()
+        if new_job:
+            job = pickle.loads(new_job)
+        try:
+            print(json.dumps(measure(job, row)), file=answers, flush=True)
+        except BrokenPipeError:
+            os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

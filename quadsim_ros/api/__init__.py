@@ -1,0 +1,1 @@
+"""`fly`, `Simulator` and `Batch`: argument checks, and views of the simulation."""

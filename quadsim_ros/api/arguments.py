@@ -1,0 +1,114 @@
+"""Checks the arrays that a batch is given, and names the first vehicle that is wrong."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quadsim_ros.errors import InputError
+from quadsim_ros.kernel import Floats
+from quadsim_ros.simulation.batch_stepping import Indices
+from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
+
+Vehicles: TypeAlias = str | Path | Vehicle | Sequence[str | Path | Vehicle]
+
+_LARGEST = 1e9  # far beyond any flight, and its square is still far from overflow
+
+
+def whole_number(name: str, given: Any) -> int:
+    if isinstance(given, bool) or not isinstance(given, int | np.integer) or given < 1:
+        raise InputError(f"{name}: expected a whole number of at least 1, got {given!r}")
+    return int(given)
+
+
+def vehicle_list(name: str, given: Vehicles, count: int | None) -> list[Vehicle]:
+    """One for all, or one each. A preset or file is read once, however often it is named."""
+    one = isinstance(given, str | Path | Vehicle)
+    sources: list[Any] = list(given) if isinstance(given, list | tuple | np.ndarray) else [given]
+    if not sources or not all(isinstance(source, str | Path | Vehicle) for source in sources):
+        raise InputError(f"{name}: expected a preset, a file or a Vehicle, or a list of them")
+    if not one and count not in (None, len(sources)):
+        raise InputError(f"{name}: {len(sources)} given for a batch of {count}")
+    names = dict.fromkeys(source for source in sources if isinstance(source, str | Path))
+    loaded = {source: load_vehicle(source) for source in names}
+    vehicles = [source if isinstance(source, Vehicle) else loaded[source] for source in sources]
+    return vehicles * (count or 1) if one else vehicles
+
+
+def numbers(
+    name: str,
+    given: ArrayLike,
+    count: int,
+    shape: tuple[int, ...],
+    low: float = -_LARGEST,
+    high: float = _LARGEST,
+) -> Floats:
+    """One value of that shape for all vehicles, or one each."""
+    try:
+        values = np.asarray(given)
+        if values.dtype.kind not in "fiub":
+            raise TypeError
+    except (TypeError, ValueError):
+        raise InputError(f"{name}: expected an array of numbers, got {given!r:.60}") from None
+    if values.shape != shape and values.shape != (count, *shape):
+        for_all = shape or "one number"
+        raise InputError(
+            f"{name}: expected the shape {(count, *shape)}, or {for_all} for all; "
+            f"got {values.shape}"
+        )
+    if values.ndim == 0:  # the usual default, for which NumPy's reductions are slow
+        within = low <= values.item() <= high
+    else:
+        within = values.size == 0 or (values.min() >= low and values.max() <= high)
+    if not within:
+        place = np.argwhere(~((values >= low) & (values <= high)))[0]
+        where = name + (str(place.tolist()) if values.ndim else "")
+        raise InputError(
+            f"{where}: {values[tuple(place)]}; allowed: finite numbers from {low:g} to {high:g}"
+        )
+    return values.astype(np.float64, copy=False)
+
+
+def orientations(given: ArrayLike, count: int) -> Floats:
+    values = numbers("orientation", given, count, (4,))
+    zero = np.flatnonzero(np.square(values).sum(axis=-1) < 1e-12)
+    if len(zero):
+        where = f"[{zero[0]}]" if values.ndim > 1 else ""
+        raise InputError(f"orientation{where}: must not be zero; level is (0, 0, 0, 1)")
+    return values
+
+
+def seeds(given: ArrayLike, slots: Indices) -> list[int]:
+    """One number is the seed of vehicle 0, and the others count on from it."""
+    values = numbers("seed", given, len(slots), (), 0, 2**53 - 1)
+    if (values % 1).any():
+        raise InputError("seed: expected whole numbers")
+    whole = values.astype(np.int64)
+    each: list[int] = (whole if values.ndim else (whole + slots) % 2**53).tolist()
+    return each
+
+
+def chosen(which: ArrayLike | slice | None, count: int) -> Indices:
+    """As NumPy would index: by a number, a list of them, a slice or a mask. None is all."""
+    everyone = np.arange(count, dtype=np.int64)
+    try:
+        slots: Indices = np.atleast_1d(everyone if which is None else everyone[which])  # type: ignore[index]
+        if slots.ndim == 1:
+            return np.ascontiguousarray(slots)
+    except (IndexError, TypeError, ValueError):
+        pass
+    raise InputError(
+        f"which: expected indices from 0 to {count - 1}, or a mask of {count} booleans; "
+        f"got {which!r:.60}"
+    )
+
+
+def check_models(vehicles: Sequence[Vehicle], models: Sequence[Vehicle]) -> None:
+    for index, (vehicle, model) in enumerate(zip(vehicles, models, strict=True)):
+        if len(model.rotors) != len(vehicle.rotors):
+            raise InputError(
+                f"model: {model.name} has {len(model.rotors)} rotors, "
+                f"and vehicle {index} has {len(vehicle.rotors)}"
+            )

@@ -1,0 +1,74 @@
+"""fly(): a whole flight as one Python call."""
+
+import functools
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.formats.new_file import OutputError
+from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.direct_fleet import direct_flight
+from quadsim_ros.simulation.outputs import check_outputs, save_summary
+from quadsim_ros.simulation.result import Result
+from quadsim_ros.simulation.setup.fleet import (
+    check_that_it_ends,
+    grouped,
+    has_estimator,
+    plan_fleet,
+)
+from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.specs.mission import Programme
+from quadsim_ros.specs.parameters import argument_layers
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import World
+
+
+def fly(
+    mission: str | Path | Programme | None = None,
+    *,
+    vehicle: str | Path | Vehicle | None = None,
+    world: str | Path | World | None = None,
+    seed: int | None = None,
+    duration: float | None = None,
+    estimator: bool | None = None,
+    vehicles: int | str | Path | Sequence[Mapping[str, Any]] | None = None,
+    params_file: str | Path | None = None,
+    parameters: Mapping[str, Any] | None = None,
+) -> Result:
+    """Fly a mission with the built-in controller, without ROS and at full speed.
+
+    `parameters` holds any other setting by its full name: {"simulator.overrides.mass": 1.3}.
+    What is left out comes from `params_file`, and then from the defaults.
+    """
+    given = {"seed": seed, "duration": duration, "estimator": estimator, "vehicles": vehicles}
+    request = Request(
+        params_file, [wrap(parameters or {}, "parameters="), *argument_layers(given, "{}=")]
+    )
+    settings = request.settings()
+    if not settings.simulator.is_fleet:
+        plans = {"": preflight(settings, mission, vehicle, world)}
+    else:
+        names = {"mission": mission, "vehicle": vehicle, "world": world}
+        if not all(isinstance(name, str | Path | None) for name in names.values()):
+            raise InputError("for a fleet, give the mission, vehicle and world as presets or files")
+        plans = plan_fleet(request.with_arguments(names, "{}="))
+    flight = direct_flight(plans, functools.partial(DirectFlight, keep_trace=True))
+    check_outputs(settings)
+    check_that_it_ends(plans)
+    for notice in grouped({name: plan.notices for name, plan in plans.items()}):
+        warnings.warn(notice, stacklevel=2)
+    prepare_kernels(has_estimator(plans))
+    flight.start()
+    while not flight.over:
+        flight.advance()
+    result = flight.result()
+    try:
+        save_summary(result, settings.simulator.summary)
+    except OutputError as error:  # an exception would take the result with it
+        warnings.warn(str(error), stacklevel=2)
+    return result

@@ -1,0 +1,141 @@
+"""Finds the vehicles in a bag, and their topics, which a remap may have renamed."""
+
+import contextlib
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from quadsim_ros.bags.cdr import string_data
+from quadsim_ros.bags.channel import Channel, Handler
+from quadsim_ros.bags.decoding import UNREADABLE
+from quadsim_ros.bags.storage import Bag
+from quadsim_ros.errors import InputError, suggest
+from quadsim_ros.formats.name_patterns import pattern_problem, pattern_regex
+from quadsim_ros.stack.topics import TOPICS, absolute
+
+# The first of these that a vehicle has tells the time.
+CLOCKS = ("odom", "odometry/filtered", "imu/data", "rotors/state")
+_OF_A_VEHICLE = (*CLOCKS, "rotors/telemetry", "battery_state", "mission/setpoint", "sim/summary")
+_SETTINGS = "sim/settings"
+_OTHER_TEXTS = tuple(
+    f"/{name}"
+    for name, topic in TOPICS.items()
+    if topic.type == TOPICS[_SETTINGS].type and name != _SETTINGS
+)
+
+
+class _AllFoundError(Exception):
+    pass
+
+
+def _name(channel: Channel) -> str:
+    return f"/{channel.topic.lstrip('/')}"
+
+
+def _remaps(settings: dict[str, Any]) -> dict[str, str]:
+    topics = settings.get("topics")
+    pairs = topics.items() if isinstance(topics, dict) else ()
+    return {name: real for name, real in pairs if name in TOPICS and isinstance(real, str)}
+
+
+def _first_settings(bag: Bag) -> dict[str, dict[str, Any]]:
+    """Each simulator's, by topic. They are known by their content, since that may be remapped."""
+    texts = (each for each in bag.channels if each.type == TOPICS[_SETTINGS].type)
+    unseen = {name for name in map(_name, texts) if not name.endswith(_OTHER_TEXTS)}
+    found: dict[str, dict[str, Any]] = {}
+
+    def route(channel: Channel) -> Handler | None:
+        def look(data: bytes, logged: int) -> None:
+            if name not in unseen:
+                return
+            unseen.remove(name)
+            with contextlib.suppress(*UNREADABLE):
+                settings = json.loads(string_data(data))
+                remaps = _remaps(settings)
+                own = remaps.get(_SETTINGS)
+                if name == own or (own is None and name.endswith(f"/{_SETTINGS}")):
+                    found[name] = settings
+                    unseen.difference_update(remaps.values())
+            if not unseen:
+                raise _AllFoundError
+
+        return look if (name := _name(channel)) in unseen else None
+
+    if unseen:
+        with contextlib.suppress(_AllFoundError):
+            bag.search(route)
+    return found
+
+
+class Vehicles:
+    """A vehicle is a namespace, given without outer slashes."""
+
+    def __init__(self, bag: Bag) -> None:
+        self.bag = bag
+        self._channels: dict[tuple[str, str], list[Channel]] = {}
+        for channel in bag.channels:
+            self._channels.setdefault((_name(channel), channel.type), []).append(channel)
+        found = _first_settings(bag)
+        self._renamed = {real for each in found.values() for real in _remaps(each).values()}
+        self.settings = self._by_namespace(found)  # the first of each vehicle that has any
+        spaces = {*self.settings, *self._namespaces_with(*_OF_A_VEHICLE)}
+        counts = {s: sum(bool(self.channels(name, s)) for name in _OF_A_VEHICLE) for s in spaces}
+        self._all = sorted(filter(counts.get, spaces), key=lambda s: (-counts[s], len(s), s))
+        # Our recorder stores the settings of all its vehicles, so vio/odom is just a user's topic.
+        is_ours = any("recorder" in settings for settings in found.values())
+        simulated = [space for space in self._all if space in self.settings and is_ours]
+        self.namespaces = simulated or self._all  # the one with the most topics first
+        clocks = (self.channels(name, space) for space in self.namespaces[:1] for name in CLOCKS)
+        bag.clocks = next(filter(None, clocks), [])
+
+    def channels(self, name: str, namespace: str) -> list[Channel]:
+        """Those that hold one of the stack's topics, such as "odom"."""
+        real = _remaps(self.settings.get(namespace, {})).get(name) or absolute(name, namespace)
+        return self._channels.get((real, TOPICS[name].type), [])
+
+    def matching(self, pattern: str, namespaces: Sequence[str]) -> list[Channel]:
+        """By a name or pattern: from the root, or else within these vehicles, or before a remap."""
+        is_sound = not pattern_problem(name := pattern.rstrip("/"))
+        for spaces in ([""], namespaces):
+            regexes = [pattern_regex(name, space) for space in spaces if is_sound]
+            regex = re.compile("|".join([*regexes, re.escape(f"/{name.lstrip('/')}")]))
+            if found := [each for each in self.bag.channels if regex.fullmatch(_name(each))]:
+                return found
+        own = (self.channels(name, space) for space in namespaces if name in TOPICS)
+        return [channel for channels in own for channel in channels]
+
+    def choose(self, wanted: str | None) -> str:
+        path, names = self.bag.path, [f"/{space}" for space in self.namespaces]
+        if not names:
+            raise InputError(f"{path}: holds no vehicle; it has none of {', '.join(_OF_A_VEHICLE)}")
+        if wanted is None and len(names) > 1:
+            notice = f"this is the vehicle in {names[0]}; --namespace chooses "
+            self.bag.notices.append(notice + ", ".join(names[1:]))
+        if wanted is not None and wanted.strip("/") not in self._all:
+            raise InputError(f'{path}: no vehicle in "{wanted}"; {suggest(wanted, names)}')
+        return self.namespaces[0] if wanted is None else wanted.strip("/")
+
+    def _namespaces_with(self, *names: str) -> set[str]:
+        """Those with any of these topics under its own name."""
+        return {
+            real.removesuffix(name).strip("/")
+            for real, kind in self._channels
+            for name in names
+            if real.endswith(f"/{name}") and kind == TOPICS[name].type and real not in self._renamed
+        }
+
+    def _by_namespace(self, found: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        moved = [name for name, settings in found.items() if _SETTINGS in _remaps(settings)]
+        placed = {
+            name.removesuffix(_SETTINGS).strip("/"): settings
+            for name, settings in found.items()
+            if name not in moved
+        }
+        marked = self._namespaces_with("sim/epoch", "vehicle/description")
+        for name in moved:
+            # The topic no longer tells the namespace, so it is one that a simulator left marks in.
+            free = sorted((marked or self._namespaces_with(*_OF_A_VEHICLE)) - placed.keys())
+            around = [space for space in free if name.startswith(f"/{space}/")]
+            placed.setdefault((around[::-1] or free or [""])[0], found[name])
+        return placed

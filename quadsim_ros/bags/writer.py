@@ -1,0 +1,119 @@
+"""Writes one vehicle's topics to a bag, and makes its clock and TF from the odometry."""
+
+import copy
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from quadsim_ros.bags.decoding import UNREADABLE
+from quadsim_ros.bags.new_bag import NewBag
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.specs.camera import View
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.stack.frames import fixed_frames, frame_name, resting_propellers
+from quadsim_ros.stack.topics import TOPICS, Topic, absolute
+
+
+class BagWriter:
+    def __init__(self, path: Path, namespace: str = "") -> None:
+        self.path, self._namespace = path, namespace
+        self._bag = NewBag(path)
+        self._store = self._bag.types
+        self.flush, self.close, self.define = self._bag.flush, self._bag.close, self._bag.define
+        self._with_fixed_tf = self._with_moving_tf = self._keeps_clock = True
+        self._remapped: Mapping[str, str] = {}
+        self._frames: set[str] = set()  # those whose transforms it writes
+        self._owners: dict[str, tuple[str, str]] = {}  # of each topic in the bag
+
+    def of(self, namespace: str) -> "BagWriter":
+        """The same bag, for the topics of one of its vehicles."""
+        view = copy.copy(self)
+        view._namespace, view._keeps_clock = namespace, self._keeps_clock
+        self._keeps_clock = False
+        return view
+
+    def remap(self, remapped: Mapping[str, str]) -> None:
+        """Store these topics under other, absolute names."""
+        self._remapped = remapped
+
+    def name_of(self, topic: str) -> str:
+        return self._remapped.get(topic) or absolute(topic, self._namespace)
+
+    def claim(self, topic: str) -> bool:
+        """False if another vehicle or name stores the same topic, as with /diagnostics."""
+        claimant = self._namespace, topic
+        return self._owners.setdefault(self.name_of(topic), claimant) == claimant
+
+    def begin_flight(self, settings: dict[str, Any]) -> None:
+        """Note the settings in the bag's metadata."""
+        self._bag.note("quadsim_seed", str(settings["seed"]))
+        self._bag.note("quadsim_settings", json.dumps(settings))
+        publish_tf = settings["simulator"]["publish_tf"]
+        self._with_fixed_tf = bool(publish_tf)
+        self._with_moving_tf = bool(publish_tf) and publish_tf != "static"
+
+    def write_fixed_frames(self, stamp: int, vehicle: Vehicle, view: View) -> None:
+        time = self._new("builtin_interfaces/msg/Time", *divmod(stamp, NANOSECONDS))
+        frames = fixed_frames(vehicle, self._namespace, view)
+        frames += resting_propellers(vehicle, self._namespace)  # RViz needs each link's frame
+        transforms = [
+            self._transform(
+                self._new("std_msgs/msg/Header", time, frame.parent),
+                frame.name,
+                frame.position,
+                frame.orientation,
+            )
+            for frame in frames
+        ]
+        if self._with_fixed_tf:
+            self._write_new("/tf_static", stamp, transforms)
+            self._frames.update(frame.name for frame in frames)
+        if self._with_moving_tf:
+            self._frames.add(frame_name(self._namespace, "base_link"))
+
+    def has_frames_of(self, data: bytes) -> bool:
+        """Whether a TFMessage holds only frames that it writes by itself."""
+        try:
+            message: Any = self._store.deserialize_cdr(data, TOPICS["/tf"].type)
+        except UNREADABLE:
+            return False
+        return all(each.child_frame_id in self._frames for each in message.transforms)
+
+    def write(self, topic: str, stamp: int, data: bytes | memoryview) -> None:
+        self._bag.write(self.name_of(topic), TOPICS[topic], stamp, data)
+
+    def write_other(self, name: str, topic: Topic, stamp: int, data: bytes) -> None:
+        """A topic that is not the stack's, by its absolute name. Its type must be defined."""
+        self._bag.write(name, topic, stamp, data)
+
+    def write_clock_and_pose(self, stamp: int, odometry_data: bytes) -> bool:
+        """False if it is garbled."""
+        try:
+            odometry: Any = self._store.deserialize_cdr(odometry_data, TOPICS["odom"].type)
+        except UNREADABLE:
+            return False
+        if self._keeps_clock:
+            self._write_new("/clock", stamp, odometry.header.stamp)
+        if self._with_moving_tf:
+            p, q = odometry.pose.pose.position, odometry.pose.pose.orientation
+            pose = (p.x, p.y, p.z), (q.x, q.y, q.z, q.w)
+            self._write_new(
+                "/tf", stamp, [self._transform(odometry.header, odometry.child_frame_id, *pose)]
+            )
+        return True
+
+    def _new(self, kind: str, *fields: Any) -> Any:
+        return self._store.types[kind](*fields)
+
+    def _transform(self, header: Any, child: str, position: Any, orientation: Any) -> Any:
+        transform = self._new(
+            "geometry_msgs/msg/Transform",
+            self._new("geometry_msgs/msg/Vector3", *position),
+            self._new("geometry_msgs/msg/Quaternion", *orientation),
+        )
+        return self._new("geometry_msgs/msg/TransformStamped", header, child, transform)
+
+    def _write_new(self, topic: str, stamp: int, content: Any) -> None:
+        kind = TOPICS[topic].type
+        self.write(topic, stamp, self._store.serialize_cdr(self._new(kind, content), kind))

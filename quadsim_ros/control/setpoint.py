@@ -1,0 +1,81 @@
+"""What the cascade is to fly on this tick, and how it changes over from what it flew before."""
+
+from quadsim_ros.control.easing import PACE, ease
+from quadsim_ros.control.reference import POINT, REFERENCE, hold_at, sample_between
+from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.maths.quaternions import QUATERNION, heading, quaternion, to_world, wrapped
+from quadsim_ros.maths.vectors import VECTOR, ZERO, add_scaled, norm, store, subtract, vector
+from quadsim_ros.physics.rotors import PER_ROTOR
+
+# The levels. MISSION stands for whatever the guidance asks, which is TRAJECTORY or THROTTLE.
+MISSION, OFF, TRAJECTORY, VELOCITY, ATTITUDE, RATES, THROTTLE = range(7)
+LEVEL_NAMES = ("mission", "off", "position", "velocity", "attitude", "rates", "throttle")
+
+ORDER = layout(
+    level="i8",
+    changed="?",  # it does not go on from the last one, so the change must be smoothed
+    first=POINT,
+    second=POINT,
+    velocity=VECTOR,
+    orientation=QUATERNION,
+    rates=VECTOR,  # at VELOCITY, only the yaw rate
+    thrust="f8",  # m/s^2
+    throttles=PER_ROTOR,
+)
+# The reference is what is asked plus an offset, which takes up every jump and is then eased away.
+SMOOTHING = layout(pace=PACE, asked=REFERENCE, offset=REFERENCE, is_easing="?")
+
+_LEASH = 1.0  # m that a velocity command may run ahead of a vehicle that is held back
+
+
+@kernel
+def _combine(result: Record, a: Record, b: Record, sign: float) -> None:
+    store(result["position"], add_scaled(vector(a["position"]), vector(b["position"]), sign))
+    store(result["velocity"], add_scaled(vector(a["velocity"]), vector(b["velocity"]), sign))
+    acceleration = add_scaled(vector(a["acceleration"]), vector(b["acceleration"]), sign)
+    store(result["acceleration"], acceleration)
+    store(result["jerk"], add_scaled(vector(a["jerk"]), vector(b["jerk"]), sign))
+    result["yaw"] = wrapped(a["yaw"] + sign * b["yaw"])
+    result["yaw_rate"] = a["yaw_rate"] + sign * b["yaw_rate"]
+
+
+@kernel
+def match_vehicle(reference: Record, odometry: Record) -> None:
+    """Start a reference from where the vehicle is, and how it moves."""
+    orientation = quaternion(odometry["orientation"])
+    hold_at(vector(odometry["position"]), heading(orientation), reference)
+    store(reference["velocity"], to_world(orientation, vector(odometry["velocity_body"])))
+
+
+@kernel
+def update_reference(
+    controller: Record, first: Record, second: Record, odometry: Record, level: int, span: float
+) -> None:
+    order, smoothing, reference = (
+        controller["order"],
+        controller["smoothing"],
+        controller["reference"],
+    )
+    asked, offset = smoothing["asked"], smoothing["offset"]
+    if level == VELOCITY:
+        hold_at(ZERO, 0.0, asked)
+    else:
+        sample_between(first, second, controller["time"], asked)
+    if order["changed"]:
+        # Both are taken a tick ago, where the reference still is; the easing then moves on from it.
+        _combine(offset, reference, asked, -1.0)
+        behind = add_scaled(vector(offset["position"]), vector(asked["velocity"]), span)
+        store(offset["position"], behind)
+        offset["yaw"] += asked["yaw_rate"] * span
+        smoothing["is_easing"] = True
+    if level == VELOCITY:
+        ease(offset, smoothing["pace"], vector(order["velocity"]), order["rates"][2], False, span)
+        position = vector(odometry["position"])
+        ahead = subtract(vector(offset["position"]), position)
+        if norm(ahead) > _LEASH:
+            store(offset["position"], add_scaled(position, ahead, _LEASH / norm(ahead)))
+    elif smoothing["is_easing"]:
+        ease(offset, smoothing["pace"], ZERO, 0.0, True, span)
+        left = norm(vector(offset["position"])) + norm(vector(offset["velocity"]))
+        smoothing["is_easing"] = left + abs(offset["yaw"]) + abs(offset["yaw_rate"]) > 1e-9
+    _combine(reference, asked, offset, 1.0 if smoothing["is_easing"] else 0.0)

@@ -1,0 +1,72 @@
+"""What the deck has heard of one vehicle, and what it can ask of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadsim_ros.deck.readouts import BatteryReading, RotorReading
+from quadsim_ros.deck.vehicle_view import Pose
+from quadsim_ros.events import Event
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import Floats
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import World
+
+Answered: TypeAlias = Callable[[bool, str], None]  # whether it was done, and the reason
+
+
+@dataclass
+class CraftState:
+    """Each field is replaced, never changed in place, so a panel can tell what is new."""
+
+    vehicle: Vehicle | None = None
+    world: World | None = None
+    settings: dict[str, Any] = field(default_factory=dict)  # sim/settings
+    outcome: str = ""  # this vehicle's; empty until something fails or its mission is finished
+    ended_as: str = ""  # once the flight is over; in a fleet, the outcome of the whole
+    has_stack_ended: bool = False
+    pose: Pose | None = None  # its time counts from the last reset
+    speed: float = 0.0
+    setpoint: tuple[Vector, float] | None = None  # position and yaw
+    plan: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    rotors: tuple[RotorReading, ...] = ()
+    battery: BatteryReading | None = None
+    mission: dict[str, str] = field(default_factory=dict)  # the values of mission/status
+    commander: str = ""  # as controller/status has it
+    armed: bool | None = None  # None if nothing has said
+    saturated: bool = False
+    simulator_state: str = ""  # "paused", "waiting", or else it runs
+    real_time_factor: float = 0.0
+    events: tuple[Event, ...] = ()
+    image: NDArray[np.uint8] | None = None
+    has_camera: bool = True
+    image_stamp: int = 0  # ns
+
+    def setting(self, path: str, default: Any = None) -> Any:
+        value: Any = self.settings
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return default if value is None else value
+
+
+class Remote(Protocol):
+    """One vehicle and its simulator, through their public interface."""
+
+    state: CraftState
+
+    def trigger(self, service: str, answered: Answered) -> None: ...
+
+    def pause(self, paused: bool, answered: Answered) -> None: ...
+
+    def set_parameters(self, values: Mapping[str, Any], answered: Answered) -> None: ...
+
+    def go_to(self, position: Vector, yaw: float) -> None: ...
+
+    def watch(self, details: bool, camera: bool) -> None:
+        """Read the details only of the selected vehicle, and render only for a screen."""
+
+    def keep_open(self, wanted: bool) -> None:
+        """Whether the stack is to wait for a reset when the flight ends."""

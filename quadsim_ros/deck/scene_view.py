@@ -1,0 +1,152 @@
+"""The 3D view: the world, its vehicles, and a camera that follows one or stays put."""
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import viser
+
+from quadsim_ros.deck import meshes, palette
+from quadsim_ros.deck.server import at_once
+from quadsim_ros.deck.vehicle_view import LAYERS, Craft, wxyz
+from quadsim_ros.maths.rotations import from_rpy_degrees
+from quadsim_ros.sensors.camera.shading import paints
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import World
+
+_VIEWPOINT = np.array([-7.2, -4.2, 2.9])  # in reaches of the vehicle: behind it, to the right
+
+
+class Stage:
+    """To follow, the world moves and the camera stays, so the viewer can still orbit and zoom."""
+
+    def __init__(self, server: viser.ViserServer) -> None:
+        self.crafts: dict[str, Craft] = {}
+        self.selected: str | None = None
+        self._server, self._scene = server, server.scene
+        self._following, self._framed = True, 0.0
+        self._shown = dict.fromkeys(LAYERS, True)
+        self._numbers = itertools.count()
+        self._root = self._scene.add_frame("/world", show_axes=False)
+        self._obstacles: list[Any] = []
+        self._world: World | None = None
+        server.initial_camera.look_at, server.initial_camera.fov = (0, 0, 0), math.radians(50)
+        server.initial_camera.near, server.initial_camera.far = 0.05, 5000.0
+        # Plain lights and a painted shadow keep it smooth on a laptop, or with no GPU at all.
+        self._scene.configure_environment_map(None)
+        self._scene.configure_default_lights(enabled=False)
+        self._scene.add_light_ambient("/sky", intensity=1.3)
+        self._scene.add_light_directional("/sun", intensity=2.4, position=(-2, -1, 4))
+        sky = np.linspace(palette.ZENITH, palette.HORIZON, 64)[:, None].repeat(4, axis=1)
+        self._scene.set_background_image(sky.astype(np.uint8), format="png")
+        self._scene.add_grid(
+            "/world/ground",
+            infinite_grid=True,
+            cell_size=0.5,
+            section_size=5.0,
+            cell_color=palette.GRID,
+            section_color=palette.GRID_BOLD,
+            plane_color=palette.GROUND,
+            plane_opacity=1.0,
+            fade_distance=70.0,
+            fade_strength=2.0,
+            shadow_opacity=0.0,
+        )
+
+    def add_controls(self) -> None:
+        """The camera and the layers, in the folder or tab that is open."""
+        camera = self._server.gui.add_dropdown(
+            "3D camera", ("follow", "free"), hint="Drag to orbit, scroll to zoom, right-drag to pan"
+        )
+        camera.on_update(at_once(lambda: self._follow(camera.value == "follow")))
+        for layer in LAYERS:
+            box = self._server.gui.add_checkbox(layer, True)
+            box.on_update(at_once(functools.partial(self._toggle, layer, box)))
+
+    def add_panel_switches(self, panels: Mapping[str, viser.PanelHandle]) -> None:
+        """To hide the panels that float over the view."""
+        self._server.gui.add_divider()
+        for name, panel in panels.items():
+            box = self._server.gui.add_checkbox(f"{name} panel", True)
+            box.on_update(at_once(functools.partial(_show_if_ticked, panel, box)))
+
+    def set_world(self, world: World) -> None:
+        if self._world and world.obstacles == self._world.obstacles:
+            return
+        self._world = world
+        while self._obstacles:
+            self._obstacles.pop().remove()
+        colours = paints(len(world.obstacles) + 1)[1:]  # as the onboard camera sees them
+        for shape in sorted({obstacle.shape for obstacle in world.obstacles}):
+            chosen = [obstacle.shape == shape for obstacle in world.obstacles]
+            alike = list(itertools.compress(world.obstacles, chosen))
+            turns = [from_rpy_degrees(each.rpy_deg) for each in alike]
+            mesh = meshes.unit_solid(shape)
+            handle = self._scene.add_batched_meshes_simple(
+                f"/world/{shape}",
+                mesh.vertices,
+                mesh.faces,
+                wxyz(turns),
+                np.array([each.position for each in alike]),
+                batched_scales=np.array([each.extent for each in alike]),
+                batched_colors=palette.linear(0.55 * colours[chosen] + 50),
+                flat_shading=shape != "sphere",
+                lod="off",
+            )
+            self._obstacles.append(handle)
+
+    def put(self, name: str, vehicle: Vehicle) -> Craft:
+        """Add a vehicle, or replace the one of that name. The first is selected."""
+        if name in self.crafts:
+            self.crafts[name].remove()
+        path = f"/world/vehicle{next(self._numbers)}"
+        craft = self.crafts[name] = Craft(self._scene, path, vehicle, name or vehicle.name)
+        self._show_layers()
+        self.select(name if self.selected is None else self.selected)
+        return craft
+
+    def remove(self, name: str) -> None:
+        self.crafts.pop(name).remove()
+        if name == self.selected:
+            self.selected = next(iter(self.crafts), None)
+        self._show_layers()
+
+    def select(self, name: str) -> None:
+        self.selected = name
+        if self.crafts[name].reach != self._framed:
+            self._frame()
+
+    def centre(self) -> None:
+        """Call it after the crafts have moved, inside the same `server.atomic()`."""
+        if self._following and self.selected is not None:
+            self._root.position = -self.crafts[self.selected].position
+
+    def _follow(self, following: bool) -> None:
+        self._following = following
+        self.centre()
+        if following and self.selected is not None:
+            self._frame()
+
+    def _frame(self) -> None:
+        assert self.selected is not None
+        self._framed = self.crafts[self.selected].reach
+        self._server.initial_camera.position = _VIEWPOINT * self._framed
+        for client in self._server.get_clients().values():
+            client.camera.position, client.camera.look_at = _VIEWPOINT * self._framed, (0, 0, 0)
+
+    def _toggle(self, layer: str, box: viser.GuiCheckboxHandle) -> None:
+        self._shown[layer] = box.value
+        self._show_layers()
+
+    def _show_layers(self) -> None:
+        for craft in list(self.crafts.values()):
+            craft.label.visible = len(self.crafts) > 1
+            for layer, shown in self._shown.items():
+                craft.layers[layer].visible = shown
+
+
+def _show_if_ticked(panel: viser.PanelHandle, box: viser.GuiCheckboxHandle) -> None:
+    panel.visible = box.value

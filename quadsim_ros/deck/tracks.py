@@ -1,0 +1,65 @@
+"""What the player plays: vehicles' motion, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from quadsim_ros.deck.vehicle_view import Pose
+from quadsim_ros.kernel import Floats
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import World
+
+SAME_INSTANT = 1e-6  # s; above the rounding of a stamp, and below any tick
+
+
+def row_at(times: Floats, time: float) -> int:
+    """The last row that is not later than `time`; -1 if there is none."""
+    return int(np.searchsorted(times, time + SAME_INSTANT, side="right")) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One vehicle's unbroken motion. Each array has a row for each time, and at least one."""
+
+    name: str
+    vehicle: Vehicle
+    time: Floats  # s, ascending
+    position: Floats  # n x 3
+    orientation: Floats  # n x 4: x, y, z, w
+    rotor_speeds: Floats | None = None  # n x rotors, rad/s
+    thrusts: Floats | None = None  # n x rotors, N; from the speeds, if left out
+    plans: Sequence[tuple[float, Floats]] = ()  # each path, and the time from which it holds
+    world: World | None = None
+
+    def row(self, time: float) -> int:
+        return max(row_at(self.time, time), 0)
+
+    def pose(self, time: float) -> Pose:
+        row = self.row(time)
+        rotors = (None if part is None else part[row] for part in (self.rotor_speeds, self.thrusts))
+        return Pose(float(self.time[row]), self.position[row], self.orientation[row], *rotors)
+
+    def plan(self, time: float) -> Floats | None:
+        made = (path for start, path in reversed(self.plans) if start <= time + SAME_INSTANT)
+        return next(made, None)
+
+
+class Take:
+    """Tracks of one name follow each other, as after a reset. The first name is selected."""
+
+    def __init__(self, tracks: Sequence[Track]) -> None:
+        self.tracks = {
+            name: [track for track in tracks if track.name == name]
+            for name in dict.fromkeys(track.name for track in tracks)
+        }
+        self.start = min(float(track.time[0]) for track in tracks)
+        self.end = max(float(track.time[-1]) for track in tracks)
+
+    def track(self, name: str, time: float) -> Track:
+        tracks = self.tracks[name]
+        return tracks[max(row_at(np.array([track.time[0] for track in tracks]), time), 0)]
+
+    def ticks(self, name: str) -> Floats:
+        """The times at which that vehicle has a sample."""
+        return np.concatenate([track.time for track in self.tracks[name]])

@@ -1,0 +1,1 @@
+"""Vectors, quaternions, random streams and geodesy."""

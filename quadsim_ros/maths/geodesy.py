@@ -1,0 +1,61 @@
+"""Between the world's east, north, up and WGS-84. A kernel cannot call pymap3d, which tests it."""
+
+import math
+
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.maths.quaternions import (
+    QUATERNION,
+    from_roll_pitch_yaw,
+    quaternion,
+    to_body,
+    to_world,
+)
+from quadsim_ros.maths.vectors import VECTOR, add, subtract, vector
+from quadsim_ros.specs.world import Origin
+
+_EQUATOR = 6378137.0  # m
+_SQUASH = 1.0 - 1.0 / 298.257223563  # polar over equatorial radius
+_ECCENTRICITY_SQUARED = 1.0 - _SQUASH * _SQUASH
+
+# The world's frame within the earth-centred, earth-fixed one.
+TANGENT_PLANE = layout(position=VECTOR, orientation=QUATERNION)
+
+
+def configure_plane(plane: Record, origin: Origin) -> None:
+    plane["position"] = _earth_centred((origin.latitude_deg, origin.longitude_deg, origin.altitude))
+    plane["orientation"] = from_roll_pitch_yaw(
+        math.radians(90 - origin.latitude_deg), 0.0, math.radians(90 + origin.longitude_deg)
+    )
+
+
+@kernel
+def _earth_centred(geodetic: Vector) -> Vector:
+    latitude, longitude, height = math.radians(geodetic[0]), math.radians(geodetic[1]), geodetic[2]
+    sine = math.sin(latitude)
+    normal = _EQUATOR / math.sqrt(1.0 - _ECCENTRICITY_SQUARED * sine * sine)
+    from_axis = (normal + height) * math.cos(latitude)
+    above_equator = (normal * _SQUASH * _SQUASH + height) * sine
+    return from_axis * math.cos(longitude), from_axis * math.sin(longitude), above_equator
+
+
+@kernel
+def to_local(plane: Record, geodetic: Vector) -> Vector:
+    offset = subtract(_earth_centred(geodetic), vector(plane["position"]))
+    return to_body(quaternion(plane["orientation"]), offset)
+
+
+@kernel
+def to_geodetic(plane: Record, local: Vector) -> Vector:
+    """Latitude and longitude in degrees, and height above the ellipsoid, by Bowring's method."""
+    x, y, z = add(vector(plane["position"]), to_world(quaternion(plane["orientation"]), local))
+    from_axis, bulge = math.sqrt(x * x + y * y), _ECCENTRICITY_SQUARED * _EQUATOR
+    reduced = math.atan2(z, _SQUASH * from_axis)
+    sine, cosine = math.sin(reduced), math.cos(reduced)
+    latitude = math.atan2(
+        z + bulge / _SQUASH * sine * sine * sine, from_axis - bulge * cosine * cosine * cosine
+    )
+    sine = math.sin(latitude)
+    surface = _EQUATOR * math.sqrt(1.0 - _ECCENTRICITY_SQUARED * sine * sine)
+    height = from_axis * math.cos(latitude) + z * sine - surface
+    return math.degrees(latitude), math.degrees(math.atan2(y, x)), height

@@ -1,0 +1,120 @@
+"""Publishes the camera's frames. Only what someone subscribes to is rendered."""
+
+import array
+import sys
+from typing import Any
+
+import numpy as np
+from rclpy.duration import Duration
+from sensor_msgs.msg import CameraInfo, Image
+
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.nodes.convert.messages import header
+from quadsim_ros.nodes.support.base import StackNode, message_type, quality
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.sensors.camera.compilation import Compilation
+from quadsim_ros.sensors.camera.renderer import Renderer
+from quadsim_ros.specs.camera import Camera, View
+from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.frames import frame_name
+from quadsim_ros.stack.topics import CAMERA_TOPICS, RECORDER_WINDOW
+from quadsim_ros.stack.wiring import ROSBAG2
+
+_COLOUR, _DEPTH, _INFO = CAMERA_TOPICS
+_FRAMES_KEPT = 10  # for a reliable subscriber that falls behind
+_DRAIN_PATIENCE = 0.5  # s of wall time
+
+
+class CameraTopics:
+    def __init__(self, node: StackNode, settings: SimulatorSettings, peers: dict[str, Any]) -> None:
+        self._tick = nanoseconds(settings.tick)
+        self._header = header(0, frame_name(node.namespace, "camera_optical"))
+        self._compilation = Compilation(node.get_logger().warning)
+        recorded = any(peers.get(name, {}).get("camera") for name in ("recorder", ROSBAG2))
+        self._node, self._outlets = node, dict[str, Any]()
+        self._qos = quality(
+            reliable=True, latched=False, depth=RECORDER_WINDOW + 2 if recorded else _FRAMES_KEPT
+        )
+        if recorded:  # before time starts, so that the bag has every frame
+            self._compilation.is_ready(wait=True)
+
+    def restart(self, plant: Plant, epoch: int) -> None:
+        self._plant, self._epoch = plant, epoch
+        self._renderer: Renderer | None = None
+        self._messages: dict[str, Any] = {}
+        if not plant.vehicle.camera.present:
+            while self._outlets:
+                self._node.destroy_publisher(self._outlets.popitem()[1])
+        elif not self._outlets:
+            self._outlets = {
+                topic: self._node.create_publisher(message_type(topic), topic, self._qos)
+                for topic in CAMERA_TOPICS
+            }
+
+    def publish(self, view: View) -> None:
+        time = self._plant.time
+        if self._plant.vehicle.camera.next_frame(time - self._tick, self._tick) != time:
+            return
+        wanted = self._wanted()
+        if not wanted or not self._compilation.is_ready():
+            return
+        stamp = self._header.stamp
+        stamp.sec, stamp.nanosec = divmod(self._epoch + time, NANOSECONDS)
+        for topic in wanted:
+            self._outlets[topic].publish(self._message(topic, view))
+
+    def do_chores(self) -> None:
+        """Compiling starts with the first subscriber, even while no time passes."""
+        if self._wanted():
+            self._compilation.is_ready()
+
+    def finish(self) -> None:
+        self._compilation.stop()
+        for outlet in self._outlets.values():
+            outlet.wait_for_all_acked(Duration(seconds=_DRAIN_PATIENCE))
+
+    def _wanted(self) -> list[str]:
+        return [topic for topic, outlet in self._outlets.items() if outlet.get_subscription_count()]
+
+    def _message(self, topic: str, view: View) -> Any:
+        if topic not in self._messages:
+            self._messages[topic] = _BLANKS[topic](self._plant.vehicle.camera)
+            self._messages[topic].header = self._header
+        message = self._messages[topic]
+        if topic != _INFO:
+            self._renderer = self._renderer or Renderer(self._plant)
+            pixels = (self._renderer.colour if topic == _COLOUR else self._renderer.depth)(view)
+            # Into the message's own buffer: assigning to `data` may check every byte.
+            np.frombuffer(message.data, pixels.dtype)[:] = pixels.ravel()
+        return message
+
+
+def _image(camera: Camera, encoding: str, pixel_bytes: int) -> Any:
+    return Image(
+        width=camera.width,
+        height=camera.height,
+        encoding=encoding,
+        is_bigendian=int(sys.byteorder == "big"),
+        step=camera.width * pixel_bytes,
+        data=array.array("B", bytes(camera.width * camera.height * pixel_bytes)),
+    )
+
+
+def _info(camera: Camera) -> Any:
+    focal, (x, y) = camera.focal_length, camera.centre
+    return CameraInfo(
+        width=camera.width,
+        height=camera.height,
+        distortion_model="plumb_bob",
+        d=[0.0] * 5,
+        k=[focal, 0.0, x, 0.0, focal, y, 0.0, 0.0, 1.0],
+        r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+        p=[focal, 0.0, x, 0.0, 0.0, focal, y, 0.0, 0.0, 0.0, 1.0, 0.0],
+    )
+
+
+_BLANKS = {
+    _COLOUR: lambda camera: _image(camera, "rgb8", 3),
+    _DEPTH: lambda camera: _image(camera, "32FC1", 4),
+    _INFO: _info,
+}

@@ -1,0 +1,105 @@
+"""Reads the controller's command topics, and writes and reads pilot/command."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import Joy
+
+from quadsim_ros.control.commands import Attitude, Command, Throttle, Trajectory, Velocity
+from quadsim_ros.control.sticks import Sticks
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.maths.vectors import clamp
+from quadsim_ros.nodes.convert.guidance import read_trajectory
+from quadsim_ros.nodes.convert.messages import (
+    BadMessageError,
+    check_finite,
+    check_world_frame,
+    from_stamp,
+    header,
+    per_rotor,
+    xyz,
+    xyzw,
+)
+from quadsim_ros.stack.frames import WORLD_FRAME
+
+_NOT_OUR_CLOCK = 3600 * NANOSECONDS
+
+
+@dataclass(frozen=True)
+class Context:
+    now: int  # ns since the epoch
+    epoch: int
+    body_frame: str
+    rotor_count: int
+    timeout: float
+    world_frame: str = WORLD_FRAME
+
+
+def _pose(message: Any, context: Context) -> Command:
+    check_world_frame(message, world=context.world_frame)
+    x, y, z = xyz(message.pose.position)
+    return Trajectory.of_pose((x, y, max(z, 0.0)), xyzw(message.pose.orientation))
+
+
+def _trajectory(message: Any, context: Context) -> Command:
+    """It starts at its stamp. No stamp, or one from another clock, means now."""
+    stamp = from_stamp(message.header.stamp)
+    start = stamp - context.epoch
+    if stamp == 0 or abs(start - context.now) > _NOT_OUR_CLOCK:
+        start = context.now
+    points = read_trajectory(message, start, context.world_frame)
+    if len(points) == 1:
+        if not message.points[0].time_from_start.sec + message.points[0].time_from_start.nanosec:
+            points["time"] = min(start, context.now)  # it may answer a tick that we have yet to
+        return Trajectory.of_one_point(points, context.timeout)
+    seconds = points["time"] / NANOSECONDS
+    if not any(point.velocities for point in message.points):
+        points["velocity"][1:-1] = np.gradient(points["position"], seconds, axis=0)[1:-1]
+    if not any(point.accelerations for point in message.points):
+        points["acceleration"] = np.gradient(points["velocity"], seconds, axis=0)
+    return Trajectory(points)
+
+
+def _velocity(message: Any, context: Context) -> Command:
+    by_heading = message.header.frame_id in ("base_link", context.body_frame)
+    if not by_heading:
+        check_world_frame(message, f' or "{context.body_frame}"', world=context.world_frame)
+    return Velocity(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
+
+
+def read_attitude(message: Any, context: Context | None = None) -> Command:
+    orientation = None if message.orientation_covariance[0] == -1 else xyzw(message.orientation)
+    return Attitude(orientation, xyz(message.angular_velocity), xyz(message.linear_acceleration)[2])
+
+
+def _throttle(message: Any, context: Context) -> Command:
+    return Throttle(per_rotor(message, "effort", context.rotor_count))
+
+
+ONE_SHOT = ("command/trajectory", "command/pose")
+READERS: dict[str, Callable[[Any, Context], Command]] = {
+    "command/trajectory": _trajectory,
+    "command/pose": _pose,
+    "command/velocity": _velocity,
+    "command/attitude": read_attitude,
+    "command/throttle": _throttle,
+}
+
+
+def sticks_message(sticks: Sticks, stamp: int) -> Joy:
+    return Joy(
+        header=header(stamp),
+        axes=[sticks.roll, sticks.pitch, sticks.yaw, sticks.throttle],
+        buttons=[int(sticks.engaged), int(sticks.armed), int(sticks.acro)],
+    )
+
+
+def read_sticks(message: Any) -> Sticks:
+    if (len(message.axes), len(message.buttons)) != (4, 3):
+        raise BadMessageError("it needs 4 axes and 3 buttons")
+    check_finite(message.axes)
+    roll, pitch, yaw = (clamp(axis, -70.0, 70.0) for axis in message.axes[:3])
+    engaged, armed, acro = map(bool, message.buttons)
+    return Sticks(roll, pitch, yaw, clamp(message.axes[3], 0.0, 1.0), engaged, armed, acro)

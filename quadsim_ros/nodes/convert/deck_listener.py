@@ -1,0 +1,209 @@
+"""Fills a CraftState from one vehicle's public topics."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import String
+
+from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.readouts import BatteryReading, RotorReading
+from quadsim_ros.deck.vehicle_view import Pose
+from quadsim_ros.events import Event
+from quadsim_ros.kernel import NANOSECONDS, Floats
+from quadsim_ros.maths.quaternions import heading
+from quadsim_ros.nodes.convert.cdr_templates import decoded
+from quadsim_ros.nodes.convert.messages import (
+    BadMessageError,
+    check_finite,
+    check_simulation_time,
+    from_stamp,
+    json_object,
+    read_events,
+    read_values,
+    xyz,
+    xyzw,
+)
+from quadsim_ros.nodes.support.base import StackNode, message_type, quality
+from quadsim_ros.specs.vehicle import load_vehicle
+from quadsim_ros.specs.world import load_world
+from quadsim_ros.stack.topics import TOPICS, absolute
+
+_EVENTS_KEPT = 50  # beside the first of each kind, which may explain the outcome
+
+
+class DeckListener:
+    """Best effort with a queue of one: a slow deck drops messages, and holds nobody up."""
+
+    def __init__(self, node: StackNode, namespace: str, simulator_namespace: str) -> None:
+        self.state = CraftState()
+        self._node, self._namespace, self._simulator = node, namespace, simulator_namespace
+        self._taps: dict[str, Any] = {}
+        self._speeds: Floats | None = None
+        self._unread: dict[str, bytes] = {}
+        self._has_details = False
+        self._outcome: dict[str, Any] = {}
+        self._details = {
+            "rotors/telemetry": self._on_telemetry,
+            "battery_state": self._on_battery,
+            "mission/setpoint": self._on_setpoint,
+            "mission/status": self._on_mission,
+            "controller/status": self._on_controller,
+        }
+        for topic, callback in {
+            "sim/settings": self._on_settings,
+            "sim/summary": self._on_summary,
+            "vehicle/description": self._on_description,
+            "mission/path": self._on_path,
+            "events": self._on_events,
+            "rotors/state": self._on_rotors,
+            "odom": self._on_odometry,
+            "/diagnostics": self._on_diagnostics,
+        }.items():
+            self._tap(topic, callback, True)
+        # These are taken always: while time stands still, they would not come again.
+        for topic in self._details:
+            self._tap(topic, functools.partial(self._unread.__setitem__, topic), True, raw=True)
+        name, qos = absolute("sim/outcome", self._simulator), quality(reliable=True, latched=True)
+        guarded = functools.partial(_guarded, self._on_outcome)
+        self._taps["sim/outcome"] = node.inbox.add(String, name, guarded, qos, False)
+
+    def watch(self, details: bool, camera: bool) -> None:
+        self._tap("camera/image_raw", self._on_image, camera)
+        # The vehicle's description would not tell, since it leaves out the overrides.
+        if camera and self.state.settings and not self.state.has_stack_ended:
+            name = self._taps["camera/image_raw"].topic_name
+            self.state.has_camera = bool(self._node.count_publishers(name))
+        while details and self._unread:
+            topic, data = self._unread.popitem()
+            try:
+                _guarded(self._details[topic], decoded(data, message_type(topic)))
+            except BadMessageError as error:
+                name = self._taps[topic].topic_name
+                self._node.warn_rarely(name, f"dropped a message on {name}: {error}")
+        self._has_details = details
+
+    def close(self) -> None:
+        while self._taps:
+            self._node.inbox.remove(self._taps.popitem()[1])
+
+    def _tap(
+        self, topic: str, callback: Callable[[Any], None], wanted: bool, raw: bool = False
+    ) -> None:
+        if topic in self._taps and not wanted:
+            self._node.inbox.remove(self._taps.pop(topic))
+        elif wanted and topic not in self._taps:
+            kept = TOPICS[topic].kept
+            depth = kept or (32 if topic == "/diagnostics" else 1)  # every simulator shares it
+            qos = quality(reliable=kept > 0, latched=kept > 0, depth=depth)
+            name = absolute(topic, self._simulator if topic == "sim/summary" else self._namespace)
+            guarded = functools.partial(_guarded, callback)
+            self._taps[topic] = self._node.inbox.add(message_type(topic), name, guarded, qos, raw)
+
+    @property
+    def _epoch(self) -> int:
+        return int(self.state.setting("epoch_ns", 0))
+
+    def _on_settings(self, message: Any) -> None:
+        settings, state = json_object(message.data), self.state
+        if int(settings["epoch_ns"]) != state.setting("epoch_ns") or settings[
+            "stack"
+        ] != state.setting("stack"):
+            shift = (settings["epoch_ns"] - self._epoch) / NANOSECONDS
+            since = (replace(event, time=event.time - shift) for event in state.events)
+            state.events = tuple(event for event in since if event.time >= 0 and shift >= 0)
+            state.pose, state.has_stack_ended = None, False
+        if settings["world"] != state.setting("world"):
+            state.world = load_world(settings["world"])
+        state.settings = settings
+        self._show_outcome()
+
+    def _on_outcome(self, message: Any) -> None:
+        self._outcome = json_object(message.data)
+        self._show_outcome()
+
+    def _show_outcome(self) -> None:
+        """The outcome and the settings of a flight may come in either order."""
+        state = self.state
+        if not state.has_stack_ended:
+            told = self._outcome if self._outcome.get("epoch_ns") == self._epoch else {}
+            state.outcome, state.ended_as = (str(told.get(k, "")) for k in ("outcome", "ended_as"))
+
+    def _on_summary(self, message: Any) -> None:
+        state = self.state
+        state.outcome = str(json_object(message.data)["outcome"])
+        state.ended_as, state.has_stack_ended = state.ended_as or state.outcome, True
+        self._outcome = {}  # the next stack counts its epochs from zero too
+
+    def _on_description(self, message: Any) -> None:
+        if (vehicle := load_vehicle(json_object(message.data))) != self.state.vehicle:
+            self.state.vehicle = vehicle
+
+    def _on_path(self, message: Any) -> None:
+        self.state.plan = np.reshape([xyz(each.pose.position) for each in message.poses], (-1, 3))
+
+    def _on_events(self, message: Any) -> None:
+        new = [event for event in read_events(message, self._epoch) if event.time >= 0]
+        events = sorted({*self.state.events, *new})
+        firsts: dict[str, Event] = {event.kind: event for event in reversed(events)}
+        self.state.events = tuple(sorted({*firsts.values(), *events[-_EVENTS_KEPT:]}))
+
+    def _on_rotors(self, message: Any) -> None:
+        check_finite(message.velocity)
+        self._speeds = np.array(message.velocity)
+
+    def _on_odometry(self, message: Any) -> None:
+        check_simulation_time(stamp := from_stamp(message.header.stamp))
+        time, pose = (stamp - self._epoch) / NANOSECONDS, message.pose.pose
+        rotors = self.state.rotors if self._has_details else ()
+        thrusts = np.array([rotor.thrust_n for rotor in rotors]) if rotors else None
+        if time >= 0:
+            place = np.array(xyz(pose.position)), np.array(xyzw(pose.orientation))
+            self.state.pose = Pose(time, *place, self._speeds, thrusts)
+            self.state.speed = math.hypot(*xyz(message.twist.twist.linear))
+
+    def _on_diagnostics(self, message: Any) -> None:
+        for entry in message.status:
+            if entry.name == absolute("simulator", self._simulator):
+                self.state.real_time_factor = float(read_values(message)["real_time_factor"])
+                self.state.simulator_state = entry.message
+
+    def _on_telemetry(self, message: Any) -> None:
+        rotors = []
+        for entry in message.status:
+            values = {pair.key: float(pair.value) for pair in entry.values}
+            check_finite(values.values())
+            rotors.append(RotorReading(**values, level=entry.level[0], condition=entry.message))
+        self.state.rotors = tuple(rotors)
+
+    def _on_battery(self, message: Any) -> None:
+        check_finite(values := (message.voltage, message.current, message.percentage))
+        self.state.battery = BatteryReading(*values)
+
+    def _on_setpoint(self, message: Any) -> None:
+        wanted = message.points[0].transforms[0]
+        self.state.setpoint = xyz(wanted.translation), heading(xyzw(wanted.rotation))
+
+    def _on_mission(self, message: Any) -> None:
+        self.state.mission = read_values(message)
+
+    def _on_controller(self, message: Any) -> None:
+        values = read_values(message)
+        self.state.commander, self.state.armed = values["commander"], values["armed"] == "1"
+        self.state.saturated = bool(message.status[0].level[0])
+
+    def _on_image(self, message: Any) -> None:
+        if message.width * message.height:
+            shape = message.height, message.width, 3
+            self.state.image = np.frombuffer(message.data, np.uint8).reshape(shape)
+            self.state.image_stamp = from_stamp(message.header.stamp)
+
+
+def _guarded(callback: Callable[[Any], None], message: Any) -> None:
+    try:
+        callback(message)
+    except (ValueError, KeyError, IndexError, TypeError, OverflowError) as error:
+        raise BadMessageError(str(error)) from None

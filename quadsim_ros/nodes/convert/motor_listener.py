@@ -1,0 +1,54 @@
+"""The simulator's three motor topics, as one MOTOR_COMMAND."""
+
+import functools
+import importlib.util
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from quadsim_ros.nodes.convert.cdr_templates import stamp_of
+from quadsim_ros.nodes.convert.messages import from_stamp, per_rotor
+from quadsim_ros.nodes.convert.tick_messages import RotorReader
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.physics.rotors import MOTOR_COMMAND
+
+_FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
+
+
+class MotorListener:
+    def __init__(self, node: StackNode, admits: Callable[[int], bool], held: bool = False) -> None:
+        """`admits` says whether a well-formed command with that stamp counts.
+
+        With `held`, the newest command acts only after `release`.
+        """
+        self.records, self._admits = np.zeros(1, MOTOR_COMMAND), admits
+        self._newest = np.zeros(1, MOTOR_COMMAND) if held else self.records
+        self._values = self._newest["values"][0]
+        for topic, field in _FIELDS.items():
+            node.listen(topic, functools.partial(self._on_joints, field), raw=True)
+        if importlib.util.find_spec("actuator_msgs"):
+            node.listen("command/motor_speed", self._on_actuators)
+
+    def restart(self, rotor_count: int, speed: float) -> None:
+        self._rotor_count = rotor_count
+        self._readers = {field: RotorReader(field, rotor_count) for field in _FIELDS.values()}
+        self.records["throttle"], self.records["values"] = False, speed
+
+    def release(self) -> None:
+        self.records[:] = self._newest
+
+    def stop_motors(self) -> None:
+        self.records["values"] = 0.0
+
+    def _on_joints(self, field: str, data: bytes) -> None:
+        self._take(stamp_of(data), self._readers[field].read(data), field == "effort")
+
+    def _on_actuators(self, message: Any) -> None:
+        values = per_rotor(message, "velocity", self._rotor_count)
+        self._take(from_stamp(message.header.stamp), values, False)
+
+    def _take(self, stamp: int, values: list[float], throttle: bool) -> None:
+        if self._admits(stamp):
+            self._newest["throttle"] = throttle
+            self._values[: len(values)] = values

@@ -1,0 +1,82 @@
+"""Publishes the mission's setpoint and status, and the way ahead."""
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.mission.mission import Mission
+from quadsim_ros.nodes.convert.guidance import GuidanceWriter, blank_trajectory, fill_trajectory
+from quadsim_ros.nodes.convert.messages import header, set_xyz, set_xyzw
+from quadsim_ros.nodes.support.base import StackNode
+
+_REFERENCE_POINTS = 41
+_REFERENCE_SPACING = NANOSECONDS // 20
+_REFERENCE_PERIOD = NANOSECONDS // 10
+_PATH_SPACING = 0.1  # s
+_MOST_PATH_POINTS = 2000
+
+
+class PlanTopics:
+    def __init__(self, node: StackNode) -> None:
+        self._node = node
+        self._reference = blank_trajectory(node.body_frame, _REFERENCE_POINTS)
+        for topic in ("path", "reference", "setpoint", "status"):
+            node.outlet(f"mission/{topic}")
+
+    def restart(self, mission: Mission, epoch: int) -> None:
+        self._mission, self._epoch = mission, epoch
+        self._writer = GuidanceWriter(self._node.body_frame, mission.guidance, mission.rotor_count)
+        self._time = self._reference_due = self._plans_shown = 0
+        self._reference_is_filled = False
+
+    def publish(self) -> None:
+        mission, guidance = self._mission, self._mission.guidance
+        self._time = int(guidance["now"]["time"])
+        self._setpoint = self._writer.setpoint(self._epoch, self._node.world_frame)
+        in_command = mission.yielded_to or mission.in_command
+        self._status = self._writer.status(
+            self._epoch + self._time, mission.state, mission.track.finding, in_command
+        )
+        if mission.course.plans_made != self._plans_shown:
+            self._plans_shown = mission.course.plans_made
+            self._publish_path()
+        if self._time >= self._reference_due:
+            self._reference_due, self._reference_is_filled = self._time + _REFERENCE_PERIOD, False
+            self._publish_reference()
+        self._publish_guidance()
+
+    def repeat(self) -> None:
+        self._publish_reference()
+        self._publish_guidance()
+
+    def _publish_guidance(self) -> None:
+        self._node.outlet("mission/setpoint").publish(self._setpoint)
+        self._node.outlet("mission/status").publish(self._status)
+
+    def _publish_reference(self) -> None:
+        outlet = self._node.outlet("mission/reference")
+        if not outlet.get_subscription_count():
+            return
+        if not self._reference_is_filled:
+            self._reference_is_filled = True
+            times = [
+                self._time + index * _REFERENCE_SPACING for index in range(1, _REFERENCE_POINTS)
+            ]
+            points = [self._mission.guidance["now"], *self._mission.course.sample(times)]
+            fill_trajectory(self._reference, points, self._epoch, self._node.world_frame)
+        outlet.publish(self._reference)
+
+    def _publish_path(self) -> None:
+        course, frame = self._mission.course, self._node.world_frame
+        start = course.pieces["start"][0]
+        end = course.pieces["start"][-1] + course.pieces["duration"][-1]
+        count = min(int((end - start) / _PATH_SPACING) + 2, _MOST_PATH_POINTS)
+        path = Path(header=header(self._epoch + self._time, frame))
+        for point in course.sample([nanoseconds(time) for time in np.linspace(start, end, count)]):
+            x, y, z = point["position"].tolist()
+            pose = PoseStamped(header=header(self._epoch + int(point["time"]), frame))
+            set_xyz(pose.pose.position, (x, y, max(z, 0.0)))  # a landing is planned through it
+            set_xyzw(pose.pose.orientation, point["orientation"].tolist())
+            path.poses.append(pose)
+        self._node.outlet("mission/path").publish(path)

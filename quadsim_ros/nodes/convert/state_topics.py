@@ -1,0 +1,124 @@
+"""Publishes the simulator's state. What nobody subscribes to is not built."""
+
+from collections.abc import Callable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Vector3Stamped, WrenchStamped
+
+from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
+from quadsim_ros.nodes.convert.markers import scene_markers
+from quadsim_ros.nodes.convert.messages import set_xyz, to_stamp
+from quadsim_ros.nodes.convert.sensor_topics import SensorTopics
+from quadsim_ros.nodes.convert.telemetry import battery_message, rotor_statuses
+from quadsim_ros.nodes.convert.tick_messages import (
+    STATE_SIZE,
+    as_numbers,
+    joints_stencil,
+    odometry_stencil,
+)
+from quadsim_ros.nodes.convert.transform_topics import TransformTopics
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.sensors.readings import TruthReader
+from quadsim_ros.sensors.suite import SensorSuite
+from quadsim_ros.simulation.setup.scene import Scene
+from quadsim_ros.specs.camera import View
+from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.distribution import LatchedBytesPublisher
+
+
+class StateTopics:
+    def __init__(self, node: StackNode, settings: SimulatorSettings) -> None:
+        self._node = node
+        self._truth, self._sensor_topics = TruthReader(), SensorTopics(node)
+        self._slow_period = nanoseconds(1 / settings.telemetry_rate)
+        self._tick = nanoseconds(settings.tick)
+        self._transforms = TransformTopics(node, settings.publish_tf)
+
+        # The kept messages share one stamp, so that it is set once a tick.
+        self._stamp = to_stamp(0)
+        self._odometry = odometry_stencil(node.body_frame, node.world_frame)
+        self._wind = self._kept(Vector3Stamped(), node.world_frame)
+        self._wrench = self._kept(WrenchStamped(), node.body_frame)
+
+        slow = {
+            "wind": self._wind_message,
+            "rotors/telemetry": self._telemetry_message,
+            "wrench": self._wrench_message,
+        }
+        fast: dict[str, Callable[[Record], Any]] = {}
+        if self._transforms.is_moving:
+            fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
+        fast["rotors/state"] = self._joints_message
+        self._fast = [(node.outlet(topic), build) for topic, build in fast.items()]
+        self.markers = LatchedBytesPublisher(node.outlet("markers"))
+        self._odometry_outlet = node.outlet("odom")
+        self._slow = [(node.outlet(topic), build) for topic, build in slow.items()]
+        self._battery = [(node.outlet("battery_state"), self._battery_message)]
+
+    def restart(self, plant: Plant, scene: Scene, epoch: int) -> None:
+        self._plant, self._epoch = plant, epoch
+        count, fields = len(plant.vehicle.rotors), ("position", "velocity", "effort")
+        self._joints = joints_stencil(self._node.body_frame, count, *fields)
+        readings = self._truth.read(plant)  # loads the kernel before the first tick
+        self._state_numbers = as_numbers(readings["odometry"])[:STATE_SIZE]
+        self._rotor_numbers = as_numbers(readings["rotors"]).reshape(len(fields), -1)[:, :count]
+        self._sensors = SensorSuite(
+            plant, scene.world, scene.settings.seed_of_sensors, scene.settings.tick
+        )
+        self._sensors.update()
+        self._sensor_topics.restart(plant.vehicle.sensors, epoch)
+        node = self._node
+        markers = scene_markers(
+            scene.world, plant.vehicle, node.body_frame, epoch, node.world_frame
+        )
+        self.markers.publish(markers)
+
+    def publish_fixed_frames(self, view: View) -> None:
+        self._transforms.publish_fixed(self._plant.vehicle, view, self._epoch + self._plant.time)
+
+    def publish(self, mission_is_due: bool | None) -> None:
+        """The battery goes with each tick that the mission answers; with None, at the slow rate."""
+        time = self._plant.time
+        self._now = self._epoch + time
+        self._stamp.sec, self._stamp.nanosec = divmod(self._now, NANOSECONDS)
+        readings = self._truth.read(self._plant)
+        slow = time % self._slow_period < self._tick
+        battery = slow if mission_is_due is None else mission_is_due
+        for outlet, build in self._slow * slow + self._battery * battery + self._fast:
+            if outlet.get_subscription_count():
+                outlet.publish(build(readings))
+        self.samples = self._sensors.update()
+        self._sensor_topics.publish(time, self.samples)
+        # odom goes last: it tells an autopilot that the tick is complete.
+        if self._odometry_outlet.get_subscription_count():
+            self._odometry_outlet.publish(self._odometry.filled(self._now, self._state_numbers))
+
+    def audience(self) -> int:
+        outlets = [self._odometry_outlet, *(outlet for outlet, _ in self._slow)]
+        return sum(outlet.get_subscription_count() for outlet in outlets)
+
+    def _kept(self, message: Any, frame: str) -> Any:
+        message.header.stamp, message.header.frame_id = self._stamp, frame
+        return message
+
+    def _joints_message(self, readings: Record) -> Any:
+        return self._joints.filled(self._now, self._rotor_numbers.ravel())
+
+    def _wrench_message(self, readings: Record) -> Any:
+        set_xyz(self._wrench.wrench.force, readings["force"].tolist())
+        set_xyz(self._wrench.wrench.torque, readings["torque"].tolist())
+        return self._wrench
+
+    def _telemetry_message(self, readings: Record) -> Any:
+        message = self._kept(DiagnosticArray(), self._node.body_frame)
+        message.status = rotor_statuses(self._plant, readings)
+        return message
+
+    def _battery_message(self, readings: Record) -> Any:
+        return self._kept(battery_message(self._plant, readings), self._node.body_frame)
+
+    def _wind_message(self, readings: Record) -> Any:
+        set_xyz(self._wind.vector, self._plant.record["wind"]["velocity"].tolist())
+        return self._wind

@@ -1,0 +1,104 @@
+"""Where the numbers are in odometry and in a value per rotor, to write and read them as bytes."""
+
+import array
+import math
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import JointState
+
+from quadsim_ros.bags.cdr import Cursor
+from quadsim_ros.kernel import Floats, Record, Records
+from quadsim_ros.nodes.convert.cdr_templates import Locate, Picker, Stencil
+from quadsim_ros.nodes.convert.messages import (
+    BadMessageError,
+    check_finite,
+    header,
+    rotor_order,
+    unit,
+)
+from quadsim_ros.sensors.truth import read_variances
+from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
+
+STATE_SIZE = 13  # position, orientation, velocity and rates: the start of an ODOMETRY
+_JOINT_FIELDS = ("position", "velocity", "effort")
+
+
+def as_numbers(record: Record) -> Floats:
+    """A view, for reading, of a record that holds only doubles."""
+    return np.frombuffer(record.data)
+
+
+def _state(cursor: Cursor) -> list[int]:
+    cursor.skip_string()
+    return [*cursor.numbers(7 + 36)[:7], *cursor.numbers(6 + 36)[:6]]
+
+
+def _state_and_variances(cursor: Cursor) -> list[int]:
+    cursor.skip_string()
+    pose, pose_covariance, twist, twist_covariance = map(cursor.numbers, (7, 36, 6, 36))
+    return [*pose, *twist, *pose_covariance[:15], *twist_covariance[:15]]
+
+
+def odometry_stencil(
+    body_frame: str, world_frame: str = WORLD_FRAME, with_variances: bool = False
+) -> Stencil:
+    message = Odometry(header=header(0, world_frame), child_frame_id=body_frame)
+    return Stencil(message, _state_and_variances if with_variances else _state)
+
+
+class OdometryReader:
+    def __init__(self, feedback: Records, with_variances: bool) -> None:
+        self._odometry, self._numbers = feedback[0]["odometry"], feedback["odometry"].view(float)
+        self._picker = Picker(
+            Odometry, lambda _: _state_and_variances if with_variances else _state
+        )
+
+    def read(self, data: bytes) -> list[float]:
+        """Fills the record. Returns the entries of the covariances that were read, if any."""
+        values = self._picker.values(data).tolist()
+        check_finite(values)
+        values[3:7] = unit(values[3:7])
+        self._numbers[:STATE_SIZE] = values[:STATE_SIZE]
+        variances: list[float] = values[STATE_SIZE:]
+        if variances:
+            read_variances(variances[:15], variances[15:], self._odometry)
+        return variances
+
+
+def _joint_fields(cursor: Cursor) -> dict[str, range]:
+    for _ in range(cursor.count()):
+        cursor.skip_string()
+    return {name: cursor.numbers(cursor.count()) for name in _JOINT_FIELDS}
+
+
+def joints_stencil(frame: str, count: int, *fields: str) -> Stencil:
+    values = {name: array.array("d", [0.0] * count) for name in fields}
+    message = JointState(header=header(0, frame), name=rotor_names(count), **values)
+    return Stencil(
+        message, lambda cursor: [at for each in _joint_fields(cursor).values() for at in each]
+    )
+
+
+class RotorReader:
+    """One field of a JointState, in rotor order."""
+
+    def __init__(self, field: str, count: int) -> None:
+        self._field, self._count = field, count
+        self._picker = Picker(JointState, self._learn)
+
+    def _learn(self, message: Any) -> Locate:
+        order = rotor_order(message, self._field, self._count)
+
+        def locate(cursor: Cursor) -> list[int]:
+            places = _joint_fields(cursor)[self._field]
+            return [places[index] for index in order]
+
+        return locate
+
+    def read(self, data: bytes) -> list[float]:
+        values: list[float] = self._picker.values(data).tolist()
+        if not all(map(math.isfinite, values)):
+            raise BadMessageError(f"{self._field} holds NaN or infinity")
+        return values

@@ -1,0 +1,64 @@
+"""Publishes the vehicle's frames: /tf, /tf_static and robot_description."""
+
+import importlib.util
+import math
+from typing import Any
+
+from geometry_msgs.msg import TransformStamped
+from std_msgs.msg import String
+
+from quadsim_ros.kernel import Record
+from quadsim_ros.nodes.convert.messages import header, set_xyz, set_xyzw
+from quadsim_ros.nodes.support.base import StackNode, message_type
+from quadsim_ros.specs.camera import View
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.stack.frames import FixedFrame, fixed_frames, resting_propellers
+from quadsim_ros.stack.topics import ROBOT_DESCRIPTION
+from quadsim_ros.stack.urdf import robot_description
+
+
+class TransformTopics:
+    def __init__(self, node: StackNode, publish_tf: bool | str) -> None:
+        self._node, self._description = node, node.outlet(ROBOT_DESCRIPTION)
+        self._with_tf = bool(publish_tf) and importlib.util.find_spec("tf2_msgs") is not None
+        self.is_moving = self._with_tf and publish_tf != "static"
+        self._body = TransformStamped(
+            header=header(0, node.world_frame), child_frame_id=node.body_frame
+        )
+
+    def publish_fixed(self, vehicle: Vehicle, view: View, stamp: int) -> None:
+        """All of the frames each time, since a late subscriber gets only the last message."""
+        frames = fixed_frames(vehicle, self._node.namespace, view)
+        self._description.publish(String(data=robot_description(vehicle, frames)))
+        if not self._with_tf:
+            return
+        kind, propellers = message_type("/tf"), resting_propellers(vehicle, self._node.namespace)
+        if self.is_moving:
+            self._spins = [rotor.handedness for rotor in vehicle.rotors]
+            self._propellers = [_transform(frame, stamp) for frame in propellers]
+            self._body_alone = kind(transforms=[self._body])
+            self._whole_model = kind(transforms=[self._body, *self._propellers])
+        else:
+            frames += propellers
+        fixed = kind(transforms=[_transform(frame, stamp) for frame in frames])
+        self._node.outlet("/tf_static").publish(fixed)
+
+    def moving(self, stamp: Any, readings: Record) -> Any:
+        """The message for /tf. Only those who read robot_description need the propellers."""
+        self._body.header.stamp, odometry = stamp, readings["odometry"]
+        set_xyz(self._body.transform.translation, odometry["position"].tolist())
+        set_xyzw(self._body.transform.rotation, odometry["orientation"].tolist())
+        if not self._description.get_subscription_count():
+            return self._body_alone
+        angles = readings["rotors"]["angles"].tolist()
+        for propeller, spin, angle in zip(self._propellers, self._spins, angles, strict=False):
+            propeller.header.stamp, rotation = stamp, propeller.transform.rotation
+            rotation.z, rotation.w = spin * math.sin(angle / 2), math.cos(angle / 2)
+        return self._whole_model
+
+
+def _transform(frame: FixedFrame, stamp: int) -> TransformStamped:
+    message = TransformStamped(header=header(stamp, frame.parent), child_frame_id=frame.name)
+    set_xyz(message.transform.translation, frame.position)
+    set_xyzw(message.transform.rotation, frame.orientation)
+    return message

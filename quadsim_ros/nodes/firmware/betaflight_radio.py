@@ -1,0 +1,77 @@
+"""The bridge's transmitter: `joy` in, Betaflight's channels out."""
+
+from typing import Any
+
+from std_srvs.srv import Trigger
+
+from quadsim_ros.autopilots.betaflight import radio
+from quadsim_ros.control.pilot import Pilot
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.nodes.pilot import check_joy
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.follower import Briefing
+from quadsim_ros.specs.joystick import load_joystick
+from quadsim_ros.specs.settings import BetaflightSettings
+
+# All of simulated time.
+_SIGNAL_TIMEOUT = NANOSECONDS // 2
+_ARMING_TIMEOUT = NANOSECONDS
+_COMPLAIN_AFTER = 3 * NANOSECONDS
+
+
+class Radio:
+    def __init__(self, node: StackNode, settings: BetaflightSettings) -> None:
+        self._node, self._version = node, settings.version
+        self._map = load_joystick(settings.joystick)
+        self._pilot: Pilot | None = None
+        self._has_complained = False
+        self._reset = node.create_client(Trigger, "sim/reset")
+        node.listen("joy", self._on_joy)
+
+    def restart(self, briefing: Briefing) -> None:
+        vehicle, gravity = briefing.vehicle, briefing.site.gravity
+        self._pilot = Pilot(self._map, vehicle, gravity)
+        hover = radio.hover_pulse(self._version, vehicle, gravity)
+        self._centre = hover if self._map.hover_at_centre else radio.CENTRE
+        self._stamp = self._heard_at = self._agreed_at = briefing.epoch
+
+    def disarm(self) -> None:
+        if self._pilot:
+            self._pilot.armed = False
+
+    def channels(self, stamp: int) -> tuple[int, ...]:
+        self._stamp, pilot = stamp, self._pilot
+        if pilot is None or stamp - self._heard_at > _SIGNAL_TIMEOUT:
+            return radio.SIGNAL_LOST if pilot and pilot.armed else radio.AT_REST
+        return radio.channels(
+            pilot.deflections, armed=pilot.armed, acro=pilot.acro, centre_throttle=self._centre
+        )
+
+    def explain(self, stamp: int, is_armed: bool) -> None:
+        """Say why nothing flies. A switch that the firmware does not follow is lowered."""
+        logger = self._node.get_logger()
+        if is_armed or not (self._pilot and self._pilot.armed):
+            self._agreed_at = stamp
+        elif stamp - self._agreed_at > _ARMING_TIMEOUT:
+            self.disarm()
+            logger.warning(
+                "Betaflight is not armed; try again. It needs betaflight.cli, 5 s since its start "
+                "and the throttle at its lowest; `status` in its CLI lists what is in the way"
+            )
+        if stamp - self._heard_at > _COMPLAIN_AFTER and not self._has_complained:
+            self._has_complained = True
+            logger.warning(
+                f"no joystick is heard on {self._node.resolve_topic_name('joy')}; is it plugged "
+                f"in, and is `ros2 run joy {self._map.driver}` running?"
+            )
+
+    def _on_joy(self, message: Any) -> None:
+        check_joy(message, self._map, "betaflight.joystick")
+        if (pilot := self._pilot) is None:
+            return
+        self._heard_at, self._has_complained = self._stamp, False
+        pilot.update(message.axes, message.buttons, pilot.armed)
+        while pilot.messages:
+            self._node.get_logger().warning(pilot.messages.pop())
+        if pilot.wants_reset:
+            self._reset.call_async(Trigger.Request())

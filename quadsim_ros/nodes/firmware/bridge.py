@@ -1,0 +1,166 @@
+"""What the bridges to PX4 and ArduPilot share: the sensors out to a link, its throttles back."""
+
+import math
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from sensor_msgs.msg import JointState
+
+from quadsim_ros.autopilots.link import Instant, Link, Listeners
+from quadsim_ros.events import INFO, WARNING, Event
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.maths.quaternions import to_world
+from quadsim_ros.nodes.convert.messages import from_stamp, to_stamp, xyz, xyzw
+from quadsim_ros.nodes.convert.sensor_sync import SampleGatherer
+from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
+from quadsim_ros.nodes.support.base import CHORE_PERIOD
+from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.sensors.imu import mounting_of
+from quadsim_ros.specs.sensors import Imu
+from quadsim_ros.specs.settings import LinkSettings
+
+_EXPLAIN_AFTER = 2.0  # s of wall time
+
+
+class Bridge(Follower):
+    def __init__(
+        self,
+        name: str,
+        open_link: Callable[[LinkSettings, Listeners], Link],
+        sensor_topics: Iterable[str],
+    ) -> None:
+        super().__init__(name)
+        self.settings: LinkSettings = read_settings(self)
+        declare_settings(self, self.settings)
+        self._dropped = DroppedPackets(self)
+        listeners = Listeners(self._on_connected, self._on_lost, self._dropped.add)
+        self.link = open_link(self.settings, listeners)
+        self._motors, self._command = self.outlet("command/motor_throttle"), JointState()
+        self._gatherer = SampleGatherer(self, self._repeat, sensor_topics)
+        self.listen("odom", self._on_odometry)
+        self._shown = -1
+        self._waiting_since = math.inf  # while the firmware owes an answer
+        self._explained = ""
+
+    @abstractmethod
+    def check(self, briefing: Briefing) -> None:
+        """Refuse a simulator that was started by hand with what the firmware cannot fly."""
+
+    @abstractmethod
+    def instructions(self, briefing: Briefing) -> str:
+        """What it waits for, and how to start that."""
+
+    def restart(self, briefing: Briefing) -> None:
+        self.check(briefing)
+        self.link.fit(briefing.vehicle, briefing.site.origin)
+        self._gatherer.restart()
+        self._mounting = mounting_of(briefing.vehicle.sensors.effective(Imu))
+        self._tick = nanoseconds(briefing.timing.tick)
+        self._gathered: int | None = None
+        self._truth: dict[str, Any] = {}
+        self._truth_stamp = self._shown = self._answered = -1
+        self._waiting_since = math.inf
+        if self.link.is_connected:
+            self.get_logger().warning(
+                "to the firmware a reset is a jump; restart it too, for a fresh estimate"
+            )
+        if self._explained or not self.link.is_connected:
+            self._explain()
+
+    def act(self) -> float:
+        if not self.briefing:
+            return CHORE_PERIOD
+        self._show_whole_ticks()
+        if self._answered == self._shown:
+            return CHORE_PERIOD
+        if (throttles := self.link.take_answer()) is None:
+            # Without lockstep the next tick comes regardless, and must not be kept waiting.
+            self.link.receive(CHORE_PERIOD if self.briefing.lockstep else self.briefing.timing.tick)
+            if (throttles := self.link.take_answer()) is None:
+                return 0.0
+        self._command.header.stamp, self._command.effort = to_stamp(self._shown), throttles
+        self._motors.publish(self._command)
+        self._answered, self._waiting_since, self._explained = self._shown, math.inf, ""
+        return CHORE_PERIOD
+
+    def do_chores(self) -> None:
+        super().do_chores()
+        if not self.briefing:
+            return
+        self.link.receive(0.0)  # during a pause as well
+        silent = time.monotonic() - self._waiting_since > _EXPLAIN_AFTER
+        if silent and not self._explained:
+            self._explain()
+        state = "silent" if silent else "connected"
+        self._dropped.report(self._stamp, state if self.link.is_connected else "waiting")
+
+    def destroy_node(self) -> None:
+        self.link.close()
+        super().destroy_node()
+
+    @property
+    def _stamp(self) -> int:
+        return max(self._shown, self.epoch)
+
+    def _show_whole_ticks(self) -> None:
+        while True:
+            if self._gathered is None:
+                self._gathered = self._gatherer.take()
+            if self._gathered is None or self._truth_stamp < self._gathered:
+                return
+            # The firmware's clock is the sum of the spans, so a reset never turns it back.
+            span = self._tick if self._shown < 0 else self._gathered - self._shown
+            self._shown, self._gathered = self._gathered, None
+            self._waiting_since = min(self._waiting_since, time.monotonic())
+            self.link.show(self._instant(span))
+
+    def _instant(self, span: int) -> Instant:
+        samples, sensed = self._gatherer.samples[0], dict[str, Any]()
+        if (imu := samples["imu"])["fresh"]:
+            # As if the firmware had been told how its board is turned.
+            parts = imu["rates"], imu["specific_force"]
+            sensed["imu"] = tuple(to_world(self._mounting, part.tolist()) for part in parts)
+        if (compass := samples["magnetometer"])["fresh"]:
+            sensed["magnetic_field"] = tuple(compass["field"].tolist())
+        if (barometer := samples["barometer"])["fresh"]:
+            sensed["pressure"] = float(barometer["pressure"])
+        if (fix := samples["gnss"])["fresh"]:
+            sensed["fix"] = tuple(fix["geodetic"].tolist()), tuple(fix["velocity"].tolist())
+        return Instant(span=span, **self._truth, **sensed)
+
+    def _on_odometry(self, message: Any) -> None:
+        stamp = from_stamp(message.header.stamp)
+        if self.is_of_this_flight(stamp) and stamp > self._truth_stamp:
+            pose, twist = message.pose.pose, message.twist.twist
+            orientation = xyzw(pose.orientation)
+            self._truth = {
+                "position": xyz(pose.position),
+                "velocity": to_world(orientation, xyz(twist.linear)),
+                "orientation": orientation,
+                "rates": xyz(twist.angular),
+            }
+            self._truth_stamp = stamp
+
+    def _repeat(self) -> None:
+        if self._answered == self._shown >= 0:
+            self._motors.publish(self._command)
+
+    def _explain(self) -> None:
+        assert self.briefing
+        if (text := self.instructions(self.briefing)) != self._explained:
+            self._explained = text
+            self.get_logger().info(text)
+
+    def _on_connected(self, detail: str) -> None:
+        self._tell("firmware_connected", detail, INFO)
+
+    def _on_lost(self, detail: str) -> None:
+        self._tell("firmware_lost", detail, WARNING)
+        self._explain()
+
+    def _tell(self, kind: str, detail: str, level: int) -> None:
+        since_reset = (self._stamp - self.epoch) / NANOSECONDS
+        self.report([Event(since_reset, kind, detail, level)], self.epoch)

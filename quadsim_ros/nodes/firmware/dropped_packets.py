@@ -1,0 +1,32 @@
+"""Counts the packets that a bridge could not use."""
+
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from quadsim_ros.events import INFO, WARNING
+from quadsim_ros.nodes.convert.messages import header, status
+from quadsim_ros.nodes.support.base import StackNode
+
+_PERIOD = 1.0  # s of wall time, since a bridge that waits sees no other pass
+
+
+class DroppedPackets:
+    def __init__(self, node: StackNode) -> None:
+        self._node, self._outlet = node, node.outlet("/diagnostics")
+        self.count = self._reported = 0
+        self._next_report = 0.0
+
+    def add(self, reason: str) -> None:
+        self.count += 1
+        self._node.warn_rarely("packet", f"dropped a packet ({self.count} so far): {reason}")
+
+    def report(self, stamp: int, state: str) -> None:
+        """Call it with the chores. `state` says in a word or two how the link is."""
+        if (now := time.monotonic()) < self._next_report:
+            return
+        level = WARNING if self.count > self._reported else INFO
+        self._next_report, self._reported = now + _PERIOD, self.count
+        node = self._node
+        entry = status(node.role, {"dropped_packets": self.count}, level, state, node.namespace)
+        self._outlet.publish(DiagnosticArray(header=header(stamp), status=[entry]))

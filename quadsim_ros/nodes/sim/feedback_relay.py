@@ -1,0 +1,173 @@
+"""`feedback`: the user's odometry, at its own rate, passed on at every tick as sim/feedback."""
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from quadsim_ros.estimation.dead_reckoning import OLDEST_SAMPLE, DeadReckoning
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.maths.quaternions import to_world
+from quadsim_ros.maths.vectors import vector
+from quadsim_ros.nodes.convert.cdr_templates import stamp_of
+from quadsim_ros.nodes.convert.tick_messages import (
+    STATE_SIZE,
+    OdometryReader,
+    as_numbers,
+    odometry_stencil,
+)
+from quadsim_ros.nodes.sim.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
+from quadsim_ros.nodes.support.base import message_type, quality
+from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
+from quadsim_ros.sensors.imu import mounting_of
+from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.specs.sensors import Imu
+from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.topics import command_topics
+
+if TYPE_CHECKING:
+    from quadsim_ros.nodes.simulator import SimulatorNode
+
+_FIRST_SAMPLE_WITHIN = 10 * NANOSECONDS  # a filter may need some seconds of sensor data
+
+
+class FeedbackRelay(Participant):
+    def __init__(self, node: "SimulatorNode", settings: SimulatorSettings) -> None:
+        super().__init__(node)
+        self._tick, self.delays_clock = nanoseconds(settings.tick), settings.in_lockstep
+        self._topic = node.resolve_topic_name(settings.feedback)
+        self._source = OutsideNode(node, (settings.feedback,), node.peers)
+        self._timed_commands = command_topics(settings.autopilot) if settings.control_period else ()
+        self._record = np.zeros(1, FEEDBACK)
+        self._reader = OdometryReader(self._record, with_variances=True)
+        self._message = odometry_stencil(node.body_frame, node.world_frame, with_variances=True)
+        self._outlet = node.outlet("sim/feedback")
+        qos = quality(reliable=False, latched=False)
+        node.inbox.add(message_type("odom"), settings.feedback, self._on_odometry, qos, True)
+
+    def restart(self) -> None:
+        super().restart()
+        self._epoch, plant = self.node.stamp, self.node.plant
+        self._mounting = mounting_of(plant.vehicle.sensors.effective(Imu))
+        self._reckoning = DeadReckoning(self.node.gravity, self._tick)
+        self._begun = self._relayed = self._clocked = -1  # stamps
+        self._data = b""
+        self._has_sought_race = False
+        self._arrivals: deque[tuple[int, int]] = deque(maxlen=3)  # the tick, and the sample's age
+        self.node.gate.start = None
+
+    def before_first_tick(self) -> str:
+        """A filter must see the flight from its start, and each tick once."""
+        return self._source.not_ready()
+
+    def after_publishing(self) -> None:
+        stamp, imu = self.node.stamp, self.node.samples["imu"]
+        rates, force = (
+            to_world(self._mounting, vector(imu[name].tolist()))
+            for name in ("rates", "specific_force")
+        )
+        self._reckoning.add_imu(stamp, rates, force)
+        if self.node.gate.lockstep:
+            self._source.owe(1)
+        if self._relayed == stamp and self._data:
+            self._outlet.publish(self._data)
+
+    def before_clock(self) -> str:
+        stamp, lockstep = self.node.stamp, self.node.gate.lockstep
+        if self._relayed == stamp:
+            return ""
+        if lockstep:
+            if self._begun != stamp:
+                self._begun = stamp
+                self._source.owe(SPARE_PINGS)
+            if awaited := self._source.not_caught_up():
+                return f"{awaited} (feedback on {self._topic})"
+            self.node.inbox.deliver(0.0)  # a sample that came just before the last answer
+        if overdue := self._overdue():
+            if lockstep:
+                return overdue
+            self.node.warn_rarely("feedback", f"waiting for {overdue}")
+        self._relayed, self._data = stamp, b""
+        if self._reckoning.sampled_at >= 0 and not overdue:
+            self._relay(stamp)
+        return ""
+
+    def after_clock(self) -> str:
+        """A timer of the source must fire before the next tick's messages reach it."""
+        if not (self._source.uses_sim_time and self.node.gate.lockstep):
+            return ""
+        if self._clocked != self.node.stamp:
+            self._clocked = self.node.stamp
+            self._source.owe(PINGS_FOR_A_TIMER * (self.node.clock.time == self._clocked))
+        return self._source.not_caught_up()
+
+    def needs_repeat(self) -> bool:
+        return self._relayed != self.node.stamp and bool(self._overdue())
+
+    def do_chores(self) -> None:
+        self._source.look()
+        if self._source.uses_sim_time:
+            self.warn_of_another_clock(self._source.name)
+
+    def _overdue(self) -> str:
+        stamp, newest = self.node.stamp, self._reckoning.sampled_at
+        if newest < 0 and stamp - self._epoch > _FIRST_SAMPLE_WITHIN:
+            return f"the first odometry on {self._topic} (feedback)"
+        if newest >= 0 and stamp - newest > OLDEST_SAMPLE:
+            last = f"{newest / NANOSECONDS:.9g} s"
+            return f"odometry on {self._topic} (feedback), whose last is stamped {last}"
+        return ""
+
+    def _relay(self, stamp: int) -> None:
+        if self.node.gate.start is None:
+            self.node.gate.start = stamp
+        self._data = self._message.filled(stamp, [*self._reckoning.state(), *self._variances])
+        self._outlet.publish(self._data)
+
+    def _on_odometry(self, data: bytes) -> None:
+        stamp, now = stamp_of(data), self.node.stamp
+        if not 0 < stamp <= now:  # it has no stamp, or one of another clock
+            stamp = now
+        if stamp < max(self._epoch, self._reckoning.sampled_at):
+            return
+        self._variances = self._reader.read(data)
+        state = as_numbers(self._record[0]["odometry"])[:STATE_SIZE].tolist()
+        if stamp > self._reckoning.sampled_at and self.node.gate.lockstep:
+            self._check_repeatable(now, now - stamp)
+        self._reckoning.add_odometry(stamp, state)
+
+    def _check_repeatable(self, now: int, age: int) -> None:
+        """Samples from a thread or a wall timer come when they happen to be ready."""
+        if mute := self._source.without_services:
+            self.warn_not_repeatable(f"{mute} has no parameter services, by which to wait for it")
+        if self._relayed == now and not self._has_sought_race:
+            self._has_sought_race = True
+            self._check_for_racing_timers()
+        # A timer fires after /clock, and its sample is first used at the next tick.
+        used_at = now + self._tick * (self._relayed == now)
+        self._arrivals.append((used_at, age + used_at - now))
+        if len(self._arrivals) == 3:
+            (first, _), (second, earlier_age), (third, last_age) = self._arrivals
+            step = max(self._tick, self.node.clock.period)
+            is_uneven = abs((third - second) - (second - first)) > step
+            if is_uneven or abs(last_age - earlier_age) >= step:
+                self.warn_not_repeatable(
+                    f"{self._topic} comes unevenly in simulated time, as from a thread or a wall "
+                    "timer (any timer without use_sim_time), which the simulator cannot wait for"
+                )
+
+    def _check_for_racing_timers(self) -> None:
+        """The source's timer and the autopilot's fire at the same step of /clock."""
+        node = self.node
+        readers = set(map(name_of, node.get_subscriptions_info_by_topic(self._topic)))
+        senders = {
+            name_of(publisher)
+            for topic in self._timed_commands
+            for publisher in node.get_publishers_info_by_topic(topic)
+        }
+        # All of them, since one may be an idle emergency stop.
+        if senders and senders <= readers - set(self._source.ready_names):
+            self.warn_not_repeatable(
+                f"{' or '.join(sorted(senders))} reads {self._topic}, which is sent just as its "
+                f"own timer fires; let it read {node.resolve_topic_name('sim/feedback')}"
+            )

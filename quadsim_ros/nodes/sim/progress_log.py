@@ -1,0 +1,74 @@
+"""Tells people how the flight goes: the log, /diagnostics, the status line and the summary."""
+
+import contextlib
+import json
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from quadsim_ros.events import INFO, Event
+from quadsim_ros.formats.new_file import OutputError
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.nodes.convert.messages import header, status
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.simulation.outputs import save_summary
+from quadsim_ros.simulation.result import Result, progress_of
+
+_PROGRESS_PERIOD = 0.25  # s of wall time
+
+
+class Narrator:
+    def __init__(self, node: StackNode) -> None:
+        self._node = node
+        self._diagnostics = node.outlet("/diagnostics")
+        self._last_wall_time, self._last_stamp = time.monotonic(), 0
+
+    def tell(self, events: list[Event]) -> None:
+        for event in events:
+            if event.level == INFO:
+                self._node.get_logger().info(str(event))
+            else:
+                self._node.get_logger().warning(str(event))
+
+    def progress(self, plant: Plant, stamp: int, state: str, leads: bool) -> None:
+        now = time.monotonic()
+        if now - self._last_wall_time < _PROGRESS_PERIOD:
+            return
+        factor = (stamp - self._last_stamp) / NANOSECONDS / (now - self._last_wall_time)
+        self._last_wall_time, self._last_stamp = now, stamp
+        if self._node.board and leads:
+            with contextlib.suppress(OutputError):  # it is only for the status line
+                self._node.board.post("progress", progress_of(plant, state, factor))
+        if self._diagnostics.get_subscription_count():
+            values = {"sim_time": plant.time / NANOSECONDS, "real_time_factor": factor}
+            name = self._node.get_fully_qualified_name()
+            entry = status(name, values, int(state == "waiting"), state, plant.vehicle.name)
+            self._diagnostics.publish(DiagnosticArray(header=header(stamp), status=[entry]))
+
+    def conclude(self, result: Result) -> None:
+        tracking = (
+            "" if result.tracking_rms is None else f", {result.tracking_rms * 100:.2f} cm RMS"
+        )
+        if result.unscored_time:
+            tracking += f", {result.unscored_time:.2f} s not scored"
+        if strays := [event for event in result.events if event.kind == "off_track"]:
+            tracking += f", off track at {strays[0].time:.1f} s"
+        self._node.get_logger().info(f"{result.outcome} after {result.sim_time:.2f} s{tracking}")
+
+    def file(self, result: Result, summary_file: str) -> None:
+        """The result of the whole run. If it cannot be written it is logged, and the node fails."""
+        errors = []
+        try:
+            if self._node.board:
+                self._node.board.post("summary", result.summary())
+        except OutputError as error:
+            errors.append(str(error))
+        try:
+            save_summary(result, summary_file)
+        except OutputError as error:
+            errors.append(str(error))
+        if errors:
+            self._node.has_lost_output = True
+            self._node.get_logger().error("; ".join(errors))
+            self._node.get_logger().info(f"the summary is {json.dumps(result.summary())}")

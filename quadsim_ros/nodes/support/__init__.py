@@ -1,0 +1,1 @@
+"""What nodes share: the event loop, parameters and launching."""

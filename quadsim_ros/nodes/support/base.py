@@ -1,0 +1,227 @@
+"""What every node shares: settings, topics by name, events, and the main loop."""
+
+import contextlib
+import functools
+import gc
+import importlib
+import math
+import shutil
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+
+from quadsim_ros.events import Event
+from quadsim_ros.kernel import start_numba
+from quadsim_ros.nodes.convert.cdr_templates import decoded
+from quadsim_ros.nodes.convert.messages import events_message, to_stamp
+from quadsim_ros.nodes.support.service_poller import FrontDesk
+from quadsim_ros.nodes.support.wait_set import Inbox, Mailroom
+from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.stack.frames import WORLD_FRAME, frame_name
+from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
+from quadsim_ros.stack.status_folder import Noticeboard
+from quadsim_ros.stack.topics import QUEUE_DEPTH, TOPICS
+from quadsim_ros.stack.watchdog import Heartbeat
+
+CHORE_PERIOD = 0.02  # s of wall time
+_WARNING_PERIOD = 5.0
+Shared = TypeVar("Shared")
+
+
+def message_type(topic: str) -> Any:
+    module, _, name = TOPICS[topic].type.rpartition("/")
+    return getattr(importlib.import_module(module.replace("/", ".")), name)
+
+
+def quality(*, reliable: bool, latched: bool, depth: int = QUEUE_DEPTH) -> QoSProfile:
+    return QoSProfile(
+        depth=depth,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )
+
+
+@dataclass
+class Lodging:
+    """Where a node runs, if it shares its process. Alone, the command line says it all."""
+
+    options: dict[str, Any] = field(default_factory=dict)  # for rclpy's Node
+    commons: dict[Any, Any] = field(default_factory=dict)  # one for the whole process
+    nodes: int = 1
+
+
+LODGING: ContextVar[Lodging | None] = ContextVar("lodging", default=None)
+
+
+class StackNode(Node):
+    def __init__(self, name: str) -> None:
+        lodging = self._lodging = LODGING.get() or Lodging()
+        options = {"automatically_declare_parameters_from_overrides": True} | lodging.options
+        super().__init__(name, **options)
+        self.role = name  # its name in the stack, even if it was renamed
+        self.namespace = self.get_namespace().strip("/")
+        self.body_frame = frame_name(self.namespace, "base_link")
+        self.world_frame = WORLD_FRAME  # until the simulator's settings are known
+        self.board = Noticeboard.inherited()
+        self.inbox = Inbox(self, self.warn_rarely, self.shared(Mailroom, self.context))
+        self.exit_status: int | None = None
+        self.has_lost_output = False  # it then ends in order, but with a failure
+        self._warned_at: dict[str, float] = {}
+        self._outlets: dict[str, Any] = {}
+        self._front_desk = FrontDesk(self)
+        self._next_chores, self._heartbeat = 0.0, self.shared(Heartbeat)
+        self.is_told_to_stop: Callable[[], bool] = lambda: False
+
+    def shared(self, kind: Callable[..., Shared], *arguments: Any) -> Shared:
+        """The one of its kind in this process. The first node to ask makes it."""
+        if kind not in self._lodging.commons:
+            self._lodging.commons[kind] = kind(*arguments)
+        made: Shared = self._lodging.commons[kind]
+        return made
+
+    def load_compiled_code(self) -> None:
+        if self.board is None:  # otherwise its starter has compiled, or given the hint
+            prepare_kernels()
+        start_numba()
+
+    def outlet(self, topic: str) -> Any:
+        """The publisher of a topic, made on first use."""
+        if topic not in self._outlets:
+            kept = TOPICS[topic].kept
+            qos = quality(reliable=True, latched=kept > 0, depth=kept or QUEUE_DEPTH)
+            self._outlets[topic] = self.create_publisher(message_type(topic), topic, qos)
+        return self._outlets[topic]
+
+    def remove_outlet(self, topic: str) -> None:
+        """Take its publisher off the graph, if there is one."""
+        if topic in self._outlets:
+            self.destroy_publisher(self._outlets.pop(topic))
+
+    def listen(
+        self,
+        topic: str,
+        callback: Callable[[Any], None],
+        *,
+        latched: bool = False,
+        raw: bool = False,
+    ) -> None:
+        """Best effort hears every publisher; only a reliable subscription gets a latched past."""
+        qos = quality(reliable=latched, latched=latched)
+        self.inbox.add(message_type(topic), topic, callback, qos, raw)
+
+    def listen_surely(self, topic: str, callback: Callable[[Any], None]) -> None:
+        """For a message that may come only once, which best effort can lose just after discovery.
+
+        A reliable twin is added, and whichever copy comes second is dropped.
+        """
+        kind = message_type(topic)
+
+        def take(mine: deque[bytes], twins: deque[bytes], data: bytes) -> None:
+            if data in twins:
+                twins.remove(data)
+            else:
+                mine.append(data)
+                callback(decoded(data, kind))
+
+        first: deque[bytes] = deque(maxlen=32)
+        second: deque[bytes] = deque(maxlen=32)
+        for reliable, unmatched in ((True, (first, second)), (False, (second, first))):
+            qos = quality(reliable=reliable, latched=False)
+            self.inbox.add(kind, topic, functools.partial(take, *unmatched), qos, True)
+
+    def offer(self, service: str, action: Callable[[], tuple[bool, str]]) -> None:
+        def answer(request: Any, response: Any) -> Any:
+            response.success, response.message = action()
+            return response
+
+        self.create_service(Trigger, service, answer)
+
+    def acknowledge(self, stamp: int) -> None:
+        self.outlet("sim/ack").publish(Header(stamp=to_stamp(stamp), frame_id=self.role))
+
+    def report(self, events: Iterable[Event], epoch: int) -> None:
+        for event in events:
+            self.outlet("events").publish(events_message(event, epoch, self.role))
+
+    def warn_rarely(self, subject: str, message: str) -> None:
+        now = time.monotonic()
+        if now - self._warned_at.get(subject, -math.inf) >= _WARNING_PERIOD:
+            self._warned_at[subject] = now
+            self.get_logger().warning(message)
+
+    def act(self) -> float:
+        """Do what can be done now. Returns how long to wait for messages, in s."""
+        return CHORE_PERIOD
+
+    def do_chores(self) -> None:
+        """Called every CHORE_PERIOD of wall time."""
+
+    def wind_down(self) -> None:
+        """Called once, when the node is told to stop."""
+
+    def close(self) -> None:
+        """Called once at the end, however that came."""
+
+    def destroy_node(self) -> None:
+        self.inbox.close()
+        self._front_desk.close()
+        super().destroy_node()
+
+    def spin_once(self, timeout: float) -> None:
+        self.inbox.deliver(min(timeout, CHORE_PERIOD))
+        self._do_chores_if_due(time.monotonic())
+
+    def _do_chores_if_due(self, now: float) -> None:
+        if now >= self._next_chores:
+            # Less often in a crowd, or the chores would cost more than the flight.
+            self._next_chores = now + CHORE_PERIOD * min(self._lodging.nodes, 10)
+            self._heartbeat.beat(now)
+            self._front_desk.serve(now)
+            self.do_chores()
+
+    def spin_until(self, condition: Callable[[], bool], patience: float) -> bool:
+        deadline = time.monotonic() + patience
+        while not condition() and time.monotonic() < deadline:
+            self.spin_once(CHORE_PERIOD)
+        return condition()
+
+    def run(self, stop: StopRequest, lodgers: Sequence["StackNode"] = ()) -> int:
+        """Run this node, and any others in its process, until one ends or all are told to."""
+        gc.freeze()
+        gc.enable()
+        nodes = (self, *lodgers)
+
+        def is_told_to_stop() -> bool:
+            # A starter that was killed cannot stop its nodes, so they watch for it.
+            return bool(stop.signal or (self.board and self.board.is_abandoned))
+
+        def status(own: int) -> int:
+            return own or (EXIT_FAILED if any(node.has_lost_output for node in nodes) else 0)
+
+        with contextlib.ExitStack() as ending:
+            for node in nodes:
+                node.is_told_to_stop = is_told_to_stop
+                ending.callback(node.close)
+            while not is_told_to_stop():
+                timeout = CHORE_PERIOD
+                for node in nodes:
+                    timeout = min(timeout, node.act())
+                    if node.exit_status is not None:
+                        return status(node.exit_status)
+                self.inbox.deliver(timeout)
+                now = time.monotonic()
+                for node in nodes:
+                    node._do_chores_if_due(now)
+            for node in nodes:
+                node.wind_down()
+        if self.board and self.board.is_abandoned:
+            shutil.rmtree(self.board.folder, ignore_errors=True)
+        return status(0)

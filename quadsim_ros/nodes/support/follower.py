@@ -1,0 +1,175 @@
+"""A node that starts afresh at every epoch of the simulator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from quadsim_ros.control.gains import Timing
+from quadsim_ros.errors import InputError
+from quadsim_ros.estimation.model import Site
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.formats.schema import read
+from quadsim_ros.kernel import nanoseconds
+from quadsim_ros.nodes.convert.messages import (
+    BadMessageError,
+    check_simulation_time,
+    from_stamp,
+    header,
+    json_object,
+)
+from quadsim_ros.nodes.support.base import StackNode, message_type, quality
+from quadsim_ros.nodes.support.outside_node import OutsideNode
+from quadsim_ros.specs.settings import OUTSIDE_AUTOPILOTS
+from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
+from quadsim_ros.stack.frames import WORLD_FRAME
+from quadsim_ros.stack.lockstep.barrier import FEED_AUTOPILOT
+from quadsim_ros.stack.topics import absolute, command_topics
+
+ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
+LACKS = " lacks "  # in the frame_id on sim/ack, between a node and the topic that it waits for
+REACHES = " reaches "  # there too, between a node and an autopilot that it is connected to
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """All that a follower may know of sim/settings: never the wind, never the overrides."""
+
+    stack: str
+    epoch: int
+    lockstep: bool
+    autopilot: str
+    waits_for_autopilot: bool
+    has_controller: bool  # that obeys the mission
+    world_frame: str
+    odometry: str  # the topic to fly on
+    truth: str  # the full name of the simulator's odom
+    control_period: int  # ns
+    timing: Timing
+    site: Site
+    vehicle: Vehicle
+
+
+def _one_of(allowed: tuple[str, ...], name: str) -> str:
+    return allowed[allowed.index(name)]
+
+
+def read_briefing(text: str) -> Briefing:
+    settings = json_object(text)
+    try:
+        simulator = settings["simulator"]
+        return Briefing(
+            stack=settings["stack"],
+            epoch=int(settings["epoch_ns"]),
+            lockstep=simulator["lockstep"],
+            autopilot=simulator["autopilot"],
+            waits_for_autopilot=simulator["wait_for_autopilot"],
+            has_controller="controller" in settings and simulator["autopilot"] == "builtin",
+            world_frame=simulator.get("world_frame", WORLD_FRAME),
+            odometry=_one_of(ODOMETRY_TOPICS, settings.get("odometry", "odom")),
+            truth=settings.get("truth", ""),
+            control_period=nanoseconds(simulator.get("control_period", 0.0)),
+            timing=Timing(tick=simulator["tick"], command_delay=simulator["command_delay"]),
+            site=read(Site, wrap(settings["site"], "site")),
+            vehicle=load_vehicle(dict(settings["vehicle"])),
+        )
+    except (ValueError, KeyError, TypeError, OverflowError, AttributeError) as error:
+        raise BadMessageError(f"these are not a simulator's settings ({error})") from None
+
+
+class Follower(StackNode):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.briefing: Briefing | None = None
+        self.epoch = 0
+        self.ticking = False  # set by the subclass once it has seen a tick of this epoch
+        self._announced: Briefing | None = None
+        self._announced_epoch: int | None = None
+        self._odometry_subscription: Any = None
+        self._autopilot: OutsideNode | None = None
+        self._links: set[str] = set()  # the autopilots that it has reported reaching
+        self._lacked: tuple[int, str] | None = None
+        self.outlet("events")
+        self.outlet("sim/ack")
+        self.listen("sim/settings", self._on_settings, latched=True)
+        self.listen("sim/epoch", self._on_epoch, latched=True)
+
+    def restart(self, briefing: Briefing) -> None:
+        """Return to the first state."""
+
+    def fly_on_odometry(self, briefing: Briefing, callback: Callable[[bytes], None]) -> None:
+        """Subscribe to the odometry that the simulator names. No remap may make that the truth."""
+        name, truth = briefing.odometry, briefing.truth
+        # A remap of odom for this node alone is the user's choice of odometry.
+        has_own = self.resolve_topic_name("odom") not in (truth, absolute("odom", self.namespace))
+        if name == "odometry/filtered" and has_own:
+            name = "odom"
+        self.odometry_topic = self.resolve_topic_name(name)
+        if name != "odom" and self.odometry_topic == truth:
+            raise InputError(
+                f"with the remaps, {briefing.odometry} is {truth}, where the simulator publishes "
+                "the truth, so it would not fly on the estimate; give the two different names"
+            )
+        if old := self._odometry_subscription:
+            if old.topic_name == self.odometry_topic:
+                return
+            self.inbox.remove(old)
+        kind, qos = message_type("odom"), quality(reliable=False, latched=False)
+        self._odometry_subscription = self.inbox.add(kind, name, callback, qos, True)
+
+    def lacking(self) -> tuple[int, str] | None:
+        """The tick that it cannot answer yet, and the topic that it waits for."""
+        return None
+
+    def is_of_this_flight(self, stamp: int) -> bool:
+        """For a message of the stack's own. Another robot may use the same topic."""
+        check_simulation_time(stamp)
+        return self.briefing is not None and stamp >= self.epoch
+
+    def do_chores(self) -> None:
+        if self.briefing and not self.ticking:
+            self._acknowledge_restart(self.briefing)
+        elif self.briefing and not self.briefing.control_period:
+            self._report_links(self.briefing)  # the first tick has not waited for them
+        before, self._lacked = self._lacked, self.lacking() if self.briefing else None
+        if self._lacked and self._lacked == before:  # so that a stall names its true cause
+            stamp, topic = self._lacked
+            self.outlet("sim/ack").publish(header(stamp, f"{self.role}{LACKS}{topic}"))
+
+    def _on_settings(self, message: Any) -> None:
+        briefing = read_briefing(message.data)
+        # Another stack's simulator may share the topics until ours has refused to start.
+        if self.board is None or briefing.stack == self.board.folder.name:
+            self._announced = briefing
+            self._restart_if_new()
+
+    def _on_epoch(self, message: Any) -> None:
+        self._announced_epoch = from_stamp(message.stamp)
+        self._restart_if_new()
+
+    def _restart_if_new(self) -> None:
+        briefing = self._announced
+        if not briefing or briefing.epoch != self._announced_epoch:
+            return
+        before, self.briefing = self.briefing, briefing
+        # Only these change within a flight.
+        lockstep, waits = briefing.lockstep, briefing.waits_for_autopilot
+        if not before or replace(before, lockstep=lockstep, waits_for_autopilot=waits) != briefing:
+            self.epoch, self.ticking, self.world_frame = briefing.epoch, False, briefing.world_frame
+            self.restart(briefing)
+            self._acknowledge_restart(briefing)
+
+    def _acknowledge_restart(self, briefing: Briefing) -> None:
+        self._links.clear()  # the simulator may not have heard them
+        self._report_links(briefing)
+        self.acknowledge(self.epoch)
+
+    def _report_links(self, briefing: Briefing) -> None:
+        """The simulator waits for these before it moves /clock for an autopilot."""
+        is_awaited = briefing.waits_for_autopilot and briefing.autopilot in OUTSIDE_AUTOPILOTS
+        if (briefing.control_period or is_awaited) and self.role in FEED_AUTOPILOT:
+            topics = command_topics(briefing.autopilot)
+            self._autopilot = self._autopilot or OutsideNode(self, topics, ())
+            self._autopilot.look()
+            for name in set(self._autopilot.ready_names) - self._links:
+                self._links.add(name)
+                self.outlet("sim/ack").publish(header(self.epoch, f"{self.role}{REACHES}{name}"))

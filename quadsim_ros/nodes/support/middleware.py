@@ -1,0 +1,38 @@
+"""The middleware's settings, which it takes from the environment."""
+
+import os
+from pathlib import Path
+
+from quadsim_ros.specs.presets import config_folder
+from quadsim_ros.stack.distribution import (
+    PROFILE_VARIABLES,
+    discovery_environment,
+    profile_variable,
+)
+from quadsim_ros.stack.status_folder import Noticeboard
+
+_NETWORK = (*PROFILE_VARIABLES, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
+
+
+def configure(node: str) -> None:
+    """Call it before rclpy starts. Our profiles keep clear of two faults of Fast DDS.
+
+    3.2 sends a type lookup before it notes it, and drops a reply that comes in between. That
+    type's topics then never connect. ROS needs no lookups.
+
+    A writer can miss that a killed or frozen reader's shared memory has been replaced, and then
+    writes to the old one for ever. So nodes listen by UDP, but for those that take images, which
+    overflow a socket. A recorder started by hand may be started again, and asks for what it lost.
+    """
+    os.environ.update(discovery_environment())
+    is_named = any(map(os.environ.get, PROFILE_VARIABLES))
+    if not (is_named or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
+        takes_images = node == "deck" or (node == "recorder" and Noticeboard.inherited())
+        profile = config_folder() / ("fastdds_images.xml" if takes_images else "fastdds.xml")
+        os.environ[profile_variable()] = str(profile)
+
+
+def network_settings() -> list[str]:
+    """Those of the user's that can keep two stacks of one domain apart."""
+    values = (os.environ.get(name) for name in _NETWORK)
+    return [value for value in values if value and Path(value).parent != config_folder()]

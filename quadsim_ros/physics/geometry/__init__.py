@@ -1,0 +1,1 @@
+"""The shapes of the world and of a vehicle: distances and rays."""

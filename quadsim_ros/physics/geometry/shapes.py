@@ -1,0 +1,65 @@
+"""The ground and the obstacles, as signed distances."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import Record, Records, kernel, layout
+from quadsim_ros.maths.quaternions import (
+    QUATERNION,
+    from_roll_pitch_yaw,
+    quaternion,
+    to_body,
+    to_world,
+)
+from quadsim_ros.maths.vectors import UP, VECTOR, norm, scale, subtract, vector
+from quadsim_ros.specs.world import Obstacle
+
+GROUND, BOX, CYLINDER, SPHERE = range(4)
+_KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
+SHAPE = layout(kind="i8", position=VECTOR, orientation=QUATERNION, half_size=VECTOR)
+
+
+def shape_records(obstacles: Sequence[Obstacle]) -> Records:
+    """The ground first, then each obstacle."""
+    shapes = np.zeros(len(obstacles) + 1, SHAPE)
+    for shape, obstacle in zip(shapes[1:], obstacles, strict=True):
+        shape["kind"], shape["position"] = _KINDS[obstacle.shape], obstacle.position
+        shape["orientation"] = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg))
+        shape["half_size"] = scale(obstacle.extent, 0.5)
+    return shapes
+
+
+@kernel
+def _beyond_faces(x: float, y: float, z: float) -> tuple[float, Vector]:
+    """Distance and direction from a corner's three faces, given how far past each a point is."""
+    outside = (max(x, 0.0), max(y, 0.0), max(z, 0.0))
+    distance = norm(outside)
+    if distance > 0.0:
+        return distance, scale(outside, 1.0 / distance)
+    if z >= x and z >= y:
+        return z, UP
+    return (x, (1.0, 0.0, 0.0)) if x >= y else (y, (0.0, 1.0, 0.0))
+
+
+@kernel
+def distance_to(shape: Record, point: Vector) -> tuple[float, Vector]:
+    """Negative inside; with the outward normal of the nearest surface, in the world."""
+    if shape["kind"] == GROUND:
+        return point[2], UP
+    offset, half = subtract(point, vector(shape["position"])), shape["half_size"]
+    if shape["kind"] == SPHERE:
+        length = norm(offset)
+        return length - half[0], scale(offset, 1.0 / length) if length > 0.0 else UP
+    orientation = quaternion(shape["orientation"])
+    x, y, z = to_body(orientation, offset)
+    if shape["kind"] == BOX:
+        distance, way = _beyond_faces(abs(x) - half[0], abs(y) - half[1], abs(z) - half[2])
+        x, y = math.copysign(way[0], x), math.copysign(way[1], y)
+    else:
+        radial = math.sqrt(x * x + y * y)
+        distance, way = _beyond_faces(radial - half[0], -math.inf, abs(z) - half[2])
+        x, y = (way[0] * x / radial, way[0] * y / radial) if radial > 0.0 else (way[0], 0.0)
+    return distance, to_world(orientation, (x, y, math.copysign(way[2], z)))

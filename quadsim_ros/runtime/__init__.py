@@ -1,1 +1,0 @@
-"""Ways to run the parts together, without ROS."""

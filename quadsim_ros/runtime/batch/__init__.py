@@ -1,1 +1,0 @@
-"""Many vehicles that do not meet, stepped together from arrays."""

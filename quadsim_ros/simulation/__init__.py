@@ -1,0 +1,1 @@
+"""The one simulation: its tick, its hooks, its score and its result."""

@@ -1,0 +1,47 @@
+"""Why a vehicle is off track. The mission finds that it is; only the truth tells the cause."""
+
+import math
+
+from quadsim_ros.kernel import NANOSECONDS, Record
+from quadsim_ros.maths.quaternions import quaternion, tilt
+from quadsim_ros.maths.vectors import norm, subtract, vector
+
+_OF_LATE = 5 * NANOSECONDS  # a missed arrival is known only some seconds later
+_WINDY, _GALE = 3.0, 10.0  # m/s
+_FAST = 3.0  # m/s
+
+
+def likely_cause(plant: Record, score: Record, ours: bool) -> str:
+    """In words, from a PLANT and its SCORE. `ours` says that the built-in controller flies."""
+    body, contact, count = plant["body"], plant["contact"], plant["rotor_count"]
+    error = subtract(vector(body["position"]), vector(score["setpoint"]))
+    if plant["battery"]["cut_off"]:
+        return "the pack is cut off"
+    if score["obstructed_at"] and plant["time"] - score["obstructed_at"] < _OF_LATE:
+        return "an obstacle is in its way"
+    escs = plant["escs"][:count]
+    if dead := [str(index) for index, esc in enumerate(escs) if esc["failed"] or esc["overheated"]]:
+        return f"rotor {', '.join(dead)} has no drive"
+    wind = norm(vector(plant["wind"]["velocity"]))
+    if contact["supported"] and wind < _GALE:
+        return "it stands on the ground or on an obstacle, and does not get off"
+
+    gravity = float(body["gravity"])
+    east, north, up = vector(score["hardest_acceleration"])
+    asked = math.degrees(math.atan2(math.hypot(east, north), gravity + up))
+    tilted = math.degrees(tilt(quaternion(body["orientation"])))
+    limit = "; controller.max_tilt_deg limits that" * ours
+    is_low = -error[2] > math.hypot(*error[:2])
+    if asked > max(tilted, 15.0):
+        return f"the path asks for {asked:.0f} deg of tilt, and it flies at {tilted:.0f}{limit}"
+    if wind >= max(_WINDY, score["setpoint_speed"]):
+        return f"the wind of {wind:.0f} m/s is too strong for it"
+    if is_low and (up > 0.25 * gravity or score["setpoint_speed"] >= _FAST):
+        return "the path asks for more thrust than it has"
+    if score["setpoint_speed"] >= _FAST:
+        return f"the path, at {score['setpoint_speed']:.0f} m/s, is too fast for it{limit}"
+    if not ours:
+        return "the autopilot does not follow mission/setpoint"
+    if is_low:
+        return "it is short of thrust, or heavier than the controller knows"
+    return "the controller does not keep up; see its gains, and how it started"

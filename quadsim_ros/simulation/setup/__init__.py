@@ -1,0 +1,1 @@
+"""From what a user asks for to a checked plan for each vehicle."""

@@ -1,0 +1,89 @@
+"""Loads and checks all that a flight needs, and settles what was left to "auto"."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from quadsim_ros.autopilots.requirements import check_vehicle, suit_firmware
+from quadsim_ros.errors import InputError
+from quadsim_ros.mission.feasibility import notices_for
+from quadsim_ros.mission.loading import load_mission
+from quadsim_ros.simulation.setup.control_period import suit_control_period
+from quadsim_ros.simulation.setup.scene import Scene
+from quadsim_ros.simulation.setup.sensor_needs import check_node_needs
+from quadsim_ros.specs.joystick import load_joystick
+from quadsim_ros.specs.mission import Programme, TakeOff, unrolled
+from quadsim_ros.specs.settings import Settings
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import World
+
+
+@dataclass(frozen=True)
+class FlightPlan:
+    settings: Settings
+    scene: Scene
+    programme: Programme
+    notices: list[str]
+    lockstep_is_auto: bool = False
+
+
+def preflight(
+    settings: Settings,
+    mission: str | Path | Programme | None = None,
+    vehicle: str | Path | Vehicle | None = None,
+    world: str | Path | World | None = None,
+    advise: bool = True,
+) -> FlightPlan:
+    """The arguments replace what the settings name. `advise` works out the notices."""
+    simulator, fitted = suit_control_period(settings.simulator)
+    simulator, changes = suit_firmware(simulator)
+    if settings.sticks:
+        load_joystick(settings.sticks.joystick)
+    if settings.pilot.enabled and simulator.autopilot != "builtin":
+        hint = "; betaflight reads the joystick without it" * (simulator.autopilot == "betaflight")
+        raise InputError(
+            f"pilot: the sticks go through our controller, so autopilot must be builtin{hint}"
+        )
+    programme = load_mission(
+        mission or settings.mission_name, settings.mission.speed, settings.mission.offset
+    )
+    if simulator.end_on_crash is None:
+        # Someone who flies by hand will want to reset and go on.
+        simulator = replace(simulator, end_on_crash=not (programme.is_empty or settings.sticks))
+    if simulator.end_with_mission is None:
+        by_hand = programme.is_empty and settings.deck.enabled
+        simulator = replace(simulator, end_with_mission=not by_hand)
+    simulator = replace(simulator, lockstep=simulator.in_lockstep)
+    scene = Scene.load(simulator, vehicle, world, programme.home)
+    check_vehicle(simulator.autopilot, scene.vehicle)
+    check_node_needs(settings, scene.vehicle, scene.true_vehicle)
+    notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
+    _check_take_off(programme, scene)
+    if advise:
+        notices += notices_for(programme, scene.vehicle, scene.world.gravity, settings)
+    named = replace(settings.mission, mission=settings.mission_name)
+    settled = replace(settings, simulator=simulator, mission=named)
+    return FlightPlan(settled, scene, programme, notices, settings.simulator.lockstep is None)
+
+
+def origin_notices(programme: Programme, world: World) -> list[str]:
+    """Say so if GNSS will not show the places that a plan names."""
+    home, origin = programme.home, world.origin
+    if home is None:
+        return []
+    places = [f"{each.latitude_deg:.5f}, {each.longitude_deg:.5f}" for each in (home, origin)]
+    if places[0] == places[1]:
+        return []
+    return [
+        f"{programme.name}: its home, {places[0]}, is moved to the world's origin, {places[1]}, "
+        "and GNSS fixes are about that"
+    ]
+
+
+def _check_take_off(programme: Programme, scene: Scene) -> None:
+    first, plant = next(unrolled(programme.steps), None), scene.at_start.record
+    height = plant["body"]["position"][2]
+    if isinstance(first, TakeOff) and plant["contact"]["supported"] and first.altitude <= height:
+        raise InputError(
+            f"{programme.name}: it takes off to {first.altitude:g} m, but already stands at "
+            f"{height:.2f} m; an altitude counts from the ground, not from the start"
+        )

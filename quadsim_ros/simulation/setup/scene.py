@@ -1,0 +1,116 @@
+"""Loads what the settings name, so that bad input is refused before anything flies."""
+
+import functools
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from quadsim_ros.control.capability import Capability
+from quadsim_ros.control.gains import Timing
+from quadsim_ros.errors import InputError
+from quadsim_ros.estimation.model import Site
+from quadsim_ros.formats.snapshot import once
+from quadsim_ros.maths.quaternions import from_roll_pitch_yaw
+from quadsim_ros.physics.plant import Plant, Start
+from quadsim_ros.physics.rigid_body import motion_of
+from quadsim_ros.simulation.setup.sensor_needs import check_autopilot_needs
+from quadsim_ros.specs.rotor import STANDARD_DENSITY
+from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
+from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
+from quadsim_ros.specs.world import STILL_AIR, Origin, World, load_world
+
+
+@dataclass(frozen=True)
+class Scene:
+    settings: SimulatorSettings
+    vehicle: Vehicle  # as autopilots are told it is
+    true_vehicle: Vehicle  # with the overrides
+    world: World
+
+    @classmethod
+    def load(
+        cls,
+        settings: SimulatorSettings,
+        vehicle: str | Path | Vehicle | None = None,
+        world: str | Path | World | None = None,
+        home: Origin | None = None,
+    ) -> "Scene":
+        """The arguments replace what the settings name. `home` is the origin if none is set."""
+        source, overrides = vehicle or settings.vehicle, settings.overrides
+        stated = once(load_vehicle, source)
+        true = load_vehicle(source, overrides) if overrides and overrides.value else stated
+        place = world or settings.world
+        loaded = once(load_world, place)
+        if home and not once(_sets_origin, place):
+            loaded = replace(loaded, origin=home)
+        return cls(settings, stated, true, loaded)
+
+    @property
+    def true_world(self) -> World:
+        """The world file, with the `conditions.*` parameters laid over it."""
+        conditions = self.settings.conditions.over(self.world.conditions.over(STILL_AIR))
+        return replace(self.world, conditions=conditions)
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(tick=self.settings.tick, command_delay=self.settings.command_delay)
+
+    @functools.cached_property
+    def at_start(self) -> Plant:
+        """To look at, and never to fly."""
+        return self.new_plant()
+
+    def check(self, advise: bool = True) -> list[str]:
+        """Refuse what cannot be run, and return notices about what can but will not fly.
+
+        Our controller needs a vehicle file that can fly. The plant may be anything.
+        """
+        _ = self.at_start  # a start that cannot be is refused
+        check_autopilot_needs(self.settings, self.vehicle, self.true_vehicle)
+        gravity, density = self.world.gravity, self.true_world.conditions.air_density
+        if MOTOR_NODES.get(self.settings.autopilot) == "controller":
+            if problem := once(_problem_of, self.vehicle, gravity):
+                raise InputError(problem)
+            if self.true_vehicle is self.vehicle and density == STANDARD_DENSITY:
+                return []
+        if not advise:
+            return []
+        problem = Capability(self.true_vehicle, gravity, density or STANDARD_DENSITY).problem()
+        return [f"as it is simulated, {problem}"] if problem else []
+
+    def site(self, plant: Plant) -> Site:
+        """From a new plant."""
+        position, velocity, orientation, _ = motion_of(plant.record["body"])
+        return Site(
+            gravity=self.world.gravity,
+            origin=self.world.origin,
+            magnetic_field_ut=self.world.magnetic_field_ut,
+            position=position,
+            velocity=velocity,
+            orientation=orientation,
+            at_rest=bool(plant.record["contact"]["resting"])
+            and self.settings.initial.rotor_speed == 0,
+        )
+
+    def new_plant(self) -> Plant:
+        settings, initial = self.settings, self.settings.initial
+        start = Start(
+            position=initial.position,
+            velocity=initial.velocity,
+            orientation=from_roll_pitch_yaw(initial.roll, initial.pitch, initial.yaw),
+            body_rates=initial.body_rates,
+            rotor_speed=initial.rotor_speed,
+            charge=initial.charge,
+            seed=settings.seed,
+        )
+        return Plant(
+            self.true_vehicle, self.true_world, start, settings.physics_step, settings.command_delay
+        )
+
+
+def _sets_origin(world: str | Path | World) -> bool:
+    """By identity, since a world may also set the very values of the default."""
+    return load_world(world).origin is not World.origin
+
+
+def _problem_of(vehicle: Vehicle, gravity: float) -> str | None:
+    return Capability(vehicle, gravity).problem()

@@ -1,0 +1,42 @@
+"""What the estimator, a firmware and the recorder need of a vehicle's sensors."""
+
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.notices import notify
+from quadsim_ros.specs.settings import Settings, SimulatorSettings
+from quadsim_ros.specs.vehicle import Vehicle
+
+_FIRMWARES = ("px4", "ardupilot", "betaflight")
+_PX4_SWITCHES = {"magnetometer": "SYS_HAS_MAG", "barometer": "SYS_HAS_BARO", "gnss": "SYS_HAS_GPS"}
+
+
+def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle: Vehicle) -> None:
+    """`stated` is what the nodes are told, and `vehicle` what is simulated, with the overrides."""
+    sensors, autopilot = vehicle.sensors, settings.autopilot
+    if settings.feedback:
+        sensors.require("imu", "feedback, which carries your odometry forward with it,")
+    if autopilot not in _FIRMWARES:
+        return
+    for each in (stated, vehicle):
+        each.sensors.require("imu", f"autopilot {autopilot}")
+    for name in (name for name in sensors.absent if name in _PX4_SWITCHES):
+        if autopilot == "px4":
+            notify(f"{vehicle.name} has no {name}, so PX4 arms only with {_PX4_SWITCHES[name]} 0")
+        else:
+            notify(
+                f"{vehicle.name} has no {name}, but {autopilot} is sent the true state and may "
+                "simulate one of its own; turn that off in the firmware"
+            )
+
+
+def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) -> None:
+    if settings.recorder.camera and not simulated.camera.present:
+        raise InputError("recorder.camera: the vehicle has no camera (camera.present is false)")
+    if not settings.estimator.enabled:
+        return
+    for vehicle in (stated, simulated):
+        vehicle.sensors.require("imu", "the estimator")
+    if "gnss" in stated.sensors.absent + simulated.sensors.absent:
+        notify(
+            f"{stated.name} has no gnss, so the estimate drifts, and counts as lost after "
+            f"{settings.estimator.gnss_timeout:g} s (estimator.gnss_timeout)"
+        )

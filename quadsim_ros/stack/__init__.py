@@ -1,0 +1,1 @@
+"""What makes a stack of nodes, without ROS: topics, frames, wiring and processes."""

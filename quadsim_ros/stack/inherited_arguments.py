@@ -1,0 +1,46 @@
+"""An include opens no scope, so the including file's arguments arrive as ours."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from quadsim_ros.errors import InputError
+from quadsim_ros.specs.inherited_file import judge_inherited_file
+from quadsim_ros.specs.parameters import ARGUMENTS, argument_layers, resolve_settings
+
+
+def drop_the_parents(arguments: dict[str, str], pushed: str, simulator_only: bool) -> list[str]:
+    """Empties the arguments that cannot be meant for us, and returns a notice of each."""
+    notices = []
+
+    def drop(name: str, reason: object) -> None:
+        notices.append(f"{name}:={arguments[name]} is left to the including launch file: {reason}")
+        arguments[name] = ""
+
+    if f"/{arguments['namespace'].strip('/')}/" in f"/{pushed}/":
+        arguments["namespace"] = ""
+    if arguments.get("feedback", "").lower() in ("true", "false"):
+        drop("feedback", "ours is a topic")
+    others = arguments | {"control_period": ""}
+    if arguments["params_file"]:
+        is_ours, notice = judge_inherited_file(
+            Path(arguments["params_file"]),
+            lambda path: _check(path, others),
+            unused=("controller", "mission") if simulator_only else (),
+        )
+        notices += filter(None, [notice])
+        if not is_ours:
+            arguments["params_file"] = ""
+    if arguments["control_period"] and not simulator_only:
+        try:
+            layers = argument_layers({"autopilot": arguments["autopilot"]}, "{}:=")
+            simulator = resolve_settings(arguments["params_file"] or None, layers).simulator
+        except InputError:
+            return notices  # it is reported as the stack starts
+        if not simulator.has_outside_autopilot:
+            drop("control_period", f"autopilot is {simulator.autopilot}")
+    return notices
+
+
+def _check(file: Path, arguments: Mapping[str, str]) -> None:
+    layers = argument_layers({name: arguments.get(name) for name in ARGUMENTS}, "{}:=")
+    resolve_settings(file, layers)

@@ -1,0 +1,1 @@
+"""When the simulator may go on, waits, stalls and ends, without ROS."""

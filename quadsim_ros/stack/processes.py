@@ -1,0 +1,153 @@
+"""Runs a stack as child processes, and ends them in order."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+import yaml
+
+from quadsim_ros.formats.new_file import naming
+from quadsim_ros.stack.forking import Fork, can_fork
+from quadsim_ros.stack.signals import EXIT_FAILED
+from quadsim_ros.stack.status_folder import ENDED_BY_ALARM, SLOW_TO_CLOSE, Noticeboard
+from quadsim_ros.stack.watchdog import Vigil
+from quadsim_ros.stack.wiring import Member, Stack
+from quadsim_ros.startup import python_command
+
+_PATIENCE = 10.0  # s for a process to end after SIGTERM, before SIGKILL
+Child: TypeAlias = "subprocess.Popen[bytes] | Fork"
+
+
+def write_parameters(member: Member, folder: Path) -> Path:
+    parameters = folder / f"{member.name}.yaml"
+    # ROS's parser reads a bare `1e3` or `on` as it likes, so all text is quoted.
+    lines = ["/**:", "  ros__parameters:"]
+    for name, value in member.parameters.items():
+        style = '"' if isinstance(value[0] if isinstance(value, list) else value, str) else None
+        written = yaml.safe_dump(
+            [value], default_style=style, default_flow_style=True, allow_unicode=True, width=2**30
+        )
+        lines.append(f"    {name}: {written.strip()[1:-1]}")
+    with naming(parameters):
+        parameters.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return parameters
+
+
+def command_for(
+    member: Member, namespace: str, folder: Path, program: str | None = None
+) -> list[str]:
+    """`program` is the node's installed executable, to run in place of its module."""
+    if member.command:
+        return list(member.command)
+    parameters = write_parameters(member, folder)
+    ros_arguments = ["--ros-args", "-r", f"__ns:=/{namespace}", "--params-file", str(parameters)]
+    for topic, instead in member.remappings.items():
+        ros_arguments += ["-r", f"{topic}:={instead}"]
+    if program:
+        return [program, *ros_arguments]
+    return python_command("quadsim_ros.nodes", member.name, *ros_arguments)
+
+
+def _start(member: Member, command: list[str], environment: dict[str, str]) -> Child:
+    """A session of its own keeps Ctrl-C from it, so that the simulator can be ended first."""
+    if member.is_all_ours and can_fork():
+        return Fork(member.name, command, environment)
+    return subprocess.Popen(
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+
+
+class Processes:
+    def __init__(self, board: Noticeboard, vigil: Vigil, show: Callable[[str], None]) -> None:
+        self._board, self._vigil, self._show = board, vigil, show
+        self._children: dict[str, Child] = {}
+        self._essential: list[str] = []
+        self._outputs = selectors.DefaultSelector()
+
+    def start(self, stack: Stack) -> None:
+        defaults = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}"}
+        self._essential = [member.name for member in stack.members if member.essential]
+        for member in stack.members:
+            watched = self._vigil.watch(member.name) if member.is_watched else {}
+            child = self._children[member.name] = _start(
+                member,
+                command_for(member, stack.namespace, self._board.folder),
+                defaults | dict(os.environ) | self._board.environment | watched,
+            )
+            assert child.stdout is not None
+            self._outputs.register(child.stdout, selectors.EVENT_READ, bytearray())
+
+    def verdict(self) -> tuple[int, str] | None:
+        """The stack's exit status and what went wrong, once it is time to stop."""
+        for name, child in self._children.items():
+            if (status := child.poll()) is not None and name in self._essential:
+                return self._board.verdict(name, self._board.status_of(child.pid, status))
+        for warning in self._vigil.look():
+            self._show(f"quadsim: {warning}")
+        return (EXIT_FAILED, self._vigil.problem) if self._vigil.problem else None
+
+    def relay_output(self, timeout: float) -> bool:
+        """Show what the children wrote. False if there was nothing."""
+        ready = self._outputs.select(timeout)
+        for key, _ in ready:
+            chunk = os.read(key.fd, 65536)
+            *lines, rest = (key.data + chunk).split(b"\n")
+            key.data[:] = rest
+            if not chunk:
+                self._outputs.unregister(key.fileobj)
+                lines += [rest] if rest else []
+            for line in lines:
+                self._show(line.decode(errors="backslashreplace"))
+        return bool(ready)
+
+    def stop(self) -> list[str]:
+        """End the simulator, so that the recorder gets its summary, then the rest.
+
+        It shows which were ended by force, and returns a message for each of the rest that is
+        essential and did not end cleanly.
+        """
+        children = list(self._children.items())
+        running = [(name, child) for name, child in children[1:] if child.poll() is None]
+        for group in (children[:1], running):
+            self._end(dict(group))
+        while self.relay_output(0):
+            pass
+        for name, child in children:
+            if child.returncode == ENDED_BY_ALARM:
+                self._show(f"quadsim: node {name} {SLOW_TO_CLOSE}")
+            assert child.stdout is not None
+            child.stdout.close()
+        statuses = {name: self._board.status_of(child.pid, child.wait()) for name, child in running}
+        return [
+            f"node {name} did not end cleanly (status {status})"
+            for name, status in statuses.items()
+            if name in self._essential and status not in (0, -signal.SIGTERM)
+        ]
+
+    def _end(self, children: dict[str, Child]) -> None:
+        for child in children.values():
+            child.send_signal(signal.SIGTERM)  # unlike SIGINT, it is quiet even while Python starts
+            child.send_signal(signal.SIGCONT)
+        deadline = time.monotonic() + _PATIENCE
+        while any(c.poll() is None for c in children.values()) and time.monotonic() < deadline:
+            self.relay_output(0.01)
+        for name, child in children.items():
+            if child.poll() is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
+                child.wait()
+                self._show(
+                    f"quadsim: node {name} did not stop in {_PATIENCE:g} s, so it was ended by "
+                    "force; what it was writing may be incomplete"
+                )

@@ -1,0 +1,193 @@
+"""Which nodes make a stack, with which parameters. Launch and `quadsim fly` both ask here."""
+
+import importlib.util
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from quadsim_ros.errors import InputError, install_hint, recording_hint
+from quadsim_ros.extras import missing_for_recording
+from quadsim_ros.formats.name_patterns import is_pattern, pattern_regex
+from quadsim_ros.formats.schema import to_plain
+from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.simulation.outputs import check_outputs
+from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
+from quadsim_ros.specs.joystick import load_joystick
+from quadsim_ros.specs.parameters import parameter_values
+from quadsim_ros.specs.presets import config_folder
+from quadsim_ros.specs.settings import MOTOR_NODES, Settings
+from quadsim_ros.specs.world import Origin
+from quadsim_ros.stack.distribution import bag_record_command
+from quadsim_ros.stack.topics import CAMERA_TOPICS, RECORDED, resolved
+
+ROSBAG2 = "rosbag2_recorder"  # the node of `ros2 bag record`
+_NO_REMAPS: Mapping[str, str] = MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Member:
+    """One process: a node of ours with its parameters, or another program's command."""
+
+    name: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    remappings: dict[str, str] = field(default_factory=dict)
+    command: tuple[str, ...] = ()
+    essential: bool = True  # the stack ends when it does
+    is_all_ours: bool = True  # it may be forked; a user's code may count on Python's clean-up
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether it has a heartbeat that the stack depends on."""
+        return self.essential and self.name != ROSBAG2
+
+
+@dataclass(frozen=True)
+class Stack:
+    namespace: str
+    members: list[Member]
+    notices: list[str]
+
+    @property
+    def has_estimator(self) -> bool:
+        return any(member.name == "estimator" for member in self.members)
+
+
+def wire(
+    settings: Settings,
+    namespace: str = "",
+    *,
+    simulator_only: bool = False,
+    rviz: bool = False,
+    remappings: Mapping[str, str] = _NO_REMAPS,
+) -> Stack:
+    """Check every input, then list the processes, the simulator first."""
+    plan = preflight(without_autopilot(settings) if simulator_only else settings)
+    check_outputs(settings)
+    stack = wire_vehicle(plan, namespace, simulator_only, remappings)
+    return with_viewers(stack, settings, namespace, rviz, remappings)
+
+
+def without_autopilot(settings: Settings) -> Settings:
+    """The settings of simulator.launch.py, which leaves the flying to the user's nodes."""
+    simulator = replace(settings.simulator, autopilot="external")
+    return replace(settings, simulator=simulator, mission=replace(settings.mission, mission="none"))
+
+
+def wire_vehicle(
+    plan: FlightPlan,
+    namespace: str,
+    simulator_only: bool,
+    remappings: Mapping[str, str] = _NO_REMAPS,
+) -> Stack:
+    settings, simulator, notices = plan.settings, plan.settings.simulator, list(plan.notices)
+    if not simulator.lockstep and simulator.real_time_factor == 0:
+        notices.append("at unlimited speed without lockstep, an autopilot falls behind")
+    if not simulator.lockstep and simulator.has_outside_autopilot:
+        notices.append(
+            "without lockstep the flight is not repeatable. Turn lockstep on for a node that "
+            "answers odom, or set control_period for one on a timer"
+        )
+    names = [MOTOR_NODES[simulator.autopilot]] if simulator.autopilot in MOTOR_NODES else []
+    names += [] if simulator_only else ["mission"]
+    names += ["estimator"] if settings.estimator.enabled else []
+    names += ["pilot"] if settings.pilot.enabled else []
+    others = []
+    if settings.recorder.directory and not (missing := missing_for_recording()):
+        names.append("recorder")
+    elif settings.recorder.directory:
+        others.append(_ros2_bag_record(settings, namespace, remappings))
+        notices.append(
+            f"{missing} is not installed, so `ros2 bag record` records instead; "
+            "above real time it may drop messages"
+        )
+        if settings.recorder.nodes:
+            notices.append(f"recorder.nodes is ignored: {recording_hint()}")
+    peers = {name: to_plain(getattr(settings, name)) for name in names}
+    peers |= {member.name: to_plain(settings.recorder) for member in others}
+    of_the_stack = {"peers": json.dumps(peers), "lockstep_is_auto": plan.lockstep_is_auto}
+    if plan.scene.world.origin != Origin():  # it may be the home of a plan
+        of_the_stack["home"] = json.dumps(to_plain(plan.scene.world.origin))
+    members = [Member("simulator", parameter_values(simulator) | of_the_stack)]
+    for name in names:
+        values = parameter_values(getattr(settings, name))
+        is_scripted = name == "mission" and plan.programme.script is not None
+        members.append(Member(name, values, is_all_ours=not is_scripted))
+    if settings.sticks and settings.sticks.start_driver:
+        if driver := _joy_driver(load_joystick(settings.sticks.joystick).driver, namespace):
+            others.append(driver)
+        else:
+            notices.append("the joy package is not installed, so no joystick driver is started")
+    return Stack(namespace, [remapped(each, remappings) for each in members + others], notices)
+
+
+def with_viewers(
+    stack: Stack,
+    settings: Settings,
+    namespace: str,
+    rviz: bool,
+    remappings: Mapping[str, str] = _NO_REMAPS,
+) -> Stack:
+    """RViz shows the vehicle in `namespace`."""
+    members, notices = [], list(stack.notices)
+    if settings.deck.enabled:
+        if importlib.util.find_spec("viser") is None:
+            raise InputError(f"deck: {install_hint('viser', 'deck')}")
+        # It is no peer: nothing waits for it, and the flight outlives it.
+        members.append(Member("deck", parameter_values(settings.deck), essential=False))
+    if rviz and shutil.which("rviz2"):
+        members.append(_rviz(namespace, settings.simulator.world_frame))
+    elif rviz:
+        notices.append("rviz2 is not installed, so the flight goes on without it")
+    viewers = [remapped(member, remappings) for member in members]
+    return Stack(stack.namespace, stack.members + viewers, notices)
+
+
+def remapped(member: Member, remappings: Mapping[str, str]) -> Member:
+    if not member.command:
+        return replace(member, remappings=dict(remappings))
+    if "--ros-args" not in member.command:
+        return member
+    rules = (part for rule in remappings.items() for part in ("-r", ":=".join(rule)))
+    return replace(member, command=(*member.command, *rules))
+
+
+def _program(name: str, *command: str, essential: bool = False) -> Member:
+    return Member(name, command=command, essential=essential, is_all_ours=False)
+
+
+def package_program(package: str, executable: str) -> str | None:
+    """The file that `ros2 run` would start. That command itself would not pass a signal on."""
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    return shutil.which(executable, path=os.pathsep.join(f"{p}/lib/{package}" for p in prefixes))
+
+
+def _joy_driver(executable: str, namespace: str) -> Member | None:
+    if (path := package_program("joy", executable)) is None:
+        return None
+    # Repeats tell a stick that is held still from a joystick that is lost.
+    options = ("--ros-args", "-r", f"__ns:=/{namespace}", "-p", "autorepeat_rate:=50.0")
+    return _program("joy", path, *options, "-p", "deadzone:=0.0")
+
+
+def _rviz(namespace: str, world_frame: str) -> Member:
+    layout = str(config_folder() / "quadsim.rviz")
+    options = ("--ros-args", "-r", f"__ns:=/{namespace}", "-p", "use_sim_time:=true")
+    return _program("rviz", "rviz2", "-d", layout, "-f", world_frame, *options)
+
+
+def _ros2_bag_record(settings: Settings, namespace: str, remappings: Mapping[str, str]) -> Member:
+    if shutil.which("ros2") is None:
+        raise InputError(f"record: {recording_hint()}")
+    recorder = settings.recorder
+    output = str(expand_home(Path(recorder.directory)))
+    ours = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
+    asked = [*ours, *recorder.topics, *filter(None, [settings.simulator.feedback])]
+    topics = (resolved(name, namespace, remappings) for name in asked if not is_pattern(name))
+    patterns = (pattern_regex(name, namespace) for name in asked if is_pattern(name))
+    command = bag_record_command(output, dict.fromkeys(topics), patterns)
+    return _program(ROSBAG2, *command, essential=True)
