@@ -16,13 +16,13 @@ ROUNDS = 5000
 
 def ask(node: Node, executor: SingleThreadedExecutor) -> None:
     messages = {"clock": Clock(), "imu": Imu(), "joints": JointState(), "odom": Odometry()}
-    outlets = [(node.create_publisher(type(m), topic, 10), m) for topic, m in messages.items()]
+    publishers = [(node.create_publisher(type(m), topic, 10), m) for topic, m in messages.items()]
     answers = []
 
     def publish() -> None:
         messages["odom"].header.stamp.sec = len(answers)
-        for outlet, message in outlets:
-            outlet.publish(message)
+        for publisher, message in publishers:
+            publisher.publish(message)
 
     def on_command(command: JointState) -> None:
         if command.header.stamp.sec == len(answers):
@@ -39,14 +39,14 @@ def ask(node: Node, executor: SingleThreadedExecutor) -> None:
 
 
 def answer(node: Node, executor: SingleThreadedExecutor) -> None:
-    outlet, command = (
+    publisher, command = (
         node.create_publisher(JointState, "command", 10),
         JointState(velocity=[0.0] * 4),
     )
 
     def on_odometry(odometry: Odometry) -> None:
         command.header.stamp = odometry.header.stamp
-        outlet.publish(command)
+        publisher.publish(command)
 
     node.create_subscription(Odometry, "odom", on_odometry, 10)
     with contextlib.suppress(ExternalShutdownException):

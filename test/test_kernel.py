@@ -35,6 +35,7 @@ def package(sandbox):
     folder.mkdir()
     for source in (ROOT / "quadsim_ros").glob("*.py"):
         shutil.copy(source, folder)
+    shutil.copytree(ROOT / "quadsim_ros" / "kernel", folder / "kernel")
     for name, text in SOURCES.items():
         (folder / name).write_text(text)
     sandbox.environment |= {

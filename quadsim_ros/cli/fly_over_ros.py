@@ -20,8 +20,8 @@ from quadsim_ros.stack.fleet_wiring import wire_request
 from quadsim_ros.stack.forking import can_fork
 from quadsim_ros.stack.processes import Processes
 from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
-from quadsim_ros.stack.status_folder import Noticeboard
-from quadsim_ros.stack.watchdog import Vigil
+from quadsim_ros.stack.status_folder import StatusFolder
+from quadsim_ros.stack.watchdog import Watchdog
 
 
 def fly_over_ros(
@@ -42,15 +42,15 @@ def fly_over_ros(
     with tempfile.TemporaryDirectory(prefix="quadsim-") as folder, contextlib.ExitStack() as shown:
         for notice in stack.notices:
             line.print(f"quadsim: {notice}")
-        board = Noticeboard(Path(folder), os.getpid())
-        vigil = Vigil(board.folder, request.settings().simulator.stall_timeout)
-        processes = Processes(board, vigil, line.print)
+        status_folder = StatusFolder(Path(folder), os.getpid())
+        watchdog = Watchdog(status_folder.folder, request.settings().simulator.stall_timeout)
+        processes = Processes(status_folder, watchdog, line.print)
         try:
             processes.start(stack)
             shown.enter_context(line)  # only now, since it runs a thread
             while not (verdict := processes.verdict()) and stop.signal is None:
                 processes.relay_output(REFRESH)
-                line.update(board.read("progress"))
+                line.update(status_folder.read("progress"))
             status, problem = verdict or (0, "")
         finally:
             unclean = processes.stop()
@@ -58,7 +58,7 @@ def fly_over_ros(
             status, problem = EXIT_FAILED, unclean[0]
         if problem:
             line.print(f"quadsim: {problem}")
-        return board.read("summary"), status
+        return status_folder.read("summary"), status
 
 
 def fly_and_report(

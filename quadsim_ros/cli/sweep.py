@@ -24,7 +24,7 @@ from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
 
 if TYPE_CHECKING:  # imported on use, since every command starts through this file
     from quadsim_ros.analysis.sweeps.job import Job
-    from quadsim_ros.analysis.sweeps.results_store import Logbook
+    from quadsim_ros.analysis.sweeps.results_store import ResultsStore
 
 _MOST_PROCESSES = 1024
 
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
     from quadsim_ros.analysis.sweeps.executors import require_dask
     from quadsim_ros.analysis.sweeps.job import prepare_job
-    from quadsim_ros.analysis.sweeps.results_store import Logbook
+    from quadsim_ros.analysis.sweeps.results_store import ResultsStore
 
     if options.jobs is not None and not 1 <= options.jobs <= _MOST_PROCESSES:
         raise InputError(f"--jobs: {options.jobs} is out of range; allowed: 1 to {_MOST_PROCESSES}")
@@ -53,7 +53,9 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     if options.scheduler:
         require_dask()
     job = prepare_job(options.file)
-    book = Logbook(expand_home(Path(options.output or f"{Path(options.file).stem}-sweep")), job)
+    book = ResultsStore(
+        expand_home(Path(options.output or f"{Path(options.file).stem}-sweep")), job
+    )
     if options.row is not None:
         return _fly_again(job, book, options)
     with book.opened():
@@ -65,9 +67,9 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
 
 
 def _fly_the_rest(
-    job: "Job", book: "Logbook", options: argparse.Namespace, stop: StopRequest
+    job: "Job", book: "ResultsStore", options: argparse.Namespace, stop: StopRequest
 ) -> None:
-    from quadsim_ros.analysis.sweeps.executors import cluster_crew, local_crew
+    from quadsim_ros.analysis.sweeps.executors import cluster_executor, local_executor
 
     size = job.sweep.size
     left = [row for row in range(size) if row not in book.rows]
@@ -78,19 +80,19 @@ def _fly_the_rest(
     book.page.unlink(missing_ok=True)  # it is of fewer rows
     failed = sum(row["passed"] != "true" for row in book.rows.values())
     with (
-        cluster_crew(job, options.scheduler, _say)
+        cluster_executor(job, options.scheduler, _say)
         if options.scheduler
-        else local_crew(job, options.jobs or usable_cores()) as crew,
+        else local_executor(job, options.jobs or usable_cores()) as executor,
         counting_bar(job.sweep.name, len(book.rows), size) as show,
     ):
         stop.defer()
-        for row, measured in crew.fly(left, lambda: stop.signal is None):
+        for row, measured in executor.fly(left, lambda: stop.signal is None):
             book.add(row, measured)
             failed += book.rows[row]["passed"] != "true"
             show(len(book.rows), f"{failed:,} failed")
 
 
-def _conclude(job: "Job", book: "Logbook", options: argparse.Namespace) -> int:
+def _conclude(job: "Job", book: "ResultsStore", options: argparse.Namespace) -> int:
     from quadsim_ros.analysis.sweeps.summary import summary_page, tally
 
     rows = list(book.rows.values())
@@ -130,7 +132,7 @@ def _print_totals(totals: dict[str, Any], criteria: dict[str, str]) -> None:
             print(f"{'missed':<16}{name} {criteria[name]}: {count:,}")
 
 
-def _fly_again(job: "Job", book: "Logbook", options: argparse.Namespace) -> int:
+def _fly_again(job: "Job", book: "ResultsStore", options: argparse.Namespace) -> int:
     from quadsim_ros.analysis.sweeps.flying import fly_row, measured
     from quadsim_ros.analysis.sweeps.sweep import written
 

@@ -28,7 +28,7 @@ ALLOCATION = layout(
     demand=("f8", (_AXES,)),
     bounds=("i8", (MAX_ROTORS,)),
     system=("f8", (_AXES, _AXES)),
-    prices=("f8", (_AXES,)),  # the Lagrange multipliers of the four axes
+    multipliers=("f8", (_AXES,)),  # the Lagrange multipliers of the four axes
 )
 
 
@@ -67,11 +67,15 @@ def _solve_in_place(system: Floats, values: Floats) -> None:
 
 
 @kernel
-def _find_prices(allocation: Record) -> None:
+def _find_multipliers(allocation: Record) -> None:
     """Solve for the best the free rotors can do, with the others held where they are."""
-    matrix, system, prices = allocation["effectiveness"], allocation["system"], allocation["prices"]
+    matrix, system, multipliers = (
+        allocation["effectiveness"],
+        allocation["system"],
+        allocation["multipliers"],
+    )
     for row in range(_AXES):
-        prices[row] = allocation["demand"][row]
+        multipliers[row] = allocation["demand"][row]
         for column in range(_AXES):
             system[row, column] = _SLACK[row] if row == column else 0.0
         for rotor in range(allocation["count"]):
@@ -79,18 +83,18 @@ def _find_prices(allocation: Record) -> None:
                 for column in range(_AXES):
                     system[row, column] += matrix[row, rotor] * matrix[column, rotor]
             else:
-                prices[row] -= matrix[row, rotor] * allocation["thrusts"][rotor]
-    _solve_in_place(system, prices)
+                multipliers[row] -= matrix[row, rotor] * allocation["thrusts"][rotor]
+    _solve_in_place(system, multipliers)
 
 
 @kernel
 def _move_until_blocked(allocation: Record) -> bool:
     """Move the free rotors toward their best thrusts. True if one met a limit on the way."""
-    matrix, prices = allocation["effectiveness"], allocation["prices"]
+    matrix, multipliers = allocation["effectiveness"], allocation["multipliers"]
     thrusts, bounds, limits = allocation["thrusts"], allocation["bounds"], allocation["limits"]
     share, blocker, bound = 1.0, -1, _FREE
     for rotor in range(allocation["count"]):
-        best = _column_dot(matrix, rotor, prices)
+        best = _column_dot(matrix, rotor, multipliers)
         reachable = clamp(best, 0.0, limits[rotor])
         if bounds[rotor] == _FREE and reachable != best:
             until = (reachable - thrusts[rotor]) / (best - thrusts[rotor])
@@ -98,7 +102,9 @@ def _move_until_blocked(allocation: Record) -> bool:
                 share, blocker, bound = until, rotor, _AT_ZERO if best < 0.0 else _AT_LIMIT
     for rotor in range(allocation["count"]):
         if bounds[rotor] == _FREE:
-            moved = thrusts[rotor] + share * (_column_dot(matrix, rotor, prices) - thrusts[rotor])
+            moved = thrusts[rotor] + share * (
+                _column_dot(matrix, rotor, multipliers) - thrusts[rotor]
+            )
             thrusts[rotor] = clamp(moved, 0.0, limits[rotor])
     if blocker >= 0:
         bounds[blocker] = bound
@@ -112,7 +118,7 @@ def _release_one(allocation: Record) -> bool:
     for rotor in range(allocation["count"]):
         bound, limit = allocation["bounds"][rotor], allocation["limits"][rotor]
         if bound != _FREE and limit > 0.0:
-            best = _column_dot(allocation["effectiveness"], rotor, allocation["prices"])
+            best = _column_dot(allocation["effectiveness"], rotor, allocation["multipliers"])
             gain = best if bound == _AT_ZERO else limit - best
             if gain > most:
                 most, chosen = gain, rotor
@@ -146,10 +152,10 @@ def allocate(allocation: Record, thrust: float, torque: Vector) -> None:
     if within_limits:
         return
     for _ in range(4 * allocation["count"]):
-        _find_prices(allocation)
+        _find_multipliers(allocation)
         if not _move_until_blocked(allocation) and not _release_one(allocation):
             break
     for axis in range(_AXES):
-        shortfall = abs(allocation["prices"][axis]) * _SLACK[axis]
+        shortfall = abs(allocation["multipliers"][axis]) * _SLACK[axis]
         if shortfall > 0.02 * max(abs(demand[0]), abs(demand[axis])):
             allocation["saturated"] = True

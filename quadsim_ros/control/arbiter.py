@@ -27,7 +27,11 @@ _STILL = 0.1  # m/s
 
 class Arbiter:
     def __init__(self, controller: Record, settings: ControllerSettings) -> None:
-        self._controller, self._order, self._settings = controller, controller["order"], settings
+        self._controller, self._setpoint, self._settings = (
+            controller,
+            controller["setpoint"],
+            settings,
+        )
         self._timeout = nanoseconds(settings.command_timeout)
         self.commander: Commander = "mission"
         self.armed = False
@@ -54,7 +58,7 @@ class Arbiter:
             smooth = math.dist(command.position_at(self._time), last.position_at(self._time)) < JUMP
         else:
             smooth = isinstance(command, Velocity) and isinstance(last, Velocity)
-        self._order["changed"] |= not smooth and self.commander == "outside"
+        self._setpoint["changed"] |= not smooth and self.commander == "outside"
         self._outside, self._commanded_at = command, self._time
 
     def move_sticks(self, sticks: Sticks) -> None:
@@ -69,7 +73,7 @@ class Arbiter:
         if self._outside is None or not armed:
             self.command(Hold() if armed and self.armed else Idle())
         self._set_armed(armed)
-        self.commander, self._order["changed"] = "outside", True
+        self.commander, self._setpoint["changed"] = "outside", True
         return True, "armed" if armed else "disarmed"
 
     def decide(self, time: int, guidance: Record, odometry: Record) -> None:
@@ -79,7 +83,7 @@ class Arbiter:
         self._hold_after_silence(odometry)
         commander = self._highest(guidance)
         if commander != self.commander and {commander, self.commander} != {"mission", "supervisor"}:
-            self._flying, self._order["changed"] = None, True
+            self._flying, self._setpoint["changed"] = None, True
             self._handed_back_at = time if commander == "mission" else None
             self._report("command", f"in command: {commander}")
         self.commander = commander
@@ -89,17 +93,19 @@ class Arbiter:
             self._set_armed(self._sticks.armed)
             if not (self._flying and self.armed):
                 self._flying = StickFlying(self._controller, odometry)
-            self._flying.attitude(self._sticks, odometry, span).write(self._order, time, odometry)
+            self._flying.attitude(self._sticks, odometry, span).write(
+                self._setpoint, time, odometry
+            )
         elif commander == "outside":
             assert self._outside
-            self._outside.write(self._order, time, odometry)
+            self._outside.write(self._setpoint, time, odometry)
         elif commander == "mission" and self._awaits_mission(guidance):
-            self._waiting(odometry).write(self._order, time, odometry)
+            self._waiting(odometry).write(self._setpoint, time, odometry)
         else:
-            self.armed, self._order["level"] = bool(guidance["armed"]), levels.MISSION
+            self.armed, self._setpoint["level"] = bool(guidance["armed"]), levels.MISSION
             return
         if not self.armed:
-            self._order["level"] = levels.OFF
+            self._setpoint["level"] = levels.OFF
 
     def _awaits_mission(self, guidance: Record) -> bool:
         """After a hand-back, the guidance is stale until the mission has heard of it."""
@@ -107,7 +113,7 @@ class Arbiter:
             return False
         if guidance["now"]["time"] <= self._handed_back_at or guidance["level"] == BY_OTHERS:
             return True
-        self._handed_back_at, self._order["changed"] = None, True
+        self._handed_back_at, self._setpoint["changed"] = None, True
         return False
 
     def _highest(self, guidance: Record) -> Commander:

@@ -31,8 +31,8 @@ from quadsim_ros.control.setpoint import (
     ATTITUDE,
     MISSION,
     OFF,
-    ORDER,
     RATES,
+    SETPOINT,
     SMOOTHING,
     THROTTLE,
     TRAJECTORY,
@@ -50,7 +50,7 @@ from quadsim_ros.physics.rotors import MOTOR_COMMAND
 CONTROLLER = layout(
     mass="f8",
     time="i8",
-    order=ORDER,
+    setpoint=SETPOINT,
     level="i8",  # as flown on the last tick
     smoothing=SMOOTHING,
     reference=REFERENCE,
@@ -147,7 +147,7 @@ def _watch_ground(
     elif ramp_up(ground, span):
         # The reference may have left meanwhile, and is then caught up with gently.
         match_vehicle(controller["reference"], odometry)
-        controller["order"]["changed"] = True
+        controller["setpoint"]["changed"] = True
 
 
 @kernel
@@ -164,21 +164,24 @@ def _watch_saturation(controller: Record, time: int) -> None:
 def _demands(
     controller: Record, guidance: Record, odometry: Record, level: int, span: float
 ) -> tuple[float, Vector]:
-    order = controller["order"]
+    setpoint = controller["setpoint"]
     if level == RATES:
-        return order["thrust"], vector(order["rates"])
+        return setpoint["thrust"], vector(setpoint["rates"])
     if level == ATTITUDE:
-        target, orientation = quaternion(order["orientation"]), quaternion(odometry["orientation"])
-        rates = wanted_rates(controller["attitude"], target, orientation, vector(order["rates"]))
-        return order["thrust"], rates
+        target, orientation = (
+            quaternion(setpoint["orientation"]),
+            quaternion(odometry["orientation"]),
+        )
+        rates = wanted_rates(controller["attitude"], target, orientation, vector(setpoint["rates"]))
+        return setpoint["thrust"], rates
     if controller["level"] != TRAJECTORY and controller["level"] != VELOCITY:
         match_vehicle(controller["reference"], odometry)
     is_flying = controller["ground"]["phase"] == FLYING
     span = span if is_flying else 0.0  # a reference that is being eased waits for the thrust
-    if order["level"] == MISSION:
+    if setpoint["level"] == MISSION:
         update_reference(controller, guidance["now"], guidance["next"], odometry, level, span)
     else:
-        update_reference(controller, order["first"], order["second"], odometry, level, span)
+        update_reference(controller, setpoint["first"], setpoint["second"], odometry, level, span)
     if not is_flying:
         return _stand_level(controller, odometry)
     return _follow_reference(controller, odometry, span)
@@ -235,12 +238,16 @@ def _drive_motors(controller: Record, odometry: Record, rotors: Record, span: fl
 @entry
 def control(controllers: Records, time: int, feedback: Records, all_guidance: Records) -> None:
     controller, guidance = controllers[0], all_guidance[0]
-    odometry, rotors, order = feedback[0]["odometry"], feedback[0]["rotors"], controller["order"]
+    odometry, rotors, setpoint = (
+        feedback[0]["odometry"],
+        feedback[0]["rotors"],
+        controller["setpoint"],
+    )
     span = (time - controller["time"]) / NANOSECONDS
     controller["time"] = time
     watch_rotors(controller, rotors, span)
 
-    level, throttles = order["level"], order["throttles"]
+    level, throttles = setpoint["level"], setpoint["throttles"]
     if level == MISSION:
         level = THROTTLE if guidance["level"] == BY_ROTORS else TRAJECTORY
         level, throttles = level if guidance["armed"] else OFF, guidance["throttles"]
@@ -248,7 +255,7 @@ def control(controllers: Records, time: int, feedback: Records, all_guidance: Re
     if level != TRAJECTORY and level != VELOCITY:  # a thrust that is commanded is obeyed at once
         controller["ground"]["phase"] = FLYING
     else:
-        landing = order["level"] == MISSION and guidance["landing"]
+        landing = setpoint["level"] == MISSION and guidance["landing"]
         _watch_ground(controller, landing, odometry, rotors, span)
     if level in (OFF, THROTTLE):
         store(controller["position"]["integral"], ZERO)
@@ -260,5 +267,5 @@ def control(controllers: Records, time: int, feedback: Records, all_guidance: Re
         thrust, rates = _demands(controller, guidance, odometry, level, span)
         _change_over(controller, thrust, rates, level, span)
         _drive_motors(controller, odometry, rotors, span)
-    controller["level"], order["changed"] = level, False
+    controller["level"], setpoint["changed"] = level, False
     _watch_saturation(controller, time)

@@ -31,20 +31,20 @@ def held_to_speed(velocity: Vector, max_speed: float) -> Vector:
 
 
 @kernel
-def order_velocity(order: Record, velocity: Vector, yaw_rate: float) -> None:
-    order["level"] = levels.VELOCITY
-    store(order["velocity"], velocity)
-    order["rates"][2] = clamp(yaw_rate, -_FASTEST_YAW, _FASTEST_YAW)
+def set_velocity(setpoint: Record, velocity: Vector, yaw_rate: float) -> None:
+    setpoint["level"] = levels.VELOCITY
+    store(setpoint["velocity"], velocity)
+    setpoint["rates"][2] = clamp(yaw_rate, -_FASTEST_YAW, _FASTEST_YAW)
 
 
 @kernel
-def order_attitude(
-    order: Record, level: int, orientation: Quaternion, rates: Vector, thrust: float
+def set_attitude(
+    setpoint: Record, level: int, orientation: Quaternion, rates: Vector, thrust: float
 ) -> None:
-    order["level"], order["thrust"] = level, max(thrust, 0.0)
-    store_quaternion(order["orientation"], orientation)
+    setpoint["level"], setpoint["thrust"] = level, max(thrust, 0.0)
+    store_quaternion(setpoint["orientation"], orientation)
     for axis in range(3):
-        order["rates"][axis] = clamp(rates[axis], -_FASTEST_TURN, _FASTEST_TURN)
+        setpoint["rates"][axis] = clamp(rates[axis], -_FASTEST_TURN, _FASTEST_TURN)
 
 
 @kernel
@@ -63,7 +63,7 @@ def carry_on(now: Record, then: Record, span: float) -> None:
 class Command:
     is_stream: ClassVar[bool] = True  # it must be repeated, or it ends in a hold
 
-    def write(self, order: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
         raise NotImplementedError
 
 
@@ -73,8 +73,8 @@ class Idle(Command):
 
     is_stream = False
 
-    def write(self, order: Record, time: int, odometry: Record) -> None:
-        order["level"] = levels.OFF
+    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+        setpoint["level"] = levels.OFF
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,9 @@ class Velocity(Command):
     yaw_rate: float
     by_heading: bool = False  # forward and left of where it faces, level whatever its tilt
 
-    def write(self, order: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
         yaw = heading(quaternion(odometry["orientation"])) if self.by_heading else 0.0
-        order_velocity(order, to_world(from_yaw(yaw), self.velocity), self.yaw_rate)
+        set_velocity(setpoint, to_world(from_yaw(yaw), self.velocity), self.yaw_rate)
 
 
 @dataclass(frozen=True)
@@ -101,19 +101,19 @@ class Attitude(Command):
     rates: Vector
     thrust: float  # m/s^2
 
-    def write(self, order: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
         level = levels.ATTITUDE if self.orientation else levels.RATES
         orientation = self.orientation or quaternion(odometry["orientation"])
-        order_attitude(order, level, orientation, self.rates, self.thrust)
+        set_attitude(setpoint, level, orientation, self.rates, self.thrust)
 
 
 @dataclass(frozen=True)
 class Throttle(Command):
     shares: list[float]
 
-    def write(self, order: Record, time: int, odometry: Record) -> None:
-        order["level"] = levels.THROTTLE
-        order["throttles"][: len(self.shares)] = np.clip(self.shares, 0.0, 1.0)
+    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+        setpoint["level"] = levels.THROTTLE
+        setpoint["throttles"][: len(self.shares)] = np.clip(self.shares, 0.0, 1.0)
 
 
 class Trajectory(Command):
@@ -140,14 +140,14 @@ class Trajectory(Command):
     def position_at(self, time: int) -> list[float]:
         return [float(np.interp(time, self._times, axis)) for axis in self._points["position"].T]
 
-    def write(self, order: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
         following = int(np.searchsorted(self._times, time, side="right"))
         part = -1 if following == 0 else int(following == len(self._times))
-        order["level"] = levels.TRAJECTORY
-        order["first"] = self._points[max(following - 1, 0)]
-        order["second"] = self._points[min(following, len(self._times) - 1)]
+        setpoint["level"] = levels.TRAJECTORY
+        setpoint["first"] = self._points[max(following - 1, 0)]
+        setpoint["second"] = self._points[min(following, len(self._times) - 1)]
         if part:
-            order["second"]["time"] = time
+            setpoint["second"]["time"] = time
         # Its ends may be moving, while the holds beyond them are not.
-        order["changed"] |= part != self._part
+        setpoint["changed"] |= part != self._part
         self._part = part

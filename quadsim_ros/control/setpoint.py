@@ -11,7 +11,7 @@ from quadsim_ros.physics.rotors import PER_ROTOR
 MISSION, OFF, TRAJECTORY, VELOCITY, ATTITUDE, RATES, THROTTLE = range(7)
 LEVEL_NAMES = ("mission", "off", "position", "velocity", "attitude", "rates", "throttle")
 
-ORDER = layout(
+SETPOINT = layout(
     level="i8",
     changed="?",  # it does not go on from the last one, so the change must be smoothed
     first=POINT,
@@ -51,8 +51,8 @@ def match_vehicle(reference: Record, odometry: Record) -> None:
 def update_reference(
     controller: Record, first: Record, second: Record, odometry: Record, level: int, span: float
 ) -> None:
-    order, smoothing, reference = (
-        controller["order"],
+    setpoint, smoothing, reference = (
+        controller["setpoint"],
         controller["smoothing"],
         controller["reference"],
     )
@@ -61,7 +61,7 @@ def update_reference(
         hold_at(ZERO, 0.0, asked)
     else:
         sample_between(first, second, controller["time"], asked)
-    if order["changed"]:
+    if setpoint["changed"]:
         # Both are taken a tick ago, where the reference still is; the easing then moves on from it.
         _combine(offset, reference, asked, -1.0)
         behind = add_scaled(vector(offset["position"]), vector(asked["velocity"]), span)
@@ -69,7 +69,14 @@ def update_reference(
         offset["yaw"] += asked["yaw_rate"] * span
         smoothing["is_easing"] = True
     if level == VELOCITY:
-        ease(offset, smoothing["pace"], vector(order["velocity"]), order["rates"][2], False, span)
+        ease(
+            offset,
+            smoothing["pace"],
+            vector(setpoint["velocity"]),
+            setpoint["rates"][2],
+            False,
+            span,
+        )
         position = vector(odometry["position"])
         ahead = subtract(vector(offset["position"]), position)
         if norm(ahead) > _LEASH:

@@ -11,11 +11,11 @@ import viser
 
 from quadsim_ros.deck import transport
 from quadsim_ros.deck.boxes import UNLIMITED
-from quadsim_ros.deck.scene_view import Stage
+from quadsim_ros.deck.scene_view import SceneView
 from quadsim_ros.deck.scripts import script_html
 from quadsim_ros.deck.server import Server, on_server_thread
 from quadsim_ros.deck.tracks import SAME_INSTANT, Take, Track, row_at
-from quadsim_ros.deck.vehicle_view import Craft
+from quadsim_ros.deck.vehicle_view import VehicleView
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 from quadsim_ros.stack.signals import StopRequest
@@ -30,7 +30,7 @@ class Player:
     """Its controls float over the view. Actions and frames run on the server's thread."""
 
     def __init__(self, server: Server, width: int = 740) -> None:
-        self.stage = Stage(server)
+        self.stage = SceneView(server)
         self.time, self.speed, self.playing = 0.0, 1.0, False
         self.take: Take
         self._server = server
@@ -153,7 +153,7 @@ class Player:
             for listener in self._listeners:
                 listener(self.time)
 
-    def _cast(self, track: Track) -> Craft:
+    def _cast(self, track: Track) -> VehicleView:
         craft = self.stage.crafts.get(track.name)
         if craft is None or craft.vehicle is not track.vehicle:
             craft = self.stage.put(track.name, track.vehicle)
@@ -161,7 +161,7 @@ class Player:
             self._plans[track.name] = None
         return craft
 
-    def _show_paths(self, craft: Craft, track: Track) -> None:
+    def _show_paths(self, craft: VehicleView, track: Track) -> None:
         if track.world and track.name == self.selected:
             self.stage.set_world(track.world)
         if (plan := track.plan(self.time)) is not self._plans[track.name]:

@@ -11,7 +11,7 @@ import viser
 
 from quadsim_ros.deck import meshes, palette
 from quadsim_ros.deck.server import at_once
-from quadsim_ros.deck.vehicle_view import LAYERS, Craft, wxyz
+from quadsim_ros.deck.vehicle_view import LAYERS, VehicleView, wxyz
 from quadsim_ros.maths.rotations import from_rpy_degrees
 from quadsim_ros.sensors.camera.shading import paints
 from quadsim_ros.specs.vehicle import Vehicle
@@ -20,11 +20,11 @@ from quadsim_ros.specs.world import World
 _VIEWPOINT = np.array([-7.2, -4.2, 2.9])  # in reaches of the vehicle: behind it, to the right
 
 
-class Stage:
+class SceneView:
     """To follow, the world moves and the camera stays, so the viewer can still orbit and zoom."""
 
     def __init__(self, server: viser.ViserServer) -> None:
-        self.crafts: dict[str, Craft] = {}
+        self.crafts: dict[str, VehicleView] = {}
         self.selected: str | None = None
         self._server, self._scene = server, server.scene
         self._following, self._framed = True, 0.0
@@ -98,12 +98,12 @@ class Stage:
             )
             self._obstacles.append(handle)
 
-    def put(self, name: str, vehicle: Vehicle) -> Craft:
+    def put(self, name: str, vehicle: Vehicle) -> VehicleView:
         """Add a vehicle, or replace the one of that name. The first is selected."""
         if name in self.crafts:
             self.crafts[name].remove()
         path = f"/world/vehicle{next(self._numbers)}"
-        craft = self.crafts[name] = Craft(self._scene, path, vehicle, name or vehicle.name)
+        craft = self.crafts[name] = VehicleView(self._scene, path, vehicle, name or vehicle.name)
         self._show_layers()
         self.select(name if self.selected is None else self.selected)
         return craft

@@ -37,7 +37,7 @@ def wxyz(orientation: ArrayLike) -> Floats:
     return np.roll(np.asarray(orientation, dtype=float), 1, axis=-1)
 
 
-class Craft:
+class VehicleView:
     def __init__(self, scene: viser.SceneApi, path: str, vehicle: Vehicle, label: str) -> None:
         self.vehicle, self.reach = vehicle, meshes.reach(vehicle)
         self.position, self._lift = np.zeros(3), np.array([0, 0, meshes.burial(vehicle)])

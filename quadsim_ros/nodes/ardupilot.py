@@ -3,7 +3,7 @@
 from quadsim_ros.autopilots import ardupilot_setup
 from quadsim_ros.autopilots.ardupilot_link import ArdupilotLink
 from quadsim_ros.nodes.firmware.bridge import Bridge
-from quadsim_ros.nodes.support.follower import Briefing
+from quadsim_ros.nodes.support.follower import StackConfig
 
 
 class ArdupilotNode(Bridge):
@@ -11,10 +11,10 @@ class ArdupilotNode(Bridge):
         # It makes its own compass, barometer and GNSS from the true state.
         super().__init__("ardupilot", ArdupilotLink, ["imu/data"])
 
-    def check(self, briefing: Briefing) -> None:
-        ardupilot_setup.check_tick(briefing.timing.tick)
+    def check(self, config: StackConfig) -> None:
+        ardupilot_setup.check_tick(config.timing.tick)
 
-    def instructions(self, briefing: Briefing) -> str:
-        link, vehicle, origin = self.link, briefing.vehicle, briefing.site.origin
+    def instructions(self, config: StackConfig) -> str:
+        link, vehicle, origin = self.link, config.vehicle, config.site.origin
         how = ardupilot_setup.instructions(vehicle, origin, self.settings.instance, link.host)
         return f"waiting for ArduPilot on UDP {link.host}:{link.port}. {how}"

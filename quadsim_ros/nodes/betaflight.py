@@ -27,8 +27,8 @@ from quadsim_ros.nodes.convert.messages import (
 )
 from quadsim_ros.nodes.firmware.betaflight_radio import Radio
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
-from quadsim_ros.nodes.support.base import CHORE_PERIOD
-from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.base import POLL_PERIOD
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.presets import config_folder
@@ -64,11 +64,11 @@ class BetaflightNode(Follower):
         self._stamp, self._speed, self._pressure = 0, 1.0, 101325.0
         self._is_connected, self._explain_at = False, time.monotonic() + 1.0
 
-        self._motors = self.outlet("command/motor_throttle")
-        self.listen("sim/settings", self._on_timing, latched=True)
-        self.listen("imu/data", self._on_imu)
-        self.listen("pressure", self._on_pressure)
-        self.listen("odom", self._on_odometry)
+        self._motors = self.publisher("command/motor_throttle")
+        self.subscribe("sim/settings", self._on_timing, latched=True)
+        self.subscribe("imu/data", self._on_imu)
+        self.subscribe("pressure", self._on_pressure)
+        self.subscribe("odom", self._on_odometry)
 
     def _open_sockets(self) -> None:
         settings = self._settings
@@ -92,12 +92,12 @@ class BetaflightNode(Follower):
             ) from None
         return bound
 
-    def restart(self, briefing: Briefing) -> None:
-        self._mixer, self._outputs = mixer_for(briefing.vehicle)
-        self._mounting = mounting_of(briefing.vehicle.sensors.effective(Imu))
-        self._pacing.restart(briefing.timing.tick, self._speed)
-        self._radio.restart(briefing)
-        self._stamp, self._is_armed = briefing.epoch, False
+    def restart(self, config: StackConfig) -> None:
+        self._mixer, self._outputs = mixer_for(config.vehicle)
+        self._mounting = mounting_of(config.vehicle.sensors.effective(Imu))
+        self._pacing.restart(config.timing.tick, self._speed)
+        self._radio.restart(config)
+        self._stamp, self._is_armed = config.epoch, False
         self._inertial: tuple[Vector, Vector] | None = None
         self._motion: tuple[Quaternion, Vector, Vector]
         self._throttles: list[float] = []
@@ -107,18 +107,18 @@ class BetaflightNode(Follower):
         if self._pacing.expects_answer(now):
             select.select([self._socket], [], [], _ANSWER_WAIT)
         self._receive()
-        if not (self.ticking and self.briefing and self._inertial):
-            return CHORE_PERIOD
+        if not (self.ticking and self.config and self._inertial):
+            return POLL_PERIOD
         if (now := time.monotonic()) >= self._pacing.due_at():
-            site, (rates, force) = self.briefing.site, self._inertial
+            site, (rates, force) = self.config.site, self._inertial
             state = packets.State(rates, force, *self._motion, self._pressure)
             version, stamp = self._settings.version, self._pacing.advance(now)
             packet = packets.state_packet(version, stamp, state, site.origin, site.position)
             self._send(packet, self._ports.state)
         return 0.0 if self._pacing.expects_answer(now) else max(self._pacing.due_at() - now, 0.0)
 
-    def do_chores(self) -> None:
-        super().do_chores()
+    def housekeeping(self) -> None:
+        super().housekeeping()
         if _waiting_packets(self._echoes) and self._pacing.is_knocking:
             self._pacing.note_echo()
             if self._pacing.is_mute:
@@ -127,7 +127,7 @@ class BetaflightNode(Follower):
             self._is_connected, self._is_armed, self._throttles = False, False, []
             self._radio.disarm()
             self._tell("firmware_lost", "Betaflight does not answer", WARNING)
-        if not self._is_connected and self.briefing and time.monotonic() >= self._explain_at:
+        if not self._is_connected and self.config and time.monotonic() >= self._explain_at:
             self._explain_at = time.monotonic() + _EXPLAIN_EVERY
             self.get_logger().info(
                 f"waiting for Betaflight {self._settings.version} on UDP {self._host}:"

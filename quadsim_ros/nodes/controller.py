@@ -16,10 +16,10 @@ from quadsim_ros.nodes.convert.cdr_templates import Restamper, stamp_of
 from quadsim_ros.nodes.convert.commands import ONE_SHOT, READERS, Context, read_sticks
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.messages import from_stamp, status
-from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_stencil
+from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
 from quadsim_ros.nodes.support.attitude_stream import AttitudeStream
-from quadsim_ros.nodes.support.base import CHORE_PERIOD
-from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.base import POLL_PERIOD
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import ControllerSettings
@@ -38,34 +38,34 @@ class ControllerNode(Follower):
         self._hears_picked_attitudes = False
 
         for topic in ("controller/status", "command/motor_throttle", "command/motors"):
-            self.outlet(topic)
+            self.publisher(topic)
 
         self._guidance = GuidanceListener(self)
         for topic, reader in READERS.items():
-            listen = self.listen_surely if topic in ONE_SHOT else self.listen
-            listen(topic, functools.partial(self._on_command, topic, reader))
-        self.listen("pilot/command", self._on_sticks)
-        self.listen("rotors/state", self._on_rotors, raw=True)
+            subscribe = self.subscribe_reliably if topic in ONE_SHOT else self.subscribe
+            subscribe(topic, functools.partial(self._on_command, topic, reader))
+        self.subscribe("pilot/command", self._on_sticks)
+        self.subscribe("rotors/state", self._on_rotors, raw=True)
         self.create_service(SetBool, "controller/arm", self._on_arm)
 
-    def restart(self, briefing: Briefing) -> None:
-        self.fly_on_odometry(briefing, self._on_odometry)
+    def restart(self, config: StackConfig) -> None:
+        self.fly_on_odometry(config, self._on_odometry)
         self._controller = Controller(
-            briefing.vehicle, briefing.site.gravity, self._settings, briefing.timing
+            config.vehicle, config.site.gravity, self._settings, config.timing
         )
-        self._rotor_count = len(briefing.vehicle.rotors)
+        self._rotor_count = len(config.vehicle.rotors)
         self._rotors = RotorReader("velocity", self._rotor_count)
         self._answers = [  # for speeds, and for throttles
-            (self.outlet(topic), joints_stencil("", self._rotor_count, field))
+            (self.publisher(topic), joints_template("", self._rotor_count, field))
             for topic, field in (
                 ("command/motors", "velocity"),
                 ("command/motor_throttle", "effort"),
             )
         ]
-        self._guidance.restart(briefing.epoch)
-        if briefing.control_period and not self._hears_picked_attitudes:
+        self._guidance.restart(config.epoch)
+        if config.control_period and not self._hears_picked_attitudes:
             self._hears_picked_attitudes = True
-            self.listen("sim/attitude", lambda message: self._attitudes.hear_picked(message))
+            self.subscribe("sim/attitude", lambda message: self._attitudes.hear_picked(message))
         self._odometry_stamp = self._rotors_stamp = self._answered = -1
         self._reported: tuple[int, str, bool] | None = None
         self._status = b""
@@ -74,7 +74,7 @@ class ControllerNode(Follower):
         self._controller.update(0, self._feedback, self._guidance.records)
 
     def act(self) -> float:
-        if self.briefing and self._odometry_stamp > self._answered and self._holds_all_inputs():
+        if self.config and self._odometry_stamp > self._answered and self._holds_all_inputs():
             stamp = self._answered = self._odometry_stamp
             self._attitudes.pass_on(stamp)
             command = self._controller.update(
@@ -86,14 +86,14 @@ class ControllerNode(Follower):
             if news != self._reported:
                 self._reported = news
                 self._publish_status(stamp)
-            outlet, stencil = self._answers[bool(command["throttle"])]
-            self._answer = outlet, stencil.filled(stamp, command["values"][: self._rotor_count])
+            publisher, template = self._answers[bool(command["throttle"])]
+            self._answer = publisher, template.filled(stamp, command["values"][: self._rotor_count])
             self._publish_answer()
-        return CHORE_PERIOD
+        return POLL_PERIOD
 
     def _publish_answer(self) -> None:
-        outlet, data = self._answer
-        outlet.publish(data)
+        publisher, data = self._answer
+        publisher.publish(data)
 
     def _publish_status(self, stamp: int) -> None:
         """On a change, and for each setpoint: the mission waits for it before the next."""
@@ -113,13 +113,13 @@ class ControllerNode(Follower):
                 status=[status("controller", values, level, arbiter.commander)]
             ),
         )
-        self.outlet("controller/status").publish(self._status)
+        self.publisher("controller/status").publish(self._status)
 
     def _holds_all_inputs(self) -> bool:
         stamp = self._odometry_stamp
         if self._attitudes.is_awaited(stamp, self._guidance.began):
             return False
-        if self.briefing and not self.briefing.lockstep:
+        if self.config and not self.config.lockstep:
             return self._rotors_stamp >= self.epoch
         return self._rotors_stamp == stamp and stamp < self._guidance.valid_until
 
@@ -142,7 +142,7 @@ class ControllerNode(Follower):
             return
         self.ticking = True
         if stamp == self._odometry_stamp and self._status:
-            self.outlet("controller/status").publish(self._status)
+            self.publisher("controller/status").publish(self._status)
         if stamp == self._answered:
             self._publish_answer()
         elif stamp > self._answered:
@@ -152,7 +152,7 @@ class ControllerNode(Follower):
     def _on_command(
         self, topic: str, reader: Callable[[Any, Context], Command], message: Any
     ) -> None:
-        if not self.briefing:
+        if not self.config:
             return
         now = max(self._answered - self.epoch, 0)
         timeout = self._settings.command_timeout
@@ -161,7 +161,7 @@ class ControllerNode(Follower):
         )
         arbiter, command = self._controller.arbiter, reader(message, context)
         if self._attitudes.is_the_autopilot and topic == "command/attitude":
-            if not self.briefing.control_period:  # else the simulator picks, on sim/attitude
+            if not self.config.control_period:  # else the simulator picks, on sim/attitude
                 self._attitudes.hear(from_stamp(message.header.stamp), command)
             return
         arbiter.command(command, continues=topic == "command/trajectory")
@@ -177,7 +177,7 @@ class ControllerNode(Follower):
     def _on_arm(self, request: Any, response: Any) -> Any:
         response.success, response.message = (
             self._controller.arbiter.arm(request.data)
-            if self.briefing
+            if self.config
             else (False, "no simulator yet")
         )
         return response

@@ -43,13 +43,13 @@ class DeckNode(StackNode):
         """Sleeps between frames: waiting on the topics would wake it for every tick."""
         time.sleep(max(self._next_frame - time.monotonic(), 0.0))
         self._next_frame = time.monotonic() + FRAME_PERIOD
-        self.inbox.deliver(0.0)
+        self.subscribed.deliver(0.0)
         self._page.refresh(self._remotes)
         for remote in self._remotes.values():
             remote.send_parameters()
         return 0.0
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         if time.monotonic() < self._next_search:
             return
         self._next_search = time.monotonic() + _SEARCH_PERIOD
@@ -67,7 +67,7 @@ class DeckNode(StackNode):
                 self._remotes[name] = DeckRemote(self, name, around[-1])
 
     def wind_down(self) -> None:
-        self.inbox.deliver(0.0)
+        self.subscribed.deliver(0.0)
         self._page.refresh(self._remotes, whole=True)
         self._server.send_the_rest()
 

@@ -6,8 +6,8 @@ from rclpy.duration import Duration
 from std_msgs.msg import String
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.nodes.sim.progress_log import Narrator
-from quadsim_ros.nodes.sim.timekeeper import Timekeeper
+from quadsim_ros.nodes.sim.progress_log import ProgressLog
+from quadsim_ros.nodes.sim.timekeeper import SimClock
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
 from quadsim_ros.simulation.result import Result
@@ -21,17 +21,17 @@ class FleetNode(StackNode):
         awaited = take_parameter(self, "awaited")
         self._settings: SimulatorSettings = read_settings(self)
         declare_settings(self, self._settings, self._on_settings)
-        self._keeper = self.shared(Timekeeper, self._settings)
+        self._keeper = self.shared(SimClock, self._settings)
         self._keeper.awaited, self._keeper.announce = list(awaited), self._announce
         self._keeper.serve_from(self)
-        self.outlet("sim/summary")
-        self._narrator = Narrator(self)
+        self.publisher("sim/summary")
+        self._progress_log = ProgressLog(self)
 
     def _announce(self, result: Result) -> None:
-        self.outlet("sim/summary").publish(String(data=json.dumps(result.summary())))
-        self._narrator.conclude(result)
-        self._narrator.file(result, self._settings.summary)
-        self.outlet("sim/summary").wait_for_all_acked(Duration(seconds=0.5))
+        self.publisher("sim/summary").publish(String(data=json.dumps(result.summary())))
+        self._progress_log.conclude(result)
+        self._progress_log.file(result, self._settings.summary)
+        self.publisher("sim/summary").wait_for_all_acked(Duration(seconds=0.5))
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
         values = parameter_values(settings)

@@ -24,7 +24,7 @@ from quadsim_ros.nodes.convert.messages import (
 )
 from quadsim_ros.nodes.convert.plan_topics import PlanTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader
-from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import MissionSettings
@@ -54,37 +54,37 @@ class MissionNode(Follower):
 
         self._plan = PlanTopics(self)
 
-        self.listen("controller/status", self._on_controller, raw=True)
-        self.listen_surely("mission/goal", self._on_goal)
-        self.listen_surely("mission/goal_2d", functools.partial(self._on_goal, planar=True))
+        self.subscribe("controller/status", self._on_controller, raw=True)
+        self.subscribe_reliably("mission/goal", self._on_goal)
+        self.subscribe_reliably("mission/goal_2d", functools.partial(self._on_goal, planar=True))
         # Most ticks need only their stamp read. Only a Python mission looks at the rotors.
         self._topics = ["battery_state", *["rotors/state"] * bool(self._programme.script), "odom"]
         self._odometry = OdometryReader(self._feedback, with_variances=True)
         self._controller_statuses = Memo(DiagnosticArray, _read_controller)
         for topic in self._topics[:-1]:
-            self.listen(topic, functools.partial(self._on_state, topic), raw=True)
+            self.subscribe(topic, functools.partial(self._on_state, topic), raw=True)
         for name in ("takeoff", "hold", "land", "disarm", "resume"):
-            self.offer(f"mission/{name}", functools.partial(self._on_service, name))
+            self.serve_trigger(f"mission/{name}", functools.partial(self._on_service, name))
 
     def close(self) -> None:
         if self._programme.script:
             gc.unfreeze()  # or the files that it left open would never be flushed
 
-    def restart(self, briefing: Briefing) -> None:
-        self.fly_on_odometry(briefing, functools.partial(self._on_state, "odom"))
+    def restart(self, config: StackConfig) -> None:
+        self.fly_on_odometry(config, functools.partial(self._on_state, "odom"))
         self._mission = Mission(
             self._programme,
             self._settings,
-            briefing.vehicle,
-            briefing.site.gravity,
-            briefing.timing.tick,
-            briefing.has_controller,
+            config.vehicle,
+            config.site.gravity,
+            config.timing.tick,
+            config.has_controller,
         )
-        self._rotors = RotorReader("velocity", len(briefing.vehicle.rotors))
+        self._rotors = RotorReader("velocity", len(config.vehicle.rotors))
         self._operator = Operator(self._mission, self._settings.operator)
         self._latest = dict.fromkeys(self._topics, (-1, b""))
         self._answered = self._controller_stamp = -1
-        self._plan.restart(self._mission, briefing.epoch)
+        self._plan.restart(self._mission, config.epoch)
         self._mission.load_kernels()
         if self._programme.is_empty:
             self.get_logger().info("ready; with no mission, it waits for a command", once=True)
@@ -103,7 +103,7 @@ class MissionNode(Follower):
 
     def _on_controller(self, data: bytes) -> None:
         stamp = stamp_of(data)
-        if self.is_of_this_flight(stamp) and self.briefing and self.briefing.has_controller:
+        if self.is_of_this_flight(stamp) and self.config and self.config.has_controller:
             commander, armed, failed_rotors, landed = self._controller_statuses.content(data)
             self._mission.hear_controller(commander, armed)
             self._mission.record["watch"]["failed_rotors"] = failed_rotors
@@ -112,15 +112,15 @@ class MissionNode(Follower):
             self._answer_if_able()
 
     def _answer_if_able(self) -> None:
-        assert self.briefing
+        assert self.config
         stamp = self._latest["odom"][0]
         if stamp < 0 or not self._mission.is_due(stamp - self.epoch):
             return
         oldest = min(heard for heard, _ in self._latest.values())
-        owes_status = self.briefing.has_controller and self._controller_stamp < self._answered
-        if oldest < 0 or (self.briefing.lockstep and (oldest < stamp or owes_status)):
+        owes_status = self.config.has_controller and self._controller_stamp < self._answered
+        if oldest < 0 or (self.config.lockstep and (oldest < stamp or owes_status)):
             return
-        self._read_feedback(len(self.briefing.vehicle.rotors))
+        self._read_feedback(len(self.config.vehicle.rotors))
         if self._answered < 0 and stamp > self.epoch:
             self._join_late(stamp)
         self._mission.update(stamp - self.epoch, self._feedback)
@@ -130,7 +130,7 @@ class MissionNode(Follower):
         self._acknowledge_answer()
 
     def _acknowledge_answer(self) -> None:
-        if self.briefing and self.briefing.control_period:
+        if self.config and self.config.control_period:
             self.acknowledge(self._answered)
 
     def lacking(self) -> tuple[int, str] | None:
@@ -160,7 +160,7 @@ class MissionNode(Follower):
     def _on_goal(self, message: Any, planar: bool = False) -> None:
         check_world_frame(message, world=self.world_frame)
         position, yaw = xyz(message.pose.position), heading(xyzw(message.pose.orientation))
-        if not self.briefing:
+        if not self.config:
             raise BadMessageError("no simulator yet")
         if planar:
             position = (position[0], position[1], self._operator.cruise_altitude)
@@ -170,6 +170,6 @@ class MissionNode(Follower):
 
     def _on_service(self, name: str) -> tuple[bool, str]:
         answer: tuple[bool, str] = (
-            getattr(self._operator, name)() if self.briefing else (False, "no simulator yet")
+            getattr(self._operator, name)() if self.config else (False, "no simulator yet")
         )
         return answer

@@ -13,7 +13,7 @@ from quadsim_ros.nodes.convert.messages import (
     from_stamp,
     read_values,
 )
-from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.specs.joystick import JoystickMap, load_joystick
 
@@ -38,18 +38,18 @@ class PilotNode(Follower):
         self._map = load_joystick(settings.joystick)
         self._heard_at, self._has_complained = time.monotonic(), False
 
-        self.outlet("pilot/command")
+        self.publisher("pilot/command")
 
-        self.listen("controller/status", self._on_controller)
-        self.listen("joy", self._on_joy)
+        self.subscribe("controller/status", self._on_controller)
+        self.subscribe("joy", self._on_joy)
         self._reset = self.create_client(Trigger, "sim/reset")
 
-    def restart(self, briefing: Briefing) -> None:
-        self._pilot = Pilot(self._map, briefing.vehicle, briefing.site.gravity)
-        self._stamp, self._vehicle_armed = briefing.epoch, False
+    def restart(self, config: StackConfig) -> None:
+        self._pilot = Pilot(self._map, config.vehicle, config.site.gravity)
+        self._stamp, self._vehicle_armed = config.epoch, False
 
-    def do_chores(self) -> None:
-        super().do_chores()
+    def housekeeping(self) -> None:
+        super().housekeeping()
         if not self._has_complained and time.monotonic() - self._heard_at > _SILENCE:
             self._has_complained = True
             self.get_logger().warning(
@@ -70,7 +70,7 @@ class PilotNode(Follower):
             return
         pilot, was_acro = self._pilot, self._pilot.acro
         sticks = pilot.update(message.axes, message.buttons, self._vehicle_armed)
-        self.outlet("pilot/command").publish(sticks_message(sticks, self._stamp))
+        self.publisher("pilot/command").publish(sticks_message(sticks, self._stamp))
         if sticks.acro != was_acro:
             self.get_logger().info("acro" if sticks.acro else "self-level")
         while pilot.messages:

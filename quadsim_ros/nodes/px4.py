@@ -5,7 +5,7 @@ import importlib.util
 from quadsim_ros.autopilots import px4_setup
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.nodes.firmware.bridge import Bridge
-from quadsim_ros.nodes.support.follower import Briefing
+from quadsim_ros.nodes.support.follower import StackConfig
 
 _SENSORS = ("imu/data", "imu/mag", "pressure", "gnss/fix", "gnss/velocity")
 
@@ -18,10 +18,10 @@ class Px4Node(Bridge):
 
         super().__init__("px4", Px4Link, _SENSORS)
 
-    def check(self, briefing: Briefing) -> None:
-        px4_setup.check_tick(briefing.timing.tick)
+    def check(self, config: StackConfig) -> None:
+        px4_setup.check_tick(config.timing.tick)
 
-    def instructions(self, briefing: Briefing) -> str:
+    def instructions(self, config: StackConfig) -> str:
         link, instance = self.link, self.settings.instance
-        how = px4_setup.instructions(briefing.vehicle, briefing.site.gravity, instance, link.host)
+        how = px4_setup.instructions(config.vehicle, config.site.gravity, instance, link.host)
         return f"waiting for PX4 on TCP {link.host}:{link.port}. {how}"

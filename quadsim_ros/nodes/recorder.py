@@ -23,8 +23,8 @@ from quadsim_ros.nodes.convert.sensor_topics import absent_topics
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.user_data import UserData
-from quadsim_ros.nodes.support.base import StackNode, message_type, quality
-from quadsim_ros.nodes.support.follower import read_briefing
+from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.follower import read_config
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.specs.sensors import Gnss
@@ -83,14 +83,14 @@ class RecorderNode(StackNode):
         self._next_search = 0.0
         self._flushed_at = (0, 0.0)  # the stamp, and the wall time
 
-        self.outlet("sim/ack")
+        self.publisher("sim/ack")
         self._subscribe("sim/settings", (True, True))
         self._sampled: list[str] | None = None
-        self.inbox.add(
+        self.subscribed.add(
             message_type("sim/sensors"),
             "sim/sensors",
             self._on_roll_call,
-            quality(reliable=True, latched=False),
+            qos_profile(reliable=True, latched=False),
             False,
         )
 
@@ -130,7 +130,7 @@ class RecorderNode(StackNode):
             self._bag.flush()
         return super().act()
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         if (done := self._done_up_to()) >= 0:
             self.acknowledge(done)
         elif self._user_data.is_ready():
@@ -152,7 +152,7 @@ class RecorderNode(StackNode):
             _DRAIN_PATIENCE,
         )
         deadline = time.monotonic() + 1.0
-        while self.inbox.deliver(0.02) and time.monotonic() < deadline:
+        while self.subscribed.deliver(0.02) and time.monotonic() < deadline:
             pass
 
     def _window(self) -> int:
@@ -233,14 +233,16 @@ class RecorderNode(StackNode):
             present, subscription = self._taps[name]
             if present <= wanted:
                 return
-            self.inbox.remove(subscription)
+            self.subscribed.remove(subscription)
         # From the installed type, since Humble's Range has a field less than Jazzy's.
         self._bag.define(TOPICS[name].type, definition_of(message_type(name)))
-        qos = quality(reliable=wanted[0], latched=wanted[1])
+        qos = qos_profile(reliable=wanted[0], latched=wanted[1])
         callback = functools.partial(self._on_message, name)
         self._taps[name] = (
             wanted,
-            self.inbox.add(message_type(name), name, callback, qos, True, self._counts[name].note),
+            self.subscribed.add(
+                message_type(name), name, callback, qos, True, self._counts[name].note
+            ),
         )
 
     def _on_message(self, name: str, data: bytes) -> None:
@@ -294,8 +296,8 @@ class RecorderNode(StackNode):
 
     def _take_settings(self, text: str) -> bool:
         """False if they are another stack's."""
-        stack, settings = read_briefing(text).stack, json_object(text)
-        if self.board and stack != self.board.folder.name:
+        stack, settings = read_config(text).stack, json_object(text)
+        if self.status_folder and stack != self.status_folder.folder.name:
             return False
         if stack != self._settings.get("stack", stack):
             raise InputError("a new simulator has started, and time in a bag cannot start again")

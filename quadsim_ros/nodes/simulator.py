@@ -1,4 +1,4 @@
-"""Node `simulator`: owns one vehicle's plant. A fleet has one each, under one Timekeeper."""
+"""Node `simulator`: owns one vehicle's plant. A fleet has one each, under one SimClock."""
 
 import json
 from dataclasses import replace
@@ -15,13 +15,13 @@ from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.messages import BadMessageError, from_stamp, header, read_events
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
 from quadsim_ros.nodes.convert.state_topics import StateTopics
-from quadsim_ros.nodes.sim.clock_topic import SimClock
+from quadsim_ros.nodes.sim.clock_topic import ClockTopic
 from quadsim_ros.nodes.sim.flight_outcome import FlightOutcome
 from quadsim_ros.nodes.sim.participants import Participants
-from quadsim_ros.nodes.sim.progress_log import Narrator
+from quadsim_ros.nodes.sim.progress_log import ProgressLog
 from quadsim_ros.nodes.sim.stall_watch import StallWatch
-from quadsim_ros.nodes.sim.timekeeper import Timekeeper
-from quadsim_ros.nodes.support.base import CHORE_PERIOD, StackNode
+from quadsim_ros.nodes.sim.timekeeper import SimClock
+from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
 from quadsim_ros.nodes.support.follower import LACKS, REACHES
 from quadsim_ros.nodes.support.graph import Neighbours, read_peers
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
@@ -33,7 +33,7 @@ from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Conditions, Origin
-from quadsim_ros.stack.lockstep.barrier import Gate
+from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 from quadsim_ros.stack.wiring import ROSBAG2
 
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
@@ -69,24 +69,24 @@ class SimulatorNode(StackNode):
         neighbours.refuse_a_second_simulator()
 
         self._tick = nanoseconds(settings.tick)
-        self.gate: Gate = Gate(settings, self.peers, neighbours.remapped)
-        self.keeper = self.shared(Timekeeper, settings)
+        self.barrier: LockstepBarrier = LockstepBarrier(settings, self.peers, neighbours.remapped)
+        self.keeper = self.shared(SimClock, settings)
         self.keeper.vehicles.append(self)
         self._leads = len(self.keeper.vehicles) == 1
         self.has_flown = False
         self._stalls = StallWatch(self, settings)
 
-        self.outlet("events")
-        self._narrator = Narrator(self)
-        self.outcome: FlightOutcome = FlightOutcome(self, self._narrator)
-        self.clock: SimClock = self.shared(SimClock, self, settings.publish_clock)
+        self.publisher("events")
+        self._progress_log = ProgressLog(self)
+        self.outcome: FlightOutcome = FlightOutcome(self, self._progress_log)
+        self.clock: ClockTopic = self.shared(ClockTopic, self, settings.publish_clock)
         self._state = StateTopics(self, settings)
         self._camera = CameraTopics(self, settings, self.peers)
 
-        self.listen("events", self._on_events)
-        self.listen("sim/ack", self._on_acknowledgement)
+        self.subscribe("events", self._on_events)
+        self.subscribe("sim/ack", self._on_acknowledgement)
         self._guidance = GuidanceListener(self)
-        self._motors = MotorListener(self, self._admits, held=self.gate.is_on_a_timer)
+        self._motors = MotorListener(self, self._admits, held=self.barrier.is_on_a_timer)
         self.outsiders = Participants(self, settings, lockstep_is_auto)
         self.keeper.serve_from(self)
 
@@ -103,7 +103,7 @@ class SimulatorNode(StackNode):
         # These two change nothing; they load the compiled code before the first tick.
         self._scene.new_plant().update(0, self._motors.records)
         Scorecard(self.plant, self._scene.settings).observe(self._guidance.records)
-        self.gate.restart(epoch)
+        self.barrier.restart(epoch)
         self._guidance.restart(epoch)
         self._site = self._scene.site(self.plant)
         self._state.restart(self.plant, self._scene, epoch)
@@ -116,9 +116,9 @@ class SimulatorNode(StackNode):
         self._stalls.begin()
         self.outcome.ended = None
         description = json.dumps(self._scene.vehicle.describe())
-        self.outlet("vehicle/description").publish(String(data=description))
+        self.publisher("vehicle/description").publish(String(data=description))
         self.publish_settings()
-        self.outlet("sim/epoch").publish(header(epoch))
+        self.publisher("sim/epoch").publish(header(epoch))
 
     def _turn_camera(self) -> None:
         self._view = self._scene.settings.camera.view
@@ -128,7 +128,7 @@ class SimulatorNode(StackNode):
         scene = self._scene
         settings = {
             **self._neighbours.identity,
-            "epoch_ns": self.gate.epoch,
+            "epoch_ns": self.barrier.epoch,
             "view_since_ns": self._view_since,
             "topics": self._neighbours.remapped,
             "truth": self.resolve_topic_name("odom"),
@@ -140,7 +140,7 @@ class SimulatorNode(StackNode):
             "world": to_plain(scene.world),
             "site": to_plain(self._site),
         }
-        self.outlet("sim/settings").publish(String(data=json.dumps(settings)))
+        self.publisher("sim/settings").publish(String(data=json.dumps(settings)))
 
     @property
     def settings(self) -> SimulatorSettings:
@@ -164,12 +164,12 @@ class SimulatorNode(StackNode):
         return self._scene.world.gravity
 
     def act(self) -> float:
-        return self.keeper.act() if self._leads else CHORE_PERIOD
+        return self.keeper.act() if self._leads else POLL_PERIOD
 
     def deliver(self) -> bool:
         """Publish this tick, as far as the others allow. True when /clock may follow it."""
         if not self.is_published:
-            if not self.outsiders.are_ready() or self.gate.not_reset():
+            if not self.outsiders.are_ready() or self.barrier.not_reset():
                 return False
             self._publish_tick()
         return not self.outsiders.all or self.outsiders.are_ready_for_clock()
@@ -194,22 +194,22 @@ class SimulatorNode(StackNode):
 
     def inputs_missing(self) -> list[str]:
         guidance = self._guidance
-        return self.gate.inputs_missing(self.stamp, guidance.began, guidance.valid_until)
+        return self.barrier.inputs_missing(self.stamp, guidance.began, guidance.valid_until)
 
     def _missing(self) -> list[str]:
         awaited = [self.outsiders.awaited] if self.outsiders.awaited else []
         if not self.is_published:
-            return awaited or self.gate.not_reset()
-        missing = awaited or self.gate.missing(self.stamp, self._guidance.valid_until)
+            return awaited or self.barrier.not_reset()
+        missing = awaited or self.barrier.missing(self.stamp, self._guidance.valid_until)
         if not missing and self.keeper.started_at is None and ROSBAG2 in self.peers:
             return self._neighbours.rosbag2_missing()
         return missing
 
     def advance(self) -> None:
         events = []
-        commanded_at = self.gate.commanded_at
+        commanded_at = self.barrier.commanded_at
         if commanded_at is not None and self.stamp - commanded_at >= _SILENCE_STOPS_MOTORS:
-            self.gate.commanded_at = None
+            self.barrier.commanded_at = None
             self._motors.stop_motors()
             detail = "no command for 0.5 s, so the motors stop"
             events.append(Event(self.plant.time / NANOSECONDS, "command_timeout", detail, WARNING))
@@ -240,21 +240,21 @@ class SimulatorNode(StackNode):
         self.is_published = True
         self._stalls.begin()
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         if self.exit_status is not None:
             return
-        self._camera.do_chores()
+        self._camera.housekeeping()
         self._state.markers.repeat_for_new_subscribers()
         if self._neighbours.look(self._leads) and self._leads:
             self.clock.look_for_rivals()
         for participant in self.outsiders.all:
-            participant.do_chores()
+            participant.housekeeping()
         missing = [] if self._scored else self._missing()
         waited = self._stalls.look(missing, self._state.audience())
         self.outcome.publish(mission_is_finished=self._guidance.state == "completed")
         state = "paused" if self.keeper.paused else self._guidance.state or "running"
         state = self.keeper.ended_as or state
-        self._narrator.progress(
+        self._progress_log.progress(
             self.plant, self.stamp, "waiting" if missing and waited > 0.5 else state, self._leads
         )
 
@@ -262,19 +262,19 @@ class SimulatorNode(StackNode):
         self.keeper.finish("interrupted")
 
     def conclude(self, wall_time: float, cut_short: Outcome | None) -> Result:
-        self.inbox.deliver(0.0)  # events that left with the last answers
+        self.subscribed.deliver(0.0)  # events that left with the last answers
         self._camera.finish()
         if self.plant.time > 0 and not (self._scored or self.has_ended):
             self.scorecard.observe(self._guidance.records)  # so that the trace ends at sim_time
         return self.outcome.conclude(wall_time, cut_short)
 
     def tell(self, events: list[Event]) -> None:
-        self.report(events, self.gate.epoch)
+        self.report(events, self.barrier.epoch)
         self._note(events)
 
     def _note(self, events: list[Event]) -> None:
         self.scorecard.add_events(events)
-        self._narrator.tell(events)
+        self._progress_log.tell(events)
 
     def _on_events(self, message: Any) -> None:
         message.status = [entry for entry in message.status if entry.hardware_id != self.role]
@@ -283,7 +283,7 @@ class SimulatorNode(StackNode):
             if self._outside_events > _MOST_OUTSIDE_EVENTS:
                 raise BadMessageError(f"a flight keeps {_MOST_OUTSIDE_EVENTS} from other nodes")
         now = self.plant.time / NANOSECONDS  # for one that is stamped with wall time
-        events = read_events(message, self.gate.epoch)
+        events = read_events(message, self.barrier.epoch)
         self._note([replace(e, time=min(e.time, now)) for e in events if e.time >= 0])
 
     def _on_acknowledgement(self, message: Any) -> None:
@@ -292,35 +292,37 @@ class SimulatorNode(StackNode):
             node, _, topic = message.frame_id.partition(LACKS)
             node, _, autopilot = node.partition(REACHES)
             if topic:
-                self.gate.note_lack(node, topic, stamp)
+                self.barrier.note_lack(node, topic, stamp)
             elif autopilot:
-                self.gate.note_link(node, autopilot, stamp)
+                self.barrier.note_link(node, autopilot, stamp)
             else:
-                self.gate.acknowledge(node, stamp)
+                self.barrier.acknowledge(node, stamp)
 
     def _admits(self, stamp: int) -> bool:
         if not self.is_published:
             return False
         for participant in self.outsiders.all:
             participant.hear_motors(stamp)
-        return self.gate.is_on_a_timer or self.gate.admit(stamp, self.stamp)
+        return self.barrier.is_on_a_timer or self.barrier.admit(stamp, self.stamp)
 
     def apply_motor_command(self) -> None:
         """With `control_period`, the newest command acts from this tick on."""
         self._motors.release()
-        self.gate.commanded_at = self.stamp
+        self.barrier.commanded_at = self.stamp
 
     def change_waiting(self, lockstep: bool, wait_for_autopilot: bool) -> None:
         """Our other nodes follow once the settings are published."""
-        self.gate.lockstep, self.gate.waits_for_autopilot = lockstep, wait_for_autopilot
-        self._scene = replace(self._scene, settings=self._as_gated(self._scene.settings))
+        self.barrier.lockstep, self.barrier.waits_for_autopilot = lockstep, wait_for_autopilot
+        self._scene = replace(
+            self._scene, settings=self._with_barrier_settings(self._scene.settings)
+        )
 
-    def _as_gated(self, settings: SimulatorSettings) -> SimulatorSettings:
-        waits = self.gate.waits_for_autopilot
-        return replace(settings, lockstep=self.gate.lockstep, wait_for_autopilot=waits)
+    def _with_barrier_settings(self, settings: SimulatorSettings) -> SimulatorSettings:
+        waits = self.barrier.waits_for_autopilot
+        return replace(settings, lockstep=self.barrier.lockstep, wait_for_autopilot=waits)
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
-        settings = self._as_gated(settings)
+        settings = self._with_barrier_settings(settings)
         scene = replace(self._scene, settings=settings)
         if "vehicle" in changed:
             scene = Scene.load(settings, world=scene.world)

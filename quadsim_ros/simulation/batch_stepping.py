@@ -13,8 +13,8 @@ from quadsim_ros.control.commands import (
     JUMP,
     carry_on,
     held_to_speed,
-    order_attitude,
-    order_velocity,
+    set_attitude,
+    set_velocity,
 )
 from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.control.setpoint import ATTITUDE, OFF, RATES, TRAJECTORY, VELOCITY
@@ -120,16 +120,16 @@ def _order_point(order: Record, setpoint: Record, call: Record, time: int) -> No
 @kernel
 def _take_setpoint(controller: Record, setpoint: Record, call: Record, time: int) -> None:
     """As the controller's node takes one message of that level."""
-    order, level = controller["order"], call["level"]
+    order, level = controller["setpoint"], call["level"]
     if controller["level"] == OFF:  # its first tick, which may come after flight by other means
         controller["time"] = time
     order["changed"] = order["level"] != level
     if level == VELOCITY:
         velocity = held_to_speed(vector(setpoint["velocity"]), call["max_speed"])
-        order_velocity(order, velocity, setpoint["yaw_rate"])
+        set_velocity(order, velocity, setpoint["yaw_rate"])
     elif level in (ATTITUDE, RATES):
         orientation, rates = quaternion(setpoint["orientation"]), vector(setpoint["body_rates"])
-        order_attitude(order, level, as_unit(orientation), rates, setpoint["thrust"])
+        set_attitude(order, level, as_unit(orientation), rates, setpoint["thrust"])
     else:
         order["changed"] = order["changed"] or _jumps(order, setpoint, controller["time"])
         _order_point(order, setpoint, call, time)

@@ -19,7 +19,7 @@ def _as_written(entry: Entry, key: str) -> Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Berth:
+class FleetEntry:
     """One vehicle of a fleet. What is left out is as for the whole stack."""
 
     name: str | None = field("its namespace; uav0, uav1, … if left out", None)
@@ -31,17 +31,17 @@ class Berth:
     parameters: Entry | None = field("any other, by its full name", None, reader=_as_written)
 
 
-def _read_list(entry: Entry, key: str) -> tuple[Berth, ...]:
+def _read_list(entry: Entry, key: str) -> tuple[FleetEntry, ...]:
     items = entry.sequence(key)
     if not 1 <= len(items) <= MAX_VEHICLES:
         raise entry.error(key, f"{len(items)} given; allowed: 1 to {MAX_VEHICLES}")
-    return tuple(read(Berth, item, f"{key}[{index}]") for index, item in enumerate(items))
+    return tuple(read(FleetEntry, item, f"{key}[{index}]") for index, item in enumerate(items))
 
 
 @dataclass(frozen=True, kw_only=True)
 class FleetFile:
     name: str = field("a name for logs", "fleet")
-    vehicles: tuple[Berth, ...] = field("a list, with an entry each", reader=_read_list)
+    vehicles: tuple[FleetEntry, ...] = field("a list, with an entry each", reader=_read_list)
 
 
 def read_vehicles(entry: Entry, key: str) -> str:
@@ -59,11 +59,11 @@ def read_vehicles(entry: Entry, key: str) -> str:
         raise InputError(f"{error}; or name a .yaml file that lists them") from None
 
 
-def load_berths(vehicles: str) -> tuple[tuple[Berth, ...], Path]:
+def load_fleet_entries(vehicles: str) -> tuple[tuple[FleetEntry, ...], Path]:
     """With the folder in which their files are looked for first. One vehicle is no fleet."""
     if vehicles.isdecimal():
-        return (Berth(),) * int(vehicles) * (int(vehicles) > 1), Path()
+        return (FleetEntry(),) * int(vehicles) * (int(vehicles) > 1), Path()
     if vehicles.startswith("["):
         return _read_list(parse(vehicles, "parameter", numbered=False), "vehicles"), Path()
-    berths = read(FleetFile, read_merged("fleet", vehicles)).vehicles
-    return berths, locate("fleet", vehicles).parent
+    fleet_entries = read(FleetFile, read_merged("fleet", vehicles)).vehicles
+    return fleet_entries, locate("fleet", vehicles).parent

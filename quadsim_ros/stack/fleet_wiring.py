@@ -60,8 +60,8 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
                 scripted |= set() if member.is_all_ours else {name}
     group = python_command("quadsim_ros.nodes.group")
     members = [
-        Member(name, command=(*group, *lodgers), is_all_ours=name not in scripted)
-        for name, lodgers in processes.items()
+        Member(name, command=(*group, *others), is_all_ours=name not in scripted)
+        for name, others in processes.items()
     ]
     stack = Stack(request.namespace, members + others, grouped(notices))
     # The deck reads every vehicle's topics from outside its namespace.

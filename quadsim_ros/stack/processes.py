@@ -15,8 +15,8 @@ import yaml
 from quadsim_ros.formats.new_file import naming
 from quadsim_ros.stack.forking import Fork, can_fork
 from quadsim_ros.stack.signals import EXIT_FAILED
-from quadsim_ros.stack.status_folder import ENDED_BY_ALARM, SLOW_TO_CLOSE, Noticeboard
-from quadsim_ros.stack.watchdog import Vigil
+from quadsim_ros.stack.status_folder import ENDED_BY_ALARM, SLOW_TO_CLOSE, StatusFolder
+from quadsim_ros.stack.watchdog import Watchdog
 from quadsim_ros.stack.wiring import Member, Stack
 from quadsim_ros.startup import python_command
 
@@ -69,8 +69,10 @@ def _start(member: Member, command: list[str], environment: dict[str, str]) -> C
 
 
 class Processes:
-    def __init__(self, board: Noticeboard, vigil: Vigil, show: Callable[[str], None]) -> None:
-        self._board, self._vigil, self._show = board, vigil, show
+    def __init__(
+        self, status_folder: StatusFolder, watchdog: Watchdog, show: Callable[[str], None]
+    ) -> None:
+        self._status_folder, self._watchdog, self._show = status_folder, watchdog, show
         self._children: dict[str, Child] = {}
         self._essential: list[str] = []
         self._outputs = selectors.DefaultSelector()
@@ -79,11 +81,11 @@ class Processes:
         defaults = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}"}
         self._essential = [member.name for member in stack.members if member.essential]
         for member in stack.members:
-            watched = self._vigil.watch(member.name) if member.is_watched else {}
+            watched = self._watchdog.watch(member.name) if member.is_watched else {}
             child = self._children[member.name] = _start(
                 member,
-                command_for(member, stack.namespace, self._board.folder),
-                defaults | dict(os.environ) | self._board.environment | watched,
+                command_for(member, stack.namespace, self._status_folder.folder),
+                defaults | dict(os.environ) | self._status_folder.environment | watched,
             )
             assert child.stdout is not None
             self._outputs.register(child.stdout, selectors.EVENT_READ, bytearray())
@@ -92,10 +94,12 @@ class Processes:
         """The stack's exit status and what went wrong, once it is time to stop."""
         for name, child in self._children.items():
             if (status := child.poll()) is not None and name in self._essential:
-                return self._board.verdict(name, self._board.status_of(child.pid, status))
-        for warning in self._vigil.look():
+                return self._status_folder.verdict(
+                    name, self._status_folder.status_of(child.pid, status)
+                )
+        for warning in self._watchdog.look():
             self._show(f"quadsim: {warning}")
-        return (EXIT_FAILED, self._vigil.problem) if self._vigil.problem else None
+        return (EXIT_FAILED, self._watchdog.problem) if self._watchdog.problem else None
 
     def relay_output(self, timeout: float) -> bool:
         """Show what the children wrote. False if there was nothing."""
@@ -128,7 +132,9 @@ class Processes:
                 self._show(f"quadsim: node {name} {SLOW_TO_CLOSE}")
             assert child.stdout is not None
             child.stdout.close()
-        statuses = {name: self._board.status_of(child.pid, child.wait()) for name, child in running}
+        statuses = {
+            name: self._status_folder.status_of(child.pid, child.wait()) for name, child in running
+        }
         return [
             f"node {name} did not end cleanly (status {status})"
             for name, status in statuses.items()

@@ -25,12 +25,12 @@ SLOW_TO_CLOSE = f"did not close in {CLOSING_PATIENCE} s, so it was ended by forc
 
 
 @dataclass(frozen=True)
-class Noticeboard:
+class StatusFolder:
     folder: Path
     starter: int  # its process id
 
     @classmethod
-    def inherited(cls) -> "Noticeboard | None":
+    def inherited(cls) -> "StatusFolder | None":
         if _FOLDER_VARIABLE not in os.environ:
             return None
         return cls(Path(os.environ[_FOLDER_VARIABLE]), int(os.environ[_STARTER_VARIABLE]))

@@ -34,7 +34,7 @@ class _Pulse:
     warned: bool = False
 
 
-class Vigil:
+class Watchdog:
     """The starter's side. `patience` is `stall_timeout`; with 0 it only ever warns."""
 
     def __init__(self, folder: Path, patience: float) -> None:

@@ -6,7 +6,7 @@ import pytest
 from quadsim_ros import fly
 from quadsim_ros.analysis.sweeps.flying import measure, unflown
 from quadsim_ros.analysis.sweeps.job import prepare_job
-from quadsim_ros.analysis.sweeps.results_store import Logbook
+from quadsim_ros.analysis.sweeps.results_store import ResultsStore
 from quadsim_ros.analysis.sweeps.sweep import load_sweep, written
 from quadsim_ros.errors import InputError
 
@@ -84,7 +84,7 @@ def test_a_bad_sweep_is_refused_before_it_flies(sweep_file, text, message):
 
 def test_rows_outlast_new_criteria_but_not_a_changed_file(sweep_file, write, tmp_path):
     def reopened(text):
-        book = Logbook(tmp_path / "out", job := prepare_job(sweep_file(text)))
+        book = ResultsStore(tmp_path / "out", job := prepare_job(sweep_file(text)))
         with book.opened():
             if not book.rows:
                 book.add(0, measure(job, 0))
@@ -104,11 +104,11 @@ def test_rows_outlast_new_criteria_but_not_a_changed_file(sweep_file, write, tmp
 def test_a_folder_in_other_use_is_refused(tmp_path, write):
     job = prepare_job("robustness")
     write("rows.csv", "mine")
-    with pytest.raises(InputError, match="other files"), Logbook(tmp_path, job).opened():
+    with pytest.raises(InputError, match="other files"), ResultsStore(tmp_path, job).opened():
         pass
-    second = Logbook(tmp_path / "out", job).opened()
+    second = ResultsStore(tmp_path / "out", job).opened()
     with (
-        Logbook(tmp_path / "out", job).opened(),
+        ResultsStore(tmp_path / "out", job).opened(),
         pytest.raises(InputError, match="another"),
         second,
     ):
@@ -147,7 +147,7 @@ def test_off_track_fails_a_sweep_unless_it_is_expected(sweep_file, criteria, mis
 def test_text_stays_text_in_the_table_and_reads_back_the_same(sweep_file, tmp_path):
     texts = ["=1+1", "+x", "-2+3", "@A1", "'=quoted", "'plain", "-1.5e-3"]
     job = prepare_job(sweep_file("grid: {simulator.overrides.name: ['=A1']}\nsamples: 7"))
-    with (book := Logbook(tmp_path / "out", job)).opened():
+    with (book := ResultsStore(tmp_path / "out", job)).opened():
         for row, text in enumerate(texts):
             book.add(row, unflown("refused", text) | {"final_x": "-0.25"})
     rows = list(csv.DictReader(book.table.read_text().splitlines()))
@@ -156,15 +156,15 @@ def test_text_stays_text_in_the_table_and_reads_back_the_same(sweep_file, tmp_pa
     assert {(row["simulator.overrides.name"], row["final_x"]) for row in rows} == {
         ("'=A1", "-0.25")
     }
-    (again := Logbook(book.folder, job)).read()
+    (again := ResultsStore(book.folder, job)).read()
     assert again.rows == book.rows and [row["detail"] for row in again.rows.values()] == texts
 
 
 def test_a_stray_byte_is_spelt_out_in_a_row_and_refused_in_the_table(sweep_file, tmp_path):
     job = prepare_job(sweep_file("samples: 2"))
-    with (book := Logbook(tmp_path / "out", job)).opened():
+    with (book := ResultsStore(tmp_path / "out", job)).opened():
         book.add(0, unflown("refused", "caf\udce9.yaml"))
     assert b"caf\\udce9.yaml" in book.table.read_bytes()
     book.table.write_bytes(book.table.read_bytes().replace(b"refused", b"ref\xffsed"))
     with pytest.raises(InputError, match=r"rows\.csv:2: not as the sweep wrote it"):
-        Logbook(book.folder, job).read()
+        ResultsStore(book.folder, job).read()

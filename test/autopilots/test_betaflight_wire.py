@@ -89,21 +89,21 @@ def test_the_firmwares_clock_keeps_pace_through_bursts_and_stands_in_a_pause():
     pacing, random = Pacing(), np.random.default_rng(1)
     pacing.note_answer(0.0)
     ticks = list(np.maximum.accumulate(np.arange(1000) * 0.004 + random.exponential(0.003, 1000)))
-    clock, rate, last_time, last_read, inbox, readings = 0.0, 1.0, 0.0, 0.0, [], []
+    clock, rate, last_time, last_read, subscribed, readings = 0.0, 1.0, 0.0, 0.0, [], []
     for step in range(1, 60_000):
         now = step * 1e-4
         while ticks and ticks[0] <= now:
             pacing.note_state(now, (1000 - len(ticks)) * 0.004)
             ticks.pop(0)
-        if inbox and step % 5000 > 300:  # it is held up for 30 ms in every 500
-            for time in inbox:
+        if subscribed and step % 5000 > 300:  # it is held up for 30 ms in every 500
+            for time in subscribed:
                 if 0 < time - last_time < 0.02:
                     rate = (time - last_time) / max(now - last_read, 1e-6)
                 last_time, last_read = time, now
-            inbox.clear()
+            subscribed.clear()
             pacing.note_answer(now)
         if now >= pacing.due_at():
-            inbox.append(pacing.advance(now))
+            subscribed.append(pacing.advance(now))
         clock += rate * 1e-4
         readings.append((clock, rate))
     assert max(rate for _, rate in readings) < 2

@@ -6,7 +6,7 @@ from quadsim_ros import load_vehicle
 from quadsim_ros.deck.live.edits import GROUPS, edited, shown_value
 from quadsim_ros.deck.live.files import vehicle_file
 from quadsim_ros.deck.live.status import warnings_of
-from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading, alerts
 from quadsim_ros.specs.presets import presets
 
@@ -34,7 +34,7 @@ def test_more_cells_turn_the_same_motor_faster():
 
 def test_saturation_heat_and_low_charge_are_warned_of_as_text():
     hot = RotorReading(0, 0, 0, 105, level=1, condition="<b>hot")
-    state = CraftState(rotors=(hot, hot), battery=BatteryReading(14, -9, 0.1), saturated=True)
+    state = VehicleState(rotors=(hot, hot), battery=BatteryReading(14, -9, 0.1), saturated=True)
     html = alerts(warnings_of(state))
     assert all(text in html for text in ("Saturated", "Rotors 0, 1: &lt;b&gt;hot", "charge: 10%"))
-    assert not warnings_of(CraftState(battery=BatteryReading(16, -9, 0.9)))
+    assert not warnings_of(VehicleState(battery=BatteryReading(16, -9, 0.9)))

@@ -11,7 +11,7 @@ from quadsim_ros.deck.meshes import airframe
 from quadsim_ros.deck.origin_check import is_own_page
 from quadsim_ros.deck.plots import Curve, Plot
 from quadsim_ros.deck.server import Server
-from quadsim_ros.deck.vehicle_view import Craft, Pose
+from quadsim_ros.deck.vehicle_view import Pose, VehicleView
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_on_a_network_it_goes_by_any_name_but_still_refuses_other_pages():
 
 def test_a_vehicle_without_feet_is_drawn_on_the_ground_and_not_in_it(server):
     vehicle = load_vehicle("rp1_ideal")
-    craft = Craft(server.scene, "/craft", vehicle, "")
+    craft = VehicleView(server.scene, "/craft", vehicle, "")
     craft.show(Pose(0.0, np.zeros(3), np.array([0.0, 0.0, 0.0, 1.0])))
     lowest = min(mesh.vertices[:, 2].min() for mesh in airframe(vehicle).values())
     assert craft._body.position[2] + lowest == pytest.approx(0, abs=1e-3)

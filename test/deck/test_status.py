@@ -12,7 +12,7 @@ from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.boxes import typed_number
 from quadsim_ros.deck.live.clearance import overlap_warning
 from quadsim_ros.deck.live.status import commander_of, goal_refusal_of, headline_of, warnings_of
-from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.presence import Presence
 from quadsim_ros.deck.refusals import with_buttons
 from quadsim_ros.deck.replay.moment import _follow_events
@@ -27,18 +27,18 @@ FINISHED = {"state": "completed"}
 @pytest.mark.parametrize("failure", ["crashed", "failsafe", "off_track"])
 def test_a_failure_is_red_whatever_the_mission_says(failure):
     for state in (
-        CraftState(mission=FINISHED, outcome=failure),
-        CraftState(mission={"state": "path"}, outcome=failure, simulator_state="paused"),
-        CraftState(outcome=failure, ended_as=failure),
-        CraftState(outcome="completed", ended_as=failure),  # another vehicle of the fleet
-        CraftState(outcome=failure, ended_as="completed"),  # after its own flight had ended
+        VehicleState(mission=FINISHED, outcome=failure),
+        VehicleState(mission={"state": "path"}, outcome=failure, simulator_state="paused"),
+        VehicleState(outcome=failure, ended_as=failure),
+        VehicleState(outcome="completed", ended_as=failure),  # another vehicle of the fleet
+        VehicleState(outcome=failure, ended_as="completed"),  # after its own flight had ended
     ):
         assert headline_of(state)[:2] == (failure, palette.ALARM)
 
 
 def test_only_the_simulator_can_call_a_flight_completed():
-    assert headline_of(CraftState(mission=FINISHED))[:2] == ("finished", palette.PLAIN)
-    state = CraftState(mission=FINISHED, outcome="completed", ended_as="completed")
+    assert headline_of(VehicleState(mission=FINISHED))[:2] == ("finished", palette.PLAIN)
+    state = VehicleState(mission=FINISHED, outcome="completed", ended_as="completed")
     assert headline_of(state) == ("completed", palette.GOOD, "the flight is over")
 
 
@@ -55,13 +55,13 @@ def test_only_the_simulator_can_call_a_flight_completed():
 )
 def test_a_replay_shows_a_failure_from_its_event_on(kind, level, autopilot, outcome):
     settings = {"simulator": {"autopilot": autopilot}}
-    state = CraftState(settings=settings, events=(Event(1.0, kind, "", level),))
+    state = VehicleState(settings=settings, events=(Event(1.0, kind, "", level),))
     _follow_events(state)
     assert state.outcome == outcome
 
 
 def test_straying_is_warned_of_with_its_cause():
-    state = CraftState(events=(Event(1.0, "off_track", "the wind is too strong", ERROR),))
+    state = VehicleState(events=(Event(1.0, "off_track", "the wind is too strong", ERROR),))
     assert warnings_of(state) == [(ERROR, "Off track: the wind is too strong")]
 
 
@@ -76,7 +76,7 @@ def test_straying_is_warned_of_with_its_cause():
     ],
 )
 def test_who_is_in_command(known, commander):
-    assert commander_of(CraftState(**known)) == commander
+    assert commander_of(VehicleState(**known)) == commander
 
 
 @pytest.mark.parametrize(
@@ -88,8 +88,8 @@ def test_who_is_in_command(known, commander):
     ],
 )
 def test_a_refusal_names_the_way_out(mission, advice):
-    assert advice in with_buttons(goal_refusal_of(CraftState(mission=mission)))
-    assert goal_refusal_of(CraftState(mission={"state": "hold", "failsafe": "0"})) == ""
+    assert advice in with_buttons(goal_refusal_of(VehicleState(mission=mission)))
+    assert goal_refusal_of(VehicleState(mission={"state": "hold", "failsafe": "0"})) == ""
 
 
 @pytest.mark.parametrize(

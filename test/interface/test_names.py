@@ -24,7 +24,7 @@ from quadsim_ros.formats.schema import rules
 from quadsim_ros.mission import robot
 from quadsim_ros.physics import sensor_faults
 from quadsim_ros.simulation.result import Outcome
-from quadsim_ros.specs.fleet import Berth
+from quadsim_ros.specs.fleet import FleetEntry
 from quadsim_ros.specs.joystick import JoystickMap
 from quadsim_ros.specs.mission import STEPS, Programme
 from quadsim_ros.specs.parameter_file import SHARED_NAMES
@@ -161,7 +161,7 @@ def test_the_keys_of_each_file_and_their_defaults():
         "world": quadsim_ros.World,
         "mission": Programme,
         **{f"mission.steps.{keyword}": step for keyword, step in STEPS.items()},
-        "fleet.vehicles": Berth,
+        "fleet.vehicles": FleetEntry,
         "joystick": JoystickMap,
         "sweep": sweep.Sweep,
         "sweep.random.normal": distributions.Normal,

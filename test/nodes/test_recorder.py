@@ -91,9 +91,9 @@ def test_late_commands_hold_the_simulator_back_and_lost_ones_are_counted(sandbox
     recorder = sandbox.node("recorder", "-r", "command/motors:=copies", directory="bag")
     copies, pilot = probe.node.create_publisher(JointState, "copies", RELIABLE), Autopilot(probe)
 
-    def answer(*outlets):
-        for outlet in outlets:
-            outlet.publish(JointState(header=pilot.latest.header, velocity=[0.0] * 4))
+    def answer(*publishers):
+        for publisher in publishers:
+            publisher.publish(JointState(header=pilot.latest.header, velocity=[0.0] * 4))
         return stamp_of(pilot.latest) // TICK
 
     def is_held():  # a tick comes again while the simulator waits

@@ -16,7 +16,7 @@ from quadsim_ros.specs.inherited_file import judge_inherited_file
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.fleet_wiring import wire_request
 from quadsim_ros.stack.inherited_arguments import drop_the_parents
-from quadsim_ros.stack.lockstep.barrier import Gate
+from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 
 TICK = 4_000_000
 
@@ -86,14 +86,14 @@ def test_remaps_reach_every_vehicle_of_a_fleet_unless_they_would_share_a_topic()
 
 
 def test_a_wait_names_what_a_node_lacks_for_this_tick_only():
-    gate = Gate(SimulatorSettings(), ["controller", "mission"])
+    gate = LockstepBarrier(SimulatorSettings(), ["controller", "mission"])
     gate.note_lack("mission", "/vio", TICK)
     assert gate.missing(TICK, 0)[0] == "/vio stamped 0.004 s, which node mission needs"
     assert gate.missing(2 * TICK, 0)[0] == "mission/setpoint and mission/status"
 
 
 def test_each_flight_waits_until_the_mission_reaches_every_publisher_of_commands():
-    gate = Gate(SimulatorSettings(), ["mission", "recorder"])
+    gate = LockstepBarrier(SimulatorSettings(), ["mission", "recorder"])
     gate.note_link("mission", "/stop", 0)
     assert not gate.not_linked(["/stop"])
     assert gate.not_linked(["/stop", "/mine"]) == "node mission to connect to /mine"

@@ -7,8 +7,8 @@ import pytest
 from harness import wait_until
 
 from quadsim_ros.stack import processes
-from quadsim_ros.stack.status_folder import Noticeboard
-from quadsim_ros.stack.watchdog import Vigil
+from quadsim_ros.stack.status_folder import StatusFolder
+from quadsim_ros.stack.watchdog import Watchdog
 from quadsim_ros.stack.wiring import Member, Stack
 
 
@@ -23,8 +23,8 @@ def shown_for(tmp_path):
             Member(name, command=command, essential=name != "deck", is_all_ours=False)
             for name in names
         ]
-        board = Noticeboard(tmp_path, os.getpid())
-        stack = processes.Processes(board, Vigil(tmp_path, 0), shown.append)
+        board = StatusFolder(tmp_path, os.getpid())
+        stack = processes.Processes(board, Watchdog(tmp_path, 0), shown.append)
         stack.start(Stack("", members, []))
         wait_until(lambda: shown.count("ready") == len(names), pause=lambda: stack.relay_output(1))
         stack.stop()

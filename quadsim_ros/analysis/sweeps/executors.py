@@ -24,7 +24,7 @@ _LOSSES = 5  # times that Dask may give up on one row
 
 
 @dataclass(frozen=True)
-class Crew:
+class Executor:
     submit: Callable[[int], Any]  # gives a future
     backlog: Callable[[], int]  # how many rows to hand out ahead
     lost: tuple[type[BaseException], ...] = ()  # the fault of the cluster, and not of the flight
@@ -57,11 +57,11 @@ class Crew:
 
 
 @contextlib.contextmanager
-def local_crew(job: Job, processes: int) -> Iterator[Crew]:
+def local_executor(job: Job, processes: int) -> Iterator[Executor]:
     prepare_kernels(job.estimator)
-    children, packed = worker_pool.Hangar(), pickle.dumps(job)
+    children, packed = worker_pool.WorkerPool(), pickle.dumps(job)
     with ThreadPoolExecutor(processes) as threads, contextlib.closing(children):
-        yield Crew(lambda row: threads.submit(children.fly, packed, row), lambda: 2 * processes)
+        yield Executor(lambda row: threads.submit(children.fly, packed, row), lambda: 2 * processes)
 
 
 def require_dask() -> None:
@@ -70,7 +70,7 @@ def require_dask() -> None:
 
 
 @contextlib.contextmanager
-def cluster_crew(job: Job, address: str, say: Callable[[str], None]) -> Iterator[Crew]:
+def cluster_executor(job: Job, address: str, say: Callable[[str], None]) -> Iterator[Executor]:
     from distributed import Client, KilledWorker
 
     for logger in ("distributed", "distributed.client"):  # we report its errors, in one line
@@ -107,7 +107,7 @@ def cluster_crew(job: Job, address: str, say: Callable[[str], None]) -> Iterator
         )
         # As a task and not scattered, so that the scheduler can give it out again after a loss.
         packed = client.submit(bytes, pickle.dumps(job), pure=False)
-        yield Crew(submit, backlog, (KilledWorker, CancelledError))
+        yield Executor(submit, backlog, (KilledWorker, CancelledError))
     except Exception as error:
         if client.status == "running" or isinstance(error, InputError):
             raise

@@ -22,7 +22,7 @@ from quadsim_ros.simulation.direct import DirectFlight
 from quadsim_ros.simulation.setup.fleet import check_that_it_ends, has_estimator, plan_fleet
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.simulation.setup.request import Request
-from quadsim_ros.specs.fleet import load_berths
+from quadsim_ros.specs.fleet import load_fleet_entries
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import load_world
@@ -145,7 +145,7 @@ def _read_files(request: Request) -> set[Path]:
     load_vehicle(settings.simulator.vehicle)
     load_world(settings.simulator.world)
     programmes = [load_mission(settings.mission_name)]
-    if load_berths(settings.simulator.vehicles)[0]:
+    if load_fleet_entries(settings.simulator.vehicles)[0]:
         with contextlib.suppress(InputError):  # its rows will say why
             programmes += [plan.programme for plan in plan_fleet(request).values()]
     return {programme.script for programme in programmes if programme.script}

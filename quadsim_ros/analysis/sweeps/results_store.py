@@ -23,7 +23,7 @@ _LONGEST_CELL = 2000
 _OLD_DRAFT = ".sweep.json.new"  # what a kill left of the label in release 0.1.0
 
 
-class Logbook:
+class ResultsStore:
     def __init__(self, folder: Path, job: Job) -> None:
         self.folder, self._job = folder, job
         self.table, self.page = folder / "rows.csv", folder / "summary.html"

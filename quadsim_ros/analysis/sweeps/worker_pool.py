@@ -95,7 +95,7 @@ class _Child:
                 self._last_words = (self._last_words + chunk)[-_LAST_WORDS:]
 
 
-class Hangar:
+class WorkerPool:
     """As many children as there are threads that call `fly` at once."""
 
     def __init__(self) -> None:
@@ -134,7 +134,7 @@ class Hangar:
         self.dismiss_idle()
 
 
-_of_worker = Hangar()
+_of_worker = WorkerPool()
 _compiling = threading.Lock()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from quadsim_ros.deck import readouts
-from quadsim_ros.deck.live.context import Desk
+from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.files import world_file
 from quadsim_ros.deck.live.vehicle_state import Remote
 from quadsim_ros.formats.schema import AUTO, rules
@@ -16,8 +16,8 @@ _SETTLES = 0.5  # s of wall time; until then an echo of an earlier value would d
 
 
 class ConditionsPanel:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, gui = desk, desk.gui
+    def __init__(self, context: PanelContext) -> None:
+        self._context, gui = context, context.gui
         self._settings: dict[str, Any] = {}
         self._touched_at = 0.0
         self._scalars = {
@@ -43,17 +43,17 @@ class ConditionsPanel:
             self._watch(slider, name, functools.partial(self._set, name))
         for slider in self._wind:
             self._watch(slider, "wind", self._set_wind)
-        desk.when(self._own_drag.on_update, self._set_own_drag)
-        desk.when(self._failed.on_update, self._fail)
-        desk.when(download.on_click, self._download)
+        context.when(self._own_drag.on_update, self._set_own_drag)
+        context.when(self._failed.on_update, self._fail)
+        context.when(download.on_click, self._download)
 
     def _watch(self, slider: Any, name: str, action: Callable[[Remote, Any], None]) -> None:
         """A box takes whatever the simulator allows, which is more than its slider spans."""
         slider.precision, rule = 4, rules(Conditions)[name][1]
-        self._desk.when(self._desk.boxes.on_input(slider, (rule.low, rule.high)), action)
+        self._context.when(self._context.boxes.on_input(slider, (rule.low, rule.high)), action)
 
     def refresh(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         if state.settings is self._settings or time.monotonic() - self._touched_at < _SETTLES:
             return
         self._settings, conditions = state.settings, state.setting("simulator.conditions", {})
@@ -78,7 +78,7 @@ class ConditionsPanel:
     def _set(self, name: str, remote: Remote, value: Any) -> None:
         self._touched_at, self._settings = time.monotonic(), {}  # a refused value is put back
         value = float(value) if isinstance(value, int) and name != "failed_rotor" else value
-        remote.set_parameters({f"conditions.{name}": value}, self._desk.refusals("Conditions"))
+        remote.set_parameters({f"conditions.{name}": value}, self._context.refusals("Conditions"))
 
     def _set_wind(self, remote: Remote, _: object) -> None:
         self._set("wind", remote, [float(slider.value) for slider in self._wind])
@@ -95,4 +95,4 @@ class ConditionsPanel:
     def _download(self, remote: Remote, _: object) -> None:
         if world := remote.state.setting("world"):
             conditions = remote.state.setting("simulator.conditions", {})
-            self._desk.download("conditions.yaml", world_file(world, conditions))
+            self._context.download("conditions.yaml", world_file(world, conditions))

@@ -7,12 +7,12 @@ from typing import Any
 
 import viser
 
-from quadsim_ros.deck.live.vehicle_state import Answered, CraftState, Remote
+from quadsim_ros.deck.live.vehicle_state import Answered, Remote, VehicleState
 from quadsim_ros.deck.refusals import show_refusal
 from quadsim_ros.deck.server import Server
 
 
-class Desk:
+class PanelContext:
     """Actions are queued, and run at the start of a frame, when the vehicle is known."""
 
     def __init__(self, server: Server) -> None:
@@ -22,8 +22,8 @@ class Desk:
         self._asker: viser.ClientHandle | None = None
 
     @property
-    def state(self) -> CraftState:
-        return self.remote.state if self.remote else CraftState()
+    def state(self) -> VehicleState:
+        return self.remote.state if self.remote else VehicleState()
 
     def later(self, action: Callable[[], None]) -> None:
         self._actions.put((None, action))

@@ -9,7 +9,7 @@ import viser
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.clearance import overlap_warning
-from quadsim_ros.deck.live.context import Desk
+from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.edits import GROUPS, edited, shown_value
 from quadsim_ros.deck.live.files import vehicle_file
 from quadsim_ros.deck.live.vehicle_state import Remote
@@ -23,8 +23,8 @@ _FLYING = "as it flies"
 
 
 class EditorPanel:
-    def __init__(self, desk: Desk, folder: Path) -> None:
-        self._desk, self._folder, gui = desk, folder, desk.gui
+    def __init__(self, context: PanelContext, folder: Path) -> None:
+        self._context, self._folder, gui = context, folder, context.gui
         self._numbers = itertools.count()
         self._flying: Vehicle | None = None
         self._base: Vehicle | None = None
@@ -37,13 +37,13 @@ class EditorPanel:
             with gui.add_folder(group, expand_by_default=group in ("Body", "Propeller")):
                 self._fields |= {key: gui.add_text(label, "") for key, label in labels.items()}
             self._labels |= labels
-        desk.when(self._preset.on_update, self._choose)
+        context.when(self._preset.on_update, self._choose)
         for field in self._fields.values():
-            desk.when(desk.boxes.on_input(field), lambda *_: self._preview())
-        desk.when(actions.on_click, self._act)
+            context.when(context.boxes.on_input(field), lambda *_: self._preview())
+        context.when(actions.on_click, self._act)
 
     def refresh(self) -> None:
-        if (vehicle := self._desk.state.vehicle) and vehicle is not self._flying:
+        if (vehicle := self._context.state.vehicle) and vehicle is not self._flying:
             self._flying, self._preset.value = vehicle, _FLYING
             self._start_from(vehicle)
 
@@ -82,13 +82,13 @@ class EditorPanel:
             return
         if action == "Download vehicle":
             name = re.sub(r"[^\w-]+", "_", vehicle.name)
-            return self._desk.download(f"{name}.yaml", vehicle_file(vehicle))
+            return self._context.download(f"{name}.yaml", vehicle_file(vehicle))
         path = self._folder / f"vehicle{next(self._numbers)}.yaml"
         try:
             write_file(path, vehicle_file(vehicle))
         except OutputError as error:
             return self._refuse(str(error))
-        remote.set_parameters({"vehicle": str(path)}, self._desk.if_refused(self._refuse))
+        remote.set_parameters({"vehicle": str(path)}, self._context.if_refused(self._refuse))
 
     def _refuse(self, reason: str) -> None:
         reason = re.sub(r"rotors\[\d+\]\.", "rotor.", reason.removeprefix("overrides: "))

@@ -7,7 +7,7 @@ from typing import Any
 
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.boxes import UNLIMITED
-from quadsim_ros.deck.live.context import Desk
+from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.status import goal_refusal_of, refusal_of
 from quadsim_ros.deck.live.vehicle_state import Remote
 from quadsim_ros.maths.vectors import clamp
@@ -33,13 +33,15 @@ _ROUND_OFF = 1e-6  # m
 
 
 class FlyingPanel:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, gui = desk, desk.gui
+    def __init__(self, context: PanelContext) -> None:
+        self._context, gui = context, context.gui
         self._goal: list[float] | None = None  # x, y, altitude, yaw in degrees
-        self._goal_sent_at, self._goal_owner = -math.inf, desk.remote
-        desk.when(gui.add_button_group("Vehicle", list(_SERVICES)).on_click, self._order)
+        self._goal_sent_at, self._goal_owner = -math.inf, context.remote
+        context.when(gui.add_button_group("Vehicle", list(_SERVICES)).on_click, self._order)
         resume = gui.add_button("Back to the programme", color="gray")
-        desk.when(resume.on_click, lambda remote, _: self._order(remote, "Back to the programme"))
+        context.when(
+            resume.on_click, lambda remote, _: self._order(remote, "Back to the programme")
+        )
         self._targets = [
             gui.add_slider(label, -180.0, 180.0, step, 0.0)
             for label, step in (
@@ -51,23 +53,23 @@ class FlyingPanel:
         ]
         for axis, slider in enumerate(self._targets):
             slider.precision = 2
-            typed = desk.boxes.on_input(slider, UNLIMITED if slider.label == "Yaw" else None)
-            desk.when(typed, functools.partial(self._aim, axis))
+            typed = context.boxes.on_input(slider, UNLIMITED if slider.label == "Yaw" else None)
+            context.when(typed, functools.partial(self._aim, axis))
         for key, (name, step) in _NUDGES.items():
             command = gui.add_command(f"Nudge {name}", hotkey=key)
-            desk.when(command.on_trigger, functools.partial(self._nudge, step))
+            context.when(command.on_trigger, functools.partial(self._nudge, step))
         gui.add_html(readouts.remark(_KEYS))
         gui.add_divider()
         clock = gui.add_button_group("Time", ["Pause", "Run", "Step", "Reset"])
-        desk.when(clock.on_click, self._steer_time)
-        desk.when(gui.add_command("Pause or run", hotkey="P").on_trigger, self._toggle_pause)
+        context.when(clock.on_click, self._steer_time)
+        context.when(gui.add_command("Pause or run", hotkey="P").on_trigger, self._toggle_pause)
         self._speed = gui.add_dropdown("Speed", list(_SPEEDS), initial_value="1x")
-        desk.when(self._speed.on_update, self._set_speed)
+        context.when(self._speed.on_update, self._set_speed)
         self._log = gui.add_html("")
         self._settings: dict[str, Any] = {}
 
     def refresh(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         if state.settings is not self._settings:
             self._settings = state.settings
             self._show_settings()
@@ -80,7 +82,7 @@ class FlyingPanel:
         self._log.content = readouts.remark("\n".join(lines))
 
     def _show_settings(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         span, lowest, highest = (
             state.setting(f"mission.operator.{name}", getattr(OperatorSettings, name))
             for name in ("max_range", "min_altitude", "max_altitude")
@@ -93,13 +95,13 @@ class FlyingPanel:
         self._speed.options, self._speed.value = list(dict.fromkeys([*_SPEEDS, name])), name
 
     def _target(self) -> list[float]:
-        if self._goal and self._goal_owner is self._desk.remote:
+        if self._goal and self._goal_owner is self._context.remote:
             return list(self._goal)
-        position, yaw = self._desk.state.setpoint or ((0.0, 0.0, 0.0), 0.0)
+        position, yaw = self._context.state.setpoint or ((0.0, 0.0, 0.0), 0.0)
         return [*position, math.degrees(yaw)]
 
     def _send(self, remote: Remote, goal: list[float]) -> None:
-        refuse = functools.partial(self._desk.refusals("Target"), False)
+        refuse = functools.partial(self._context.refusals("Target"), False)
         if refusal := refusal_of(remote.state) or goal_refusal_of(remote.state):
             return refuse(refusal)
         goal[3] = math.remainder(goal[3], 360)
@@ -130,7 +132,7 @@ class FlyingPanel:
 
     def _off_the_ground(self, goal: list[float], sets_height: bool) -> list[float]:
         """A move that starts from rest takes off, or it would drag its feet."""
-        state = self._desk.state
+        state = self._context.state
         if not sets_height and not self._goal and state.mission.get("armed") != "1":
             default = OperatorSettings.takeoff_altitude
             goal[2] += state.setting("mission.operator.takeoff_altitude", default)
@@ -139,16 +141,16 @@ class FlyingPanel:
     def _order(self, remote: Remote, label: str) -> None:
         stops_a_wreck = label == "Disarm" and not remote.state.ended_as
         if not stops_a_wreck and (refusal := refusal_of(remote.state)):
-            return self._desk.refusals(label)(False, refusal)
+            return self._context.refusals(label)(False, refusal)
         self._goal = None
-        remote.trigger(f"mission/{_SERVICES.get(label, 'resume')}", self._desk.refusals(label))
+        remote.trigger(f"mission/{_SERVICES.get(label, 'resume')}", self._context.refusals(label))
 
     def _steer_time(self, remote: Remote, label: str) -> None:
         if label in ("Pause", "Run"):
-            remote.pause(label == "Pause", self._desk.refusals(label))
+            remote.pause(label == "Pause", self._context.refusals(label))
         elif label in ("Step", "Reset"):
             self._goal = None if label == "Reset" else self._goal
-            remote.trigger(f"sim/{label.lower()}", self._desk.refusals(label))
+            remote.trigger(f"sim/{label.lower()}", self._context.refusals(label))
 
     def reset(self, remote: Remote, _: object) -> None:
         self._steer_time(remote, "Reset")
@@ -158,4 +160,6 @@ class FlyingPanel:
 
     def _set_speed(self, remote: Remote, name: str) -> None:
         if name in _SPEEDS:
-            remote.set_parameters({"real_time_factor": _SPEEDS[name]}, self._desk.refusals("Speed"))
+            remote.set_parameters(
+                {"real_time_factor": _SPEEDS[name]}, self._context.refusals("Speed")
+            )

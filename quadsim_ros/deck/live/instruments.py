@@ -8,7 +8,7 @@ import numpy as np
 import viser
 
 from quadsim_ros.deck import palette, readouts
-from quadsim_ros.deck.live.context import Desk
+from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.vehicle_state import Remote
 from quadsim_ros.deck.plots import Curve, Plot, PlotSets
 from quadsim_ros.kernel import numba_version
@@ -24,17 +24,17 @@ _CAMERA_PANEL = "div:has(>div>[data-camera])"
 
 
 class CameraPanel:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._shown = desk, desk.state.image
-        self._views = desk.gui.add_button_group("View", list(VIEWS))
-        desk.when(self._views.on_click, self._turn)
-        self._picture = desk.gui.add_image(
+    def __init__(self, context: PanelContext) -> None:
+        self._context, self._shown = context, context.state.image
+        self._views = context.gui.add_button_group("View", list(VIEWS))
+        context.when(self._views.on_click, self._turn)
+        self._picture = context.gui.add_image(
             np.zeros((3, 4, 3), np.uint8), format="jpeg", jpeg_quality=80
         )
-        self._remark = desk.gui.add_html("")
+        self._remark = context.gui.add_html("")
 
     def refresh(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         image, view = state.image, state.setting("simulator.camera.view", "")
         stands = state.simulator_state == "paused" or state.ended_as
         is_old = stands and state.image_stamp < state.setting("view_since_ns", 0)
@@ -50,7 +50,7 @@ class CameraPanel:
             self._picture.image = image[::stride, ::stride]
 
     def _turn(self, remote: Remote, view: str) -> None:
-        remote.set_parameters({"camera.view": view}, self._desk.refusals("Camera"))
+        remote.set_parameters({"camera.view": view}, self._context.refusals("Camera"))
 
 
 def _camera_style(view: str) -> str:
@@ -64,11 +64,11 @@ def _camera_style(view: str) -> str:
 
 
 class PowerPanel:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._html = desk, desk.gui.add_html("")
+    def __init__(self, context: PanelContext) -> None:
+        self._context, self._html = context, context.gui.add_html("")
 
     def refresh(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         low = state.setting("mission.low_charge", RESERVE)
         gauge = readouts.battery_gauge(state.battery, low) if state.battery else ""
         table = readouts.rotor_table(state.rotors) if state.rotors else readouts.remark(_NO_READING)
@@ -76,8 +76,8 @@ class PowerPanel:
 
 
 class PlotsPanel:
-    def __init__(self, desk: Desk, tab: viser.GuiTabHandle) -> None:
-        self._desk, gui = desk, desk.gui
+    def __init__(self, context: PanelContext, tab: viser.GuiTabHandle) -> None:
+        self._context, gui = context, context.gui
         self._rows: deque[list[float]] = deque()
         self._of: tuple[Any, ...] = ()
         place = [Curve(name, index) for index, name in enumerate("xyz")]
@@ -86,11 +86,11 @@ class PlotsPanel:
         self._sets, self._thrusts = PlotSets(gui, tab, height=95), list[Plot]()
 
     def sample(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         if not (pose := state.pose):
             return
         if (
-            flight := (self._desk.remote, state.setting("epoch_ns"), len(state.rotors))
+            flight := (self._context.remote, state.setting("epoch_ns"), len(state.rotors))
         ) != self._of:
             self._of = flight
             self._rows.clear()
@@ -112,14 +112,14 @@ class PlotsPanel:
 
 
 class Instruments:
-    def __init__(self, desk: Desk) -> None:
-        self.panels = {name: desk.gui.add_panel() for name in ("Camera", "Rotors", "Plots")}
+    def __init__(self, context: PanelContext) -> None:
+        self.panels = {name: context.gui.add_panel() for name in ("Camera", "Rotors", "Plots")}
         with self.panels["Camera"].add_tab("Camera", viser.Icon.CAMERA):
-            self.camera = CameraPanel(desk)
+            self.camera = CameraPanel(context)
         with self.panels["Rotors"].add_tab("Rotors and battery", viser.Icon.PROPELLER):
-            self.power = PowerPanel(desk)
+            self.power = PowerPanel(context)
         with self.panels["Plots"].add_tab("Plots", viser.Icon.CHART_LINE) as tab:
-            self.plots = PlotsPanel(desk, tab)
+            self.plots = PlotsPanel(context, tab)
         camera, rotors, plots = self.panels.values()
         # The top left corner stays free for refusals.
         camera.float(x=-10, y=10, width=310)

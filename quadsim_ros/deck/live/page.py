@@ -9,14 +9,14 @@ import viser
 
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.conditions import ConditionsPanel
-from quadsim_ros.deck.live.context import Desk
+from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.editor import EditorPanel
 from quadsim_ros.deck.live.flying import FlyingPanel
 from quadsim_ros.deck.live.instruments import Instruments
 from quadsim_ros.deck.live.status import status_html, warnings_of
 from quadsim_ros.deck.live.tracker import Tracker
 from quadsim_ros.deck.live.vehicle_state import Remote
-from quadsim_ros.deck.scene_view import Stage
+from quadsim_ros.deck.scene_view import SceneView
 from quadsim_ros.deck.server import Server, on_server_thread
 from quadsim_ros.events import ERROR
 
@@ -28,22 +28,22 @@ _OTHERS_SHOWN = 5  # failures of the vehicles that are not selected
 class LivePage:
     def __init__(self, server: Server, folder: Path) -> None:
         self._server, gui = server, server.gui
-        desk = self._desk = Desk(server)
-        self._stage, self._frames = Stage(server), itertools.count()
+        context = self._context = PanelContext(server)
+        self._stage, self._frames = SceneView(server), itertools.count()
         self._trackers: dict[str, Tracker] = {}
         self._choice = gui.add_dropdown("Selected", [""], visible=False)
-        desk.when(self._choice.on_update, lambda _, name: self._select(name))
+        context.when(self._choice.on_update, lambda _, name: self._select(name))
         self._status = gui.add_html("")
         self._again = gui.add_button("Reset and fly again", icon=viser.Icon.RESTORE, visible=False)
-        self._instruments, tabs = Instruments(desk), gui.add_tab_group()
+        self._instruments, tabs = Instruments(context), gui.add_tab_group()
         self._warnings = gui.add_html("")
         with tabs.add_tab("Fly"):
-            flying = FlyingPanel(desk)
-        desk.when(self._again.on_click, flying.reset)
+            flying = FlyingPanel(context)
+        context.when(self._again.on_click, flying.reset)
         with tabs.add_tab("Conditions"):
-            conditions = ConditionsPanel(desk)
+            conditions = ConditionsPanel(context)
         with tabs.add_tab("Vehicle"):
-            editor = EditorPanel(desk, folder)
+            editor = EditorPanel(context, folder)
         with tabs.add_tab("View"):
             self._stage.add_controls()
             self._stage.add_panel_switches(self._instruments.panels)
@@ -62,8 +62,8 @@ class LivePage:
     def _draw(self, remotes: Mapping[str, Remote], whole: bool) -> None:
         self._cast(remotes)
         selected = self._stage.selected
-        self._desk.remote = None if selected is None else remotes[selected]
-        self._desk.run_actions()
+        self._context.remote = None if selected is None else remotes[selected]
+        self._context.run_actions()
         watched, is_open = bool(self._server.get_clients()), self._server.is_open()
         shows_camera = is_open and self._instruments.panels["Camera"].visible
         for name, remote in remotes.items():
@@ -86,7 +86,7 @@ class LivePage:
                 panel.refresh()
 
     def _show_status(self, remotes: Mapping[str, Remote]) -> None:
-        state = self._desk.state
+        state = self._context.state
         self._status.content = status_html(state, f"time, at {state.real_time_factor:.1f}x")
         needs_reset = bool(state.ended_as) or state.outcome in ("crashed", "failsafe")
         self._again.visible = needs_reset and not state.has_stack_ended
@@ -106,7 +106,7 @@ class LivePage:
             if vehicle and not (tracker and tracker.craft.vehicle is vehicle):
                 craft = self._stage.put(name, vehicle)
                 craft.on_click(
-                    functools.partial(self._desk.later, functools.partial(self._select, name))
+                    functools.partial(self._context.later, functools.partial(self._select, name))
                 )
                 self._trackers[name] = Tracker(craft)
         if (selected := self._stage.selected) is not None:

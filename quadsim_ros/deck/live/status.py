@@ -3,7 +3,7 @@
 import math
 
 from quadsim_ros.deck import palette, readouts
-from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.events import ERROR, INFO, WARNING
 from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.mission.operator import REFUSALS
@@ -22,7 +22,7 @@ _COMMANDERS = {
 }
 
 
-def warnings_of(state: CraftState) -> list[tuple[int, str]]:
+def warnings_of(state: VehicleState) -> list[tuple[int, str]]:
     firsts = {event.kind: event for event in reversed(state.events)}
     failures = ((name, firsts[kind]) for kind, name in _FAILURES.items() if kind in firsts)
     found = [
@@ -46,14 +46,14 @@ def warnings_of(state: CraftState) -> list[tuple[int, str]]:
     return found
 
 
-def status_html(state: CraftState, time_label: str) -> str:
+def status_html(state: VehicleState, time_label: str) -> str:
     if not (pose := state.pose):
         return readouts.headline("waiting", palette.CAUTION, "for a simulator", "nobody")
     figures = readouts.figures(pose, state.speed, time_label)
     return readouts.headline(*headline_of(state), commander_of(state)) + figures
 
 
-def headline_of(state: CraftState) -> tuple[str, str, str]:
+def headline_of(state: VehicleState) -> tuple[str, str, str]:
     """The title, its colour and a detail. Only the simulator's "completed" is green."""
     if state.ended_as:
         title = state.outcome if state.ended_as == "completed" and state.outcome else state.ended_as
@@ -70,7 +70,7 @@ def headline_of(state: CraftState) -> tuple[str, str, str]:
     return step, palette.PLAIN, arming
 
 
-def commander_of(state: CraftState) -> str:
+def commander_of(state: VehicleState) -> str:
     autopilot = state.setting("simulator.autopilot", "builtin")
     if autopilot != "builtin":
         return "your autopilot" if autopilot.startswith("external") else f"the {autopilot} firmware"
@@ -81,7 +81,7 @@ def commander_of(state: CraftState) -> str:
     return _COMMANDERS.get(commander, "nobody")
 
 
-def refusal_of(state: CraftState) -> str:
+def refusal_of(state: VehicleState) -> str:
     """Why no command can move the vehicle now, and what to do; empty if one can."""
     if state.ended_as:
         return f"the flight is over ({state.ended_as}); press Reset to fly again"
@@ -91,7 +91,7 @@ def refusal_of(state: CraftState) -> str:
     return ""
 
 
-def goal_refusal_of(state: CraftState) -> str:
+def goal_refusal_of(state: VehicleState) -> str:
     """A goal is a message, so the mission cannot answer it."""
     if not state.mission:
         return "no mission node takes a target; start the stack with quadsim fly"

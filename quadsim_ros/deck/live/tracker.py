@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from quadsim_ros.deck.live.vehicle_state import CraftState
-from quadsim_ros.deck.vehicle_view import Craft
+from quadsim_ros.deck.live.vehicle_state import VehicleState
+from quadsim_ros.deck.vehicle_view import VehicleView
 from quadsim_ros.kernel import Floats
 
 _TRAIL_POINTS = 600
@@ -15,12 +15,12 @@ _TRAIL_SPACING = 0.15  # reaches of the vehicle
 
 @dataclass
 class Tracker:
-    craft: Craft
+    craft: VehicleView
     plan: Floats | None = None
     epoch: int = 0
     trail: deque[Floats] = field(default_factory=lambda: deque(maxlen=_TRAIL_POINTS))
 
-    def follow(self, state: CraftState, with_trail: bool) -> None:
+    def follow(self, state: VehicleState, with_trail: bool) -> None:
         if state.plan is not self.plan:
             self.plan = state.plan
             self.craft.show_plan(state.plan)

@@ -19,7 +19,7 @@ Answered: TypeAlias = Callable[[bool, str], None]  # whether it was done, and th
 
 
 @dataclass
-class CraftState:
+class VehicleState:
     """Each field is replaced, never changed in place, so a panel can tell what is new."""
 
     vehicle: Vehicle | None = None
@@ -55,7 +55,7 @@ class CraftState:
 class Remote(Protocol):
     """One vehicle and its simulator, through their public interface."""
 
-    state: CraftState
+    state: VehicleState
 
     def trigger(self, service: str, answered: Answered) -> None: ...
 

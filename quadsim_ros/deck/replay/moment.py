@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.deck.tracks import SAME_INSTANT, Track, row_at
@@ -18,7 +18,7 @@ from quadsim_ros.simulation.result import WORST_FIRST
 _Value = TypeVar("_Value")
 
 
-def state_at(replayed: Replayed, track: Track, time: float) -> CraftState:
+def state_at(replayed: Replayed, track: Track, time: float) -> VehicleState:
     recording, pose = replayed.recording, track.pose(time)
     stamp = pose.time + replayed.origin
     epoch = _latest([(each, each) for each in recording.epochs], stamp, replayed.origin)
@@ -26,7 +26,7 @@ def state_at(replayed: Replayed, track: Track, time: float) -> CraftState:
         bisect.bisect(recording.events, end, key=lambda event: event.time)
         for end in (epoch - SAME_INSTANT, stamp + SAME_INSTANT)
     )
-    state = CraftState(vehicle=track.vehicle, settings=recording.settings or {})
+    state = VehicleState(vehicle=track.vehicle, settings=recording.settings or {})
     state.pose = replace(pose, time=max(stamp - epoch, 0.0))
     state.speed = math.hypot(*replayed.motion.velocity[row_at(replayed.motion.time, stamp)])
     state.events = tuple(replace(e, time=e.time - epoch) for e in recording.events[first:last])
@@ -43,7 +43,7 @@ def state_at(replayed: Replayed, track: Track, time: float) -> CraftState:
     return state
 
 
-def _follow_events(state: CraftState) -> None:
+def _follow_events(state: VehicleState) -> None:
     """A bag has the simulator's outcome only for its end. Before that, its events tell."""
     is_ours = state.setting("simulator.autopilot", "builtin") == "builtin"
     failures = set()

@@ -6,7 +6,7 @@ import viser
 
 from quadsim_ros.deck import readouts
 from quadsim_ros.deck.live.status import status_html, warnings_of
-from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.replay.charts import Charts
 from quadsim_ros.deck.replay.event_list import EventList, events_of
@@ -61,7 +61,7 @@ class ReplayPage:
         self._notices.content = readouts.alerts((WARNING, notice) for notice in notices)
 
 
-def _power_html(state: CraftState) -> str:
+def _power_html(state: VehicleState) -> str:
     html = readouts.remark("The bag has no rotors/telemetry.")
     if state.rotors:
         html = readouts.rotor_table(state.rotors)

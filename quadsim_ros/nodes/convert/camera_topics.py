@@ -10,7 +10,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.convert.messages import header
-from quadsim_ros.nodes.support.base import StackNode, message_type, quality
+from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.sensors.camera.compilation import Compilation
 from quadsim_ros.sensors.camera.renderer import Renderer
@@ -31,8 +31,8 @@ class CameraTopics:
         self._header = header(0, frame_name(node.namespace, "camera_optical"))
         self._compilation = Compilation(node.get_logger().warning)
         recorded = any(peers.get(name, {}).get("camera") for name in ("recorder", ROSBAG2))
-        self._node, self._outlets = node, dict[str, Any]()
-        self._qos = quality(
+        self._node, self._publisher_of = node, dict[str, Any]()
+        self._qos = qos_profile(
             reliable=True, latched=False, depth=RECORDER_WINDOW + 2 if recorded else _FRAMES_KEPT
         )
         if recorded:  # before time starts, so that the bag has every frame
@@ -43,10 +43,10 @@ class CameraTopics:
         self._renderer: Renderer | None = None
         self._messages: dict[str, Any] = {}
         if not plant.vehicle.camera.present:
-            while self._outlets:
-                self._node.destroy_publisher(self._outlets.popitem()[1])
-        elif not self._outlets:
-            self._outlets = {
+            while self._publisher_of:
+                self._node.destroy_publisher(self._publisher_of.popitem()[1])
+        elif not self._publisher_of:
+            self._publisher_of = {
                 topic: self._node.create_publisher(message_type(topic), topic, self._qos)
                 for topic in CAMERA_TOPICS
             }
@@ -61,20 +61,24 @@ class CameraTopics:
         stamp = self._header.stamp
         stamp.sec, stamp.nanosec = divmod(self._epoch + time, NANOSECONDS)
         for topic in wanted:
-            self._outlets[topic].publish(self._message(topic, view))
+            self._publisher_of[topic].publish(self._message(topic, view))
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         """Compiling starts with the first subscriber, even while no time passes."""
         if self._wanted():
             self._compilation.is_ready()
 
     def finish(self) -> None:
         self._compilation.stop()
-        for outlet in self._outlets.values():
-            outlet.wait_for_all_acked(Duration(seconds=_DRAIN_PATIENCE))
+        for publisher in self._publisher_of.values():
+            publisher.wait_for_all_acked(Duration(seconds=_DRAIN_PATIENCE))
 
     def _wanted(self) -> list[str]:
-        return [topic for topic, outlet in self._outlets.items() if outlet.get_subscription_count()]
+        return [
+            topic
+            for topic, publisher in self._publisher_of.items()
+            if publisher.get_subscription_count()
+        ]
 
     def _message(self, topic: str, view: View) -> Any:
         if topic not in self._messages:

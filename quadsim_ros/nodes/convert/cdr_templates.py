@@ -43,7 +43,7 @@ def _find(data: bytes, locate: Locate) -> tuple[Cursor, Any]:
     return cursor, (np.array(locate(cursor), np.intp)[:, None] + np.arange(8)).ravel()
 
 
-class Stencil:
+class MessageTemplate:
     """A message whose stamp and numbers change, and nothing else. `locate` walks to its end."""
 
     def __init__(self, message: Any, locate: Locate) -> None:
@@ -62,7 +62,7 @@ class Stencil:
         return bytes(self._data)
 
 
-class Picker:
+class FieldReader:
     """`learn` sees a message of each new shape, refuses it or says where its numbers are."""
 
     def __init__(self, kind: Any, learn: Callable[[Any], Locate]) -> None:

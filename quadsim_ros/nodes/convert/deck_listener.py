@@ -1,4 +1,4 @@
-"""Fills a CraftState from one vehicle's public topics."""
+"""Fills a VehicleState from one vehicle's public topics."""
 
 import functools
 import math
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from std_msgs.msg import String
 
-from quadsim_ros.deck.live.vehicle_state import CraftState
+from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
@@ -27,7 +27,7 @@ from quadsim_ros.nodes.convert.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.nodes.support.base import StackNode, message_type, quality
+from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import load_world
 from quadsim_ros.stack.topics import TOPICS, absolute
@@ -39,7 +39,7 @@ class DeckListener:
     """Best effort with a queue of one: a slow deck drops messages, and holds nobody up."""
 
     def __init__(self, node: StackNode, namespace: str, simulator_namespace: str) -> None:
-        self.state = CraftState()
+        self.state = VehicleState()
         self._node, self._namespace, self._simulator = node, namespace, simulator_namespace
         self._taps: dict[str, Any] = {}
         self._speeds: Floats | None = None
@@ -67,9 +67,12 @@ class DeckListener:
         # These are taken always: while time stands still, they would not come again.
         for topic in self._details:
             self._tap(topic, functools.partial(self._unread.__setitem__, topic), True, raw=True)
-        name, qos = absolute("sim/outcome", self._simulator), quality(reliable=True, latched=True)
+        name, qos = (
+            absolute("sim/outcome", self._simulator),
+            qos_profile(reliable=True, latched=True),
+        )
         guarded = functools.partial(_guarded, self._on_outcome)
-        self._taps["sim/outcome"] = node.inbox.add(String, name, guarded, qos, False)
+        self._taps["sim/outcome"] = node.subscribed.add(String, name, guarded, qos, False)
 
     def watch(self, details: bool, camera: bool) -> None:
         self._tap("camera/image_raw", self._on_image, camera)
@@ -88,20 +91,22 @@ class DeckListener:
 
     def close(self) -> None:
         while self._taps:
-            self._node.inbox.remove(self._taps.popitem()[1])
+            self._node.subscribed.remove(self._taps.popitem()[1])
 
     def _tap(
         self, topic: str, callback: Callable[[Any], None], wanted: bool, raw: bool = False
     ) -> None:
         if topic in self._taps and not wanted:
-            self._node.inbox.remove(self._taps.pop(topic))
+            self._node.subscribed.remove(self._taps.pop(topic))
         elif wanted and topic not in self._taps:
             kept = TOPICS[topic].kept
             depth = kept or (32 if topic == "/diagnostics" else 1)  # every simulator shares it
-            qos = quality(reliable=kept > 0, latched=kept > 0, depth=depth)
+            qos = qos_profile(reliable=kept > 0, latched=kept > 0, depth=depth)
             name = absolute(topic, self._simulator if topic == "sim/summary" else self._namespace)
             guarded = functools.partial(_guarded, callback)
-            self._taps[topic] = self._node.inbox.add(message_type(topic), name, guarded, qos, raw)
+            self._taps[topic] = self._node.subscribed.add(
+                message_type(topic), name, guarded, qos, raw
+            )
 
     @property
     def _epoch(self) -> int:

@@ -15,7 +15,7 @@ from quadsim_ros.maths.quaternions import from_yaw
 from quadsim_ros.nodes.convert.deck_listener import DeckListener
 from quadsim_ros.nodes.convert.messages import set_xyz, set_xyzw
 from quadsim_ros.nodes.sim.timekeeper import KEEP_OPEN
-from quadsim_ros.nodes.support.base import StackNode, quality
+from quadsim_ros.nodes.support.base import StackNode, qos_profile
 from quadsim_ros.stack.topics import absolute
 
 _SET = "simulator/set_parameters_atomically"
@@ -41,7 +41,7 @@ class DeckRemote:
             )
             for name, kind in kinds.items()
         }
-        qos = quality(reliable=True, latched=False, depth=1)
+        qos = qos_profile(reliable=True, latched=False, depth=1)
         self._goal = node.create_publisher(PoseStamped, absolute("mission/goal", namespace), qos)
         self._unsent: dict[tuple[str, ...], tuple[Mapping[str, Any], Answered]] = {}
         self._setting: Any = None

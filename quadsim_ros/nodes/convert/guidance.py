@@ -15,11 +15,11 @@ from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records
 from quadsim_ros.maths.vectors import ZERO
 from quadsim_ros.nodes.convert.cdr_templates import (
+    FieldReader,
     Locate,
     Memo,
-    Picker,
+    MessageTemplate,
     Restamper,
-    Stencil,
     stamp_of,
 )
 from quadsim_ros.nodes.convert.messages import (
@@ -116,8 +116,8 @@ class GuidanceWriter:
         if following - now != self._period:
             self._period, blank = following - now, blank_trajectory(self._body_frame, 2)
             fill_trajectory(blank, (self._guidance["now"], self._guidance["next"]), epoch, frame)
-            self._stencil = Stencil(blank, _point_numbers)
-        return self._stencil.filled(epoch + now, self._numbers.ravel())
+            self._template = MessageTemplate(blank, _point_numbers)
+        return self._template.filled(epoch + now, self._numbers.ravel())
 
     def status(self, stamp: int, state: str, off_track: str, in_command: str) -> bytes:
         key = state, off_track, in_command, self._guidance.tobytes()[2 * POINT.itemsize :]
@@ -171,11 +171,11 @@ class GuidanceListener:
     def __init__(self, node: StackNode) -> None:
         self._node, self.records = node, np.zeros(1, GUIDANCE)
         self._times, self._numbers = _pair_of(self.records)
-        self._picker = Picker(MultiDOFJointTrajectory, self._learn)
+        self._field_reader = FieldReader(MultiDOFJointTrajectory, self._learn)
         self._statuses = Memo(DiagnosticArray, _read_status)
         self.restart(0)
-        node.listen("mission/setpoint", self._on_setpoint, raw=True)
-        node.listen("mission/status", self._on_status, raw=True)
+        node.subscribe("mission/setpoint", self._on_setpoint, raw=True)
+        node.subscribe("mission/status", self._on_status, raw=True)
 
     def restart(self, epoch: int) -> None:
         self.records[:] = np.zeros(1, GUIDANCE)
@@ -198,7 +198,7 @@ class GuidanceListener:
         return _point_numbers
 
     def _on_setpoint(self, data: bytes) -> None:
-        values = self._picker.values(data).tolist()
+        values = self._field_reader.values(data).tolist()
         check_finite(values)
         for start in (3, 3 + len(values) // 2):
             values[start : start + 4] = unit(values[start : start + 4])

@@ -26,9 +26,9 @@ class MotorListener:
         self._newest = np.zeros(1, MOTOR_COMMAND) if held else self.records
         self._values = self._newest["values"][0]
         for topic, field in _FIELDS.items():
-            node.listen(topic, functools.partial(self._on_joints, field), raw=True)
+            node.subscribe(topic, functools.partial(self._on_joints, field), raw=True)
         if importlib.util.find_spec("actuator_msgs"):
-            node.listen("command/motor_speed", self._on_actuators)
+            node.subscribe("command/motor_speed", self._on_actuators)
 
     def restart(self, rotor_count: int, speed: float) -> None:
         self._rotor_count = rotor_count

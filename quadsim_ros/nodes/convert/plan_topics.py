@@ -22,7 +22,7 @@ class PlanTopics:
         self._node = node
         self._reference = blank_trajectory(node.body_frame, _REFERENCE_POINTS)
         for topic in ("path", "reference", "setpoint", "status"):
-            node.outlet(f"mission/{topic}")
+            node.publisher(f"mission/{topic}")
 
     def restart(self, mission: Mission, epoch: int) -> None:
         self._mission, self._epoch = mission, epoch
@@ -51,12 +51,12 @@ class PlanTopics:
         self._publish_guidance()
 
     def _publish_guidance(self) -> None:
-        self._node.outlet("mission/setpoint").publish(self._setpoint)
-        self._node.outlet("mission/status").publish(self._status)
+        self._node.publisher("mission/setpoint").publish(self._setpoint)
+        self._node.publisher("mission/status").publish(self._status)
 
     def _publish_reference(self) -> None:
-        outlet = self._node.outlet("mission/reference")
-        if not outlet.get_subscription_count():
+        publisher = self._node.publisher("mission/reference")
+        if not publisher.get_subscription_count():
             return
         if not self._reference_is_filled:
             self._reference_is_filled = True
@@ -65,7 +65,7 @@ class PlanTopics:
             ]
             points = [self._mission.guidance["now"], *self._mission.course.sample(times)]
             fill_trajectory(self._reference, points, self._epoch, self._node.world_frame)
-        outlet.publish(self._reference)
+        publisher.publish(self._reference)
 
     def _publish_path(self) -> None:
         course, frame = self._mission.course, self._node.world_frame
@@ -79,4 +79,4 @@ class PlanTopics:
             set_xyz(pose.pose.position, (x, y, max(z, 0.0)))  # a landing is planned through it
             set_xyzw(pose.pose.orientation, point["orientation"].tolist())
             path.poses.append(pose)
-        self._node.outlet("mission/path").publish(path)
+        self._node.publisher("mission/path").publish(path)

@@ -9,7 +9,7 @@ import numpy as np
 
 from quadsim_ros.nodes.convert.messages import check_simulation_time, from_stamp
 from quadsim_ros.nodes.convert.sensor_topics import READERS, SENSOR_OF, absent_topics
-from quadsim_ros.nodes.support.base import message_type, quality
+from quadsim_ros.nodes.support.base import message_type, qos_profile
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.sensors.suite import SAMPLES
 from quadsim_ros.stack.topics import QUEUE_DEPTH
@@ -17,7 +17,7 @@ from quadsim_ros.stack.topics import QUEUE_DEPTH
 _LONGEST_BACKLOG = 3  # ticks: when free-running, a sample that is this late is given up
 
 
-class SampleGatherer:
+class SensorSync:
     """sim/sensors lists what each tick brings, so a silent sensor is told from a slow message."""
 
     def __init__(
@@ -27,21 +27,23 @@ class SampleGatherer:
         self._node, self._on_repeat, self._topics = node, on_repeat, tuple(topics)
         self._subscriptions: dict[str, Any] = {}
         self._subscribe(absent=[])  # before the vehicle is known, so as to hear its first tick
-        node.listen("sim/sensors", self._on_tick)
+        node.subscribe("sim/sensors", self._on_tick)
 
     def _subscribe(self, absent: list[str]) -> None:
         """A subscription alone would put an absent sensor's topic on the graph."""
-        inbox, qos = self._node.inbox, quality(reliable=False, latched=False)
+        subscribed, qos = self._node.subscribed, qos_profile(reliable=False, latched=False)
         for topic in self._topics:
             if topic in absent and topic in self._subscriptions:
-                inbox.remove(self._subscriptions.pop(topic))
+                subscribed.remove(self._subscriptions.pop(topic))
             elif topic not in absent and topic not in self._subscriptions:
                 take = functools.partial(self._on_sample, topic)
-                self._subscriptions[topic] = inbox.add(message_type(topic), topic, take, qos, False)
+                self._subscriptions[topic] = subscribed.add(
+                    message_type(topic), topic, take, qos, False
+                )
 
     def restart(self) -> None:
-        briefing = self._node.briefing
-        self._subscribe(absent_topics(briefing.vehicle.sensors) if briefing else [])
+        config = self._node.config
+        self._subscribe(absent_topics(config.vehicle.sensors) if config else [])
         self.samples = np.zeros(1, SAMPLES)
         self._ticks: deque[tuple[int, list[str]]] = deque(maxlen=QUEUE_DEPTH)
         self._heard: dict[str, dict[int, dict[str, Any]]] = {topic: {} for topic in READERS}
@@ -50,12 +52,12 @@ class SampleGatherer:
 
     def take(self) -> int | None:
         """Fill `samples` with the oldest tick, and return its stamp; None if it is not whole."""
-        briefing = self._node.briefing
-        if not (briefing and self._ticks):
+        config = self._node.config
+        if not (config and self._ticks):
             return None
         stamp, topics = self._ticks[0]
         ready = self._ready(stamp, topics)
-        overdue = not briefing.lockstep and len(self._ticks) > _LONGEST_BACKLOG
+        overdue = not config.lockstep and len(self._ticks) > _LONGEST_BACKLOG
         if len(ready) < len(topics) and not overdue and stamp >= self._given_up_before:
             return None
         self._ticks.popleft()
@@ -82,7 +84,7 @@ class SampleGatherer:
     def _on_sample(self, topic: str, message: Any) -> None:
         stamp = from_stamp(message.header.stamp)
         check_simulation_time(stamp)
-        if self._node.briefing and stamp > self._used_up_to[topic]:
+        if self._node.config and stamp > self._used_up_to[topic]:
             heard = self._heard[topic]
             heard.setdefault(stamp, READERS[topic](message))
             if len(heard) > QUEUE_DEPTH:

@@ -40,7 +40,7 @@ class SensorTopics:
 
     def __init__(self, node: StackNode) -> None:
         self._node = node
-        self._outlets = {"sim/sensors": node.outlet("sim/sensors")}
+        self._publisher_of = {"sim/sensors": node.publisher("sim/sensors")}
 
     def restart(self, sensors: spec.Sensors, epoch: int) -> None:
         self._epoch, self._ideal_imu = epoch, sensors.effective(spec.Imu).ideal
@@ -55,23 +55,23 @@ class SensorTopics:
     def _advertise(self, absent: list[str]) -> None:
         """At every restart, since a new vehicle may have other sensors."""
         for topic in absent:
-            self._node.remove_outlet(topic)
+            self._node.remove_publisher(topic)
         topics = (topic for topic in (*SENSOR_OF, "sim/sensors") if topic not in absent)
-        self._outlets = {topic: self._node.outlet(topic) for topic in topics}
+        self._publisher_of = {topic: self._node.publisher(topic) for topic in topics}
 
     def publish(self, time: int, samples: Record) -> None:
         sent = [topic for topic, sensor in SENSOR_OF.items() if samples[sensor]["fresh"]]
         for topic in sent:
-            if self._outlets[topic].get_subscription_count():
+            if self._publisher_of[topic].get_subscription_count():
                 message, sample = self._messages[topic], samples[SENSOR_OF[topic]]
                 taken_at = int(sample["time"]) if SENSOR_OF[topic] == "gnss" else time
                 self._set_stamp(message.header, taken_at)
                 self._fill(topic, message, sample)
-                self._outlets[topic].publish(message)
-        if self._outlets["sim/sensors"].get_subscription_count():
+                self._publisher_of[topic].publish(message)
+        if self._publisher_of["sim/sensors"].get_subscription_count():
             self._list.frame_id = " ".join(sent)
             self._set_stamp(self._list, time)
-            self._outlets["sim/sensors"].publish(self._list)
+            self._publisher_of["sim/sensors"].publish(self._list)
 
     def _set_stamp(self, header: Any, time: int) -> None:
         header.stamp.sec, header.stamp.nanosec = divmod(self._epoch + time, NANOSECONDS)

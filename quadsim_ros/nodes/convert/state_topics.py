@@ -14,8 +14,8 @@ from quadsim_ros.nodes.convert.telemetry import battery_message, rotor_statuses
 from quadsim_ros.nodes.convert.tick_messages import (
     STATE_SIZE,
     as_numbers,
-    joints_stencil,
-    odometry_stencil,
+    joints_template,
+    odometry_template,
 )
 from quadsim_ros.nodes.convert.transform_topics import TransformTopics
 from quadsim_ros.nodes.support.base import StackNode
@@ -38,7 +38,7 @@ class StateTopics:
 
         # The kept messages share one stamp, so that it is set once a tick.
         self._stamp = to_stamp(0)
-        self._odometry = odometry_stencil(node.body_frame, node.world_frame)
+        self._odometry = odometry_template(node.body_frame, node.world_frame)
         self._wind = self._kept(Vector3Stamped(), node.world_frame)
         self._wrench = self._kept(WrenchStamped(), node.body_frame)
 
@@ -51,16 +51,16 @@ class StateTopics:
         if self._transforms.is_moving:
             fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
         fast["rotors/state"] = self._joints_message
-        self._fast = [(node.outlet(topic), build) for topic, build in fast.items()]
-        self.markers = LatchedBytesPublisher(node.outlet("markers"))
-        self._odometry_outlet = node.outlet("odom")
-        self._slow = [(node.outlet(topic), build) for topic, build in slow.items()]
-        self._battery = [(node.outlet("battery_state"), self._battery_message)]
+        self._fast = [(node.publisher(topic), build) for topic, build in fast.items()]
+        self.markers = LatchedBytesPublisher(node.publisher("markers"))
+        self._odometry_publisher = node.publisher("odom")
+        self._slow = [(node.publisher(topic), build) for topic, build in slow.items()]
+        self._battery = [(node.publisher("battery_state"), self._battery_message)]
 
     def restart(self, plant: Plant, scene: Scene, epoch: int) -> None:
         self._plant, self._epoch = plant, epoch
         count, fields = len(plant.vehicle.rotors), ("position", "velocity", "effort")
-        self._joints = joints_stencil(self._node.body_frame, count, *fields)
+        self._joints = joints_template(self._node.body_frame, count, *fields)
         readings = self._truth.read(plant)  # loads the kernel before the first tick
         self._state_numbers = as_numbers(readings["odometry"])[:STATE_SIZE]
         self._rotor_numbers = as_numbers(readings["rotors"]).reshape(len(fields), -1)[:, :count]
@@ -86,18 +86,18 @@ class StateTopics:
         readings = self._truth.read(self._plant)
         slow = time % self._slow_period < self._tick
         battery = slow if mission_is_due is None else mission_is_due
-        for outlet, build in self._slow * slow + self._battery * battery + self._fast:
-            if outlet.get_subscription_count():
-                outlet.publish(build(readings))
+        for publisher, build in self._slow * slow + self._battery * battery + self._fast:
+            if publisher.get_subscription_count():
+                publisher.publish(build(readings))
         self.samples = self._sensors.update()
         self._sensor_topics.publish(time, self.samples)
         # odom goes last: it tells an autopilot that the tick is complete.
-        if self._odometry_outlet.get_subscription_count():
-            self._odometry_outlet.publish(self._odometry.filled(self._now, self._state_numbers))
+        if self._odometry_publisher.get_subscription_count():
+            self._odometry_publisher.publish(self._odometry.filled(self._now, self._state_numbers))
 
     def audience(self) -> int:
-        outlets = [self._odometry_outlet, *(outlet for outlet, _ in self._slow)]
-        return sum(outlet.get_subscription_count() for outlet in outlets)
+        publishers = [self._odometry_publisher, *(publisher for publisher, _ in self._slow)]
+        return sum(publisher.get_subscription_count() for publisher in publishers)
 
     def _kept(self, message: Any, frame: str) -> Any:
         message.header.stamp, message.header.frame_id = self._stamp, frame

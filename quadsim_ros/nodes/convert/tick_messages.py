@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 
 from quadsim_ros.bags.cdr import Cursor
 from quadsim_ros.kernel import Floats, Record, Records
-from quadsim_ros.nodes.convert.cdr_templates import Locate, Picker, Stencil
+from quadsim_ros.nodes.convert.cdr_templates import FieldReader, Locate, MessageTemplate
 from quadsim_ros.nodes.convert.messages import (
     BadMessageError,
     check_finite,
@@ -41,23 +41,23 @@ def _state_and_variances(cursor: Cursor) -> list[int]:
     return [*pose, *twist, *pose_covariance[:15], *twist_covariance[:15]]
 
 
-def odometry_stencil(
+def odometry_template(
     body_frame: str, world_frame: str = WORLD_FRAME, with_variances: bool = False
-) -> Stencil:
+) -> MessageTemplate:
     message = Odometry(header=header(0, world_frame), child_frame_id=body_frame)
-    return Stencil(message, _state_and_variances if with_variances else _state)
+    return MessageTemplate(message, _state_and_variances if with_variances else _state)
 
 
 class OdometryReader:
     def __init__(self, feedback: Records, with_variances: bool) -> None:
         self._odometry, self._numbers = feedback[0]["odometry"], feedback["odometry"].view(float)
-        self._picker = Picker(
+        self._field_reader = FieldReader(
             Odometry, lambda _: _state_and_variances if with_variances else _state
         )
 
     def read(self, data: bytes) -> list[float]:
         """Fills the record. Returns the entries of the covariances that were read, if any."""
-        values = self._picker.values(data).tolist()
+        values = self._field_reader.values(data).tolist()
         check_finite(values)
         values[3:7] = unit(values[3:7])
         self._numbers[:STATE_SIZE] = values[:STATE_SIZE]
@@ -73,10 +73,10 @@ def _joint_fields(cursor: Cursor) -> dict[str, range]:
     return {name: cursor.numbers(cursor.count()) for name in _JOINT_FIELDS}
 
 
-def joints_stencil(frame: str, count: int, *fields: str) -> Stencil:
+def joints_template(frame: str, count: int, *fields: str) -> MessageTemplate:
     values = {name: array.array("d", [0.0] * count) for name in fields}
     message = JointState(header=header(0, frame), name=rotor_names(count), **values)
-    return Stencil(
+    return MessageTemplate(
         message, lambda cursor: [at for each in _joint_fields(cursor).values() for at in each]
     )
 
@@ -86,7 +86,7 @@ class RotorReader:
 
     def __init__(self, field: str, count: int) -> None:
         self._field, self._count = field, count
-        self._picker = Picker(JointState, self._learn)
+        self._field_reader = FieldReader(JointState, self._learn)
 
     def _learn(self, message: Any) -> Locate:
         order = rotor_order(message, self._field, self._count)
@@ -98,7 +98,7 @@ class RotorReader:
         return locate
 
     def read(self, data: bytes) -> list[float]:
-        values: list[float] = self._picker.values(data).tolist()
+        values: list[float] = self._field_reader.values(data).tolist()
         if not all(map(math.isfinite, values)):
             raise BadMessageError(f"{self._field} holds NaN or infinity")
         return values

@@ -19,7 +19,7 @@ from quadsim_ros.stack.urdf import robot_description
 
 class TransformTopics:
     def __init__(self, node: StackNode, publish_tf: bool | str) -> None:
-        self._node, self._description = node, node.outlet(ROBOT_DESCRIPTION)
+        self._node, self._description = node, node.publisher(ROBOT_DESCRIPTION)
         self._with_tf = bool(publish_tf) and importlib.util.find_spec("tf2_msgs") is not None
         self.is_moving = self._with_tf and publish_tf != "static"
         self._body = TransformStamped(
@@ -41,7 +41,7 @@ class TransformTopics:
         else:
             frames += propellers
         fixed = kind(transforms=[_transform(frame, stamp) for frame in frames])
-        self._node.outlet("/tf_static").publish(fixed)
+        self._node.publisher("/tf_static").publish(fixed)
 
     def moving(self, stamp: Any, readings: Record) -> Any:
         """The message for /tf. Only those who read robot_description need the propellers."""

@@ -9,7 +9,7 @@ from quadsim_ros.control.pilot import Pilot
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.pilot import check_joy
 from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.follower import Briefing
+from quadsim_ros.nodes.support.follower import StackConfig
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.settings import BetaflightSettings
 
@@ -26,14 +26,14 @@ class Radio:
         self._pilot: Pilot | None = None
         self._has_complained = False
         self._reset = node.create_client(Trigger, "sim/reset")
-        node.listen("joy", self._on_joy)
+        node.subscribe("joy", self._on_joy)
 
-    def restart(self, briefing: Briefing) -> None:
-        vehicle, gravity = briefing.vehicle, briefing.site.gravity
+    def restart(self, config: StackConfig) -> None:
+        vehicle, gravity = config.vehicle, config.site.gravity
         self._pilot = Pilot(self._map, vehicle, gravity)
         hover = radio.hover_pulse(self._version, vehicle, gravity)
         self._centre = hover if self._map.hover_at_centre else radio.CENTRE
-        self._stamp = self._heard_at = self._agreed_at = briefing.epoch
+        self._stamp = self._heard_at = self._agreed_at = config.epoch
 
     def disarm(self) -> None:
         if self._pilot:

@@ -13,10 +13,10 @@ from quadsim_ros.events import INFO, WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.maths.quaternions import to_world
 from quadsim_ros.nodes.convert.messages import from_stamp, to_stamp, xyz, xyzw
-from quadsim_ros.nodes.convert.sensor_sync import SampleGatherer
+from quadsim_ros.nodes.convert.sensor_sync import SensorSync
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
-from quadsim_ros.nodes.support.base import CHORE_PERIOD
-from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.base import POLL_PERIOD
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.sensors import Imu
@@ -38,27 +38,27 @@ class Bridge(Follower):
         self._dropped = DroppedPackets(self)
         listeners = Listeners(self._on_connected, self._on_lost, self._dropped.add)
         self.link = open_link(self.settings, listeners)
-        self._motors, self._command = self.outlet("command/motor_throttle"), JointState()
-        self._gatherer = SampleGatherer(self, self._repeat, sensor_topics)
-        self.listen("odom", self._on_odometry)
+        self._motors, self._command = self.publisher("command/motor_throttle"), JointState()
+        self._sensor_sync = SensorSync(self, self._repeat, sensor_topics)
+        self.subscribe("odom", self._on_odometry)
         self._shown = -1
         self._waiting_since = math.inf  # while the firmware owes an answer
         self._explained = ""
 
     @abstractmethod
-    def check(self, briefing: Briefing) -> None:
+    def check(self, config: StackConfig) -> None:
         """Refuse a simulator that was started by hand with what the firmware cannot fly."""
 
     @abstractmethod
-    def instructions(self, briefing: Briefing) -> str:
+    def instructions(self, config: StackConfig) -> str:
         """What it waits for, and how to start that."""
 
-    def restart(self, briefing: Briefing) -> None:
-        self.check(briefing)
-        self.link.fit(briefing.vehicle, briefing.site.origin)
-        self._gatherer.restart()
-        self._mounting = mounting_of(briefing.vehicle.sensors.effective(Imu))
-        self._tick = nanoseconds(briefing.timing.tick)
+    def restart(self, config: StackConfig) -> None:
+        self.check(config)
+        self.link.fit(config.vehicle, config.site.origin)
+        self._sensor_sync.restart()
+        self._mounting = mounting_of(config.vehicle.sensors.effective(Imu))
+        self._tick = nanoseconds(config.timing.tick)
         self._gathered: int | None = None
         self._truth: dict[str, Any] = {}
         self._truth_stamp = self._shown = self._answered = -1
@@ -71,24 +71,24 @@ class Bridge(Follower):
             self._explain()
 
     def act(self) -> float:
-        if not self.briefing:
-            return CHORE_PERIOD
+        if not self.config:
+            return POLL_PERIOD
         self._show_whole_ticks()
         if self._answered == self._shown:
-            return CHORE_PERIOD
+            return POLL_PERIOD
         if (throttles := self.link.take_answer()) is None:
             # Without lockstep the next tick comes regardless, and must not be kept waiting.
-            self.link.receive(CHORE_PERIOD if self.briefing.lockstep else self.briefing.timing.tick)
+            self.link.receive(POLL_PERIOD if self.config.lockstep else self.config.timing.tick)
             if (throttles := self.link.take_answer()) is None:
                 return 0.0
         self._command.header.stamp, self._command.effort = to_stamp(self._shown), throttles
         self._motors.publish(self._command)
         self._answered, self._waiting_since, self._explained = self._shown, math.inf, ""
-        return CHORE_PERIOD
+        return POLL_PERIOD
 
-    def do_chores(self) -> None:
-        super().do_chores()
-        if not self.briefing:
+    def housekeeping(self) -> None:
+        super().housekeeping()
+        if not self.config:
             return
         self.link.receive(0.0)  # during a pause as well
         silent = time.monotonic() - self._waiting_since > _EXPLAIN_AFTER
@@ -108,7 +108,7 @@ class Bridge(Follower):
     def _show_whole_ticks(self) -> None:
         while True:
             if self._gathered is None:
-                self._gathered = self._gatherer.take()
+                self._gathered = self._sensor_sync.take()
             if self._gathered is None or self._truth_stamp < self._gathered:
                 return
             # The firmware's clock is the sum of the spans, so a reset never turns it back.
@@ -118,7 +118,7 @@ class Bridge(Follower):
             self.link.show(self._instant(span))
 
     def _instant(self, span: int) -> Instant:
-        samples, sensed = self._gatherer.samples[0], dict[str, Any]()
+        samples, sensed = self._sensor_sync.samples[0], dict[str, Any]()
         if (imu := samples["imu"])["fresh"]:
             # As if the firmware had been told how its board is turned.
             parts = imu["rates"], imu["specific_force"]
@@ -149,8 +149,8 @@ class Bridge(Follower):
             self._motors.publish(self._command)
 
     def _explain(self) -> None:
-        assert self.briefing
-        if (text := self.instructions(self.briefing)) != self._explained:
+        assert self.config
+        if (text := self.instructions(self.config)) != self._explained:
             self._explained = text
             self.get_logger().info(text)
 

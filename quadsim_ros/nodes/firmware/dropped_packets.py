@@ -13,7 +13,7 @@ _PERIOD = 1.0  # s of wall time, since a bridge that waits sees no other pass
 
 class DroppedPackets:
     def __init__(self, node: StackNode) -> None:
-        self._node, self._outlet = node, node.outlet("/diagnostics")
+        self._node, self._publisher = node, node.publisher("/diagnostics")
         self.count = self._reported = 0
         self._next_report = 0.0
 
@@ -29,4 +29,4 @@ class DroppedPackets:
         self._next_report, self._reported = now + _PERIOD, self.count
         node = self._node
         entry = status(node.role, {"dropped_packets": self.count}, level, state, node.namespace)
-        self._outlet.publish(DiagnosticArray(header=header(stamp), status=[entry]))
+        self._publisher.publish(DiagnosticArray(header=header(stamp), status=[entry]))

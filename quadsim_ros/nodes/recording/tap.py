@@ -11,8 +11,8 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.recording.loss_count import LossCount
-from quadsim_ros.nodes.support.base import quality
-from quadsim_ros.nodes.support.wait_set import Mailroom
+from quadsim_ros.nodes.support.base import qos_profile
+from quadsim_ros.nodes.support.wait_set import SharedWaitSet
 from quadsim_ros.stack.distribution import publisher_count
 
 _DEPTH = 2000  # 30 messages for each tick that the recorder may be behind
@@ -35,12 +35,12 @@ class Tap:
     def __init__(
         self,
         node: Node,
-        mailroom: Mailroom,
+        wait_set: SharedWaitSet,
         kind: Any,
         topic: str,
         take: Callable[[bytes, int], None],
     ) -> None:
-        self._node, self._mailroom, self._kind, self._take = node, mailroom, kind, take
+        self._node, self._wait_set, self._kind, self._take = node, wait_set, kind, take
         self.topic, self.count = topic, LossCount()
         self.kept = 0  # how many messages its publishers keep for a late subscriber
         self._subscriptions: dict[tuple[bool, bool], Any] = {}
@@ -59,10 +59,10 @@ class Tap:
     def subscribe(self, reliable: bool, latched: bool) -> None:
         if (reliable, latched) in self._subscriptions:
             return
-        qos = quality(reliable=reliable, latched=latched, depth=_DEPTH)
+        qos = qos_profile(reliable=reliable, latched=latched, depth=_DEPTH)
         made = self._node.create_subscription(self._kind, self.topic, lambda _: None, qos, raw=True)
         self._subscriptions[reliable, latched] = made
-        self._mailroom.add(made.handle, functools.partial(self._drain, made))
+        self._wait_set.add(made.handle, functools.partial(self._drain, made))
 
     @property
     def is_linked(self) -> bool:
@@ -70,7 +70,7 @@ class Tap:
 
     def close(self) -> None:
         for subscription in self._subscriptions.values():
-            self._mailroom.remove(subscription.handle)
+            self._wait_set.remove(subscription.handle)
 
     def _drain(self, subscription: Any) -> None:
         for _ in range(_MOST_AT_ONCE):

@@ -20,8 +20,8 @@ from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.tap import Tap
 from quadsim_ros.nodes.recording.user_parameters import UserParameters, event_bytes
 from quadsim_ros.nodes.recording.user_topics import UserTopics
-from quadsim_ros.nodes.support.base import CHORE_PERIOD, StackNode
-from quadsim_ros.nodes.support.wait_set import Mailroom
+from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
+from quadsim_ros.nodes.support.wait_set import SharedWaitSet
 from quadsim_ros.specs.settings import RecorderSettings
 from quadsim_ros.stack.topics import TOPICS, Cadence, Topic, absolute
 
@@ -123,7 +123,7 @@ class UserData:
 
     def _start(self) -> None:
         self._started_at = self._next_search = self._next_node_search = time.monotonic()
-        self._mailroom = self._lead.shared(Mailroom, self._lead.context)
+        self._wait_set = self._lead.shared(SharedWaitSet, self._lead.context)
         self._listener = self._hidden_node("topics")
         self._listen(Odometry, self._lead.resolve_topic_name("odom"), self._on_tick)
         if self._parameters.wanted:
@@ -144,13 +144,13 @@ class UserData:
         return node
 
     def _listen(self, kind: Any, topic: str, take: Any) -> None:
-        self._taps.append(Tap(self._listener, self._mailroom, kind, topic, take))
+        self._taps.append(Tap(self._listener, self._wait_set, kind, topic, take))
         self._taps[-1].subscribe(reliable=True, latched=False)
 
     def _search(self, now: float) -> None:
-        self._next_search = now + CHORE_PERIOD
+        self._next_search = now + POLL_PERIOD
         if self._topics.wanted:
-            self._topics.search(self._listener, self._mailroom, now)
+            self._topics.search(self._listener, self._wait_set, now)
         if self._parameters.wanted:
             if now >= self._next_node_search:
                 self._next_node_search = now + _NODE_SEARCH_PERIOD

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from quadsim_ros.formats.name_patterns import NameSelection
 from quadsim_ros.nodes.recording.definitions import definition_of, message_class
 from quadsim_ros.nodes.recording.tap import Tap
-from quadsim_ros.nodes.support.wait_set import Mailroom
+from quadsim_ros.nodes.support.wait_set import SharedWaitSet
 from quadsim_ros.stack.topics import Cadence, Topic
 
 _REVISIT_PERIOD = 0.25  # s between looks for further publishers of a topic that is recorded
@@ -40,7 +40,7 @@ class UserTopics:
     def are_linked(self) -> bool:
         return all(tap.is_linked for tap, _ in self._taps.values())
 
-    def search(self, node: Node, mailroom: Mailroom, now: float) -> None:
+    def search(self, node: Node, wait_set: SharedWaitSet, now: float) -> None:
         if revisit := now >= self._next_revisit:
             self._next_revisit = now + _REVISIT_PERIOD
         for name, _ in node.get_topic_names_and_types():
@@ -52,7 +52,7 @@ class UserTopics:
                 self.wanted.note_found(self._matches[name])
             elif publishers := node.get_publishers_info_by_topic(name):
                 self.wanted.note_found(self._matches[name])
-                self._follow(node, mailroom, name, publishers)
+                self._follow(node, wait_set, name, publishers)
 
     def close(self, written: Collection[str]) -> list[str]:
         """Returns what the bag lacks. `written` are topics that it has from elsewhere."""
@@ -70,7 +70,9 @@ class UserTopics:
                 lines.append(f"the bag lacks {name}: it had a publisher, but no message came")
         return lines
 
-    def _follow(self, node: Node, mailroom: Mailroom, name: str, publishers: list[Any]) -> None:
+    def _follow(
+        self, node: Node, wait_set: SharedWaitSet, name: str, publishers: list[Any]
+    ) -> None:
         kind = self._taps[name][1] if name in self else publishers[0].topic_type
         if other := {each.topic_type for each in publishers} - {kind}:
             self._give_up(name, f"some of it, since it is {min(other)} as well as {kind}")
@@ -78,7 +80,7 @@ class UserTopics:
             if name not in self:
                 found, take = message_class(kind), functools.partial(self._on_message, name)
                 self._define(kind, definition_of(found))
-                self._taps[name] = Tap(node, mailroom, found, name, take), kind
+                self._taps[name] = Tap(node, wait_set, found, name, take), kind
             self._taps[name][0].follow([each for each in publishers if each.topic_type == kind])
         except ImportError:
             package = kind.partition("/")[0]

@@ -10,7 +10,7 @@ from quadsim_ros.nodes.support.claim import claim
 _TAKEN = "another node publishes {}, so this simulator does not; take time from stamps"
 
 
-class SimClock:
+class ClockTopic:
     """One for all the vehicles of a simulator."""
 
     def __init__(self, node: StackNode, is_wanted: bool) -> None:
@@ -22,13 +22,13 @@ class SimClock:
         self._claim = claim(node, self._topic) if is_wanted else None
         self.is_ours = bool(self._claim) and not node.count_publishers(self._topic)
         if self.is_ours:
-            self._outlet = node.outlet("/clock")
+            self._publisher = node.publisher("/clock")
         elif is_wanted:
             self._give_up()
 
     @property
     def has_subscribers(self) -> bool:
-        return self.is_ours and self._outlet.get_subscription_count() > 0
+        return self.is_ours and self._publisher.get_subscription_count() > 0
 
     def drive_timers(self, period: int) -> None:
         if not self.is_ours:
@@ -43,9 +43,9 @@ class SimClock:
         if not self.is_ours or stamp < self.time or (self.period and stamp % self.period):
             return
         self.time = stamp
-        if self._outlet.get_subscription_count():
+        if self._publisher.get_subscription_count():
             self._message.clock.sec, self._message.clock.nanosec = divmod(stamp, NANOSECONDS)
-            self._outlet.publish(self._message)
+            self._publisher.publish(self._message)
 
     def look_for_rivals(self) -> None:
         """Simulators on two computers that start together see each other too late."""
@@ -55,7 +55,7 @@ class SimClock:
         names = {(each.node_namespace, each.node_name) for each in publishers}
         own = self._node.get_namespace(), self._node.get_name()
         if not self.period and any(name < own and name[1] == own[1] for name in names):
-            self._node.destroy_publisher(self._outlet)
+            self._node.destroy_publisher(self._publisher)
             self._give_up()
         elif any(name[1] != own[1] for name in names):
             self._node.warn_rarely(

@@ -14,10 +14,10 @@ from quadsim_ros.nodes.convert.tick_messages import (
     STATE_SIZE,
     OdometryReader,
     as_numbers,
-    odometry_stencil,
+    odometry_template,
 )
 from quadsim_ros.nodes.sim.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
-from quadsim_ros.nodes.support.base import message_type, quality
+from quadsim_ros.nodes.support.base import message_type, qos_profile
 from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.sensors.truth import FEEDBACK
@@ -40,10 +40,10 @@ class FeedbackRelay(Participant):
         self._timed_commands = command_topics(settings.autopilot) if settings.control_period else ()
         self._record = np.zeros(1, FEEDBACK)
         self._reader = OdometryReader(self._record, with_variances=True)
-        self._message = odometry_stencil(node.body_frame, node.world_frame, with_variances=True)
-        self._outlet = node.outlet("sim/feedback")
-        qos = quality(reliable=False, latched=False)
-        node.inbox.add(message_type("odom"), settings.feedback, self._on_odometry, qos, True)
+        self._message = odometry_template(node.body_frame, node.world_frame, with_variances=True)
+        self._publisher = node.publisher("sim/feedback")
+        qos = qos_profile(reliable=False, latched=False)
+        node.subscribed.add(message_type("odom"), settings.feedback, self._on_odometry, qos, True)
 
     def restart(self) -> None:
         super().restart()
@@ -54,7 +54,7 @@ class FeedbackRelay(Participant):
         self._data = b""
         self._has_sought_race = False
         self._arrivals: deque[tuple[int, int]] = deque(maxlen=3)  # the tick, and the sample's age
-        self.node.gate.start = None
+        self.node.barrier.start = None
 
     def before_first_tick(self) -> str:
         """A filter must see the flight from its start, and each tick once."""
@@ -67,13 +67,13 @@ class FeedbackRelay(Participant):
             for name in ("rates", "specific_force")
         )
         self._reckoning.add_imu(stamp, rates, force)
-        if self.node.gate.lockstep:
+        if self.node.barrier.lockstep:
             self._source.owe(1)
         if self._relayed == stamp and self._data:
-            self._outlet.publish(self._data)
+            self._publisher.publish(self._data)
 
     def before_clock(self) -> str:
-        stamp, lockstep = self.node.stamp, self.node.gate.lockstep
+        stamp, lockstep = self.node.stamp, self.node.barrier.lockstep
         if self._relayed == stamp:
             return ""
         if lockstep:
@@ -82,7 +82,7 @@ class FeedbackRelay(Participant):
                 self._source.owe(SPARE_PINGS)
             if awaited := self._source.not_caught_up():
                 return f"{awaited} (feedback on {self._topic})"
-            self.node.inbox.deliver(0.0)  # a sample that came just before the last answer
+            self.node.subscribed.deliver(0.0)  # a sample that came just before the last answer
         if overdue := self._overdue():
             if lockstep:
                 return overdue
@@ -94,7 +94,7 @@ class FeedbackRelay(Participant):
 
     def after_clock(self) -> str:
         """A timer of the source must fire before the next tick's messages reach it."""
-        if not (self._source.uses_sim_time and self.node.gate.lockstep):
+        if not (self._source.uses_sim_time and self.node.barrier.lockstep):
             return ""
         if self._clocked != self.node.stamp:
             self._clocked = self.node.stamp
@@ -104,7 +104,7 @@ class FeedbackRelay(Participant):
     def needs_repeat(self) -> bool:
         return self._relayed != self.node.stamp and bool(self._overdue())
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         self._source.look()
         if self._source.uses_sim_time:
             self.warn_of_another_clock(self._source.name)
@@ -119,10 +119,10 @@ class FeedbackRelay(Participant):
         return ""
 
     def _relay(self, stamp: int) -> None:
-        if self.node.gate.start is None:
-            self.node.gate.start = stamp
+        if self.node.barrier.start is None:
+            self.node.barrier.start = stamp
         self._data = self._message.filled(stamp, [*self._reckoning.state(), *self._variances])
-        self._outlet.publish(self._data)
+        self._publisher.publish(self._data)
 
     def _on_odometry(self, data: bytes) -> None:
         stamp, now = stamp_of(data), self.node.stamp
@@ -132,7 +132,7 @@ class FeedbackRelay(Participant):
             return
         self._variances = self._reader.read(data)
         state = as_numbers(self._record[0]["odometry"])[:STATE_SIZE].tolist()
-        if stamp > self._reckoning.sampled_at and self.node.gate.lockstep:
+        if stamp > self._reckoning.sampled_at and self.node.barrier.lockstep:
             self._check_repeatable(now, now - stamp)
         self._reckoning.add_odometry(stamp, state)
 

@@ -10,8 +10,8 @@ from rclpy.duration import Duration
 from std_msgs.msg import String
 
 from quadsim_ros.kernel import nanoseconds
-from quadsim_ros.nodes.sim.progress_log import Narrator
-from quadsim_ros.nodes.support.base import quality
+from quadsim_ros.nodes.sim.progress_log import ProgressLog
+from quadsim_ros.nodes.support.base import qos_profile
 from quadsim_ros.simulation.fleet_result import closed
 from quadsim_ros.simulation.result import Outcome, Result
 
@@ -23,11 +23,11 @@ _PUBLISH_PERIOD = 0.1  # s of wall time
 
 
 class FlightOutcome:
-    def __init__(self, node: "SimulatorNode", narrator: Narrator) -> None:
-        self._node, self._narrator = node, narrator
+    def __init__(self, node: "SimulatorNode", progress_log: ProgressLog) -> None:
+        self._node, self._progress_log = node, progress_log
         self.ended: Result | None = None  # the score at the tick that ended the flight
-        node.outlet("sim/summary")
-        qos = quality(reliable=True, latched=True, depth=1)
+        node.publisher("sim/summary")
+        qos = qos_profile(reliable=True, latched=True, depth=1)
         self._publisher = node.create_publisher(String, "sim/outcome", qos)
         self._published, self._due = "", 0.0
 
@@ -53,7 +53,7 @@ class FlightOutcome:
         is_known = outcome != "completed" or mission_is_finished or self.ended
         text = json.dumps(
             {
-                "epoch_ns": node.gate.epoch,
+                "epoch_ns": node.barrier.epoch,
                 "outcome": outcome if is_known else "",
                 "ended_as": node.keeper.ended_as or "",
             }
@@ -73,11 +73,11 @@ class FlightOutcome:
             result = replace(result, outcome=cut_short or "stalled")
         name = node.namespace if node.keeper.announce else None
         result = closed(result, node.scorecard.events, wall_time, name)
-        summary = node.outlet("sim/summary")
+        summary = node.publisher("sim/summary")
         summary.publish(String(data=json.dumps(result.summary())))
-        self._narrator.conclude(result)
+        self._progress_log.conclude(result)
         if not node.keeper.announce:
-            self._narrator.file(result, node.settings.summary)
+            self._progress_log.file(result, node.settings.summary)
         if is_recorded:
             self._recorder_reaches(last + 1, hurried=bool(cut_short))  # its word for the summary
         summary.wait_for_all_acked(Duration(seconds=0.5))
@@ -87,7 +87,7 @@ class FlightOutcome:
         node = self._node
 
         def reached() -> bool:
-            return node.gate.has_done("recorder", stamp)
+            return node.barrier.has_done("recorder", stamp)
 
         if not hurried:
             patience = node.settings.stall_timeout or math.inf

@@ -35,11 +35,11 @@ class OutsideAutopilot(AutopilotParticipant):
         self._patience = settings.stall_timeout or math.inf
         self._links_due = 0.0
         if self._by_attitude:
-            node.listen("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
+            node.subscribe("command/attitude", lambda data: self._hear(stamp_of(data)), raw=True)
 
     @property
     def _lockstep(self) -> bool:
-        return self.node.gate.lockstep
+        return self.node.barrier.lockstep
 
     def restart(self) -> None:
         self._was_postponed = not self.has_flight_begun
@@ -67,7 +67,7 @@ class OutsideAutopilot(AutopilotParticipant):
             return
         self._newest_stamp, deadline = -1, time.monotonic() + _PROBE_TIME
         while (left := deadline - time.monotonic()) > 0:
-            self.node.inbox.deliver(left)
+            self.node.subscribed.deliver(left)
         if self._newest_stamp >= (stamp if self._repeated == previous else previous):
             self.warn_not_repeatable(
                 f"a command came that answers no odom, so its inputs vary; {_ADVICE}"
@@ -78,7 +78,7 @@ class OutsideAutopilot(AutopilotParticipant):
             self._hear(stamp)
 
     def _hear(self, stamp: int) -> None:
-        if (start := self.node.gate.start) is None:
+        if (start := self.node.barrier.start) is None:
             return
         now = self.node.stamp
         self._newest_stamp = max(self._newest_stamp, stamp)
@@ -93,7 +93,7 @@ class OutsideAutopilot(AutopilotParticipant):
     def _on_newcomer(self, name: str) -> None:
         self._pinged_at = self._links_due = 0.0
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         node, clock = self.node, self.node.clock
         if not (clock.is_ours or self._autopilot.is_ready):
             self._autopilot.look()
@@ -104,23 +104,23 @@ class OutsideAutopilot(AutopilotParticipant):
         if self._lockstep and self._is_on_a_timer:
             self._leave_lockstep()
         # The recorder, too, must have heard a command before the flight begins.
-        is_unrecorded = clock.time > node.stamp and not node.gate.has_done("recorder", 0)
+        is_unrecorded = clock.time > node.stamp and not node.barrier.has_done("recorder", 0)
         if not self.has_flight_begun and self._first >= 0:
             self._start_again()
         elif not self.has_flight_begun:
             self._explain_silence()
-        elif node.stamp == node.gate.start and (
-            node.gate.awaits_command(node.stamp) or is_unrecorded
+        elif node.stamp == node.barrier.start and (
+            node.barrier.awaits_command(node.stamp) or is_unrecorded
         ):
             self._lead()
-        elif self._was_postponed and self._lockstep and node.gate.awaits_command(node.stamp):
+        elif self._was_postponed and self._lockstep and node.barrier.awaits_command(node.stamp):
             self._step_clock()  # a timer that fired at the reset looks like an answer at first
 
     def _leave_lockstep(self) -> None:
         cause = f"{self._autopilot.name} does not answer mission/setpoint, so lockstep is off"
         self._has_warned = False
         self.warn_not_repeatable(f"{cause}; {_ADVICE}")
-        self.node.change_waiting(False, self.node.gate.waits_for_autopilot)
+        self.node.change_waiting(False, self.node.barrier.waits_for_autopilot)
         self.node.publish_settings()
 
     def _lead(self) -> None:
@@ -135,7 +135,11 @@ class OutsideAutopilot(AutopilotParticipant):
             self._pinged_at = time.monotonic()
             self._autopilot.owe(1 + SPARE_PINGS)
         is_busy = bool(self._autopilot.not_caught_up())
-        if not self._step_clock() and node.gate.waits_for_autopilot and self._needs_time(is_busy):
+        if (
+            not self._step_clock()
+            and node.barrier.waits_for_autopilot
+            and self._needs_time(is_busy)
+        ):
             self._let_time_pass()
 
     def _awaits_links(self) -> bool:
@@ -143,7 +147,7 @@ class OutsideAutopilot(AutopilotParticipant):
         now = time.monotonic()
         self._links_due = self._links_due or now + _LINK_PATIENCE
         # Not for ever: a node that spins only as time passes cannot confirm a link.
-        is_unlinked = bool(self.node.gate.not_linked(self._autopilot.ready_names))
+        is_unlinked = bool(self.node.barrier.not_linked(self._autopilot.ready_names))
         return is_unlinked and self._first < 0 and now < self._links_due
 
     def _step_clock(self) -> bool:

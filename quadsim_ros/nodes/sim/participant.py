@@ -50,7 +50,7 @@ class Participant:
     def hear_motors(self, stamp: int) -> None:
         """A well-formed motor command has come."""
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         pass
 
     def warn_of_another_clock(self, name: str) -> None:

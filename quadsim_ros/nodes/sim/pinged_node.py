@@ -21,10 +21,10 @@ _MOST_OWED = 100  # queues are seldom deeper
 
 class PingedNode:
     def __init__(self, node: StackNode, name: str) -> None:
-        self.name, self._inbox = name, node.inbox
+        self.name, self._subscribed = name, node.subscribed
         self._request = GetParameters.Request(names=["use_sim_time"])
         service = f"{name}/get_parameters"
-        self._client = self._inbox.add_client(GetParameters, service, self._on_answer)
+        self._client = self._subscribed.add_client(GetParameters, service, self._on_answer)
         self._found_at = self.heard_at = self._since = time.monotonic()
         self._sent_at = self._owed_since = 0.0
         self._last_sent = 0
@@ -38,7 +38,7 @@ class PingedNode:
         self._stale_up_to = self._last_sent
 
     def close(self) -> None:
-        self._inbox.remove_client(self._client)
+        self._subscribed.remove_client(self._client)
 
     @property
     def is_starting(self) -> bool:

@@ -18,10 +18,10 @@ from quadsim_ros.simulation.result import Result, progress_of
 _PROGRESS_PERIOD = 0.25  # s of wall time
 
 
-class Narrator:
+class ProgressLog:
     def __init__(self, node: StackNode) -> None:
         self._node = node
-        self._diagnostics = node.outlet("/diagnostics")
+        self._diagnostics = node.publisher("/diagnostics")
         self._last_wall_time, self._last_stamp = time.monotonic(), 0
 
     def tell(self, events: list[Event]) -> None:
@@ -37,9 +37,9 @@ class Narrator:
             return
         factor = (stamp - self._last_stamp) / NANOSECONDS / (now - self._last_wall_time)
         self._last_wall_time, self._last_stamp = now, stamp
-        if self._node.board and leads:
+        if self._node.status_folder and leads:
             with contextlib.suppress(OutputError):  # it is only for the status line
-                self._node.board.post("progress", progress_of(plant, state, factor))
+                self._node.status_folder.post("progress", progress_of(plant, state, factor))
         if self._diagnostics.get_subscription_count():
             values = {"sim_time": plant.time / NANOSECONDS, "real_time_factor": factor}
             name = self._node.get_fully_qualified_name()
@@ -60,8 +60,8 @@ class Narrator:
         """The result of the whole run. If it cannot be written it is logged, and the node fails."""
         errors = []
         try:
-            if self._node.board:
-                self._node.board.post("summary", result.summary())
+            if self._node.status_folder:
+                self._node.status_folder.post("summary", result.summary())
         except OutputError as error:
             errors.append(str(error))
         try:

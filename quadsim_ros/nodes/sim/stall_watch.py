@@ -49,7 +49,9 @@ class StallWatch:
         if waited >= EXPLAIN_AFTER:
             node.warn_rarely("waiting", f"waiting for {' and '.join(missing)}")
         # An outside autopilot may take its time to start, and so may nodes started by hand.
-        should_be_ready = self._is_all_ours and (node.is_published or node.board is not None)
+        should_be_ready = self._is_all_ours and (
+            node.is_published or node.status_folder is not None
+        )
         is_late = node.has_flown or (should_be_ready and waited >= START_ALLOWANCE)
         if is_late and not node.keeper.paused and 0 < self._timeout <= waited:
             node.get_logger().error(f"stalled for {waited:.0f} s, waiting for {missing[0]}")

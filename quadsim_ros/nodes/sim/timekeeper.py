@@ -9,7 +9,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
-from quadsim_ros.nodes.support.base import CHORE_PERIOD, StackNode
+from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
 from quadsim_ros.simulation.collisions import Collisions
 from quadsim_ros.simulation.fleet_result import combined
 from quadsim_ros.simulation.result import Outcome, Result
@@ -25,7 +25,7 @@ _LOOK_PERIOD = 0.25  # s of wall time
 _IS_OVER = "the flight is over; call sim/reset to fly again"
 
 
-class Timekeeper:
+class SimClock:
     def __init__(self, settings: SimulatorSettings) -> None:
         self.vehicles: list[SimulatorNode] = []
         self.awaited: list[str] | None = None  # in a fleet, the namespaces whose ends end it
@@ -42,8 +42,8 @@ class Timekeeper:
         """Every node of the simulator offers the services, so that they follow each namespace."""
         self._nodes.append(node)
         node.create_service(SetBool, "sim/pause", self._on_pause)
-        node.offer("sim/step", self._on_step)
-        node.offer("sim/reset", self.reset)
+        node.serve_trigger("sim/step", self._on_step)
+        node.serve_trigger("sim/reset", self.reset)
 
     @property
     def paused(self) -> bool:
@@ -59,11 +59,11 @@ class Timekeeper:
             return self._wait_for_reset()
         if not self._judged:
             if not all([vehicle.deliver() for vehicle in self.vehicles]):  # noqa: C419  ask each
-                return CHORE_PERIOD
+                return POLL_PERIOD
             if (clock := self.vehicles[0].clock).is_delayed and clock.time < self._stamp:
                 clock.publish(self._stamp)
             if not all([vehicle.settle() for vehicle in self.vehicles]):  # noqa: C419  ask each
-                return CHORE_PERIOD
+                return POLL_PERIOD
             self._judged = True
             if self.started_at is None:
                 self._begin()
@@ -71,7 +71,7 @@ class Timekeeper:
                 self._end_flight()
                 return 0.0
         if self._paused and not self._steps_granted:
-            return CHORE_PERIOD
+            return POLL_PERIOD
         if self._paused:
             self._steps_granted -= 1
         elif wait := self._pacer.wait_for(self._stamp + self._tick):
@@ -79,7 +79,7 @@ class Timekeeper:
         self._judged = False
         for vehicle in self.vehicles:
             vehicle.advance()
-        return CHORE_PERIOD if self.vehicles[0].is_waiting() else 0.0
+        return POLL_PERIOD if self.vehicles[0].is_waiting() else 0.0
 
     def _begin(self) -> None:
         self.started_at = time.monotonic()
@@ -114,7 +114,7 @@ class Timekeeper:
             self._next_look = now + _LOOK_PERIOD
             if not self._is_kept_open():
                 self.finish()
-        return CHORE_PERIOD
+        return POLL_PERIOD
 
     def _is_kept_open(self) -> bool:
         """A publisher, unlike a request, goes away by itself when its node dies."""

@@ -31,8 +31,8 @@ class TimerAutopilot(AutopilotParticipant):
         super().__init__(node, settings, self._on_newcomer)
         self._period = nanoseconds(settings.control_period)
         if self._by_attitude:
-            node.outlet("sim/attitude")
-            node.listen("command/attitude", self._on_attitude)
+            node.publisher("sim/attitude")
+            node.subscribe("command/attitude", self._on_attitude)
 
     def restart(self) -> None:
         super().restart()
@@ -43,12 +43,14 @@ class TimerAutopilot(AutopilotParticipant):
         self._has_ever_commanded = False  # a node that takes over does not start the flight again
 
     def before_first_tick(self) -> str:
-        return self._autopilot.not_ready() or self.node.gate.not_linked(self._autopilot.ready_names)
+        return self._autopilot.not_ready() or self.node.barrier.not_linked(
+            self._autopilot.ready_names
+        )
 
     def after_publishing(self) -> None:
         self._autopilot.owe(1)
         if self._done == self.node.stamp and self._ends_period and self._by_attitude:
-            self.node.outlet("sim/attitude").publish(self._passed_on)
+            self.node.publisher("sim/attitude").publish(self._passed_on)
 
     def before_clock(self) -> str:
         stamp = self.node.stamp
@@ -76,7 +78,7 @@ class TimerAutopilot(AutopilotParticipant):
         self._is_late = self._has_command and not self.has_flight_begun
         if self._is_late:
             return "the flight to start again"
-        start = self.node.gate.start
+        start = self.node.barrier.start
         is_silent = not (self._has_command or self._has_ever_commanded)
         if is_silent and start is not None and stamp - start > LATE_AFTER:
             self._postpone_flight()
@@ -92,7 +94,7 @@ class TimerAutopilot(AutopilotParticipant):
     def hear_motors(self, stamp: int) -> None:
         self._has_command |= not self._by_attitude
 
-    def do_chores(self) -> None:
+    def housekeeping(self) -> None:
         self._autopilot.look()
         if self._is_late:
             self._start_again()
@@ -145,7 +147,7 @@ class TimerAutopilot(AutopilotParticipant):
         if self._by_attitude:
             self._passed_on = self._attitude if has_command else Imu()
             self._passed_on.header = header(self.node.stamp, "" if has_command else NO_COMMAND)
-            self.node.outlet("sim/attitude").publish(self._passed_on)
+            self.node.publisher("sim/attitude").publish(self._passed_on)
         elif has_command:
             self.node.apply_motor_command()
 

@@ -8,7 +8,7 @@ from quadsim_ros.control.commands import Command
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.convert.commands import read_attitude
 from quadsim_ros.nodes.convert.messages import from_stamp
-from quadsim_ros.nodes.support.follower import Briefing, Follower
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
 
 NO_COMMAND = "none"  # the frame_id on sim/attitude for a period that brought none
 _KEPT = 16
@@ -23,7 +23,7 @@ class AttitudeStream:
 
     def __init__(self, node: Follower, arbiter: Arbiter) -> None:
         self._node, self._arbiter = node, arbiter
-        self.is_the_autopilot = self._briefing.autopilot == "external_attitude"
+        self.is_the_autopilot = self._config.autopilot == "external_attitude"
         self._heard: dict[int, Command | None] = {}
         self._has_begun = False
         self._due, self._due_since = -1, 0.0
@@ -31,13 +31,13 @@ class AttitudeStream:
             arbiter.arm(False)  # so that the mission does not fly it meanwhile
 
     @property
-    def _briefing(self) -> Briefing:
+    def _config(self) -> StackConfig:
         """The newest, since lockstep may be turned off in flight."""
-        assert self._node.briefing
-        return self._node.briefing
+        assert self._node.config
+        return self._node.config
 
     def hear(self, stamp: int, command: Command | None) -> None:
-        if not self._briefing.lockstep:
+        if not self._config.lockstep:
             self._heard.clear()
         self._heard.setdefault(stamp, command)
         if len(self._heard) > _KEPT:
@@ -48,13 +48,13 @@ class AttitudeStream:
         self.hear(from_stamp(message.header.stamp), command)
 
     def is_awaited(self, stamp: int, setpoint_stamp: int) -> bool:
-        if period := self._briefing.control_period:
+        if period := self._config.control_period:
             self._due = stamp - stamp % period
             return stamp == self._due and stamp not in self._heard
-        expected = self._has_begun or self._briefing.waits_for_autopilot
+        expected = self._has_begun or self._config.waits_for_autopilot
         if not self.is_the_autopilot or not (expected or self._heard):
             return False
-        if not self._briefing.lockstep:
+        if not self._config.lockstep:
             return not (self._has_begun or self._heard)
         if stamp != setpoint_stamp:
             return False
@@ -72,7 +72,7 @@ class AttitudeStream:
 
     def pass_on(self, stamp: int) -> None:
         """Call it as the tick is answered."""
-        if self._briefing.lockstep:
+        if self._config.lockstep:
             command = self._heard.pop(stamp, None) if stamp == self._due else None
         else:
             command = self._heard.popitem()[1] if self._heard else None

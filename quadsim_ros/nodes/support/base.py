@@ -22,16 +22,16 @@ from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
 from quadsim_ros.nodes.convert.cdr_templates import decoded
 from quadsim_ros.nodes.convert.messages import events_message, to_stamp
-from quadsim_ros.nodes.support.service_poller import FrontDesk
-from quadsim_ros.nodes.support.wait_set import Inbox, Mailroom
+from quadsim_ros.nodes.support.service_poller import ServicePoller
+from quadsim_ros.nodes.support.wait_set import SharedWaitSet, Subscriptions
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.stack.frames import WORLD_FRAME, frame_name
 from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
-from quadsim_ros.stack.status_folder import Noticeboard
+from quadsim_ros.stack.status_folder import StatusFolder
 from quadsim_ros.stack.topics import QUEUE_DEPTH, TOPICS
 from quadsim_ros.stack.watchdog import Heartbeat
 
-CHORE_PERIOD = 0.02  # s of wall time
+POLL_PERIOD = 0.02  # s of wall time
 _WARNING_PERIOD = 5.0
 Shared = TypeVar("Shared")
 
@@ -41,7 +41,7 @@ def message_type(topic: str) -> Any:
     return getattr(importlib.import_module(module.replace("/", ".")), name)
 
 
-def quality(*, reliable: bool, latched: bool, depth: int = QUEUE_DEPTH) -> QoSProfile:
+def qos_profile(*, reliable: bool, latched: bool, depth: int = QUEUE_DEPTH) -> QoSProfile:
     return QoSProfile(
         depth=depth,
         reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
@@ -50,62 +50,64 @@ def quality(*, reliable: bool, latched: bool, depth: int = QUEUE_DEPTH) -> QoSPr
 
 
 @dataclass
-class Lodging:
+class ProcessContext:
     """Where a node runs, if it shares its process. Alone, the command line says it all."""
 
     options: dict[str, Any] = field(default_factory=dict)  # for rclpy's Node
-    commons: dict[Any, Any] = field(default_factory=dict)  # one for the whole process
+    shared: dict[Any, Any] = field(default_factory=dict)  # one for the whole process
     nodes: int = 1
 
 
-LODGING: ContextVar[Lodging | None] = ContextVar("lodging", default=None)
+PROCESS_CONTEXT: ContextVar[ProcessContext | None] = ContextVar("process", default=None)
 
 
 class StackNode(Node):
     def __init__(self, name: str) -> None:
-        lodging = self._lodging = LODGING.get() or Lodging()
-        options = {"automatically_declare_parameters_from_overrides": True} | lodging.options
+        process = self._process = PROCESS_CONTEXT.get() or ProcessContext()
+        options = {"automatically_declare_parameters_from_overrides": True} | process.options
         super().__init__(name, **options)
         self.role = name  # its name in the stack, even if it was renamed
         self.namespace = self.get_namespace().strip("/")
         self.body_frame = frame_name(self.namespace, "base_link")
         self.world_frame = WORLD_FRAME  # until the simulator's settings are known
-        self.board = Noticeboard.inherited()
-        self.inbox = Inbox(self, self.warn_rarely, self.shared(Mailroom, self.context))
+        self.status_folder = StatusFolder.inherited()
+        self.subscribed = Subscriptions(
+            self, self.warn_rarely, self.shared(SharedWaitSet, self.context)
+        )
         self.exit_status: int | None = None
         self.has_lost_output = False  # it then ends in order, but with a failure
         self._warned_at: dict[str, float] = {}
-        self._outlets: dict[str, Any] = {}
-        self._front_desk = FrontDesk(self)
-        self._next_chores, self._heartbeat = 0.0, self.shared(Heartbeat)
+        self._publisher_of: dict[str, Any] = {}
+        self._service_poller = ServicePoller(self)
+        self._next_housekeeping, self._heartbeat = 0.0, self.shared(Heartbeat)
         self.is_told_to_stop: Callable[[], bool] = lambda: False
 
     def shared(self, kind: Callable[..., Shared], *arguments: Any) -> Shared:
         """The one of its kind in this process. The first node to ask makes it."""
-        if kind not in self._lodging.commons:
-            self._lodging.commons[kind] = kind(*arguments)
-        made: Shared = self._lodging.commons[kind]
+        if kind not in self._process.shared:
+            self._process.shared[kind] = kind(*arguments)
+        made: Shared = self._process.shared[kind]
         return made
 
     def load_compiled_code(self) -> None:
-        if self.board is None:  # otherwise its starter has compiled, or given the hint
+        if self.status_folder is None:  # otherwise its starter has compiled, or given the hint
             prepare_kernels()
         start_numba()
 
-    def outlet(self, topic: str) -> Any:
+    def publisher(self, topic: str) -> Any:
         """The publisher of a topic, made on first use."""
-        if topic not in self._outlets:
+        if topic not in self._publisher_of:
             kept = TOPICS[topic].kept
-            qos = quality(reliable=True, latched=kept > 0, depth=kept or QUEUE_DEPTH)
-            self._outlets[topic] = self.create_publisher(message_type(topic), topic, qos)
-        return self._outlets[topic]
+            qos = qos_profile(reliable=True, latched=kept > 0, depth=kept or QUEUE_DEPTH)
+            self._publisher_of[topic] = self.create_publisher(message_type(topic), topic, qos)
+        return self._publisher_of[topic]
 
-    def remove_outlet(self, topic: str) -> None:
+    def remove_publisher(self, topic: str) -> None:
         """Take its publisher off the graph, if there is one."""
-        if topic in self._outlets:
-            self.destroy_publisher(self._outlets.pop(topic))
+        if topic in self._publisher_of:
+            self.destroy_publisher(self._publisher_of.pop(topic))
 
-    def listen(
+    def subscribe(
         self,
         topic: str,
         callback: Callable[[Any], None],
@@ -114,10 +116,10 @@ class StackNode(Node):
         raw: bool = False,
     ) -> None:
         """Best effort hears every publisher; only a reliable subscription gets a latched past."""
-        qos = quality(reliable=latched, latched=latched)
-        self.inbox.add(message_type(topic), topic, callback, qos, raw)
+        qos = qos_profile(reliable=latched, latched=latched)
+        self.subscribed.add(message_type(topic), topic, callback, qos, raw)
 
-    def listen_surely(self, topic: str, callback: Callable[[Any], None]) -> None:
+    def subscribe_reliably(self, topic: str, callback: Callable[[Any], None]) -> None:
         """For a message that may come only once, which best effort can lose just after discovery.
 
         A reliable twin is added, and whichever copy comes second is dropped.
@@ -134,10 +136,10 @@ class StackNode(Node):
         first: deque[bytes] = deque(maxlen=32)
         second: deque[bytes] = deque(maxlen=32)
         for reliable, unmatched in ((True, (first, second)), (False, (second, first))):
-            qos = quality(reliable=reliable, latched=False)
-            self.inbox.add(kind, topic, functools.partial(take, *unmatched), qos, True)
+            qos = qos_profile(reliable=reliable, latched=False)
+            self.subscribed.add(kind, topic, functools.partial(take, *unmatched), qos, True)
 
-    def offer(self, service: str, action: Callable[[], tuple[bool, str]]) -> None:
+    def serve_trigger(self, service: str, action: Callable[[], tuple[bool, str]]) -> None:
         def answer(request: Any, response: Any) -> Any:
             response.success, response.message = action()
             return response
@@ -145,11 +147,11 @@ class StackNode(Node):
         self.create_service(Trigger, service, answer)
 
     def acknowledge(self, stamp: int) -> None:
-        self.outlet("sim/ack").publish(Header(stamp=to_stamp(stamp), frame_id=self.role))
+        self.publisher("sim/ack").publish(Header(stamp=to_stamp(stamp), frame_id=self.role))
 
     def report(self, events: Iterable[Event], epoch: int) -> None:
         for event in events:
-            self.outlet("events").publish(events_message(event, epoch, self.role))
+            self.publisher("events").publish(events_message(event, epoch, self.role))
 
     def warn_rarely(self, subject: str, message: str) -> None:
         now = time.monotonic()
@@ -159,10 +161,10 @@ class StackNode(Node):
 
     def act(self) -> float:
         """Do what can be done now. Returns how long to wait for messages, in s."""
-        return CHORE_PERIOD
+        return POLL_PERIOD
 
-    def do_chores(self) -> None:
-        """Called every CHORE_PERIOD of wall time."""
+    def housekeeping(self) -> None:
+        """Called every POLL_PERIOD of wall time."""
 
     def wind_down(self) -> None:
         """Called once, when the node is told to stop."""
@@ -171,37 +173,37 @@ class StackNode(Node):
         """Called once at the end, however that came."""
 
     def destroy_node(self) -> None:
-        self.inbox.close()
-        self._front_desk.close()
+        self.subscribed.close()
+        self._service_poller.close()
         super().destroy_node()
 
     def spin_once(self, timeout: float) -> None:
-        self.inbox.deliver(min(timeout, CHORE_PERIOD))
-        self._do_chores_if_due(time.monotonic())
+        self.subscribed.deliver(min(timeout, POLL_PERIOD))
+        self._housekeeping_if_due(time.monotonic())
 
-    def _do_chores_if_due(self, now: float) -> None:
-        if now >= self._next_chores:
+    def _housekeeping_if_due(self, now: float) -> None:
+        if now >= self._next_housekeeping:
             # Less often in a crowd, or the chores would cost more than the flight.
-            self._next_chores = now + CHORE_PERIOD * min(self._lodging.nodes, 10)
+            self._next_housekeeping = now + POLL_PERIOD * min(self._process.nodes, 10)
             self._heartbeat.beat(now)
-            self._front_desk.serve(now)
-            self.do_chores()
+            self._service_poller.serve(now)
+            self.housekeeping()
 
     def spin_until(self, condition: Callable[[], bool], patience: float) -> bool:
         deadline = time.monotonic() + patience
         while not condition() and time.monotonic() < deadline:
-            self.spin_once(CHORE_PERIOD)
+            self.spin_once(POLL_PERIOD)
         return condition()
 
-    def run(self, stop: StopRequest, lodgers: Sequence["StackNode"] = ()) -> int:
+    def run(self, stop: StopRequest, others: Sequence["StackNode"] = ()) -> int:
         """Run this node, and any others in its process, until one ends or all are told to."""
         gc.freeze()
         gc.enable()
-        nodes = (self, *lodgers)
+        nodes = (self, *others)
 
         def is_told_to_stop() -> bool:
             # A starter that was killed cannot stop its nodes, so they watch for it.
-            return bool(stop.signal or (self.board and self.board.is_abandoned))
+            return bool(stop.signal or (self.status_folder and self.status_folder.is_abandoned))
 
         def status(own: int) -> int:
             return own or (EXIT_FAILED if any(node.has_lost_output for node in nodes) else 0)
@@ -211,17 +213,17 @@ class StackNode(Node):
                 node.is_told_to_stop = is_told_to_stop
                 ending.callback(node.close)
             while not is_told_to_stop():
-                timeout = CHORE_PERIOD
+                timeout = POLL_PERIOD
                 for node in nodes:
                     timeout = min(timeout, node.act())
                     if node.exit_status is not None:
                         return status(node.exit_status)
-                self.inbox.deliver(timeout)
+                self.subscribed.deliver(timeout)
                 now = time.monotonic()
                 for node in nodes:
-                    node._do_chores_if_due(now)
+                    node._housekeeping_if_due(now)
             for node in nodes:
                 node.wind_down()
-        if self.board and self.board.is_abandoned:
-            shutil.rmtree(self.board.folder, ignore_errors=True)
+        if self.status_folder and self.status_folder.is_abandoned:
+            shutil.rmtree(self.status_folder.folder, ignore_errors=True)
         return status(0)

@@ -17,7 +17,7 @@ from quadsim_ros.nodes.convert.messages import (
     header,
     json_object,
 )
-from quadsim_ros.nodes.support.base import StackNode, message_type, quality
+from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.nodes.support.outside_node import OutsideNode
 from quadsim_ros.specs.settings import OUTSIDE_AUTOPILOTS
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
@@ -31,7 +31,7 @@ REACHES = " reaches "  # there too, between a node and an autopilot that it is c
 
 
 @dataclass(frozen=True)
-class Briefing:
+class StackConfig:
     """All that a follower may know of sim/settings: never the wind, never the overrides."""
 
     stack: str
@@ -53,11 +53,11 @@ def _one_of(allowed: tuple[str, ...], name: str) -> str:
     return allowed[allowed.index(name)]
 
 
-def read_briefing(text: str) -> Briefing:
+def read_config(text: str) -> StackConfig:
     settings = json_object(text)
     try:
         simulator = settings["simulator"]
-        return Briefing(
+        return StackConfig(
             stack=settings["stack"],
             epoch=int(settings["epoch_ns"]),
             lockstep=simulator["lockstep"],
@@ -79,26 +79,26 @@ def read_briefing(text: str) -> Briefing:
 class Follower(StackNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.briefing: Briefing | None = None
+        self.config: StackConfig | None = None
         self.epoch = 0
         self.ticking = False  # set by the subclass once it has seen a tick of this epoch
-        self._announced: Briefing | None = None
+        self._announced: StackConfig | None = None
         self._announced_epoch: int | None = None
         self._odometry_subscription: Any = None
         self._autopilot: OutsideNode | None = None
         self._links: set[str] = set()  # the autopilots that it has reported reaching
         self._lacked: tuple[int, str] | None = None
-        self.outlet("events")
-        self.outlet("sim/ack")
-        self.listen("sim/settings", self._on_settings, latched=True)
-        self.listen("sim/epoch", self._on_epoch, latched=True)
+        self.publisher("events")
+        self.publisher("sim/ack")
+        self.subscribe("sim/settings", self._on_settings, latched=True)
+        self.subscribe("sim/epoch", self._on_epoch, latched=True)
 
-    def restart(self, briefing: Briefing) -> None:
+    def restart(self, config: StackConfig) -> None:
         """Return to the first state."""
 
-    def fly_on_odometry(self, briefing: Briefing, callback: Callable[[bytes], None]) -> None:
+    def fly_on_odometry(self, config: StackConfig, callback: Callable[[bytes], None]) -> None:
         """Subscribe to the odometry that the simulator names. No remap may make that the truth."""
-        name, truth = briefing.odometry, briefing.truth
+        name, truth = config.odometry, config.truth
         # A remap of odom for this node alone is the user's choice of odometry.
         has_own = self.resolve_topic_name("odom") not in (truth, absolute("odom", self.namespace))
         if name == "odometry/filtered" and has_own:
@@ -106,15 +106,15 @@ class Follower(StackNode):
         self.odometry_topic = self.resolve_topic_name(name)
         if name != "odom" and self.odometry_topic == truth:
             raise InputError(
-                f"with the remaps, {briefing.odometry} is {truth}, where the simulator publishes "
+                f"with the remaps, {config.odometry} is {truth}, where the simulator publishes "
                 "the truth, so it would not fly on the estimate; give the two different names"
             )
         if old := self._odometry_subscription:
             if old.topic_name == self.odometry_topic:
                 return
-            self.inbox.remove(old)
-        kind, qos = message_type("odom"), quality(reliable=False, latched=False)
-        self._odometry_subscription = self.inbox.add(kind, name, callback, qos, True)
+            self.subscribed.remove(old)
+        kind, qos = message_type("odom"), qos_profile(reliable=False, latched=False)
+        self._odometry_subscription = self.subscribed.add(kind, name, callback, qos, True)
 
     def lacking(self) -> tuple[int, str] | None:
         """The tick that it cannot answer yet, and the topic that it waits for."""
@@ -123,23 +123,23 @@ class Follower(StackNode):
     def is_of_this_flight(self, stamp: int) -> bool:
         """For a message of the stack's own. Another robot may use the same topic."""
         check_simulation_time(stamp)
-        return self.briefing is not None and stamp >= self.epoch
+        return self.config is not None and stamp >= self.epoch
 
-    def do_chores(self) -> None:
-        if self.briefing and not self.ticking:
-            self._acknowledge_restart(self.briefing)
-        elif self.briefing and not self.briefing.control_period:
-            self._report_links(self.briefing)  # the first tick has not waited for them
-        before, self._lacked = self._lacked, self.lacking() if self.briefing else None
+    def housekeeping(self) -> None:
+        if self.config and not self.ticking:
+            self._acknowledge_restart(self.config)
+        elif self.config and not self.config.control_period:
+            self._report_links(self.config)  # the first tick has not waited for them
+        before, self._lacked = self._lacked, self.lacking() if self.config else None
         if self._lacked and self._lacked == before:  # so that a stall names its true cause
             stamp, topic = self._lacked
-            self.outlet("sim/ack").publish(header(stamp, f"{self.role}{LACKS}{topic}"))
+            self.publisher("sim/ack").publish(header(stamp, f"{self.role}{LACKS}{topic}"))
 
     def _on_settings(self, message: Any) -> None:
-        briefing = read_briefing(message.data)
+        config = read_config(message.data)
         # Another stack's simulator may share the topics until ours has refused to start.
-        if self.board is None or briefing.stack == self.board.folder.name:
-            self._announced = briefing
+        if self.status_folder is None or config.stack == self.status_folder.folder.name:
+            self._announced = config
             self._restart_if_new()
 
     def _on_epoch(self, message: Any) -> None:
@@ -147,29 +147,29 @@ class Follower(StackNode):
         self._restart_if_new()
 
     def _restart_if_new(self) -> None:
-        briefing = self._announced
-        if not briefing or briefing.epoch != self._announced_epoch:
+        config = self._announced
+        if not config or config.epoch != self._announced_epoch:
             return
-        before, self.briefing = self.briefing, briefing
+        before, self.config = self.config, config
         # Only these change within a flight.
-        lockstep, waits = briefing.lockstep, briefing.waits_for_autopilot
-        if not before or replace(before, lockstep=lockstep, waits_for_autopilot=waits) != briefing:
-            self.epoch, self.ticking, self.world_frame = briefing.epoch, False, briefing.world_frame
-            self.restart(briefing)
-            self._acknowledge_restart(briefing)
+        lockstep, waits = config.lockstep, config.waits_for_autopilot
+        if not before or replace(before, lockstep=lockstep, waits_for_autopilot=waits) != config:
+            self.epoch, self.ticking, self.world_frame = config.epoch, False, config.world_frame
+            self.restart(config)
+            self._acknowledge_restart(config)
 
-    def _acknowledge_restart(self, briefing: Briefing) -> None:
+    def _acknowledge_restart(self, config: StackConfig) -> None:
         self._links.clear()  # the simulator may not have heard them
-        self._report_links(briefing)
+        self._report_links(config)
         self.acknowledge(self.epoch)
 
-    def _report_links(self, briefing: Briefing) -> None:
+    def _report_links(self, config: StackConfig) -> None:
         """The simulator waits for these before it moves /clock for an autopilot."""
-        is_awaited = briefing.waits_for_autopilot and briefing.autopilot in OUTSIDE_AUTOPILOTS
-        if (briefing.control_period or is_awaited) and self.role in FEED_AUTOPILOT:
-            topics = command_topics(briefing.autopilot)
+        is_awaited = config.waits_for_autopilot and config.autopilot in OUTSIDE_AUTOPILOTS
+        if (config.control_period or is_awaited) and self.role in FEED_AUTOPILOT:
+            topics = command_topics(config.autopilot)
             self._autopilot = self._autopilot or OutsideNode(self, topics, ())
             self._autopilot.look()
             for name in set(self._autopilot.ready_names) - self._links:
                 self._links.add(name)
-                self.outlet("sim/ack").publish(header(self.epoch, f"{self.role}{REACHES}{name}"))
+                self.publisher("sim/ack").publish(header(self.epoch, f"{self.role}{REACHES}{name}"))

@@ -48,7 +48,7 @@ class Neighbours:
         self._rosbag2_seen = self._next_look = 0.0
         self._hosts_watched_until = self._born + _HOSTS_WATCHED_FOR
         self._rivals, self._reported = set[str](), set[str]()
-        stack = node.board.folder.name if node.board else uuid.uuid4().hex
+        stack = node.status_folder.folder.name if node.status_folder else uuid.uuid4().hex
         self.identity: dict[str, Any] = {"stack": stack, "started_at": time.time()}
         self.remapped = {
             name: resolved
@@ -59,8 +59,8 @@ class Neighbours:
         if not self._claim:
             self._refuse()
         # Made before the wait, so that two simulators that start together see each other.
-        node.outlet("sim/epoch")
-        node.listen("sim/settings", self._give_way_to_an_elder, latched=True)
+        node.publisher("sim/epoch")
+        node.subscribe("sim/settings", self._give_way_to_an_elder, latched=True)
 
     def _resolved(self, topic: str) -> str:
         """rclpy's counts, unlike its other queries, do not apply the remaps."""

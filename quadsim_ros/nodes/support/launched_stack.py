@@ -20,8 +20,8 @@ from launch.logging import get_logger
 
 from quadsim_ros.stack.processes import command_for
 from quadsim_ros.stack.signals import EXIT_FAILED
-from quadsim_ros.stack.status_folder import ENDED_BY_ALARM, SLOW_TO_CLOSE, Noticeboard
-from quadsim_ros.stack.watchdog import Vigil
+from quadsim_ros.stack.status_folder import ENDED_BY_ALARM, SLOW_TO_CLOSE, StatusFolder
+from quadsim_ros.stack.watchdog import Watchdog
 from quadsim_ros.stack.wiring import Member, Stack, package_program
 
 _KEY = "quadsim_stacks"
@@ -51,8 +51,8 @@ class LaunchedStack:
         self.namespace, self.shutdown, self.is_running = stack.namespace, shutdown, True
         self.clock: tuple[int, str] | None = None  # the one that it publishes
         self._folder = tempfile.TemporaryDirectory(prefix="quadsim-")
-        self._board = Noticeboard(Path(self._folder.name), os.getpid())
-        self._vigil = Vigil(self._board.folder, patience)
+        self._status_folder = StatusFolder(Path(self._folder.name), os.getpid())
+        self._watchdog = Watchdog(self._status_folder.folder, patience)
         self._processes = [self._process_for(member) for member in stack.members]
         self._alive, self._on_exit = len(self._processes), on_exit
         self._has_failed = self._has_completed = False
@@ -60,49 +60,49 @@ class LaunchedStack:
     def start(self, context: Any) -> list[Any]:
         stacks_of(context).append(self)
         context.register_event_handler(
-            OnShutdown(on_shutdown=lambda *_: self._board.announce_end())
+            OnShutdown(on_shutdown=lambda *_: self._status_folder.announce_end())
         )
         return [*self._processes, OpaqueCoroutine(coroutine=self._watch)]
 
     def _process_for(self, member: Member) -> Any:
         """Not launch_ros's Node, to which every SetParameter of the launch would be added."""
-        watched = self._vigil.watch(member.name) if member.is_watched else {}
+        watched = self._watchdog.watch(member.name) if member.is_watched else {}
         program = package_program("quadsim_ros", member.name)
-        command = command_for(member, self.namespace, self._board.folder, program)
+        command = command_for(member, self.namespace, self._status_folder.folder, program)
         is_ours = not member.command or command[0] == sys.executable
         return ExecuteProcess(
             cmd=[*_IGNORING_SIGINT, *command] if is_ours else command,
             name=member.name.replace("/", "_"),
             output="screen",
-            additional_env=self._board.environment | watched,
+            additional_env=self._status_folder.environment | watched,
             on_exit=functools.partial(self._on_process_exit, member),
         )
 
     async def _watch(self, context: Any) -> None:
         with contextlib.suppress(asyncio.CancelledError):  # as the launch shuts down
             while self.is_running:
-                for warning in self._vigil.look():
+                for warning in self._watchdog.look():
                     get_logger("quadsim").warning(warning)
-                if self._vigil.problem:
-                    self._end(context, self._vigil.problem)
+                if self._watchdog.problem:
+                    self._end(context, self._watchdog.problem)
                 await asyncio.sleep(0.25)
 
     def _on_process_exit(self, member: Member, event: Any, context: Any) -> list[Any]:
         self._alive -= 1
         if event.returncode == ENDED_BY_ALARM:
             get_logger("quadsim").warning(f"node {member.name} {SLOW_TO_CLOSE}")
-        status = self._board.status_of(event.pid, event.returncode)
+        status = self._status_folder.status_of(event.pid, event.returncode)
         if member.essential and self._has_completed and status == -signal.SIGKILL:
             self._fail(context, f"node {member.name} did not stop, so it was ended by force")
         elif member.essential and self._has_completed and status == EXIT_FAILED:
             self._fail(context, f"node {member.name} did not end cleanly")  # as on a full disk
         elif member.essential and self.is_running and not context.is_shutdown:
-            self._end(context, self._board.verdict(member.name, status)[1])
+            self._end(context, self._status_folder.verdict(member.name, status)[1])
         return [] if self._alive or context.is_shutdown else list(self._on_exit)
 
     def _end(self, context: Any, problem: str) -> None:
         self.is_running, self._has_completed = False, not problem
-        self._board.announce_end()
+        self._status_folder.announce_end()
         stacks = stacks_of(context)
         is_last = not any(stack.is_running for stack in stacks)
         ends_launch = is_last and any(stack.shutdown for stack in stacks)

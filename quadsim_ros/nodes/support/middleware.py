@@ -9,7 +9,7 @@ from quadsim_ros.stack.distribution import (
     discovery_environment,
     profile_variable,
 )
-from quadsim_ros.stack.status_folder import Noticeboard
+from quadsim_ros.stack.status_folder import StatusFolder
 
 _NETWORK = (*PROFILE_VARIABLES, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
 
@@ -27,7 +27,7 @@ def configure(node: str) -> None:
     os.environ.update(discovery_environment())
     is_named = any(map(os.environ.get, PROFILE_VARIABLES))
     if not (is_named or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
-        takes_images = node == "deck" or (node == "recorder" and Noticeboard.inherited())
+        takes_images = node == "deck" or (node == "recorder" and StatusFolder.inherited())
         profile = config_folder() / ("fastdds_images.xml" if takes_images else "fastdds.xml")
         os.environ[profile_variable()] = str(profile)
 

@@ -13,7 +13,7 @@ from typing import Any
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.notices import ignore, notices_to
 from quadsim_ros.stack.signals import EXIT_BAD_INPUT, EXIT_FAILED, StopRequest
-from quadsim_ros.stack.status_folder import CLOSING_PATIENCE, SLOW_TO_CLOSE, Noticeboard
+from quadsim_ros.stack.status_folder import CLOSING_PATIENCE, SLOW_TO_CLOSE, StatusFolder
 
 
 def _make(name: str) -> Any:
@@ -24,9 +24,9 @@ def _make(name: str) -> Any:
 def _make_together(members: Sequence[dict[str, Any]]) -> list[Any]:
     from rclpy.parameter import Parameter
 
-    from quadsim_ros.nodes.support.base import LODGING, Lodging
+    from quadsim_ros.nodes.support.base import PROCESS_CONTEXT, ProcessContext
 
-    nodes, commons = [], dict[Any, Any]()
+    nodes, shared = [], dict[Any, Any]()
     for member in members:
         rules = [part for pair in member["remappings"].items() for part in ("-r", ":=".join(pair))]
         options = {
@@ -34,7 +34,7 @@ def _make_together(members: Sequence[dict[str, Any]]) -> list[Any]:
             "parameter_overrides": [Parameter(n, value=v) for n, v in member["parameters"].items()],
             "cli_args": ["--ros-args", *rules],
         }
-        LODGING.set(Lodging(options, commons, len(members)))
+        PROCESS_CONTEXT.set(ProcessContext(options, shared, len(members)))
         nodes.append(_make(member["name"]))
     return nodes
 
@@ -53,16 +53,16 @@ def _log_folder_problem() -> str:
     return "" if os.access(folder, os.W_OK | os.X_OK) else f"{folder} cannot be written"
 
 
-def _limit_closing(name: str, status: int, board: Noticeboard | None) -> None:
+def _limit_closing(name: str, status: int, status_folder: StatusFolder | None) -> None:
     """The middleware may hang as it closes, even with the interpreter's lock: hence an alarm."""
-    if board and status:
+    if status_folder and status:
         try:
-            board.post_failure(status)
+            status_folder.post_failure(status)
         except OSError:
             return  # an alarm would pass for a clean end
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(CLOSING_PATIENCE)
-    if not board:  # a starter would see the alarm in the status, and say so
+    if not status_folder:  # a starter would see the alarm in the status, and say so
         message = f"[{name}] {SLOW_TO_CLOSE}\n".encode()
         last_word = threading.Timer(CLOSING_PATIENCE - 0.2, os.write, (2, message))
         last_word.daemon = True
@@ -81,13 +81,13 @@ def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> in
 
     from quadsim_ros.nodes.support import middleware
 
-    board, arguments = Noticeboard.inherited(), list(sys.argv)
-    if board and board.is_ending:
+    status_folder, arguments = StatusFolder.inherited(), list(sys.argv)
+    if status_folder and status_folder.is_ending:
         return 0
     middleware.configure(name)
     if problem := _log_folder_problem():
         arguments += ["--ros-args", "--disable-external-lib-logs"]
-        if name == "simulator" or not board:  # once for a stack
+        if name == "simulator" or not status_folder:  # once for a stack
             notice = f"ROS keeps no log file, since {problem}; ROS_LOG_DIR names another folder"
             print(f"[{name}] {notice}", file=sys.stderr)
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -95,16 +95,16 @@ def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> in
     nodes: list[Any] = []
     try:
         # The starter of a stack has read the same files, and given their notices.
-        with notices_to(ignore if board else log):
+        with notices_to(ignore if status_folder else log):
             nodes = _make_together(members) if members else [_make(name)]
         stop.defer()
         with notices_to(ignore if name == "recorder" else log):  # it would repeat them
             status: int = nodes[0].run(stop, nodes[1:])
-        _limit_closing(name, status, board)
+        _limit_closing(name, status, status_folder)
     except (InputError, OSError) as error:
         print(f"[{name}] {error}", file=sys.stderr)
         status = EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED
-        _limit_closing(name, status, board)
+        _limit_closing(name, status, status_folder)
     finally:
         stop.ignore_further()
         # After an error too: a DDS thread that is cut off can keep a lock in shared memory.

@@ -14,7 +14,7 @@ _ROUND_PERIOD = 1.0  # s of wall time, for the rest: warnings of a wrong QoS, an
 _LINGER = 0.5  # s after a caller, since the callback of a reply takes a spin of its own
 
 
-class FrontDesk:
+class ServicePoller:
     def __init__(self, node: Node) -> None:
         self._node, self._executor = node, SingleThreadedExecutor()
         self._executor.add_node(node)

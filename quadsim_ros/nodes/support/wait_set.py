@@ -25,7 +25,7 @@ class _HiddenFromExecutor(ReentrantCallbackGroup):
         return False
 
 
-class Mailroom:
+class SharedWaitSet:
     """The subscriptions of every node in a process."""
 
     def __init__(self, context: Any) -> None:
@@ -77,11 +77,13 @@ class Mailroom:
         return bool(ready)
 
 
-class Inbox:
-    def __init__(self, node: Node, warn: Callable[[str, str], None], mailroom: Mailroom) -> None:
-        self._node, self._warn, self._mailroom = node, warn, mailroom
+class Subscriptions:
+    def __init__(
+        self, node: Node, warn: Callable[[str, str], None], wait_set: SharedWaitSet
+    ) -> None:
+        self._node, self._warn, self._wait_set = node, warn, wait_set
         self._group = _HiddenFromExecutor()
-        self.deliver, self.close = mailroom.deliver, mailroom.close
+        self.deliver, self.close = wait_set.deliver, wait_set.close
 
     def add(
         self,
@@ -111,7 +113,7 @@ class Inbox:
                     name = subscription.topic_name
                     self._warn(name, f"dropped a message on {name}: {error}")
 
-        self._mailroom.add(subscription.handle, take)
+        self._wait_set.add(subscription.handle, take)
         return subscription
 
     def add_client(self, kind: Any, service: str, callback: Callable[[int, Any], None]) -> Any:
@@ -122,13 +124,13 @@ class Inbox:
             while (taken := client.handle.take_response(kind.Response))[0] is not None:
                 callback(taken[0].request_id.sequence_number, taken[1])
 
-        self._mailroom.add_client(client.handle, take)
+        self._wait_set.add_client(client.handle, take)
         return client
 
     def remove_client(self, client: Any) -> None:
-        self._mailroom.remove(client.handle)
+        self._wait_set.remove(client.handle)
         self._node.destroy_client(client)
 
     def remove(self, subscription: Any) -> None:
-        self._mailroom.remove(subscription.handle)
+        self._wait_set.remove(subscription.handle)
         self._node.destroy_subscription(subscription)

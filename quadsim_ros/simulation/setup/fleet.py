@@ -14,7 +14,7 @@ from quadsim_ros.simulation.collisions import reach_of
 from quadsim_ros.simulation.setup.control_period import fit_tick
 from quadsim_ros.simulation.setup.preflight import FlightPlan, origin_notices, preflight
 from quadsim_ros.simulation.setup.request import Request
-from quadsim_ros.specs.fleet import Berth, load_berths
+from quadsim_ros.specs.fleet import FleetEntry, load_fleet_entries
 from quadsim_ros.specs.parameters import clean_namespace, resolve_settings
 from quadsim_ros.specs.presets import beside
 from quadsim_ros.specs.settings import Settings
@@ -31,15 +31,15 @@ def plan_fleet(
 ) -> dict[str, FlightPlan]:
     """By namespace. It is empty if there is just one vehicle."""
     whole = request.settings()
-    berths, folder = load_berths(whole.simulator.vehicles)
+    fleet_entries, folder = load_fleet_entries(whole.simulator.vehicles)
     members: dict[str, Settings] = {}
-    for index, berth in enumerate(berths):
-        name = clean_namespace(berth.name or f"uav{index}")
+    for index, fleet_entry in enumerate(fleet_entries):
+        name = clean_namespace(fleet_entry.name or f"uav{index}")
         namespace = "/".join(filter(None, [request.namespace, name]))
         if namespace in members or not name:
             raise InputError(f'vehicles[{index}].name: "{name}" is taken; each needs its own')
-        before = _place(whole, berth, index, len(berths))
-        layers = [*request.layers, wrap(before, "vehicles"), *_own(berth, folder)]
+        before = _place(whole, fleet_entry, index, len(fleet_entries))
+        layers = [*request.layers, wrap(before, "vehicles"), *_own(fleet_entry, folder)]
         members[namespace] = resolve_settings(request.params_file, layers, namespace)
         for key in SHARED:
             if getattr(members[namespace].simulator, key) != getattr(whole.simulator, key):
@@ -91,23 +91,23 @@ def _with_one_period(members: dict[str, Settings]) -> dict[str, Settings]:
     }
 
 
-def _place(whole: Settings, berth: Berth, index: int, count: int) -> dict[str, Any]:
+def _place(whole: Settings, fleet_entry: FleetEntry, index: int, count: int) -> dict[str, Any]:
     """A square grid, to the north and west. A mission that all share moves with each start."""
     simulator = whole.simulator
     row, column = divmod(index, math.ceil(math.sqrt(count)))
     x, y, z = simulator.initial.position
-    start = berth.start or (x - row * simulator.spacing, y + column * simulator.spacing, z)
+    start = fleet_entry.start or (x - row * simulator.spacing, y + column * simulator.spacing, z)
     values: dict[str, Any] = {
         "simulator.initial.position": start,
         "simulator.sensor_seed": (simulator.seed_of_sensors + index) % 2**53,
         "simulator.vehicles": 1,
         "simulator.summary": "",
     }
-    if berth.mission is None:
+    if fleet_entry.mission is None:
         east, north = whole.mission.offset
         values["mission.offset"] = (east + start[0] - x, north + start[1] - y)
-    if berth.yaw is not None:
-        values["simulator.initial.yaw"] = berth.yaw
+    if fleet_entry.yaw is not None:
+        values["simulator.initial.yaw"] = fleet_entry.yaw
     if index:
         values |= {"pilot.enabled": False, "mission.mission": whole.mission_name}
     for node, (spec, _) in rules(Settings).items():
@@ -116,14 +116,14 @@ def _place(whole: Settings, berth: Berth, index: int, count: int) -> dict[str, A
     return values
 
 
-def _own(berth: Berth, folder: Path) -> list[Entry]:
+def _own(fleet_entry: FleetEntry, folder: Path) -> list[Entry]:
     named = {
-        "simulator.vehicle": berth.vehicle and beside(folder, berth.vehicle),
-        "mission.mission": berth.mission and beside(folder, berth.mission),
-        "simulator.autopilot": berth.autopilot,
+        "simulator.vehicle": fleet_entry.vehicle and beside(folder, fleet_entry.vehicle),
+        "mission.mission": fleet_entry.mission and beside(folder, fleet_entry.mission),
+        "simulator.autopilot": fleet_entry.autopilot,
     }
     own = wrap({key: entry for key, entry in named.items() if entry}, "vehicles")
-    return [own, *filter(None, [berth.parameters])]
+    return [own, *filter(None, [fleet_entry.parameters])]
 
 
 def _planned(

@@ -11,7 +11,7 @@ _FOLLOWERS = (*dict.fromkeys(MOTOR_NODES.values()), "mission", "estimator", "pil
 FEED_AUTOPILOT = ("mission", "estimator")  # a user's autopilot may read what these publish
 
 
-class Gate:
+class LockstepBarrier:
     """All times are stamps, in ns."""
 
     def __init__(
