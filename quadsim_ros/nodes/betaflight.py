@@ -17,7 +17,11 @@ from quadsim_ros.events import INFO, WARNING, Event
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import Quaternion, to_world
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.firmware.betaflight_radio import Radio
+from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
+from quadsim_ros.nodes.support.base import POLL_PERIOD
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.messages import (
     check_finite,
     from_stamp,
     header,
@@ -25,10 +29,6 @@ from quadsim_ros.nodes.convert.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.nodes.firmware.betaflight_radio import Radio
-from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
-from quadsim_ros.nodes.support.base import POLL_PERIOD
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.presets import config_folder

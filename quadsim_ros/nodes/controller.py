@@ -12,14 +12,14 @@ from quadsim_ros.control.commands import Command
 from quadsim_ros.control.controller import Controller
 from quadsim_ros.control.ground import LANDED
 from quadsim_ros.control.setpoint import LEVEL_NAMES
-from quadsim_ros.nodes.convert.cdr_templates import Restamper, stamp_of
 from quadsim_ros.nodes.convert.commands import ONE_SHOT, READERS, Context, read_sticks
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
-from quadsim_ros.nodes.convert.messages import from_stamp, status
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
 from quadsim_ros.nodes.support.attitude_stream import AttitudeStream
 from quadsim_ros.nodes.support.base import POLL_PERIOD
+from quadsim_ros.nodes.support.cdr_templates import Restamper, stamp_of
 from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.messages import from_stamp, status
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import ControllerSettings

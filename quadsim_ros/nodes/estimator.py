@@ -4,9 +4,9 @@ from nav_msgs.msg import Odometry
 
 from quadsim_ros.estimation.estimator import Estimator
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.convert.messages import from_stamp, header, write_odometry
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
 from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.messages import from_stamp, header, write_odometry
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.settings import EstimatorSettings

@@ -13,8 +13,11 @@ from quadsim_ros.maths.quaternions import heading
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
-from quadsim_ros.nodes.convert.cdr_templates import Memo, decoded, stamp_of
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.convert.plan_topics import PlanTopics
+from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader
+from quadsim_ros.nodes.support.cdr_templates import Memo, decoded, stamp_of
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
     check_world_frame,
@@ -22,9 +25,6 @@ from quadsim_ros.nodes.convert.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.nodes.convert.plan_topics import PlanTopics
-from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import MissionSettings

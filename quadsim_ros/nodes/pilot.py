@@ -7,13 +7,13 @@ from std_srvs.srv import Trigger
 
 from quadsim_ros.control.pilot import Pilot
 from quadsim_ros.nodes.convert.commands import sticks_message
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
     from_stamp,
     read_values,
 )
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.specs.joystick import JoystickMap, load_joystick
 

@@ -12,19 +12,19 @@ from quadsim_ros.bags.writer import BagWriter
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
-from quadsim_ros.nodes.convert.cdr_templates import decoded, stamp_of
-from quadsim_ros.nodes.convert.messages import (
-    BadMessageError,
-    check_simulation_time,
-    from_stamp,
-    json_object,
-)
 from quadsim_ros.nodes.convert.sensor_topics import absent_topics
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.user_data import UserData
 from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.cdr_templates import decoded, stamp_of
 from quadsim_ros.nodes.support.follower import read_config
+from quadsim_ros.nodes.support.messages import (
+    BadMessageError,
+    check_simulation_time,
+    from_stamp,
+    json_object,
+)
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.specs.sensors import Gnss

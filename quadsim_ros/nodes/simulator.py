@@ -12,7 +12,6 @@ from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.nodes.convert.camera_topics import CameraTopics
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
-from quadsim_ros.nodes.convert.messages import BadMessageError, from_stamp, header, read_events
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
 from quadsim_ros.nodes.convert.state_topics import StateTopics
 from quadsim_ros.nodes.sim.clock_topic import ClockTopic
@@ -24,6 +23,7 @@ from quadsim_ros.nodes.sim.timekeeper import SimClock
 from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
 from quadsim_ros.nodes.support.follower import LACKS, REACHES
 from quadsim_ros.nodes.support.graph import Neighbours, read_peers
+from quadsim_ros.nodes.support.messages import BadMessageError, from_stamp, header, read_events
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.simulation.result import Outcome, Result

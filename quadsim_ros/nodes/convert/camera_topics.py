@@ -9,8 +9,8 @@ from rclpy.duration import Duration
 from sensor_msgs.msg import CameraInfo, Image
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
-from quadsim_ros.nodes.convert.messages import header
 from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.sensors.camera.compilation import Compilation
 from quadsim_ros.sensors.camera.renderer import Renderer

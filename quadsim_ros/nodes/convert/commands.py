@@ -12,7 +12,7 @@ from quadsim_ros.control.sticks import Sticks
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.nodes.convert.guidance import read_trajectory
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
     check_world_frame,

@@ -15,8 +15,9 @@ from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.quaternions import heading
-from quadsim_ros.nodes.convert.cdr_templates import decoded
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.cdr_templates import decoded
+from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
     check_simulation_time,
@@ -27,7 +28,6 @@ from quadsim_ros.nodes.convert.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import load_world
 from quadsim_ros.stack.topics import TOPICS, absolute

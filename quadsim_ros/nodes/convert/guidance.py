@@ -14,7 +14,8 @@ from quadsim_ros.events import ERROR, INFO
 from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records
 from quadsim_ros.maths.vectors import ZERO
-from quadsim_ros.nodes.convert.cdr_templates import (
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.cdr_templates import (
     FieldReader,
     Locate,
     Memo,
@@ -22,7 +23,7 @@ from quadsim_ros.nodes.convert.cdr_templates import (
     Restamper,
     stamp_of,
 )
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
     check_simulation_time,
@@ -37,7 +38,6 @@ from quadsim_ros.nodes.convert.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.nodes.convert.cdr_templates import stamp_of
-from quadsim_ros.nodes.convert.messages import from_stamp, per_rotor
 from quadsim_ros.nodes.convert.tick_messages import RotorReader
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.cdr_templates import stamp_of
+from quadsim_ros.nodes.support.messages import from_stamp, per_rotor
 from quadsim_ros.physics.rotors import MOTOR_COMMAND
 
 _FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}

@@ -7,8 +7,8 @@ from nav_msgs.msg import Path
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.nodes.convert.guidance import GuidanceWriter, blank_trajectory, fill_trajectory
-from quadsim_ros.nodes.convert.messages import header, set_xyz, set_xyzw
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.messages import header, set_xyz, set_xyzw
 
 _REFERENCE_POINTS = 41
 _REFERENCE_SPACING = NANOSECONDS // 20

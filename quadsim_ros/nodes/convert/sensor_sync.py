@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.nodes.convert.messages import check_simulation_time, from_stamp
 from quadsim_ros.nodes.convert.sensor_topics import READERS, SENSOR_OF, absent_topics
 from quadsim_ros.nodes.support.base import message_type, qos_profile
 from quadsim_ros.nodes.support.follower import Follower
+from quadsim_ros.nodes.support.messages import check_simulation_time, from_stamp
 from quadsim_ros.sensors.suite import SAMPLES
 from quadsim_ros.stack.topics import QUEUE_DEPTH
 

@@ -10,8 +10,8 @@ from sensor_msgs.msg import FluidPressure, Imu, MagneticField, NavSatFix, NavSat
 from std_msgs.msg import Header
 
 from quadsim_ros.kernel import NANOSECONDS, Record
-from quadsim_ros.nodes.convert.messages import BadMessageError, check_finite, set_xyz, set_xyzw, xyz
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.messages import BadMessageError, check_finite, set_xyz, set_xyzw, xyz
 from quadsim_ros.sensors.gnss import wander_of
 from quadsim_ros.sensors.magnetometer import MICROTESLA
 from quadsim_ros.specs import sensors as spec

@@ -8,7 +8,6 @@ from geometry_msgs.msg import Vector3Stamped, WrenchStamped
 
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.nodes.convert.markers import scene_markers
-from quadsim_ros.nodes.convert.messages import set_xyz, to_stamp
 from quadsim_ros.nodes.convert.sensor_topics import SensorTopics
 from quadsim_ros.nodes.convert.telemetry import battery_message, rotor_statuses
 from quadsim_ros.nodes.convert.tick_messages import (
@@ -19,6 +18,7 @@ from quadsim_ros.nodes.convert.tick_messages import (
 )
 from quadsim_ros.nodes.convert.transform_topics import TransformTopics
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.messages import set_xyz, to_stamp
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.sensors.readings import TruthReader
 from quadsim_ros.sensors.suite import SensorSuite

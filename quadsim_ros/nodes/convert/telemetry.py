@@ -7,7 +7,7 @@ from sensor_msgs.msg import BatteryState
 
 from quadsim_ros.events import ERROR, INFO, WARNING
 from quadsim_ros.kernel import Record
-from quadsim_ros.nodes.convert.messages import status
+from quadsim_ros.nodes.support.messages import status
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.specs.power import Battery
 from quadsim_ros.stack.frames import rotor_names

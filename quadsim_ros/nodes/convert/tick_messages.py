@@ -10,8 +10,8 @@ from sensor_msgs.msg import JointState
 
 from quadsim_ros.bags.cdr import Cursor
 from quadsim_ros.kernel import Floats, Record, Records
-from quadsim_ros.nodes.convert.cdr_templates import FieldReader, Locate, MessageTemplate
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.support.cdr_templates import FieldReader, Locate, MessageTemplate
+from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
     header,

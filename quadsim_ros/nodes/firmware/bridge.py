@@ -12,11 +12,11 @@ from quadsim_ros.autopilots.link import Instant, Link, Listeners
 from quadsim_ros.events import INFO, WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.maths.quaternions import to_world
-from quadsim_ros.nodes.convert.messages import from_stamp, to_stamp, xyz, xyzw
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
 from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.messages import from_stamp, to_stamp, xyz, xyzw
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.sensors import Imu

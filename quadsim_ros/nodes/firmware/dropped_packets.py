@@ -5,8 +5,8 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray
 
 from quadsim_ros.events import INFO, WARNING
-from quadsim_ros.nodes.convert.messages import header, status
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.messages import header, status
 
 _PERIOD = 1.0  # s of wall time, since a bridge that waits sees no other pass
 

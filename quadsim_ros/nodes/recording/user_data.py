@@ -14,13 +14,13 @@ from quadsim_ros.bags.parameters import PARAMETER_EVENTS, PARAMETER_EVENTS_TYPE,
 from quadsim_ros.bags.timeline import Timeline
 from quadsim_ros.bags.writer import BagWriter
 from quadsim_ros.formats.name_patterns import is_pattern
-from quadsim_ros.nodes.convert.cdr_templates import decoded, stamp_of
-from quadsim_ros.nodes.convert.messages import BadMessageError, check_simulation_time
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.tap import Tap
 from quadsim_ros.nodes.recording.user_parameters import UserParameters, event_bytes
 from quadsim_ros.nodes.recording.user_topics import UserTopics
 from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
+from quadsim_ros.nodes.support.cdr_templates import decoded, stamp_of
+from quadsim_ros.nodes.support.messages import BadMessageError, check_simulation_time
 from quadsim_ros.nodes.support.wait_set import SharedWaitSet
 from quadsim_ros.specs.settings import RecorderSettings
 from quadsim_ros.stack.topics import TOPICS, Cadence, Topic, absolute

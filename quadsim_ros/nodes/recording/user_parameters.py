@@ -13,7 +13,7 @@ from rclpy.serialization import serialize_message
 from quadsim_ros.bags.cdr import FRAME_ID, Cursor
 from quadsim_ros.bags.parameters import PARAMETER_EVENTS
 from quadsim_ros.formats.name_patterns import NameSelection
-from quadsim_ros.nodes.convert.messages import to_stamp
+from quadsim_ros.nodes.support.messages import to_stamp
 from quadsim_ros.nodes.support.outside_node import name_of
 from quadsim_ros.stack.topics import absolute
 

@@ -9,7 +9,6 @@ from quadsim_ros.estimation.dead_reckoning import OLDEST_SAMPLE, DeadReckoning
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.maths.quaternions import to_world
 from quadsim_ros.maths.vectors import vector
-from quadsim_ros.nodes.convert.cdr_templates import stamp_of
 from quadsim_ros.nodes.convert.tick_messages import (
     STATE_SIZE,
     OdometryReader,
@@ -18,6 +17,7 @@ from quadsim_ros.nodes.convert.tick_messages import (
 )
 from quadsim_ros.nodes.sim.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
 from quadsim_ros.nodes.support.base import message_type, qos_profile
+from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.sensors.truth import FEEDBACK

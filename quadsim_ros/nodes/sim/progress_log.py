@@ -9,8 +9,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from quadsim_ros.events import INFO, Event
 from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.convert.messages import header, status
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.messages import header, status
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.simulation.outputs import save_summary
 from quadsim_ros.simulation.result import Result, progress_of

@@ -7,8 +7,8 @@ from quadsim_ros.control.arbiter import Arbiter
 from quadsim_ros.control.commands import Command
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.convert.commands import read_attitude
-from quadsim_ros.nodes.convert.messages import from_stamp
 from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.messages import from_stamp
 
 NO_COMMAND = "none"  # the frame_id on sim/attitude for a period that brought none
 _KEPT = 16

@@ -20,8 +20,8 @@ from std_srvs.srv import Trigger
 
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
-from quadsim_ros.nodes.convert.cdr_templates import decoded
-from quadsim_ros.nodes.convert.messages import events_message, to_stamp
+from quadsim_ros.nodes.support.cdr_templates import decoded
+from quadsim_ros.nodes.support.messages import events_message, to_stamp
 from quadsim_ros.nodes.support.service_poller import ServicePoller
 from quadsim_ros.nodes.support.wait_set import SharedWaitSet, Subscriptions
 from quadsim_ros.simulation.warm_up import prepare_kernels

@@ -10,14 +10,14 @@ from quadsim_ros.estimation.model import Site
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import read
 from quadsim_ros.kernel import nanoseconds
-from quadsim_ros.nodes.convert.messages import (
+from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_simulation_time,
     from_stamp,
     header,
     json_object,
 )
-from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.nodes.support.outside_node import OutsideNode
 from quadsim_ros.specs.settings import OUTSIDE_AUTOPILOTS
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle

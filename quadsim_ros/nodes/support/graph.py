@@ -8,9 +8,9 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.nodes.convert.messages import json_object
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.claim import claim
+from quadsim_ros.nodes.support.messages import json_object
 from quadsim_ros.nodes.support.other_hosts import other_host_warning
 from quadsim_ros.nodes.support.parameters import take_parameter
 from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from quadsim_ros.nodes.sim.pinged_node import PingedNode
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.pinged_node import PingedNode
 from quadsim_ros.stack.topics import absolute
 
 _LOOK_PERIOD = 0.1  # s of wall time

@@ -14,8 +14,8 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from quadsim_ros.kernel import nanoseconds
-from quadsim_ros.nodes.convert.cdr_templates import decoded
-from quadsim_ros.nodes.convert.messages import BadMessageError
+from quadsim_ros.nodes.support.cdr_templates import decoded
+from quadsim_ros.nodes.support.messages import BadMessageError
 
 _MOST_AT_ONCE = 32  # so that a flood on one topic cannot starve the others
 

@@ -14,7 +14,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from quadsim_ros.bags.cdr import FRAME_ID, Cursor, leading_stamp
 from quadsim_ros.kernel import NANOSECONDS, Floats
-from quadsim_ros.nodes.convert.messages import BadMessageError
+from quadsim_ros.nodes.support.messages import BadMessageError
 
 # From just past the header: the offset of each double that matters.
 Locate: TypeAlias = Callable[[Cursor], list[int]]
