@@ -10,7 +10,15 @@ from harness import PATIENCE, wait_until
 
 LAPTOP = {"width": 1366, "height": 768}
 LOW = {"width": 1366, "height": 641}  # what a browser leaves of that screen
+_UNWANTED = (
+    # Each window would load two pages for its address bar, and a renderer in reserve.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),
+    # From Playwright's list, which ours replaces.
+    *("AimEnabled", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "HttpsUpgrades"),
+    *("OptimizationHints", "PreconnectToSearch", "PaintHolding", "DestroyProfileOnBrowserClose"),
+)
 _FLAGS = [
+    f"--disable-features={','.join(_UNWANTED)}",
     "--use-angle=swiftshader",  # WebGL without a GPU
     "--enable-unsafe-swiftshader",
     "--disable-gpu-compositing",  # or the whole page goes through that slow renderer

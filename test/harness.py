@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import fork_server
 import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,12 +44,29 @@ def _names_of(process):
     return []
 
 
+def _has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def _wait_for_the_end_of(processes):
+    """For 5 s at most. Unlike psutil's, it does not wait for another parent to reap them."""
+    deadline = time.monotonic() + 5
+    wait_until(lambda: all(map(_has_ended, processes)) or time.monotonic() > deadline)
+
+
 class Program:
-    def __init__(self, command, folder, environment, number):
+    def __init__(self, command, folder, environment, number, forked=False):
         self._paths = [folder / f"{number}.{stream}" for stream in ("out", "err")]
+        command = [str(part) for part in command]
+        if forked:
+            self.process = fork_server.Fork(command, folder, environment, self._paths)
+            return
         with self._paths[0].open("w") as out, self._paths[1].open("w") as err:
             self.process = subprocess.Popen(
-                [str(part) for part in command],
+                command,
                 cwd=folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
@@ -109,7 +127,7 @@ class Sandbox:
             "PYTHONFAULTHANDLER": "1",
             "TEST_SANDBOX": str(folder),
         }
-        self._programs = []
+        self._usual_environment, self._programs = dict(self.environment), []
         self._clear_shared_memory()
 
     def _clear_shared_memory(self):
@@ -120,15 +138,22 @@ class Sandbox:
                 with contextlib.suppress(OSError):
                     path.unlink()
 
-    def start(self, *command):
-        self._programs.append(Program(command, self.folder, self.environment, len(self._programs)))
+    def start(self, *command, forked=False):
+        number = len(self._programs)
+        self._programs.append(Program(command, self.folder, self.environment, number, forked))
         return self._programs[-1]
 
     def python(self, *arguments):
+        """A fresh interpreter, for a test of how a program starts or of what it imports."""
         return self.start(sys.executable, *arguments)
 
+    def module(self, name, *arguments):
+        """`python -m` by the fork server, unless the test has changed the environment."""
+        forked = self.environment == self._usual_environment
+        return self.start(sys.executable, "-m", name, *arguments, forked=forked)
+
     def quadsim(self, *arguments):
-        return self.python("-m", "quadsim_ros", *arguments)
+        return self.module("quadsim_ros", *arguments)
 
     def fly(self, *arguments):
         return self.quadsim("fly", "--json", *arguments)
@@ -137,7 +162,7 @@ class Sandbox:
         """Start one node by hand; `__` in a keyword stands for a dot."""
         pairs = [f"{key.replace('__', '.')}:={json.dumps(v)}" for key, v in parameters.items()]
         options = [part for pair in pairs for part in ("-p", pair)]
-        return self.python("-m", "quadsim_ros.nodes", name, "--ros-args", *rules, *options)
+        return self.module("quadsim_ros.nodes", name, "--ros-args", *rules, *options)
 
     def uninstall(self, *modules):
         """Make importing these fail in every program started from now on."""
@@ -153,7 +178,10 @@ class Sandbox:
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                if process.environ().get("TEST_SANDBOX") == str(self.folder):
+                variables = process.environ()
+                is_fork = fork_server.MARK in variables
+                home = process.cwd() if is_fork else variables.get("TEST_SANDBOX")
+                if home == str(self.folder):
                     found.append(process)
         return found
 
@@ -169,7 +197,7 @@ class Sandbox:
                     process.send_signal(signal.SIGABRT)
                     process.resume()
                     nodes.append(process)
-        psutil.wait_procs(nodes, timeout=5)
+        _wait_for_the_end_of(nodes)
         self.close()
         texts = (f"$ {' '.join(p.process.args)}\n{p.output}" for p in programs)
         return "\n".join(re.sub("Extension modules.*", "", text)[-9000:] for text in texts)
@@ -181,7 +209,7 @@ class Sandbox:
             for process in survivors:
                 with contextlib.suppress(psutil.Error):
                     end(process)
-            psutil.wait_procs(survivors, timeout=5)
+            _wait_for_the_end_of(survivors)
         for program in self._programs:
             program.process.wait()
         self._lock.close()

@@ -23,11 +23,15 @@ STANDARD = ("rcl_interfaces", "type_description_interfaces")
 
 @pytest.fixture(scope="module")
 def probe(tmp_path_factory):
-    """The bridges wait in a namespace without a simulator, so they speak to no firmware."""
+    """The bridges wait in a namespace without a simulator, so they speak to no firmware.
+
+    No program is forked from the tests' server, so each node imports all that it needs.
+    """
     box = Sandbox(tmp_path_factory.mktemp("graph"))
     with contextlib.closing(box), contextlib.closing(Probe(box.domain)) as probe:
         options = ["--estimator", "--pilot", "--deck", "--record", "bag", "--set", "deck.port=0"]
-        box.fly("hover", *options, "--speed", 0.2, "--set", "pilot.start_driver=false")
+        options += ["--speed", 0.2, "--set", "pilot.start_driver=false"]
+        box.python("-m", "quadsim_ros", "fly", "hover", *options)
         for bridge in BRIDGES:
             place = f"instance:={2000 + box.domain}" if bridge == "betaflight" else "port:=0"
             options = ["--ros-args", "-r", "__ns:=/aside", "-p", place]
