@@ -15,7 +15,7 @@ from quadsim_ros import fly, load_vehicle
 from quadsim_ros.analysis.fitting.comparison import compare
 from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.free_flight import find_free_flight
-from quadsim_ros.mission.feasibility import rehearse
+from quadsim_ros.mission.feasibility import plan_whole_path
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.physics.plant import Plant, Start
 from quadsim_ros.sensors.camera.renderer import Renderer
@@ -125,7 +125,7 @@ def cases(folder: Path) -> Iterator[tuple[str, int, int, Callable[[int], Work]]]
         return prepare
 
     def checked(path: Path) -> float:
-        return rehearse(load_mission(path), (0.0, 0.0, 0.0)).time
+        return plan_whole_path(load_mission(path), (0.0, 0.0, 0.0)).time
 
     def flown(*arguments: object, **options: object) -> None:
         assert fly(*arguments, **options).outcome == "completed"

@@ -30,10 +30,10 @@ class ArdupilotLink(Link):
     def is_connected(self) -> bool:
         return self._sender is not None
 
-    def fit(self, vehicle: Vehicle, origin: Origin) -> None:
+    def configure(self, vehicle: Vehicle, origin: Origin) -> None:
         self._outputs = outputs_of(vehicle)
 
-    def show(self, instant: Instant) -> None:
+    def send(self, instant: Instant) -> None:
         # A resend read after the reply would be answered twice, and put the firmware a frame ahead.
         self.receive(0.0)
         self._imu = instant.imu or self._imu  # the protocol cannot leave it out
@@ -43,19 +43,19 @@ class ArdupilotLink(Link):
             self._reply = write_state(self._clock, instant, self._imu)
             self._send_reply()
 
-    def receive(self, patience: float) -> None:
-        if not select.select([self._socket], [], [], patience)[0]:
+    def receive(self, timeout: float) -> None:
+        if not select.select([self._socket], [], [], timeout)[0]:
             return
         for _ in range(_MOST_AT_ONCE):
             try:
                 packet, sender = self._socket.recvfrom(2048)
                 self._on_frame(read_servos(packet), sender)
             except BadPacketError as error:
-                self._tell.dropped(str(error))
+                self._listeners.dropped(str(error))
             except BlockingIOError:
                 return
 
-    def take_answer(self) -> list[float] | None:
+    def take_throttles(self) -> list[float] | None:
         if self._unused is None:
             return None
         servos, self._unused, self._owes_reply = self._unused, None, True
@@ -64,7 +64,7 @@ class ArdupilotLink(Link):
     def _on_frame(self, servos: Servos, sender: tuple[str, int]) -> None:
         if sender != self._sender or servos.count < self._count:
             verb = "has restarted" if self._sender else "is connected"
-            self._tell.connected(f"ArduPilot {verb}, from {sender[0]}:{sender[1]}")
+            self._listeners.connected(f"ArduPilot {verb}, from {sender[0]}:{sender[1]}")
             self._sender, self._clock = sender, 0
         elif servos.count == self._count:
             return self._send_reply()

@@ -44,7 +44,7 @@ class Link(ABC):
     """Each instant is shown once, and gets one answer."""
 
     def __init__(self, own: socket.socket, listeners: Listeners) -> None:
-        self._socket, self._tell = own, listeners
+        self._socket, self._listeners = own, listeners
         self.host, self.port = own.getsockname()
 
     @property
@@ -52,18 +52,18 @@ class Link(ABC):
     def is_connected(self) -> bool: ...
 
     @abstractmethod
-    def fit(self, vehicle: Vehicle, origin: Origin) -> None:
+    def configure(self, vehicle: Vehicle, origin: Origin) -> None:
         """Called before the first instant, and at every reset."""
 
     @abstractmethod
-    def show(self, instant: Instant) -> None: ...
+    def send(self, instant: Instant) -> None: ...
 
     @abstractmethod
-    def receive(self, patience: float) -> None:
+    def receive(self, timeout: float) -> None:
         """Take in what the firmware has sent, waiting at most this many seconds for it."""
 
     @abstractmethod
-    def take_answer(self) -> list[float] | None:
+    def take_throttles(self) -> list[float] | None:
         """Each rotor's throttle for the instant shown, or None if that is still to come."""
 
     def close(self) -> None:

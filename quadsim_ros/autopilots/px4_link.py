@@ -14,8 +14,8 @@ from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin
 
 # In s of wall time.
-_BOOTING_PATIENCE = 0.002  # it cannot answer until its clock has run, yet must not be flooded
-_GARBLED_PATIENCE = 0.5  # the garbled packet may have been the answer, which never comes again
+_BOOTING_TIMEOUT = 0.002  # it cannot answer until its clock has run, yet must not be flooded
+_GARBLED_TIMEOUT = 0.5  # the garbled packet may have been the answer, which never comes again
 
 
 class _Session:
@@ -43,32 +43,32 @@ class Px4Link(Link):
     def is_connected(self) -> bool:
         return self._session is not None
 
-    def fit(self, vehicle: Vehicle, origin: Origin) -> None:
+    def configure(self, vehicle: Vehicle, origin: Origin) -> None:
         self._outputs, self._writer = outputs_of(vehicle), Writer(vehicle.sensors, origin)
 
-    def show(self, instant: Instant) -> None:
+    def send(self, instant: Instant) -> None:
         self._unanswered = None
         self.receive(0.0)  # what came before it is no answer to it
         self._unanswered = instant
         self._send_instant()
 
-    def receive(self, patience: float) -> None:
+    def receive(self, timeout: float) -> None:
         session = self._session
         if session is None:
-            return self._accept(patience)
+            return self._accept(timeout)
         if self._unanswered and not session.unsent:
-            patience = max(min(patience, session.due - time.monotonic()), 0.0)
+            timeout = max(min(timeout, session.due - time.monotonic()), 0.0)
         writers = [session.connection] if session.unsent else []
-        readable, writable, _ = select.select([session.connection], writers, [], patience)
+        readable, writable, _ = select.select([session.connection], writers, [], timeout)
         if readable:
             self._read(session)
-        elif time.monotonic() - session.fragment_since > _GARBLED_PATIENCE:
-            self._tell.dropped("it is cut short")
+        elif time.monotonic() - session.fragment_since > _GARBLED_TIMEOUT:
+            self._listeners.dropped("it is cut short")
             session.reader, session.fragment_since, session.due = Reader(), math.inf, 0.0
         if writable and self._session:
             self._flush(session)
 
-    def take_answer(self) -> list[float] | None:
+    def take_throttles(self) -> list[float] | None:
         session = self._session
         if not (session and self._unanswered) or session.unsent or time.monotonic() < session.due:
             return None
@@ -80,12 +80,12 @@ class Px4Link(Link):
             self._session.connection.close()
         super().close()
 
-    def _accept(self, patience: float) -> None:
-        if select.select([self._socket], [], [], patience)[0]:
+    def _accept(self, timeout: float) -> None:
+        if select.select([self._socket], [], [], timeout)[0]:
             with contextlib.suppress(BlockingIOError, ConnectionError):
                 connection, (host, port) = self._socket.accept()
                 self._session = _Session(connection)
-                self._tell.connected(f"PX4 is connected, from {host}:{port}")
+                self._listeners.connected(f"PX4 is connected, from {host}:{port}")
                 self._send_instant()
 
     def _send_instant(self) -> None:
@@ -96,7 +96,7 @@ class Px4Link(Link):
         session.unsent = session.unsent or self._writer.write(session.clock, instant)
         # Its loops run on the gyro, so without a sample it has nothing to say.
         will_answer = session.in_lockstep and instant.imu
-        session.due = math.inf if will_answer else time.monotonic() + _BOOTING_PATIENCE
+        session.due = math.inf if will_answer else time.monotonic() + _BOOTING_TIMEOUT
         self._flush(session)
 
     def _flush(self, session: _Session) -> None:
@@ -119,8 +119,8 @@ class Px4Link(Link):
         now = time.monotonic()
         for message in session.reader.read(data):
             if isinstance(message, BadPacketError):
-                self._tell.dropped(str(message))
-                session.due = min(session.due, now + _GARBLED_PATIENCE)
+                self._listeners.dropped(str(message))
+                session.due = min(session.due, now + _GARBLED_TIMEOUT)
             else:
                 session.throttles, session.in_lockstep = message.throttles, message.lockstep
                 session.due = 0.0
@@ -129,4 +129,4 @@ class Px4Link(Link):
     def _lose(self, session: _Session) -> None:
         session.connection.close()
         self._session = None
-        self._tell.lost("PX4 has closed the connection")
+        self._listeners.lost("PX4 has closed the connection")

@@ -18,7 +18,7 @@ from quadsim_ros.sensors.gnss import wander_of
 from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, Sensors
 from quadsim_ros.specs.world import Origin
 
-_IMU_BITS, _COMPASS_BITS, _BAROMETER_BITS = 0x3F, 0x1C0, 0x1A00  # of fields_updated
+_IMU_BITS, _MAGNETOMETER_BITS, _BAROMETER_BITS = 0x3F, 0x1C0, 0x1A00  # of fields_updated
 _LOCKSTEP_FLAG = 1
 _GAUSS, _HECTOPASCAL = 1e-4, 100.0
 _SHORT = 32767
@@ -106,7 +106,7 @@ class Writer:
         if instant.magnetic_field:
             field = scale(to_frd(instant.magnetic_field), 1 / _GAUSS)
             field = add(field, scale(ripple, self._field_ripple))
-            updated |= _COMPASS_BITS
+            updated |= _MAGNETOMETER_BITS
         if instant.pressure is not None:
             pressure = instant.pressure / _HECTOPASCAL + ripple[0] * self._pressure_ripple
             updated |= _BAROMETER_BITS

@@ -2,7 +2,7 @@
 
 from quadsim_ros.kernel import NANOSECONDS
 
-_ASTRAY = 60 * NANOSECONDS
+_LARGEST_SKEW = 60 * NANOSECONDS
 _QUICKEST_RESTART = NANOSECONDS // 5
 
 
@@ -32,7 +32,7 @@ class Clock:
         """For a message from anyone, which may carry wall time, or no time."""
         if self.now is None:
             return stamp or 0
-        return stamp if stamp and abs(stamp - self.now) < _ASTRAY else self.now
+        return stamp if stamp and abs(stamp - self.now) < _LARGEST_SKEW else self.now
 
     def place_logged(self, logged: int) -> int | None:
         """For a message whose stamp is no guide. None if it came before the vehicle's state."""

@@ -83,7 +83,7 @@ class Collector:
         return np.hstack([rows, padding]).tobytes()
 
 
-class _Cutter(Collector):
+class _BulkCollector(Collector):
     """For topics that come often: cuts the numbers out of many messages' bytes at once."""
 
     _number = "f8"
@@ -97,9 +97,9 @@ class _Cutter(Collector):
         for length in np.unique(lengths).tolist():
             chosen = lengths == length
             table = np.frombuffer(b"".join(itertools.compress(messages, chosen.tolist())), np.uint8)
-            self._cut(np.array(stamps)[chosen], table.reshape(-1, length))
+            self._extract(np.array(stamps)[chosen], table.reshape(-1, length))
 
-    def _cut(self, stamps: NDArray[np.int64], table: NDArray[np.uint8]) -> None:
+    def _extract(self, stamps: NDArray[np.int64], table: NDArray[np.uint8]) -> None:
         while len(table):
             cursor = Cursor(table[0].tobytes(), FRAME_ID)
             try:
@@ -112,12 +112,12 @@ class _Cutter(Collector):
             alike = (table[:, cursor.skeleton] == table[0, cursor.skeleton]).all(axis=1)
             number = np.dtype("><"[table[0, 1] & 1] + self._number)
             places = (offsets[:, None] + np.arange(number.itemsize)).ravel()
-            cut = table.take(places, axis=1)[alike].view(number)
-            self._keep(stamps[alike], np.where(offsets < 0, 0.0, cut).astype(float))
+            numbers = table.take(places, axis=1)[alike].view(number)
+            self._keep(stamps[alike], np.where(offsets < 0, 0.0, numbers).astype(float))
             stamps, table = stamps[~alike], table[~alike]
 
 
-class Odometry(_Cutter):
+class Odometry(_BulkCollector):
     def _locate(self, cursor: Cursor) -> list[int]:
         cursor.string()
         return [*cursor.numbers(7), *cursor.numbers(36)[:15:7], *cursor.numbers(6)]
@@ -128,7 +128,7 @@ class Odometry(_Cutter):
         return recording.Odometry(time, position, orientation, velocity, rates, variance)
 
 
-class Imu(_Cutter):
+class Imu(_BulkCollector):
     def _locate(self, cursor: Cursor) -> list[int]:
         cursor.numbers(4 + 9)
         return [*cursor.numbers(3 + 9)[:3], *cursor.numbers(3)]
@@ -137,7 +137,7 @@ class Imu(_Cutter):
         return recording.Imu(time, rows[:, :3], rows[:, 3:])
 
 
-class RotorSpeeds(_Cutter):
+class RotorSpeeds(_BulkCollector):
     """The `velocity` of a JointState, in the order that its names give."""
 
     def _locate(self, cursor: Cursor) -> list[int]:
@@ -151,7 +151,7 @@ class RotorSpeeds(_Cutter):
         return recording.PerRotor(time, rows)
 
 
-class Setpoints(_Cutter):
+class Setpoints(_BulkCollector):
     def _locate(self, cursor: Cursor) -> list[int]:
         for _ in range(cursor.count()):
             cursor.string()
@@ -170,7 +170,7 @@ class Setpoints(_Cutter):
         return recording.Setpoints(time, position, velocity, acceleration, yaw)
 
 
-class Wind(_Cutter):
+class Wind(_BulkCollector):
     def _locate(self, cursor: Cursor) -> list[int]:
         return list(cursor.numbers(3))
 
@@ -178,7 +178,7 @@ class Wind(_Cutter):
         return recording.Wind(time, rows)
 
 
-class Battery(_Cutter):
+class Battery(_BulkCollector):
     _number = "f4"
 
     def _locate(self, cursor: Cursor) -> list[int]:

@@ -74,7 +74,7 @@ class _Reader:
             if (channel.topic, channel.type) == (PARAMETER_EVENTS, PARAMETER_EVENTS_TYPE):
                 self._names[channel] = PARAMETER_EVENTS
         self._parameters, self._namespaces = ParameterLog(), vehicles.namespaces
-        self._timekeeper = next((name for name in CLOCKS if name in self._names.values()), "")
+        self._clock_topic = next((name for name in CLOCKS if name in self._names.values()), "")
         self._series: dict[str, collectors.Collector] = {}
         self._unreadable: Counter[str] = Counter()
         self._last_status = b""
@@ -153,8 +153,8 @@ class _Reader:
             return None
         if name == PARAMETER_EVENTS:
             return functools.partial(self._take_parameters, decode)
-        take, clock = self._taker(name, decode), self._clock
-        keeps_time = name == self._timekeeper
+        take, clock = self._consumer(name, decode), self._clock
+        keeps_time = name == self._clock_topic
         may_stray = name in _SERIES and not TOPICS[name].source
 
         def handle(data: bytes, logged: int) -> None:
@@ -175,7 +175,7 @@ class _Reader:
         except UNREADABLE:
             self._unreadable[PARAMETER_EVENTS] += 1
 
-    def _taker(self, name: str, decode: Callable[[bytes], Any]) -> Callable[[int, bytes], None]:
+    def _consumer(self, name: str, decode: Callable[[bytes], Any]) -> Callable[[int, bytes], None]:
         recording = self._recording
         if name in _SERIES:
             return self._series.setdefault(name, _SERIES[name][1](decode)).add
@@ -208,9 +208,9 @@ class _Reader:
         def take_epoch(stamp: int, data: bytes) -> None:
             recording.epochs.append(stamp / NANOSECONDS)
 
-        takers = {"events": take_events, "mission/status": take_status, "sim/epoch": take_epoch}
-        takers["mission/path"] = take_path
-        return takers.get(name, take_document)
+        consumers = {"events": take_events, "mission/status": take_status, "sim/epoch": take_epoch}
+        consumers["mission/path"] = take_path
+        return consumers.get(name, take_document)
 
 
 def _to_all(handlers: list[Handler]) -> Handler:
@@ -229,12 +229,12 @@ def read_fleet(
 ) -> list[Recording]:
     """Those topics of several vehicles, in one pass. The recordings share their notices."""
     readers, bag = [_Reader(vehicles, space, topics) for space in namespaces], vehicles.bag
-    takers: dict[Channel, list[Handler]] = {}  # a remap can make vehicles share a topic
+    consumers: dict[Channel, list[Handler]] = {}  # a remap can make vehicles share a topic
     for reader in readers:
         for channel, take in reader.handlers().items():
             if take:
-                takers.setdefault(channel, []).append(take)
-    handlers = {channel: _to_all(several) for channel, several in takers.items()}
+                consumers.setdefault(channel, []).append(take)
+    handlers = {channel: _to_all(several) for channel, several in consumers.items()}
     try:
         bag.read(handlers.get, progress)
     except _SecondRunError:

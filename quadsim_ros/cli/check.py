@@ -13,7 +13,7 @@ from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.formats.notices import collected_notices, ignore, notices_to
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import numba_version
-from quadsim_ros.mission.feasibility import excesses_of, rehearse
+from quadsim_ros.mission.feasibility import excesses_of, plan_whole_path
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.setup.fleet import grouped, plan_fleet
 from quadsim_ros.simulation.setup.preflight import preflight
@@ -142,7 +142,7 @@ def _mission(name: str) -> Rows:
     programme = load_mission(name)
     yield from _python_code([programme.script])
     if programme.steps:
-        path = rehearse(programme, (0.0, 0.0, 0.0))
+        path = plan_whole_path(programme, (0.0, 0.0, 0.0))
         yield "steps", str(len(programme.steps))
         yield "duration", "it never ends" if math.isinf(path.time) else f"about {path.time:.0f} s"
         for excess in excesses_of(path, load_vehicle("rp1"), 9.81, Settings()):

@@ -12,7 +12,7 @@ from typing import Any
 from quadsim_ros.analysis.fitting.base import Base
 from quadsim_ros.analysis.fitting.measurements import Fitted, fit_measurements
 from quadsim_ros.analysis.fitting.residual_page import residual_page
-from quadsim_ros.analysis.fitting.vehicle_file import doubt
+from quadsim_ros.analysis.fitting.vehicle_file import uncertainty_text
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.errors import InputError
@@ -141,7 +141,7 @@ def _print(fitted: Fitted, output: Path, thrust_to_weight: float) -> None:
     fit = fitted.fit
     print(f"{output}: {_base_name(fitted)}, with a thrust to weight of {thrust_to_weight:.2f} and")
     for found in fit.coefficients:
-        print(f"  {found.key:<30}{found.value:<10.4g} {doubt(found)}")
+        print(f"  {found.key:<30}{found.value:<10.4g} {uncertainty_text(found)}")
     if fit.undetermined:
         print("not determined, so left as in the base:")
         for left in fit.undetermined:

@@ -18,7 +18,7 @@ def reach(vehicle: Vehicle) -> float:
     return max(float(np.linalg.norm(r.position)) + r.diameter / 2 for r in vehicle.rotors)
 
 
-def burial(vehicle: Vehicle) -> float:
+def depth_in_ground(vehicle: Vehicle) -> float:
     """How deep the hull would lie in the ground: without feet, a vehicle rests on its centre."""
     return 0.0 if vehicle.contact.feet else _HULL_SHAPE[2] * vehicle.hull_radius
 

@@ -1,4 +1,4 @@
-"""The player of replays and lessons: a take in the 3D view, and the controls of its time."""
+"""The player of replays and lessons: tracks in the 3D view, and the controls of its time."""
 
 import functools
 import queue
@@ -14,7 +14,7 @@ from quadsim_ros.deck.boxes import UNLIMITED
 from quadsim_ros.deck.scene_view import SceneView
 from quadsim_ros.deck.scripts import script_html
 from quadsim_ros.deck.server import Server, on_server_thread
-from quadsim_ros.deck.tracks import SAME_INSTANT, Take, Track, row_at
+from quadsim_ros.deck.tracks import SAME_INSTANT, Track, Tracks, row_at
 from quadsim_ros.deck.vehicle_view import VehicleView
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
@@ -30,9 +30,9 @@ class Player:
     """Its controls float over the view. Actions and frames run on the server's thread."""
 
     def __init__(self, server: Server, width: int = 740) -> None:
-        self.stage = SceneView(server)
+        self.scene_view = SceneView(server)
         self.time, self.speed, self.playing = 0.0, 1.0, False
-        self.take: Take
+        self.tracks: Tracks
         self._server = server
         self._actions: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._listeners: list[Callable[[float], None]] = []
@@ -44,30 +44,30 @@ class Player:
 
     @property
     def selected(self) -> str:
-        return self.stage.selected or ""
+        return self.scene_view.selected or ""
 
-    def load(self, take: Take, keep_time: bool = False) -> None:
+    def load(self, tracks: Tracks, keep_time: bool = False) -> None:
         """Unless `keep_time`, it goes to the start. Playing and the speed stay as they are."""
-        self.take = take
-        for name in self.stage.crafts.keys() - take.tracks.keys():
-            self.stage.remove(name)
-        self._slider.min, self._slider.max = take.start, max(take.end, take.start + 1e-4)
-        self.seek(self.time if keep_time else take.start)
-        for name in take.tracks:
-            self._cast(take.track(name, self.time))
+        self.tracks = tracks
+        for name in self.scene_view.views.keys() - tracks.by_name.keys():
+            self.scene_view.remove(name)
+        self._slider.min, self._slider.max = tracks.start, max(tracks.end, tracks.start + 1e-4)
+        self.seek(self.time if keep_time else tracks.start)
+        for name in tracks.by_name:
+            self._view_of(tracks.track_at(name, self.time))
         self.select(self.selected)
 
     def select(self, name: str) -> None:
-        self.stage.select(name)
-        self._ticks, self._stale = self.take.ticks(name), True
+        self.scene_view.select(name)
+        self._ticks, self._stale = self.tracks.ticks(name), True
 
     def seek(self, time: float) -> None:
-        self.time, self._stale = min(max(time, self.take.start), self.take.end), True
+        self.time, self._stale = min(max(time, self.tracks.start), self.tracks.end), True
 
     def play(self, playing: bool = True) -> None:
         """From the start again, if it is at the end."""
-        if playing and self.time >= self.take.end:
-            self.seek(self.take.start)
+        if playing and self.time >= self.tracks.end:
+            self.seek(self.tracks.start)
         self.playing, self._stale = playing, True
 
     def stop_at(self, time: float) -> None:
@@ -87,7 +87,7 @@ class Player:
 
     def mark(self, events: Sequence[Event]) -> None:
         """Show on the time line when these happen."""
-        start, span = self.take.start, max(self.take.end - self.take.start, SAME_INSTANT)
+        start, span = self.tracks.start, max(self.tracks.end - self.tracks.start, SAME_INSTANT)
         worst_last = sorted(events, key=lambda event: event.level)
         levels = {round((e.time - start) / span * _MARKS) / _MARKS: e.level for e in worst_last}
         self._marks.content = transport.marks(levels)
@@ -110,7 +110,7 @@ class Player:
         register(enqueue)
 
     def serve(self, stop: StopRequest, each_frame: Callable[[], None] = lambda: None) -> None:
-        """Until a signal. Load a take first. Time passes only while a page is open."""
+        """Until a signal. Load tracks first. Time passes only while a page is open."""
         stop.defer()
         last = wall.monotonic()
         while stop.signal is None:
@@ -128,8 +128,8 @@ class Player:
     def _advance(self, elapsed: float) -> None:
         moving = self.playing and elapsed > 0
         if moving:
-            self.time = min(self.time + elapsed * self.speed, self.take.end)
-            if self.time == self.take.end:
+            self.time = min(self.time + elapsed * self.speed, self.tracks.end)
+            if self.time == self.tracks.end:
                 self.play(False)
         while not self._actions.empty():
             self._actions.get()()
@@ -140,42 +140,42 @@ class Player:
 
     def _show(self, details: bool) -> None:
         with self._server.atomic():
-            for name in self.take.tracks:
-                track = self.take.track(name, self.time)
-                craft = self._cast(track)
-                craft.show(track.pose(self.time))
+            for name in self.tracks.by_name:
+                track = self.tracks.track_at(name, self.time)
+                view = self._view_of(track)
+                view.show(track.pose(self.time))
                 if details:
-                    self._show_paths(craft, track)
-            self.stage.centre()
+                    self._show_paths(view, track)
+            self.scene_view.centre()
         if details:
             self._details_due = _DETAIL_PERIOD
             self._show_controls()
             for listener in self._listeners:
                 listener(self.time)
 
-    def _cast(self, track: Track) -> VehicleView:
-        craft = self.stage.crafts.get(track.name)
-        if craft is None or craft.vehicle is not track.vehicle:
-            craft = self.stage.put(track.name, track.vehicle)
-            craft.on_click(lambda: self._actions.put(lambda: self.select(track.name)))
+    def _view_of(self, track: Track) -> VehicleView:
+        view = self.scene_view.views.get(track.name)
+        if view is None or view.vehicle is not track.vehicle:
+            view = self.scene_view.put(track.name, track.vehicle)
+            view.on_click(lambda: self._actions.put(lambda: self.select(track.name)))
             self._plans[track.name] = None
-        return craft
+        return view
 
-    def _show_paths(self, craft: VehicleView, track: Track) -> None:
+    def _show_paths(self, view: VehicleView, track: Track) -> None:
         if track.world and track.name == self.selected:
-            self.stage.set_world(track.world)
+            self.scene_view.set_world(track.world)
         if (plan := track.plan(self.time)) is not self._plans[track.name]:
             self._plans[track.name] = plan
-            craft.show_plan(np.zeros((0, 3)) if plan is None else plan)
+            view.show_plan(np.zeros((0, 3)) if plan is None else plan)
         first, last = track.row(self.time - _TRAIL_SPAN), track.row(self.time)
         stride = (last - first) // _TRAIL_POINTS + 1  # of fixed rows, or the trail would shimmer
-        craft.show_trail(track.position[[*range(first - first % stride, last, stride), last]])
+        view.show_trail(track.position[[*range(first - first % stride, last, stride), last]])
 
     def _show_controls(self) -> None:
         shown = self._tick(row_at(self._ticks, self.time))
         if self.time != self._scrubbed:  # an echo would tug at the hand that drags
             self._slider.value, self._scrubbed = round(self.time, 4), None
-        self._clock.content = transport.clock(shown, self.take.end, self.playing, self.speed)
+        self._clock.content = transport.clock(shown, self.tracks.end, self.playing, self.speed)
 
     def _scrub(self, time: float) -> None:
         self._scrubbed = time
@@ -193,11 +193,11 @@ class Player:
     def _moves(self) -> dict[str, tuple[Any, Callable[[], None]]]:
         """Each button's key and action."""
         return {
-            "Start": ("home", lambda: self.seek(self.take.start)),
+            "Start": ("home", lambda: self.seek(self.tracks.start)),
             "Step back": ("arrowleft", lambda: self.step(-1)),
             "Play / pause": ("space", lambda: self.play(not self.playing)),
             "Step": ("arrowright", lambda: self.step(1)),
-            "End": ("end", lambda: self.stop_at(self.take.end)),
+            "End": ("end", lambda: self.stop_at(self.tracks.end)),
             "Slower": ("arrowdown", lambda: self._shift_speed(-1)),
             "Faster": ("arrowup", lambda: self._shift_speed(1)),
         }

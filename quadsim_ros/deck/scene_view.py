@@ -24,7 +24,7 @@ class SceneView:
     """To follow, the world moves and the camera stays, so the viewer can still orbit and zoom."""
 
     def __init__(self, server: viser.ViserServer) -> None:
-        self.crafts: dict[str, VehicleView] = {}
+        self.views: dict[str, VehicleView] = {}
         self.selected: str | None = None
         self._server, self._scene = server, server.scene
         self._following, self._framed = True, 0.0
@@ -100,29 +100,29 @@ class SceneView:
 
     def put(self, name: str, vehicle: Vehicle) -> VehicleView:
         """Add a vehicle, or replace the one of that name. The first is selected."""
-        if name in self.crafts:
-            self.crafts[name].remove()
+        if name in self.views:
+            self.views[name].remove()
         path = f"/world/vehicle{next(self._numbers)}"
-        craft = self.crafts[name] = VehicleView(self._scene, path, vehicle, name or vehicle.name)
+        view = self.views[name] = VehicleView(self._scene, path, vehicle, name or vehicle.name)
         self._show_layers()
         self.select(name if self.selected is None else self.selected)
-        return craft
+        return view
 
     def remove(self, name: str) -> None:
-        self.crafts.pop(name).remove()
+        self.views.pop(name).remove()
         if name == self.selected:
-            self.selected = next(iter(self.crafts), None)
+            self.selected = next(iter(self.views), None)
         self._show_layers()
 
     def select(self, name: str) -> None:
         self.selected = name
-        if self.crafts[name].reach != self._framed:
+        if self.views[name].reach != self._framed:
             self._frame()
 
     def centre(self) -> None:
-        """Call it after the crafts have moved, inside the same `server.atomic()`."""
+        """Call it after the vehicles have moved, inside the same `server.atomic()`."""
         if self._following and self.selected is not None:
-            self._root.position = -self.crafts[self.selected].position
+            self._root.position = -self.views[self.selected].position
 
     def _follow(self, following: bool) -> None:
         self._following = following
@@ -132,7 +132,7 @@ class SceneView:
 
     def _frame(self) -> None:
         assert self.selected is not None
-        self._framed = self.crafts[self.selected].reach
+        self._framed = self.views[self.selected].reach
         self._server.initial_camera.position = _VIEWPOINT * self._framed
         for client in self._server.get_clients().values():
             client.camera.position, client.camera.look_at = _VIEWPOINT * self._framed, (0, 0, 0)
@@ -142,10 +142,10 @@ class SceneView:
         self._show_layers()
 
     def _show_layers(self) -> None:
-        for craft in list(self.crafts.values()):
-            craft.label.visible = len(self.crafts) > 1
+        for view in list(self.views.values()):
+            view.label.visible = len(self.views) > 1
             for layer, shown in self._shown.items():
-                craft.layers[layer].visible = shown
+                view.layers[layer].visible = shown
 
 
 def _show_if_ticked(panel: viser.PanelHandle, box: viser.GuiCheckboxHandle) -> None:

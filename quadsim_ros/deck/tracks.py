@@ -45,21 +45,21 @@ class Track:
         return next(made, None)
 
 
-class Take:
+class Tracks:
     """Tracks of one name follow each other, as after a reset. The first name is selected."""
 
     def __init__(self, tracks: Sequence[Track]) -> None:
-        self.tracks = {
+        self.by_name = {
             name: [track for track in tracks if track.name == name]
             for name in dict.fromkeys(track.name for track in tracks)
         }
         self.start = min(float(track.time[0]) for track in tracks)
         self.end = max(float(track.time[-1]) for track in tracks)
 
-    def track(self, name: str, time: float) -> Track:
-        tracks = self.tracks[name]
+    def track_at(self, name: str, time: float) -> Track:
+        tracks = self.by_name[name]
         return tracks[max(row_at(np.array([track.time[0] for track in tracks]), time), 0)]
 
     def ticks(self, name: str) -> Floats:
         """The times at which that vehicle has a sample."""
-        return np.concatenate([track.time for track in self.tracks[name]])
+        return np.concatenate([track.time for track in self.by_name[name]])

@@ -40,7 +40,7 @@ def wxyz(orientation: ArrayLike) -> Floats:
 class VehicleView:
     def __init__(self, scene: viser.SceneApi, path: str, vehicle: Vehicle, label: str) -> None:
         self.vehicle, self.reach = vehicle, meshes.reach(vehicle)
-        self.position, self._lift = np.zeros(3), np.array([0, 0, meshes.burial(vehicle)])
+        self.position, self._lift = np.zeros(3), np.array([0, 0, meshes.depth_in_ground(vehicle)])
         self._scene, self._path, self._time = scene, path, 0.0
         self._root = scene.add_frame(path, show_axes=False)
         self._body = scene.add_frame(f"{path}/body", show_axes=False)

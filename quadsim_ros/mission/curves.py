@@ -67,19 +67,19 @@ def _timed_spline(
         times = np.append(0, np.cumsum(durations))
         spline = make_interp_spline(times, places, k=7, bc_type=(still, still))
         samples = times[:-1, None] + durations[:, None] * shares
-        speeds, pushes = (np.linalg.norm(spline(samples, nu=n), axis=2).max(axis=1) for n in (1, 2))
-        haste = np.max([speeds / speed, np.sqrt(pushes / acceleration), least / durations], axis=0)
-        return spline, haste, float(haste.max()) * 1.002  # the peak may lie between two samples
+        speeds, accels = (np.linalg.norm(spline(samples, nu=n), axis=2).max(axis=1) for n in (1, 2))
+        load = np.max([speeds / speed, np.sqrt(accels / acceleration), least / durations], axis=0)
+        return spline, load, float(load.max()) * 1.002  # the peak may lie between two samples
 
     durations = np.max([distances / speed, np.sqrt(distances / acceleration), least], axis=0)
     for end in (0, -1):
         durations[end] += min(speed / acceleration, durations[end])
     best = None
     for _ in range(_RETIMINGS):
-        _, haste, worst = fit(durations)
+        _, load, worst = fit(durations)
         if best is None or durations.sum() * worst < best.sum():
             best = durations * worst
-        durations = durations * np.clip(haste / haste.mean(), 0.3, 3.0) ** 0.3
+        durations = durations * np.clip(load / load.mean(), 0.3, 3.0) ** 0.3
     assert best is not None
     return best, fit(best)[0]
 

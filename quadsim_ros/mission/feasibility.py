@@ -18,7 +18,7 @@ from quadsim_ros.specs.vehicle import Vehicle
 _SHORT = 60.0  # s: no pack is worth working out for less
 
 
-def rehearse(programme: Programme, start: Vector) -> PathBuilder:
+def plan_whole_path(programme: Programme, start: Vector) -> PathBuilder:
     """The whole path. Its time is about how long the flight takes; infinite if it never ends."""
     path = PathBuilder(0.0, (*start, 0.0), start)
     for number, step in enumerate(unrolled(programme.steps), 1):
@@ -42,7 +42,7 @@ def notices_for(
 ) -> list[str]:
     notices = [f"{programme.name}: {notice}" for notice in programme.notices]
     charge = settings.simulator.initial.charge
-    path = rehearse(programme, settings.simulator.initial.position)
+    path = plan_whole_path(programme, settings.simulator.initial.position)
     if programme.steps:
         excesses = excesses_of(path, vehicle, gravity, settings)
         notices += [f"{programme.name}: {excess}; it may go off track" for excess in excesses]

@@ -14,7 +14,7 @@ from quadsim_ros.kernel import NANOSECONDS, Record, Records, nanoseconds
 from quadsim_ros.maths.vectors import clamp, vector
 from quadsim_ros.mission.course import Course, PlannedStep
 from quadsim_ros.mission.guide import GUIDE, NEVER, guide_or_ask, has_landed, is_due, is_still
-from quadsim_ros.mission.robot import Wishes
+from quadsim_ros.mission.robot import ScriptCommand
 from quadsim_ros.mission.script import Script, ScriptError
 from quadsim_ros.mission.supervisor import Supervisor, raises_alarm
 from quadsim_ros.mission.tracking import TrackWatch, is_off_track
@@ -307,7 +307,7 @@ class Mission:
             self._report("mission_error", str(error), ERROR)
             self._fail_safe("the mission's step() failed", even_as_a_reference=True)
 
-    def _obey(self, wishes: Wishes) -> None:
+    def _obey(self, wishes: ScriptCommand) -> None:
         self._script_has_flown = self._script_has_flown or wishes.armed
         if not wishes.armed:
             self._arm(False)

@@ -34,7 +34,7 @@ class Flight:
 
 
 @dataclass
-class Wishes:
+class ScriptCommand:
     x: float
     y: float
     altitude: float
@@ -45,13 +45,15 @@ class Wishes:
 
 
 class Robot:
-    __slots__ = ("_feedback", "_rotor_count", "_wishes", "time")
+    __slots__ = ("_command", "_feedback", "_rotor_count", "time")
 
     def __init__(self, feedback: Record, rotor_count: int) -> None:
         odometry = feedback["odometry"]
         self._feedback, self._rotor_count = feedback, rotor_count
         x, y, z = odometry["position"].tolist()
-        self._wishes = Wishes(x, y, z, heading(quaternion(odometry["orientation"].tolist())))
+        self._command = ScriptCommand(
+            x, y, z, heading(quaternion(odometry["orientation"].tolist()))
+        )
         self.time = 0.0  # s since the start or the last reset
 
     @property
@@ -79,7 +81,7 @@ class Robot:
         rotors: Iterable[float] | None = None,
     ) -> None:
         """An argument left out keeps its value. `rotors` arms, and bypasses the autopilot."""
-        wishes = self._wishes
+        command = self._command
         given = {"x": x, "y": y, "altitude": altitude, "yaw": yaw}
         target = {name: _finite(name, value) for name, value in given.items() if value is not None}
         if rotors is not None:
@@ -88,15 +90,15 @@ class Robot:
             shares = [clamp(_finite("rotors", share), 0.0, 1.0) for share in rotors]
             if len(shares) != self._rotor_count:
                 raise ValueError(f"rotors has {len(shares)} values, for {self._rotor_count} rotors")
-            wishes.rotors, wishes.armed, wishes.land = shares, True, False
+            command.rotors, command.armed, command.land = shares, True, False
         elif target or land:
-            wishes.rotors = None
+            command.rotors = None
         for name, value in target.items():
             setattr(
-                wishes, name, clamp(value, 0.0 if name == "altitude" else -MAX_RANGE, MAX_RANGE)
+                command, name, clamp(value, 0.0 if name == "altitude" else -MAX_RANGE, MAX_RANGE)
             )
-        wishes.armed = wishes.armed if armed is None else bool(armed)
-        wishes.land = wishes.land if land is None else bool(land)
+        command.armed = command.armed if armed is None else bool(armed)
+        command.land = command.land if land is None else bool(land)
 
 
 def _finite(name: str, value: Any) -> float:

@@ -15,7 +15,7 @@ from typing import Any
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.text import read_text
 from quadsim_ros.kernel import NANOSECONDS, Record
-from quadsim_ros.mission.robot import Robot, Wishes
+from quadsim_ros.mission.robot import Robot, ScriptCommand
 
 _LOADING_ALLOWANCE = 6  # times the step's, for slow imports
 
@@ -94,7 +94,7 @@ class Script:
             raise InputError(f"{path}: step must be a plain function, with no `yield` or `async`")
         self._step = module.step
 
-    def step(self, time: int, feedback: Record) -> Wishes:
+    def step(self, time: int, feedback: Record) -> ScriptCommand:
         feedback = feedback.copy()  # a mission that was moved does not know it
         feedback["odometry"]["position"][:2] -= self._offset
         robot = self._robot = self._robot or Robot(feedback, self._rotor_count)
@@ -104,7 +104,7 @@ class Script:
                 self._step(robot)
         except (Exception, SystemExit, _Hang) as error:
             raise ScriptError(self._describe(error)) from None
-        wishes = robot._wishes
+        wishes = robot._command
         return replace(wishes, x=wishes.x + self._offset[0], y=wishes.y + self._offset[1])
 
     def _describe(self, error: BaseException) -> str:

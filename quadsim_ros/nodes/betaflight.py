@@ -119,7 +119,7 @@ class BetaflightNode(Follower):
 
     def housekeeping(self) -> None:
         super().housekeeping()
-        if _waiting_packets(self._echoes) and self._pacing.is_knocking:
+        if _waiting_packets(self._echoes) and self._pacing.is_probing:
             self._pacing.note_echo()
             if self._pacing.is_mute:
                 self.warn_rarely("mute", _MUTE)

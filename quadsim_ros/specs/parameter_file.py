@@ -13,7 +13,7 @@ from quadsim_ros.formats.document import Entry, merge, wrap
 from quadsim_ros.formats.schema import read, rules
 from quadsim_ros.formats.text import read_text
 from quadsim_ros.formats.yaml_reader import parse
-from quadsim_ros.specs.parameter_names import dotted, is_slip, own_part, suits
+from quadsim_ros.specs.parameter_names import dotted, is_typo, own_part, suits
 from quadsim_ros.specs.presets import beside
 from quadsim_ros.specs.settings import Settings
 
@@ -85,7 +85,7 @@ def _layer(node: str, section: Entry, selector: str) -> Entry | None:
         return wrap(_share_out(parameters), section.origin)
     if node in NODES:
         return wrap({node: parameters}, section.origin)
-    if meant := [name for name in _nodes_with(parameters) if is_slip(node, name)]:
+    if meant := [name for name in _nodes_with(parameters) if is_typo(node, name)]:
         raise section.error(selector, f'unknown node; did you mean "{meant[0]}"?')
     return None
 
@@ -131,7 +131,7 @@ def _share_out(parameters: dict[str, Entry]) -> dict[str, dict[str, Entry]]:
     """What each of our nodes takes from a wildcard's section."""
     taken = {}
     for node, spec in NODES.items():
-        others = SETTING_NAMES - rules(spec).keys()  # one node's name is no slip for another's
+        others = SETTING_NAMES - rules(spec).keys()  # one node's name is no typo for another's
         given = {name: item for name, item in parameters.items() if name not in others}
         taken[node] = own_part(spec, given, SHARED_NAMES)
     return taken

@@ -8,7 +8,7 @@ from quadsim_ros.formats.document import Entry
 from quadsim_ros.formats.schema import convert, rules
 
 
-def is_slip(written: str, name: str) -> bool:
+def is_typo(written: str, name: str) -> bool:
     """Whether one letter, and not the first, is wrong, missing, added or swapped with the next."""
     pairs = enumerate(zip(written, name, strict=False))
     same = next((place for place, (a, b) in pairs if a != b), min(len(written), len(name)))
@@ -27,8 +27,8 @@ def suits(spec: type, name: str, value: Entry) -> bool:
 
 
 def mistyped(spec: type, written: str, value: Entry, among: Collection[str]) -> str | None:
-    """The parameter that was surely meant: it is a slip away, and the value suits it."""
-    names = (name for name in rules(spec) if name in among and is_slip(written, name))
+    """The parameter that was surely meant: it is a typo away, and the value suits it."""
+    names = (name for name in rules(spec) if name in among and is_typo(written, name))
     return next((name for name in names if suits(spec, name, value)), None)
 
 
@@ -49,7 +49,7 @@ def own_part(spec: type, given: dict[str, Entry], among: Collection[str]) -> dic
 
 
 def is_meant_for(spec: type, parameter: Entry, shared: Collection[str]) -> bool:
-    """Whether one parameter is the spec's. A slip for a name in `shared` is refused."""
+    """Whether one parameter is the spec's. A typo for a name in `shared` is refused."""
     given = parameter.mapping("")
     return any(dotted(own_part(spec, given, {*shared, *given})))
 

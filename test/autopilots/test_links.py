@@ -39,17 +39,17 @@ class Bench:
         self.connected, self.lost, self.dropped = [], [], []
         listeners = Listeners(self.connected.append, self.lost.append, self.dropped.append)
         self.link = link_class(LinkSettings(port=0), listeners)
-        self.link.fit(load_vehicle(vehicle), Origin())
+        self.link.configure(load_vehicle(vehicle), Origin())
         self.peer = peer_class(self.link.port)
 
     def until(self, condition):
         return wait_until(condition, pause=lambda: self.link.receive(0.02))
 
     def answer(self):
-        return self.until(self.link.take_answer)
+        return self.until(self.link.take_throttles)
 
     def exchange(self, instant, *throttles, **options):
-        self.link.show(instant)
+        self.link.send(instant)
         self.until(lambda: self.link.is_connected)
         news = self.peer.sense()
         self.peer.command(throttles, **options)
@@ -122,15 +122,15 @@ def test_px4s_motors_are_clamped_and_stop_when_it_is_disarmed(bench):
 def test_px4_is_waited_for_only_when_it_can_answer(bench):
     px4 = bench(Px4Link, Px4)
     for _ in range(3):  # it boots
-        px4.link.show(DIVING)
+        px4.link.send(DIVING)
         assert px4.answer() == [0, 0, 0, 0]
     assert [px4.peer.sense()["HIL_SENSOR"].time_usec for _ in range(3)] == [4000, 8000, 12000]
     px4.exchange(DIVING, 0.5)
-    px4.link.show(replace(DIVING, imu=None))
+    px4.link.send(replace(DIVING, imu=None))
     assert px4.answer() == [0.5, 0, 0, 0]
-    px4.link.show(DIVING)
+    px4.link.send(DIVING)
     px4.link.receive(0.05)
-    assert px4.link.take_answer() is None
+    assert px4.link.take_throttles() is None
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_px4_is_waited_for_only_when_it_can_answer(bench):
 def test_a_spoilt_answer_of_px4_is_counted_and_the_motors_hold(bench, spoil):
     px4 = bench(Px4Link, Px4)
     px4.exchange(DIVING, 0.5)
-    px4.link.show(DIVING)
+    px4.link.send(DIVING)
     px4.peer.sense()
     px4.peer.socket.sendall(spoil(px4.peer.packet([0.75])))
     assert px4.answer() == [0.5, 0, 0, 0] and len(px4.dropped) == 1
@@ -150,10 +150,10 @@ def test_a_spoilt_answer_of_px4_is_counted_and_the_motors_hold(bench, spoil):
 
 def test_ardupilot_gets_its_own_frames_in_text_that_it_can_parse(bench):
     ardupilot = bench(ArdupilotLink, Ardupilot)
-    ardupilot.link.show(DIVING)
+    ardupilot.link.send(DIVING)
     ardupilot.peer.send([1250, 2100, 0, 1000], channels=32)
     assert ardupilot.answer() == [0.25, 1, 0, 0]
-    ardupilot.link.show(DIVING)
+    ardupilot.link.send(DIVING)
     assert ardupilot.peer.receive() == {
         "timestamp": 0.004,
         "imu": {"gyro": [0.4, -0.5, -0.6], "accel_body": [1, -2, -9]},
@@ -168,29 +168,29 @@ def test_ardupilot_gets_its_own_frames_in_text_that_it_can_parse(bench):
 def test_ardupilots_resends_do_not_step_and_a_lower_count_is_a_restart(bench):
     ardupilot = bench(ArdupilotLink, Ardupilot)
     link, peer = ardupilot.link, ardupilot.peer
-    link.show(DIVING)
+    link.send(DIVING)
     for count, timestamp in ((5, 0.004), (6, 0.008), (0, 0.004)):
         peer.count = count
         peer.send([1500])
         assert ardupilot.answer() == [0.5, 0, 0, 0]
         peer.send([1500])  # before the reply is made, as in a pause
-        link.show(DIVING)
+        link.send(DIVING)
         assert peer.receive()["timestamp"] == timestamp
         assert not select.select([peer.socket], [], [], 0)[0]
         peer.send([1500])  # as if the reply was lost
         link.receive(1.0)
-        assert peer.receive()["timestamp"] == timestamp and link.take_answer() is None
+        assert peer.receive()["timestamp"] == timestamp and link.take_throttles() is None
     assert ["restarted" in text for text in ardupilot.connected] == [False, True]
 
 
 def test_ardupilots_spoilt_packets_are_counted_and_start_nothing(bench):
     ardupilot = bench(ArdupilotLink, Ardupilot)
-    ardupilot.link.show(DIVING)
+    ardupilot.link.send(DIVING)
     magic = (18458).to_bytes(2, "little")
     for packet in (b"", magic + bytes(37), magic + bytes(70), bytes(40)):
         ardupilot.peer.socket.send(packet)
     ardupilot.until(lambda: len(ardupilot.dropped) == 4)
-    assert ardupilot.link.take_answer() is None and not ardupilot.link.is_connected
+    assert ardupilot.link.take_throttles() is None and not ardupilot.link.is_connected
 
 
 @pytest.mark.parametrize("link_class", [Px4Link, ArdupilotLink])

@@ -90,7 +90,7 @@ def test_every_lesson_plays_a_flight_of_its_scenario():
         for name in SCENARIOS:
             page.player.advance(1.0)
             flight = page._outcomes[name].exhibits[0].flight
-            position = page.player.stage.crafts[page.player.selected].position
+            position = page.player.scene_view.views[page.player.selected].position
             rows = flight.time <= page.player.time + 1e-6
             assert page.player.time > 0
             assert position == pytest.approx(flight.position[rows][-1]), name

@@ -71,7 +71,7 @@ def test_on_a_network_it_goes_by_any_name_but_still_refuses_other_pages():
 
 def test_a_vehicle_without_feet_is_drawn_on_the_ground_and_not_in_it(server):
     vehicle = load_vehicle("rp1_ideal")
-    craft = VehicleView(server.scene, "/craft", vehicle, "")
-    craft.show(Pose(0.0, np.zeros(3), np.array([0.0, 0.0, 0.0, 1.0])))
+    view = VehicleView(server.scene, "/vehicle", vehicle, "")
+    view.show(Pose(0.0, np.zeros(3), np.array([0.0, 0.0, 0.0, 1.0])))
     lowest = min(mesh.vertices[:, 2].min() for mesh in airframe(vehicle).values())
-    assert craft._body.position[2] + lowest == pytest.approx(0, abs=1e-3)
+    assert view._body.position[2] + lowest == pytest.approx(0, abs=1e-3)

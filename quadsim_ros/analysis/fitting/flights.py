@@ -36,10 +36,10 @@ def fit_free_flights(
     if seconds < _LEAST_FLIGHT:
         raise InputError(f"{names}: {seconds:.1f} s in the air; a fit needs {_LEAST_FLIGHT:g} s")
     vehicle = replace(base, mass=_mass(flights, base))
-    felt = vehicle.mass * np.concatenate([_felt(flight) for flight in flights])
-    moved = vehicle.mass * np.concatenate([_moved(flight) for flight in flights])
+    sensed = vehicle.mass * np.concatenate([_accelerometer_force(flight) for flight in flights])
+    derived = vehicle.mass * np.concatenate([_motion_force(flight) for flight in flights])
     # The accelerometer is preferred, unless it contradicts the motion: it may be in g.
-    handicap = 2.0 if any(flight.accelerometer_bias is None for flight in flights) else 0.5
+    preference = 2.0 if any(flight.accelerometer_bias is None for flight in flights) else 0.5
     vehicle = _with_kf_speed(vehicle, flights)
 
     prior, kf = values_of(vehicle), 0.0
@@ -52,8 +52,8 @@ def fit_free_flights(
         terms = np.concatenate([_terms(flight, vehicle) for flight in flights])
         if not refine:
             terms[..., REFINEMENTS] = 0.0
-        from_motion = _misfit(terms, moved) < handicap * _misfit(terms, felt)
-        solution = solve(terms, moved if from_motion else felt, prior, optional)
+        from_motion = _misfit(terms, derived) < preference * _misfit(terms, sensed)
+        solution = solve(terms, derived if from_motion else sensed, prior, optional)
         if not _KF_RANGE[0] < solution.values[0] < _KF_RANGE[1]:
             raise InputError(
                 f"{names}: az does not rise with the rotors' speed as thrust would; "
@@ -90,8 +90,8 @@ def _with_kf_speed(vehicle: Vehicle, flights: Sequence[FreeFlight]) -> Vehicle:
         return vehicle
     stretches = [stretch for flight in flights for stretch in flight.stretches]
     effort = sum((stretch.rotor_speeds**2).mean(axis=1).sum() for stretch in stretches)
-    felt = sum(np.linalg.norm(stretch.specific_force, axis=1).sum() for stretch in stretches)
-    hover = np.sqrt(flights[0].log.world.gravity * effort / max(felt, 1e-9))
+    sensed = sum(np.linalg.norm(stretch.specific_force, axis=1).sum() for stretch in stretches)
+    hover = np.sqrt(flights[0].log.world.gravity * effort / max(sensed, 1e-9))
     speed = float(f"{np.clip(hover, 1, 5e4):.3g}")
     return replace(vehicle, aerodynamics=replace(air, kf_speed=speed))
 
@@ -102,12 +102,12 @@ def _averaged(stretch: Stretch, values: Floats) -> Floats:
     return np.asarray(values[: len(time) // rows * rows].reshape(-1, rows, 3).mean(axis=1))
 
 
-def _felt(flight: FreeFlight) -> Floats:
+def _accelerometer_force(flight: FreeFlight) -> Floats:
     bias = 0.0 if flight.accelerometer_bias is None else flight.accelerometer_bias
     return np.concatenate([_averaged(s, s.specific_force - bias) for s in flight.stretches])
 
 
-def _moved(flight: FreeFlight) -> Floats:
+def _motion_force(flight: FreeFlight) -> Floats:
     gravity = flight.log.world.gravity
     return np.concatenate(
         [_averaged(s, force_from_motion(s.states, gravity)) for s in flight.stretches]
@@ -179,7 +179,7 @@ def _residuals(flight: FreeFlight, vehicle: Vehicle) -> list[Residuals]:
             _averaged(part, forces_along(flown, log.world, part.states, part.rotor_speeds))
         )
     abscissa = np.concatenate(time) - log.states["time"][0]
-    measured, model = vehicle.mass * _felt(flight).T, np.concatenate(modelled).T
+    measured, model = vehicle.mass * _accelerometer_force(flight).T, np.concatenate(modelled).T
     return [
         Residuals(f"force along {axis}", "N", log.path.name, "time (s)", abscissa, *forces)
         for axis, *forces in zip("xyz", measured, model, strict=True)

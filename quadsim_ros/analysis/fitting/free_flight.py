@@ -96,13 +96,13 @@ def _clearance(states: Records, vehicle: Vehicle) -> Floats:
 
 def _stands(log: FlightLog) -> NDArray[np.bool_]:
     """Still, and feeling more than its rotors give: on a table or a roof, at any height."""
-    effort, felt = (log.rotor_speeds**2).sum(axis=1), log.specific_force[:, 2]
+    effort, force = (log.rotor_speeds**2).sum(axis=1), log.specific_force[:, 2]
     still = np.linalg.norm(log.states["velocity"], axis=1) < _STILL
-    flying = ~still & (felt > 0.5 * log.world.gravity)
+    flying = ~still & (force > 0.5 * log.world.gravity)
     if not flying.any():
         return np.asarray(still & (effort < 0.5 * effort.max()))
-    usual = np.median(effort[flying] / felt[flying])
-    return np.asarray(still & (effort < 0.7 * usual * log.world.gravity) & (effort < usual * felt))
+    usual = np.median(effort[flying] / force[flying])
+    return np.asarray(still & (effort < 0.7 * usual * log.world.gravity) & (effort < usual * force))
 
 
 def _breaks(log: FlightLog) -> NDArray[np.bool_]:

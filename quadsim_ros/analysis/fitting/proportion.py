@@ -14,8 +14,8 @@ _BANDS = 10
 _SAMPLED_ROWS = 300
 _FEWEST_FOR_A_LINE = 6  # with fewer rows, neither an offset nor a stray row can be told
 _MEDIAN_ERROR = math.sqrt(math.pi / 2)  # over that of the mean
-_STRAY_SIGMAS = 6
-_STRAY_SHARE = 0.1  # of the largest reading; a real rotor strays from a square law by less
+_OUTLIER_SIGMAS = 6
+_OUTLIER_SHARE = 0.1  # of the largest reading; a real rotor strays from a square law by less
 _EVIDENT_GAIN = 4  # in the residuals, by an offset; on real, tared stands one gains under 3
 _EVIDENT_SHARE = 0.15  # of the largest reading
 
@@ -38,7 +38,7 @@ def fit_proportion(
 ) -> Proportion:
     """`turning` must pick two rows or more, with x above 0 and finite y."""
     used = turning.copy()
-    used[turning] = ~_strays(x[turning], y[turning])
+    used[turning] = ~_outliers(x[turning], y[turning])
     at_rest, x, y = y[resting & np.isfinite(y)], x[used], y[used]
     line = solve([x, np.ones_like(x)], y)
     if not tared and len(at_rest) and _is_zero(float(np.median(at_rest)), x, y, line):
@@ -46,8 +46,8 @@ def fit_proportion(
         fit = solve([x], y - zero)
         # A few rows can agree by luck, so their own scatter is not trusted.
         noise = np.std(at_rest, ddof=1) if len(at_rest) >= _BANDS else fit.rms
-        doubt = _MEDIAN_ERROR * noise / math.sqrt(len(at_rest)) * x.sum() / (x @ x)
-        uncertainty = math.hypot(fit.uncertainties[0], doubt)
+        zero_error = _MEDIAN_ERROR * noise / math.sqrt(len(at_rest)) * x.sum() / (x @ x)
+        uncertainty = math.hypot(fit.uncertainties[0], zero_error)
         return Proportion(fit.values[0], uncertainty, zero, "the rows at rest", used)
     fit = solve([x], y)
     if not tared and _has_offset(x, y, fit, line):
@@ -56,8 +56,8 @@ def fit_proportion(
     # A small offset and a coefficient that grows with speed look alike. The slope that an offset
     # would give is taken as the edge of an even distribution.
     spread = np.ptp(x) > 0.3 * x.max()
-    doubt = abs(line.values[0] - fit.values[0]) / math.sqrt(3) if spread and not tared else 0.0
-    return Proportion(fit.values[0], math.hypot(fit.uncertainties[0], doubt), 0.0, "", used)
+    zero_error = abs(line.values[0] - fit.values[0]) / math.sqrt(3) if spread and not tared else 0.0
+    return Proportion(fit.values[0], math.hypot(fit.uncertainties[0], zero_error), 0.0, "", used)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def solve(terms: list[Floats], y: Floats) -> Solution:
     return Solution((values / scales).tolist(), (uncertainties / scales).tolist(), rms)
 
 
-def _strays(x: Floats, y: Floats) -> Mask:
+def _outliers(x: Floats, y: Floats) -> Mask:
     """Rows far from the repeated-median line, as when a tachometer counts double."""
     from scipy.stats import siegelslopes  # slow to import, and every command loads this file
 
@@ -100,7 +100,7 @@ def _strays(x: Floats, y: Floats) -> Mask:
     errors = np.abs(y - slope * x - offset)
     sigma = 1.4826 * np.median(errors)
     largest = abs(slope) * np.percentile(x, 90)
-    return np.asarray(errors > max(_STRAY_SIGMAS * sigma, _STRAY_SHARE * largest))
+    return np.asarray(errors > max(_OUTLIER_SIGMAS * sigma, _OUTLIER_SHARE * largest))
 
 
 def _is_zero(reading: float, x: Floats, y: Floats, line: Solution) -> bool:

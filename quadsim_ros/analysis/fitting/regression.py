@@ -55,8 +55,8 @@ def solve(terms: Floats, measured: Floats, prior: Floats, optional: Sequence[int
             for term in optional
             if term in free
         }
-        clarity = np.maximum(values, np.abs(values - start)) / deviations
-        unclear = {term: clarity[term] for term in free if term and clarity[term] < _SIGNIFICANT}
+        sigmas = np.maximum(values, np.abs(values - start)) / deviations
+        unclear = {term: sigmas[term] for term in free if term and sigmas[term] < _SIGNIFICANT}
         weak = {
             term: gain for term, gain in gains.items() if gain <= _WORTHWHILE * error
         } or unclear
@@ -83,11 +83,11 @@ def _unseen_error(blocks: list[Floats], free: list[int], start: Floats) -> float
 def _own_deviations(blocks: list[Floats], free: list[int], values: Floats) -> Floats:
     """Of each free term, beside those that are not held at the bound of zero."""
     active = {term for term in free if values[term] > 0 or term == 0}
-    companies = [sorted(active | {term}) for term in free]
+    subsets = [sorted(active | {term}) for term in free]
     return np.array(
         [
-            _jackknife(blocks, company, values)[company.index(term)]
-            for term, company in zip(free, companies, strict=True)
+            _jackknife(blocks, subset, values)[subset.index(term)]
+            for term, subset in zip(free, subsets, strict=True)
         ]
     )
 
@@ -104,9 +104,9 @@ def _jackknife(blocks: list[Floats], free: list[int], held: Floats) -> Floats:
     design, _ = _stacked(blocks, free, held)
     _, strengths, directions = np.linalg.svd(design, full_matrices=False)
     # Terms that only ever act together would show no scatter at all.
-    blind = np.abs(directions[strengths < 1e-7 * strengths[0]]).sum(axis=0) > 1e-3
+    collinear = np.abs(directions[strengths < 1e-7 * strengths[0]]).sum(axis=0) > 1e-3
     estimates = [
         np.linalg.lstsq(*_stacked(blocks[:out] + blocks[out + 1 :], free, held), rcond=None)[0]
         for out in range(len(blocks))
     ]
-    return np.where(blind, np.inf, np.sqrt((len(blocks) - 1) * np.var(estimates, axis=0)))
+    return np.where(collinear, np.inf, np.sqrt((len(blocks) - 1) * np.var(estimates, axis=0)))

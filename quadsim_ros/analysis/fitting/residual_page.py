@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.analysis.fitting.result import Fit, Residuals
-from quadsim_ros.analysis.fitting.vehicle_file import doubt
+from quadsim_ros.analysis.fitting.vehicle_file import uncertainty_text
 from quadsim_ros.analysis.page import COLOURS, Page
 from quadsim_ros.kernel import Floats
 
@@ -21,7 +21,7 @@ def residual_page(fit: Fit, title: str, subtitle: str, problem: str | None) -> P
     page.section("Coefficients")
     page.table(
         ["key", "value", "standard uncertainty"],
-        [[found.key, f"{found.value:.4g}", doubt(found)] for found in fit.coefficients],
+        [[found.key, f"{found.value:.4g}", uncertainty_text(found)] for found in fit.coefficients],
     )
     page.section("Residuals")
     sources = list(dict.fromkeys(series.source for series in fit.residuals))

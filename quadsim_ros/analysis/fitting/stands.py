@@ -17,7 +17,7 @@ from quadsim_ros.specs.rotor import STANDARD_DENSITY, Rotor
 from quadsim_ros.specs.vehicle import Vehicle
 
 _SECTIONS = {"rotor": Rotor, "power.motor": Motor, "power.battery": Battery}
-_MOST_DOUBT = 0.3  # an uncertainty above this share of a value leaves it undetermined
+_MOST_UNCERTAINTY = 0.3  # an uncertainty above this share of a value leaves it undetermined
 _NEARLY_FULL = 0.9  # of the throttle
 _NOTABLE_TREND = 0.08
 _USUAL_CT = (0.03, 0.5)
@@ -42,7 +42,7 @@ class _StandFit:
         thrust = self._fit_thrust()
         self._turning = thrust.used
         kf = abs(thrust.slope) * STANDARD_DENSITY / test.density
-        if not self._give("rotor.kf", kf, kf * thrust.relative_uncertainty):
+        if not self._keep("rotor.kf", kf, kf * thrust.relative_uncertainty):
             raise InputError(f"{test.path}: no kf: {self._unknown[-1].reason}; check the units")
         self._diameter = diameter or dataclasses.replace(base.rotors[0], kf=kf, diameter=0).diameter
         self._check_diameter(kf)
@@ -50,8 +50,8 @@ class _StandFit:
         self._fit_power(thrust, torque)
         self._fit_top_speed()
         self._fit_pack()
-        self._leave("rotor.time_constant", "a stand's rows are fitted as steady states")
-        self._leave("aerodynamics", "a stand has no airspeed; fit a flight")
+        self._skip("rotor.time_constant", "a stand's rows are fitted as steady states")
+        self._skip("aerodynamics", "a stand has no airspeed; fit a flight")
 
     def result(self) -> Fit:
         notes = (f"{self._test.path.name}: {note}" for note in self._notes)
@@ -87,71 +87,71 @@ class _StandFit:
             fit = self._proportion("torque", "N m", pull, test.torque)
             reason = "the torque does not follow the thrust"
         if fit is None:
-            self._leave("rotor.km", reason)
-        return fit if fit and self._give("rotor.km", abs(fit.slope), fit.uncertainty) else None
+            self._skip("rotor.km", reason)
+        return fit if fit and self._keep("rotor.km", abs(fit.slope), fit.uncertainty) else None
 
     def _fit_power(self, thrust: Proportion, torque: Proportion | None) -> None:
         """Each power is a coefficient times the speed cubed: ideal, at the shaft, and drawn."""
-        kf, doubt = abs(thrust.slope), thrust.relative_uncertainty
+        kf, error = abs(thrust.slope), thrust.relative_uncertainty
         ideal = power_coefficient(kf, self._diameter / 2, self._test.density, 1.0)
         drawn = self._fit_drawn_power()
         motor = self._base.power.motor if self._base.power else Motor()
         if torque:
             shaft = abs(torque.slope) * kf
-            share = math.hypot(torque.relative_uncertainty, doubt / 2)
-            if self._give(_MERIT, ideal / shaft, ideal / shaft * share):
+            share = math.hypot(torque.relative_uncertainty, error / 2)
+            if self._keep(_MERIT, ideal / shaft, ideal / shaft * share):
                 self._notes.append(f"the figure of merit is for a {self._diameter:.3g} m propeller")
             if drawn:
-                share = math.hypot(torque.relative_uncertainty, doubt, drawn.relative_uncertainty)
-                self._give(_EFFICIENCY, shaft / drawn.slope, shaft / drawn.slope * share)
+                share = math.hypot(torque.relative_uncertainty, error, drawn.relative_uncertainty)
+                self._keep(_EFFICIENCY, shaft / drawn.slope, shaft / drawn.slope * share)
         elif drawn:
             merit = ideal / drawn.slope / motor.efficiency
-            self._give(_MERIT, merit, merit * math.hypot(1.5 * doubt, drawn.relative_uncertainty))
-            self._leave(
+            self._keep(_MERIT, merit, merit * math.hypot(1.5 * error, drawn.relative_uncertainty))
+            self._skip(
                 _EFFICIENCY,
                 "without torque only its product with the figure of merit shows, "
                 f"so it was taken as {motor.efficiency:g}",
             )
         else:
-            self._leave(_MERIT, "it needs torque, or voltage and current")
+            self._skip(_MERIT, "it needs torque, or voltage and current")
 
     def _fit_drawn_power(self) -> Proportion | None:
         test = self._test
         if test.voltage is None or test.current is None:
             for key in (_EFFICIENCY, _IDLE):
-                self._leave(key, "it needs voltage and current")
+                self._skip(key, "it needs voltage and current")
             return None
         power = test.voltage * test.current
         at_rest = power[self._resting & np.isfinite(power)]
         if len(at_rest) > 1:
             idle = float(np.median(at_rest))
-            self._give(_IDLE, idle, float(np.std(at_rest, ddof=1)) / math.sqrt(len(at_rest)))
+            self._keep(_IDLE, idle, float(np.std(at_rest, ddof=1)) / math.sqrt(len(at_rest)))
         else:
             # The line's offset is no stand-in: it holds the losses of a drive at part throttle.
             idle = self._base.power.motor.idle_power if self._base.power else 0.0
-            self._leave(_IDLE, "it needs two rows or more with the rotor at rest")
+            self._skip(_IDLE, "it needs two rows or more with the rotor at rest")
         fit = self._proportion("power above idle", "W", test.speed**3, power - idle, tared=True)
         if fit is None or fit.slope < 0:
-            self._leave(_EFFICIENCY, "the power drawn does not follow the speed cubed")
+            self._skip(_EFFICIENCY, "the power drawn does not follow the speed cubed")
             return None
         return fit
 
     def _fit_top_speed(self) -> None:
         test, key = self._test, "rotor.max_speed"
         if test.throttle is None:
-            return self._leave(key, "the file has no throttle signal of a known range")
+            return self._skip(key, "the file has no throttle signal of a known range")
         volts = test.voltage if self._base.power else None
         per_volt = test.speed / (1.0 if volts is None else np.where(volts > 0, volts, np.nan))
         known = self._turning & np.isfinite(per_volt + test.throttle)
         highest = float(test.throttle[known].max(initial=0))
         if highest < _NEARLY_FULL:
-            return self._leave(key, f"the test stops at {highest:.0%} throttle")
+            return self._skip(key, f"the test stops at {highest:.0%} throttle")
         upper = known & (test.throttle >= 0.8 * highest)
         if len(np.unique(test.throttle[upper])) < 2 or upper.sum() < FEWEST_ROWS:
-            return self._leave(key, "too few steps are near full throttle")
+            return self._skip(key, "too few steps are near full throttle")
         line = solve([1 - test.throttle[upper], np.ones(upper.sum())], per_volt[upper])
         rated = self._base.power.rated_voltage if self._base.power and volts is not None else 1.0
-        given = self._give(key, line.values[1] * rated, line.uncertainties[1] * rated)
+        given = self._keep(key, line.values[1] * rated, line.uncertainties[1] * rated)
         if given and volts is not None:
             self._notes.append(
                 f"the top speed was measured at {np.median(volts[upper]):.3g} V, and is scaled to "
@@ -162,11 +162,11 @@ class _StandFit:
     def _fit_pack(self) -> None:
         test = self._test
         if test.voltage is None or test.current is None:
-            return self._leave(_RESISTANCE, "it needs voltage and current")
+            return self._skip(_RESISTANCE, "it needs voltage and current")
         known = np.isfinite(test.voltage + test.current)
         volts, amps = test.voltage[known], test.current[known] * test.rotors
         if len(amps) <= FEWEST_ROWS or np.ptp(amps) < 0.2 * amps.max():
-            return self._leave(_RESISTANCE, "the current varies too little")
+            return self._skip(_RESISTANCE, "the current varies too little")
         terms = [-amps, np.ones_like(amps)]
         if test.time is not None and np.all(np.diff(test.time[known]) >= 0):
             steps = np.diff(test.time[known], prepend=test.time[known][0])
@@ -176,10 +176,10 @@ class _StandFit:
         pack = self._base.power.battery if self._base.power else None
         supply = f"the stand's supply, {resting:.3g} V behind {max(resistance, 0):.2g} ohm,"
         if not pack or not 0.8 <= resting / pack.full_voltage <= 1.05:
-            self._leave(_RESISTANCE, f"{supply} is not the base's pack")
+            self._skip(_RESISTANCE, f"{supply} is not the base's pack")
         elif resistance < _LEAST_CELL_RESISTANCE * pack.cells:
-            self._leave(_RESISTANCE, f"{supply} is too stiff to be a pack")
-        elif self._give(_RESISTANCE, resistance, line.uncertainties[0]):
+            self._skip(_RESISTANCE, f"{supply} is too stiff to be a pack")
+        elif self._keep(_RESISTANCE, resistance, line.uncertainties[0]):
             self._notes.append(f"{supply} is taken to be the vehicle's pack")
         return None
 
@@ -196,7 +196,7 @@ class _StandFit:
         # A stuck sensor has a slope too, but its mean fits it better.
         varied = np.ptp(x[fit.used]) > 0.3 * x[fit.used].max()
         stuck = varied and np.std(measured) < 0.2 * np.std(modelled)
-        if stuck or fit.relative_uncertainty > _MOST_DOUBT:
+        if stuck or fit.relative_uncertainty > _MOST_UNCERTAINTY:
             return None
         if abs(fit.zero) > 0.002 * np.abs(measured).max():
             self._notes.append(
@@ -219,21 +219,21 @@ class _StandFit:
         )
         return fit
 
-    def _give(self, key: str, value: float, uncertainty: float) -> bool:
+    def _keep(self, key: str, value: float, uncertainty: float) -> bool:
         """Keep a value, unless no vehicle file could hold it or it is mostly doubt."""
         section, name = key.rsplit(".", 1)
         rule = rules(_SECTIONS[section])[name][1]
         amount = f"{value:.3g} {rule.unit}".strip()
         if not rule.low <= value <= rule.high:
-            self._leave(key, f"the data give {amount}; allowed: {rule.allowed}")
-        elif uncertainty > _MOST_DOUBT * value:
-            self._leave(key, f"the data give {amount}, but only to within {uncertainty:.2g}")
+            self._skip(key, f"the data give {amount}; allowed: {rule.allowed}")
+        elif uncertainty > _MOST_UNCERTAINTY * value:
+            self._skip(key, f"the data give {amount}, but only to within {uncertainty:.2g}")
         else:
             self._found.append(Coefficient(key, float(value), float(uncertainty), rule.unit))
             return True
         return False
 
-    def _leave(self, key: str, reason: str) -> None:
+    def _skip(self, key: str, reason: str) -> None:
         self._unknown.append(Undetermined(key, reason))
 
 

@@ -96,11 +96,11 @@ class VehicleFile:
         key, held = match[1], self._base.vehicle.describe()
         for name in key.split("."):
             held = held.get(name, {})
-        values, doubts = np.broadcast_to(np.array(held or 0.0), 3).tolist(), ["the base's"] * 3
+        values, errors = np.broadcast_to(np.array(held or 0.0), 3).tolist(), ["the base's"] * 3
         for axis in range(3):
             if along := self._fit.find(f"{key}[{axis}]"):
-                values[axis], doubts[axis] = _rounded(along.value), f"{along.uncertainty:.2g}"
-        self._settings[key] = _Setting(values, f"+- [{', '.join(doubts)}] {found.unit}")
+                values[axis], errors[axis] = _rounded(along.value), f"{along.uncertainty:.2g}"
+        self._settings[key] = _Setting(values, f"+- [{', '.join(errors)}] {found.unit}")
 
     def _keep_ratios(self, found: Coefficient, installed: bool) -> None:
         """`rotor` would level rotors that the base tells apart, so those get a line each."""
@@ -122,7 +122,7 @@ class VehicleFile:
                 self._settings[f"rotor{index}.{name}"] = setting
 
 
-def doubt(found: Coefficient) -> str:
+def uncertainty_text(found: Coefficient) -> str:
     """As in "+- 2.1e-09 N/(rad/s)^2 (3.1%)"."""
     if not found.uncertainty:
         return f"{found.unit}, not fitted".lstrip(", ")
@@ -131,7 +131,7 @@ def doubt(found: Coefficient) -> str:
 
 
 def _setting(found: Coefficient) -> _Setting:
-    return _Setting(_rounded(found.value), doubt(found))
+    return _Setting(_rounded(found.value), uncertainty_text(found))
 
 
 def _rounded(value: float) -> float:

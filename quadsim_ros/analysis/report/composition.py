@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from quadsim_ros.analysis.page import Page
 from quadsim_ros.analysis.report import tables
-from quadsim_ros.analysis.report.digest import Digest, most_telling, shortened
+from quadsim_ros.analysis.report.digest import Digest, most_important, shortened
 from quadsim_ros.analysis.report.path_figures import PathFigures
 from quadsim_ros.analysis.report.time_figures import time_chart, timeline
 from quadsim_ros.events import ERROR
@@ -63,7 +63,7 @@ def _add_overview(page: Page, flights: dict[str, Digest]) -> None:
     for name, flight in flights.items():
         prefix = f"{name}: " if len(flights) > 1 else ""
         errors = [event for event in flight.events if event.level >= ERROR]
-        if causes := most_telling(errors, _CAUSES_SHOWN):
+        if causes := most_important(errors, _CAUSES_SHOWN):
             story = " ".join(f"At {e.time:.2f} s, {e.kind}: {e.detail}." for e in causes)
             page.notice(prefix + story, "bad")
         for remark in _remarks(flight):

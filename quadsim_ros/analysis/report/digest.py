@@ -45,10 +45,10 @@ def figures_of(recording: Recording) -> dict[str, Any]:
 def digest(recording: Recording, flights: int = 1) -> Digest:
     """`flights` is how many will share the page."""
     flight = Flight(recording)
-    happenings = recording.events + [
+    all_events = recording.events + [
         Event(time, "reset", "the flight starts again", INFO) for time in flight.resets
     ]
-    events = most_telling(happenings, _EVENTS // flights)
+    events = most_important(all_events, _EVENTS // flights)
     with np.errstate(all="ignore"):
         return Digest(
             figures=key_figures(flight),
@@ -62,13 +62,13 @@ def digest(recording: Recording, flights: int = 1) -> Digest:
                 Event(e.time - flight.origin, shortened(e.kind, 40), shortened(e.detail), e.level)
                 for e in events
             ],
-            events_left_out=len(happenings) - len(events),
+            events_left_out=len(all_events) - len(events),
             event_places=_places(flight, events),
             states=_states(flight)[: _STATES // flights],
         )
 
 
-def most_telling(events: list[Event], most: int) -> list[Event]:
+def most_important(events: list[Event], most: int) -> list[Event]:
     """In order of time. The first of each kind is kept before all else, and then the gravest."""
     firsts = {event.kind: event for event in reversed(events)}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.report.digest import Digest, most_telling, shortened
+from quadsim_ros.analysis.report.digest import Digest, most_important, shortened
 from quadsim_ros.analysis.report.obstacles import corners, footprint, obstacles_near, triangles
 from quadsim_ros.analysis.report.style import INK, colour, event_markers
 from quadsim_ros.events import INFO
@@ -74,7 +74,7 @@ class PathFigures:
                 for event in flight.events
                 if event.level > INFO or event.kind in ("liftoff", "touchdown")
             ]
-            events = most_telling(placed, _PLACED_EVENTS // len(self._flights))
+            events = most_important(placed, _PLACED_EVENTS // len(self._flights))
             places = flight.event_places[[flight.events.index(event) for event in events]]
             markers = event_markers(events, f"{name}: " if len(self._flights) > 1 else "")
             if axes == "xyz":  # where a cross is too thin to see

@@ -4,7 +4,7 @@ from typing import Any
 
 from quadsim_ros.analysis.axis_range import widened_range
 from quadsim_ros.analysis.report.charts import Chart
-from quadsim_ros.analysis.report.digest import Digest, most_telling, shortened
+from quadsim_ros.analysis.report.digest import Digest, most_important, shortened
 from quadsim_ros.analysis.report.style import INK, colour, event_markers, level_colour
 from quadsim_ros.events import INFO
 
@@ -84,11 +84,11 @@ def time_chart(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
                 "hovertemplate": f"%{{y:,.{_DECIMALS.get(chart.unit, 3)}f}} {chart.unit}",
             }
             data.append(trace)
-        events = most_telling(flight.events, max(_MARKED_EVENTS // len(flights), 3))
+        events = most_important(flight.events, max(_MARKED_EVENTS // len(flights), 3))
         places = {"x": [event.time for event in events], "y": [0.97] * len(events), "yaxis": "y2"}
         data.append(event_markers(events, f"{name}: " if overlaid else "") | places)
         grave = [event for event in events if event.level > INFO or event.kind == "reset"]
-        for event in most_telling(grave, max(_RULED_EVENTS // len(flights), 1)):
+        for event in most_important(grave, max(_RULED_EVENTS // len(flights), 1)):
             line = {"color": colour(number) if overlaid else level_colour(event), "width": 1}
             ends = {"x0": event.time, "x1": event.time, "y0": 0, "y1": 0.97, "yref": "paper"}
             rules.append({"type": "line", "line": line, "opacity": 0.4, "layer": "below", **ends})

@@ -18,7 +18,7 @@ from quadsim_ros.analysis.sweeps.job import Job
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.simulation.warm_up import prepare_kernels
 
-_GLANCE = 0.1  # s between looks at whether to stop
+_POLL_PERIOD = 0.1  # s between looks at whether to stop
 _CONNECT_TIMEOUT = 10  # s
 _LOSSES = 5  # times that Dask may give up on one row
 
@@ -29,7 +29,7 @@ class Executor:
     backlog: Callable[[], int]  # how many rows to hand out ahead
     lost: tuple[type[BaseException], ...] = ()  # the fault of the cluster, and not of the flight
 
-    def fly(self, rows: Iterable[int], go_on: Callable[[], bool]) -> Iterator[tuple[int, Row]]:
+    def fly(self, rows: Iterable[int], keep_going: Callable[[], bool]) -> Iterator[tuple[int, Row]]:
         """In the order in which they end."""
         waiting, flying, losses = iter(rows), {}, Counter[int]()
         ended: queue.SimpleQueue[int] = queue.SimpleQueue()
@@ -38,13 +38,13 @@ class Executor:
             flying[row] = self.submit(row)
             flying[row].add_done_callback(lambda _: ended.put(row))
 
-        while go_on():
+        while keep_going():
             for row in itertools.islice(waiting, max(self.backlog() - len(flying), 0)):
                 start(row)
             if not flying:
                 return
             try:
-                row = ended.get(timeout=_GLANCE)
+                row = ended.get(timeout=_POLL_PERIOD)
             except queue.Empty:
                 continue
             try:
@@ -59,9 +59,9 @@ class Executor:
 @contextlib.contextmanager
 def local_executor(job: Job, processes: int) -> Iterator[Executor]:
     prepare_kernels(job.estimator)
-    children, packed = worker_pool.WorkerPool(), pickle.dumps(job)
-    with ThreadPoolExecutor(processes) as threads, contextlib.closing(children):
-        yield Executor(lambda row: threads.submit(children.fly, packed, row), lambda: 2 * processes)
+    pool, packed = worker_pool.WorkerPool(), pickle.dumps(job)
+    with ThreadPoolExecutor(processes) as threads, contextlib.closing(pool):
+        yield Executor(lambda row: threads.submit(pool.fly, packed, row), lambda: 2 * processes)
 
 
 def require_dask() -> None:
@@ -115,5 +115,5 @@ def cluster_executor(job: Job, address: str, say: Callable[[str], None]) -> Iter
     finally:
         with contextlib.suppress(Exception):  # a worker that is gone has nothing to tidy
             if client.status == "running":
-                client.run(worker_pool.tidy_worker, on_error="ignore")
+                client.run(worker_pool.close_idle_on_worker, on_error="ignore")
         client.close()

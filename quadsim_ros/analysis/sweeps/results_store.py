@@ -20,14 +20,14 @@ from quadsim_ros.simulation.outputs import check_new_path
 
 _ELSEWHERE = "give another folder with -o, or delete this one"
 _LONGEST_CELL = 2000
-_OLD_DRAFT = ".sweep.json.new"  # what a kill left of the label in release 0.1.0
+_OLD_DRAFT = ".sweep.json.new"  # what a kill left of the manifest in release 0.1.0
 
 
 class ResultsStore:
     def __init__(self, folder: Path, job: Job) -> None:
         self.folder, self._job = folder, job
         self.table, self.page = folder / "rows.csv", folder / "summary.html"
-        self._label = folder / "sweep.json"
+        self._manifest = folder / "sweep.json"
         self._columns = ["row", "sample", *job.sweep.varied(0), "passed", "missed", *MEASURED]
         self.rows: dict[int, Row] = {}
         self.errors: list[int] = []  # rows that the table had as errors, and that count as missing
@@ -35,13 +35,13 @@ class ResultsStore:
 
     def read(self) -> None:
         """Take in the rows that are there, and judge them by today's criteria."""
-        if not self._label.exists():
+        if not self._manifest.exists():
             return
         try:
-            label = json.loads(self._label.read_bytes())
-            fingerprint, release = label["fingerprint"], label["release"]
+            manifest = json.loads(self._manifest.read_bytes())
+            fingerprint, release = manifest["fingerprint"], manifest["release"]
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{self._label}: not written by a sweep; {_ELSEWHERE}") from None
+            raise InputError(f"{self._manifest}: not written by a sweep; {_ELSEWHERE}") from None
         if fingerprint != self._job.fingerprint:
             raise InputError(
                 f"{self.folder}: the sweep, or a file that it names, has changed since these rows "
@@ -54,7 +54,7 @@ class ResultsStore:
         for number, line in enumerate(lines, 1):
             try:
                 cells = next(csv.reader([line.decode()]))
-                self._take(list(map(unescape, cells)), is_header=number == 1)
+                self._parse_row(list(map(unescape, cells)), is_header=number == 1)
             except (ValueError, csv.Error):
                 raise InputError(
                     f"{self.table}:{number}: not as the sweep wrote it; "
@@ -103,14 +103,14 @@ class ResultsStore:
                 raise
 
     def _claim(self) -> None:
-        if self._label.exists():
+        if self._manifest.exists():
             return
         if not all(is_draft(path) or path.name == _OLD_DRAFT for path in self.folder.iterdir()):
             raise InputError(f"{self.folder}: it holds other files; give another folder with -o")
-        label = {"fingerprint": self._job.fingerprint, "release": self._job.release}
-        write_file(self._label, json.dumps(label))
+        manifest = {"fingerprint": self._job.fingerprint, "release": self._job.release}
+        write_file(self._manifest, json.dumps(manifest))
 
-    def _take(self, cells: list[str], is_header: bool) -> None:
+    def _parse_row(self, cells: list[str], is_header: bool) -> None:
         if is_header and cells != self._columns:
             raise ValueError
         if cells and not is_header:

@@ -23,8 +23,8 @@ from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.startup import python_command, python_path
 
 _ATTEMPTS = 3
-_DYING_TIME = 5.0  # s
-_LAST_WORDS = 16384  # bytes of its standard error that are kept
+_EXIT_TIMEOUT = 5.0  # s
+_STDERR_TAIL = 16384  # bytes of its standard error that are kept
 
 
 class _Child:
@@ -44,20 +44,20 @@ class _Child:
             start_new_session=True,  # Ctrl-C is for the parent
         )
         assert self._process.stdin and self._process.stdout
-        self._orders, self._answers = self._process.stdin, self._process.stdout
-        self._job, self._last_words = b"", b""
-        self._listener = threading.Thread(target=self._keep_last_words, daemon=True)
-        self._listener.start()
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+        self._job, self._stderr_tail = b"", b""
+        self._stderr_reader = threading.Thread(target=self._read_stderr, daemon=True)
+        self._stderr_reader.start()
 
     def fly(self, job: bytes, row: int) -> Row | None:
         """None if it died."""
         if self._job:  # they were of an earlier row
-            self._last_words = b""
+            self._stderr_tail = b""
         try:
-            pickle.dump((None if job == self._job else job, row), self._orders)
-            self._orders.flush()
+            pickle.dump((None if job == self._job else job, row), self._requests)
+            self._requests.flush()
             self._job = job
-            answer: Row = json.loads(self._answers.readline())
+            answer: Row = json.loads(self._replies.readline())
         except (OSError, ValueError):
             return None
         return answer
@@ -65,34 +65,34 @@ class _Child:
     def kill(self) -> None:
         self._process.kill()
 
-    def cause_of_death(self) -> str:
+    def exit_cause(self) -> str:
         """Its output closes before it exits, so it gets time: a kill would hide its own status."""
         try:
-            status = self._process.wait(_DYING_TIME)
+            status = self._process.wait(_EXIT_TIMEOUT)
         except subprocess.TimeoutExpired:
             return "no answer, so it was ended by force"
-        self._listener.join(_DYING_TIME)
+        self._stderr_reader.join(_EXIT_TIMEOUT)
         cause = f"status {status}"
         if status < 0:
             cause = f"signal {-status} ({signal.strsignal(-status)})"
             cause += ", as when memory runs out" if status == -signal.SIGKILL else ""
-        lines = self._last_words.decode(errors="backslashreplace").strip().splitlines()
+        lines = self._stderr_tail.decode(errors="backslashreplace").strip().splitlines()
         # Python's fault handler goes on to list every thread and module.
         told = [line for line in lines if line.startswith("Fatal Python error")] or lines
         return f"{cause}; its last output was: {told[-1]}" if told else cause
 
     def close(self) -> None:
         self.kill()
-        for pipe in (self._orders, self._answers):
+        for pipe in (self._requests, self._replies):
             with contextlib.suppress(OSError):
                 pipe.close()
         self._process.wait()
 
-    def _keep_last_words(self) -> None:
+    def _read_stderr(self) -> None:
         assert self._process.stderr
         with self._process.stderr as errors:
-            while chunk := os.read(errors.fileno(), _LAST_WORDS):
-                self._last_words = (self._last_words + chunk)[-_LAST_WORDS:]
+            while chunk := os.read(errors.fileno(), _STDERR_TAIL):
+                self._stderr_tail = (self._stderr_tail + chunk)[-_STDERR_TAIL:]
 
 
 class WorkerPool:
@@ -117,11 +117,11 @@ class WorkerPool:
                 if answer and not self._closed:
                     self._idle.append(child)
                     return answer
-            cause = "" if answer else child.cause_of_death()
+            cause = "" if answer else child.exit_cause()
             child.close()
         return unflown("error", f"its process died {_ATTEMPTS} times, last with {cause}")
 
-    def dismiss_idle(self) -> None:
+    def close_idle(self) -> None:
         with self._lock:
             while self._idle:
                 self._idle.pop().close()
@@ -131,10 +131,10 @@ class WorkerPool:
             self._closed = True
             for child in self._busy:
                 child.kill()
-        self.dismiss_idle()
+        self.close_idle()
 
 
-_of_worker = WorkerPool()
+_worker_pool = WorkerPool()
 _compiling = threading.Lock()
 
 
@@ -150,16 +150,16 @@ def prepare_worker(wanted: str, estimator: bool) -> None:
 
 def fly_on_worker(job: bytes, row: int, wanted: str, estimator: bool) -> Row:
     prepare_worker(wanted, estimator)  # it may have joined late
-    return _of_worker.fly(job, row)
+    return _worker_pool.fly(job, row)
 
 
-def tidy_worker() -> None:
-    _of_worker.dismiss_idle()
+def close_idle_on_worker() -> None:
+    _worker_pool.close_idle()
 
 
 def _serve() -> None:
-    # A Python mission must not read the orders, or print among the answers.
-    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    # A Python mission must not read the requests, or print among the replies.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -167,7 +167,7 @@ def _serve() -> None:
     def listen() -> None:
         try:
             while True:
-                waiting.put(pickle.load(orders))
+                waiting.put(pickle.load(requests))
         finally:
             os._exit(0)
 
@@ -178,7 +178,7 @@ def _serve() -> None:
         if new_job:
             job = pickle.loads(new_job)
         try:
-            print(json.dumps(measure(job, row)), file=answers, flush=True)
+            print(json.dumps(measure(job, row)), file=replies, flush=True)
         except BrokenPipeError:
             os._exit(0)
 

@@ -6,7 +6,7 @@ together make it leap by seconds, and lose its receiver. A difference of zero le
 alone, so the time in a packet moves only when the gap can be trusted.
 
 A state that arrives while it boots is written to sensors that do not exist yet, and crashes it. So
-a silent firmware only gets knocks: packets whose time runs backwards, which it echoes unread.
+a silent firmware only gets probes: packets whose time runs backwards, which it echoes unread.
 """
 
 from collections import deque
@@ -16,8 +16,8 @@ _LEAST_GAP = 0.6  # of a tick's wall time
 _POLL = 0.01  # s of wall time between packets while the simulator stands still
 _STANDSTILL = 0.1  # s of wall time without a new state, and at least three ticks
 _CRAWL = 1e-6  # the clock's rate in a standstill; zero cannot be set
-_PATIENCE = 1.0  # s of wall time without an answer, after which the firmware is gone
-_KNOCK_AFTER = 0.1  # and after which it may be booting
+_LOST_AFTER = 1.0  # s of wall time without an answer, after which the firmware is gone
+_PROBE_AFTER = 0.1  # and after which it may be booting
 _ECHOES = 2  # half a second apart, so that it has booted by the last
 _MUTE_AFTER = 10  # echoes with no answer between them
 _WINDOW = 64  # ticks over which the simulator's speed is measured
@@ -29,7 +29,7 @@ class Pacing:
     def __init__(self) -> None:
         self.time = 0.0  # for the packet; the firmware drops one that goes back
         self._sent_at = self._state_at = self._unanswered_for = 0.0
-        self._silent_for, self._echoes = _KNOCK_AFTER, 0
+        self._silent_for, self._echoes = _PROBE_AFTER, 0
         self._answered_at: float | None = None
         self._is_fresh = self._is_crawling = self._is_running = False
         self._history: deque[tuple[float, float]] = deque(maxlen=_WINDOW)
@@ -43,7 +43,7 @@ class Pacing:
 
     @property
     def is_lost(self) -> bool:
-        return self._unanswered_for >= _PATIENCE
+        return self._unanswered_for >= _LOST_AFTER
 
     @property
     def is_mute(self) -> bool:
@@ -79,12 +79,12 @@ class Pacing:
         return max(self._sent_at + _POLL, self._state_at + max(_STANDSTILL, 3 * period))
 
     @property
-    def is_knocking(self) -> bool:
-        return self._silent_for >= _KNOCK_AFTER
+    def is_probing(self) -> bool:
+        return self._silent_for >= _PROBE_AFTER
 
     def advance(self, now: float) -> float:
         """Call it to send. Returns the packet's time."""
-        is_knock = self.is_knocking
+        is_probe = self.is_probing
         gap = now - self._sent_at
         difference = gap * self._speed
         self._is_crawling = self._is_heard and not self._is_fresh
@@ -94,10 +94,10 @@ class Pacing:
         else:
             # A hold-up of our own is not held against the firmware.
             self._unanswered_for += min(gap, _STANDSTILL)
-            self._silent_for += min(gap, _KNOCK_AFTER / 4)
+            self._silent_for += min(gap, _PROBE_AFTER / 4)
             self._is_running &= not self.is_lost
         was_prompt = self._answered_at is not None and self._answered_at - self._sent_at < gap / 2
         if not self._is_running or (was_prompt and difference <= _LONGEST_DIFFERENCE):
             self.time += min(difference, _LONGEST_DIFFERENCE)
         self._sent_at, self._answered_at, self._is_fresh = now, None, False
-        return -now if is_knock else self.time
+        return -now if is_probe else self.time

@@ -14,12 +14,12 @@ from quadsim_ros.deck.lessons.sliders import Sliders, describe
 from quadsim_ros.deck.lessons.texts import TEXTS
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.server import Server, on_server_thread
-from quadsim_ros.deck.tracks import Take, Track
+from quadsim_ros.deck.tracks import Track, Tracks
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import WARNING
 
 _TITLES = {f"{n}. {name[0].upper()}{name[1:]}": name for n, name in enumerate(SCENARIOS, 1)}
-_WATCHING = 6.0  # s of wall time that a flight should take, roughly
+_PLAYING_TIME = 6.0  # s of wall time that a flight should take, roughly
 _APART = np.array([0.0, -0.45, 0.0])  # m between vehicles that would be drawn inside each other
 _KEY = "Against time in s. Dashed in colour: commands. In grey: theory."
 
@@ -71,7 +71,7 @@ class LessonsPage:
     def _add_lesson_panel(self, gui: viser.GuiApi) -> None:
         gui.main_panel.set_width(380)
         self._lesson = gui.add_dropdown("Lesson", list(_TITLES))
-        turn = gui.add_button_group("Go to", ("Previous", "Next"))
+        paging = gui.add_button_group("Go to", ("Previous", "Next"))
         self._explanation = gui.add_html("")
         gui.add_divider()
         self._sliders = Sliders(gui)
@@ -80,7 +80,7 @@ class LessonsPage:
         gui.add_divider()
         self._checks = gui.add_html("")
         when = self.player.when
-        when(turn.on_click, lambda button: self._turn(1 if button == "Next" else -1))
+        when(paging.on_click, lambda button: self._change_lesson(1 if button == "Next" else -1))
         when(restore.on_click, lambda _: self._restore())
         for slider in self._sliders.handles:
             when(self._server.boxes.on_input(slider), lambda _: setattr(self, "_moved", True))
@@ -91,14 +91,14 @@ class LessonsPage:
             self._flight = gui.add_dropdown("Flight", [""])
             gui.add_html(readouts.remark(_KEY))
         with panel.add_tab("View", viser.Icon.EYE):
-            self.player.stage.add_controls()
+            self.player.scene_view.add_controls()
         panel.dock_left()  # floating, it would cover the time line of a low window
         panel.set_width(350)
         self._charts = Charts(gui, plots)
         self.player.on_time(self._charts.point_at)
-        self.player.when(self._flight.on_update, lambda _: self._watch())
+        self.player.when(self._flight.on_update, lambda _: self._play_flight())
 
-    def _turn(self, pages: int) -> None:
+    def _change_lesson(self, pages: int) -> None:
         titles = list(_TITLES)
         self._lesson.value = titles[(titles.index(self._lesson.value) + pages) % len(titles)]
 
@@ -118,21 +118,21 @@ class LessonsPage:
         self._flight.disabled = len(names) == 1
         self._refusal.content = ""
         self._checks.content = sheets.check_list(self._outcome.checks)
-        self._watch()
+        self._play_flight()
 
-    def _watch(self) -> None:
+    def _play_flight(self) -> None:
         exhibits = {exhibit.name: exhibit for exhibit in self._outcome.exhibits}
         exhibit = exhibits.get(self._flight.value, self._outcome.exhibits[0])
-        take = _take(exhibit)
+        tracks = _tracks_of(exhibit)
         with self._server.atomic():
             self._charts.show(exhibit.charts)
-        self.player.load(take)
-        self.player.select(next(iter(take.tracks)))
-        self.player.set_speed(take.end / _WATCHING)
+        self.player.load(tracks)
+        self.player.select(next(iter(tracks.by_name)))
+        self.player.set_speed(tracks.end / _PLAYING_TIME)
         self.player.play()
 
 
-def _take(exhibit: Exhibit) -> Take:
+def _tracks_of(exhibit: Exhibit) -> Tracks:
     """As much of the flight as its plots cover."""
 
     def track(name: str, flight: Recording, place: int) -> Track:
@@ -142,6 +142,6 @@ def _take(exhibit: Exhibit) -> Take:
         return Track(name, flight.vehicle, time, position + place * _APART, orientation, speeds)
 
     flights = {exhibit.name: exhibit.flight, **exhibit.beside}
-    return Take(
+    return Tracks(
         [track(name, flight, place) for place, (name, flight) in enumerate(flights.items())]
     )

@@ -19,7 +19,7 @@ class PanelContext:
         self.gui, self.boxes = server.gui, server.boxes
         self.remote: Remote | None = None
         self._actions: queue.SimpleQueue[tuple[Any, Callable[[], None]]] = queue.SimpleQueue()
-        self._asker: viser.ClientHandle | None = None
+        self._client: viser.ClientHandle | None = None
 
     @property
     def state(self) -> VehicleState:
@@ -44,16 +44,16 @@ class PanelContext:
 
     def run_actions(self) -> None:
         while not self._actions.empty():
-            self._asker, action = self._actions.get()
+            self._client, action = self._actions.get()
             action()
 
     def refusals(self, title: str) -> Answered:
         """Tells the person who asked, if it was not done."""
-        asker = self._asker
+        client = self._client
 
         def tell(reason: str) -> None:
-            if asker:
-                show_refusal(asker, title, reason)
+            if client:
+                show_refusal(client, title, reason)
 
         return self.if_refused(tell)
 
@@ -62,5 +62,5 @@ class PanelContext:
         return lambda done, reason: None if done else self.later(lambda: tell(reason))
 
     def download(self, name: str, text: str) -> None:
-        if self._asker:
-            self._asker.send_file_download(name, text.encode(), save_immediately=True)
+        if self._client:
+            self._client.send_file_download(name, text.encode(), save_immediately=True)

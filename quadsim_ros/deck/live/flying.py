@@ -37,10 +37,10 @@ class FlyingPanel:
         self._context, gui = context, context.gui
         self._goal: list[float] | None = None  # x, y, altitude, yaw in degrees
         self._goal_sent_at, self._goal_owner = -math.inf, context.remote
-        context.when(gui.add_button_group("Vehicle", list(_SERVICES)).on_click, self._order)
+        context.when(gui.add_button_group("Vehicle", list(_SERVICES)).on_click, self._command)
         resume = gui.add_button("Back to the programme", color="gray")
         context.when(
-            resume.on_click, lambda remote, _: self._order(remote, "Back to the programme")
+            resume.on_click, lambda remote, _: self._command(remote, "Back to the programme")
         )
         self._targets = [
             gui.add_slider(label, -180.0, 180.0, step, 0.0)
@@ -54,14 +54,14 @@ class FlyingPanel:
         for axis, slider in enumerate(self._targets):
             slider.precision = 2
             typed = context.boxes.on_input(slider, UNLIMITED if slider.label == "Yaw" else None)
-            context.when(typed, functools.partial(self._aim, axis))
+            context.when(typed, functools.partial(self._set_target, axis))
         for key, (name, step) in _NUDGES.items():
             command = gui.add_command(f"Nudge {name}", hotkey=key)
             context.when(command.on_trigger, functools.partial(self._nudge, step))
         gui.add_html(readouts.remark(_KEYS))
         gui.add_divider()
         clock = gui.add_button_group("Time", ["Pause", "Run", "Step", "Reset"])
-        context.when(clock.on_click, self._steer_time)
+        context.when(clock.on_click, self._control_time)
         context.when(gui.add_command("Pause or run", hotkey="P").on_trigger, self._toggle_pause)
         self._speed = gui.add_dropdown("Speed", list(_SPEEDS), initial_value="1x")
         context.when(self._speed.on_update, self._set_speed)
@@ -117,7 +117,7 @@ class FlyingPanel:
         self._goal_sent_at, self._goal_owner = time.monotonic(), remote
         remote.go_to((x, y, z), math.radians(yaw))
 
-    def _aim(self, axis: int, remote: Remote, value: float) -> None:
+    def _set_target(self, axis: int, remote: Remote, value: float) -> None:
         goal = self._target()
         goal[axis] = value
         self._send(remote, self._off_the_ground(goal, axis == 2))
@@ -138,14 +138,14 @@ class FlyingPanel:
             goal[2] += state.setting("mission.operator.takeoff_altitude", default)
         return goal
 
-    def _order(self, remote: Remote, label: str) -> None:
-        stops_a_wreck = label == "Disarm" and not remote.state.ended_as
-        if not stops_a_wreck and (refusal := refusal_of(remote.state)):
+    def _command(self, remote: Remote, label: str) -> None:
+        allowed_after_crash = label == "Disarm" and not remote.state.ended_as
+        if not allowed_after_crash and (refusal := refusal_of(remote.state)):
             return self._context.refusals(label)(False, refusal)
         self._goal = None
         remote.trigger(f"mission/{_SERVICES.get(label, 'resume')}", self._context.refusals(label))
 
-    def _steer_time(self, remote: Remote, label: str) -> None:
+    def _control_time(self, remote: Remote, label: str) -> None:
         if label in ("Pause", "Run"):
             remote.pause(label == "Pause", self._context.refusals(label))
         elif label in ("Step", "Reset"):
@@ -153,10 +153,10 @@ class FlyingPanel:
             remote.trigger(f"sim/{label.lower()}", self._context.refusals(label))
 
     def reset(self, remote: Remote, _: object) -> None:
-        self._steer_time(remote, "Reset")
+        self._control_time(remote, "Reset")
 
     def _toggle_pause(self, remote: Remote, _: object) -> None:
-        self._steer_time(remote, "Run" if remote.state.simulator_state == "paused" else "Pause")
+        self._control_time(remote, "Run" if remote.state.simulator_state == "paused" else "Pause")
 
     def _set_speed(self, remote: Remote, name: str) -> None:
         if name in _SPEEDS:

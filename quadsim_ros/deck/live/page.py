@@ -29,7 +29,7 @@ class LivePage:
     def __init__(self, server: Server, folder: Path) -> None:
         self._server, gui = server, server.gui
         context = self._context = PanelContext(server)
-        self._stage, self._frames = SceneView(server), itertools.count()
+        self._scene_view, self._frames = SceneView(server), itertools.count()
         self._trackers: dict[str, Tracker] = {}
         self._choice = gui.add_dropdown("Selected", [""], visible=False)
         context.when(self._choice.on_update, lambda _, name: self._select(name))
@@ -45,8 +45,8 @@ class LivePage:
         with tabs.add_tab("Vehicle"):
             editor = EditorPanel(context, folder)
         with tabs.add_tab("View"):
-            self._stage.add_controls()
-            self._stage.add_panel_switches(self._instruments.panels)
+            self._scene_view.add_controls()
+            self._scene_view.add_panel_switches(self._instruments.panels)
         self._panels = (
             flying,
             conditions,
@@ -60,8 +60,8 @@ class LivePage:
         on_server_thread(self._server, lambda: self._draw(remotes, whole))
 
     def _draw(self, remotes: Mapping[str, Remote], whole: bool) -> None:
-        self._cast(remotes)
-        selected = self._stage.selected
+        self._sync_views(remotes)
+        selected = self._scene_view.selected
         self._context.remote = None if selected is None else remotes[selected]
         self._context.run_actions()
         watched, is_open = bool(self._server.get_clients()), self._server.is_open()
@@ -77,7 +77,7 @@ class LivePage:
         with self._server.atomic():
             for name, tracker in self._trackers.items():
                 tracker.follow(remotes[name].state, with_trail=slow)
-            self._stage.centre()
+            self._scene_view.centre()
         if frame % 2:
             self._instruments.camera.refresh()
         if slow:
@@ -97,21 +97,21 @@ class LivePage:
         ]
         self._warnings.content = readouts.banner(warnings_of(state) + others[:_OTHERS_SHOWN])
 
-    def _cast(self, remotes: Mapping[str, Remote]) -> None:
+    def _sync_views(self, remotes: Mapping[str, Remote]) -> None:
         for name in self._trackers.keys() - remotes.keys():
             del self._trackers[name]
-            self._stage.remove(name)
+            self._scene_view.remove(name)
         for name, remote in remotes.items():
             vehicle, tracker = remote.state.vehicle, self._trackers.get(name)
-            if vehicle and not (tracker and tracker.craft.vehicle is vehicle):
-                craft = self._stage.put(name, vehicle)
-                craft.on_click(
+            if vehicle and not (tracker and tracker.view.vehicle is vehicle):
+                view = self._scene_view.put(name, vehicle)
+                view.on_click(
                     functools.partial(self._context.later, functools.partial(self._select, name))
                 )
-                self._trackers[name] = Tracker(craft)
-        if (selected := self._stage.selected) is not None:
+                self._trackers[name] = Tracker(view)
+        if (selected := self._scene_view.selected) is not None:
             if world := remotes[selected].state.world:
-                self._stage.set_world(world)
+                self._scene_view.set_world(world)
             if list(self._choice.options) != (
                 names := [name for name in remotes if name in self._trackers]
             ):
@@ -120,5 +120,5 @@ class LivePage:
 
     def _select(self, name: str) -> None:
         if name in self._trackers:
-            self._stage.select(name)
+            self._scene_view.select(name)
             self._choice.value = name

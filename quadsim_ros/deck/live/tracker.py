@@ -15,7 +15,7 @@ _TRAIL_SPACING = 0.15  # reaches of the vehicle
 
 @dataclass
 class Tracker:
-    craft: VehicleView
+    view: VehicleView
     plan: Floats | None = None
     epoch: int = 0
     trail: deque[Floats] = field(default_factory=lambda: deque(maxlen=_TRAIL_POINTS))
@@ -23,15 +23,15 @@ class Tracker:
     def follow(self, state: VehicleState, with_trail: bool) -> None:
         if state.plan is not self.plan:
             self.plan = state.plan
-            self.craft.show_plan(state.plan)
+            self.view.show_plan(state.plan)
         if not (pose := state.pose):
             return
-        self.craft.show(pose)
+        self.view.show(pose)
         if self.epoch != state.setting("epoch_ns"):
             self.epoch = state.setting("epoch_ns")
             self.trail.clear()
         gap = np.linalg.norm(pose.position - self.trail[-1]) if self.trail else np.inf
-        if gap > _TRAIL_SPACING * self.craft.reach:
+        if gap > _TRAIL_SPACING * self.view.reach:
             self.trail.append(pose.position)
         if with_trail:
-            self.craft.show_trail(np.array(self.trail))
+            self.view.show_trail(np.array(self.trail))

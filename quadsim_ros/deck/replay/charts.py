@@ -69,7 +69,7 @@ class Charts:
         self._plots: list[tuple[Plot, _Chart]] = []
         self._replayed: Replayed | None = None
         self._page: tuple[float, float] | None = None
-        short = player.take.end - player.take.start <= _WHOLE_UP_TO
+        short = player.tracks.end - player.tracks.start <= _WHOLE_UP_TO
         self._span = "all" if short else "1 min"
         with tab:
             player.when(gui.add_button_group("Span", list(_SPANS)).on_click, self._set_span)
@@ -77,9 +77,9 @@ class Charts:
     def show(self, replayed: Replayed, time: float) -> None:
         if replayed is not self._replayed:
             self._build(replayed)
-        take = self._player.take
-        span = max(min(_SPANS[self._span], take.end - take.start), 1e-3)
-        start = min(take.start + (time - take.start) // span * span, take.end - span)
+        tracks = self._player.tracks
+        span = max(min(_SPANS[self._span], tracks.end - tracks.start), 1e-3)
+        start = min(tracks.start + (time - tracks.start) // span * span, tracks.end - span)
         if (page := (start, start + span)) != self._page:
             self._page, grid = page, np.linspace(*page, _POINTS)
             for plot, chart in self._plots:

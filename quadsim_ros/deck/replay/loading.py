@@ -36,7 +36,7 @@ _TOPICS = (
     "sim/summary",
     "sim/epoch",
 )
-_STAND_INS = {6: "hexa", 8: "coax_octo"}  # by the number of rotors
+_FALLBACK_PRESETS = {6: "hexa", 8: "coax_octo"}  # by the number of rotors
 _Spec = TypeVar("_Spec")
 
 
@@ -69,7 +69,7 @@ def load_bag(path: str, namespace: str | None, progress: Progress | None) -> lis
             "it needs odom or odometry/filtered"
         )
     origin = min(_origin(recording, motion) for recording, motion in moving)
-    return [_Cutter(recording, motion, origin).cut() for recording, motion in moving]
+    return [_TrackBuilder(recording, motion, origin).build() for recording, motion in moving]
 
 
 def _origin(recording: Recording, motion: Odometry) -> float:
@@ -77,13 +77,13 @@ def _origin(recording: Recording, motion: Odometry) -> float:
     return min([float(motion.time[0]), *recording.epochs[:1]])
 
 
-class _Cutter:
+class _TrackBuilder:
     def __init__(self, recording: Recording, motion: Odometry, origin: float) -> None:
         self._recording, self._motion, self._origin = recording, motion, origin
         self._name = f"/{recording.namespace}"
         self._notices = [] if recording.odometry else ["There is no odom: this is the estimate."]
 
-    def cut(self) -> Replayed:
+    def build(self) -> Replayed:
         time = self._motion.time
         cuts = np.unique([0, *np.searchsorted(time, self._recording.epochs), len(time)])
         tracks: list[Track] = []
@@ -136,7 +136,7 @@ class _Cutter:
         if vehicle := self._read("vehicle", load_vehicle, description):
             return vehicle
         count = 4 if speeds is None else int(np.isfinite(speeds[-1]).sum())
-        preset = _STAND_INS.get(count, "x500")
+        preset = _FALLBACK_PRESETS.get(count, "x500")
         self._notices.append(f"The bag does not describe its vehicle: {preset} stands in for it.")
         return load_vehicle(preset)
 

@@ -13,7 +13,7 @@ from quadsim_ros.deck.replay.event_list import EventList, events_of
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.deck.replay.moment import state_at
 from quadsim_ros.deck.server import Server
-from quadsim_ros.deck.tracks import Take
+from quadsim_ros.deck.tracks import Tracks
 from quadsim_ros.events import WARNING
 from quadsim_ros.specs.settings import RESERVE
 
@@ -23,7 +23,7 @@ class ReplayPage:
         gui, player = server.gui, Player(server)
         self.player, self._fleet = player, {each.name: each for each in fleet}
         self._shown: Replayed | None = None
-        player.load(Take([track for each in fleet for track in each.tracks]))
+        player.load(Tracks([track for each in fleet for track in each.tracks]))
         self._choice = gui.add_dropdown("Selected", list(self._fleet), visible=len(fleet) > 1)
         player.when(self._choice.on_update, player.select)
         self._status, self._notices = gui.add_html(""), gui.add_html("")
@@ -37,16 +37,16 @@ class ReplayPage:
         rotors.float(x=-10, y=10, width=290)
         self._charts = Charts(gui, player, tabs.add_tab("Plots"))
         with tabs.add_tab("View"):
-            player.stage.add_controls()
+            player.scene_view.add_controls()
             panels = {"Events": events, "Rotors": rotors, "Player": player.panel}
-            player.stage.add_panel_switches(panels)
+            player.scene_view.add_panel_switches(panels)
         player.on_time(self._show)
 
     def _show(self, time: float) -> None:
         replayed = self._fleet[self.player.selected]
         if replayed is not self._shown:
             self._select(replayed)
-        state = state_at(replayed, self.player.take.track(replayed.name, time), time)
+        state = state_at(replayed, self.player.tracks.track_at(replayed.name, time), time)
         self._status.content = status_html(state, "flight time")
         self._warnings.content = readouts.banner(warnings_of(state))
         self._power.content = _power_html(state)

@@ -55,7 +55,7 @@ class Bridge(Follower):
 
     def restart(self, config: StackConfig) -> None:
         self.check(config)
-        self.link.fit(config.vehicle, config.site.origin)
+        self.link.configure(config.vehicle, config.site.origin)
         self._sensor_sync.restart()
         self._mounting = mounting_of(config.vehicle.sensors.effective(Imu))
         self._tick = nanoseconds(config.timing.tick)
@@ -76,10 +76,10 @@ class Bridge(Follower):
         self._show_whole_ticks()
         if self._answered == self._shown:
             return POLL_PERIOD
-        if (throttles := self.link.take_answer()) is None:
+        if (throttles := self.link.take_throttles()) is None:
             # Without lockstep the next tick comes regardless, and must not be kept waiting.
             self.link.receive(POLL_PERIOD if self.config.lockstep else self.config.timing.tick)
-            if (throttles := self.link.take_answer()) is None:
+            if (throttles := self.link.take_throttles()) is None:
                 return 0.0
         self._command.header.stamp, self._command.effort = to_stamp(self._shown), throttles
         self._motors.publish(self._command)
@@ -115,7 +115,7 @@ class Bridge(Follower):
             span = self._tick if self._shown < 0 else self._gathered - self._shown
             self._shown, self._gathered = self._gathered, None
             self._waiting_since = min(self._waiting_since, time.monotonic())
-            self.link.show(self._instant(span))
+            self.link.send(self._instant(span))
 
     def _instant(self, span: int) -> Instant:
         samples, sensed = self._sensor_sync.samples[0], dict[str, Any]()
