@@ -15,7 +15,6 @@ from quadsim_ros.control.setpoint import LEVEL_NAMES
 from quadsim_ros.nodes.convert.commands import ONE_SHOT, READERS, Context, read_sticks
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
-from quadsim_ros.nodes.support.attitude_stream import AttitudeStream
 from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.cdr_templates import Restamper, stamp_of
 from quadsim_ros.nodes.support.follower import Follower, StackConfig
@@ -23,6 +22,7 @@ from quadsim_ros.nodes.support.messages import from_stamp, status
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import ControllerSettings
+from quadsim_ros.stack.lockstep.attitude_stream import AttitudeStream
 
 
 class ControllerNode(Follower):

@@ -7,12 +7,12 @@ from std_msgs.msg import String
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.nodes.sim.progress_log import ProgressLog
-from quadsim_ros.nodes.sim.timekeeper import SimClock
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
 from quadsim_ros.simulation.result import Result
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.lockstep.clock import SimClock
 
 
 class FleetNode(StackNode):

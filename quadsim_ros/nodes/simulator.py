@@ -15,11 +15,8 @@ from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
 from quadsim_ros.nodes.convert.state_topics import StateTopics
 from quadsim_ros.nodes.sim.clock_topic import ClockTopic
-from quadsim_ros.nodes.sim.flight_outcome import FlightOutcome
 from quadsim_ros.nodes.sim.participants import Participants
 from quadsim_ros.nodes.sim.progress_log import ProgressLog
-from quadsim_ros.nodes.sim.stall_watch import StallWatch
-from quadsim_ros.nodes.sim.timekeeper import SimClock
 from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
 from quadsim_ros.nodes.support.follower import LACKS, REACHES
 from quadsim_ros.nodes.support.graph import Neighbours, read_peers
@@ -34,6 +31,9 @@ from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Conditions, Origin
 from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
+from quadsim_ros.stack.lockstep.clock import SimClock
+from quadsim_ros.stack.lockstep.outcome import FlightOutcome
+from quadsim_ros.stack.lockstep.stall_watch import StallWatch
 from quadsim_ros.stack.wiring import ROSBAG2
 
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own

@@ -15,7 +15,6 @@ from quadsim_ros.nodes.convert.tick_messages import (
     as_numbers,
     odometry_template,
 )
-from quadsim_ros.nodes.sim.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
 from quadsim_ros.nodes.support.base import message_type, qos_profile
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
@@ -23,6 +22,7 @@ from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.sensors import Imu
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.lockstep.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
 from quadsim_ros.stack.topics import command_topics
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.sim.feedback_relay import FeedbackRelay
-from quadsim_ros.nodes.sim.outside_autopilot import OutsideAutopilot
-from quadsim_ros.nodes.sim.participant import Participant
-from quadsim_ros.nodes.sim.timer_autopilot import TimerAutopilot
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.lockstep.outside_autopilot import OutsideAutopilot
+from quadsim_ros.stack.lockstep.participant import Participant
+from quadsim_ros.stack.lockstep.timer_autopilot import TimerAutopilot
 
 if TYPE_CHECKING:
     from quadsim_ros.nodes.simulator import SimulatorNode

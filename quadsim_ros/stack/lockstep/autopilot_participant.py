@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.sim.participant import Participant
 from quadsim_ros.nodes.support.outside_node import OutsideNode
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.lockstep.participant import Participant
 from quadsim_ros.stack.topics import command_topics
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from sensor_msgs.msg import Imu
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.convert.commands import read_attitude
-from quadsim_ros.nodes.sim.autopilot_participant import LATE_AFTER, AutopilotParticipant
-from quadsim_ros.nodes.sim.participant import PINGS_FOR_A_TIMER, SPARE_PINGS
-from quadsim_ros.nodes.support.attitude_stream import NO_COMMAND
 from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.lockstep.attitude_stream import NO_COMMAND
+from quadsim_ros.stack.lockstep.autopilot_participant import LATE_AFTER, AutopilotParticipant
+from quadsim_ros.stack.lockstep.participant import PINGS_FOR_A_TIMER, SPARE_PINGS
 
 if TYPE_CHECKING:
     from quadsim_ros.nodes.simulator import SimulatorNode

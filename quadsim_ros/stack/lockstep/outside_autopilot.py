@@ -10,10 +10,10 @@ import time
 from typing import TYPE_CHECKING
 
 from quadsim_ros.kernel import nanoseconds
-from quadsim_ros.nodes.sim.autopilot_participant import LATE_AFTER, AutopilotParticipant
-from quadsim_ros.nodes.sim.participant import SPARE_PINGS
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.lockstep.autopilot_participant import LATE_AFTER, AutopilotParticipant
+from quadsim_ros.stack.lockstep.participant import SPARE_PINGS
 from quadsim_ros.stack.lockstep.waiting import EXPLAIN_AFTER
 
 if TYPE_CHECKING:
