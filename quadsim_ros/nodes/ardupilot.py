@@ -3,7 +3,7 @@
 from quadsim_ros.autopilots import ardupilot_setup
 from quadsim_ros.autopilots.ardupilot_link import ArdupilotLink
 from quadsim_ros.nodes.firmware.bridge import Bridge
-from quadsim_ros.nodes.support.follower import StackConfig
+from quadsim_ros.stack.config import StackConfig
 
 
 class ArdupilotNode(Bridge):

@@ -20,7 +20,7 @@ from quadsim_ros.maths.quaternions import Quaternion, to_world
 from quadsim_ros.nodes.firmware.betaflight_radio import Radio
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
 from quadsim_ros.nodes.support.base import POLL_PERIOD
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import (
     check_finite,
     from_stamp,
@@ -34,6 +34,7 @@ from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.sensors import Imu
 from quadsim_ros.specs.settings import BetaflightSettings
+from quadsim_ros.stack.config import StackConfig
 
 _ANSWER_WAIT = 0.001  # s on the socket at a time, since topics cannot be waited for with it
 _MOST_AT_ONCE = 64  # packets, so that a flood cannot starve the topics

@@ -12,17 +12,24 @@ from quadsim_ros.control.commands import Command
 from quadsim_ros.control.controller import Controller
 from quadsim_ros.control.ground import LANDED
 from quadsim_ros.control.setpoint import LEVEL_NAMES
-from quadsim_ros.nodes.convert.commands import ONE_SHOT, READERS, Context, read_sticks
+from quadsim_ros.nodes.convert.commands import (
+    ONE_SHOT,
+    READERS,
+    Context,
+    read_attitude,
+    read_sticks,
+)
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
 from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.cdr_templates import Restamper, stamp_of
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import from_stamp, status
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import ControllerSettings
-from quadsim_ros.stack.lockstep.attitude_stream import AttitudeStream
+from quadsim_ros.stack.config import StackConfig
+from quadsim_ros.stack.lockstep.attitude_stream import NO_COMMAND, AttitudeStream
 
 
 class ControllerNode(Follower):
@@ -65,11 +72,13 @@ class ControllerNode(Follower):
         self._guidance.restart(config.epoch)
         if config.control_period and not self._hears_picked_attitudes:
             self._hears_picked_attitudes = True
-            self.subscribe("sim/attitude", lambda message: self._attitudes.hear_picked(message))
+            self.subscribe("sim/attitude", self._on_picked_attitude)
         self._odometry_stamp = self._rotors_stamp = self._answered = -1
         self._reported: tuple[int, str, bool] | None = None
         self._status = b""
-        self._attitudes = AttitudeStream(self, self._controller.arbiter)
+        self._attitudes = AttitudeStream(
+            lambda: self.config or config, self._controller.arbiter, self.warn_rarely
+        )
         # Disarmed at time 0, this only loads the compiled code.
         self._controller.update(0, self._feedback, self._guidance.records)
 
@@ -169,6 +178,10 @@ class ControllerNode(Follower):
             self.warn_rarely(
                 "disarmed", f"{topic} is heard, but it is disarmed; call controller/arm"
             )
+
+    def _on_picked_attitude(self, message: Any) -> None:
+        command = None if message.header.frame_id == NO_COMMAND else read_attitude(message)
+        self._attitudes.hear(from_stamp(message.header.stamp), command)
 
     def _on_sticks(self, message: Any) -> None:
         if self.is_of_this_flight(from_stamp(message.header.stamp)):

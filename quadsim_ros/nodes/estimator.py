@@ -5,11 +5,12 @@ from nav_msgs.msg import Odometry
 from quadsim_ros.estimation.estimator import Estimator
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import from_stamp, header, write_odometry
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.settings import EstimatorSettings
+from quadsim_ros.stack.config import StackConfig
 
 _LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and cannot find it later
 

@@ -16,7 +16,7 @@ from quadsim_ros.mission.operator import Operator
 from quadsim_ros.nodes.convert.plan_topics import PlanTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader
 from quadsim_ros.nodes.support.cdr_templates import Memo, decoded, stamp_of
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
@@ -28,6 +28,7 @@ from quadsim_ros.nodes.support.messages import (
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.settings import MissionSettings
+from quadsim_ros.stack.config import StackConfig
 
 
 def _read_controller(message: Any) -> tuple[str, bool, int, bool]:

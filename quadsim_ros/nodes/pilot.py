@@ -7,7 +7,7 @@ from std_srvs.srv import Trigger
 
 from quadsim_ros.control.pilot import Pilot
 from quadsim_ros.nodes.convert.commands import sticks_message
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
@@ -16,6 +16,7 @@ from quadsim_ros.nodes.support.messages import (
 )
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.specs.joystick import JoystickMap, load_joystick
+from quadsim_ros.stack.config import StackConfig
 
 _SILENCE = 3.0  # s of wall time
 

@@ -5,7 +5,7 @@ import importlib.util
 from quadsim_ros.autopilots import px4_setup
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.nodes.firmware.bridge import Bridge
-from quadsim_ros.nodes.support.follower import StackConfig
+from quadsim_ros.stack.config import StackConfig
 
 _SENSORS = ("imu/data", "imu/mag", "pressure", "gnss/fix", "gnss/velocity")
 

@@ -15,7 +15,7 @@ from quadsim_ros.maths.quaternions import from_yaw
 from quadsim_ros.nodes.convert.deck_listener import DeckListener
 from quadsim_ros.nodes.support.base import StackNode, qos_profile
 from quadsim_ros.nodes.support.messages import set_xyz, set_xyzw
-from quadsim_ros.stack.lockstep.clock import KEEP_OPEN
+from quadsim_ros.stack.lockstep.ending import KEEP_OPEN
 from quadsim_ros.stack.topics import absolute
 
 _SET = "simulator/set_parameters_atomically"

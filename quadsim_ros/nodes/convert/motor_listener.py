@@ -38,9 +38,6 @@ class MotorListener:
     def release(self) -> None:
         self.records[:] = self._newest
 
-    def stop_motors(self) -> None:
-        self.records["values"] = 0.0
-
     def _on_joints(self, field: str, data: bytes) -> None:
         self._take(stamp_of(data), self._readers[field].read(data), field == "effort")
 

@@ -9,9 +9,9 @@ from quadsim_ros.control.pilot import Pilot
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.pilot import check_joy
 from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.follower import StackConfig
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.settings import BetaflightSettings
+from quadsim_ros.stack.config import StackConfig
 
 # All of simulated time.
 _SIGNAL_TIMEOUT = NANOSECONDS // 2

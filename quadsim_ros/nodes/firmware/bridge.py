@@ -15,12 +15,13 @@ from quadsim_ros.maths.quaternions import to_world
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
 from quadsim_ros.nodes.support.base import POLL_PERIOD
-from quadsim_ros.nodes.support.follower import Follower, StackConfig
+from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import from_stamp, to_stamp, xyz, xyzw
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.sensors import Imu
 from quadsim_ros.specs.settings import LinkSettings
+from quadsim_ros.stack.config import StackConfig
 
 _EXPLAIN_AFTER = 2.0  # s of wall time
 

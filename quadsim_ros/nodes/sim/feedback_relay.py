@@ -1,7 +1,6 @@
 """`feedback`: the user's odometry, at its own rate, passed on at every tick as sim/feedback."""
 
 from collections import deque
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from quadsim_ros.nodes.convert.tick_messages import (
     as_numbers,
     odometry_template,
 )
-from quadsim_ros.nodes.support.base import message_type, qos_profile
+from quadsim_ros.nodes.sim.vehicle import SimulatedVehicle
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
 from quadsim_ros.sensors.imu import mounting_of
@@ -25,55 +24,51 @@ from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.lockstep.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
 from quadsim_ros.stack.topics import command_topics
 
-if TYPE_CHECKING:
-    from quadsim_ros.nodes.simulator import SimulatorNode
-
 _FIRST_SAMPLE_WITHIN = 10 * NANOSECONDS  # a filter may need some seconds of sensor data
 
 
 class FeedbackRelay(Participant):
-    def __init__(self, node: "SimulatorNode", settings: SimulatorSettings) -> None:
-        super().__init__(node)
+    def __init__(self, vehicle: SimulatedVehicle, settings: SimulatorSettings) -> None:
+        super().__init__(vehicle)
+        self._vehicle, node = vehicle, vehicle.node
         self._tick, self.delays_clock = nanoseconds(settings.tick), settings.in_lockstep
-        self._topic = node.resolve_topic_name(settings.feedback)
-        self._source = OutsideNode(node, (settings.feedback,), node.peers)
+        self._source = OutsideNode(node, (settings.feedback,), vehicle.barrier.peers)
+        self._topic = self._source.topic
         self._timed_commands = command_topics(settings.autopilot) if settings.control_period else ()
         self._record = np.zeros(1, FEEDBACK)
         self._reader = OdometryReader(self._record, with_variances=True)
         self._message = odometry_template(node.body_frame, node.world_frame, with_variances=True)
         self._publisher = node.publisher("sim/feedback")
-        qos = qos_profile(reliable=False, latched=False)
-        node.subscribed.add(message_type("odom"), settings.feedback, self._on_odometry, qos, True)
+        node.subscribe("odom", self._on_odometry, name=settings.feedback, raw=True)
 
     def restart(self) -> None:
         super().restart()
-        self._epoch, plant = self.node.stamp, self.node.plant
-        self._mounting = mounting_of(plant.vehicle.sensors.effective(Imu))
-        self._reckoning = DeadReckoning(self.node.gravity, self._tick)
+        self._mounting = mounting_of(self._vehicle.plant.vehicle.sensors.effective(Imu))
+        self._reckoning = DeadReckoning(self._vehicle.scene.world.gravity, self._tick)
         self._begun = self._relayed = self._clocked = -1  # stamps
         self._data = b""
         self._has_sought_race = False
         self._arrivals: deque[tuple[int, int]] = deque(maxlen=3)  # the tick, and the sample's age
-        self.node.barrier.start = None
+        self._barrier.start = None
 
     def before_first_tick(self) -> str:
         """A filter must see the flight from its start, and each tick once."""
         return self._source.not_ready()
 
     def after_publishing(self) -> None:
-        stamp, imu = self.node.stamp, self.node.samples["imu"]
+        stamp, imu = self._barrier.stamp, self._vehicle.state.samples["imu"]
         rates, force = (
             to_world(self._mounting, vector(imu[name].tolist()))
             for name in ("rates", "specific_force")
         )
         self._reckoning.add_imu(stamp, rates, force)
-        if self.node.barrier.lockstep:
+        if self._barrier.lockstep:
             self._source.owe(1)
         if self._relayed == stamp and self._data:
             self._publisher.publish(self._data)
 
     def before_clock(self) -> str:
-        stamp, lockstep = self.node.stamp, self.node.barrier.lockstep
+        stamp, lockstep = self._barrier.stamp, self._barrier.lockstep
         if self._relayed == stamp:
             return ""
         if lockstep:
@@ -82,11 +77,11 @@ class FeedbackRelay(Participant):
                 self._source.owe(SPARE_PINGS)
             if awaited := self._source.not_caught_up():
                 return f"{awaited} (feedback on {self._topic})"
-            self.node.subscribed.deliver(0.0)  # a sample that came just before the last answer
+            self._host.receive(0.0)  # a sample that came just before the last answer
         if overdue := self._overdue():
             if lockstep:
                 return overdue
-            self.node.warn_rarely("feedback", f"waiting for {overdue}")
+            self._host.warn_rarely("feedback", f"waiting for {overdue}")
         self._relayed, self._data = stamp, b""
         if self._reckoning.sampled_at >= 0 and not overdue:
             self._relay(stamp)
@@ -94,24 +89,24 @@ class FeedbackRelay(Participant):
 
     def after_clock(self) -> str:
         """A timer of the source must fire before the next tick's messages reach it."""
-        if not (self._source.uses_sim_time and self.node.barrier.lockstep):
+        if not (self._source.uses_sim_time() and self._barrier.lockstep):
             return ""
-        if self._clocked != self.node.stamp:
-            self._clocked = self.node.stamp
-            self._source.owe(PINGS_FOR_A_TIMER * (self.node.clock.time == self._clocked))
+        if self._clocked != self._barrier.stamp:
+            self._clocked = self._barrier.stamp
+            self._source.owe(PINGS_FOR_A_TIMER * (self._clock.time == self._clocked))
         return self._source.not_caught_up()
 
     def needs_repeat(self) -> bool:
-        return self._relayed != self.node.stamp and bool(self._overdue())
+        return self._relayed != self._barrier.stamp and bool(self._overdue())
 
     def housekeeping(self) -> None:
         self._source.look()
-        if self._source.uses_sim_time:
-            self.warn_of_another_clock(self._source.name)
+        if self._source.uses_sim_time():
+            self._warn_of_another_clock(self._source.name)
 
     def _overdue(self) -> str:
-        stamp, newest = self.node.stamp, self._reckoning.sampled_at
-        if newest < 0 and stamp - self._epoch > _FIRST_SAMPLE_WITHIN:
+        stamp, newest = self._barrier.stamp, self._reckoning.sampled_at
+        if newest < 0 and stamp - self._barrier.epoch > _FIRST_SAMPLE_WITHIN:
             return f"the first odometry on {self._topic} (feedback)"
         if newest >= 0 and stamp - newest > OLDEST_SAMPLE:
             last = f"{newest / NANOSECONDS:.9g} s"
@@ -119,27 +114,27 @@ class FeedbackRelay(Participant):
         return ""
 
     def _relay(self, stamp: int) -> None:
-        if self.node.barrier.start is None:
-            self.node.barrier.start = stamp
+        if self._barrier.start is None:
+            self._barrier.start = stamp
         self._data = self._message.filled(stamp, [*self._reckoning.state(), *self._variances])
         self._publisher.publish(self._data)
 
     def _on_odometry(self, data: bytes) -> None:
-        stamp, now = stamp_of(data), self.node.stamp
+        stamp, now = stamp_of(data), self._barrier.stamp
         if not 0 < stamp <= now:  # it has no stamp, or one of another clock
             stamp = now
-        if stamp < max(self._epoch, self._reckoning.sampled_at):
+        if stamp < max(self._barrier.epoch, self._reckoning.sampled_at):
             return
         self._variances = self._reader.read(data)
         state = as_numbers(self._record[0]["odometry"])[:STATE_SIZE].tolist()
-        if stamp > self._reckoning.sampled_at and self.node.barrier.lockstep:
+        if stamp > self._reckoning.sampled_at and self._barrier.lockstep:
             self._check_repeatable(now, now - stamp)
         self._reckoning.add_odometry(stamp, state)
 
     def _check_repeatable(self, now: int, age: int) -> None:
         """Samples from a thread or a wall timer come when they happen to be ready."""
-        if mute := self._source.without_services:
-            self.warn_not_repeatable(f"{mute} has no parameter services, by which to wait for it")
+        if mute := self._source.without_services():
+            self._warn_not_repeatable(f"{mute} has no parameter services, by which to wait for it")
         if self._relayed == now and not self._has_sought_race:
             self._has_sought_race = True
             self._check_for_racing_timers()
@@ -148,17 +143,17 @@ class FeedbackRelay(Participant):
         self._arrivals.append((used_at, age + used_at - now))
         if len(self._arrivals) == 3:
             (first, _), (second, earlier_age), (third, last_age) = self._arrivals
-            step = max(self._tick, self.node.clock.period)
+            step = max(self._tick, self._clock.period)
             is_uneven = abs((third - second) - (second - first)) > step
             if is_uneven or abs(last_age - earlier_age) >= step:
-                self.warn_not_repeatable(
+                self._warn_not_repeatable(
                     f"{self._topic} comes unevenly in simulated time, as from a thread or a wall "
                     "timer (any timer without use_sim_time), which the simulator cannot wait for"
                 )
 
     def _check_for_racing_timers(self) -> None:
         """The source's timer and the autopilot's fire at the same step of /clock."""
-        node = self.node
+        node = self._vehicle.node
         readers = set(map(name_of, node.get_subscriptions_info_by_topic(self._topic)))
         senders = {
             name_of(publisher)
@@ -167,7 +162,7 @@ class FeedbackRelay(Participant):
         }
         # All of them, since one may be an idle emergency stop.
         if senders and senders <= readers - set(self._source.ready_names):
-            self.warn_not_repeatable(
+            self._warn_not_repeatable(
                 f"{' or '.join(sorted(senders))} reads {self._topic}, which is sent just as its "
                 f"own timer fires; let it read {node.resolve_topic_name('sim/feedback')}"
             )

@@ -1,61 +1,70 @@
-"""The user's nodes that take part in one vehicle's ticks."""
+"""Connects the user's nodes that take part in one vehicle's ticks."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Any
+
+from sensor_msgs.msg import Imu
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.kernel import nanoseconds
+from quadsim_ros.nodes.convert.commands import read_attitude
 from quadsim_ros.nodes.sim.feedback_relay import FeedbackRelay
+from quadsim_ros.nodes.sim.vehicle import SimulatedVehicle
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.cdr_templates import stamp_of
+from quadsim_ros.nodes.support.messages import header
+from quadsim_ros.nodes.support.outside_node import OutsideNode
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.lockstep.attitude_stream import NO_COMMAND
 from quadsim_ros.stack.lockstep.outside_autopilot import OutsideAutopilot
-from quadsim_ros.stack.lockstep.participant import Participant
 from quadsim_ros.stack.lockstep.timer_autopilot import TimerAutopilot
-
-if TYPE_CHECKING:
-    from quadsim_ros.nodes.simulator import SimulatorNode
+from quadsim_ros.stack.topics import command_topics
 
 
-class Participants:
-    def __init__(
-        self, node: "SimulatorNode", settings: SimulatorSettings, lockstep_is_auto: bool
-    ) -> None:
-        self.odometry = _odometry_topic(node, settings.feedback)
-        self.all: list[Participant] = []
-        self.awaited = ""  # what they last held the tick up for
-        if self.odometry == "sim/feedback":
-            self.all.append(FeedbackRelay(node, settings))
-        if settings.control_period:
-            node.clock.drive_timers(nanoseconds(settings.control_period))
-            self.all.append(TimerAutopilot(node, settings))
-        elif settings.has_outside_autopilot:
-            self.all.append(OutsideAutopilot(node, settings, lockstep_is_auto))
-        node.clock.is_delayed |= any(each.delays_clock for each in self.all)
+def add_participants(vehicle: SimulatedVehicle, settings: SimulatorSettings, is_auto: bool) -> None:
+    """Add the source of `feedback` and an outside autopilot, where the settings name them.
 
-    def are_ready(self) -> bool:
-        return self._ask(each.before_first_tick() for each in self.all)
-
-    def are_ready_for_clock(self) -> bool:
-        return self._ask(each.before_clock() for each in self.all)
-
-    def have_answered(self) -> bool:
-        return self._ask(each.after_clock() for each in self.all)
-
-    @property
-    def has_flight_begun(self) -> bool:
-        return all(each.has_flight_begun for each in self.all)
-
-    def allow_repeat(self) -> bool:
-        """A node that is merely slow must not get a tick twice, as it may count them."""
-        return not self.awaited or any(each.needs_repeat() for each in self.all)
-
-    def _ask(self, answers: Iterable[str]) -> bool:
-        self.awaited = next(filter(None, answers), "")
-        return not self.awaited
+    `is_auto` says that the user did not ask for lockstep, though it may be on.
+    """
+    node, peers, add = vehicle.node, vehicle.barrier.peers, vehicle.lockstep.add
+    vehicle.odometry_topic = _odometry_topic(node, settings.feedback, "estimator" in peers)
+    if vehicle.odometry_topic == "sim/feedback":
+        add(FeedbackRelay(vehicle, settings))
+    autopilot = OutsideNode(node, command_topics(settings.autopilot), peers)
+    by_attitude = settings.autopilot == "external_attitude"
+    if settings.control_period and by_attitude:
+        add(_attitude_timer(vehicle, settings, autopilot))
+    elif settings.control_period:
+        add(TimerAutopilot(vehicle, settings, autopilot, lambda _: vehicle.motors.release()))
+    elif settings.has_outside_autopilot:
+        add(untimed := OutsideAutopilot(vehicle, settings, autopilot, is_auto))
+        if by_attitude:
+            node.subscribe(
+                "command/attitude", lambda d: untimed.hear_command(stamp_of(d)), raw=True
+            )
 
 
-def _odometry_topic(node: "SimulatorNode", feedback: str) -> str:
+def _attitude_timer(
+    vehicle: SimulatedVehicle, settings: SimulatorSettings, autopilot: OutsideNode
+) -> TimerAutopilot:
+    """It picks from command/attitude, and passes its choice to our controller on sim/attitude."""
+    publisher = vehicle.node.publisher("sim/attitude")
+
+    def pass_on(attitude: Any) -> None:
+        message = attitude or Imu()
+        message.header = header(vehicle.barrier.stamp, "" if attitude else NO_COMMAND)
+        publisher.publish(message)
+
+    def hear(message: Any) -> None:
+        read_attitude(message)  # refuses a bad one here, where it can still be dropped
+        timer.hear_attitude(message)
+
+    timer = TimerAutopilot(vehicle, settings, autopilot, pass_on)
+    vehicle.node.subscribe("command/attitude", hear)
+    return timer
+
+
+def _odometry_topic(node: StackNode, feedback: str, has_estimator: bool) -> str:
     """The topic on which our controller and mission fly."""
-    resolve, has_estimator = node.resolve_topic_name, "estimator" in node.peers
+    resolve = node.resolve_topic_name
     if has_estimator and resolve("odometry/filtered") == resolve("odom"):
         raise InputError(
             f"with the remaps, the truth and the estimate are both {resolve('odom')}, so it would "

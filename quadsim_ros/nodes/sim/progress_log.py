@@ -5,6 +5,8 @@ import json
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.duration import Duration
+from std_msgs.msg import String
 
 from quadsim_ros.events import INFO, Event
 from quadsim_ros.formats.new_file import OutputError
@@ -19,8 +21,9 @@ _PROGRESS_PERIOD = 0.25  # s of wall time
 
 
 class ProgressLog:
-    def __init__(self, node: StackNode) -> None:
-        self._node = node
+    def __init__(self, node: StackNode, summary_file: str) -> None:
+        self._node, self._summary_file = node, summary_file
+        self._summary = node.publisher("sim/summary")
         self._diagnostics = node.publisher("/diagnostics")
         self._last_wall_time, self._last_stamp = time.monotonic(), 0
 
@@ -31,13 +34,13 @@ class ProgressLog:
             else:
                 self._node.get_logger().warning(str(event))
 
-    def progress(self, plant: Plant, stamp: int, state: str, leads: bool) -> None:
+    def progress(self, plant: Plant, stamp: int, state: str, is_first: bool) -> None:
         now = time.monotonic()
         if now - self._last_wall_time < _PROGRESS_PERIOD:
             return
         factor = (stamp - self._last_stamp) / NANOSECONDS / (now - self._last_wall_time)
         self._last_wall_time, self._last_stamp = now, stamp
-        if self._node.status_folder and leads:
+        if self._node.status_folder and is_first:
             with contextlib.suppress(OutputError):  # it is only for the status line
                 self._node.status_folder.post("progress", progress_of(plant, state, factor))
         if self._diagnostics.get_subscription_count():
@@ -47,6 +50,7 @@ class ProgressLog:
             self._diagnostics.publish(DiagnosticArray(header=header(stamp), status=[entry]))
 
     def conclude(self, result: Result) -> None:
+        self._summary.publish(String(data=json.dumps(result.summary())))
         tracking = (
             "" if result.tracking_rms is None else f", {result.tracking_rms * 100:.2f} cm RMS"
         )
@@ -55,8 +59,11 @@ class ProgressLog:
         if strays := [event for event in result.events if event.kind == "off_track"]:
             tracking += f", off track at {strays[0].time:.1f} s"
         self._node.get_logger().info(f"{result.outcome} after {result.sim_time:.2f} s{tracking}")
+        if result.name is None:
+            self._save(result)
+        self._summary.wait_for_all_acked(Duration(seconds=0.5))
 
-    def file(self, result: Result, summary_file: str) -> None:
+    def _save(self, result: Result) -> None:
         """The result of the whole run. If it cannot be written it is logged, and the node fails."""
         errors = []
         try:
@@ -65,7 +72,7 @@ class ProgressLog:
         except OutputError as error:
             errors.append(str(error))
         try:
-            save_summary(result, summary_file)
+            save_summary(result, self._summary_file)
         except OutputError as error:
             errors.append(str(error))
         if errors:

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
@@ -49,6 +49,11 @@ def qos_profile(*, reliable: bool, latched: bool, depth: int = QUEUE_DEPTH) -> Q
     )
 
 
+def _answer(response: Any, answer: tuple[bool, str]) -> Any:
+    response.success, response.message = answer
+    return response
+
+
 @dataclass
 class ProcessContext:
     """Where a node runs, if it shares its process. Alone, the command line says it all."""
@@ -66,6 +71,7 @@ class StackNode(Node):
         process = self._process = PROCESS_CONTEXT.get() or ProcessContext()
         options = {"automatically_declare_parameters_from_overrides": True} | process.options
         super().__init__(name, **options)
+        self.log = self.get_logger()
         self.role = name  # its name in the stack, even if it was renamed
         self.namespace = self.get_namespace().strip("/")
         self.body_frame = frame_name(self.namespace, "base_link")
@@ -112,12 +118,18 @@ class StackNode(Node):
         topic: str,
         callback: Callable[[Any], None],
         *,
+        name: str = "",
+        reliable: bool = False,
         latched: bool = False,
         raw: bool = False,
-    ) -> None:
-        """Best effort hears every publisher; only a reliable subscription gets a latched past."""
-        qos = qos_profile(reliable=latched, latched=latched)
-        self.subscribed.add(message_type(topic), topic, callback, qos, raw)
+    ) -> Any:
+        """Subscribe to a topic of the stack's, or with `name` to another of the same type.
+
+        Best effort hears every publisher; only a reliable subscription gets a latched past.
+        With `raw` the callback gets the serialised bytes. Returns the subscription.
+        """
+        qos = qos_profile(reliable=reliable or latched, latched=latched)
+        return self.subscribed.add(message_type(topic), name or topic, callback, qos, raw)
 
     def subscribe_reliably(self, topic: str, callback: Callable[[Any], None]) -> None:
         """For a message that may come only once, which best effort can lose just after discovery.
@@ -136,15 +148,15 @@ class StackNode(Node):
         first: deque[bytes] = deque(maxlen=32)
         second: deque[bytes] = deque(maxlen=32)
         for reliable, unmatched in ((True, (first, second)), (False, (second, first))):
-            qos = qos_profile(reliable=reliable, latched=False)
-            self.subscribed.add(kind, topic, functools.partial(take, *unmatched), qos, True)
+            self.subscribe(topic, functools.partial(take, *unmatched), reliable=reliable, raw=True)
 
     def serve_trigger(self, service: str, action: Callable[[], tuple[bool, str]]) -> None:
-        def answer(request: Any, response: Any) -> Any:
-            response.success, response.message = action()
-            return response
+        """Offer a Trigger service. `action` returns the response's success and message."""
+        self.create_service(Trigger, service, lambda _, reply: _answer(reply, action()))
 
-        self.create_service(Trigger, service, answer)
+    def serve_set_bool(self, service: str, action: Callable[[bool], tuple[bool, str]]) -> None:
+        """Offer a SetBool service. `action` gets the request's value."""
+        self.create_service(SetBool, service, lambda got, reply: _answer(reply, action(got.data)))
 
     def acknowledge(self, stamp: int) -> None:
         self.publisher("sim/ack").publish(Header(stamp=to_stamp(stamp), frame_id=self.role))
@@ -177,10 +189,6 @@ class StackNode(Node):
         self._service_poller.close()
         super().destroy_node()
 
-    def spin_once(self, timeout: float) -> None:
-        self.subscribed.deliver(min(timeout, POLL_PERIOD))
-        self._housekeeping_if_due(time.monotonic())
-
     def _housekeeping_if_due(self, now: float) -> None:
         if now >= self._next_housekeeping:
             # Less often in a crowd, or the chores would cost more than the flight.
@@ -189,10 +197,16 @@ class StackNode(Node):
             self._service_poller.serve(now)
             self.housekeeping()
 
-    def spin_until(self, condition: Callable[[], bool], patience: float) -> bool:
+    def spin_until(
+        self, condition: Callable[[], bool], patience: float, stoppable: bool = False
+    ) -> bool:
+        """Spin for at most `patience` s, or if `stoppable` until told to stop. True if it holds."""
         deadline = time.monotonic() + patience
         while not condition() and time.monotonic() < deadline:
-            self.spin_once(POLL_PERIOD)
+            if stoppable and self.is_told_to_stop():
+                break
+            self.subscribed.deliver(POLL_PERIOD)
+            self._housekeeping_if_due(time.monotonic())
         return condition()
 
     def run(self, stop: StopRequest, others: Sequence["StackNode"] = ()) -> int:

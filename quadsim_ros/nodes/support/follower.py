@@ -1,7 +1,7 @@
 """A node that starts afresh at every epoch of the simulator."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from quadsim_ros.control.gains import Timing
@@ -10,7 +10,7 @@ from quadsim_ros.estimation.model import Site
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import read
 from quadsim_ros.kernel import nanoseconds
-from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_simulation_time,
@@ -20,33 +20,13 @@ from quadsim_ros.nodes.support.messages import (
 )
 from quadsim_ros.nodes.support.outside_node import OutsideNode
 from quadsim_ros.specs.settings import OUTSIDE_AUTOPILOTS
-from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
+from quadsim_ros.specs.vehicle import load_vehicle
+from quadsim_ros.stack.config import StackConfig
 from quadsim_ros.stack.frames import WORLD_FRAME
-from quadsim_ros.stack.lockstep.barrier import FEED_AUTOPILOT
+from quadsim_ros.stack.lockstep.barrier import FEED_AUTOPILOT, LACKS, REACHES
 from quadsim_ros.stack.topics import absolute, command_topics
 
 ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
-LACKS = " lacks "  # in the frame_id on sim/ack, between a node and the topic that it waits for
-REACHES = " reaches "  # there too, between a node and an autopilot that it is connected to
-
-
-@dataclass(frozen=True)
-class StackConfig:
-    """All that a follower may know of sim/settings: never the wind, never the overrides."""
-
-    stack: str
-    epoch: int
-    lockstep: bool
-    autopilot: str
-    waits_for_autopilot: bool
-    has_controller: bool  # that obeys the mission
-    world_frame: str
-    odometry: str  # the topic to fly on
-    truth: str  # the full name of the simulator's odom
-    control_period: int  # ns
-    timing: Timing
-    site: Site
-    vehicle: Vehicle
 
 
 def _one_of(allowed: tuple[str, ...], name: str) -> str:
@@ -113,8 +93,7 @@ class Follower(StackNode):
             if old.topic_name == self.odometry_topic:
                 return
             self.subscribed.remove(old)
-        kind, qos = message_type("odom"), qos_profile(reliable=False, latched=False)
-        self._odometry_subscription = self.subscribed.add(kind, name, callback, qos, True)
+        self._odometry_subscription = self.subscribe("odom", callback, name=name, raw=True)
 
     def lacking(self) -> tuple[int, str] | None:
         """The tick that it cannot answer yet, and the topic that it waits for."""

@@ -23,44 +23,29 @@ def name_of(endpoint: Any) -> str:
 
 
 class OutsideNode:
-    def __init__(
-        self,
-        node: StackNode,
-        topics: Sequence[str],
-        ours: Collection[str],
-        on_newcomer: Callable[[str], None] = lambda name: None,
-    ) -> None:
-        """It publishes one of `topics`, and is none of the stack's nodes that `ours` names."""
-        self._node, self._topics, self._on_newcomer = node, topics, on_newcomer
+    """The nodes that publish one of `topics`, other than the stack's own that `ours` names."""
+
+    def __init__(self, node: StackNode, topics: Sequence[str], ours: Collection[str]) -> None:
+        self._node, self._topics, self.topic = node, topics, node.resolve_topic_name(topics[0])
+        self.on_newcomer: Callable[[str], None] = lambda name: None
         self._ours = {absolute(name, node.namespace) for name in (*ours, node.get_name())}
         self._seen: dict[bytes, str] = {}  # publishers, and the names of their nodes
         self._candidates: dict[str, PingedNode] = {}
         self._next_look = self._newcomer_at = 0.0
-        self.is_ready = False
+        self.is_ready, self.name, self.ready_names = False, "", list[str]()
 
-    @property
-    def name(self) -> str:
-        return " or ".join(sorted(self._candidates))
-
-    @property
-    def ready_names(self) -> list[str]:
-        return [name for name, each in self._candidates.items() if each.is_ready]
-
-    @property
     def uses_sim_time(self) -> bool:
         return any(each.uses_sim_time for each in self._candidates.values())
 
-    @property
     def without_services(self) -> str:
         """The name of one that cannot be pinged, if there is any."""
         candidates = self._candidates.values()
         return next((each.name for each in candidates if each.is_ready and not each.answers), "")
 
-    @property
     def follows_clock(self) -> bool:
         """Whether it is on simulated time. Without parameter services, the graph must tell."""
-        if self.uses_sim_time or not (name := self.without_services):
-            return self.uses_sim_time
+        if self.uses_sim_time() or not (name := self.without_services()):
+            return self.uses_sim_time()
         return name in map(name_of, self._node.get_subscriptions_info_by_topic("/clock"))
 
     def look(self, at_once: bool = False) -> None:
@@ -81,11 +66,13 @@ class OutsideNode:
         candidates = self._candidates.values()
         for each in candidates:
             each.get_ready()
+        self.name = " or ".join(sorted(self._candidates))
+        self.ready_names = [each.name for each in candidates if each.is_ready]
         starting = [each.name for each in candidates if each.is_starting]
         was_ready, self.is_ready = self.is_ready, bool(self.ready_names) and not starting
         if was_ready and starting:
             self._newcomer_at = now
-            self._on_newcomer(starting[0])
+            self.on_newcomer(starting[0])
         is_settled = 0 < len(self.ready_names) == len(candidates) and len(named) == len(publishers)
         self._next_look = now + (_LOOK_PERIOD_IN_FLIGHT if is_settled else _LOOK_PERIOD)
 
@@ -95,7 +82,7 @@ class OutsideNode:
             return ""
         if late := [name for name, each in self._candidates.items() if not each.is_ready]:
             return f"node {late[0]} to spin"
-        return f"a node that publishes {self._node.resolve_topic_name(self._topics[0])}"
+        return f"a node that publishes {self.topic}"
 
     def owe(self, pings: int) -> None:
         """One for each message that was published on any one topic."""

@@ -73,6 +73,12 @@ def declare_settings(
     node.add_on_set_parameters_callback(apply)
 
 
+def take_settings(node: StackNode, on_change: Callable[[Any, set[str]], None] | None = None) -> Any:
+    """Read the node's settings, and declare them as they are."""
+    declare_settings(node, settings := read_settings(node), on_change)
+    return settings
+
+
 def _descriptor(value: Any, rule: Rule) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
         description=f"{rule.doc} [{rule.unit}]" if rule.unit else rule.doc,

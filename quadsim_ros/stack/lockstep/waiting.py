@@ -1,6 +1,5 @@
 """How long the simulator has waited at a tick, and when to publish that tick again."""
 
-import time
 from collections import deque
 
 _REPEAT_AFTER = 0.5  # s of wall time, like all times here
@@ -10,15 +9,18 @@ EXPLAIN_AFTER = 2.0
 
 
 class Waiting:
-    def __init__(self) -> None:
-        self._audiences: deque[int] = deque([0], maxlen=3)
-        self.begin()
+    """The timers of one vehicle's wait. Every `now` is wall time, in s."""
 
-    def begin(self) -> None:
-        self._since = self._published_at = self._looked_at = time.monotonic()
+    def __init__(self, now: float) -> None:
+        self._subscriber_counts: deque[int] = deque([0], maxlen=3)
+        self.begin(now)
+
+    def begin(self, now: float) -> None:
+        """Start the wait at a new tick."""
+        self._since = self._published_at = self._looked_at = now
 
     def so_far(self, now: float, paused: bool) -> float:
-        """Call it often. A pause counts only until the wait is worth explaining."""
+        """The length of the wait. Call it often. A pause counts only up to EXPLAIN_AFTER."""
         if (gap := now - self._looked_at) > _SUSPENDED:
             self._since += gap
         self._looked_at = now
@@ -27,14 +29,18 @@ class Waiting:
         return now - self._since
 
     def repeat_is_due(self, now: float, eager: bool = False) -> bool:
+        """True twice a second, or twenty times if `eager`."""
         if due := now - self._published_at >= (_REPEAT_EARLY if eager else _REPEAT_AFTER):
             self._published_at = now
         return due
 
-    def note_audience(self, subscribers: int) -> None:
-        self._audiences.extend([subscribers] * 3)
+    def note_subscribers(self, count: int) -> None:
+        """Take this many subscribers to have the present tick."""
+        self._subscriber_counts.extend([count] * 3)
 
-    def has_newcomers(self, subscribers: int) -> bool:
-        """True twice for each, as discovery may lose the first tick that it is sent."""
-        self._audiences.append(subscribers)
-        return subscribers > min(self._audiences)
+    def newcomer_is_due(self, now: float, count: int) -> bool:
+        """True at two repeats after the count has grown, as discovery may lose the first."""
+        if not self.repeat_is_due(now):
+            return False
+        self._subscriber_counts.append(count)
+        return count > min(self._subscriber_counts)

@@ -1,0 +1,26 @@
+"""What the stack's other nodes know of the simulator's settings."""
+
+from dataclasses import dataclass
+
+from quadsim_ros.control.gains import Timing
+from quadsim_ros.estimation.model import Site
+from quadsim_ros.specs.vehicle import Vehicle
+
+
+@dataclass(frozen=True)
+class StackConfig:
+    """All that a follower may know of sim/settings: never the wind, never the overrides."""
+
+    stack: str
+    epoch: int
+    lockstep: bool
+    autopilot: str
+    waits_for_autopilot: bool
+    has_controller: bool  # that obeys the mission
+    world_frame: str
+    odometry: str  # the topic to fly on
+    truth: str  # the full name of the simulator's odom
+    control_period: int  # ns
+    timing: Timing
+    site: Site
+    vehicle: Vehicle
