@@ -17,8 +17,7 @@ from quadsim_ros.kernel import start_numba
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.stack.fleet_wiring import wire_request
-from quadsim_ros.stack.forking import can_fork
-from quadsim_ros.stack.processes import Processes
+from quadsim_ros.stack.processes import Processes, can_fork
 from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
 from quadsim_ros.stack.status_folder import StatusFolder
 from quadsim_ros.stack.watchdog import Watchdog

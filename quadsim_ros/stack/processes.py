@@ -1,27 +1,29 @@
 """Runs a stack as child processes, and ends them in order."""
 
+import atexit
 import contextlib
+import gc
+import multiprocessing
 import os
+import runpy
 import selectors
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 
 import yaml
 
 from quadsim_ros.formats.new_file import naming
-from quadsim_ros.stack.forking import Fork, can_fork
-from quadsim_ros.stack.signals import EXIT_FAILED
+from quadsim_ros.stack.signals import EXIT_FAILED, STOP_SIGNALS
 from quadsim_ros.stack.status_folder import ENDED_BY_ALARM, SLOW_TO_CLOSE, StatusFolder
 from quadsim_ros.stack.watchdog import Watchdog
 from quadsim_ros.stack.wiring import Member, Stack
 from quadsim_ros.startup import python_command
 
 _PATIENCE = 10.0  # s for a process to end after SIGTERM, before SIGKILL
-Child: TypeAlias = "subprocess.Popen[bytes] | Fork"
 
 
 def write_parameters(member: Member, folder: Path) -> Path:
@@ -54,10 +56,79 @@ def command_for(
     return python_command("quadsim_ros.nodes", member.name, *ros_arguments)
 
 
-def _start(member: Member, command: list[str], environment: dict[str, str]) -> Child:
+def can_fork() -> bool:
+    """Only on Linux, and with one thread: another's locks would stay held in the copy."""
+    if sys.platform != "linux" or None in (sys.stdin, sys.stdout, sys.stderr):
+        return False  # a pipe would take the number of a closed stream
+    try:
+        return len(list(Path("/proc/self/task").iterdir())) == 1
+    except OSError:
+        return False
+
+
+class _Fork:
+    """Like a Popen of a `python_command`, but a copy of this process, which spares it imports."""
+
+    def __init__(self, name: str, command: list[str], environment: dict[str, str]) -> None:
+        reading, writing = os.pipe()
+
+        def run() -> None:
+            os.close(reading)
+            _detach(name, writing, environment)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            sys.argv = command[2:]
+            runpy.run_module(command[2], run_name="__main__")
+
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, no status would be kept
+        # Or the copy would take a signal with our handlers, and lose it.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        gc.freeze()  # or a collection in the copy would make every page its own
+        self._process = multiprocessing.get_context("fork").Process(target=run, name=name)
+        self._process.start()
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        os.close(writing)
+        self.pid, self.stdout = self._process.pid or 0, os.fdopen(reading, "rb")
+        atexit.register(self._end)
+
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+    def wait(self) -> int:
+        self._process.join()
+        return self.poll() or 0
+
+    def send_signal(self, number: int) -> None:
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def _end(self) -> None:
+        """At exit multiprocessing waits without limit for a child that an error left running."""
+        self._process.terminate()
+        self._process.join(_PATIENCE)
+        self._process.kill()
+
+
+def _detach(name: str, output: int, environment: dict[str, str]) -> None:
+    os.setsid()
+    os.environ.update(environment)
+    for stream, source in enumerate((sys.stdin.fileno(), output, output)):
+        os.dup2(source, stream)  # multiprocessing has opened the null device as sys.stdin
+    os.close(output)
+    sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace")
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    with contextlib.suppress(OSError):  # the name that `top` and `pgrep` go by
+        Path("/proc/self/comm").write_text(name)
+
+
+_Child = subprocess.Popen[bytes] | _Fork
+
+
+def _start(member: Member, command: list[str], environment: dict[str, str]) -> _Child:
     """A session of its own keeps Ctrl-C from it, so that the simulator can be ended first."""
     if member.is_all_ours and can_fork():
-        return Fork(member.name, command, environment)
+        return _Fork(member.name, command, environment)
     return subprocess.Popen(
         command,
         env=environment,
@@ -73,7 +144,7 @@ class Processes:
         self, status_folder: StatusFolder, watchdog: Watchdog, show: Callable[[str], None]
     ) -> None:
         self._status_folder, self._watchdog, self._show = status_folder, watchdog, show
-        self._children: dict[str, Child] = {}
+        self._children: dict[str, _Child] = {}
         self._essential: list[str] = []
         self._outputs = selectors.DefaultSelector()
 
@@ -128,7 +199,7 @@ class Processes:
         while self.relay_output(0):
             pass
         for name, child in children:
-            if child.returncode == ENDED_BY_ALARM:
+            if child.poll() == ENDED_BY_ALARM:
                 self._show(f"quadsim: node {name} {SLOW_TO_CLOSE}")
             assert child.stdout is not None
             child.stdout.close()
@@ -141,7 +212,7 @@ class Processes:
             if name in self._essential and status not in (0, -signal.SIGTERM)
         ]
 
-    def _end(self, children: dict[str, Child]) -> None:
+    def _end(self, children: dict[str, _Child]) -> None:
         for child in children.values():
             child.send_signal(signal.SIGTERM)  # unlike SIGINT, it is quiet even while Python starts
             child.send_signal(signal.SIGCONT)
