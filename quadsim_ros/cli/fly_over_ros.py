@@ -69,12 +69,12 @@ def fly_and_report(
         bag = request.settings().recorder.directory or str(Path(folder, page))
         summary, status = fly_over_ros(request.with_arguments({"record": bag}, "--{}"), rviz, stop)
         # Ctrl-C ends the flight, which is still reported. Another gives up the report.
-        impatience = StopRequest()
-        impatience.defer()
+        second_stop = StopRequest()
+        second_stop.defer()
 
         def give_up_if_asked() -> None:
-            if impatience.signal:
-                sys.exit(impatience.exit_status)
+            if second_stop.signal:
+                sys.exit(second_stop.exit_status)
 
         fleet = [vehicle["name"] for vehicle in (summary or {}).get("vehicles", ())]
         recordings = (

@@ -13,7 +13,7 @@ from quadsim_ros.autopilots.betaflight.limits import check_timing
 from quadsim_ros.autopilots.betaflight.mixers import mixer_for
 from quadsim_ros.autopilots.betaflight.pacing import Pacing
 from quadsim_ros.errors import InputError
-from quadsim_ros.events import INFO, WARNING, Event
+from quadsim_ros.events import WARNING
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import Quaternion, to_world
@@ -26,10 +26,10 @@ from quadsim_ros.nodes.support.messages import (
     from_stamp,
     header,
     json_object,
+    motion_in,
     xyz,
-    xyzw,
 )
-from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.sensors import Imu
@@ -56,8 +56,7 @@ def _waiting_packets(source: socket.socket) -> list[bytes]:
 class BetaflightNode(Follower):
     def __init__(self) -> None:
         super().__init__("betaflight")
-        self._settings: BetaflightSettings = read_settings(self)
-        declare_settings(self, self._settings)
+        self._settings: BetaflightSettings = take_settings(self)
         self._ports = packets.ports_of(self._settings.instance)
         self._open_sockets()
         self._pacing, self._dropped = Pacing(), DroppedPackets(self)
@@ -127,10 +126,10 @@ class BetaflightNode(Follower):
         if self._is_connected and self._pacing.is_lost:
             self._is_connected, self._is_armed, self._throttles = False, False, []
             self._radio.disarm()
-            self._tell("firmware_lost", "Betaflight does not answer", WARNING)
+            self.tell(self._stamp, "firmware_lost", "Betaflight does not answer", WARNING)
         if not self._is_connected and self.config and time.monotonic() >= self._explain_at:
             self._explain_at = time.monotonic() + _EXPLAIN_EVERY
-            self.get_logger().info(
+            self.log.info(
                 f"waiting for Betaflight {self._settings.version} on UDP {self._host}:"
                 f"{self._ports.state}. Start betaflight_SITL.elf in the folder of an eeprom.bin "
                 f"that holds {config_folder() / 'betaflight.cli'}, with `{self._mixer.setup}`; "
@@ -139,10 +138,6 @@ class BetaflightNode(Follower):
         if self._is_connected:
             self._radio.explain(self._stamp, self._is_armed)
         self._dropped.report(self._stamp, "connected" if self._is_connected else "waiting")
-
-    def _tell(self, kind: str, detail: str, level: int = INFO) -> None:
-        since_reset = (self._stamp - self.epoch) / NANOSECONDS
-        self.report([Event(since_reset, kind, detail, level)], self.epoch)
 
     def _send(self, packet: bytes, port: int) -> None:
         try:
@@ -182,11 +177,11 @@ class BetaflightNode(Follower):
         self._send(packets.channels_packet(self._pacing.time, channels), self._ports.channels)
         if not self._is_connected:
             self._is_connected = True
-            self._tell("firmware_connected", "Betaflight answers")
+            self.tell(self._stamp, "firmware_connected", "Betaflight answers")
         # No packet says so, but armed motors idle.
         if any(throttles) != self._is_armed:
             self._is_armed = not self._is_armed
-            self._tell("armed" if self._is_armed else "disarmed", "by Betaflight")
+            self.tell(self._stamp, "armed" if self._is_armed else "disarmed", "by Betaflight")
 
     def _command_motors(self) -> None:
         self._motors.publish(JointState(header=header(self._stamp), effort=self._throttles))
@@ -198,7 +193,7 @@ class BetaflightNode(Follower):
             speed, tick = simulator["real_time_factor"], simulator["tick"]
             check_timing(lockstep=simulator["lockstep"], speed=speed, tick=tick)
         except InputError as error:
-            self.get_logger().warning(str(error))
+            self.log.warning(str(error))
         except (ValueError, KeyError, TypeError):
             pass  # the follower has said so
         else:
@@ -218,10 +213,7 @@ class BetaflightNode(Follower):
         stamp = from_stamp(message.header.stamp)
         if not self.is_of_this_flight(stamp) or stamp < self._stamp:
             return
-        pose = message.pose.pose
-        orientation = xyzw(pose.orientation)
-        velocity = to_world(orientation, xyz(message.twist.twist.linear))
-        self._motion = orientation, velocity, xyz(pose.position)
+        self._motion = motion_in(message)
         if stamp > self._stamp or not self.ticking:
             self._stamp, self.ticking = stamp, True
             self._pacing.note_state(time.monotonic(), stamp / NANOSECONDS)

@@ -9,8 +9,7 @@ from quadsim_ros.deck.live.page import FRAME_PERIOD, LivePage
 from quadsim_ros.deck.server import Server, on_server_thread
 from quadsim_ros.nodes.convert.deck_remote import DeckRemote
 from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
-from quadsim_ros.specs.settings import DeckSettings
+from quadsim_ros.nodes.support.parameters import take_settings
 
 _SEARCH_PERIOD = 0.5  # s of wall time
 _NICENESS = 5  # on a busy machine the flight comes first
@@ -19,9 +18,7 @@ _NICENESS = 5  # on a busy machine the flight comes first
 class DeckNode(StackNode):
     def __init__(self) -> None:
         super().__init__("deck")
-        settings: DeckSettings = read_settings(self)
-        declare_settings(self, settings)
-        say = self.get_logger().info
+        settings, say = take_settings(self), self.log.info
         self._server = Server("quadsim", settings.host, settings.port, say, called="the deck")
         self._folder = tempfile.TemporaryDirectory(prefix="quadsim-deck-")
         self._page = on_server_thread(self._server, self._build_page)
@@ -53,10 +50,8 @@ class DeckNode(StackNode):
         if time.monotonic() < self._next_search:
             return
         self._next_search = time.monotonic() + _SEARCH_PERIOD
-        vehicles, simulators = (
-            self._spaces_with("vehicle/description"),
-            self._spaces_with("sim/summary"),
-        )
+        vehicles = self._namespaces_with("vehicle/description")
+        simulators = self._namespaces_with("sim/summary")
         inside = [name for name in vehicles if _lies_in(name, self.namespace)]
         # The last vehicle stays on the page, with its outcome, until another comes.
         for name in self._remotes.keys() - set(inside) if inside else ():
@@ -71,7 +66,7 @@ class DeckNode(StackNode):
         self._page.refresh(self._remotes, whole=True)
         self._server.send_the_rest()
 
-    def _spaces_with(self, topic: str) -> list[str]:
+    def _namespaces_with(self, topic: str) -> list[str]:
         """The namespaces in which someone publishes it, shortest first."""
         names = [name for name, _ in self.get_topic_names_and_types() if name.endswith(f"/{topic}")]
         found = [

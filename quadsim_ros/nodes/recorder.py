@@ -25,7 +25,7 @@ from quadsim_ros.nodes.support.messages import (
     from_stamp,
     json_object,
 )
-from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.specs.sensors import Gnss
 from quadsim_ros.specs.vehicle import load_vehicle
@@ -59,19 +59,18 @@ _EVERY_TICK = [
 class RecorderNode(StackNode):
     def __init__(self) -> None:
         super().__init__("recorder")
-        settings = read_settings(self)
-        declare_settings(self, settings)
+        settings = take_settings(self)
         if not settings.directory:
             raise InputError("parameter directory: missing (a new folder for the bag)")
         check_new_path("record", settings.directory)
         self._bag = self.shared(BagWriter, expand_home(Path(settings.directory))).of(self.namespace)
         # Without Numba the camera declines, and would be waited for in vain.
-        self._filmed = CAMERA_TOPICS if settings.camera and numba_version() else {}
-        self._topics = _SUBSCRIBED | self._filmed
+        self._camera_topics = CAMERA_TOPICS if settings.camera and numba_version() else {}
+        self._topics = _SUBSCRIBED | self._camera_topics
         self._bag.remap({name: self.resolve_topic_name(name) for name in TOPICS})
         self._user_data = self.shared(UserData, self, self._bag)
         self._user_data.add_vehicle(self, settings, self._topics)
-        self._taps: dict[str, tuple[tuple[bool, bool], Any]] = {}
+        self._subscription_of: dict[str, tuple[tuple[bool, bool], Any]] = {}
         self._latest: dict[str, int] = {}  # the newest stamp of each topic
         self._arrivals = Arrivals()
         self._counts = {name: LossCount() for name in self._topics}
@@ -86,13 +85,7 @@ class RecorderNode(StackNode):
         self.publisher("sim/ack")
         self._subscribe("sim/settings", (True, True))
         self._sampled: list[str] | None = None
-        self.subscribed.add(
-            message_type("sim/sensors"),
-            "sim/sensors",
-            self._on_roll_call,
-            qos_profile(reliable=True, latched=False),
-            False,
-        )
+        self.subscribe("sim/sensors", self._on_sensor_list, reliable=True)
 
     def close(self) -> None:
         try:
@@ -100,15 +93,15 @@ class RecorderNode(StackNode):
         finally:
             messages = self._bag.close()
         if messages:
-            self.get_logger().info(f"wrote {messages} messages to {self._bag.path}")
+            self.log.info(f"wrote {messages} messages to {self._bag.path}")
         for line in lacks:
-            self.get_logger().warning(line)
+            self.log.warning(line)
         for name, count in self._counts.items():
             if count.lost and not TOPICS[name].kept:  # there the newest stands for the others
-                self.get_logger().warning(f"the bag lacks {count.lost} of the messages on {name}")
+                self.log.warning(f"the bag lacks {count.lost} of the messages on {name}")
         for name, stamp in self._fallen_silent().items():
             since = stamp / NANOSECONDS
-            self.get_logger().error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
+            self.log.error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
 
     def _fallen_silent(self) -> dict[str, int]:
         """With their last stamps. Answers count too where a user's node gives them."""
@@ -140,17 +133,15 @@ class RecorderNode(StackNode):
             self._follow_publishers()
 
     def wind_down(self) -> None:
-        """A signal may reach the whole stack at once, before the simulator's last words."""
+        """A signal may reach the whole stack at once, before the simulator's summary."""
         self._arrivals.holds_back = False  # the nodes that owe answers may be gone
         summary = self._bag.name_of("sim/summary")
-        self.spin_until(
-            lambda: (
-                "sim/summary" in self._latest
-                or not self._settings
-                or not self.count_publishers(summary)
-            ),
-            _DRAIN_PATIENCE,
-        )
+
+        def has_all() -> bool:
+            is_done = "sim/summary" in self._latest or not self._settings
+            return is_done or not self.count_publishers(summary)
+
+        self.spin_until(has_all, _DRAIN_PATIENCE)
         deadline = time.monotonic() + 1.0
         while self.subscribed.deliver(0.02) and time.monotonic() < deadline:
             pass
@@ -164,7 +155,9 @@ class RecorderNode(StackNode):
         if self._acknowledged < 0 and not (self._heard_everyone() and self._user_data.is_ready()):
             return -1
         stamps = [self._latest[name] for name in _EVERY_TICK]
-        stamps += [self._before_next_frame(name) for name in self._filmed if name in self._latest]
+        stamps += [
+            self._before_next_frame(name) for name in self._camera_topics if name in self._latest
+        ]
         done = self._arrivals.complete_up_to(min(stamps), time.monotonic())
         return done + ("sim/summary" in self._latest)
 
@@ -203,19 +196,19 @@ class RecorderNode(StackNode):
 
     def _is_linked(self, name: str) -> bool:
         """True also of a topic that has no publisher yet."""
-        if name in self._taps and publisher_count(self, self._taps[name][1]):
+        if name in self._subscription_of and publisher_count(self, self._subscription_of[name][1]):
             return True
         return not self.count_publishers(self._bag.name_of(name))
 
-    def _on_roll_call(self, message: Any) -> None:
+    def _on_sensor_list(self, message: Any) -> None:
         self._sampled = message.frame_id.split()
         self._arrivals.expect(from_stamp(message.stamp), self._sampled)
 
     def _awaits_later(self, name: str) -> bool:
         """True of a sensor that is silent on the first tick, once the link to it is up."""
-        if self._sampled is None or name in self._sampled or name not in self._taps:
+        if self._sampled is None or name in self._sampled or name not in self._subscription_of:
             return False
-        return bool(publisher_count(self, self._taps[name][1]))
+        return bool(publisher_count(self, self._subscription_of[name][1]))
 
     def _follow_publishers(self) -> None:
         """Subscribe reliably, and with history, as far as every publisher of a topic allows."""
@@ -229,20 +222,18 @@ class RecorderNode(StackNode):
                 self._subscribe(name, (reliable, reliable and latched))
 
     def _subscribe(self, name: str, wanted: tuple[bool, bool]) -> None:
-        if name in self._taps:
-            present, subscription = self._taps[name]
+        if name in self._subscription_of:
+            present, subscription = self._subscription_of[name]
             if present <= wanted:
                 return
             self.subscribed.remove(subscription)
         # From the installed type, since Humble's Range has a field less than Jazzy's.
-        self._bag.define(TOPICS[name].type, definition_of(message_type(name)))
+        self._bag.define(TOPICS[name].type, definition_of(kind := message_type(name)))
         qos = qos_profile(reliable=wanted[0], latched=wanted[1])
-        callback = functools.partial(self._on_message, name)
-        self._taps[name] = (
+        callback, count = functools.partial(self._on_message, name), self._counts[name].note
+        self._subscription_of[name] = (
             wanted,
-            self.subscribed.add(
-                message_type(name), name, callback, qos, True, self._counts[name].note
-            ),
+            self.subscribed.add(kind, name, callback, qos, True, count),
         )
 
     def _on_message(self, name: str, data: bytes) -> None:
@@ -257,7 +248,7 @@ class RecorderNode(StackNode):
         if topic.source == "" and astray:
             stamp = self._now
         elif topic.source:
-            self._check_in_turn(name, stamp)
+            self._check_stamp(name, stamp)
         if self._is_repeat(name, stamp, data):
             return
         if name == "odom":
@@ -271,7 +262,7 @@ class RecorderNode(StackNode):
         if self._bag.claim(name):
             self._bag.write(name, logged, data)
 
-    def _check_in_turn(self, name: str, stamp: int) -> None:
+    def _check_stamp(self, name: str, stamp: int) -> None:
         """Another robot's message on a topic of ours would spoil the bag's time."""
         check_simulation_time(stamp)
         if not is_waited_for(self._settings) or name not in self._latest:
@@ -305,7 +296,7 @@ class RecorderNode(StackNode):
             simulator, epoch = settings["simulator"], settings["epoch_ns"]
             view = settings["view_since_ns"], simulator["camera"]["view"]
             now = max(self._now, epoch)
-            self._arrivals.brief(settings)
+            self._arrivals.take_settings(settings)
             if epoch != self._settings.get("epoch_ns"):
                 self._vehicle = load_vehicle(settings["vehicle"], simulator.get("overrides"))
                 self._bag.begin_flight(settings)
@@ -315,5 +306,5 @@ class RecorderNode(StackNode):
             self._view = view
             self._bag.write_fixed_frames(view[0], self._vehicle, view[1])
         self._settings, self._now = settings, now
-        self._user_data.brief(self, settings)
+        self._user_data.take_settings(self, settings)
         return True

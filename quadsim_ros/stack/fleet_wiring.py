@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
 
 from quadsim_ros.errors import InputError, recording_hint
 from quadsim_ros.simulation.outputs import check_outputs
@@ -43,7 +42,7 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
     first = next(iter(plans.values())).settings.simulator
     timed = replace(whole.simulator, tick=first.tick, physics_step=first.physics_step)
     root = Member("fleet", parameter_values(timed) | {"awaited": awaited(plans)})
-    processes = {"simulator": [_lodger(remapped(root, remaps), request.namespace)]}
+    processes = {"simulator": [_described(remapped(root, remaps), request.namespace)]}
     others, notices, scripted = [], {}, set()
     for namespace, plan in plans.items():
         recorded = replace(plan, settings=replace(plan.settings, recorder=whole.recorder))
@@ -56,12 +55,12 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
             if member.command:
                 others.append(replace(member, name=name))
             else:
-                processes.setdefault(name, []).append(_lodger(member, namespace))
+                processes.setdefault(name, []).append(_described(member, namespace))
                 scripted |= set() if member.is_all_ours else {name}
     group = python_command("quadsim_ros.nodes.group")
     members = [
-        Member(name, command=(*group, *others), is_all_ours=name not in scripted)
-        for name, others in processes.items()
+        Member(name, command=(*group, *nodes), is_all_ours=name not in scripted)
+        for name, nodes in processes.items()
     ]
     stack = Stack(request.namespace, members + others, grouped(notices))
     # The deck reads every vehicle's topics from outside its namespace.
@@ -89,8 +88,6 @@ def _plan_simulator(settings: Settings) -> FlightPlan:
     return preflight(without_autopilot(settings))
 
 
-def _lodger(member: Member, namespace: str) -> str:
-    described: dict[str, Any] = {"name": member.name, "namespace": namespace}
-    return json.dumps(
-        described | {"parameters": member.parameters, "remappings": member.remappings}
-    )
+def _described(member: Member, namespace: str) -> str:
+    fields = {"name": member.name, "namespace": namespace, "parameters": member.parameters}
+    return json.dumps(fields | {"remappings": member.remappings})

@@ -27,7 +27,7 @@ class Heartbeat:
 
 
 @dataclass
-class _Pulse:
+class _Watched:
     file: Path
     beat: float = 0.0  # the file's time, which is zero until the node runs
     silence: float = 0.0
@@ -39,16 +39,16 @@ class Watchdog:
 
     def __init__(self, folder: Path, patience: float) -> None:
         self._folder, self._patience = folder, patience
-        self._pulses: dict[str, _Pulse] = {}
+        self._watched: dict[str, _Watched] = {}
         self._looked_at: float | None = None
         self.problem = ""  # why the stack must stop
 
     def watch(self, node: str) -> dict[str, str]:
         """Returns the environment for that node's process."""
-        file = self._folder / f"heartbeat{len(self._pulses)}"
+        file = self._folder / f"heartbeat{len(self._watched)}"
         file.touch()
         os.utime(file, (0, 0))
-        self._pulses[node] = _Pulse(file)
+        self._watched[node] = _Watched(file)
         return {_VARIABLE: str(file)}
 
     def look(self, now: float | None = None) -> list[str]:
@@ -56,18 +56,18 @@ class Watchdog:
         now = time.monotonic() if now is None else now
         step = 0.0 if self._looked_at is None else min(now - self._looked_at, _LONGEST_STEP)
         self._looked_at, warnings = now, []
-        for node, pulse in self._pulses.items():
-            pulse.silence += step
+        for node, watched in self._watched.items():
+            watched.silence += step
             with contextlib.suppress(OSError):
-                if (beat := pulse.file.stat().st_mtime) != pulse.beat:
-                    pulse.beat, pulse.silence, pulse.warned = beat, 0.0, False
-            overdue = pulse.silence - (_WARN_AFTER if pulse.beat else START_ALLOWANCE)
+                if (beat := watched.file.stat().st_mtime) != watched.beat:
+                    watched.beat, watched.silence, watched.warned = beat, 0.0, False
+            overdue = watched.silence - (_WARN_AFTER if watched.beat else START_ALLOWANCE)
             if overdue < 0:
                 continue
-            what = f"node {node} has not {'run' if pulse.beat else 'started'}"
-            if not pulse.warned:
-                pulse.warned = True
-                warnings.append(f"{what} for {pulse.silence:.0f} s; is it stopped, or hung?")
+            what = f"node {node} has not {'run' if watched.beat else 'started'}"
+            if not watched.warned:
+                watched.warned = True
+                warnings.append(f"{what} for {watched.silence:.0f} s; is it stopped, or hung?")
             if 0 < self._patience <= overdue:
-                self.problem = f"{what} for {pulse.silence:.0f} s, so the stack stops"
+                self.problem = f"{what} for {watched.silence:.0f} s, so the stack stops"
         return warnings

@@ -11,9 +11,9 @@ def settings(peers=PEERS, epoch=0, **changes):
     return {"epoch_ns": epoch, "simulator": simulator | changes, **peers}
 
 
-def briefed(*arguments, **changes):
+def arrivals_for(*arguments, **changes):
     arrivals = Arrivals()
-    arrivals.brief(settings(*arguments, **changes))
+    arrivals.take_settings(settings(*arguments, **changes))
     return arrivals
 
 
@@ -32,7 +32,7 @@ def briefed(*arguments, **changes):
     ],
 )
 def test_a_regular_topic_holds_the_simulator_from_when_its_next_message_is_due(name, ticks):
-    arrivals = briefed()
+    arrivals = arrivals_for()
     arrivals.note(name, 10 * TICK)
     assert arrivals.complete_up_to(10 * TICK, 0.0) == 10 * TICK
     assert arrivals.complete_up_to(70 * TICK, 0.0) == (10 + ticks) * TICK
@@ -41,7 +41,7 @@ def test_a_regular_topic_holds_the_simulator_from_when_its_next_message_is_due(n
 
 
 def test_the_motors_may_be_commanded_on_another_topic():
-    arrivals = briefed()
+    arrivals = arrivals_for()
     arrivals.note("command/motor_throttle", 70 * TICK)
     arrivals.note("command/motors", 10 * TICK)
     assert arrivals.complete_up_to(80 * TICK, 0.0) == 71 * TICK
@@ -59,20 +59,20 @@ def test_the_motors_may_be_commanded_on_another_topic():
     ],
 )
 def test_what_need_not_come_is_not_awaited(name, peers, changes):
-    arrivals = briefed(peers, **changes)
+    arrivals = arrivals_for(peers, **changes)
     arrivals.note(name, 0)
     assert arrivals.complete_up_to(900 * TICK, 0.0) == 900 * TICK
 
 
 def test_after_a_reset_a_topic_is_awaited_only_once_it_has_begun_again():
-    arrivals = briefed()
+    arrivals = arrivals_for()
     arrivals.note("mission/setpoint", 10 * TICK)
-    arrivals.brief(settings(epoch=11 * TICK))
+    arrivals.take_settings(settings(epoch=11 * TICK))
     assert arrivals.complete_up_to(70 * TICK, 0.0) == 70 * TICK
 
 
 def test_a_dropped_sample_holds_the_simulator_but_a_sensor_that_dropped_out_does_not():
-    arrivals = briefed()
+    arrivals = arrivals_for()
     arrivals.expect(10 * TICK, ["imu/data", "gnss/fix"])
     arrivals.note("imu/data", 10 * TICK)
     arrivals.note("gnss/fix", 10 * TICK - TICK // 2)
@@ -84,14 +84,14 @@ def test_a_dropped_sample_holds_the_simulator_but_a_sensor_that_dropped_out_does
 
 
 def test_nothing_is_held_back_once_the_stack_is_stopping():
-    arrivals = briefed()
+    arrivals = arrivals_for()
     arrivals.note("odometry/filtered", 10 * TICK)
     arrivals.holds_back = False
     assert arrivals.complete_up_to(14 * TICK, 0.0) == 14 * TICK
 
 
 def test_a_lost_link_is_given_up_and_named_until_it_is_heard_again():
-    arrivals = briefed()
+    arrivals = arrivals_for()
     arrivals.note("command/motors", 10 * TICK)
     assert arrivals.complete_up_to(70 * TICK, 1.0) == 11 * TICK
     assert arrivals.complete_up_to(70 * TICK, PATIENCE) == 11 * TICK

@@ -23,8 +23,8 @@ def shown_for(tmp_path):
             Member(name, command=command, essential=name != "deck", is_all_ours=False)
             for name in names
         ]
-        board = StatusFolder(tmp_path, os.getpid())
-        stack = processes.Processes(board, Watchdog(tmp_path, 0), shown.append)
+        folder = StatusFolder(tmp_path, os.getpid())
+        stack = processes.Processes(folder, Watchdog(tmp_path, 0), shown.append)
         stack.start(Stack("", members, []))
         wait_until(lambda: shown.count("ready") == len(names), pause=lambda: stack.relay_output(1))
         stack.stop()
@@ -45,5 +45,5 @@ def test_a_node_that_its_own_alarm_ends_is_named(shown_for):
     assert "node simulator did not close" in text and "ended by force" in text
 
 
-def test_a_node_that_stops_when_asked_gets_no_word_and_a_stray_byte_is_spelt_out(shown_for):
+def test_a_node_that_stops_when_asked_is_not_mentioned_and_a_stray_byte_is_spelt_out(shown_for):
     assert shown_for(r"os.write(1, b'caf\xe9\n')") == [r"caf\xe9"]

@@ -41,7 +41,7 @@ class DeckListener:
     def __init__(self, node: StackNode, namespace: str, simulator_namespace: str) -> None:
         self.state = VehicleState()
         self._node, self._namespace, self._simulator = node, namespace, simulator_namespace
-        self._taps: dict[str, Any] = {}
+        self._subscriptions: dict[str, Any] = {}
         self._speeds: Floats | None = None
         self._unread: dict[str, bytes] = {}
         self._has_details = False
@@ -63,48 +63,48 @@ class DeckListener:
             "odom": self._on_odometry,
             "/diagnostics": self._on_diagnostics,
         }.items():
-            self._tap(topic, callback, True)
+            self._subscribe(topic, callback, True)
         # These are taken always: while time stands still, they would not come again.
         for topic in self._details:
-            self._tap(topic, functools.partial(self._unread.__setitem__, topic), True, raw=True)
-        name, qos = (
-            absolute("sim/outcome", self._simulator),
-            qos_profile(reliable=True, latched=True),
-        )
+            self._subscribe(
+                topic, functools.partial(self._unread.__setitem__, topic), True, raw=True
+            )
+        name = absolute("sim/outcome", self._simulator)
+        qos = qos_profile(reliable=True, latched=True)
         guarded = functools.partial(_guarded, self._on_outcome)
-        self._taps["sim/outcome"] = node.subscribed.add(String, name, guarded, qos, False)
+        self._subscriptions["sim/outcome"] = node.subscribed.add(String, name, guarded, qos, False)
 
     def watch(self, details: bool, camera: bool) -> None:
-        self._tap("camera/image_raw", self._on_image, camera)
+        self._subscribe("camera/image_raw", self._on_image, camera)
         # The vehicle's description would not tell, since it leaves out the overrides.
         if camera and self.state.settings and not self.state.has_stack_ended:
-            name = self._taps["camera/image_raw"].topic_name
+            name = self._subscriptions["camera/image_raw"].topic_name
             self.state.has_camera = bool(self._node.count_publishers(name))
         while details and self._unread:
             topic, data = self._unread.popitem()
             try:
                 _guarded(self._details[topic], decoded(data, message_type(topic)))
             except BadMessageError as error:
-                name = self._taps[topic].topic_name
+                name = self._subscriptions[topic].topic_name
                 self._node.warn_rarely(name, f"dropped a message on {name}: {error}")
         self._has_details = details
 
     def close(self) -> None:
-        while self._taps:
-            self._node.subscribed.remove(self._taps.popitem()[1])
+        while self._subscriptions:
+            self._node.subscribed.remove(self._subscriptions.popitem()[1])
 
-    def _tap(
+    def _subscribe(
         self, topic: str, callback: Callable[[Any], None], wanted: bool, raw: bool = False
     ) -> None:
-        if topic in self._taps and not wanted:
-            self._node.subscribed.remove(self._taps.pop(topic))
-        elif wanted and topic not in self._taps:
+        if topic in self._subscriptions and not wanted:
+            self._node.subscribed.remove(self._subscriptions.pop(topic))
+        elif wanted and topic not in self._subscriptions:
             kept = TOPICS[topic].kept
             depth = kept or (32 if topic == "/diagnostics" else 1)  # every simulator shares it
             qos = qos_profile(reliable=kept > 0, latched=kept > 0, depth=depth)
             name = absolute(topic, self._simulator if topic == "sim/summary" else self._namespace)
             guarded = functools.partial(_guarded, callback)
-            self._taps[topic] = self._node.subscribed.add(
+            self._subscriptions[topic] = self._node.subscribed.add(
                 message_type(topic), name, guarded, qos, raw
             )
 
@@ -114,9 +114,8 @@ class DeckListener:
 
     def _on_settings(self, message: Any) -> None:
         settings, state = json_object(message.data), self.state
-        if int(settings["epoch_ns"]) != state.setting("epoch_ns") or settings[
-            "stack"
-        ] != state.setting("stack"):
+        flight = int(settings["epoch_ns"]), settings["stack"]
+        if flight != (state.setting("epoch_ns"), state.setting("stack")):
             shift = (settings["epoch_ns"] - self._epoch) / NANOSECONDS
             since = (replace(event, time=event.time - shift) for event in state.events)
             state.events = tuple(event for event in since if event.time >= 0 and shift >= 0)

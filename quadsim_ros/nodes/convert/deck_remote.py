@@ -1,6 +1,7 @@
-"""The deck's hand on one vehicle: its services, its goal, and its simulator's parameters."""
+"""How the deck commands one vehicle: its services, its goal, and its simulator's parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
@@ -30,17 +31,13 @@ class DeckRemote:
     def __init__(self, node: StackNode, namespace: str, simulator_namespace: str) -> None:
         self._node, self._listener = node, DeckListener(node, namespace, simulator_namespace)
         self.state, self.watch = self._listener.state, self._listener.watch
-        kinds = dict.fromkeys(_TRIGGERS, Trigger) | {
-            "sim/pause": SetBool,
-            _SET: SetParametersAtomically,
-        }
-        self._clients = {
-            name: node.create_client(
-                kind,
-                absolute(name, namespace if name.startswith("mission/") else simulator_namespace),
+        kinds = {"sim/pause": SetBool, _SET: SetParametersAtomically}
+        self._clients = {}
+        for name in (*_TRIGGERS, *kinds):
+            owner = namespace if name.startswith("mission/") else simulator_namespace
+            self._clients[name] = node.create_client(
+                kinds.get(name, Trigger), absolute(name, owner)
             )
-            for name, kind in kinds.items()
-        }
         qos = qos_profile(reliable=True, latched=False, depth=1)
         self._goal = node.create_publisher(PoseStamped, absolute("mission/goal", namespace), qos)
         self._unsent: dict[tuple[str, ...], tuple[Mapping[str, Any], Answered]] = {}
@@ -49,11 +46,10 @@ class DeckRemote:
         self._keep_open: Any = None
 
     def trigger(self, service: str, answered: Answered) -> None:
-        self._call(service, Trigger.Request(), answered, lambda got: (got.success, got.message))
+        self._call(service, Trigger.Request(), answered)
 
     def pause(self, paused: bool, answered: Answered) -> None:
-        request = SetBool.Request(data=paused)
-        self._call("sim/pause", request, answered, lambda got: (got.success, got.message))
+        self._call("sim/pause", SetBool.Request(data=paused), answered)
 
     def set_parameters(self, values: Mapping[str, Any], answered: Answered) -> None:
         """A dragged slider sends faster than the simulator answers, so only its latest waits."""
@@ -67,9 +63,7 @@ class DeckRemote:
                 Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
             ]
             request = SetParametersAtomically.Request(parameters=pairs)
-            self._setting = self._call(
-                _SET, request, answered, lambda got: (got.result.successful, got.result.reason)
-            )
+            self._setting = self._call(_SET, request, answered)
 
     def go_to(self, position: Vector, yaw: float) -> None:
         goal = PoseStamped()  # no frame means the world, whatever its name
@@ -91,12 +85,11 @@ class DeckRemote:
         for client in self._clients.values():
             self._node.destroy_client(client)
 
-    def _call(
-        self, name: str, request: Any, answered: Answered, read: Callable[[Any], tuple[bool, str]]
-    ) -> Any:
+    def _call(self, name: str, request: Any, answered: Answered) -> Any:
         if not self._clients[name].service_is_ready():
             answered(False, f"no node offers {name}; wait for it, or start it with quadsim fly")
             return None
+        fields = ("result.successful", "result.reason") if name == _SET else ("success", "message")
         future = self._clients[name].call_async(request)
-        future.add_done_callback(lambda done: answered(*read(done.result())))
+        future.add_done_callback(lambda done: answered(*attrgetter(*fields)(done.result())))
         return future

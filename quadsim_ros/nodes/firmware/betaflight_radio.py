@@ -2,14 +2,11 @@
 
 from typing import Any
 
-from std_srvs.srv import Trigger
-
 from quadsim_ros.autopilots.betaflight import radio
 from quadsim_ros.control.pilot import Pilot
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.pilot import check_joy
+from quadsim_ros.nodes.convert.joystick import JoystickListener
 from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.settings import BetaflightSettings
 from quadsim_ros.stack.config import StackConfig
 
@@ -21,18 +18,15 @@ _COMPLAIN_AFTER = 3 * NANOSECONDS
 
 class Radio:
     def __init__(self, node: StackNode, settings: BetaflightSettings) -> None:
-        self._node, self._version = node, settings.version
-        self._map = load_joystick(settings.joystick)
+        self._log, self._version = node.log, settings.version
         self._pilot: Pilot | None = None
-        self._has_complained = False
-        self._reset = node.create_client(Trigger, "sim/reset")
-        node.subscribe("joy", self._on_joy)
+        self._joystick = JoystickListener(node, settings.joystick, self._on_joy)
 
     def restart(self, config: StackConfig) -> None:
         vehicle, gravity = config.vehicle, config.site.gravity
-        self._pilot = Pilot(self._map, vehicle, gravity)
+        self._pilot = Pilot(self._joystick.map, vehicle, gravity)
         hover = radio.hover_pulse(self._version, vehicle, gravity)
-        self._centre = hover if self._map.hover_at_centre else radio.CENTRE
+        self._centre = hover if self._joystick.map.hover_at_centre else radio.CENTRE
         self._stamp = self._heard_at = self._agreed_at = config.epoch
 
     def disarm(self) -> None:
@@ -49,29 +43,19 @@ class Radio:
 
     def explain(self, stamp: int, is_armed: bool) -> None:
         """Say why nothing flies. A switch that the firmware does not follow is lowered."""
-        logger = self._node.get_logger()
         if is_armed or not (self._pilot and self._pilot.armed):
             self._agreed_at = stamp
         elif stamp - self._agreed_at > _ARMING_TIMEOUT:
             self.disarm()
-            logger.warning(
+            self._log.warning(
                 "Betaflight is not armed; try again. It needs betaflight.cli, 5 s since its start "
                 "and the throttle at its lowest; `status` in its CLI lists what is in the way"
             )
-        if stamp - self._heard_at > _COMPLAIN_AFTER and not self._has_complained:
-            self._has_complained = True
-            logger.warning(
-                f"no joystick is heard on {self._node.resolve_topic_name('joy')}; is it plugged "
-                f"in, and is `ros2 run joy {self._map.driver}` running?"
-            )
+        if stamp - self._heard_at > _COMPLAIN_AFTER:
+            self._joystick.complain_of_silence()
 
     def _on_joy(self, message: Any) -> None:
-        check_joy(message, self._map, "betaflight.joystick")
-        if (pilot := self._pilot) is None:
-            return
-        self._heard_at, self._has_complained = self._stamp, False
-        pilot.update(message.axes, message.buttons, pilot.armed)
-        while pilot.messages:
-            self._node.get_logger().warning(pilot.messages.pop())
-        if pilot.wants_reset:
-            self._reset.call_async(Trigger.Request())
+        if pilot := self._pilot:
+            self._heard_at = self._stamp
+            pilot.update(message.axes, message.buttons, pilot.armed)
+            self._joystick.act_for(pilot)

@@ -9,15 +9,15 @@ from typing import Any
 from sensor_msgs.msg import JointState
 
 from quadsim_ros.autopilots.link import Instant, Link, Listeners
-from quadsim_ros.events import INFO, WARNING, Event
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.events import WARNING
+from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.maths.quaternions import to_world
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
 from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.follower import Follower
-from quadsim_ros.nodes.support.messages import from_stamp, to_stamp, xyz, xyzw
-from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.support.messages import from_stamp, motion_in, to_stamp, xyz
+from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.sensors import Imu
 from quadsim_ros.specs.settings import LinkSettings
@@ -34,8 +34,7 @@ class Bridge(Follower):
         sensor_topics: Iterable[str],
     ) -> None:
         super().__init__(name)
-        self.settings: LinkSettings = read_settings(self)
-        declare_settings(self, self.settings)
+        self.settings: LinkSettings = take_settings(self)
         self._dropped = DroppedPackets(self)
         listeners = Listeners(self._on_connected, self._on_lost, self._dropped.add)
         self.link = open_link(self.settings, listeners)
@@ -61,11 +60,10 @@ class Bridge(Follower):
         self._mounting = mounting_of(config.vehicle.sensors.effective(Imu))
         self._tick = nanoseconds(config.timing.tick)
         self._gathered: int | None = None
-        self._truth: dict[str, Any] = {}
         self._truth_stamp = self._shown = self._answered = -1
         self._waiting_since = math.inf
         if self.link.is_connected:
-            self.get_logger().warning(
+            self.log.warning(
                 "to the firmware a reset is a jump; restart it too, for a fresh estimate"
             )
         if self._explained or not self.link.is_connected:
@@ -98,9 +96,8 @@ class Bridge(Follower):
         state = "silent" if silent else "connected"
         self._dropped.report(self._stamp, state if self.link.is_connected else "waiting")
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         self.link.close()
-        super().destroy_node()
 
     @property
     def _stamp(self) -> int:
@@ -130,19 +127,13 @@ class Bridge(Follower):
             sensed["pressure"] = float(barometer["pressure"])
         if (fix := samples["gnss"])["fresh"]:
             sensed["fix"] = tuple(fix["geodetic"].tolist()), tuple(fix["velocity"].tolist())
-        return Instant(span=span, **self._truth, **sensed)
+        sensed["orientation"], sensed["velocity"], sensed["position"] = self._motion
+        return Instant(span=span, rates=self._rates, **sensed)
 
     def _on_odometry(self, message: Any) -> None:
         stamp = from_stamp(message.header.stamp)
         if self.is_of_this_flight(stamp) and stamp > self._truth_stamp:
-            pose, twist = message.pose.pose, message.twist.twist
-            orientation = xyzw(pose.orientation)
-            self._truth = {
-                "position": xyz(pose.position),
-                "velocity": to_world(orientation, xyz(twist.linear)),
-                "orientation": orientation,
-                "rates": xyz(twist.angular),
-            }
+            self._motion, self._rates = motion_in(message), xyz(message.twist.twist.angular)
             self._truth_stamp = stamp
 
     def _repeat(self) -> None:
@@ -153,15 +144,11 @@ class Bridge(Follower):
         assert self.config
         if (text := self.instructions(self.config)) != self._explained:
             self._explained = text
-            self.get_logger().info(text)
+            self.log.info(text)
 
     def _on_connected(self, detail: str) -> None:
-        self._tell("firmware_connected", detail, INFO)
+        self.tell(self._stamp, "firmware_connected", detail)
 
     def _on_lost(self, detail: str) -> None:
-        self._tell("firmware_lost", detail, WARNING)
+        self.tell(self._stamp, "firmware_lost", detail, WARNING)
         self._explain()
-
-    def _tell(self, kind: str, detail: str, level: int) -> None:
-        since_reset = (self._stamp - self.epoch) / NANOSECONDS
-        self.report([Event(since_reset, kind, detail, level)], self.epoch)

@@ -62,7 +62,7 @@ class Tap:
         qos = qos_profile(reliable=reliable, latched=latched, depth=_DEPTH)
         made = self._node.create_subscription(self._kind, self.topic, lambda _: None, qos, raw=True)
         self._subscriptions[reliable, latched] = made
-        self._wait_set.add(made.handle, functools.partial(self._drain, made))
+        self._wait_set.add(made, functools.partial(self._on_message, made), _MOST_AT_ONCE)
 
     @property
     def is_linked(self) -> bool:
@@ -70,17 +70,13 @@ class Tap:
 
     def close(self) -> None:
         for subscription in self._subscriptions.values():
-            self._wait_set.remove(subscription.handle)
+            self._wait_set.remove(subscription)
 
-    def _drain(self, subscription: Any) -> None:
-        for _ in range(_MOST_AT_ONCE):
-            if (taken := subscription.handle.take_message(self._kind, True)) is None:
-                return
-            data, info = taken
-            key = info["source_timestamp"], len(data)
-            if self._recent.setdefault(key, subscription) is not subscription:
-                continue  # another of the subscriptions has brought it
-            if len(self._recent) > 2 * _DEPTH:
-                self._recent.popitem(last=False)
-            self.count.note(info)
-            self._take(data, _time_of_sending(info))
+    def _on_message(self, subscription: Any, data: bytes, info: dict[str, Any]) -> None:
+        key = info["source_timestamp"], len(data)
+        if self._recent.setdefault(key, subscription) is not subscription:
+            return  # another of the subscriptions has brought it
+        if len(self._recent) > 2 * _DEPTH:
+            self._recent.popitem(last=False)
+        self.count.note(info)
+        self._take(data, _time_of_sending(info))

@@ -1,6 +1,7 @@
 """Writes the user's topics and parameters to the bag, at the simulated time of their sending."""
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Collection
@@ -40,22 +41,22 @@ class UserData:
     It listens through hidden nodes that take no remaps, since the graph's names are final.
     """
 
-    def __init__(self, lead: StackNode, bag: BagWriter) -> None:
-        self._lead, self._bag = lead, bag
+    def __init__(self, recorder: StackNode, bag: BagWriter) -> None:
+        self._recorder, self._bag = recorder, bag
         self._timeline: Timeline[tuple[str, Topic, Any]] = Timeline()
-        self._topics = UserTopics(bag.define, self._hold, self._warn)
-        self._parameters = UserParameters(self._hold_parameters)
-        self._unbriefed: set[str] = set()
+        self._topics = UserTopics(bag.define, self._hold, recorder.log.warning)
+        self._parameters = UserParameters(functools.partial(self._hold, PARAMETER_EVENTS, _EVENTS))
+        self._without_settings: set[str] = set()
         self._tf_names: set[str] = set()
         self._nodes: list[Node] = []  # while it listens
         self._taps: list[Tap] = []
         self._was_ready = False
-        self._born = time.monotonic()
+        self._made_at = time.monotonic()
         self._started_at = self._next_search = self._next_node_search = math.inf
 
     def add_vehicle(self, node: StackNode, asked: RecorderSettings, own: Collection[str]) -> None:
         """`own` are the stack's topics that `node` stores by itself."""
-        self._unbriefed.add(node.namespace)
+        self._without_settings.add(node.namespace)
         for pattern in asked.topics:
             self._want(node, pattern)
         for pattern in asked.nodes:
@@ -64,17 +65,17 @@ class UserData:
         self._topics.stored_anyway.update(map(node.resolve_topic_name, [*own, "/clock"]))
         self._topics.by_name_only.update(map(node.resolve_topic_name, TOPICS.keys() - _TF))
 
-    def brief(self, node: StackNode, settings: dict[str, Any]) -> None:
+    def take_settings(self, node: StackNode, settings: dict[str, Any]) -> None:
         """Take a vehicle's sim/settings. It starts to listen when it has those of all."""
-        if node.namespace not in self._unbriefed:
+        if node.namespace not in self._without_settings:
             return
         if feedback := settings["simulator"].get("feedback"):
             self._want(node, feedback)
         own = [absolute(role, node.namespace) for role in (*roles_in(settings), node.get_name())]
         root = node.namespace.rpartition("/")[0]  # a fleet has these two there
         self._parameters.by_name_only |= {*own, absolute("simulator", root), absolute("deck", root)}
-        self._unbriefed.remove(node.namespace)
-        if not self._unbriefed and (self._topics.wanted or self._parameters.wanted):
+        self._without_settings.remove(node.namespace)
+        if not self._without_settings and (self._topics.wanted or self._parameters.wanted):
             self._timeline.tick(settings["epoch_ns"], 0)
             self._start()
 
@@ -86,12 +87,11 @@ class UserData:
     def _hears_all(self) -> bool:
         now = time.monotonic()
         if not self._nodes or now - self._started_at >= _PATIENCE:
-            return not self._unbriefed
+            return not self._without_settings
         self._search(now)
         missing = self._topics.wanted.missing or self._parameters.wanted.missing
-        if now < (
-            self._started_at + _PATIENCE_FOR_NAMES if missing else self._born + _DISCOVERY_TIME
-        ):
+        earliest = self._started_at + _PATIENCE_FOR_NAMES
+        if now < (earliest if missing else self._made_at + _DISCOVERY_TIME):
             return False
         linked = all(tap.is_linked for tap in self._taps) and self._topics.are_linked
         return linked and self._parameters.are_known
@@ -123,9 +123,9 @@ class UserData:
 
     def _start(self) -> None:
         self._started_at = self._next_search = self._next_node_search = time.monotonic()
-        self._wait_set = self._lead.shared(SharedWaitSet, self._lead.context)
+        self._wait_set = self._recorder.shared(SharedWaitSet, self._recorder.context)
         self._listener = self._hidden_node("topics")
-        self._listen(Odometry, self._lead.resolve_topic_name("odom"), self._on_tick)
+        self._listen(Odometry, self._recorder.resolve_topic_name("odom"), self._on_tick)
         if self._parameters.wanted:
             self._bag.define(_EVENTS.type, definition_of(ParameterEvent))
             self._parameters.start(self._hidden_node("parameters"))
@@ -134,8 +134,8 @@ class UserData:
     def _hidden_node(self, purpose: str) -> Node:
         node = Node(
             f"_recorder_{purpose}",
-            namespace=self._lead.get_namespace(),
-            context=self._lead.context,
+            namespace=self._recorder.get_namespace(),
+            context=self._recorder.context,
             use_global_arguments=False,
             enable_rosout=False,
             start_parameter_services=False,
@@ -157,9 +157,6 @@ class UserData:
                 self._parameters.search()
             self._parameters.ask(now)
 
-    def _warn(self, message: str) -> None:
-        self._lead.get_logger().warning(message)
-
     def _on_tick(self, data: bytes, sent: int) -> None:
         with contextlib.suppress(BadMessageError):  # the recorder's own subscription tells of it
             check_simulation_time(stamp := stamp_of(data))
@@ -174,9 +171,6 @@ class UserData:
     def _hold(self, name: str, topic: Topic, data: Any, sent: int) -> None:
         if name not in self._tf_names or not self._bag.has_frames_of(data):
             self._timeline.hold((name, topic, data), sent, time.time_ns())
-
-    def _hold_parameters(self, event: Any, sent: int) -> None:
-        self._hold(PARAMETER_EVENTS, _EVENTS, event, sent)
 
     def _write(self, now: int | None) -> None:
         for stamp, (name, topic, data) in self._timeline.release(now):

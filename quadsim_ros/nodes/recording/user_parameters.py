@@ -86,7 +86,7 @@ class UserParameters:
         self.wanted = NameSelection()
         self.by_name_only: set[str] = set()  # the stack's own, which no pattern chooses
         self._matches: dict[str, list[str]] = {}  # of each node seen
-        self._lives: dict[str, set[bytes]] = {}
+        self._event_publishers: dict[str, set[bytes]] = {}
         self._inquiries: dict[str, _Inquiry] = {}
         self._answered: set[str] = set()
         self._missed: set[tuple[str, str]] = set()  # changed in flight before their node answered
@@ -103,18 +103,18 @@ class UserParameters:
         pairs = self._node.get_node_names_and_namespaces()
         names = (absolute(name, namespace.strip("/")) for name, namespace in pairs)
         # A node that has been started again has a new publisher of events.
-        lives: dict[str, set[bytes]] = {name: set() for name in names if self._chooses(name)}
-        for each in self._node.get_publishers_info_by_topic(PARAMETER_EVENTS) if lives else ():
+        publishers: dict[str, set[bytes]] = {name: set() for name in names if self._chooses(name)}
+        for each in self._node.get_publishers_info_by_topic(PARAMETER_EVENTS) if publishers else ():
             name = name_of(each)
-            lives.get(name, set()).add(bytes(each.endpoint_gid))
-        for name in self._inquiries.keys() - lives.keys():
+            publishers.get(name, set()).add(bytes(each.endpoint_gid))
+        for name in self._inquiries.keys() - publishers.keys():
             self._end(name)
-        for name, life in lives.items():
+        for name, ids in publishers.items():
             self.wanted.note_found(self._matches[name])
-            is_new = name not in self._lives or life - self._lives[name]
+            is_new = name not in self._event_publishers or ids - self._event_publishers[name]
             if is_new and name not in self._inquiries:
                 self._inquiries[name] = _Inquiry(self._node, name)
-        self._lives = lives
+        self._event_publishers = publishers
 
     def ask(self, now: float) -> None:
         for name, inquiry in list(self._inquiries.items()):

@@ -50,7 +50,7 @@ class ClockTopic(PublishedClock):
         self.is_ours, self.time = False, -1
         if self._claim:
             self._claim.close()
-        self._node.get_logger().warning(
+        self._node.log.warning(
             f"another node publishes {self.topic}, so this simulator does not; "
             "take time from stamps"
         )

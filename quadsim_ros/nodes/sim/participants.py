@@ -79,7 +79,7 @@ def _odometry_topic(node: StackNode, feedback: str, has_estimator: bool) -> str:
                 "simulator publishes the truth. Give feedback a name of its own, such as vio, and "
                 "remap that to your odometry"
             )
-        node.get_logger().warning(f"feedback is {resolve(feedback)}, so it flies on the truth")
+        node.log.warning(f"feedback is {resolve(feedback)}, so it flies on the truth")
         return "odom"
     is_the_estimate = has_estimator and resolve(feedback) == resolve("odometry/filtered")
     return "odometry/filtered" if is_the_estimate else "sim/feedback"

@@ -30,9 +30,9 @@ class ProgressLog:
     def tell(self, events: list[Event]) -> None:
         for event in events:
             if event.level == INFO:
-                self._node.get_logger().info(str(event))
+                self._node.log.info(str(event))
             else:
-                self._node.get_logger().warning(str(event))
+                self._node.log.warning(str(event))
 
     def progress(self, plant: Plant, stamp: int, state: str, is_first: bool) -> None:
         now = time.monotonic()
@@ -58,17 +58,17 @@ class ProgressLog:
             tracking += f", {result.unscored_time:.2f} s not scored"
         if strays := [event for event in result.events if event.kind == "off_track"]:
             tracking += f", off track at {strays[0].time:.1f} s"
-        self._node.get_logger().info(f"{result.outcome} after {result.sim_time:.2f} s{tracking}")
+        self._node.log.info(f"{result.outcome} after {result.sim_time:.2f} s{tracking}")
         if result.name is None:
             self._save(result)
         self._summary.wait_for_all_acked(Duration(seconds=0.5))
 
     def _save(self, result: Result) -> None:
         """The result of the whole run. If it cannot be written it is logged, and the node fails."""
-        errors = []
+        errors, folder = [], self._node.status_folder
         try:
-            if self._node.status_folder:
-                self._node.status_folder.post("summary", result.summary())
+            if folder:
+                folder.post("summary", result.summary())
         except OutputError as error:
             errors.append(str(error))
         try:
@@ -77,5 +77,5 @@ class ProgressLog:
             errors.append(str(error))
         if errors:
             self._node.has_lost_output = True
-            self._node.get_logger().error("; ".join(errors))
-            self._node.get_logger().info(f"the summary is {json.dumps(result.summary())}")
+            self._node.log.error("; ".join(errors))
+            self._node.log.info(f"the summary is {json.dumps(result.summary())}")

@@ -169,7 +169,7 @@ class StackNode(Node):
         now = time.monotonic()
         if now - self._warned_at.get(subject, -math.inf) >= _WARNING_PERIOD:
             self._warned_at[subject] = now
-            self.get_logger().warning(message)
+            self.log.warning(message)
 
     def act(self) -> float:
         """Do what can be done now. Returns how long to wait for messages, in s."""
@@ -191,7 +191,7 @@ class StackNode(Node):
 
     def _housekeeping_if_due(self, now: float) -> None:
         if now >= self._next_housekeeping:
-            # Less often in a crowd, or the chores would cost more than the flight.
+            # Less often with many nodes, or housekeeping would cost more than the flight.
             self._next_housekeeping = now + POLL_PERIOD * min(self._process.nodes, 10)
             self._heartbeat.beat(now)
             self._service_poller.serve(now)

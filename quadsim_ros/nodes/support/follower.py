@@ -7,9 +7,10 @@ from typing import Any
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.model import Site
+from quadsim_ros.events import INFO, Event
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import read
-from quadsim_ros.kernel import nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
@@ -29,10 +30,6 @@ from quadsim_ros.stack.topics import absolute, command_topics
 ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
 
 
-def _one_of(allowed: tuple[str, ...], name: str) -> str:
-    return allowed[allowed.index(name)]
-
-
 def read_config(text: str) -> StackConfig:
     settings = json_object(text)
     try:
@@ -45,7 +42,7 @@ def read_config(text: str) -> StackConfig:
             waits_for_autopilot=simulator["wait_for_autopilot"],
             has_controller="controller" in settings and simulator["autopilot"] == "builtin",
             world_frame=simulator.get("world_frame", WORLD_FRAME),
-            odometry=_one_of(ODOMETRY_TOPICS, settings.get("odometry", "odom")),
+            odometry=ODOMETRY_TOPICS[ODOMETRY_TOPICS.index(settings.get("odometry", "odom"))],
             truth=settings.get("truth", ""),
             control_period=nanoseconds(simulator.get("control_period", 0.0)),
             timing=Timing(tick=simulator["tick"], command_delay=simulator["command_delay"]),
@@ -103,6 +100,10 @@ class Follower(StackNode):
         """For a message of the stack's own. Another robot may use the same topic."""
         check_simulation_time(stamp)
         return self.config is not None and stamp >= self.epoch
+
+    def tell(self, stamp: int, kind: str, detail: str, level: int = INFO) -> None:
+        """Publish one event of this flight, which happened at that stamp."""
+        self.report([Event((stamp - self.epoch) / NANOSECONDS, kind, detail, level)], self.epoch)
 
     def housekeeping(self) -> None:
         if self.config and not self.ticking:

@@ -17,7 +17,7 @@ from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
 from quadsim_ros.stack.topics import RECORDED, TOPICS, Cadence, absolute
 from quadsim_ros.stack.wiring import ROSBAG2
 
-_DISCOVERY_TIME = 0.6  # s to listen before the first word is published
+_DISCOVERY_TIME = 0.6  # s to listen before anything is published
 _ROSBAG2_SETTLING = 0.8  # s: long enough for the first tick to be published once more
 _LOOK_PERIOD = 1.0  # s
 _HOSTS_WATCHED_FOR = 60.0  # s from the start
@@ -27,10 +27,12 @@ _KEEP_APART = "keep apart from it with another ROS_DOMAIN_ID or with namespace:=
 
 def read_peers(node: StackNode, settings: SimulatorSettings) -> dict[str, Any]:
     """The nodes to wait for, each with its settings."""
-    flier = MOTOR_NODES.get(settings.autopilot)
+    autopilot_node = MOTOR_NODES.get(settings.autopilot)
     text = take_parameter(node, "peers")
     if text is None:
-        text = json.dumps({flier: {}, "mission": {}} if flier == "controller" else {})
+        text = json.dumps(
+            {autopilot_node: {}, "mission": {}} if autopilot_node == "controller" else {}
+        )
     description = "the nodes to wait for, with their settings, as JSON; the launch sets it"
     node.declare_parameter(
         "peers", text, ParameterDescriptor(description=description, read_only=True)
@@ -44,9 +46,9 @@ def read_peers(node: StackNode, settings: SimulatorSettings) -> dict[str, Any]:
 class Neighbours:
     def __init__(self, node: StackNode) -> None:
         self._node = node
-        self._born = node.shared(time.monotonic)  # its process has been listening since
+        self._listening_since = node.shared(time.monotonic)  # for the whole process
         self._rosbag2_seen = self._next_look = 0.0
-        self._hosts_watched_until = self._born + _HOSTS_WATCHED_FOR
+        self._hosts_watched_until = self._listening_since + _HOSTS_WATCHED_FOR
         self._rivals, self._reported = set[str](), set[str]()
         stack = node.status_folder.folder.name if node.status_folder else uuid.uuid4().hex
         self.identity: dict[str, Any] = {"stack": stack, "started_at": time.time()}
@@ -60,7 +62,7 @@ class Neighbours:
             self._refuse()
         # Made before the wait, so that two simulators that start together see each other.
         node.publisher("sim/epoch")
-        node.subscribe("sim/settings", self._give_way_to_an_elder, latched=True)
+        node.subscribe("sim/settings", self._refuse_if_second, latched=True)
 
     def _resolved(self, topic: str) -> str:
         """rclpy's counts, unlike its other queries, do not apply the remaps."""
@@ -68,25 +70,29 @@ class Neighbours:
 
     def refuse_a_second_simulator(self) -> None:
         """Call once, before publishing anything."""
-        time.sleep(max(_DISCOVERY_TIME - (time.monotonic() - self._born), 0.0))
+        time.sleep(max(_DISCOVERY_TIME - (time.monotonic() - self._listening_since), 0.0))
         if self._node.count_publishers(self._resolved("sim/epoch")) > 1:
             self._refuse()
 
-    def _give_way_to_an_elder(self, message: Any) -> None:
+    def _refuse_if_second(self, message: Any) -> None:
         """For when discovery took longer than the wait."""
         started_at = json_object(message.data).get("started_at")
         if isinstance(started_at, float) and started_at < self.identity["started_at"]:
             self._refuse()
 
-    def look(self, leads: bool) -> bool:
+    def look(self, is_first: bool) -> bool:
         """Call it often; true when it has looked. A fleet's first vehicle looks for other hosts."""
         if (now := time.monotonic()) < self._next_look:
             return False
         self._next_look = now + _LOOK_PERIOD
         self._look_for_rivals()
-        if leads and now < self._hosts_watched_until and (text := other_host_warning(self._node)):
+        if (
+            is_first
+            and now < self._hosts_watched_until
+            and (text := other_host_warning(self._node))
+        ):
             self._hosts_watched_until = now
-            self._node.get_logger().warning(text)
+            self._node.log.warning(text)
         return True
 
     def _look_for_rivals(self) -> None:
@@ -96,7 +102,7 @@ class Neighbours:
         # Not at first sight: a second simulator is about to refuse to start.
         if lasting := sorted((rivals & self._rivals) - self._reported):
             self._reported.update(lasting)
-            self._node.get_logger().warning(
+            self._node.log.warning(
                 f"another node also publishes {', '.join(lasting)}, which may upset the flight. "
                 f"Stop it, or {_KEEP_APART}"
             )

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
-from quadsim_ros.maths.quaternions import Quaternion, normalised
+from quadsim_ros.maths.quaternions import Quaternion, normalised, to_world
 from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
 
 _LARGEST = 1e12  # beyond any flight, and safe to square
@@ -89,6 +89,12 @@ def unit(values: Sequence[float]) -> Quaternion:
         raise BadMessageError("its quaternion is zero; no rotation is w = 1")
     # One that is already unit passes untouched, as it does in the direct loop.
     return (x, y, z, w) if abs(length - 1) < 1e-9 else normalised((x, y, z, w))
+
+
+def motion_in(odometry: Any) -> tuple[Quaternion, Vector, Vector]:
+    """An Odometry's orientation, velocity and position, all in the world frame."""
+    orientation = xyzw((pose := odometry.pose.pose).orientation)
+    return orientation, to_world(orientation, xyz(odometry.twist.twist.linear)), xyz(pose.position)
 
 
 def rotor_order(message: Any, field: str, count: int) -> Sequence[int]:

@@ -62,7 +62,7 @@ class OutsideNode:
         for publisher in named:
             self._add_if_new(publisher)
         if named:
-            self._drop_the_dead({name_of(publisher) for publisher in named})
+            self._drop_departed({name_of(publisher) for publisher in named})
         candidates = self._candidates.values()
         for each in candidates:
             each.get_ready()
@@ -102,7 +102,7 @@ class OutsideNode:
             old.close()
         self._candidates[name] = PingedNode(self._node, name)
 
-    def _drop_the_dead(self, in_graph: set[str]) -> None:
+    def _drop_departed(self, in_graph: set[str]) -> None:
         """A killed node stays in the graph for a while, so a silent one yields to a newcomer."""
         for name, each in list(self._candidates.items()):
             if name not in in_graph and self._candidates.keys() & in_graph:

@@ -42,7 +42,7 @@ def read_settings(node: StackNode) -> Any:
         if not is_meant_for(NODES[node.role], wrap({name: value}, "parameter"), SHARED_NAMES):
             advice = suggest(name, known.keys() - {name.partition(".")[0]})
             hint = f"; {advice}" * advice.startswith("did")
-            node.get_logger().warning(f"parameter {name} is not this node's, and is ignored{hint}")
+            node.log.warning(f"parameter {name} is not this node's, and is ignored{hint}")
             del given[name]
             node.undeclare_parameter(name)
     for name in given:

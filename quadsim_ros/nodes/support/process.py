@@ -64,9 +64,9 @@ def _limit_closing(name: str, status: int, status_folder: StatusFolder | None) -
     signal.alarm(CLOSING_PATIENCE)
     if not status_folder:  # a starter would see the alarm in the status, and say so
         message = f"[{name}] {SLOW_TO_CLOSE}\n".encode()
-        last_word = threading.Timer(CLOSING_PATIENCE - 0.2, os.write, (2, message))
-        last_word.daemon = True
-        last_word.start()
+        notice_timer = threading.Timer(CLOSING_PATIENCE - 0.2, os.write, (2, message))
+        notice_timer.daemon = True
+        notice_timer.start()
 
 
 def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> int:

@@ -17,6 +17,7 @@ from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.support.cdr_templates import decoded
 from quadsim_ros.nodes.support.messages import BadMessageError
 
+Info = dict[str, Any]  # what the middleware says of a message
 _MOST_AT_ONCE = 32  # so that a flood on one topic cannot starve the others
 
 
@@ -30,19 +31,26 @@ class SharedWaitSet:
 
     def __init__(self, context: Any) -> None:
         self._context = context
-        self._takers: dict[int, tuple[Any, Callable[[], None]]] = {}  # by the handle's pointer
-        self._clients: dict[int, tuple[Any, Callable[[], None]]] = {}
+        # Each by its handle's pointer, with the handle first.
+        self._takers: dict[int, tuple[Any, Any, Callable[[bytes, Info], None], int]] = {}
+        self._clients: dict[int, tuple[Any, Any, Callable[[int, Any], None]]] = {}
         self._wait_set: Any = None
 
-    def add(self, handle: Any, take: Callable[[], None]) -> None:
-        self._takers[handle.pointer], self._wait_set = (handle, take), None
-
-    def add_client(self, handle: Any, take: Callable[[], None]) -> None:
-        self._clients[handle.pointer], self._wait_set = (handle, take), None
-
-    def remove(self, handle: Any) -> None:
-        del (self._takers if handle.pointer in self._takers else self._clients)[handle.pointer]
+    def add(self, subscription: Any, take: Callable[[bytes, Info], None], most: int) -> None:
+        """`take` gets each message as bytes, and at most `most` of them before others do."""
+        handle = subscription.handle
+        self._takers[handle.pointer] = handle, subscription.msg_type, take, most
         self._wait_set = None
+
+    def add_client(self, client: Any, take: Callable[[int, Any], None]) -> None:
+        """`take` gets each reply, after its request's number."""
+        self._clients[client.handle.pointer] = client.handle, client.srv_type.Response, take
+        self._wait_set = None
+
+    def remove(self, entity: Any) -> None:
+        """Stop waiting on a subscription or a client."""
+        pointer, self._wait_set = entity.handle.pointer, None
+        del (self._takers if pointer in self._takers else self._clients)[pointer]
 
     def close(self) -> None:
         """The wait set must go before the context does."""
@@ -61,19 +69,26 @@ class SharedWaitSet:
             )
         wait_set = self._wait_set
         wait_set.clear_entities()
-        for handle, _ in takers.values():
-            wait_set.add_subscription(handle)
-        for handle, _ in clients.values():
+        for taker in takers.values():
+            wait_set.add_subscription(taker[0])
+        for handle, _, _ in clients.values():
             wait_set.add_client(handle)
         wait_set.wait(nanoseconds(timeout))
         ready = wait_set.get_ready_entities("subscription")
         for pointer in ready:
             if pointer in takers:
-                takers[pointer][1]()
+                handle, kind, take, most = takers[pointer]
+                for _ in range(most):
+                    # Always as bytes: the middleware has no clean way to refuse a garbled one.
+                    if (taken := handle.take_message(kind, True)) is None:
+                        break
+                    take(*taken)
         # After the messages, which a node sent before its reply.
         for pointer in wait_set.get_ready_entities("client") if clients else ():
             if pointer in clients:
-                clients[pointer][1]()
+                handle, kind, take_reply = clients[pointer]
+                while (taken := handle.take_response(kind))[0] is not None:
+                    take_reply(taken[0].request_id.sequence_number, taken[1])
         return bool(ready)
 
 
@@ -92,45 +107,35 @@ class Subscriptions:
         callback: Callable[[Any], None],
         qos: QoSProfile,
         raw: bool,
-        on_info: Callable[[dict[str, Any]], None] | None = None,
+        on_info: Callable[[Info], None] | None = None,
     ) -> Any:
         """`on_info` gets what the middleware says of each message."""
         subscription = self._node.create_subscription(
             kind, topic, callback, qos, callback_group=self._group, raw=True
         )
-        take_message = subscription.handle.take_message
 
-        def take() -> None:
-            for _ in range(_MOST_AT_ONCE):
-                # Always as bytes: the middleware has no clean way to refuse a garbled one.
-                if (taken := take_message(kind, True)) is None:
-                    return
-                if on_info:
-                    on_info(taken[1])
-                try:
-                    callback(taken[0] if raw else decoded(taken[0], kind))
-                except BadMessageError as error:
-                    name = subscription.topic_name
-                    self._warn(name, f"dropped a message on {name}: {error}")
+        def take(data: bytes, info: Info) -> None:
+            if on_info:
+                on_info(info)
+            try:
+                callback(data if raw else decoded(data, kind))
+            except BadMessageError as error:
+                name = subscription.topic_name
+                self._warn(name, f"dropped a message on {name}: {error}")
 
-        self._wait_set.add(subscription.handle, take)
+        self._wait_set.add(subscription, take, _MOST_AT_ONCE)
         return subscription
 
     def add_client(self, kind: Any, service: str, callback: Callable[[int, Any], None]) -> Any:
         """Send with `client.handle.send_request`. The callback gets its number, and the reply."""
         client = self._node.create_client(kind, service, callback_group=self._group)
-
-        def take() -> None:
-            while (taken := client.handle.take_response(kind.Response))[0] is not None:
-                callback(taken[0].request_id.sequence_number, taken[1])
-
-        self._wait_set.add_client(client.handle, take)
+        self._wait_set.add_client(client, callback)
         return client
 
     def remove_client(self, client: Any) -> None:
-        self._wait_set.remove(client.handle)
+        self._wait_set.remove(client)
         self._node.destroy_client(client)
 
     def remove(self, subscription: Any) -> None:
-        self._wait_set.remove(subscription.handle)
+        self._wait_set.remove(subscription)
         self._node.destroy_subscription(subscription)

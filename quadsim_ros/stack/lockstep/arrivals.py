@@ -62,7 +62,7 @@ class Arrivals:
         self._sampled: dict[str, int] = {}  # the last tick that brought each sensor's topic
         self._overdue: dict[str, tuple[int, float]] = {}  # up to when it is whole, and since when
 
-    def brief(self, settings: dict[str, Any]) -> None:
+    def take_settings(self, settings: dict[str, Any]) -> None:
         """Take sim/settings. Nothing is awaited where the simulator does not wait."""
         self._periods = _periods(settings) if is_waited_for(settings) else {}
         self._epoch, self._tick = settings["epoch_ns"], nanoseconds(settings["simulator"]["tick"])

@@ -9,11 +9,7 @@ import math
 
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.specs.settings import SimulatorSettings
-from quadsim_ros.stack.lockstep.autopilot_participant import (
-    LATE_AFTER,
-    AutopilotParticipant,
-    UserNode,
-)
+from quadsim_ros.stack.lockstep.autopilot import LATE_AFTER, AutopilotParticipant, UserNode
 from quadsim_ros.stack.lockstep.participant import SPARE_PINGS, Host
 from quadsim_ros.stack.lockstep.waiting import EXPLAIN_AFTER
 

@@ -10,11 +10,7 @@ from typing import Any
 from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.specs.settings import SimulatorSettings
-from quadsim_ros.stack.lockstep.autopilot_participant import (
-    LATE_AFTER,
-    AutopilotParticipant,
-    UserNode,
-)
+from quadsim_ros.stack.lockstep.autopilot import LATE_AFTER, AutopilotParticipant, UserNode
 from quadsim_ros.stack.lockstep.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Host
 
 _GRACE = 0.02  # s of wall time for a first command: a C++ node takes /clock on another thread
