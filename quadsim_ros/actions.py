@@ -57,6 +57,7 @@ class Stack(Action):
 
     @classmethod
     def parse(cls, entity: Entity, parser: Parser) -> tuple[type["Stack"], dict[str, Any]]:
+        """Read the XML or YAML tag, with its `param` and `remap` children, into keywords."""
         _, arguments = super().parse(entity, parser)
         for name in ARGUMENTS:
             value = _attribute(entity, name)
@@ -70,6 +71,7 @@ class Stack(Action):
         return cls, arguments
 
     def execute(self, context: Any) -> list[Any]:
+        """Resolve the substitutions, and return the actions that start the stack."""
         arguments = {
             name: perform_substitutions(context, value) for name, value in self._arguments.items()
         }

@@ -26,7 +26,7 @@ from quadsim_ros.stack.watchdog import Watchdog
 def fly_over_ros(
     request: Request, rviz: bool, stop: StopRequest
 ) -> tuple[dict[str, Any] | None, int]:
-    """Returns the summary, if it flew, and the exit status."""
+    """Fly until the stack ends or `stop` comes. Returns the summary, if any, and the status."""
     stack = wire_request(request, rviz=rviz)
     if importlib.util.find_spec("rclpy") is None:
         raise InputError(
@@ -63,6 +63,7 @@ def fly_over_ros(
 def fly_and_report(
     request: Request, rviz: bool, page: str, stop: StopRequest
 ) -> tuple[dict[str, Any] | None, int]:
+    """Like `fly_over_ros`, but record a bag, and write its report to the file `page`."""
     if missing_for_recording():
         raise InputError(f"--report without --direct: {recording_hint()}")
     with tempfile.TemporaryDirectory(prefix="quadsim-") as folder:

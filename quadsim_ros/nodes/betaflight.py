@@ -54,6 +54,8 @@ def _waiting_packets(source: socket.socket) -> list[bytes]:
 
 
 class BetaflightNode(Follower):
+    """Bridges to Betaflight over UDP. The firmware runs on wall time, so there is no lockstep."""
+
     def __init__(self) -> None:
         super().__init__("betaflight")
         self._settings: BetaflightSettings = take_settings(self)
@@ -93,6 +95,7 @@ class BetaflightNode(Follower):
         return bound
 
     def restart(self, config: StackConfig) -> None:
+        """Fit the mixer and the radio to the vehicle, and forget the last state."""
         self._mixer, self._outputs = mixer_for(config.vehicle)
         self._mounting = mounting_of(config.vehicle.sensors.effective(Imu))
         self._pacing.restart(config.timing.tick, self._speed)
@@ -103,6 +106,7 @@ class BetaflightNode(Follower):
         self._throttles: list[float] = []
 
     def act(self) -> float:
+        """Take the firmware's answers, and send it the newest state when that is due."""
         now = time.monotonic()
         if self._pacing.expects_answer(now):
             select.select([self._socket], [], [], _ANSWER_WAIT)
@@ -118,6 +122,7 @@ class BetaflightNode(Follower):
         return 0.0 if self._pacing.expects_answer(now) else max(self._pacing.due_at() - now, 0.0)
 
     def housekeeping(self) -> None:
+        """Notice a firmware that is lost or drives no motors, and say what it waits for."""
         super().housekeeping()
         if _waiting_packets(self._echoes) and self._pacing.is_probing:
             self._pacing.note_echo()

@@ -16,6 +16,8 @@ _NICENESS = 5  # on a busy machine the flight comes first
 
 
 class DeckNode(StackNode):
+    """Runs the deck's web server, at a low priority. No other node waits for it."""
+
     def __init__(self) -> None:
         super().__init__("deck")
         settings, say = take_settings(self), self.log.info
@@ -33,11 +35,12 @@ class DeckNode(StackNode):
         return LivePage(self._server, Path(self._folder.name))
 
     def close(self) -> None:
+        """Stop the server, and remove its temporary files."""
         self._server.stop()
         self._folder.cleanup()
 
     def act(self) -> float:
-        """Sleeps between frames: waiting on the topics would wake it for every tick."""
+        """Draw one frame. It sleeps between frames, as the topics would wake it every tick."""
         time.sleep(max(self._next_frame - time.monotonic(), 0.0))
         self._next_frame = time.monotonic() + FRAME_PERIOD
         self.subscribed.deliver(0.0)
@@ -47,6 +50,7 @@ class DeckNode(StackNode):
         return 0.0
 
     def housekeeping(self) -> None:
+        """Look for vehicles that have come or gone, twice a second."""
         if time.monotonic() < self._next_search:
             return
         self._next_search = time.monotonic() + _SEARCH_PERIOD
@@ -62,12 +66,13 @@ class DeckNode(StackNode):
                 self._remotes[name] = DeckRemote(self, name, around[-1])
 
     def wind_down(self) -> None:
+        """Send the browsers a last frame, with the flight's outcome."""
         self.subscribed.deliver(0.0)
         self._page.refresh(self._remotes, whole=True)
         self._server.send_the_rest()
 
     def _namespaces_with(self, topic: str) -> list[str]:
-        """The namespaces in which someone publishes it, shortest first."""
+        """The namespaces in which someone publishes the topic, shortest first."""
         names = [name for name, _ in self.get_topic_names_and_types() if name.endswith(f"/{topic}")]
         found = [
             name.removesuffix(topic).strip("/") for name in names if self.count_publishers(name)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def run(name: str, members: "Sequence[dict[str, Any]]" = ()) -> int:
+    """Run the node `name`, or the `members` of a group, as a program. Returns its status."""
     # A signal is how a stack tells its nodes to end, so for them it is no failure.
     try:
         drop_working_folder()

@@ -15,6 +15,8 @@ _SILENCE = 3.0  # s of wall time
 
 
 class PilotNode(Follower):
+    """Publishes pilot/command for each message on `joy`, once the controller runs."""
+
     def __init__(self) -> None:
         super().__init__("pilot")
         settings = take_settings(self)
@@ -24,10 +26,12 @@ class PilotNode(Follower):
         self._joystick = JoystickListener(self, settings.joystick, self._on_joy)
 
     def restart(self, config: StackConfig) -> None:
+        """Shape the sticks for this vehicle, and begin disarmed."""
         self._pilot = Pilot(self._joystick.map, config.vehicle, config.site.gravity)
         self._stamp, self._vehicle_armed = config.epoch, False
 
     def housekeeping(self) -> None:
+        """Warn if no joystick has been heard for a while."""
         super().housekeeping()
         if time.monotonic() - self._heard_at > _SILENCE:
             self._joystick.complain_of_silence()

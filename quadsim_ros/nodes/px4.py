@@ -11,6 +11,8 @@ _SENSORS = ("imu/data", "imu/mag", "pressure", "gnss/fix", "gnss/velocity")
 
 
 class Px4Node(Bridge):
+    """Bridges to PX4's SITL build, over TCP. It needs pymavlink."""
+
     def __init__(self) -> None:
         if importlib.util.find_spec("pymavlink") is None:
             raise InputError(install_hint("pymavlink", "px4"))
@@ -19,9 +21,11 @@ class Px4Node(Bridge):
         super().__init__("px4", Px4Link, _SENSORS)
 
     def check(self, config: StackConfig) -> None:
+        """Refuse a tick that PX4 cannot fly at."""
         px4_setup.check_tick(config.timing.tick)
 
     def instructions(self, config: StackConfig) -> str:
+        """The address that it listens on, and how to start PX4 for this vehicle."""
         link, instance = self.link, self.settings.instance
         how = px4_setup.instructions(config.vehicle, config.site.gravity, instance, link.host)
         return f"waiting for PX4 on TCP {link.host}:{link.port}. {how}"

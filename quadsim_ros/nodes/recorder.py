@@ -57,6 +57,8 @@ _EVERY_TICK = [
 
 
 class RecorderNode(StackNode):
+    """Records one vehicle. The recorders of a fleet share a process and a bag."""
+
     def __init__(self) -> None:
         super().__init__("recorder")
         settings = take_settings(self)
@@ -88,6 +90,7 @@ class RecorderNode(StackNode):
         self.subscribe("sim/sensors", self._on_sensor_list, reliable=True)
 
     def close(self) -> None:
+        """Close the bag, and log what it lacks."""
         try:
             lacks = self._user_data.close()
         finally:
@@ -112,6 +115,7 @@ class RecorderNode(StackNode):
         return {name: stamp for name, stamp in silent.items() if name in self._topics}
 
     def act(self) -> float:
+        """Acknowledge each quarter of the window, and flush the bag twice a second."""
         self._user_data.work()
         done = self._done_up_to()
         if done - self._acknowledged >= self._window() // 4:
@@ -124,6 +128,7 @@ class RecorderNode(StackNode):
         return super().act()
 
     def housekeeping(self) -> None:
+        """Repeat the acknowledgement, and subscribe to publishers that have appeared."""
         if (done := self._done_up_to()) >= 0:
             self.acknowledge(done)
         elif self._user_data.is_ready():
@@ -133,7 +138,7 @@ class RecorderNode(StackNode):
             self._follow_publishers()
 
     def wind_down(self) -> None:
-        """A signal may reach the whole stack at once, before the simulator's summary."""
+        """Wait for the summary: a signal may reach the whole stack at once."""
         self._arrivals.holds_back = False  # the nodes that owe answers may be gone
         summary = self._bag.name_of("sim/summary")
 

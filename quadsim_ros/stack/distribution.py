@@ -138,11 +138,12 @@ class LatchedBytesPublisher:
         self._subscribers, self._due = 0, math.inf
 
     def publish(self, message: Any) -> None:
+        """Publish the message, and keep it for later subscribers."""
         self._message = message
         self._publisher.publish(message)
 
     def repeat_for_new_subscribers(self) -> None:
-        """Call it often."""
+        """Publish again a second after a subscriber has come. Call it often."""
         if not self._is_needed or self._message is None:
             return
         now = time.monotonic()

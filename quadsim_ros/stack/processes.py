@@ -26,7 +26,7 @@ from quadsim_ros.startup import python_command
 _PATIENCE = 10.0  # s for a process to end after SIGTERM, before SIGKILL
 
 
-def write_parameters(member: Member, folder: Path) -> Path:
+def _write_parameters(member: Member, folder: Path) -> Path:
     parameters = folder / f"{member.name}.yaml"
     # ROS's parser reads a bare `1e3` or `on` as it likes, so all text is quoted.
     lines = ["/**:", "  ros__parameters:"]
@@ -44,10 +44,13 @@ def write_parameters(member: Member, folder: Path) -> Path:
 def command_for(
     member: Member, namespace: str, folder: Path, program: str | None = None
 ) -> list[str]:
-    """`program` is the node's installed executable, to run in place of its module."""
+    """A member's command line. A node's parameters are written to a file in `folder`.
+
+    `program` is the node's installed executable, to run in place of its module.
+    """
     if member.command:
         return list(member.command)
-    parameters = write_parameters(member, folder)
+    parameters = _write_parameters(member, folder)
     ros_arguments = ["--ros-args", "-r", f"__ns:=/{namespace}", "--params-file", str(parameters)]
     for topic, instead in member.remappings.items():
         ros_arguments += ["-r", f"{topic}:={instead}"]
@@ -140,6 +143,8 @@ def _start(member: Member, command: list[str], environment: dict[str, str]) -> _
 
 
 class Processes:
+    """A stack's children. `show` gets each line that they write, and what is said of them."""
+
     def __init__(
         self, status_folder: StatusFolder, watchdog: Watchdog, show: Callable[[str], None]
     ) -> None:
@@ -149,6 +154,7 @@ class Processes:
         self._outputs = selectors.DefaultSelector()
 
     def start(self, stack: Stack) -> None:
+        """Start every member, without waiting for any."""
         defaults = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}"}
         self._essential = [member.name for member in stack.members if member.essential]
         for member in stack.members:

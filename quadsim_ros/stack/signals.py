@@ -1,4 +1,4 @@
-"""One quiet way to stop."""
+"""Exit statuses, and stopping on a signal without a traceback."""
 
 import os
 import signal
@@ -21,15 +21,17 @@ class StopRequest:
             signal.signal(signal.SIGHUP, self._handle)
 
     def defer(self) -> None:
+        """From here on a signal only sets `signal`, for the owner to act on."""
         self._deferred = True
 
     def ignore_further(self) -> None:
-        """Python drops its handlers as it exits, when a late signal would spoil the status."""
+        """Ignore signals: Python drops its handlers at exit, when one would spoil the status."""
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
 
     @property
     def exit_status(self) -> int:
+        """128 plus the signal's number, as in a shell; 0 without one, or if `quiet_status`."""
         return 0 if self.signal is None or self._quiet_status else 128 + self.signal
 
     def _handle(self, number: int, frame: FrameType | None) -> None:

@@ -26,17 +26,21 @@ SLOW_TO_CLOSE = f"did not close in {CLOSING_PATIENCE} s, so it was ended by forc
 
 @dataclass(frozen=True)
 class StatusFolder:
+    """The folder as both sides see it. Each posted name is a small JSON file."""
+
     folder: Path
     starter: int  # its process id
 
     @classmethod
     def inherited(cls) -> "StatusFolder | None":
+        """The folder that this process's starter named. None if it was started by hand."""
         if _FOLDER_VARIABLE not in os.environ:
             return None
         return cls(Path(os.environ[_FOLDER_VARIABLE]), int(os.environ[_STARTER_VARIABLE]))
 
     @property
     def environment(self) -> dict[str, str]:
+        """The variables that the starter gives every process of the stack."""
         return {
             _FOLDER_VARIABLE: str(self.folder),
             _STARTER_VARIABLE: str(self.starter),
@@ -57,17 +61,19 @@ class StatusFolder:
         return (self.folder / "ending").exists()
 
     def announce_end(self) -> None:
+        """Leave word for nodes that are still starting; see `is_ending`."""
         with contextlib.suppress(OSError):  # a later signal ends the nodes then
             (self.folder / "ending").touch()
 
     def post(self, name: str, content: dict[str, Any]) -> None:
-        """Raises OutputError, unless the starter is gone, and its folder with it."""
+        """Replace that file in one step. Raises OutputError, unless the folder is gone."""
         draft = self.folder / f"{name}.draft"
         with naming(self.folder / name), contextlib.suppress(FileNotFoundError):
             draft.write_text(json.dumps(content))
             draft.replace(self.folder / name)
 
     def read(self, name: str) -> dict[str, Any] | None:
+        """What was last posted under that name, if anything."""
         try:
             content: dict[str, Any] = json.loads((self.folder / name).read_text())
         except FileNotFoundError:

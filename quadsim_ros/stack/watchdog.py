@@ -20,6 +20,7 @@ class Heartbeat:
         self._file, self._due = os.environ.get(_VARIABLE), 0.0
 
     def beat(self, now: float) -> None:
+        """Touch the file, at most twice a second. Does nothing in an unwatched node."""
         if self._file and now >= self._due:
             self._due = now + _PERIOD
             with contextlib.suppress(OSError):  # the starter may be gone, and its folder with it
@@ -44,7 +45,7 @@ class Watchdog:
         self.problem = ""  # why the stack must stop
 
     def watch(self, node: str) -> dict[str, str]:
-        """Returns the environment for that node's process."""
+        """Begin to watch a node. Returns the environment for its process."""
         file = self._folder / f"heartbeat{len(self._watched)}"
         file.touch()
         os.utime(file, (0, 0))
@@ -52,7 +53,7 @@ class Watchdog:
         return {_VARIABLE: str(file)}
 
     def look(self, now: float | None = None) -> list[str]:
-        """Call it often. Returns new warnings."""
+        """Check the heartbeats, and set `problem`. Call it often. Returns new warnings."""
         now = time.monotonic() if now is None else now
         step = 0.0 if self._looked_at is None else min(now - self._looked_at, _LONGEST_STEP)
         self._looked_at, warnings = now, []

@@ -48,12 +48,15 @@ class Member:
 
 @dataclass(frozen=True)
 class Stack:
+    """The processes of a flight, the simulator first, and notices to show before it."""
+
     namespace: str
     members: list[Member]
     notices: list[str]
 
     @property
     def has_estimator(self) -> bool:
+        """Whether the estimator runs, whose kernels must then be compiled first."""
         return any(member.name == "estimator" for member in self.members)
 
 
@@ -84,6 +87,7 @@ def wire_vehicle(
     simulator_only: bool,
     remappings: Mapping[str, str] = _NO_REMAPS,
 ) -> Stack:
+    """One vehicle's processes, without viewers. The simulator is told whom to wait for."""
     settings, simulator, notices = plan.settings, plan.settings.simulator, list(plan.notices)
     if not simulator.lockstep and simulator.real_time_factor == 0:
         notices.append("at unlimited speed without lockstep, an autopilot falls behind")
@@ -132,7 +136,7 @@ def with_viewers(
     rviz: bool,
     remappings: Mapping[str, str] = _NO_REMAPS,
 ) -> Stack:
-    """RViz shows the vehicle in `namespace`."""
+    """The stack with the deck and RViz, if asked for. RViz shows the vehicle in `namespace`."""
     members, notices = [], list(stack.notices)
     if settings.deck.enabled:
         if importlib.util.find_spec("viser") is None:
@@ -148,6 +152,7 @@ def with_viewers(
 
 
 def remapped(member: Member, remappings: Mapping[str, str]) -> Member:
+    """The member with these remaps. A command takes them only if it has --ros-args."""
     if not member.command:
         return replace(member, remappings=dict(remappings))
     if "--ros-args" not in member.command:

@@ -36,7 +36,7 @@ _EVENTS_KEPT = 50  # beside the first of each kind, which may explain the outcom
 
 
 class DeckListener:
-    """Best effort with a queue of one: a slow deck drops messages, and holds nobody up."""
+    """Keeps `state` up to date. A slow deck drops messages, and holds nobody up."""
 
     def __init__(self, node: StackNode, namespace: str, simulator_namespace: str) -> None:
         self.state = VehicleState()
@@ -75,6 +75,7 @@ class DeckListener:
         self._subscriptions["sim/outcome"] = node.subscribed.add(String, name, guarded, qos, False)
 
     def watch(self, details: bool, camera: bool) -> None:
+        """Call it each frame. Details are decoded, and images subscribed to, only if shown."""
         self._subscribe("camera/image_raw", self._on_image, camera)
         # The vehicle's description would not tell, since it leaves out the overrides.
         if camera and self.state.settings and not self.state.has_stack_ended:
@@ -90,6 +91,7 @@ class DeckListener:
         self._has_details = details
 
     def close(self) -> None:
+        """Remove every subscription."""
         while self._subscriptions:
             self._node.subscribed.remove(self._subscriptions.popitem()[1])
 

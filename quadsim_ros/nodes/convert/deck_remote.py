@@ -28,6 +28,8 @@ _TRIGGERS = (
 
 
 class DeckRemote:
+    """One vehicle's state and controls. No call waits: `answered` gets success and a message."""
+
     def __init__(self, node: StackNode, namespace: str, simulator_namespace: str) -> None:
         self._node, self._listener = node, DeckListener(node, namespace, simulator_namespace)
         self.state, self.watch = self._listener.state, self._listener.watch
@@ -46,16 +48,19 @@ class DeckRemote:
         self._keep_open: Any = None
 
     def trigger(self, service: str, answered: Answered) -> None:
+        """Call a Trigger service of the mission or the simulator, such as "mission/land"."""
         self._call(service, Trigger.Request(), answered)
 
     def pause(self, paused: bool, answered: Answered) -> None:
+        """Call sim/pause."""
         self._call("sim/pause", SetBool.Request(data=paused), answered)
 
     def set_parameters(self, values: Mapping[str, Any], answered: Answered) -> None:
-        """A dragged slider sends faster than the simulator answers, so only its latest waits."""
+        """Queue a change of the simulator's parameters, in place of any for the same names."""
         self._unsent[tuple(values)] = values, answered
 
     def send_parameters(self) -> None:
+        """Send the oldest queued change, once the last is answered. Call it each frame."""
         waiting = self._setting and not self._setting.done()
         if self._unsent and not (waiting and self._clients[_SET].service_is_ready()):
             values, answered = self._unsent.pop(next(iter(self._unsent)))
@@ -66,12 +71,14 @@ class DeckRemote:
             self._setting = self._call(_SET, request, answered)
 
     def go_to(self, position: Vector, yaw: float) -> None:
+        """Publish mission/goal: a position in the world frame, in m, and a yaw in rad."""
         goal = PoseStamped()  # no frame means the world, whatever its name
         set_xyz(goal.pose.position, [float(value) for value in position])
         set_xyzw(goal.pose.orientation, from_yaw(yaw))
         self._goal.publish(goal)
 
     def keep_open(self, wanted: bool) -> None:
+        """Whether an ended flight is to wait for a reset, instead of ending the stack."""
         if wanted and not self._keep_open:
             self._keep_open = self._node.create_publisher(Empty, self._keep_open_topic, 1)
         elif self._keep_open and not wanted:
@@ -79,6 +86,7 @@ class DeckRemote:
             self._keep_open = None
 
     def close(self) -> None:
+        """Remove all its subscriptions, publishers and clients."""
         self.keep_open(False)
         self._listener.close()
         self._node.destroy_publisher(self._goal)

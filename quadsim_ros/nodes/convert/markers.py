@@ -23,6 +23,7 @@ _FRONT, _REAR = (1.0, 0.45, 0.1, 0.8), (0.2, 0.55, 0.95, 0.8)
 def scene_markers(
     world: World, vehicle: Vehicle, body_frame: str, stamp: int, world_frame: str = WORLD_FRAME
 ) -> MarkerArray:
+    """The obstacles in `world_frame`, and the hull, struts and discs in `body_frame`."""
     # A new vehicle may have fewer parts than the last.
     markers = [Marker(header=header(stamp, world_frame), action=Marker.DELETEALL)]
 

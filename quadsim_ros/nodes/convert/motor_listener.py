@@ -17,6 +17,8 @@ _FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
 
 
 class MotorListener:
+    """Keeps the command that acts in `records`: speeds in rad/s, or throttles."""
+
     def __init__(self, node: StackNode, admits: Callable[[int], bool], held: bool = False) -> None:
         """`admits` says whether a well-formed command with that stamp counts.
 
@@ -31,11 +33,13 @@ class MotorListener:
             node.subscribe("command/motor_speed", self._on_actuators)
 
     def restart(self, rotor_count: int, speed: float) -> None:
+        """Expect that many rotors, and command them all to `speed`, in rad/s."""
         self._rotor_count = rotor_count
         self._readers = {field: RotorReader(field, rotor_count) for field in _FIELDS.values()}
         self.records["throttle"], self.records["values"] = False, speed
 
     def release(self) -> None:
+        """Let the newest held command act."""
         self.records[:] = self._newest
 
     def _on_joints(self, field: str, data: bytes) -> None:

@@ -18,6 +18,8 @@ from quadsim_ros.stack.urdf import robot_description
 
 
 class TransformTopics:
+    """With `publish_tf` "static" nothing moves, and without tf2_msgs there is no TF at all."""
+
     def __init__(self, node: StackNode, publish_tf: bool | str) -> None:
         self._node, self._description = node, node.publisher(ROBOT_DESCRIPTION)
         self._with_tf = bool(publish_tf) and importlib.util.find_spec("tf2_msgs") is not None

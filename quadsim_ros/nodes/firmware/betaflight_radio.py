@@ -17,12 +17,15 @@ _COMPLAIN_AFTER = 3 * NANOSECONDS
 
 
 class Radio:
+    """Keeps the pilot's sticks and switches. All times are stamps, in ns."""
+
     def __init__(self, node: StackNode, settings: BetaflightSettings) -> None:
         self._log, self._version = node.log, settings.version
         self._pilot: Pilot | None = None
         self._joystick = JoystickListener(node, settings.joystick, self._on_joy)
 
     def restart(self, config: StackConfig) -> None:
+        """Begin with a disarmed pilot, and find the throttle of a centred stick."""
         vehicle, gravity = config.vehicle, config.site.gravity
         self._pilot = Pilot(self._joystick.map, vehicle, gravity)
         hover = radio.hover_pulse(self._version, vehicle, gravity)
@@ -30,10 +33,12 @@ class Radio:
         self._stamp = self._heard_at = self._agreed_at = config.epoch
 
     def disarm(self) -> None:
+        """Lower the arming switch."""
         if self._pilot:
             self._pilot.armed = False
 
     def channels(self, stamp: int) -> tuple[int, ...]:
+        """The RC pulses to send, in µs. A silent joystick is a lost signal, if armed."""
         self._stamp, pilot = stamp, self._pilot
         if pilot is None or stamp - self._heard_at > _SIGNAL_TIMEOUT:
             return radio.SIGNAL_LOST if pilot and pilot.armed else radio.AT_REST

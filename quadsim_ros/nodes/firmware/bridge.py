@@ -27,6 +27,8 @@ _EXPLAIN_AFTER = 2.0  # s of wall time
 
 
 class Bridge(Follower):
+    """Shows the firmware each tick once `sensor_topics` and odom have brought all of it."""
+
     def __init__(
         self,
         name: str,
@@ -51,9 +53,10 @@ class Bridge(Follower):
 
     @abstractmethod
     def instructions(self, config: StackConfig) -> str:
-        """What it waits for, and how to start that."""
+        """For the log: what the bridge waits for, and how to start that."""
 
     def restart(self, config: StackConfig) -> None:
+        """Fit the link to the vehicle, and forget the last flight's ticks."""
         self.check(config)
         self.link.configure(config.vehicle, config.site.origin)
         self._sensor_sync.restart()
@@ -70,6 +73,7 @@ class Bridge(Follower):
             self._explain()
 
     def act(self) -> float:
+        """Show the firmware the complete ticks, and publish its answer as throttles."""
         if not self.config:
             return POLL_PERIOD
         self._show_whole_ticks()
@@ -86,6 +90,7 @@ class Bridge(Follower):
         return POLL_PERIOD
 
     def housekeeping(self) -> None:
+        """Keep the link alive, explain a silence, and publish /diagnostics."""
         super().housekeeping()
         if not self.config:
             return
@@ -97,6 +102,7 @@ class Bridge(Follower):
         self._dropped.report(self._stamp, state if self.link.is_connected else "waiting")
 
     def close(self) -> None:
+        """Close the link to the firmware."""
         self.link.close()
 
     @property

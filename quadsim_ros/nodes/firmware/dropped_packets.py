@@ -12,17 +12,20 @@ _PERIOD = 1.0  # s of wall time, since a bridge that waits sees no other pass
 
 
 class DroppedPackets:
+    """Warns of them in the log, and publishes their count on /diagnostics."""
+
     def __init__(self, node: StackNode) -> None:
         self._node, self._publisher = node, node.publisher("/diagnostics")
         self.count = self._reported = 0
         self._next_report = 0.0
 
     def add(self, reason: str) -> None:
+        """Count one more, and log the reason unless one was logged a moment ago."""
         self.count += 1
         self._node.warn_rarely("packet", f"dropped a packet ({self.count} so far): {reason}")
 
     def report(self, stamp: int, state: str) -> None:
-        """Call it with the chores. `state` says in a word or two how the link is."""
+        """Publish the count once a second. Call it often, with a word on the link's state."""
         if (now := time.monotonic()) < self._next_report:
             return
         level = WARNING if self.count > self._reported else INFO

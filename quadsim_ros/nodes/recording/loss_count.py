@@ -5,6 +5,8 @@ from typing import Any
 
 
 class LossCount:
+    """The messages of one topic: `taken` have come, and `lost` have not."""
+
     def __init__(self) -> None:
         self.taken = 0
         self._publishers: set[bytes] = set()

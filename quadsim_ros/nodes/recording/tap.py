@@ -57,6 +57,7 @@ class Tap:
             self.subscribe(reliable, latched)
 
     def subscribe(self, reliable: bool, latched: bool) -> None:
+        """Add a subscription with that QoS, unless there is one."""
         if (reliable, latched) in self._subscriptions:
             return
         qos = qos_profile(reliable=reliable, latched=latched, depth=_DEPTH)
@@ -66,9 +67,11 @@ class Tap:
 
     @property
     def is_linked(self) -> bool:
+        """Whether every subscription has matched a publisher."""
         return all(publisher_count(self._node, each) for each in self._subscriptions.values())
 
     def close(self) -> None:
+        """Stop taking messages. The subscriptions go with the node."""
         for subscription in self._subscriptions.values():
             self._wait_set.remove(subscription)
 

@@ -92,14 +92,17 @@ class UserParameters:
         self._missed: set[tuple[str, str]] = set()  # changed in flight before their node answered
 
     def start(self, node: Node) -> None:
+        """Ask through this node, which must be in no other executor."""
         self._node, self._executor = node, SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
 
     @property
     def are_known(self) -> bool:
+        """Whether every node found so far has answered."""
         return not self._inquiries
 
     def search(self) -> None:
+        """Look on the graph for wanted nodes that are new, or have been started again."""
         pairs = self._node.get_node_names_and_namespaces()
         names = (absolute(name, namespace.strip("/")) for name, namespace in pairs)
         # A node that has been started again has a new publisher of events.
@@ -117,6 +120,7 @@ class UserParameters:
         self._event_publishers = publishers
 
     def ask(self, now: float) -> None:
+        """Take replies, send what is due, and store each complete answer. `now` is in s."""
         for name, inquiry in list(self._inquiries.items()):
             if inquiry.futures:
                 self._executor.spin_once(timeout_sec=0)
@@ -128,7 +132,7 @@ class UserParameters:
                 self._end(name)
 
     def hears(self, event: Any, in_flight: bool) -> bool:
-        """Whether a ParameterEvent is of one of the nodes."""
+        """Take a ParameterEvent. True if it is of one of the wanted nodes."""
         if inquiry := self._inquiries.get(event.node):
             for parameter in (*event.new_parameters, *event.changed_parameters):
                 inquiry.changed[parameter.name] = parameter.value
@@ -137,7 +141,7 @@ class UserParameters:
         return self._chooses(event.node)
 
     def close(self) -> list[str]:
-        """Returns what the bag lacks."""
+        """Stop asking. Returns what the bag lacks, as lines for the log."""
         self._executor.shutdown()
         others = {name for name in self._matches.keys() - self.by_name_only if "/_" not in name}
         lines = [f"recorder.nodes: {line}" for line in self.wanted.complaints("node", others)]

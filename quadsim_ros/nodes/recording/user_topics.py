@@ -38,9 +38,11 @@ class UserTopics:
 
     @property
     def are_linked(self) -> bool:
+        """Whether every topic found so far has matched its publishers."""
         return all(tap.is_linked for tap, _ in self._taps.values())
 
     def search(self, node: Node, wait_set: SharedWaitSet, now: float) -> None:
+        """Subscribe to wanted topics that have appeared. `now` is wall time, in s."""
         if revisit := now >= self._next_revisit:
             self._next_revisit = now + _REVISIT_PERIOD
         for name, _ in node.get_topic_names_and_types():

@@ -9,7 +9,7 @@ from quadsim_ros.stack.lockstep.published_clock import PublishedClock
 
 
 class ClockTopic(PublishedClock):
-    """One for all the vehicles of a simulator."""
+    """Unless `is_wanted`, it leaves /clock to others without a warning."""
 
     def __init__(self, node: StackNode, is_wanted: bool) -> None:
         self._node, self._message = node, Clock()
@@ -22,6 +22,7 @@ class ClockTopic(PublishedClock):
             self._give_up()
 
     def has_subscribers(self) -> bool:
+        """Whether /clock is ours, and any node subscribes to it."""
         return self.is_ours and self._publisher.get_subscription_count() > 0
 
     def _send(self, stamp: int) -> None:
@@ -30,7 +31,7 @@ class ClockTopic(PublishedClock):
             self._publisher.publish(self._message)
 
     def look_for_rivals(self) -> None:
-        """Simulators on two computers that start together see each other too late."""
+        """Yield to, or warn of, a second publisher that discovery showed too late."""
         if not self.is_ours or self._node.count_publishers(self.topic) < 2:
             return
         publishers = self._node.get_publishers_info_by_topic("/clock")

@@ -28,6 +28,8 @@ _FIRST_SAMPLE_WITHIN = 10 * NANOSECONDS  # a filter may need some seconds of sen
 
 
 class FeedbackRelay(Participant):
+    """Carries the newest sample forward on the IMU, and in lockstep waits for its source."""
+
     def __init__(self, vehicle: SimulatedVehicle, settings: SimulatorSettings) -> None:
         super().__init__(vehicle)
         self._vehicle, node = vehicle, vehicle.node
@@ -42,6 +44,7 @@ class FeedbackRelay(Participant):
         node.subscribe("odom", self._on_odometry, name=settings.feedback, raw=True)
 
     def restart(self) -> None:
+        """Forget all samples. Our nodes have nothing to fly on until the first one."""
         super().restart()
         self._mounting = mounting_of(self._vehicle.plant.vehicle.sensors.effective(Imu))
         self._reckoning = DeadReckoning(self._vehicle.scene.world.gravity, self._tick)
@@ -52,10 +55,11 @@ class FeedbackRelay(Participant):
         self._barrier.start = None
 
     def before_first_tick(self) -> str:
-        """A filter must see the flight from its start, and each tick once."""
+        """Wait for the source to spin: a filter must see the flight from its start."""
         return self._source.not_ready()
 
     def after_publishing(self) -> None:
+        """Take this tick's IMU sample, and repeat sim/feedback with a repeated tick."""
         stamp, imu = self._barrier.stamp, self._vehicle.state.samples["imu"]
         rates, force = (
             to_world(self._mounting, vector(imu[name].tolist()))
@@ -68,6 +72,7 @@ class FeedbackRelay(Participant):
             self._publisher.publish(self._data)
 
     def before_clock(self) -> str:
+        """Once the source has taken this tick, publish sim/feedback, unless it is overdue."""
         stamp, lockstep = self._barrier.stamp, self._barrier.lockstep
         if self._relayed == stamp:
             return ""
@@ -97,9 +102,11 @@ class FeedbackRelay(Participant):
         return self._source.not_caught_up()
 
     def needs_repeat(self) -> bool:
+        """True while the source's odometry is overdue."""
         return self._relayed != self._barrier.stamp and bool(self._overdue())
 
     def housekeeping(self) -> None:
+        """Look for the source on the graph."""
         self._source.look()
         if self._source.uses_sim_time():
             self._warn_of_another_clock(self._source.name)

@@ -21,6 +21,8 @@ _PROGRESS_PERIOD = 0.25  # s of wall time
 
 
 class ProgressLog:
+    """Of one vehicle, or of a whole fleet. `summary_file` may be empty."""
+
     def __init__(self, node: StackNode, summary_file: str) -> None:
         self._node, self._summary_file = node, summary_file
         self._summary = node.publisher("sim/summary")
@@ -28,6 +30,7 @@ class ProgressLog:
         self._last_wall_time, self._last_stamp = time.monotonic(), 0
 
     def tell(self, events: list[Event]) -> None:
+        """Log the events, as warnings unless their level is INFO."""
         for event in events:
             if event.level == INFO:
                 self._node.log.info(str(event))
@@ -35,6 +38,7 @@ class ProgressLog:
                 self._node.log.warning(str(event))
 
     def progress(self, plant: Plant, stamp: int, state: str, is_first: bool) -> None:
+        """Publish /diagnostics, and for the first vehicle the status line. Call it often."""
         now = time.monotonic()
         if now - self._last_wall_time < _PROGRESS_PERIOD:
             return
@@ -50,6 +54,7 @@ class ProgressLog:
             self._diagnostics.publish(DiagnosticArray(header=header(stamp), status=[entry]))
 
     def conclude(self, result: Result) -> None:
+        """Publish and log the summary. That of the whole run, which has no name, is saved too."""
         self._summary.publish(String(data=json.dumps(result.summary())))
         tracking = (
             "" if result.tracking_rms is None else f", {result.tracking_rms * 100:.2f} cm RMS"
@@ -64,7 +69,7 @@ class ProgressLog:
         self._summary.wait_for_all_acked(Duration(seconds=0.5))
 
     def _save(self, result: Result) -> None:
-        """The result of the whole run. If it cannot be written it is logged, and the node fails."""
+        """If the summary cannot be written it is logged, and the node fails."""
         errors, folder = [], self._node.status_folder
         try:
             if folder:

@@ -37,11 +37,13 @@ Shared = TypeVar("Shared")
 
 
 def message_type(topic: str) -> Any:
+    """The message class of one of the stack's topics."""
     module, _, name = TOPICS[topic].type.rpartition("/")
     return getattr(importlib.import_module(module.replace("/", ".")), name)
 
 
 def qos_profile(*, reliable: bool, latched: bool, depth: int = QUEUE_DEPTH) -> QoSProfile:
+    """Reliable or best effort, and transient local if `latched`, or else volatile."""
     return QoSProfile(
         depth=depth,
         reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
@@ -56,7 +58,7 @@ def _answer(response: Any, answer: tuple[bool, str]) -> Any:
 
 @dataclass
 class ProcessContext:
-    """Where a node runs, if it shares its process. Alone, the command line says it all."""
+    """How a node is made when it shares its process. A lone node reads the command line."""
 
     options: dict[str, Any] = field(default_factory=dict)  # for rclpy's Node
     shared: dict[Any, Any] = field(default_factory=dict)  # one for the whole process
@@ -67,6 +69,8 @@ PROCESS_CONTEXT: ContextVar[ProcessContext | None] = ContextVar("process", defau
 
 
 class StackNode(Node):
+    """A node of ours. Subclasses fill in `act`, `housekeeping`, `wind_down` and `close`."""
+
     def __init__(self, name: str) -> None:
         process = self._process = PROCESS_CONTEXT.get() or ProcessContext()
         options = {"automatically_declare_parameters_from_overrides": True} | process.options
@@ -96,6 +100,7 @@ class StackNode(Node):
         return made
 
     def load_compiled_code(self) -> None:
+        """Start Numba, and compile the kernels if the node was started by hand."""
         if self.status_folder is None:  # otherwise its starter has compiled, or given the hint
             prepare_kernels()
         start_numba()
@@ -109,7 +114,7 @@ class StackNode(Node):
         return self._publisher_of[topic]
 
     def remove_publisher(self, topic: str) -> None:
-        """Take its publisher off the graph, if there is one."""
+        """Take the topic's publisher off the graph, if there is one."""
         if topic in self._publisher_of:
             self.destroy_publisher(self._publisher_of.pop(topic))
 
@@ -159,13 +164,16 @@ class StackNode(Node):
         self.create_service(SetBool, service, lambda got, reply: _answer(reply, action(got.data)))
 
     def acknowledge(self, stamp: int) -> None:
+        """Tell the simulator on sim/ack that this node is done up to that stamp."""
         self.publisher("sim/ack").publish(Header(stamp=to_stamp(stamp), frame_id=self.role))
 
     def report(self, events: Iterable[Event], epoch: int) -> None:
+        """Publish on `events`, stamped with the flight's epoch plus each event's time."""
         for event in events:
             self.publisher("events").publish(events_message(event, epoch, self.role))
 
     def warn_rarely(self, subject: str, message: str) -> None:
+        """Log a warning, unless one on that subject was logged in the last five seconds."""
         now = time.monotonic()
         if now - self._warned_at.get(subject, -math.inf) >= _WARNING_PERIOD:
             self._warned_at[subject] = now
@@ -185,6 +193,7 @@ class StackNode(Node):
         """Called once at the end, however that came."""
 
     def destroy_node(self) -> None:
+        """Release the wait sets too, which must go before the context does."""
         self.subscribed.close()
         self._service_poller.close()
         super().destroy_node()

@@ -25,12 +25,14 @@ _STAMP_AT = FRAME_ID - _STAMP.size
 
 
 def stamp_of(data: bytes) -> int:
+    """The stamp in a serialised message's header, in ns."""
     if len(data) < FRAME_ID:
         raise BadMessageError("it is too short")
     return leading_stamp(data)
 
 
 def decoded(data: bytes, kind: Any) -> Any:
+    """The message of class `kind` in these bytes. Raises BadMessageError if they are none."""
     try:
         return deserialize_message(data, kind)
     except Exception:  # each middleware raises its own
@@ -56,6 +58,7 @@ class MessageTemplate:
         self._value_bytes = self._values.view(np.uint8)
 
     def filled(self, stamp: int, values: ArrayLike) -> bytes:
+        """The serialised message with this stamp, in ns, and these numbers."""
         _STAMP.pack_into(self._data, _STAMP_AT, *divmod(stamp, NANOSECONDS))
         self._values[:] = values
         self._bytes[self._places] = self._value_bytes
@@ -70,6 +73,7 @@ class FieldReader:
         self._skeleton, self._shape = np.zeros(0, np.intp), b""
 
     def values(self, data: bytes) -> Floats:
+        """The located numbers of a serialised message, in the order that `learn` gave."""
         table = np.frombuffer(data, np.uint8)
         if len(data) != self._length or table[self._skeleton].tobytes() != self._shape:
             self._length = -1
@@ -82,13 +86,14 @@ class FieldReader:
 
 
 class Restamper:
-    """For a message that seldom changes but for its stamp."""
+    """Serialises a message that seldom changes but for its stamp."""
 
     def __init__(self) -> None:
         self._key: Hashable = None
         self._data = b""
 
     def stamped(self, stamp: int, key: Hashable, build: Callable[[], Any]) -> bytes:
+        """The serialised message with this stamp. It is built again only when `key` changes."""
         if key != self._key:
             self._key, self._data = key, serialize_message(build())
         stamp_bytes = _STAMP.pack(*divmod(stamp, NANOSECONDS))
@@ -96,13 +101,14 @@ class Restamper:
 
 
 class Memo(Generic[Content]):
-    """Reads such a message again only when more than its stamp has changed."""
+    """Deserialises and reads a message again only when more than its stamp has changed."""
 
     def __init__(self, kind: Any, read: Callable[[Any], Content]) -> None:
         self._kind, self._read = kind, read
         self._body: bytes | None = None
 
     def content(self, data: bytes) -> Content:
+        """What `read` makes of these bytes."""
         if data[FRAME_ID:] != self._body:
             self._content, self._body = self._read(decoded(data, self._kind)), data[FRAME_ID:]
         return self._content

@@ -31,6 +31,7 @@ ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
 
 
 def read_config(text: str) -> StackConfig:
+    """Read the JSON of sim/settings. Raises BadMessageError if it is anything else."""
     settings = json_object(text)
     try:
         simulator = settings["simulator"]
@@ -54,6 +55,8 @@ def read_config(text: str) -> StackConfig:
 
 
 class Follower(StackNode):
+    """Calls `restart` once sim/settings and sim/epoch agree, and acknowledges the epoch."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.config: StackConfig | None = None
@@ -106,6 +109,7 @@ class Follower(StackNode):
         self.report([Event((stamp - self.epoch) / NANOSECONDS, kind, detail, level)], self.epoch)
 
     def housekeeping(self) -> None:
+        """Repeat the acknowledgements that may have been lost, and report what it lacks."""
         if self.config and not self.ticking:
             self._acknowledge_restart(self.config)
         elif self.config and not self.config.control_period:

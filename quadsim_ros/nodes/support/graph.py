@@ -44,6 +44,8 @@ def read_peers(node: StackNode, settings: SimulatorSettings) -> dict[str, Any]:
 
 
 class Neighbours:
+    """Watches for a second simulator, other publishers of its topics, and other hosts."""
+
     def __init__(self, node: StackNode) -> None:
         self._node = node
         self._listening_since = node.shared(time.monotonic)  # for the whole process

@@ -58,6 +58,7 @@ class LaunchedStack:
         self._has_failed = self._has_completed = False
 
     def start(self, context: Any) -> list[Any]:
+        """Register the stack with the launch. Returns the actions that start and watch it."""
         stacks_of(context).append(self)
         context.register_event_handler(
             OnShutdown(on_shutdown=lambda *_: self._status_folder.announce_end())

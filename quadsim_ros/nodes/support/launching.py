@@ -53,6 +53,7 @@ LAUNCH_ARGUMENTS = {name: describe_argument(name) for name in ARGUMENTS} | {
 
 
 def launch_description(*, simulator_only: bool) -> LaunchDescription:
+    """The whole of a launch file: its arguments, and one stack started from them."""
     names = [name for name in LAUNCH_ARGUMENTS if not (simulator_only and name in _FULL_STACK_ONLY)]
 
     def start(context: Any) -> list[Any]:

@@ -24,6 +24,7 @@ class BadMessageError(ValueError):
 
 
 def to_stamp(time: int) -> Time:
+    """A Time message from nanoseconds."""
     return Time(sec=time // NANOSECONDS, nanosec=time % NANOSECONDS)
 
 
@@ -33,28 +34,34 @@ def from_stamp(stamp: Any) -> int:
 
 
 def header(time: int, frame: str = "") -> Header:
+    """A Header stamped `time`, in ns."""
     return Header(stamp=to_stamp(time), frame_id=frame)
 
 
 def set_xyz(target: Any, values: Sequence[float]) -> None:
+    """Write three floats into a Point or a Vector3."""
     target.x, target.y, target.z = values
 
 
 def set_xyzw(target: Any, values: Sequence[float]) -> None:
+    """Write four floats, with w last, into a Quaternion message."""
     target.x, target.y, target.z, target.w = values
 
 
 def check_finite(values: Iterable[float]) -> None:
+    """Refuse NaN, infinity, and numbers too large to square safely."""
     if not sum(map(abs, values)) < _LARGEST:
         raise BadMessageError("it holds NaN, infinity or an absurdly large number")
 
 
 def check_simulation_time(stamp: int) -> None:
+    """Refuse a stamp, in ns, that is so late that it must be wall time."""
     if stamp >= _WALL_TIME:
         raise BadMessageError("its stamp is wall time, so it is not from this simulation")
 
 
 def json_object(text: str) -> dict[str, Any]:
+    """Parse the text, and refuse anything but a JSON object."""
     try:
         content = json.loads(text)
     except (ValueError, RecursionError):
@@ -65,24 +72,27 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def check_world_frame(message: Any, alternative: str = "", *, world: str = WORLD_FRAME) -> None:
-    """Nav2 and RViz send goals in `map`, which is the world too."""
+    """Refuse a frame other than the world's, none, or `map`, which Nav2 and RViz send."""
     if (frame := message.header.frame_id) not in ("", world, "map"):
         raise BadMessageError(f'unknown frame "{frame}"; use "{world}"{alternative}')
 
 
 def xyz(source: Any) -> Vector:
+    """A Point or a Vector3 as a tuple, checked to be finite."""
     values = (source.x, source.y, source.z)
     check_finite(values)
     return values
 
 
 def xyzw(source: Any) -> Quaternion:
+    """A Quaternion message as a unit tuple with w last, checked to be finite."""
     values = (source.x, source.y, source.z, source.w)
     check_finite(values)
     return unit(values)
 
 
 def unit(values: Sequence[float]) -> Quaternion:
+    """The quaternion normalised. A zero one is refused."""
     x, y, z, w = values
     length = math.hypot(x, y, z, w)
     if length < 1e-6:
@@ -110,6 +120,7 @@ def rotor_order(message: Any, field: str, count: int) -> Sequence[int]:
 
 
 def per_rotor(message: Any, field: str, count: int) -> list[float]:
+    """A field of a JointState or an Actuators in the rotors' order, checked to be finite."""
     values = [getattr(message, field)[index] for index in rotor_order(message, field, count)]
     if not all(map(math.isfinite, values)):
         raise BadMessageError(f"{field} holds NaN or infinity")
@@ -117,6 +128,7 @@ def per_rotor(message: Any, field: str, count: int) -> list[float]:
 
 
 def write_odometry(odometry: Record, message: Any) -> None:
+    """Copy a record's pose and body-frame twist into an Odometry, leaving the covariances."""
     pose, twist = message.pose.pose, message.twist.twist
     set_xyz(pose.position, odometry["position"].tolist())
     set_xyzw(pose.orientation, odometry["orientation"].tolist())
@@ -127,6 +139,7 @@ def write_odometry(odometry: Record, message: Any) -> None:
 def status(
     name: str, values: Mapping[str, Any], level: int = 0, message: str = "", source: str = ""
 ) -> DiagnosticStatus:
+    """A DiagnosticStatus with the values as text, and `source` as its hardware_id."""
     pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
     return DiagnosticStatus(
         level=bytes([level]), name=name, message=message, hardware_id=source, values=pairs
@@ -134,6 +147,7 @@ def status(
 
 
 def read_values(message: Any, *required: str) -> dict[str, str]:
+    """The key-value pairs of all a DiagnosticArray's entries. Refuses one that lacks a key."""
     values = {pair.key: pair.value for entry in message.status for pair in entry.values}
     if missing := [key for key in required if key not in values]:
         raise BadMessageError(f"it lacks {', '.join(missing)}")
@@ -141,10 +155,12 @@ def read_values(message: Any, *required: str) -> dict[str, str]:
 
 
 def events_message(event: Event, epoch: int, source: str) -> DiagnosticArray:
+    """The event as a message for `events`. `source` is the role of the node that tells it."""
     entry = status(event.kind, {"time": event.time}, event.level, event.detail, source)
     return DiagnosticArray(header=header(epoch + nanoseconds(event.time)), status=[entry])
 
 
 def read_events(message: Any, epoch: int) -> list[Event]:
+    """The events in a message, timed from `epoch`. An earlier flight's have negative times."""
     time = (from_stamp(message.header.stamp) - epoch) / NANOSECONDS
     return [Event(time, entry.name, entry.message, entry.level[0]) for entry in message.status]

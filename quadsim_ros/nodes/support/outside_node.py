@@ -35,6 +35,7 @@ class OutsideNode:
         self.is_ready, self.name, self.ready_names = False, "", list[str]()
 
     def uses_sim_time(self) -> bool:
+        """Whether any of them has answered that its parameter use_sim_time is set."""
         return any(each.uses_sim_time for each in self._candidates.values())
 
     def without_services(self) -> str:
@@ -49,7 +50,7 @@ class OutsideNode:
         return name in map(name_of, self._node.get_subscriptions_info_by_topic("/clock"))
 
     def look(self, at_once: bool = False) -> None:
-        """Call it often."""
+        """Follow the graph, and update the attributes, if that is due. Call it often."""
         if (now := time.monotonic()) < self._next_look and not at_once:
             return
         publishers = [
@@ -85,7 +86,7 @@ class OutsideNode:
         return f"a node that publishes {self.topic}"
 
     def owe(self, pings: int) -> None:
-        """One for each message that was published on any one topic."""
+        """Add to the pings of each: one for each message that was published on any one topic."""
         for each in self._candidates.values():
             each.owe(pings)
 

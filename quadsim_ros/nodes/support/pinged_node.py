@@ -20,6 +20,8 @@ _MOST_OWED = 100  # queues are seldom deeper
 
 
 class PingedNode:
+    """Pings the node of that full name through its service get_parameters."""
+
     def __init__(self, node: StackNode, name: str) -> None:
         self.name, self._subscribed = name, node.subscribed
         self._request = GetParameters.Request(names=["use_sim_time"])
@@ -31,13 +33,14 @@ class PingedNode:
         self.forget_answers()
 
     def forget_answers(self) -> None:
-        """It takes no part until it answers again."""
+        """Leave it out of the ticks until it answers again."""
         self.is_ready = False  # it runs, and its connections have had time to form
         self.answers = self.uses_sim_time = False
         self._owed = self._unanswered = 0
         self._stale_up_to = self._last_sent
 
     def close(self) -> None:
+        """Remove the service's client."""
         self._subscribed.remove_client(self._client)
 
     @property
@@ -48,11 +51,12 @@ class PingedNode:
 
     @property
     def is_silent(self) -> bool:
+        """Whether it owes pings, and has answered none for some seconds."""
         waited = time.monotonic() - max(self.heard_at, self._owed_since)
         return bool(self._owed) and waited >= _PATIENCE
 
     def get_ready(self) -> None:
-        """Call it often."""
+        """Ping it until it answers, then let its connections form. Call it often."""
         if self.is_ready:
             return
         if not self.answers and self._client.service_is_ready():
@@ -62,6 +66,7 @@ class PingedNode:
             self.is_ready = time.monotonic() - self._since >= wait
 
     def owe(self, pings: int) -> None:
+        """Add to the pings that it must answer, if it is ready and answers any."""
         if self.is_ready and self.answers:
             if not self._owed:
                 self._owed_since = time.monotonic()

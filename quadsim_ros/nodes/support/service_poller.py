@@ -15,6 +15,8 @@ _LINGER = 0.5  # s after a caller, since the callback of a reply takes a spin of
 
 
 class ServicePoller:
+    """Spins the node's executor only when someone calls, and once a second otherwise."""
+
     def __init__(self, node: Node) -> None:
         self._node, self._executor = node, SingleThreadedExecutor()
         self._executor.add_node(node)
@@ -23,7 +25,7 @@ class ServicePoller:
         self._busy_until = self._next_round = -math.inf
 
     def serve(self, now: float) -> None:
-        """At most one request or reply, without waiting."""
+        """Serve at most one request or reply, without waiting. `now` is wall time, in s."""
         if self._has_callers():
             self._busy_until = now + _LINGER
         if now < self._busy_until or now >= self._next_round:
@@ -31,6 +33,7 @@ class ServicePoller:
             self._executor.spin_once(timeout_sec=0)
 
     def close(self) -> None:
+        """Release the wait set and the executor."""
         self._wait_set = None  # it must go before the context does
         self._executor.shutdown()
 

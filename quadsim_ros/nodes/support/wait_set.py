@@ -93,6 +93,8 @@ class SharedWaitSet:
 
 
 class Subscriptions:
+    """One node's subscriptions and fast clients. A BadMessageError becomes a warning."""
+
     def __init__(
         self, node: Node, warn: Callable[[str, str], None], wait_set: SharedWaitSet
     ) -> None:
@@ -109,7 +111,7 @@ class Subscriptions:
         raw: bool,
         on_info: Callable[[Info], None] | None = None,
     ) -> Any:
-        """`on_info` gets what the middleware says of each message."""
+        """Subscribe, for bytes if `raw`. `on_info` gets what the middleware says of each."""
         subscription = self._node.create_subscription(
             kind, topic, callback, qos, callback_group=self._group, raw=True
         )
@@ -133,9 +135,11 @@ class Subscriptions:
         return client
 
     def remove_client(self, client: Any) -> None:
+        """Destroy a client that `add_client` made."""
         self._wait_set.remove(client)
         self._node.destroy_client(client)
 
     def remove(self, subscription: Any) -> None:
+        """Destroy a subscription that `add` made."""
         self._wait_set.remove(subscription)
         self._node.destroy_subscription(subscription)

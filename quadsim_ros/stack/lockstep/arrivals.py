@@ -52,7 +52,7 @@ def _periods(settings: dict[str, Any]) -> dict[str, int]:
 
 
 class Arrivals:
-    """Times are in ns of simulated time, but for `now`, which is wall time in s."""
+    """Tracks each topic's newest message. Times are stamps in ns, but `now` is wall time in s."""
 
     def __init__(self) -> None:
         self.holds_back = True
