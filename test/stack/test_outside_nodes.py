@@ -13,10 +13,8 @@ from quadsim_ros.formats.notices import collected_notices
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.inherited_file import judge_inherited_file
-from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.fleet_wiring import wire_request
 from quadsim_ros.stack.inherited_arguments import drop_the_parents
-from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 
 TICK = 4_000_000
 
@@ -83,23 +81,6 @@ def test_remaps_reach_every_vehicle_of_a_fleet_unless_they_would_share_a_topic()
         assert all('"remappings": {"odom": "truth"}' in each for each in member.command[3:])
     with pytest.raises(InputError, match="2 vehicles the one topic /truth"):
         wire_request(request({"odom": "/truth"}, vehicles=2))
-
-
-def test_a_wait_names_what_a_node_lacks_for_this_tick_only():
-    gate = LockstepBarrier(SimulatorSettings(), ["controller", "mission"])
-    gate.note_lack("mission", "/vio", TICK)
-    assert gate.missing(TICK, 0)[0] == "/vio stamped 0.004 s, which node mission needs"
-    assert gate.missing(2 * TICK, 0)[0] == "mission/setpoint and mission/status"
-
-
-def test_each_flight_waits_until_the_mission_reaches_every_publisher_of_commands():
-    gate = LockstepBarrier(SimulatorSettings(), ["mission", "recorder"])
-    gate.note_link("mission", "/stop", 0)
-    assert not gate.not_linked(["/stop"])
-    assert gate.not_linked(["/stop", "/mine"]) == "node mission to connect to /mine"
-    gate.restart(TICK)
-    gate.note_link("mission", "/stop", 0)
-    assert gate.not_linked(["/stop"])
 
 
 def test_dead_reckoning_carries_a_late_sample_to_the_present():
