@@ -85,7 +85,7 @@ def _warm_up():
     import quadsim_ros
     from quadsim_ros.cli.main import command_line
     from quadsim_ros.kernel import start_numba
-    from quadsim_ros.stack.forking import can_fork
+    from quadsim_ros.stack.processes import can_fork
 
     gc.disable()
     command_line()
