@@ -7,7 +7,6 @@ from pathlib import Path
 
 import rclpy
 from nav_msgs.msg import Odometry
-from rclpy.clock import Clock, ClockType
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.time import Time
@@ -19,19 +18,16 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "examples" / "timer_autopilot
 from timer_autopilot.autopilot import Autopilot
 
 
-class WallTimerAutopilot(Autopilot):
-    """As with rclcpp's create_wall_timer."""
-
-    def create_timer(self, period, callback):
-        return super().create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
-
-
 class PatientAutopilot(Autopilot):
-    """It lets two seconds of simulated time pass, and does not fly on old odometry."""
+    """It lets some simulated time pass, and does not fly on old odometry."""
+
+    def __init__(self):
+        super().__init__()
+        self.silent_for = self.declare_parameter("silent_for", 2.0).value
 
     def on_timer(self):
         now = self.get_clock().now()
-        if now.nanoseconds >= 2e9 and self.odometry:
+        if now.nanoseconds >= self.silent_for * 1e9 and self.odometry:
             age = now - Time.from_msg(self.odometry.header.stamp)
             if age.nanoseconds < 0.2e9:
                 super().on_timer()
@@ -57,8 +53,10 @@ class AttitudeTimer(Node):
             self.commands.publish(command)
 
 
-class PatientAttitudes(AttitudeTimer):
-    """After half a second of simulated time it answers each setpoint, and ignores its timer."""
+class SlowStarter(AttitudeTimer):
+    """It answers each setpoint, but its first answer takes two seconds, as a JIT compiler's may."""
+
+    has_started = False
 
     def __init__(self):
         super().__init__()
@@ -66,18 +64,6 @@ class PatientAttitudes(AttitudeTimer):
 
     def on_timer(self):
         pass
-
-    def answer(self, setpoint):
-        if self.get_clock().now().nanoseconds >= 0.5e9:
-            command = Imu(header=setpoint.header)
-            command.linear_acceleration.z = 12.0
-            self.commands.publish(command)
-
-
-class SlowStarter(PatientAttitudes):
-    """It answers each setpoint, but its first answer takes two seconds, as a JIT compiler's may."""
-
-    has_started = False
 
     def answer(self, setpoint):
         if not self.has_started:

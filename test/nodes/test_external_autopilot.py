@@ -32,7 +32,7 @@ def test_the_example_imports_nothing_of_ours():
     assert "quadsim_ros" not in EXAMPLE.read_text()
 
 
-def test_in_lockstep_a_late_and_restarted_autopilot_flies_the_same_demo(sandbox):
+def test_in_lockstep_a_late_and_restarted_autopilot_flies_the_same_demo(sandbox, probe):
     arguments = ("--autopilot", "external", "--lockstep", "--speed", "max", *LONG_TICKS)
     punctual = sandbox.python(EXAMPLE)
     undisturbed = sandbox.fly(*arguments).summary()
@@ -41,6 +41,7 @@ def test_in_lockstep_a_late_and_restarted_autopilot_flies_the_same_demo(sandbox)
     assert undisturbed["outcome"] == "completed" and undisturbed["tracking_rms"] < 0.05
 
     stack = sandbox.fly(*arguments)
+    check_that_the_mission_shows_the_path_ahead(probe)
     stack.wait_for_text("waiting for a command on command/motors stamped 0 s")
     late = sandbox.python(EXAMPLE)
     stack.wait_for_text("liftoff")
@@ -69,8 +70,7 @@ def test_free_running_it_starts_late_and_takes_over_after_a_restart(sandbox, pro
     assert summary["touchdown_speed"] is None
 
 
-def test_the_mission_shows_an_outside_autopilot_the_path_ahead(sandbox, probe):
-    sandbox.fly("--autopilot", "external", "--lockstep")
+def check_that_the_mission_shows_the_path_ahead(probe):
     paths = probe.collect(Path, "mission/path", LATCHED)
     references = probe.collect(MultiDOFJointTrajectory, "mission/reference")
     probe.until(lambda: paths and references)
@@ -92,16 +92,8 @@ def test_rotorpys_se3_controller_flies_the_figure_of_eight(sandbox):
 
 
 def test_rates_and_thrust_at_50_hz_arm_it_and_fly_the_same_however_late_they_start(sandbox, probe):
-    arguments = (
-        "figure8",
-        "--autopilot",
-        "external_attitude",
-        "--speed",
-        "max",
-        "--duration",
-        6,
-        *LONG_TICKS,
-    )
+    options = ("--autopilot", "external_attitude", "--speed", "max", "--duration", 6)
+    arguments = ("figure8", *options, *LONG_TICKS)
     commands = probe.collect(Imu, "command/attitude", QoSProfile(depth=1000))
     punctual = sandbox.python(EXAMPLES / "rates_autopilot.py")
     first = sandbox.fly(*arguments).summary()

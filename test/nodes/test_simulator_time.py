@@ -13,9 +13,10 @@ from std_msgs.msg import Header
 from quadsim_ros import fly
 
 
-def test_services_answer_while_waiting_and_while_paused(simulator, probe):
+def test_services_and_parameters_answer_while_waiting_and_while_paused(simulator, probe):
     simulator()
     pilot = Autopilot(probe)
+    check_that_parameters_are_described_and_bad_values_change_nothing(probe)
     probe.pause()  # no command has come yet
     for steps in (1, 2, 3):
         assert probe.trigger("sim/step").success
@@ -85,8 +86,7 @@ def test_the_whole_stack_flies_the_same_after_resets_and_a_change_of_vehicle(san
     assert stack.summary()["trace_sha256"] == fly(vehicle=heavy, duration=4).trace_sha256
 
 
-def test_parameters_are_described_and_bad_values_change_nothing(simulator, probe):
-    simulator()
+def check_that_parameters_are_described_and_bad_values_change_nothing(probe):
     for name, value, reason in [
         ("real_time_factor", -1.0, "range"),
         ("real_time_factor", "fast", "expected a finite number"),
