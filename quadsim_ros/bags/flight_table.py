@@ -24,11 +24,7 @@ def _imu_of(recording: Recording) -> sensors.Imu | None:
 
 def flight_table(recording: Recording) -> dict[str, Floats]:
     """The rates are the odometry's. The specific force is the IMU's, taken to the body's centre."""
-    state, imu, rotors = (
-        recording.odometry or recording.estimate,
-        recording.imu,
-        recording.rotor_speeds,
-    )
+    state, imu, rotors = recording.motion, recording.imu, recording.rotor_speeds
     damage = "".join(f"; {notice}" for notice in recording.notices)  # the likely cause
     if not (state and imu and rotors):
         parts = {"odom": state, "imu/data": imu, "rotors/state": rotors}

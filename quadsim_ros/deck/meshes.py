@@ -65,8 +65,6 @@ def unit_solid(shape: str) -> Any:
     """Of extent 1 along each axis."""
     if shape == "box":
         return creation.box()
-    return (
-        creation.cylinder(0.5, 1, sections=40)
-        if shape == "cylinder"
-        else creation.icosphere(3, 0.5)
-    )
+    if shape == "cylinder":
+        return creation.cylinder(0.5, 1, sections=40)
+    return creation.icosphere(3, 0.5)

@@ -19,10 +19,8 @@ _NO_FRAMING = {"Content-Security-Policy": "frame-ancestors 'self'", "X-Frame-Opt
 def is_own_page(origin: str | None, asked_for: str, bound_to: str) -> bool:
     """From a request's Origin and Host headers. Only a browser sends an Origin."""
     try:
-        page, name = (
-            urlsplit(origin or f"//{asked_for}").netloc,
-            urlsplit(f"//{asked_for}").hostname,
-        )
+        page = urlsplit(origin or f"//{asked_for}").netloc
+        name = urlsplit(f"//{asked_for}").hostname
     except ValueError:
         return False
     # A site can make its own name lead to loopback, and its pages would then count as ours.

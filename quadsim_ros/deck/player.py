@@ -1,7 +1,5 @@
 """The player of replays and lessons: tracks in the 3D view, and the controls of its time."""
 
-import functools
-import queue
 import time as wall
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +11,7 @@ from quadsim_ros.deck import transport
 from quadsim_ros.deck.boxes import UNLIMITED
 from quadsim_ros.deck.scene_view import SceneView
 from quadsim_ros.deck.scripts import script_html
-from quadsim_ros.deck.server import Server, on_server_thread
+from quadsim_ros.deck.server import ActionQueue, Server, on_server_thread
 from quadsim_ros.deck.tracks import SAME_INSTANT, Track, Tracks, row_at
 from quadsim_ros.deck.vehicle_view import VehicleView
 from quadsim_ros.events import Event
@@ -33,8 +31,8 @@ class Player:
         self.scene_view = SceneView(server)
         self.time, self.speed, self.playing = 0.0, 1.0, False
         self.tracks: Tracks
-        self._server = server
-        self._actions: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._server, self._actions = server, ActionQueue()
+        self.when = self._actions.when
         self._listeners: list[Callable[[float], None]] = []
         self._plans: dict[str, Floats | None] = {}
         self._stale, self._details_due = False, 0.0
@@ -46,13 +44,13 @@ class Player:
     def selected(self) -> str:
         return self.scene_view.selected or ""
 
-    def load(self, tracks: Tracks, keep_time: bool = False) -> None:
-        """Unless `keep_time`, it goes to the start. Playing and the speed stay as they are."""
+    def load(self, tracks: Tracks) -> None:
+        """Show these tracks, from their start. Playing and the speed stay as they are."""
         self.tracks = tracks
         for name in self.scene_view.views.keys() - tracks.by_name.keys():
             self.scene_view.remove(name)
         self._slider.min, self._slider.max = tracks.start, max(tracks.end, tracks.start + 1e-4)
-        self.seek(self.time if keep_time else tracks.start)
+        self.seek(tracks.start)
         for name in tracks.by_name:
             self._view_of(tracks.track_at(name, self.time))
         self.select(self.selected)
@@ -100,15 +98,6 @@ class Player:
         """Called with the time shown: after any change, and 8 times a second while playing."""
         self._listeners.append(listener)
 
-    def when(self, register: Callable[[Any], Any], action: Callable[[Any], None]) -> None:
-        """Act between two frames on a person's input: `when(button.on_click, use_its_value)`."""
-
-        async def enqueue(event: Any) -> None:  # on the server's own thread, so in order
-            if event.client:
-                self._actions.put(functools.partial(action, getattr(event.target, "value", None)))
-
-        register(enqueue)
-
     def serve(self, stop: StopRequest, each_frame: Callable[[], None] = lambda: None) -> None:
         """Until a signal. Load tracks first. Time passes only while a page is open."""
         stop.defer()
@@ -131,8 +120,7 @@ class Player:
             self.time = min(self.time + elapsed * self.speed, self.tracks.end)
             if self.time == self.tracks.end:
                 self.play(False)
-        while not self._actions.empty():
-            self._actions.get()()
+        self._actions.run()
         if moving or self._stale:
             self._details_due -= elapsed
             details, self._stale = self._stale or self._details_due <= 0, False
@@ -157,7 +145,7 @@ class Player:
         view = self.scene_view.views.get(track.name)
         if view is None or view.vehicle is not track.vehicle:
             view = self.scene_view.put(track.name, track.vehicle)
-            view.on_click(lambda: self._actions.put(lambda: self.select(track.name)))
+            view.on_click(lambda: self._actions.later(lambda: self.select(track.name)))
             self._plans[track.name] = None
         return view
 

@@ -22,11 +22,14 @@ class Curve:
     dashed: bool = False  # for a command
 
 
+XYZ = [Curve(name, index) for index, name in enumerate("xyz")]
+XYZ_DASHED = [Curve("", index, dashed=True) for index in range(3)]
+
+
 class Plot:
     def __init__(
         self, gui: viser.GuiApi, title: str, curves: Sequence[Curve], height: int = 110
     ) -> None:
-        self._caption = gui.add_html("")
         axis: Any = {"stroke": palette.FAINT, "grid": {"stroke": "#ffffff12"}, "gap": 2}
         axis |= {"ticks": {"show": False}, "font": "11px sans-serif"}
         series: list[Any] = [{"label": "s"}]
@@ -39,7 +42,7 @@ class Plot:
                 keys[curve.name] = f'<span style="color:{colour}">{"┄" if dash else "―"}</span>'
         series.append({"width": 0, "points": {"show": False}})  # unseen; it holds the axis open
         key = " ".join(f"{mark}&nbsp;{escape(name)}" for name, mark in keys.items())
-        self._caption.content = (
+        self._caption = gui.add_html(
             '<div style="display:flex;justify-content:space-between;gap:12px;padding:0 12px;'
             f'font-size:12px"><b>{escape(title)}</b><span>{key}</span></div>'
         )

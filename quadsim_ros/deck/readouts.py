@@ -33,6 +33,11 @@ class BatteryReading:
     charge: float
 
 
+def text_colour(level: int) -> str:
+    """The CSS colour of a line of text at an event level; an ordinary line keeps the page's."""
+    return "inherit" if level == INFO else COLOURS.get(level, palette.ALARM)
+
+
 def headline(title: str, colour: str, detail: str, commander: str) -> str:
     return (
         f'<div style="{_BOX};display:grid;grid-template-columns:1fr auto;align-items:baseline">'
@@ -93,7 +98,7 @@ def rotor_table(rotors: Sequence[RotorReading]) -> str:
     )
     rows = []
     for index, rotor in enumerate(rotors):
-        colour = "inherit" if rotor.level == INFO else COLOURS.get(rotor.level, palette.ALARM)
+        colour = text_colour(rotor.level)
         dot = f'<span style="color:{palette.CURVES[index % len(palette.CURVES)]}">●</span>'
         rows.append(
             f'<tr style="color:{colour}" title="{escape(rotor.condition)}"><td>{dot} {index}</td>'

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -63,15 +63,17 @@ class SceneView:
         )
         camera.on_update(at_once(lambda: self._follow(camera.value == "follow")))
         for layer in LAYERS:
-            box = self._server.gui.add_checkbox(layer, True)
-            box.on_update(at_once(functools.partial(self._toggle, layer, box)))
+            self._add_switch(layer, functools.partial(self._toggle, layer))
 
     def add_panel_switches(self, panels: Mapping[str, viser.PanelHandle]) -> None:
         """To hide the panels that float over the view."""
         self._server.gui.add_divider()
         for name, panel in panels.items():
-            box = self._server.gui.add_checkbox(f"{name} panel", True)
-            box.on_update(at_once(functools.partial(_show_if_ticked, panel, box)))
+            self._add_switch(f"{name} panel", functools.partial(setattr, panel, "visible"))
+
+    def _add_switch(self, label: str, switch: Callable[[bool], None]) -> None:
+        box = self._server.gui.add_checkbox(label, True)
+        box.on_update(at_once(lambda: switch(box.value)))
 
     def set_world(self, world: World) -> None:
         if self._world and world.obstacles == self._world.obstacles:
@@ -137,8 +139,8 @@ class SceneView:
         for client in self._server.get_clients().values():
             client.camera.position, client.camera.look_at = _VIEWPOINT * self._framed, (0, 0, 0)
 
-    def _toggle(self, layer: str, box: viser.GuiCheckboxHandle) -> None:
-        self._shown[layer] = box.value
+    def _toggle(self, layer: str, shown: bool) -> None:
+        self._shown[layer] = shown
         self._show_layers()
 
     def _show_layers(self) -> None:
@@ -146,7 +148,3 @@ class SceneView:
             view.label.visible = len(self.views) > 1
             for layer, shown in self._shown.items():
                 view.layers[layer].visible = shown
-
-
-def _show_if_ticked(panel: viser.PanelHandle, box: viser.GuiCheckboxHandle) -> None:
-    panel.visible = box.value

@@ -2,14 +2,16 @@
 
 import asyncio
 import contextlib
+import functools
 import os
+import queue
 import socket
 import sys
 import threading
 import time
 import webbrowser
 from collections.abc import Callable, Coroutine
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import rich
 import viser
@@ -39,8 +41,9 @@ class Server(viser.ViserServer):
             raise InputError(f"cannot serve on port {port}; allowed: 0 (any free one) to 65000")
         if not host:  # which a socket would take for every interface
             raise InputError("host: give an address; 127.0.0.1 serves this computer alone")
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:  # viser would try a thousand ports, and then wait for ever
-            socket.create_server((host, 0), family=_family(host)).close()
+            socket.create_server((host, 0), family=family).close()
         except OSError as error:
             raise InputError(f'cannot serve on host "{host}": {error.strerror}') from None
         rich.get_console().quiet = True  # viser's banner; our own output has other consoles
@@ -55,7 +58,7 @@ class Server(viser.ViserServer):
         self.gui.add_html(_STYLE)
         self.boxes = Boxes(self.gui)
         moved = f"port {port} is in use, so " if port not in (0, self.get_port()) else ""
-        shown = f"[{host}]" if ":" in host else host
+        shown = f"[{host}]" if family == socket.AF_INET6 else host
         self.address = f"http://{shown}:{self.get_port()}"
         say(f"{moved}{called} is at {self.address}")
 
@@ -104,5 +107,29 @@ def at_once(action: Callable[[], None]) -> Callable[[object], Coroutine[None, No
     return callback
 
 
-def _family(host: str) -> socket.AddressFamily:
-    return socket.AF_INET6 if ":" in host else socket.AF_INET
+class ActionQueue:
+    """Holds people's input, to be acted on in order and between two frames."""
+
+    def __init__(self) -> None:
+        self.client: viser.ClientHandle | None = None  # whose action is running
+        self._waiting: queue.SimpleQueue[tuple[Any, Callable[[], object]]] = queue.SimpleQueue()
+
+    def later(self, action: Callable[[], object]) -> None:
+        """Queue an action that has no client. Any thread may call it."""
+        self._waiting.put((None, action))
+
+    def when(self, register: Callable[[Any], Any], action: Callable[[Any], object]) -> None:
+        """Act on an input's value, as in `when(button.on_click, action)`, if a person set it."""
+
+        async def enqueue(event: Any) -> None:  # on the server's own thread, so in order
+            if event.client:
+                value = getattr(event.target, "value", None)
+                self._waiting.put((event.client, functools.partial(action, value)))
+
+        register(enqueue)
+
+    def run(self) -> None:
+        """Run all that are waiting."""
+        while not self._waiting.empty():
+            self.client, action = self._waiting.get()
+            action()

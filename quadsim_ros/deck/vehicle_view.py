@@ -76,28 +76,18 @@ class VehicleView:
         colours = palette.linear([palette.FRONT if hub[0] > 1e-6 else palette.REAR for hub in hubs])
 
         def add(name: str, mesh: Any, scales: ArrayLike, **style: Any) -> viser.BatchedMeshHandle:
-            pose = wxyz(self._tilts.as_quat()), hubs
-            style = {"batched_colors": colours, "lod": "off", **style}
-            return scene.add_batched_meshes_simple(
-                f"{path}/{name}",
-                mesh.vertices,
-                mesh.faces,
-                *pose,
-                batched_scales=np.array(scales),
-                **style,
-            )
+            placed = mesh.vertices, mesh.faces, wxyz(self._tilts.as_quat()), hubs
+            style = {"batched_colors": colours, "batched_scales": np.array(scales), **style}
+            return scene.add_batched_meshes_simple(f"{path}/{name}", *placed, lod="off", **style)
 
         self._blades = add("blades", meshes.propeller(), diameters)
         sizes = np.outer(diameters, (1, 1, 0.004))
         self._discs = add(
             "discs", meshes.unit_solid("cylinder"), sizes, opacity=0.22, cast_shadow=False
         )
+        green = palette.linear(palette.THRUST)
         self._arrows = add(
-            "thrust",
-            meshes.arrow(),
-            0 * sizes,
-            batched_colors=palette.linear(palette.THRUST),
-            cast_shadow=False,
+            "thrust", meshes.arrow(), 0 * sizes, batched_colors=green, cast_shadow=False
         )
 
     def show(self, pose: Pose) -> None:

@@ -11,7 +11,7 @@ from quadsim_ros.analysis.report.flight import Flight, length
 from quadsim_ros.analysis.report.key_figures import key_figures
 from quadsim_ros.analysis.report.parameters import parameter_figures
 from quadsim_ros.bags.recording import Recording
-from quadsim_ros.events import INFO, Event
+from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 
 # What a page may hold, shared between its flights. A sample of a curve takes 11 bytes.
@@ -45,9 +45,7 @@ def figures_of(recording: Recording) -> dict[str, Any]:
 def digest(recording: Recording, flights: int = 1) -> Digest:
     """`flights` is how many will share the page."""
     flight = Flight(recording)
-    all_events = recording.events + [
-        Event(time, "reset", "the flight starts again", INFO) for time in flight.resets
-    ]
+    all_events = recording.events + recording.reset_events
     events = most_important(all_events, _EVENTS // flights)
     with np.errstate(all="ignore"):
         return Digest(

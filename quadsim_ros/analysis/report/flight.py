@@ -32,8 +32,7 @@ class EstimateError:
 
 class Flight:
     def __init__(self, recording: Recording) -> None:
-        self.recording = recording
-        self.motion = recording.odometry or recording.estimate
+        self.recording, self.motion = recording, recording.motion
         times = [part.time for part in vars(recording).values() if hasattr(part, "time")]
         moments = [float(time[end]) for time in times if len(time) for end in (0, -1)]
         moments += [event.time for event in recording.events]
@@ -61,10 +60,9 @@ class Flight:
         if not (motion and setpoints):
             return None
         error = _in_blocks(
-            len(motion.time),
-            3,
-            lambda rows: motion.position[rows] - _setpoint_at(setpoints, motion.time[rows]),
+            len(motion.time), 3, lambda rows: _setpoint_at(setpoints, motion.time[rows])
         )
+        np.subtract(motion.position, error, out=error)
         if self.recording.losses:
             error[in_gaps(setpoints.time, motion.time)] = np.nan
         error[~(self.guided(motion.time) & self._airborne(motion))] = np.nan

@@ -64,10 +64,8 @@ class ConditionsPanel:
                 slider.value = value
         own = conditions.get("drag_area") is None
         self._own_drag.value = self._scalars["drag_area"].disabled = own
-        names = [
-            "none",
-            *(f"rotor {index}" for index, _ in enumerate(state.setting("vehicle.rotors", ()))),
-        ]
+        count = len(state.setting("vehicle.rotors", ()))
+        names = ["none", *(f"rotor {index}" for index in range(count))]
         failed = state.setting("simulator.conditions.failed_rotor", -1)
         chosen = names[failed + 1] if failed + 1 < len(names) else "none"
         if listed := conditions.get("failed_rotors"):

@@ -1,5 +1,6 @@
 """The operator's controls, and those of time."""
 
+import cmath
 import functools
 import math
 import time
@@ -14,6 +15,8 @@ from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.specs.settings import OperatorSettings
 
 _SERVICES = {"Take off": "takeoff", "Hold": "hold", "Land": "land", "Disarm": "disarm"}
+_RESUME = "Back to the programme"
+_TARGETS = {"x, east": 0.1, "y, north": 0.1, "Altitude": 0.1, "Yaw": 1.0}  # each slider's step
 _SPEEDS = {"0.1x": 0.1, "0.25x": 0.25, "0.5x": 0.5, "1x": 1.0, "2x": 2.0, "5x": 5.0, "max": 0.0}
 _STEP, _TURN = 0.5, 15.0  # m, deg
 # Forward, left, up and yaw. W, A, S, D and the arrows belong to the 3D camera.
@@ -38,18 +41,10 @@ class FlyingPanel:
         self._goal: list[float] | None = None  # x, y, altitude, yaw in degrees
         self._goal_sent_at, self._goal_owner = -math.inf, context.remote
         context.when(gui.add_button_group("Vehicle", list(_SERVICES)).on_click, self._command)
-        resume = gui.add_button("Back to the programme", color="gray")
-        context.when(
-            resume.on_click, lambda remote, _: self._command(remote, "Back to the programme")
-        )
+        resume = gui.add_button(_RESUME, color="gray")
+        context.when(resume.on_click, lambda remote, _: self._command(remote, _RESUME))
         self._targets = [
-            gui.add_slider(label, -180.0, 180.0, step, 0.0)
-            for label, step in (
-                ("x, east", 0.1),
-                ("y, north", 0.1),
-                ("Altitude", 0.1),
-                ("Yaw", 1.0),
-            )
+            gui.add_slider(label, -180.0, 180.0, step, 0.0) for label, step in _TARGETS.items()
         ]
         for axis, slider in enumerate(self._targets):
             slider.precision = 2
@@ -124,9 +119,7 @@ class FlyingPanel:
 
     def _nudge(self, step: tuple[float, ...], remote: Remote, _: object) -> None:
         x, y, z, yaw = self._target()
-        ahead = complex(*step[:2]) * complex(
-            math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
-        )
+        ahead = complex(*step[:2]) * cmath.rect(1.0, math.radians(yaw))
         goal = [x + ahead.real, y + ahead.imag, z + step[2], yaw + step[3]]
         self._send(remote, self._off_the_ground(goal, bool(step[2])))
 
@@ -160,6 +153,5 @@ class FlyingPanel:
 
     def _set_speed(self, remote: Remote, name: str) -> None:
         if name in _SPEEDS:
-            remote.set_parameters(
-                {"real_time_factor": _SPEEDS[name]}, self._context.refusals("Speed")
-            )
+            answered = self._context.refusals("Speed")
+            remote.set_parameters({"real_time_factor": _SPEEDS[name]}, answered)

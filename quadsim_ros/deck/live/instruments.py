@@ -10,10 +10,9 @@ import viser
 from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.vehicle_state import Remote
-from quadsim_ros.deck.plots import Curve, Plot, PlotSets
+from quadsim_ros.deck.plots import XYZ, XYZ_DASHED, Curve, Plot, PlotSets
 from quadsim_ros.kernel import numba_version
 from quadsim_ros.sensors.camera.mount import VIEWS
-from quadsim_ros.specs.settings import RESERVE
 
 _WINDOW, _SPACING = 20.0, 0.04  # s of the plots
 _NO_PICTURE = "No picture yet." if numba_version() else "The camera needs Numba."
@@ -69,8 +68,7 @@ class PowerPanel:
 
     def refresh(self) -> None:
         state = self._context.state
-        low = state.setting("mission.low_charge", RESERVE)
-        gauge = readouts.battery_gauge(state.battery, low) if state.battery else ""
+        gauge = readouts.battery_gauge(state.battery, state.low_charge) if state.battery else ""
         table = readouts.rotor_table(state.rotors) if state.rotors else readouts.remark(_NO_READING)
         self._html.content = table + gauge
 
@@ -80,18 +78,15 @@ class PlotsPanel:
         self._context, gui = context, context.gui
         self._rows: deque[list[float]] = deque()
         self._of: tuple[Any, ...] = ()
-        place = [Curve(name, index) for index, name in enumerate("xyz")]
-        place += [Curve("", index, dashed=True) for index in range(3)]
-        self._position = Plot(gui, "Position, m (setpoint dashed)", place, height=95)
+        self._position = Plot(gui, "Position, m (setpoint dashed)", XYZ + XYZ_DASHED, height=95)
         self._sets, self._thrusts = PlotSets(gui, tab, height=95), list[Plot]()
 
     def sample(self) -> None:
         state = self._context.state
         if not (pose := state.pose):
             return
-        if (
-            flight := (self._context.remote, state.setting("epoch_ns"), len(state.rotors))
-        ) != self._of:
+        flight = self._context.remote, state.setting("epoch_ns"), len(state.rotors)
+        if flight != self._of:
             self._of = flight
             self._rows.clear()
             curves = [Curve("", index) for index in range(len(state.rotors))]

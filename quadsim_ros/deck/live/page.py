@@ -47,13 +47,7 @@ class LivePage:
         with tabs.add_tab("View"):
             self._scene_view.add_controls()
             self._scene_view.add_panel_switches(self._instruments.panels)
-        self._panels = (
-            flying,
-            conditions,
-            editor,
-            self._instruments.power,
-            self._instruments.plots,
-        )
+        self._panels = flying, conditions, editor, self._instruments.power, self._instruments.plots
 
     def refresh(self, remotes: Mapping[str, Remote], whole: bool = False) -> None:
         """One frame. `remotes` holds every vehicle, by its namespace."""
@@ -63,7 +57,7 @@ class LivePage:
         self._sync_views(remotes)
         selected = self._scene_view.selected
         self._context.remote = None if selected is None else remotes[selected]
-        self._context.run_actions()
+        self._context.actions.run()
         watched, is_open = bool(self._server.get_clients()), self._server.is_open()
         shows_camera = is_open and self._instruments.panels["Camera"].visible
         for name, remote in remotes.items():
@@ -105,16 +99,14 @@ class LivePage:
             vehicle, tracker = remote.state.vehicle, self._trackers.get(name)
             if vehicle and not (tracker and tracker.view.vehicle is vehicle):
                 view = self._scene_view.put(name, vehicle)
-                view.on_click(
-                    functools.partial(self._context.later, functools.partial(self._select, name))
-                )
+                select = functools.partial(self._select, name)
+                view.on_click(functools.partial(self._context.actions.later, select))
                 self._trackers[name] = Tracker(view)
         if (selected := self._scene_view.selected) is not None:
             if world := remotes[selected].state.world:
                 self._scene_view.set_world(world)
-            if list(self._choice.options) != (
-                names := [name for name in remotes if name in self._trackers]
-            ):
+            names = [name for name in remotes if name in self._trackers]
+            if list(self._choice.options) != names:
                 self._choice.options, self._choice.value = names, selected
                 self._choice.visible = len(names) > 1
 

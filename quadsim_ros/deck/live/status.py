@@ -7,7 +7,6 @@ from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.events import ERROR, INFO, WARNING
 from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.mission.operator import REFUSALS
-from quadsim_ros.specs.settings import RESERVE
 
 _SATURATION_SHOWS = 1.5  # s after its event, since it may be over before the next frame
 _AT_REST, _TIPPED = 0.5, math.radians(45)  # m/s, rad
@@ -39,10 +38,9 @@ def warnings_of(state: VehicleState) -> list[tuple[int, str]]:
             troubles.setdefault((min(rotor.level, ERROR), rotor.condition), []).append(str(index))
     for (level, condition), which in troubles.items():
         found.append((level, f"Rotor{'s' * (len(which) > 1)} {', '.join(which)}: {condition}"))
-    if battery := state.battery:
-        low = state.setting("mission.low_charge", RESERVE)
-        if level := readouts.charge_level(battery.charge, low):
-            found.append((level, f"Low charge: {battery.charge:.0%}"))
+    battery = state.battery
+    if battery and (level := readouts.charge_level(battery.charge, state.low_charge)):
+        found.append((level, f"Low charge: {battery.charge:.0%}"))
     return found
 
 

@@ -12,6 +12,7 @@ from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats
+from quadsim_ros.specs.settings import RESERVE
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
@@ -44,6 +45,11 @@ class VehicleState:
     image: NDArray[np.uint8] | None = None
     has_camera: bool = True
     image_stamp: int = 0  # ns
+
+    @property
+    def low_charge(self) -> float:
+        """The charge, from 0 to 1, below which the supervisor lands."""
+        return float(self.setting("mission.low_charge", RESERVE))
 
     def setting(self, path: str, default: Any = None) -> Any:
         value: Any = self.settings

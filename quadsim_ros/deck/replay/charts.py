@@ -6,7 +6,7 @@ import numpy as np
 import viser
 
 from quadsim_ros.deck.player import Player
-from quadsim_ros.deck.plots import Cursor, Curve, Plot, PlotSets
+from quadsim_ros.deck.plots import XYZ, XYZ_DASHED, Cursor, Curve, Plot, PlotSets
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.kernel import Floats
 
@@ -24,17 +24,12 @@ class _Chart:
 
 def _charts(replayed: Replayed) -> list[_Chart]:
     recording, motion = replayed.recording, replayed.motion
-    title, place = "Position, m", [Curve(name, index) for index, name in enumerate("xyz")]
-    series = [(motion.time, motion.position)]
+    position = _Chart("Position, m", XYZ, [(motion.time, motion.position)])
     if setpoints := recording.setpoints:
-        title += " (setpoint dashed)"
-        place += [Curve("", index, dashed=True) for index in range(3)]
-        series.append((setpoints.time, setpoints.position))
+        series = [*position.series, (setpoints.time, setpoints.position)]
+        position = _Chart("Position, m (setpoint dashed)", XYZ + XYZ_DASHED, series)
     speed = np.linalg.norm(motion.velocity, axis=1, keepdims=True)
-    charts = [
-        _Chart(title, place, series),
-        _Chart("Speed, m/s", [Curve("")], [(motion.time, speed)]),
-    ]
+    charts = [position, _Chart("Speed, m/s", [Curve("")], [(motion.time, speed)])]
     if telemetry := recording.telemetry:
         charts.append(_per_rotor("Thrust, N", telemetry.time, telemetry.thrust_n))
     elif speeds := recording.rotor_speeds:

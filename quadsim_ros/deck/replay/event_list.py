@@ -9,7 +9,7 @@ from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.deck.tracks import SAME_INSTANT
-from quadsim_ros.events import INFO, Event
+from quadsim_ros.events import Event
 
 _ROWS, _AHEAD = 7, 2
 
@@ -17,8 +17,7 @@ _ROWS, _AHEAD = 7, 2
 def events_of(replayed: Replayed) -> list[Event]:
     """On the player's clock, with the resets."""
     recording = replayed.recording
-    resets = [Event(time, "reset", "the flight starts again") for time in recording.epochs[1:]]
-    events = sorted([*resets, *recording.events], key=lambda event: event.time)
+    events = sorted(recording.reset_events + recording.events, key=lambda event: event.time)
     return [Event(e.time - replayed.origin, e.kind, e.detail, e.level) for e in events]
 
 
@@ -31,15 +30,12 @@ class EventList:
         self._html = gui.add_html("")
 
     def show(self, time: float) -> None:
-        past = self._count_until(time + SAME_INSTANT)
+        past = bisect.bisect(self.events, time + SAME_INSTANT, key=lambda event: event.time)
         first = max(min(past + _AHEAD, len(self.events)) - _ROWS, 0)
         shown = enumerate(self.events[first : first + _ROWS], first)
         rows = "".join(_row(event, index < past) for index, event in shown)
         rows = rows or readouts.remark("The bag has no events.")
         self._html.content = f'<div style="padding-bottom:8px">{rows}</div>'
-
-    def _count_until(self, time: float) -> int:
-        return bisect.bisect(self.events, time, key=lambda event: event.time)
 
     def _go(self, way: str) -> None:
         player = self._player
@@ -53,7 +49,7 @@ class EventList:
 
 
 def _row(event: Event, past: bool) -> str:
-    colour = "inherit" if event.level == INFO else readouts.COLOURS.get(event.level, palette.ALARM)
+    colour = readouts.text_colour(event.level)
     text = escape(f"{event.kind}: {event.detail}")
     return (
         f'<div data-event="{"past" if past else "ahead"}" title="{text}" style="display:flex;'

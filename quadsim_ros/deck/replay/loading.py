@@ -22,20 +22,9 @@ from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import World, load_world
 
-_TOPICS = (
-    "odom",
-    "rotors/state",
-    "rotors/telemetry",
-    "battery_state",
-    "mission/setpoint",
-    "mission/status",
-    "mission/path",
-    "events",
-    "vehicle/description",
-    "sim/settings",
-    "sim/summary",
-    "sim/epoch",
-)
+_SERIES = ("odom", "rotors/state", "rotors/telemetry", "battery_state", "mission/setpoint")
+_DOCUMENTS = ("vehicle/description", "sim/settings", "sim/summary")
+_TOPICS = (*_SERIES, *_DOCUMENTS, "mission/status", "mission/path", "events", "sim/epoch")
 _FALLBACK_PRESETS = {6: "hexa", 8: "coax_octo"}  # by the number of rotors
 _Spec = TypeVar("_Spec")
 
@@ -62,7 +51,7 @@ def load_bag(path: str, namespace: str | None, progress: Progress | None) -> lis
         true = all(vehicles.channels("odom", space) for space in spaces)
         topics = _TOPICS if true else (*_TOPICS, "odometry/filtered")
         recordings = read_fleet(vehicles, spaces, topics, progress)
-    moving = [(each, motion) for each in recordings if (motion := each.odometry or each.estimate)]
+    moving = [(each, motion) for each in recordings if (motion := each.motion)]
     if not moving or (namespace is not None and moving[0][0] is not recordings[0]):
         raise InputError(
             f"{path}: the vehicle in /{spaces[0]} has no pose to replay; "

@@ -15,7 +15,6 @@ from quadsim_ros.deck.replay.moment import state_at
 from quadsim_ros.deck.server import Server
 from quadsim_ros.deck.tracks import Tracks
 from quadsim_ros.events import WARNING
-from quadsim_ros.specs.settings import RESERVE
 
 
 class ReplayPage:
@@ -67,6 +66,4 @@ def _power_html(state: VehicleState) -> str:
         html = readouts.rotor_table(state.rotors)
     if not state.battery:
         return html + readouts.remark("The bag has no battery_state.")
-    return html + readouts.battery_gauge(
-        state.battery, state.setting("mission.low_charge", RESERVE)
-    )
+    return html + readouts.battery_gauge(state.battery, state.low_charge)
