@@ -8,18 +8,8 @@ from quadsim_ros.formats.snapshot import once
 from quadsim_ros.maths.vectors import add
 from quadsim_ros.mission.importers import import_programme
 from quadsim_ros.mission.script import compile_script
-from quadsim_ros.specs.mission import (
-    GoTo,
-    Orbit,
-    Programme,
-    Return,
-    Step,
-    Trajectory,
-    Vertical,
-    Waypoints,
-    read_programme,
-    unrolled,
-)
+from quadsim_ros.specs import mission as spec
+from quadsim_ros.specs.mission import Programme, Step, read_programme, unrolled
 from quadsim_ros.specs.presets import locate
 
 
@@ -37,27 +27,28 @@ def load_mission(
         return programme
     steps = tuple(_at_speed(step, speed) for step in unrolled(programme.steps))
     notices = programme.notices
-    if any(isinstance(step, Trajectory) for step in steps):
+    if any(isinstance(step, spec.Trajectory) for step in steps):
         notices += ("mission.speed does not apply to a trajectory, which keeps its file's timing",)
     return replace(programme, steps=steps, notices=notices)
 
 
 def _at_speed(step: Step, speed: float) -> Step:
-    if isinstance(step, GoTo | Waypoints | Orbit | Return) and not isinstance(step, Vertical):
+    travelling = spec.GoTo | spec.Waypoints | spec.Orbit | spec.Return
+    if isinstance(step, travelling) and not isinstance(step, spec.Vertical):
         return replace(step, speed=speed)
     return step
 
 
 def _moved(step: Step, by: Vector) -> Step:
     match step:
-        case GoTo():
+        case spec.GoTo():
             return replace(step, position=add(step.position, by))
-        case Orbit():
+        case spec.Orbit():
             return replace(step, centre=add(step.centre, by))
-        case Waypoints():
+        case spec.Waypoints():
             moved = ((*add((x, y, z), by), *yaw) for x, y, z, *yaw in step.waypoints)
             return replace(step, waypoints=tuple(moved))
-        case Trajectory():
+        case spec.Trajectory():
             coefficients = step.coefficients.copy()
             coefficients[:, :3, 0] += by
             return replace(step, coefficients=coefficients)

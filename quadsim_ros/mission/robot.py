@@ -51,9 +51,8 @@ class Robot:
         odometry = feedback["odometry"]
         self._feedback, self._rotor_count = feedback, rotor_count
         x, y, z = odometry["position"].tolist()
-        self._command = ScriptCommand(
-            x, y, z, heading(quaternion(odometry["orientation"].tolist()))
-        )
+        yaw = heading(quaternion(odometry["orientation"].tolist()))
+        self._command = ScriptCommand(x, y, z, yaw)
         self.time = 0.0  # s since the start or the last reset
 
     @property
@@ -94,9 +93,8 @@ class Robot:
         elif target or land:
             command.rotors = None
         for name, value in target.items():
-            setattr(
-                command, name, clamp(value, 0.0 if name == "altitude" else -MAX_RANGE, MAX_RANGE)
-            )
+            lowest = 0.0 if name == "altitude" else -MAX_RANGE
+            setattr(command, name, clamp(value, lowest, MAX_RANGE))
         command.armed = command.armed if armed is None else bool(armed)
         command.land = command.land if land is None else bool(land)
 

@@ -152,7 +152,7 @@ def _land(step: spec.Land, path: PathBuilder, programme: Programme) -> None:
 def _trajectory(step: spec.Trajectory, path: PathBuilder, programme: Programme) -> None:
     """A trajectory that starts or ends moving gets a run-up, or room to stop."""
     first, acceleration = step.coefficients[0], programme.acceleration
-    entry_velocity = _with_gentle_climb(first[:, 1] * (1, 1, 1, 0), rising=True)
+    entry_velocity = _with_gentle_climb(first[:, 1], rising=True)
     run_up = entry_velocity * blend_time(math.hypot(*entry_velocity), acceleration) / 2
     _go(path, tuple((first[:, 0] - run_up)[:3]), programme, yaw=first[YAW, 0])
     path.blend(AT_REST, entry_velocity, acceleration)
@@ -160,9 +160,8 @@ def _trajectory(step: spec.Trajectory, path: PathBuilder, programme: Programme) 
         path.append(coefficients, duration)
     powers = np.arange(1, ORDER)
     exit_velocity = step.coefficients[-1][:, 1:] @ (powers * step.durations[-1] ** (powers - 1))
-    path.blend(
-        _with_gentle_climb(exit_velocity * (1, 1, 1, 0), rising=False), AT_REST, acceleration
-    )
+    exit_velocity = _with_gentle_climb(exit_velocity, rising=False)
+    path.blend(exit_velocity, AT_REST, acceleration)
 
 
 def _with_gentle_climb(velocity: Floats, rising: bool) -> Floats:

@@ -23,6 +23,7 @@ from quadsim_ros.mission.importers.itinerary import (
     Itinerary,
     Refusal,
     from_compass,
+    refusals_at,
     within,
 )
 from quadsim_ros.specs.mission import ANGLES, SPEEDS, Heading, Programme, Yaw
@@ -44,10 +45,8 @@ def interpret(
     interpreter = _Interpreter(flight, home or Home(0.0, 0.0), zero_is_north)
     for item in in_flight_order(items, flight):
         if interpreter.ended_by is None or item.command in SKIPPED:
-            try:
+            with refusals_at(item.where):
                 interpreter.follow(item)
-            except Refusal as refusal:
-                raise item.error(refusal) from None
         else:
             flight.note(f"the flight ends with item {interpreter.ended_by}; the rest is not flown")
     return flight.finish()
@@ -55,12 +54,10 @@ def interpret(
 
 def _first_place(items: Sequence[Item], flight: Itinerary) -> Home | None:
     for item in items:
-        if item.command in WITH_A_PLACE and (is_given(item.latitude) or is_given(item.longitude)):
+        if item.command in WITH_A_PLACE and item.has_place:
             flight.note(f"the file gives no home, so home is on the ground at item {item.number}")
-            try:
+            with refusals_at(item.where):
                 return Home(item.latitude, item.longitude)
-            except Refusal as refusal:
-                raise item.error(refusal) from None
     return None
 
 
@@ -248,13 +245,11 @@ class _Interpreter:
         return (*self._east_north(item), self._height(item))
 
     def _east_north(self, item: Item) -> tuple[float, float]:
-        if not (is_given(item.latitude) or is_given(item.longitude)):
+        if not item.has_place:
             return self._flight.place[:2]
         _check_frame(item)
-        self._last = (
-            _degrees(item.latitude, self._last[0]),
-            _degrees(item.longitude, self._last[1]),
-        )
+        latitude, longitude = self._last
+        self._last = _degrees(item.latitude, latitude), _degrees(item.longitude, longitude)
         return self._home.east_north(*self._last)
 
     def _height(self, item: Item) -> float:

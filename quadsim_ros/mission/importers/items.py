@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.limits import MAX_STEPS
-from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, within
+from quadsim_ros.mission.importers.itinerary import Itinerary, refusals_at, within
 
 
 class Command(IntEnum):
@@ -86,7 +86,12 @@ class Item:
     longitude: float
     altitude: float
 
-    def error(self, problem: object) -> InputError:
+    @property
+    def has_place(self) -> bool:
+        """Whether it gives a latitude or a longitude."""
+        return is_given(self.latitude) or is_given(self.longitude)
+
+    def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
 
 
@@ -131,10 +136,8 @@ def _read_jump(
     if (destination := targets.get((kind, target))) is None:
         numbers = f"items are numbered {items[0].number} to {items[-1].number}"
         raise jump.error(f"jumps to {kind} {target:g}, which does not exist; {numbers}")
-    try:
+    with refusals_at(jump.where):
         within("the repeat count", count, (-1, 32767), "(-1 is for ever)")
-    except Refusal as refusal:
-        raise jump.error(refusal) from None
     if count >= 0:
         return destination, int(count)
     if destination > index:

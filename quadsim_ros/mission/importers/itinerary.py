@@ -1,6 +1,8 @@
 """Collects the steps of an imported flight, and supplies what its file leaves out."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +24,15 @@ _NOT_WORTH_A_TURN = 2.0  # m
 
 class Refusal(Exception):  # noqa: N818
     """What is wrong with an item or a row. Whoever knows its number adds that."""
+
+
+@contextlib.contextmanager
+def refusals_at(where: object) -> Iterator[None]:
+    """Turn a Refusal in the block into an InputError that starts with the file, line or item."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise InputError(f"{where}: {refusal}") from None
 
 
 def within(name: str, value: float, limits: tuple[float, float], unit: str = "") -> float:

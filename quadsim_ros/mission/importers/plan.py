@@ -12,7 +12,7 @@ from quadsim_ros.formats.text import read_text
 from quadsim_ros.mission.importers.geodesy import Home
 from quadsim_ros.mission.importers.interpreter import DEFAULT_SPEED, interpret
 from quadsim_ros.mission.importers.items import Item, is_given
-from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, within
+from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal, refusals_at, within
 from quadsim_ros.specs.mission import SPEEDS, Programme
 
 _PX4 = 12  # MAV_AUTOPILOT
@@ -30,11 +30,12 @@ def read_plan(path: Path) -> Programme:
     mission = document.get("mission", document)
     if not isinstance(mission, dict) or not isinstance(mission.get("items"), list):
         raise InputError(f'{path}: not a QGroundControl plan: it has no list "mission.items"')
-    try:
+    with refusals_at(f"{path}: plannedHomePosition"):
         home = _home(mission.get("plannedHomePosition"))
-    except Refusal as refusal:
-        raise InputError(f"{path}: plannedHomePosition: {refusal}") from None
-    flight = Itinerary(path, _speed(path, mission))
+    with refusals_at(path):
+        speed = _number("hoverSpeed", mission.get("hoverSpeed"))
+        speed = within("hoverSpeed", speed, SPEEDS, "m/s") if is_given(speed) else DEFAULT_SPEED
+    flight = Itinerary(path, speed)
     for part, newest in ((document, 2 if mission is document else 1), (mission, 2)):
         if isinstance(version := part.get("version"), float) and version > newest:
             raise InputError(
@@ -43,9 +44,7 @@ def read_plan(path: Path) -> Programme:
     if mission.get("vehicleType") in _WINGED:
         flight.note("the plan was made for a winged aircraft, and is flown as a multirotor")
     fence = document.get("geoFence")
-    if isinstance(fence, dict) and any(
-        fence.get(key) for key in ("circles", "polygons", "polygon")
-    ):
+    if isinstance(fence, dict) and any(map(fence.get, ("circles", "polygons", "polygon"))):
         flight.note("the plan's geofence is skipped")
     older = mission.get("complexItems")
     items = _items(path, mission["items"] + (older if isinstance(older, list) else []))
@@ -75,23 +74,14 @@ def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _speed(path: Path, mission: dict[str, Any]) -> float:
-    try:
-        speed = _number("hoverSpeed", mission.get("hoverSpeed"))
-        return within("hoverSpeed", speed, SPEEDS, "m/s") if is_given(speed) else DEFAULT_SPEED
-    except Refusal as refusal:
-        raise InputError(f"{path}: {refusal}") from None
-
-
 def _home(written: Any) -> Home | None:
     if isinstance(written, dict):
         written = written.get("coordinate")
     if written is None:
         return None
     latitude, longitude, altitude = _numbers("the position", written, 3)
-    return (
-        Home(latitude, longitude, altitude) if is_given(latitude) or is_given(longitude) else None
-    )
+    is_set = is_given(latitude) or is_given(longitude)
+    return Home(latitude, longitude, altitude) if is_set else None
 
 
 def _items(path: Path, entries: list[Any]) -> list[Item]:

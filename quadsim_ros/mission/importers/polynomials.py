@@ -9,11 +9,7 @@ from quadsim_ros.formats.table import Table
 from quadsim_ros.mission.importers.joints import bridged
 from quadsim_ros.mission.importers.places import check_range, shift_to_origin
 from quadsim_ros.mission.importers.timed import is_upside_down
-from quadsim_ros.mission.importers.trajectory import (
-    check_motion,
-    programme_of,
-    sample,
-)
+from quadsim_ros.mission.importers.trajectory import check_motion, programme_of, sample
 from quadsim_ros.mission.pieces import ORDER
 from quadsim_ros.specs.mission import Programme, Trajectory
 

@@ -10,11 +10,7 @@ from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.itinerary import JUST_CLEAR
 from quadsim_ros.mission.importers.places import GROUND, TOO_LOW, read_places, refuse_below_ground
 from quadsim_ros.mission.importers.smoothing import DENSE, noise_of, smooth_trajectory
-from quadsim_ros.mission.importers.trajectory import (
-    MAX_ACCELERATION,
-    check_motion,
-    programme_of,
-)
+from quadsim_ros.mission.importers.trajectory import MAX_ACCELERATION, check_motion, programme_of
 from quadsim_ros.mission.importers.yaws import facing_along, read_yaws, with_given_yaws
 from quadsim_ros.specs.mission import Programme
 

@@ -8,7 +8,7 @@ from quadsim_ros.formats.table import Table, read_table
 from quadsim_ros.mission.importers.geodesy import Home
 from quadsim_ros.mission.importers.interpreter import DEFAULT_SPEED, SEA_LEVEL_FRAMES, interpret
 from quadsim_ros.mission.importers.items import Command, Item, is_given
-from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal
+from quadsim_ros.mission.importers.itinerary import Itinerary, refusals_at
 from quadsim_ros.specs.mission import Programme
 
 WPL_TITLE = re.compile(r'^[ \t"\ufeff]*QGC[\s,;"]+WPL[ \t,;"]*(\d*)', re.IGNORECASE | re.MULTILINE)
@@ -20,8 +20,9 @@ def read_wpl(path: Path, version: str) -> Programme:
         raise InputError(f'{path}: "QGC WPL {version[:20]}" is not a known version; allowed: 110')
     items = _items(read_table(path))
     home = None
-    if _starts_with_home(items):
-        home = _home(items.pop(0))
+    if _starts_with_home(items) and (first := items.pop(0)).has_place:
+        with refusals_at(first.where):
+            home = Home(first.latitude, first.longitude, first.altitude)
     return interpret(items, home, Itinerary(path, DEFAULT_SPEED))
 
 
@@ -45,12 +46,3 @@ def _starts_with_home(items: list[Item]) -> bool:
         return False
     before_take_off = len(items) > 1 and items[1].command == Command.TAKE_OFF
     return before_take_off or first.frame in SEA_LEVEL_FRAMES or not is_given(first.altitude)
-
-
-def _home(item: Item) -> Home | None:
-    if not (is_given(item.latitude) or is_given(item.longitude)):
-        return None
-    try:
-        return Home(item.latitude, item.longitude, item.altitude)
-    except Refusal as refusal:
-        raise item.error(refusal) from None

@@ -6,7 +6,7 @@ import numpy as np
 
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.columns import Columns
-from quadsim_ros.mission.importers.itinerary import Refusal, from_compass, within
+from quadsim_ros.mission.importers.itinerary import from_compass, refusals_at, within
 from quadsim_ros.mission.importers.smoothing import smooth_trajectory
 from quadsim_ros.mission.pieces import YAW, cut
 from quadsim_ros.mission.yaw_profile import (
@@ -35,10 +35,8 @@ def read_yaws(columns: Columns) -> Floats:
         yaws = np.degrees(yaws) if in_radians else yaws
         columns.notices.append(f"yaw has no unit; {'radians' if in_radians else 'degrees'} assumed")
     row = int(np.abs(np.nan_to_num(yaws)).argmax())
-    try:
+    with refusals_at(columns.table.place(row)):
         within("the yaw", float(np.nan_to_num(yaws[row])), ANGLES, "degrees")
-    except Refusal as refusal:
-        raise columns.table.error(row, str(refusal)) from None
     if geographic or "down" in columns:
         return np.array([from_compass(yaw) for yaw in yaws.tolist()])
     return yaws
