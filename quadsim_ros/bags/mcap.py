@@ -206,9 +206,8 @@ class McapFile:
                     pass
             elif not summary.has_checksum:
                 for offset in sorted(set(summary.first_chunks.values())):
-                    if block := next(
-                        scanner.section.blocks(min(offset, scanner.section.size)), None
-                    ):
+                    blocks = scanner.section.blocks(min(offset, scanner.section.size))
+                    if block := next(blocks, None):
                         scanner.read_definitions(block)
         found = (*scanner.in_data.found.values(), *scanner.in_summary.found.values())
         return [channel for channel in found if channel]

@@ -77,7 +77,6 @@ class ParameterLog:
         for node, parameters in sorted(self._nodes.items()):
             nearest = max(filter(node.startswith, prefixes), key=len, default=inside)
             if nearest == inside and node not in own and "/_" not in node:
-                found[node.removeprefix(inside if namespace else "/")] = dict(
-                    sorted(parameters.items())
-                )
+                name = node.removeprefix(inside if namespace else "/")
+                found[name] = dict(sorted(parameters.items()))
         return found

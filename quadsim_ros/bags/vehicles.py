@@ -87,7 +87,7 @@ class Vehicles:
         simulated = [space for space in self._all if space in self.settings and is_ours]
         self.namespaces = simulated or self._all  # the one with the most topics first
         clocks = (self.channels(name, space) for space in self.namespaces[:1] for name in CLOCKS)
-        bag.clocks = next(filter(None, clocks), [])
+        self.clocks = bag.clocks = next(filter(None, clocks), [])
 
     def channels(self, name: str, namespace: str) -> list[Channel]:
         """Those that hold one of the stack's topics, such as "odom"."""

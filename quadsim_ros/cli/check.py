@@ -56,10 +56,8 @@ def _vehicle(name: str) -> Rows:
     hover = capability.hover()
     yield "mass", f"{vehicle.mass:g} kg, on {len(vehicle.rotors)} rotors"
     yield "thrust to weight", f"{capability.thrust_to_weight:.2f}"
-    yield (
-        "hover speed",
-        f"{_spread(hover.speeds)} rad/s, {_spread(hover.speeds * 60 / math.tau)} rpm",
-    )
+    rpm = hover.speeds * 60 / math.tau
+    yield "hover speed", f"{_spread(hover.speeds)} rad/s, {_spread(rpm)} rpm"
     if vehicle.power:
         current = hover.power / hover.voltage
         yield "hover current", f"{current:.2f} A at {hover.voltage:.2f} V, {hover.power:.1f} W"
@@ -100,13 +98,11 @@ def _power_notes(vehicle: Vehicle, capability: Capability) -> Rows:
     shaft = capability.shaft_power(hover.speeds)[0]
     by_km = rotor.km * rotor.kf * hover.speeds[0] ** 3
     if abs(by_km - shaft) > 0.1 * shaft:
-        yield (
-            "note",
-            (
-                f"km sets the yaw torque only: it implies {by_km:.3g} W at a shaft in hover, "
-                f"where the power model has {shaft:.3g} W. They need not agree"
-            ),
+        note = (
+            f"km sets the yaw torque only: it implies {by_km:.3g} W at a shaft in hover, "
+            f"where the power model has {shaft:.3g} W. They need not agree"
         )
+        yield "note", note
     current = (hover.power - vehicle.camera.load) / hover.voltage / len(vehicle.rotors)
     steady = 25 + (vehicle.power.motor.idle_power + esc.resistance * current**2) / esc.cooling
     if steady >= esc.cutout_temperature_c:

@@ -11,6 +11,7 @@ from rich.progress import track
 from rich.table import Column, Table
 from rich.text import Text
 
+from quadsim_ros.cli.display import say
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.stack.signals import StopRequest
 
@@ -32,19 +33,16 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     from quadsim_ros.analysis.fitting.free_flight import find_free_flight
 
     vehicle = load_vehicle(options.vehicle)
-    flights = [
-        find_free_flight(read_flight(path, options.namespace), vehicle) for path in options.logs
-    ]
+    logs = (read_flight(path, options.namespace) for path in options.logs)
+    flights = [find_free_flight(log, vehicle) for log in logs]
     quiet = not sys.stderr.isatty()
     shown = track(flights, "comparing", console=Console(stderr=True), transient=True, disable=quiet)
     errors = [compare(flight, vehicle) for flight in shown]
     total, notes = pooled(errors).figures(), [note for flight in flights for note in flight.notes]
     if options.json:
-        logs = [
-            {"file": str(path), **part.figures()}
-            for path, part in zip(options.logs, errors, strict=True)
-        ]
-        print(json.dumps({"vehicle": vehicle.name, **total, "logs": logs, "notes": notes}))
+        each = zip(options.logs, errors, strict=True)
+        by_log = [{"file": str(path), **part.figures()} for path, part in each]
+        print(json.dumps({"vehicle": vehicle.name, **total, "logs": by_log, "notes": notes}))
     else:
         numbers = (Column(heading, justify="right") for heading in (*_HEADINGS, "rows in\nthe air"))
         table = Table(Column("log", overflow="fold"), *numbers, box=box.SIMPLE_HEAD, pad_edge=False)
@@ -55,7 +53,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         print(f"{vehicle.name}: RMS error of the force, and mean error of the position")
         Console().print(table)
     for note in notes:
-        print(f"quadsim: {note}", file=sys.stderr)
+        say(note)
     return 0
 
 

@@ -82,10 +82,17 @@ def _bar(label: str, done: int, total: int) -> Iterator[Callable[[float, str], N
 
 
 @contextlib.contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done."""
+def progress_bar(
+    label: str, meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share done. Each call runs `meanwhile`, which may raise."""
     with _bar(label, 0, 1) as show:
-        yield lambda share: show(share, f"{share:.0%}")
+
+        def progress(share: float) -> None:
+            meanwhile()
+            show(share, f"{share:.0%}")
+
+        yield progress
 
 
 @contextlib.contextmanager
@@ -109,16 +116,12 @@ def print_summary(summary: dict[str, Any]) -> None:
     table = Table.grid(padding=(0, 2))
     outcome = summary["outcome"]
     table.add_row("outcome", Text(outcome, "bold green" if outcome == "completed" else "bold red"))
-    rows = {
-        "time": "{sim_time:.2f} s in {wall_time:.3g} s, {real_time_factor:,.1f}x real time",
-        "flown": "{distance_flown:.2f} m, tilted up to {max_tilt_deg:.1f} deg",
-    }
-    for name, template in rows.items():
-        table.add_row(name, template.format(**summary))
-    table.add_row(
-        "ended at",
-        "{:.2f}, {:.2f}, {:.2f} m".format(*(round(v, 2) + 0 for v in summary["final_position"])),
-    )
+    took = "{sim_time:.2f} s in {wall_time:.3g} s, {real_time_factor:,.1f}x real time"
+    flown = "{distance_flown:.2f} m, tilted up to {max_tilt_deg:.1f} deg"
+    table.add_row("time", took.format(**summary))
+    table.add_row("flown", flown.format(**summary))
+    x, y, z = (round(value, 2) + 0 for value in summary["final_position"])
+    table.add_row("ended at", f"{x:.2f}, {y:.2f}, {z:.2f} m")
     if summary["tracking_rms"] is not None:
         rms, worst = summary["tracking_rms"] * 100, summary["tracking_max"] * 100
         table.add_row("tracking", f"{rms:.2f} cm RMS, {worst:.2f} cm at worst")

@@ -1,9 +1,8 @@
 """Write a bag out as a CSV file per topic, a flight log, and TUM files for evo."""
 
 import argparse
-import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,18 +58,6 @@ def _end_if_asked(stop: StopRequest) -> None:
         sys.exit(stop.exit_status)
 
 
-@contextlib.contextmanager
-def _progress(label: str, stop: StopRequest) -> Iterator[Callable[[float], None]]:
-    """A progress bar, whose updates are where a signal ends the export."""
-    with progress_bar(label) as show:
-
-        def progress(share: float) -> None:
-            _end_if_asked(stop)
-            show(share)
-
-        yield progress
-
-
 def _chosen_channels(
     bag: "Bag", wanted: list[str] | None, namespace: str | None
 ) -> list["Channel"]:
@@ -96,16 +83,12 @@ def _write_topics(
     from quadsim_ros.analysis.export import topic_tables as tables
 
     longest = tables.LONGEST_ARRAY_ON_REQUEST if on_request else tables.LONGEST_ARRAY
-    with _progress("writing the topics", stop) as progress:
+    with progress_bar("writing the topics", lambda: _end_if_asked(stop)) as progress:
         return tables.write_topics(bag, channels, folder, progress, longest)
 
 
 def _write_trajectories(
-    bag: "Bag",
-    options: argparse.Namespace,
-    formats: list[str] | tuple[str, ...],
-    folder: Path,
-    stop: StopRequest,
+    bag: "Bag", options: argparse.Namespace, formats: Sequence[str], folder: Path, stop: StopRequest
 ) -> list[Path]:
     """What the bag cannot give is an error only if it was asked for by name."""
     from quadsim_ros.analysis.export.trajectories import write_flight_log, write_tum
@@ -113,7 +96,7 @@ def _write_trajectories(
 
     written = []
     try:
-        with _progress(f"reading {bag.name}", stop) as progress:
+        with progress_bar(f"reading {bag.name}", lambda: _end_if_asked(stop)) as progress:
             recording = read_vehicle(bag, options.namespace, progress)
         for name, write in (("tum", write_tum), ("log", write_flight_log)):
             written += write(recording, folder) if name in formats else []

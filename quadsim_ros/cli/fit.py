@@ -28,22 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="stand exports, flight logs or bags")
     add("--vehicle", metavar="BASE", help="the preset or file that gives what is not fitted")
-    add(
-        "-o",
-        "--output",
-        required=True,
-        type=Path,
-        metavar="OUT.yaml",
-        help="the vehicle file to write; the plot goes beside it, as OUT.html",
-    )
+    output = "the vehicle file to write; the plot goes beside it, as OUT.html"
+    add("-o", "--output", required=True, type=Path, metavar="OUT.yaml", help=output)
     add("--diameter", type=float, metavar="M", help="of the propeller on the stand, in metres")
-    add(
-        "--density",
-        type=float,
-        default=STANDARD_DENSITY,
-        metavar="RHO",
-        help="of the air at the stand, in kg/m^3 (default %(default)s)",
-    )
+    density = "of the air at the stand, in kg/m^3 (default %(default)s)"
+    add("--density", type=float, default=STANDARD_DENSITY, metavar="RHO", help=density)
     add("--force", action="store_true", help="replace OUT.yaml and OUT.html if they exist")
     add("--json", action="store_true", help="print the result as JSON")
 

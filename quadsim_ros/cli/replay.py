@@ -11,19 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bag", metavar="BAG", help="a bag's folder or file")
     add("--namespace", metavar="NS", help="the vehicle to select first, in a bag of several")
-    add(
-        "--host",
-        default=DeckSettings.host,
-        metavar="H",
-        help="where to listen (default %(default)s)",
-    )
-    add(
-        "--port",
-        type=int,
-        default=DeckSettings.port,
-        metavar="P",
-        help="0 for any (default %(default)s)",
-    )
+    add("--host", metavar="H", help="where to listen (default %(default)s)")
+    add("--port", type=int, metavar="P", help="0 for any (default %(default)s)")
+    parser.set_defaults(host=DeckSettings.host, port=DeckSettings.port)
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:

@@ -54,12 +54,7 @@ def read(
 ) -> Recording:
     from quadsim_ros.bags.reader import read_bag
 
-    with progress_bar(f"reading {bag}") as show:
-
-        def progress(share: float) -> None:
-            meanwhile()
-            show(share)
-
+    with progress_bar(f"reading {bag}", meanwhile) as progress:
         recording = read_bag(bag, namespace, progress)
     for notice in recording.notices:
         say(f"{bag}: {notice}")
@@ -77,9 +72,8 @@ def write_flight(recordings: Iterable[Recording], count: int, name: str) -> None
     shown = min(count, _MOST_FLIGHTS)
     if shown < count:
         say(f"the report shows the first {shown} of the {count} vehicles")
-    write_page(
-        [digest(each, shown) for each in itertools.islice(recordings, shown)], new_page(name)
-    )
+    digests = [digest(each, shown) for each in itertools.islice(recordings, shown)]
+    write_page(digests, new_page(name))
 
 
 def write_page(digests: Sequence[Digest], path: Path) -> None:

@@ -16,9 +16,8 @@ Vector: TypeAlias = tuple[float, float, float]
 Spec = TypeVar("Spec")
 
 AUTO = "auto"  # how None is written where ROS needs a value
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "off", "0"), False
-)
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 @dataclass(frozen=True)

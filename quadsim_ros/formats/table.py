@@ -123,8 +123,7 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
-    table = find_table(path)
-    if table is None:
+    if (table := find_table(path)) is None:
         raise InputError(f"{path}: holds no rows of numbers")
     return table
 

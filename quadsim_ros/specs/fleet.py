@@ -65,5 +65,5 @@ def load_fleet_entries(vehicles: str) -> tuple[tuple[FleetEntry, ...], Path]:
         return (FleetEntry(),) * int(vehicles) * (int(vehicles) > 1), Path()
     if vehicles.startswith("["):
         return _read_list(parse(vehicles, "parameter", numbered=False), "vehicles"), Path()
-    fleet_entries = read(FleetFile, read_merged("fleet", vehicles)).vehicles
-    return fleet_entries, locate("fleet", vehicles).parent
+    entries = read(FleetFile, read_merged("fleet", vehicles)).vehicles
+    return entries, locate("fleet", vehicles).parent

@@ -35,10 +35,8 @@ def judge_inherited_file(
             shared |= names & SHARED_NAMES if node in ("*", "**") else set()
         check(path)
     except InputError as error:
-        return (
-            False,
-            f"params_file is left to the including launch file, as it is not ours: {error}",
-        )
+        notice = f"params_file is left to the including launch file, as it is not ours: {error}"
+        return False, notice
     if not shared:
         return True, ""
     return True, (

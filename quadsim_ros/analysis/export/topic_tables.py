@@ -15,7 +15,7 @@ from quadsim_ros.bags.channel import Channel, Handler, Progress
 from quadsim_ros.bags.clock import Clock
 from quadsim_ros.bags.decoding import UNREADABLE, decoder
 from quadsim_ros.bags.storage import Bag
-from quadsim_ros.bags.vehicles import CLOCKS, Vehicles
+from quadsim_ros.bags.vehicles import Vehicles
 from quadsim_ros.formats.csv_text import escape_text
 from quadsim_ros.formats.new_file import OutputError, naming
 from quadsim_ros.kernel import NANOSECONDS
@@ -109,14 +109,6 @@ class _Tables(contextlib.ExitStack):
         return self.tables[channel]
 
 
-def _clocks(vehicles: Vehicles) -> list[Channel]:
-    """The first vehicle's own, since the user's odometry or /clock may be on another time."""
-    for space in vehicles.namespaces[:1]:
-        for channels in filter(None, (vehicles.channels(name, space) for name in CLOCKS)):
-            return channels
-    return [each for each in vehicles.bag.channels if each.type.endswith(("/Odometry", "/Clock"))]
-
-
 def write_topics(
     bag: Bag,
     channels: list[Channel],
@@ -136,7 +128,9 @@ def write_topics(
                 bag.notices.append(
                     f"{channel.topic} was left out: the bag does not define {channel.type}"
                 )
-        for channel in _clocks(Vehicles(bag)):
+        # The first vehicle's own, since the user's odometry or /clock may be on another time.
+        others = [each for each in bag.channels if each.type.endswith(("/Odometry", "/Clock"))]
+        for channel in Vehicles(bag).clocks or others:
             handlers[channel] = tables.keeping_time(handlers.get(channel))
         bag.read(handlers.get, progress)
         for table in tables.tables.values():

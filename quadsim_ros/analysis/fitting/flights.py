@@ -116,12 +116,10 @@ def _motion_force(flight: FreeFlight) -> Floats:
 
 def _terms(flight: FreeFlight, vehicle: Vehicle) -> Floats:
     flown, world = flight.as_flown(vehicle), flight.log.world
-    return np.concatenate(
-        [
-            np.dstack([_averaged(stretch, force) for force in unit_forces(flown, world, stretch)])
-            for stretch in flight.stretches
-        ]
+    parts = (
+        [_averaged(s, force) for force in unit_forces(flown, world, s)] for s in flight.stretches
     )
+    return np.concatenate([np.dstack(terms) for terms in parts])
 
 
 def _misfit(terms: Floats, forces: Floats) -> float:
@@ -148,17 +146,16 @@ def _name_terms(
             # Only kf is kept when it cannot be told from another term.
             deviation = deviation if np.isfinite(deviation) else value
             found.append(Coefficient(term.key, value, deviation, term.unit))
-        elif index in REFINEMENTS and not value:
+            continue
+        reason = f"it needs {term.needs}"
+        if index in REFINEMENTS and not value:
             reason = f"the other terms explain these flights as well; it shows in {term.needs}"
-            unknown.append(Undetermined(term.key, reason))
         elif np.isfinite(deviation):
             spread = f"{deviation:.2g} {term.unit}".strip()
             reason = (
                 f"these flights cannot tell it from zero (± {spread}); it shows in {term.needs}"
             )
-            unknown.append(Undetermined(term.key, reason))
-        else:
-            unknown.append(Undetermined(term.key, f"it needs {term.needs}"))
+        unknown.append(Undetermined(term.key, reason))
     air = vehicle.aerodynamics
     if air and air.kf_growth and len(TERMS) - 1 in solution.determined:
         found.append(Coefficient("aerodynamics.kf_speed", air.kf_speed, 0.0, "rad/s"))
@@ -175,9 +172,8 @@ def _residuals(flight: FreeFlight, vehicle: Vehicle) -> list[Residuals]:
     time, modelled = [], []
     for part in flight.stretches:
         time.append(_averaged(part, np.repeat(part.states["time"], 3).reshape(-1, 3))[:, 0])
-        modelled.append(
-            _averaged(part, forces_along(flown, log.world, part.states, part.rotor_speeds))
-        )
+        force = forces_along(flown, log.world, part.states, part.rotor_speeds)
+        modelled.append(_averaged(part, force))
     abscissa = np.concatenate(time) - log.states["time"][0]
     measured, model = vehicle.mass * _accelerometer_force(flight).T, np.concatenate(modelled).T
     return [

@@ -57,10 +57,8 @@ def solve(terms: Floats, measured: Floats, prior: Floats, optional: Sequence[int
         }
         sigmas = np.maximum(values, np.abs(values - start)) / deviations
         unclear = {term: sigmas[term] for term in free if term and sigmas[term] < _SIGNIFICANT}
-        weak = {
-            term: gain for term, gain in gains.items() if gain <= _WORTHWHILE * error
-        } or unclear
-        if not weak:
+        useless = {term: gain for term, gain in gains.items() if gain <= _WORTHWHILE * error}
+        if not (weak := useless or unclear):
             return Solution(values / sizes, deviations / sizes, tuple(free))
         free.remove(min(weak, key=weak.__getitem__))
 
@@ -83,13 +81,8 @@ def _unseen_error(blocks: list[Floats], free: list[int], start: Floats) -> float
 def _own_deviations(blocks: list[Floats], free: list[int], values: Floats) -> Floats:
     """Of each free term, beside those that are not held at the bound of zero."""
     active = {term for term in free if values[term] > 0 or term == 0}
-    subsets = [sorted(active | {term}) for term in free]
-    return np.array(
-        [
-            _jackknife(blocks, subset, values)[subset.index(term)]
-            for term, subset in zip(free, subsets, strict=True)
-        ]
-    )
+    subsets = {term: sorted(active | {term}) for term in free}
+    return np.array([_jackknife(blocks, s, values)[s.index(term)] for term, s in subsets.items()])
 
 
 def _stacked(blocks: list[Floats], free: list[int], values: Floats) -> tuple[Floats, Floats]:

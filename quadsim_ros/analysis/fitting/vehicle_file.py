@@ -62,9 +62,8 @@ class VehicleFile:
                     "extend it; rename it"
                 )
             plain = re.fullmatch(r"[\w./][\w./-]*", extends)
-            lines.append(
-                f"extends: {extends if plain else json.dumps(extends, ensure_ascii=False)}"
-            )
+            quoted = json.dumps(extends, ensure_ascii=False)
+            lines.append(f"extends: {extends if plain else quoted}")
             lines += _nested(self._settings)
         else:
             lines += self._in_full()

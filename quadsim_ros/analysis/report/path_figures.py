@@ -13,7 +13,7 @@ from quadsim_ros.kernel import Floats
 _OBSTACLE = "#aab4c0"
 _BY_SPEED = [[0, "#2b3f9e"], [0.35, "#0e93b0"], [0.7, "#58b64a"], [1, "#f0a000"]]
 _GRID = {"gridcolor": "#cdd5df", "tickangle": 0, "tickfont": {"size": 11}}
-_PLACED_EVENTS = 60
+_PLACED_EVENTS, _GROUND_EVENTS = 60, ("liftoff", "touchdown")
 _AXES = {"x": "east (m)", "y": "north (m)", "z": "up (m)"}
 
 
@@ -69,11 +69,7 @@ class PathFigures:
             traces += [
                 self._line(axes, role, rows, number, name) for role, rows in flight.paths.items()
             ]
-            placed = [
-                event
-                for event in flight.events
-                if event.level > INFO or event.kind in ("liftoff", "touchdown")
-            ]
+            placed = [e for e in flight.events if e.level > INFO or e.kind in _GROUND_EVENTS]
             events = most_important(placed, _PLACED_EVENTS // len(self._flights))
             places = flight.event_places[[flight.events.index(event) for event in events]]
             markers = event_markers(events, f"{name}: " if len(self._flights) > 1 else "")

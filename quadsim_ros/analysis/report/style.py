@@ -25,16 +25,13 @@ def level_colour(event: Event) -> str:
 def event_markers(events: list[Event], prefix: str = "") -> dict[str, Any]:
     """A plotly trace without its coordinates."""
     looks = [_look(event) for event in events]
+    marker = {key: [look[n] for look in looks] for n, key in enumerate(("color", "symbol", "size"))}
     return {
         "mode": "markers",
         "showlegend": False,
         "hoverinfo": "text",
         "hovertext": ["\n".join(textwrap.wrap(f"{prefix}{event}", 70)) for event in events],
-        "marker": {
-            key: [look[index] for look in looks]
-            for index, key in enumerate(("color", "symbol", "size"))
-        }
-        | {"opacity": 1, "line": {"color": "white", "width": 0.5}},
+        "marker": marker | {"opacity": 1, "line": {"color": "white", "width": 0.5}},
     }
 
 

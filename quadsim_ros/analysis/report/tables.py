@@ -10,12 +10,8 @@ from quadsim_ros.analysis.report.parameters import MISSING, parameter_rows
 from quadsim_ros.analysis.report.style import colour
 from quadsim_ros.events import ERROR, INFO, WARNING
 
-_OUTCOME_TONES: dict[str, Tone] = {
-    "completed": "good",
-    "crashed": "bad",
-    "off_track": "bad",
-    "stalled": "bad",
-}
+_FAILURES = ("crashed", "off_track", "stalled")
+_OUTCOME_TONES: dict[str, Tone] = {"completed": "good", **dict.fromkeys(_FAILURES, "bad")}
 _LEVEL_TONES: dict[int, Tone] = {INFO: "plain", WARNING: "warning"}
 _MOST_SETTINGS, _UNFOLDED_SETTINGS, _DEEPEST = 600, 15, 6
 # These tell runs apart, not flights.

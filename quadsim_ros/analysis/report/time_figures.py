@@ -13,6 +13,7 @@ _DECIMALS = {"rpm": 0, "deg/s": 1, "W": 1, "°C": 1, "%": 2, "A": 2}
 _LABELLED_STATES = 200
 _STATE_COLOURS = {"takeoff": "#cfe8dc", "land": "#f6dfc0", "hold": "#e6eaf0", "idle": "#f1f3f6"}
 _OTHER_STATE = "#cfe2f3"
+_EVENT_AXIS = {"range": [0.93, 1.01], "domain": [0.93, 1], "visible": False, "fixedrange": True}
 
 
 def timeline(flights: dict[str, Digest]) -> dict[str, Any]:
@@ -96,12 +97,7 @@ def time_chart(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
         "xaxis": _time_axis(flights),
         # The curves leave a strip at the top to the events.
         "yaxis": _value_axis(chart, flights) | {"domain": [0, 0.93]},
-        "yaxis2": {
-            "range": [0.93, 1.01],
-            "domain": [0.93, 1],
-            "visible": False,
-            "fixedrange": True,
-        },
+        "yaxis2": _EVENT_AXIS,
         "shapes": rules,
         "hovermode": "x unified",
         "showlegend": overlaid or sum(trace["showlegend"] for trace in data) > 1,

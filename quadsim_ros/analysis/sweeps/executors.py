@@ -99,12 +99,8 @@ def cluster_executor(job: Job, address: str, say: Callable[[str], None]) -> Iter
         # One worker of each machine compiles, for all that share its cache.
         firsts = {worker.rpartition(":")[0]: worker for worker in workers}.values()
         options = {"allow_other_workers": True, "pure": False}
-        client.gather(
-            [
-                client.submit(worker_pool.prepare_worker, *needs, workers=[w], **options)
-                for w in firsts
-            ]
-        )
+        prepare = worker_pool.prepare_worker
+        client.gather([client.submit(prepare, *needs, workers=[w], **options) for w in firsts])
         # As a task and not scattered, so that the scheduler can give it out again after a loss.
         packed = client.submit(bytes, pickle.dumps(job), pure=False)
         yield Executor(submit, backlog, (KilledWorker, CancelledError))

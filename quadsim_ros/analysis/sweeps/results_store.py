@@ -74,8 +74,8 @@ class ResultsStore:
             check_new_path("-o", str(self.folder))
             with naming(self.folder):
                 self.folder.mkdir(parents=True)
-        lock = os.open(self.folder, os.O_RDONLY)
-        try:
+        with contextlib.ExitStack() as cleanup:
+            cleanup.callback(os.close, lock := os.open(self.folder, os.O_RDONLY))
             with contextlib.suppress(OSError):  # some network file systems have no locks
                 try:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -84,12 +84,8 @@ class ResultsStore:
             self._claim()
             self.read()
             self._rewrite()
-            try:
-                yield
-            finally:
-                self._rewrite()
-        finally:
-            os.close(lock)
+            cleanup.callback(self._rewrite)
+            yield
 
     def add(self, row: int, measured: Row) -> None:
         self.rows[row] = self._completed(row, measured)

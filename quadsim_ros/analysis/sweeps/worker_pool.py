@@ -22,6 +22,8 @@ from quadsim_ros.kernel.cache import cache_environment
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.startup import python_command, python_path
 
+# The hash seed is fixed because a Python mission may loop over a set.
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
 _ATTEMPTS = 3
 _EXIT_TIMEOUT = 5.0  # s
 _STDERR_TAIL = 16384  # bytes of its standard error that are kept
@@ -31,13 +33,7 @@ class _Child:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
             python_command(__name__),
-            env=os.environ
-            | python_path(sys.path)
-            | cache_environment()
-            | {
-                "PYTHONHASHSEED": "0",  # a Python mission may loop over a set
-                "OPENBLAS_NUM_THREADS": "1",
-            },
+            env=os.environ | python_path(sys.path) | cache_environment() | _ENVIRONMENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -41,9 +41,8 @@ def speeds_chart(flight: Recording, rotors: Sequence[int] = (0, 1, 2, 3)) -> Cha
 
 def attitude_chart(flight: Recording) -> Chart:
     angles = np.unwrap(Rotation.from_quat(flight.orientation).as_euler("xyz"), axis=0)
-    return Chart(
-        "Attitude, degrees", flight.time, named(("roll", "pitch", "yaw"), np.degrees(angles))
-    )
+    degrees = named(("roll", "pitch", "yaw"), np.degrees(angles))
+    return Chart("Attitude, degrees", flight.time, degrees)
 
 
 def position_chart(flight: Recording) -> Chart:

@@ -1,7 +1,7 @@
 """Propulsion, the pack and the ESCs of rp1, against closed forms."""
 
+import functools
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -36,13 +36,7 @@ def _aloft(
     return tuning.simulator("rp1", changes, position=(0, 0, height), rotor_speed=rotor_speed)
 
 
-def _metered(
-    simulator: Simulator,
-    schedule: Sequence[tuple[float, Floats | Throttle]],
-    step: float,
-    stride: int = 1,
-) -> Recording:
-    return record(simulator, schedule, step, stride, lambda simulator: vars(simulator.power))
+_metered = functools.partial(record, probe=lambda simulator: vars(simulator.power))
 
 
 def _chart(title: str, flight: Recording, values: Floats, theory: Floats | float) -> Chart:
