@@ -1,1 +1,1 @@
-"""Bags and verification."""
+"""What is made of flights: reports, exports, fits, sweeps and verification."""

@@ -45,30 +45,34 @@ class Cell:
 
 
 def require_plotly() -> None:
-    """For a command to call before its long work."""
+    """Raise InputError if plotly is missing. A command calls it before its long work."""
     if importlib.util.find_spec("plotly") is None:
         raise InputError(install_hint("plotly", "bags"))
 
 
 class Page:
+    """A page that is built from top to bottom."""
+
     def __init__(self, title: str, subtitle: str = "") -> None:
         self._title, self._subtitle = title, subtitle
         self._sections: list[str] = []
         self._blocks: list[str] = []
 
     def section(self, title: str) -> None:
-        """A heading, with a link to it at the top of the page."""
+        """Add a heading, with a link to it at the top of the page."""
         self._blocks.append(f'<h2 id="section-{len(self._sections)}">{_text(title)}</h2>')
         self._sections.append(title)
 
     def text(self, text: str) -> None:
+        """Add a paragraph."""
         self._blocks.append(f"<p>{_text(text)}</p>")
 
     def notice(self, text: str, tone: Tone = "warning") -> None:
+        """Add a paragraph that stands out, in the colour of its tone."""
         self._blocks.append(f'<p class="notice {tone}">{_text(text)}</p>')
 
     def cards(self, cards: Iterable[tuple[str, str | Cell, str]]) -> None:
-        """Key figures: each a label, a value and a remark."""
+        """Add a row of key figures: each a label, a value and a remark."""
         items = "".join(
             f"<div><dt>{_text(label)}</dt>{_cell('dd', value)}"
             f'<dd class="remark">{_text(remark)}</dd></div>'
@@ -83,6 +87,7 @@ class Page:
         *,
         folded_under: str = "",
     ) -> None:
+        """Add a table. With `folded_under`, only that label shows until it is clicked."""
         head = "".join(_cell("th", cell) for cell in header)
         body = "".join(f"<tr>{''.join(_cell('td', cell) for cell in row)}</tr>" for row in rows)
         table = (
@@ -119,6 +124,7 @@ class Page:
         )
 
     def html(self) -> str:
+        """The whole file, with its styles, its scripts and plotly inside it."""
         require_plotly()
         from plotly.offline import get_plotlyjs
 

@@ -19,6 +19,8 @@ _LEAST_UPWARD = math.cos(math.radians(30))
 
 @dataclass(frozen=True)
 class Airframe:
+    """A layout of motors that a firmware knows."""
+
     name: str
     motors: tuple[Motor, ...]  # in the order of the firmware's outputs
     setup: str = ""  # what selects it in the firmware
@@ -53,7 +55,7 @@ def _describe(rotor: Rotor) -> str:
 
 
 def _output_for(rotor: Rotor, airframe: Airframe) -> int:
-    """-1 if there is none."""
+    """The index of the airframe's motor that matches the rotor; -1 if there is none."""
     for output, (bearing, spin) in enumerate(airframe.motors):
         near = abs(wrapped(_bearing(rotor) - math.radians(bearing))) <= _TOLERANCE
         if near and spin == rotor.spin and _is_upright(rotor):

@@ -16,6 +16,8 @@ _MOST_AT_ONCE = 64  # so that a flood cannot starve the node
 
 
 class ArdupilotLink(Link):
+    """The UDP link to ArduPilot's JSON back end."""
+
     def __init__(self, settings: LinkSettings, listeners: Listeners) -> None:
         own = bind(socket.SOCK_DGRAM, settings, port_of(settings.instance), "ardupilot")
         super().__init__(own, listeners)
@@ -28,12 +30,15 @@ class ArdupilotLink(Link):
 
     @property
     def is_connected(self) -> bool:
+        """Whether a frame has come. UDP cannot tell when the firmware has gone."""
         return self._sender is not None
 
     def configure(self, vehicle: Vehicle, origin: Origin) -> None:
+        """Find each rotor's output. The origin is not needed, as positions are sent in m."""
         self._outputs = outputs_of(vehicle)
 
     def send(self, instant: Instant) -> None:
+        """Advance the firmware's clock, and reply to the frame whose throttles were last taken."""
         # A resend read after the reply would be answered twice, and put the firmware a frame ahead.
         self.receive(0.0)
         self._imu = instant.imu or self._imu  # the protocol cannot leave it out
@@ -44,6 +49,7 @@ class ArdupilotLink(Link):
             self._send_reply()
 
     def receive(self, timeout: float) -> None:
+        """Read the waiting frames. One that is repeated gets the same reply again."""
         if not select.select([self._socket], [], [], timeout)[0]:
             return
         for _ in range(_MOST_AT_ONCE):
@@ -56,6 +62,7 @@ class ArdupilotLink(Link):
                 return
 
     def take_throttles(self) -> list[float] | None:
+        """The throttles of the newest frame, once; the next `send` replies to that frame."""
         if self._unused is None:
             return None
         servos, self._unused, self._owes_reply = self._unused, None, True

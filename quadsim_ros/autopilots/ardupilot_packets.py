@@ -17,11 +17,14 @@ _STOPPED, _FULL = 1000, 2000
 
 @dataclass(frozen=True)
 class Servos:
+    """One frame from ArduPilot: its number, and a throttle from 0 to 1 for each output."""
+
     count: int
     throttles: list[float]
 
 
 def read_servos(packet: bytes) -> Servos:
+    """Decode a frame of 16 or 32 outputs. Raises BadPacketError for anything else."""
     layout = _LAYOUTS.get(int.from_bytes(packet[:2], "little"))
     if layout is None:
         raise BadPacketError(f"its {len(packet)} bytes do not begin with ArduPilot's magic number")
@@ -32,6 +35,7 @@ def read_servos(packet: bytes) -> Servos:
 
 
 def write_state(clock: int, instant: Instant, imu: tuple[Vector, Vector]) -> bytes:
+    """The reply to a frame, in north, east, down. `clock` is in ns; `imu` is as in Instant."""
     state = {
         "timestamp": clock / NANOSECONDS,
         "imu": {"gyro": to_frd(imu[0]), "accel_body": to_frd(imu[1])},

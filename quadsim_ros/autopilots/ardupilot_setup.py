@@ -46,14 +46,17 @@ AIRFRAMES = (
 
 
 def port_of(instance: int) -> int:
+    """The UDP port to which that instance of ArduPilot sends its frames."""
     return 9002 + 10 * instance
 
 
 def outputs_of(vehicle: Vehicle) -> list[int]:
+    """For each rotor, the index of its output. Refuses a vehicle that matches no frame."""
     return match_airframe(vehicle, AIRFRAMES, NAME)[1]
 
 
 def check_tick(tick: float) -> None:
+    """Refuse a tick, in s, that is too long for ArduPilot to arm."""
     if tick * _LEAST_RATE > 1:
         raise InputError(
             f"simulator.tick: at {tick:g} s {NAME} does not arm, since it needs {_LEAST_RATE:g} "
@@ -62,6 +65,7 @@ def check_tick(tick: float) -> None:
 
 
 def instructions(vehicle: Vehicle, origin: Origin, instance: int, host: str) -> str:
+    """Tell the user how to start ArduPilot for this vehicle, at this origin."""
     frame = match_airframe(vehicle, AIRFRAMES, NAME)[0]
     home = f"{origin.latitude_deg},{origin.longitude_deg},{origin.altitude},0"
     address = "THIS_MACHINE" if host == "0.0.0.0" else host

@@ -9,11 +9,13 @@ _ROOT_HALF = math.sqrt(0.5)
 
 
 def to_ned(world: Vector) -> Vector:
+    """A world vector, from east, north, up to north, east, down."""
     east, north, up = world
     return north, east, -up
 
 
 def to_frd(body: Vector) -> Vector:
+    """A body vector, from forward, left, up to forward, right, down."""
     forward, left, up = body
     return forward, -left, -up
 

@@ -15,7 +15,7 @@ from quadsim_ros.specs.world import Origin
 
 
 class BadPacketError(ValueError):
-    """The packet is dropped and counted."""
+    """A packet from the firmware is malformed. It is dropped and counted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,13 +35,15 @@ class Instant:
 
 @dataclass(frozen=True)
 class Listeners:
+    """What a link calls, with a message, on a connection, on its loss, and for a bad packet."""
+
     connected: Callable[[str], None]
     lost: Callable[[str], None]
     dropped: Callable[[str], None]
 
 
 class Link(ABC):
-    """Each instant is shown once, and gets one answer."""
+    """A socket to a firmware. Each instant is sent once, and answered with one set of throttles."""
 
     def __init__(self, own: socket.socket, listeners: Listeners) -> None:
         self._socket, self._listeners = own, listeners
@@ -49,28 +51,35 @@ class Link(ABC):
 
     @property
     @abstractmethod
-    def is_connected(self) -> bool: ...
+    def is_connected(self) -> bool:
+        """Whether a firmware has made contact."""
 
     @abstractmethod
     def configure(self, vehicle: Vehicle, origin: Origin) -> None:
-        """Called before the first instant, and at every reset."""
+        """Set the vehicle and the world's origin: before the first instant, and at every reset."""
 
     @abstractmethod
-    def send(self, instant: Instant) -> None: ...
+    def send(self, instant: Instant) -> None:
+        """Pass one tick's state and sensors to the firmware, without waiting for its answer."""
 
     @abstractmethod
     def receive(self, timeout: float) -> None:
-        """Take in what the firmware has sent, waiting at most this many seconds for it."""
+        """Read what the firmware has sent, waiting at most `timeout` s for it."""
 
     @abstractmethod
     def take_throttles(self) -> list[float] | None:
-        """Each rotor's throttle for the instant shown, or None if that is still to come."""
+        """Each rotor's throttle, 0 to 1, for the instant sent; None if that is still to come."""
 
     def close(self) -> None:
+        """Release the port."""
         self._socket.close()
 
 
 def bind(kind: socket.SocketKind, settings: LinkSettings, usual: int, node: str) -> socket.socket:
+    """A non-blocking socket on the settings' host, at their port or else the `usual` one.
+
+    Raises InputError if it cannot listen there, with advice on the parameters of `node`.
+    """
     port = usual if settings.port is None else settings.port
     own = socket.socket(socket.AF_INET, kind)
     try:

@@ -19,7 +19,7 @@ _GARBLED_TIMEOUT = 0.5  # the garbled packet may have been the answer, which nev
 
 
 class _Session:
-    """One run of PX4, which never connects twice."""
+    """The connection of one run of PX4, which never connects twice."""
 
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
@@ -33,6 +33,8 @@ class _Session:
 
 
 class Px4Link(Link):
+    """The TCP link to PX4's simulator_mavlink module. It serves one connection at a time."""
+
     def __init__(self, settings: LinkSettings, listeners: Listeners) -> None:
         own = bind(socket.SOCK_STREAM, settings, port_of(settings.instance), "px4")
         super().__init__(own, listeners)
@@ -41,18 +43,22 @@ class Px4Link(Link):
 
     @property
     def is_connected(self) -> bool:
+        """Whether PX4's connection is open."""
         return self._session is not None
 
     def configure(self, vehicle: Vehicle, origin: Origin) -> None:
+        """Find each rotor's output, and suit the messages to the sensors and the origin."""
         self._outputs, self._writer = outputs_of(vehicle), Writer(vehicle.sensors, origin)
 
     def send(self, instant: Instant) -> None:
+        """Send the instant, or keep it until PX4 connects."""
         self._unanswered = None
         self.receive(0.0)  # what came before it is no answer to it
         self._unanswered = instant
         self._send_instant()
 
     def receive(self, timeout: float) -> None:
+        """Accept a connection, or read from the open one and write what is still unsent."""
         session = self._session
         if session is None:
             return self._accept(timeout)
@@ -69,6 +75,7 @@ class Px4Link(Link):
             self._flush(session)
 
     def take_throttles(self) -> list[float] | None:
+        """The throttles, once PX4 has answered or, while it boots, after a short wait."""
         session = self._session
         if not (session and self._unanswered) or session.unsent or time.monotonic() < session.due:
             return None
@@ -76,6 +83,7 @@ class Px4Link(Link):
         return [session.throttles[output] for output in self._outputs]
 
     def close(self) -> None:
+        """Close PX4's connection, and release the port."""
         if self._session:
             self._session.connection.close()
         super().close()

@@ -31,6 +31,8 @@ _SATELLITES = 12
 
 @dataclass(frozen=True)
 class Controls:
+    """PX4's outputs as throttles from 0 to 1, and whether it says that it runs in lockstep."""
+
     throttles: list[float]
     lockstep: bool
 
@@ -44,9 +46,11 @@ class Reader:
 
     @property
     def holds_a_fragment(self) -> bool:
+        """Whether the data so far ends within a message."""
         return bool(self._parser.buf_len())
 
     def read(self, data: bytes) -> Iterator[Controls | BadPacketError]:
+        """Yield the controls that this data completes, and an error for each bad packet."""
         for message in self._parser.parse_buffer(data) or ():
             if isinstance(message, mavlink.MAVLink_bad_data):
                 yield BadPacketError(f"it is not valid MAVLink ({message.reason})")
@@ -64,6 +68,8 @@ def _controls(message: Any) -> Controls:
 
 
 class Writer:
+    """Encodes instants as HIL_GPS, HIL_STATE_QUATERNION and HIL_SENSOR."""
+
     def __init__(self, sensors: Sensors, origin: Origin) -> None:
         self._mavlink = mavlink.MAVLink(None, srcSystem=1, srcComponent=200)
         self._plane = np.zeros(1, TANGENT_PLANE)[0]
@@ -80,6 +86,7 @@ class Writer:
         self._last_velocity: Vector | None = None
 
     def write(self, clock: int, instant: Instant) -> bytes:
+        """The messages of one instant, stamped with PX4's `clock`, in ns."""
         time = clock // 1000
         geodetic = to_geodetic(self._plane, instant.position)
         messages = [self._fix(time, *instant.fix)] if instant.fix else []

@@ -20,11 +20,12 @@ _IRIS = Airframe("quad X", ((45, "ccw"), (-135, "ccw"), (-45, "cw"), (135, "cw")
 
 
 def port_of(instance: int) -> int:
+    """The TCP port to which that instance of PX4 connects."""
     return 4560 + instance
 
 
 def outputs_of(vehicle: Vehicle) -> list[int]:
-    """An X of four flies as PX4's Iris. Any other is described to PX4, in the vehicle's order."""
+    """Each rotor's output: as on PX4's Iris for an X of four, or else in the vehicle's order."""
     count = len(vehicle.rotors)
     if count > _MOST_ROTORS:
         raise InputError(
@@ -40,6 +41,7 @@ def outputs_of(vehicle: Vehicle) -> list[int]:
 
 
 def check_tick(tick: float) -> None:
+    """Refuse any tick, in s, but the one that PX4's simulation runs on."""
     if tick != TICK:
         raise InputError(
             f"simulator.tick: {tick:g} s does not suit PX4, whose simulation runs its loops on "
@@ -48,7 +50,7 @@ def check_tick(tick: float) -> None:
 
 
 def parameters(vehicle: Vehicle, gravity: float) -> dict[str, float]:
-    """Where the vehicle differs from what `none_iris` assumes."""
+    """The PX4 parameters in which the vehicle differs from what `none_iris` assumes."""
     hover = math.sqrt(vehicle.mass * gravity / max(vehicle.full_thrust, 1e-9))
     values = {
         "MPC_THR_HOVER": round(clamp(hover, 0.1, 0.8), 2),
@@ -68,6 +70,7 @@ def parameters(vehicle: Vehicle, gravity: float) -> dict[str, float]:
 
 
 def instructions(vehicle: Vehicle, gravity: float, instance: int, host: str) -> str:
+    """Tell the user how to start PX4, and which parameters to set for this vehicle."""
     command = "make px4_sitl none_iris"
     if instance:
         command = f"PX4_SYS_AUTOSTART=10016 build/px4_sitl_default/bin/px4 -i {instance}"

@@ -44,6 +44,7 @@ def suit_firmware(settings: SimulatorSettings) -> tuple[SimulatorSettings, list[
 
 
 def check_vehicle(autopilot: str, vehicle: Vehicle) -> None:
+    """Refuse a vehicle whose rotors the firmware has no frame for. Other autopilots take any."""
     if autopilot == "betaflight":
         mixer_for(vehicle)
     elif setup := _SETUPS.get(autopilot):

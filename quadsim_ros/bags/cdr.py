@@ -17,6 +17,7 @@ def leading_stamp(data: bytes) -> int:
 
 
 def string_data(data: bytes) -> str:
+    """The text of a serialised std_msgs/String."""
     return Cursor(data).string()
 
 
@@ -31,16 +32,19 @@ class Cursor:
         self.skeleton = [1]  # the offsets of the byte order, and of every count and string
 
     def count(self) -> int:
+        """Read a 32-bit length, as stands before a sequence or a string."""
         start = self.numbers(1, size=4)[0]
         self.skeleton += range(start, self.offset)
         return int(_COUNTS[self._data[1] & 1].unpack_from(self._data, start)[0])
 
     def skip_string(self) -> range:
+        """Pass over a string, and return the offsets of its bytes, with the closing zero."""
         span = self.numbers(self.count(), size=1)
         self.skeleton += span
         return span
 
     def string(self) -> str:
+        """Read a string."""
         span = self.skip_string()
         return self._data[span.start : span.stop - 1].decode()
 
@@ -50,7 +54,7 @@ class Cursor:
             self.count()
 
     def numbers(self, count: int, size: int = 8) -> range:
-        """Pass over them, and return their offsets."""
+        """Pass over `count` aligned numbers of `size` bytes each, and return their offsets."""
         start = self.offset + ((_PAYLOAD - self.offset) % size if count else 0)
         self.offset = start + count * size
         if self.offset > len(self._data):

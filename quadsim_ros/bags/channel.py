@@ -9,6 +9,8 @@ Progress: TypeAlias = Callable[[float], None]  # told the share that is done
 
 @dataclass(frozen=True)
 class Channel:
+    """One topic of a bag, with the type of its messages."""
+
     topic: str
     type: str
     definition: str = ""  # as in a .msg file, where the bag has it

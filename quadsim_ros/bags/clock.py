@@ -7,6 +7,8 @@ _QUICKEST_RESTART = NANOSECONDS // 5
 
 
 class Clock:
+    """A bag's simulation time in ns, which follows the stamps of one of the vehicle's topics."""
+
     def __init__(self) -> None:
         self.now: int | None = None  # the newest stamp of the vehicle's state
         self._first = 0  # the end of the first second
@@ -14,7 +16,7 @@ class Clock:
         self.logs_by_stamps = False  # as our recorder does
 
     def follow(self, stamp: int, logged: int) -> bool:
-        """False if time has gone back, as when the simulator is started again.
+        """Advance to a stamp. Returns False if time starts again, as when the simulator does.
 
         Raises ValueError for a stamp that goes back although the recording has not paused.
         """
@@ -29,11 +31,11 @@ class Clock:
         return not began_again
 
     def place(self, stamp: int | None) -> int:
-        """For a message from anyone, which may carry wall time, or no time."""
+        """The time of any node's message: its stamp if that is near `now`, or else `now`."""
         if self.now is None:
             return stamp or 0
         return stamp if stamp and abs(stamp - self.now) < _LARGEST_SKEW else self.now
 
     def place_logged(self, logged: int) -> int | None:
-        """For a message whose stamp is no guide. None if it came before the vehicle's state."""
+        """The time of a message without a useful stamp; None before the vehicle's first state."""
         return logged if self.logs_by_stamps else self.now

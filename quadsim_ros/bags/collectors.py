@@ -29,12 +29,14 @@ class Collector:
         self._stamps, self._values, self._width = array.array("q"), array.array("d"), 0
 
     def add(self, stamp: int, data: bytes) -> None:
+        """Queue a serialised message, with its time in ns. Messages are decoded in batches."""
         self._waiting.append(data)
         self._waiting_stamps.append(stamp)
         if len(self._waiting) == _BATCH:
             self._flush()
 
     def result(self) -> Any:
+        """The topic's series for a Recording, in order of time; None if no message was usable."""
         self._flush()
         if not self._values:
             return None
@@ -84,7 +86,7 @@ class Collector:
 
 
 class _BulkCollector(Collector):
-    """For topics that come often: cuts the numbers out of many messages' bytes at once."""
+    """For topics that come often: picks the numbers out of many messages' bytes at once."""
 
     _number = "f8"
 
@@ -118,6 +120,8 @@ class _BulkCollector(Collector):
 
 
 class Odometry(_BulkCollector):
+    """The pose, position variances and twist of nav_msgs/Odometry."""
+
     def _locate(self, cursor: Cursor) -> list[int]:
         cursor.string()
         return [*cursor.numbers(7), *cursor.numbers(36)[:15:7], *cursor.numbers(6)]
@@ -129,6 +133,8 @@ class Odometry(_BulkCollector):
 
 
 class Imu(_BulkCollector):
+    """The rates and specific force of sensor_msgs/Imu."""
+
     def _locate(self, cursor: Cursor) -> list[int]:
         cursor.numbers(4 + 9)
         return [*cursor.numbers(3 + 9)[:3], *cursor.numbers(3)]
@@ -152,6 +158,8 @@ class RotorSpeeds(_BulkCollector):
 
 
 class Setpoints(_BulkCollector):
+    """The first point of each trajectory_msgs/MultiDOFJointTrajectory."""
+
     def _locate(self, cursor: Cursor) -> list[int]:
         for _ in range(cursor.count()):
             cursor.string()
@@ -171,6 +179,8 @@ class Setpoints(_BulkCollector):
 
 
 class Wind(_BulkCollector):
+    """The vector of geometry_msgs/Vector3Stamped."""
+
     def _locate(self, cursor: Cursor) -> list[int]:
         return list(cursor.numbers(3))
 
@@ -179,6 +189,8 @@ class Wind(_BulkCollector):
 
 
 class Battery(_BulkCollector):
+    """The voltage, current and charge of sensor_msgs/BatteryState; 0 where not measured."""
+
     _number = "f4"
 
     def _locate(self, cursor: Cursor) -> list[int]:
@@ -193,6 +205,8 @@ class Battery(_BulkCollector):
 
 
 class Telemetry(Collector):
+    """The values and condition of each rotor, from a diagnostic_msgs/DiagnosticArray."""
+
     def __init__(self, decode: Callable[[bytes], Any]) -> None:
         super().__init__(decode)
         self._conditions: list[tuple[float, tuple[tuple[int, str], ...]]] = []

@@ -27,7 +27,7 @@ _standard_types = functools.cache(get_typestore)  # slow to make, and never chan
 
 @functools.lru_cache(maxsize=256)
 def decoder(channel: Channel) -> Callable[[bytes], Any] | None:
-    """None for a type that neither the bag nor ROS 2 defines."""
+    """A function that deserialises a channel's messages; None if their type is not defined."""
     store = _standard_types(Stores.ROS2_JAZZY)
     # Only Humble writes bags without definitions, and its Range has no variance.
     if not channel.definition and channel.type == "sensor_msgs/msg/Range":

@@ -33,7 +33,7 @@ class Loss:
     end: float = math.inf
 
     def notice(self) -> str:
-        """For the user."""
+        """A sentence that tells the user what was lost, and why."""
         cause = ", ".join(f"{file} {' and '.join(each)}" for file, each in self.causes.items())
         if self.end == math.inf:
             lost = "all of it" if self.start == -math.inf else f"all after {self.start:.3f} s"
@@ -45,7 +45,7 @@ class Loss:
 
 
 class LossLog:
-    """A loss is placed between two messages of the handlers that it follows."""
+    """The losses of one reading. Each lies between two messages of the handlers that it wraps."""
 
     def __init__(self) -> None:
         self.file = ""  # the name of the one being read
@@ -69,7 +69,7 @@ class LossLog:
         return follow
 
     def lose(self, cause: str) -> None:
-        """Messages are lost here."""
+        """Record that messages are lost at this point of the file."""
         self.count += 1
         if not self._open:
             self._open = Loss({}, self._time())
@@ -82,7 +82,7 @@ class LossLog:
         self._remarks.append(f"{self.file} {text}")
 
     def remark_on_index(self) -> None:
-        """Damage that costs no message may still stop other programs."""
+        """Report damage that costs no message, since it may still stop other programs."""
         self.remark("has a damaged index or header, which quadsim does without")
 
     def notices(self) -> list[str]:

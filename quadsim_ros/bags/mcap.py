@@ -18,7 +18,7 @@ _MESSAGE_HEAD = struct.Struct("<H4xQ8x")  # channel, and time of logging
 
 
 class _Channels:
-    """By number. None stands for one that holds no ROS 2 messages."""
+    """A file's channels by number. None stands for one that holds no ROS 2 messages."""
 
     def __init__(self) -> None:
         self._schemas: dict[int, tuple[str, str]] = {}
@@ -98,11 +98,11 @@ class _Scanner:
         self._remark_on_the_whole(has_losses=log.count > losses_before)
 
     def read_definitions(self, block: Block) -> None:
-        """Its schemas and channels, as far as its records are sound."""
+        """Register a block's schemas and channels, as far as its records are sound."""
         self._split(block, {})
 
     def _salvage(self, block: Block) -> None:
-        """A topic is defined once, so without a summary the rest of the file depends on this."""
+        """Read a damaged block's definitions: without a summary, the file has no other copy."""
         if not self._summary.definitions:
             known = len(self.in_data.found)
             self.read_definitions(block)
@@ -110,7 +110,7 @@ class _Scanner:
                 self._log.remark("defines topics in a damaged stretch, so their names may be wrong")
 
     def _deliver(self, block: Block) -> bool:
-        """False if its records break off."""
+        """Hand a block's messages to their handlers. False if its records break off."""
         messages, is_sound = self._split(block, self._handlers)
         for handle, data, logged in messages:
             handle(data, logged)
@@ -197,7 +197,7 @@ class McapFile:
             self._summary = read_summary(file)
 
     def channels(self) -> list[Channel]:
-        """From the summary. Unless a checksum vouches for that, from among the messages too."""
+        """The summary's channels and, unless it has a checksum, those among the messages too."""
         summary = self._summary
         with self.path.open("rb") as file:
             scanner = _Scanner(file, summary, lambda _: None, LossLog())

@@ -56,7 +56,7 @@ class Block:
     is_partial: bool = False  # the file ends within it
 
     def checksum_matches(self) -> bool | None:
-        """None if there is no checksum, or not all that it covers."""
+        """Whether the chunk is intact; None if it has no checksum, or is cut short."""
         if self.is_partial or not self.chunk:
             return None
         if len(self.data) != self.chunk.uncompressed_size:
@@ -66,7 +66,7 @@ class Block:
 
 
 def parse(opcode: int, body: bytes) -> Any:
-    """Any record but a message. Raises one of MALFORMED unless its fields fill `body` exactly."""
+    """Parse any record but a message. Raises one of MALFORMED unless it fills `body` exactly."""
     stream = ReadDataStream(io.BytesIO(body + b"\0"))  # a field that is too long reads this byte
     if opcode == Opcode.MESSAGE:
         raise ValueError("a message out of place")
@@ -77,7 +77,7 @@ def parse(opcode: int, body: bytes) -> Any:
 
 
 def mapped(file: BinaryIO) -> mmap.mmap:
-    """The whole file, to search in."""
+    """The whole file, mapped into memory to be searched."""
     return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
@@ -104,7 +104,7 @@ def _starts_messages(data: mmap.mmap, offset: int) -> bool:
 
 
 def _unpacked(chunk: records.Chunk) -> bytes:
-    """As much as there is, since the last chunk may be half written."""
+    """Decompress as much of a chunk as there is, since the last may be half written."""
     if not chunk.compression:
         return chunk.data
     with contextlib.suppress(RuntimeError, zstd.ZstdError):  # lz4 raises the first

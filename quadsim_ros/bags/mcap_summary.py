@@ -21,13 +21,13 @@ ChunkKey: TypeAlias = tuple[int, int, int]
 
 
 def chunk_key(chunk: records.Chunk | records.ChunkIndex) -> ChunkKey:
-    """The same for a chunk and for its entry in the index."""
+    """A key that is the same for a chunk and for its entry in the index."""
     return chunk.message_start_time, chunk.message_end_time, chunk.uncompressed_size
 
 
 @dataclass
 class Summary:
-    """Empty where the file has none, or a damaged one."""
+    """What a file's summary holds; empty if it has none, or a damaged one."""
 
     has_footer: bool = False
     is_damaged: bool = False
@@ -39,7 +39,7 @@ class Summary:
 
 
 def read_summary(file: BinaryIO) -> Summary:
-    """Checked against its checksum, if it has one. The file must not be empty."""
+    """Read the summary of a file that is not empty, and check its checksum if it has one."""
     with mapped(file) as data:
         end = len(data) - len(MAGIC) - _FOOTER_LENGTH - HEAD.size
         if end < 0 or HEAD.unpack_from(data, end) != (Opcode.FOOTER, _FOOTER_LENGTH):

@@ -22,7 +22,7 @@ _FILE_LIST = re.compile(rb"relative_file_paths:\s*\n((?: *- .+\.(?:mcap|db3).*\n
 
 @functools.cache
 def offered_qos(kept: int) -> str:
-    """`ros2 bag play` publishes with this, so a latched topic stays latched."""
+    """The QoS profile, as YAML, that `ros2 bag play` uses. `kept` is a latched topic's depth."""
     profile: dict[str, Any] = {
         "history": _KEEP_LAST,
         "depth": kept or QUEUE_DEPTH,
@@ -57,7 +57,7 @@ class StoredTopic:
 
 @dataclass
 class Metadata:
-    """Of a bag of one MCAP file. Times are in ns."""
+    """The metadata of a bag of one MCAP file. Times are in ns."""
 
     file_name: str
     topics: dict[str, StoredTopic] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class Metadata:
 
     @property
     def message_count(self) -> int:
-        """On all topics."""
+        """The number of messages on all topics."""
         return sum(topic.message_count for topic in self.topics.values())
 
     def count(self, topic: StoredTopic, stamp: int) -> None:
@@ -79,7 +79,7 @@ class Metadata:
             self.end = stamp
 
     def text(self) -> str:
-        """As YAML, for the copy inside the MCAP file."""
+        """The metadata as YAML, for the copy inside the MCAP file."""
         return yaml.safe_dump(self._content())
 
     def save(self, path: Path) -> None:

@@ -25,7 +25,7 @@ def _field_lines(definition: str) -> list[str]:
 
 
 class NewBag:
-    """The folder is made with the first message, so a stack that never starts leaves nothing.
+    """A bag that is being written. Its folder is made with the first message, and not before.
 
     If the disk refuses, an OSError says so once, and the file is left as a killed recorder's is.
     """

@@ -44,7 +44,7 @@ def _value_of(message: Any) -> Any:
 
 
 def values_in(event: Any) -> dict[str, Any]:
-    """Those of a ParameterEvent by name, ready for JSON. A deleted one is None."""
+    """A ParameterEvent's values by name, ready for JSON. A deleted one is None."""
     given = (*event.new_parameters, *event.changed_parameters)
     values = {each.name: _value_of(each.value) for each in given}
     return values | {each.name: None for each in event.deleted_parameters}
@@ -67,7 +67,7 @@ class ParameterLog:
     def of_vehicle(
         self, namespace: str, roles: Collection[str], namespaces: Collection[str]
     ) -> dict[str, dict[str, ParameterHistory]]:
-        """By node, named from the namespace if it is inside that.
+        """The histories of the user's nodes, by their names relative to the vehicle's namespace.
 
         Left out are the stack's own `roles`, hidden nodes, and the nodes of other vehicles.
         """

@@ -44,7 +44,7 @@ def too_large(series: Any) -> NDArray[np.bool_]:
 
 
 def stray_ends(time: Floats) -> NDArray[np.bool_]:
-    """Samples that lie alone, long before or after the rest of a regular series."""
+    """A mask of the samples that lie alone, long before or after the rest of a regular series."""
     found, steps = np.zeros(len(time), bool), np.diff(time)
     if len(steps) > 2:
         apart = steps > max(_LONE_GAP, _LONE_STEPS * float(np.median(steps)))

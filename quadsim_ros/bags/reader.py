@@ -105,7 +105,7 @@ class _Reader:
         return recording
 
     def _plausible(self, name: str, series: Any) -> Any:
-        """Less its impossible samples. An autopilot may command anything."""
+        """The series without its impossible samples. Commands stay, as any value may be sent."""
         if not series or name == "command/motors":
             return series
         wrong, time = plausibility.too_large(series), series.time
@@ -125,7 +125,7 @@ class _Reader:
         return plausibility.without(series, wrong)
 
     def _drop_notes_after(self, end: float) -> None:
-        """A reset or a state long after the flight has a damaged stamp."""
+        """Drop resets and states that are stamped long after `end`, which shows damage."""
         recording, latest = self._recording, end + _LATEST_NOTE
         count = len(recording.epochs) + len(recording.states)
         recording.epochs = [time for time in recording.epochs if time <= latest]
@@ -227,7 +227,7 @@ def read_fleet(
     topics: Collection[str],
     progress: Progress | None = None,
 ) -> list[Recording]:
-    """Those topics of several vehicles, in one pass. The recordings share their notices."""
+    """Read those topics of several vehicles, in one pass. The recordings share their notices."""
     readers, bag = [_Reader(vehicles, space, topics) for space in namespaces], vehicles.bag
     consumers: dict[Channel, list[Handler]] = {}  # a remap can make vehicles share a topic
     for reader in readers:
@@ -243,6 +243,7 @@ def read_fleet(
 
 
 def read_vehicle(bag: Bag, namespace: str | None, progress: Progress | None = None) -> Recording:
+    """Read one vehicle's usual topics from an open bag; without a namespace, the first's."""
     vehicles = Vehicles(bag)
     return read_fleet(vehicles, [vehicles.choose(namespace)], _USUAL, progress)[0]
 
@@ -250,6 +251,6 @@ def read_vehicle(bag: Bag, namespace: str | None, progress: Progress | None = No
 def read_bag(
     path: Path | str, namespace: str | None = None, progress: Progress | None = None
 ) -> Recording:
-    """A folder or one file of it. Without a namespace, the bag's first vehicle is read."""
+    """Read one vehicle from a bag's folder, or one of its files; by default the first vehicle."""
     with Bag(expand_home(Path(path))) as bag:
         return read_vehicle(bag, namespace, progress)

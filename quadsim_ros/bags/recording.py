@@ -13,6 +13,8 @@ ParameterHistory: TypeAlias = list[tuple[float, Any]]
 
 @dataclass(frozen=True)
 class Odometry:
+    """True or estimated motion, in SI units. The pose is in the world, and rates in the body."""
+
     time: Floats
     position: Floats  # n x 3
     orientation: Floats  # n x 4: x, y, z, w
@@ -23,6 +25,8 @@ class Odometry:
 
 @dataclass(frozen=True)
 class Imu:
+    """The gyro in rad/s, and the accelerometer in m/s^2."""
+
     time: Floats
     rates: Floats  # n x 3, in the IMU's frame
     specific_force: Floats  # n x 3
@@ -30,13 +34,15 @@ class Imu:
 
 @dataclass(frozen=True)
 class PerRotor:
+    """One quantity of every rotor."""
+
     time: Floats
     values: Floats  # n x rotors; NaN where the vehicle of that time had fewer
 
 
 @dataclass(frozen=True)
 class Setpoints:
-    """The first point of each message."""
+    """The first point of each setpoint message, in SI units. Yaw is anticlockwise from east."""
 
     time: Floats
     position: Floats  # n x 3
@@ -47,6 +53,8 @@ class Setpoints:
 
 @dataclass(frozen=True)
 class Telemetry:
+    """What each rotor and its ESC report."""
+
     time: Floats
     rpm: Floats  # n x rotors, as are the rest
     thrust_n: Floats
@@ -58,6 +66,8 @@ class Telemetry:
 
 @dataclass(frozen=True)
 class Battery:
+    """The pack, in V and A. An ideal supply reads 0 V."""
+
     time: Floats
     voltage: Floats
     current: Floats  # negative when discharging
@@ -66,13 +76,15 @@ class Battery:
 
 @dataclass(frozen=True)
 class Wind:
+    """The air's velocity at the vehicle, in m/s in the world."""
+
     time: Floats
     velocity: Floats  # n x 3
 
 
 @dataclass(kw_only=True)
 class Recording:
-    """What the bag lacks is None, or empty."""
+    """All that was read of one vehicle. What the bag lacks is None, or empty."""
 
     name: str
     namespace: str

@@ -10,6 +10,7 @@ from mcap.writer import Writer
 
 
 def spool_index(writer: Writer, folder: Path) -> None:
+    """Make a writer keep its chunk index in a temporary file in `folder`."""
     vars(writer)["_Writer__chunk_indices"] = _SpooledIndex(folder)
 
 

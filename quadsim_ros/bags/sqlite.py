@@ -70,7 +70,7 @@ def _is_sound(database: sqlite3.Connection) -> bool:
 
 
 def _rows(database: sqlite3.Connection) -> Iterator[tuple[Any, ...] | None]:
-    """Those of the messages, with None wherever a page cannot be read."""
+    """The rows of the messages, with None wherever a page cannot be read."""
     first, stride = 0, 1
     while first < _MOST_ROWS:
         try:
@@ -91,7 +91,7 @@ class SqliteFile:
         self.path = path
 
     def channels(self) -> list[Channel]:
-        """Empty if the table of topics cannot be read."""
+        """The file's channels; none if its table of topics cannot be read."""
         with contextlib.suppress(*_MALFORMED), _open(self.path) as database:
             return list(_channels(database).values())
         return []

@@ -44,11 +44,12 @@ def _files(path: Path) -> list[Path]:
 
 
 def is_bag(path: Path) -> bool:
+    """Whether the path is a bag's folder or file, going by the files' names."""
     return bool(_files(path))
 
 
 def _with_missing(path: Path, files: list[Path]) -> list[Path]:
-    """With the files that a split bag lacks, going by their numbers and by its metadata."""
+    """The files, and those that a split bag lacks, going by their numbers and its metadata."""
     names = [_NUMBERED.fullmatch(file.name) for file in files]
     by_number = {int(name[2]): file for name, file in zip(names, files, strict=True) if name}
     forms = {(name[1], name[3].removesuffix(".zstd")) for name in names if name}
@@ -76,6 +77,8 @@ def _decompressing(handle: Handler, log: LossLog) -> Handler:
 
 
 class Bag(contextlib.ExitStack):
+    """A bag that is open for reading. Use it in a `with`, which removes what it has unpacked."""
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path, self.notices = path, list[str]()
@@ -103,7 +106,7 @@ class Bag(contextlib.ExitStack):
         return Path(self.enter_context(tempfile.TemporaryDirectory())) / name
 
     def _open(self, file: Path) -> McapFile | sqlite.SqliteFile | None:
-        """None if it is missing, or holds nothing that can be read."""
+        """A reader for one file; None if that is missing, or holds nothing that can be read."""
         if not file.exists():
             return None
         if file.suffix == ".zstd":

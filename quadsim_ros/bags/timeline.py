@@ -17,7 +17,7 @@ _LONGEST_HOLD = NANOSECONDS // 4  # for when no further tick comes, as in a paus
 
 
 class Timeline(Generic[Item]):
-    """All times are in ns. `sent` and `now` are wall time."""
+    """Holds messages until their tick is known. Times are in ns; `sent` and `now` are wall time."""
 
     def __init__(self, start: int = 0) -> None:
         self._stamps, self._sent = [start], [0]  # of the ticks; the start is for all before them
@@ -34,11 +34,11 @@ class Timeline(Generic[Item]):
         self._sent.append(sent)
 
     def hold(self, item: Item, sent: int, now: int) -> None:
-        """Keep it until a later tick shows that all before it have come."""
+        """Keep an item until a later tick shows that all ticks before it have come."""
         heapq.heappush(self._held, (sent, next(self._numbers), now, item))
 
     def release(self, now: int | None) -> Iterator[tuple[int, Item]]:
-        """Those whose tick is known, with its stamp, in the order of sending; all without `now`."""
+        """Yield each item whose tick is known, with that stamp, as sent; all if `now` is None."""
         while self._held:
             sent, _, held_at, item = self._held[0]
             following = bisect.bisect_right(self._sent, sent)

@@ -40,7 +40,7 @@ def _remaps(settings: dict[str, Any]) -> dict[str, str]:
 
 
 def _first_settings(bag: Bag) -> dict[str, dict[str, Any]]:
-    """Each simulator's, by topic. They are known by their content, since that may be remapped."""
+    """Each simulator's first settings by topic, found by content as the topic may be remapped."""
     texts = (each for each in bag.channels if each.type == TOPICS[_SETTINGS].type)
     unseen = {name for name in map(_name, texts) if not name.endswith(_OTHER_TEXTS)}
     found: dict[str, dict[str, Any]] = {}
@@ -69,7 +69,7 @@ def _first_settings(bag: Bag) -> dict[str, dict[str, Any]]:
 
 
 class Vehicles:
-    """A vehicle is a namespace, given without outer slashes."""
+    """The vehicles of a bag. Each is a namespace, given without outer slashes."""
 
     def __init__(self, bag: Bag) -> None:
         self.bag = bag
@@ -90,12 +90,12 @@ class Vehicles:
         self.clocks = bag.clocks = next(filter(None, clocks), [])
 
     def channels(self, name: str, namespace: str) -> list[Channel]:
-        """Those that hold one of the stack's topics, such as "odom"."""
+        """The channels that hold one of a vehicle's topics, such as "odom"."""
         real = _remaps(self.settings.get(namespace, {})).get(name) or absolute(name, namespace)
         return self._channels.get((real, TOPICS[name].type), [])
 
     def matching(self, pattern: str, namespaces: Sequence[str]) -> list[Channel]:
-        """By a name or pattern: from the root, or else within these vehicles, or before a remap."""
+        """The channels for a name or pattern: from the root, in these vehicles, or as remapped."""
         is_sound = not pattern_problem(name := pattern.rstrip("/"))
         for spaces in ([""], namespaces):
             regexes = [pattern_regex(name, space) for space in spaces if is_sound]
@@ -106,6 +106,7 @@ class Vehicles:
         return [channel for channels in own for channel in channels]
 
     def choose(self, wanted: str | None) -> str:
+        """The wanted namespace, checked; or else the first, with a notice if there are others."""
         path, names = self.bag.path, [f"/{space}" for space in self.namespaces]
         if not names:
             raise InputError(f"{path}: holds no vehicle; it has none of {', '.join(_OF_A_VEHICLE)}")
@@ -117,7 +118,7 @@ class Vehicles:
         return self.namespaces[0] if wanted is None else wanted.strip("/")
 
     def _namespaces_with(self, *names: str) -> set[str]:
-        """Those with any of these topics under its own name."""
+        """The namespaces that have any of these topics, not remapped."""
         return {
             real.removesuffix(name).strip("/")
             for real, kind in self._channels

@@ -16,6 +16,8 @@ from quadsim_ros.stack.topics import TOPICS, Topic, absolute
 
 
 class BagWriter:
+    """Writes the stack's topics of one vehicle to a new bag. Stamps are in ns."""
+
     def __init__(self, path: Path, namespace: str = "") -> None:
         self.path, self._namespace = path, namespace
         self._bag = NewBag(path)
@@ -27,7 +29,7 @@ class BagWriter:
         self._owners: dict[str, tuple[str, str]] = {}  # of each topic in the bag
 
     def of(self, namespace: str) -> "BagWriter":
-        """The same bag, for the topics of one of its vehicles."""
+        """A writer to the same bag for another namespace. Only the first one writes /clock."""
         view = copy.copy(self)
         view._namespace, view._keeps_clock = namespace, self._keeps_clock
         self._keeps_clock = False
@@ -38,10 +40,11 @@ class BagWriter:
         self._remapped = remapped
 
     def name_of(self, topic: str) -> str:
+        """The absolute name under which one of the stack's topics is stored."""
         return self._remapped.get(topic) or absolute(topic, self._namespace)
 
     def claim(self, topic: str) -> bool:
-        """False if another vehicle or name stores the same topic, as with /diagnostics."""
+        """Reserve a topic's name. False if another vehicle or topic has it, like /diagnostics."""
         claimant = self._namespace, topic
         return self._owners.setdefault(self.name_of(topic), claimant) == claimant
 
@@ -54,6 +57,7 @@ class BagWriter:
         self._with_moving_tf = bool(publish_tf) and publish_tf != "static"
 
     def write_fixed_frames(self, stamp: int, vehicle: Vehicle, view: View) -> None:
+        """Write the frames of the sensors and propellers to /tf_static, unless TF is off."""
         time = self._new("builtin_interfaces/msg/Time", *divmod(stamp, NANOSECONDS))
         frames = fixed_frames(vehicle, self._namespace, view)
         frames += resting_propellers(vehicle, self._namespace)  # RViz needs each link's frame
@@ -73,7 +77,7 @@ class BagWriter:
             self._frames.add(frame_name(self._namespace, "base_link"))
 
     def has_frames_of(self, data: bytes) -> bool:
-        """Whether a TFMessage holds only frames that it writes by itself."""
+        """Whether a serialised TFMessage holds only frames that this writer makes by itself."""
         try:
             message: Any = self._store.deserialize_cdr(data, TOPICS["/tf"].type)
         except UNREADABLE:
@@ -81,14 +85,15 @@ class BagWriter:
         return all(each.child_frame_id in self._frames for each in message.transforms)
 
     def write(self, topic: str, stamp: int, data: bytes | memoryview) -> None:
+        """Store a serialised message of one of the stack's topics."""
         self._bag.write(self.name_of(topic), TOPICS[topic], stamp, data)
 
     def write_other(self, name: str, topic: Topic, stamp: int, data: bytes) -> None:
-        """A topic that is not the stack's, by its absolute name. Its type must be defined."""
+        """Store a message of a user's topic, by its absolute name. Its type must be defined."""
         self._bag.write(name, topic, stamp, data)
 
     def write_clock_and_pose(self, stamp: int, odometry_data: bytes) -> bool:
-        """False if it is garbled."""
+        """Write /clock and /tf from a serialised Odometry. False if that is garbled."""
         try:
             odometry: Any = self._store.deserialize_cdr(odometry_data, TOPICS["odom"].type)
         except UNREADABLE:

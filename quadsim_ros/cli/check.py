@@ -30,10 +30,12 @@ Rows = Iterator[tuple[str, str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `quadsim check`."""
     parser.add_argument("file", metavar="FILE", help="a file, or the name of a preset")
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Check the file as each kind that it may be, and print what was found. Returns the status."""
     from quadsim_ros.cli.kinds import kinds_of  # it would slow the start of every other command
 
     with collected_notices() as notices:

@@ -19,6 +19,7 @@ _HEADINGS = ("force xy\n(N)", "force z\n(N)", "0.5 s, rates\nheld (m)", "0.5 s, 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `quadsim compare`."""
     add = parser.add_argument
     add("logs", nargs="+", type=Path, metavar="LOG", help="flight-log CSV files, or bags")
     add("--vehicle", required=True, metavar="V", help="the preset or file to hold against them")
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Print the model's errors for each log, and pooled. Returns the exit status."""
     # Imported here, since SciPy would slow the start of every other command.
     from quadsim_ros.analysis.fitting.comparison import compare, pooled
     from quadsim_ros.analysis.fitting.flight_file import read_flight

@@ -19,11 +19,12 @@ _QUIET_FOR = 5.0  # s between lines of progress, without a terminal
 
 
 def say(message: str) -> None:
+    """Print a notice on standard error, after the program's name."""
     print(f"quadsim: {message}", file=sys.stderr, flush=True)
 
 
 class StatusLine:
-    """Messages scroll above it. Without a terminal there are only the messages."""
+    """A line of progress with messages scrolling above it; only those, without a terminal."""
 
     def __init__(self) -> None:
         self._console = Console(stderr=True)
@@ -44,14 +45,17 @@ class StatusLine:
         self._live.stop()
 
     def print(self, message: str) -> None:
+        """Print plain text above the line."""
         self._console.print(Text(message), soft_wrap=True)
 
     def print_events(self, events: list[Event]) -> int:
+        """Print each event above the line, and return how many there were."""
         for event in events:
             self.print(str(event))
         return len(events)
 
     def update(self, progress: dict[str, Any] | None) -> None:
+        """Show a flight's time, state, position and speed. None leaves the line as it is."""
         if progress:
             x, y, z = progress["position"]
             line = (
@@ -103,7 +107,7 @@ def counting_bar(label: str, done: int, total: int) -> Iterator[Callable[[int, s
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
-    """The cells are plain text, and wrap where they do not fit."""
+    """Print a table on standard output. The cells are plain text, and wrap if need be."""
     table = Table(box=None, pad_edge=False)
     for title in header:
         table.add_column(Text(title), overflow="fold")
@@ -113,6 +117,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
 
 
 def print_summary(summary: dict[str, Any]) -> None:
+    """Print a flight's summary, as `Result.summary` gives it, as a table on standard output."""
     table = Table.grid(padding=(0, 2))
     outcome = summary["outcome"]
     table.add_row("outcome", Text(outcome, "bold green" if outcome == "completed" else "bold red"))

@@ -21,6 +21,7 @@ _FORMATS = ("csv", "log", "tum")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `quadsim export`."""
     add = parser.add_argument
     add("bag", metavar="BAG", help="a bag's folder, or one of its files")
     add("-o", "--output", metavar="DIR", help="a new folder; by default NAME_export, here")
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Write the chosen formats to a new folder, whole or not at all. Returns the exit status."""
     from quadsim_ros.bags.storage import Bag
 
     with Bag(expand_home(Path(options.bag))) as bag:

@@ -25,6 +25,7 @@ _LIMITS = {"diameter": (0.005, 5.0, "m"), "density": (0.01, 5.0, "kg/m^3")}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `quadsim fit`."""
     add = parser.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="stand exports, flight logs or bags")
     add("--vehicle", metavar="BASE", help="the preset or file that gives what is not fitted")
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Fit, write the vehicle file and its plot, and print the result. Returns the exit status."""
     for name, (low, high, unit) in _LIMITS.items():
         if (value := getattr(options, name)) is not None and not low <= value <= high:
             raise InputError(

@@ -35,7 +35,7 @@ def _is_section(entry: Entry) -> bool:
 
 
 def kinds_of(name: str, beside: Path = Path(), links: int = 0) -> list[str]:
-    """One kind, except for a preset name that a world and a mission share."""
+    """The kinds, such as "vehicle", that a name stands for. Only a preset's can have several."""
     if named := [kind for kind in _KEYS if name.lower() in presets(kind)]:
         return named
     path = beside / expand_home(Path(name))

@@ -17,6 +17,7 @@ _COMMANDS = ("fly", "verify", "check", "report", "export", "replay", "fit", "com
 
 
 def command_line(commands: "Sequence[str]" = _COMMANDS) -> "argparse.ArgumentParser":
+    """The parser for these subcommands. Each is a module, whose docstring is its help."""
     import argparse
     import importlib
 
@@ -36,6 +37,7 @@ def command_line(commands: "Sequence[str]" = _COMMANDS) -> "argparse.ArgumentPar
 
 
 def main(arguments: "Sequence[str] | None" = None) -> int:
+    """Run a subcommand, by default from `sys.argv`, and return the exit status."""
     try:
         if arguments is None:  # otherwise the process is the caller's
             drop_working_folder()

@@ -8,6 +8,7 @@ from quadsim_ros.stack.signals import StopRequest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `quadsim replay`."""
     add = parser.add_argument
     add("bag", metavar="BAG", help="a bag's folder or file")
     add("--namespace", metavar="NS", help="the vehicle to select first, in a bag of several")
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Load the bag, and serve its replay until a signal comes. Returns the exit status."""
     from quadsim_ros.deck.replay.loading import load_bag
     from quadsim_ros.deck.replay.page import ReplayPage
     from quadsim_ros.deck.server import Server, on_server_thread

@@ -21,6 +21,7 @@ _MOST_FLIGHTS = 24
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `quadsim report`."""
     add = parser.add_argument
     add("bags", nargs="+", metavar="BAG", help="a bag's folder or file; several are overlaid")
     add("-o", "--output", metavar="PAGE", help="a new file; by default named after the bag")
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Write the page, print the key figures, or both. Returns the exit status."""
     bags, namespace = options.bags, options.namespace
     if options.json and not options.output:
         figures = [figures_of(read(bag, namespace)) for bag in bags]
@@ -52,6 +54,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
 def read(
     bag: str, namespace: str | None, meanwhile: Callable[[], None] = lambda: None
 ) -> Recording:
+    """Read a bag with a progress bar, and print its notices. `meanwhile` is called as it reads."""
     from quadsim_ros.bags.reader import read_bag
 
     with progress_bar(f"reading {bag}", meanwhile) as progress:
@@ -68,7 +71,7 @@ def new_page(name: str) -> Path:
 
 
 def write_flight(recordings: Iterable[Recording], count: int, name: str) -> None:
-    """One flight of `count` vehicles, overlaid on a new page."""
+    """Write one flight of `count` vehicles, overlaid, to a new page in this folder."""
     shown = min(count, _MOST_FLIGHTS)
     if shown < count:
         say(f"the report shows the first {shown} of the {count} vehicles")
@@ -77,6 +80,7 @@ def write_flight(recordings: Iterable[Recording], count: int, name: str) -> None
 
 
 def write_page(digests: Sequence[Digest], path: Path) -> None:
+    """Write the report of these flights to a new file, and print its address."""
     from quadsim_ros.analysis.report.composition import compose  # SciPy is slow to import
 
     compose(digests).save(path)

@@ -20,6 +20,7 @@ _JSON_KEYS = ("name", "measured", "expected", "tolerance", "passed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `quadsim verify`."""
     add = parser.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="print the checks as JSON")
     add("--deck", action="store_true", help="show the scenarios as lessons in the browser")
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Fly the scenarios and print their checks, or serve them as lessons. Returns the status."""
     if options.deck:
         return _serve_lessons(options, stop)
     if options.host is not None or options.port is not None:

@@ -17,7 +17,7 @@ UNLIMITED = (-math.inf, math.inf)
 
 
 def typed_number(text: str, low: float, high: float) -> float:
-    """Raises InputError, which says what to type instead."""
+    """Read a typed number within limits. Raises InputError, which says what to type instead."""
     try:
         number = float(text)
     except ValueError:
@@ -39,7 +39,7 @@ class Boxes:
         gui.add_html(script_html("boxes.js", CHANNEL=channel._impl.uuid))
 
     def on_input(self, handle: Any, limits: Limits | None = None) -> Callable[[Callback], None]:
-        """In place of `handle.on_update`, for every slider and text box.
+        """Use in place of `handle.on_update`, for every slider and text box.
 
         A number beyond `limits` is refused; without them, one beyond the slider's ends.
         """

@@ -14,12 +14,12 @@ _HULL_SHAPE = (1.35, 0.95, 0.62)  # in hull radii
 
 
 def reach(vehicle: Vehicle) -> float:
-    """From the centre to the furthest blade tip."""
+    """The distance in m from the centre to the furthest blade tip."""
     return max(float(np.linalg.norm(r.position)) + r.diameter / 2 for r in vehicle.rotors)
 
 
 def depth_in_ground(vehicle: Vehicle) -> float:
-    """How deep the hull would lie in the ground: without feet, a vehicle rests on its centre."""
+    """How deep, in m, the drawn hull would lie in the ground: without feet, its centre rests."""
     return 0.0 if vehicle.contact.feet else _HULL_SHAPE[2] * vehicle.hull_radius
 
 
@@ -47,7 +47,7 @@ def airframe(vehicle: Vehicle) -> dict[palette.Colour, Any]:
 
 
 def propeller() -> Any:
-    """Two blades, of diameter 1."""
+    """A mesh of two blades, of diameter 1."""
     blades = [
         creation.icosphere(2, 0.25).apply_scale((1, 0.2, 0.04)).apply_translation((side, 0, 0.02))
         for side in (-0.25, 0.25)
@@ -56,13 +56,13 @@ def propeller() -> Any:
 
 
 def arrow() -> Any:
-    """Along z, of length and width 1."""
+    """A mesh of an arrow along z, of length and width 1."""
     outline = [(0, 0), (0.18, 0), (0.18, 0.78), (0.5, 0.78), (0, 1)]
     return creation.revolve(np.array(outline), sections=12)
 
 
 def unit_solid(shape: str) -> Any:
-    """Of extent 1 along each axis."""
+    """A mesh of a box, cylinder or sphere, of extent 1 along each axis."""
     if shape == "box":
         return creation.box()
     if shape == "cylinder":

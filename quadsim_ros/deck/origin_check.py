@@ -17,7 +17,7 @@ _NO_FRAMING = {"Content-Security-Policy": "frame-ancestors 'self'", "X-Frame-Opt
 
 
 def is_own_page(origin: str | None, asked_for: str, bound_to: str) -> bool:
-    """From a request's Origin and Host headers. Only a browser sends an Origin."""
+    """Whether a request may be served, by its Origin and Host. Only a browser sends an Origin."""
     try:
         page = urlsplit(origin or f"//{asked_for}").netloc
         name = urlsplit(f"//{asked_for}").hostname
@@ -30,7 +30,10 @@ def is_own_page(origin: str | None, asked_for: str, bound_to: str) -> bool:
 
 @contextlib.contextmanager
 def guarding_new_servers(bound_to: str, on_page_request: Callable[[], None]) -> Iterator[None]:
-    """viser has no such option, so the check joins the arguments that it gives to websockets."""
+    """Give the origin check to each server that is started within the block.
+
+    viser has no such option, so the check joins the arguments that it gives to websockets.
+    """
     serve = websockets.asyncio.server.serve
 
     def guarded(*arguments: Any, process_request: Any, **options: Any) -> Any:

@@ -19,5 +19,5 @@ CURVES = ("#ff8c32", "#50a0f5", "#6ee196", "#e876c8", "#ffe164", "#9d8cff", "#5f
 
 
 def linear(colours: ArrayLike) -> NDArray[np.uint8]:
-    """viser takes the colours of a batch of meshes as linear light, and all others as sRGB."""
+    """Convert sRGB colours to linear light, which viser expects for a batch of meshes."""
     return np.asarray(255 * np.divide(colours, 255) ** 2.2, dtype=np.uint8)

@@ -25,7 +25,7 @@ _MARKS = 250  # places on the time line
 
 
 class Player:
-    """Its controls float over the view. Actions and frames run on the server's thread."""
+    """Plays tracks in a scene view. Its actions and frames run on the server's thread."""
 
     def __init__(self, server: Server, width: int = 740) -> None:
         self.scene_view = SceneView(server)
@@ -42,6 +42,7 @@ class Player:
 
     @property
     def selected(self) -> str:
+        """The name of the vehicle that the camera follows; empty if there is none."""
         return self.scene_view.selected or ""
 
     def load(self, tracks: Tracks) -> None:
@@ -56,31 +57,35 @@ class Player:
         self.select(self.selected)
 
     def select(self, name: str) -> None:
+        """Follow this vehicle, and step by its samples."""
         self.scene_view.select(name)
         self._ticks, self._stale = self.tracks.ticks(name), True
 
     def seek(self, time: float) -> None:
+        """Go to a time in s, or to the nearer end of the tracks."""
         self.time, self._stale = min(max(time, self.tracks.start), self.tracks.end), True
 
     def play(self, playing: bool = True) -> None:
-        """From the start again, if it is at the end."""
+        """Play or pause. At the end, playing starts again from the start."""
         if playing and self.time >= self.tracks.end:
             self.seek(self.tracks.start)
         self.playing, self._stale = playing, True
 
     def stop_at(self, time: float) -> None:
+        """Pause, and go to a time in s."""
         self.play(False)
         self.seek(time)
 
     def step(self, ticks: int) -> None:
+        """Pause, and move by this many of the selected vehicle's samples; back if negative."""
         self.stop_at(self._tick(row_at(self._ticks, self.time) + ticks))
 
     def tick_before(self, time: float) -> float:
-        """The selected vehicle's sample before the one shown at that time."""
+        """The time of the selected vehicle's sample before the one shown at `time`."""
         return self._tick(row_at(self._ticks, time) - 1)
 
     def tick_from(self, time: float) -> float:
-        """Its first sample at or after that time."""
+        """The time of the selected vehicle's first sample at or after `time`."""
         return self._tick(int(np.searchsorted(self._ticks, time - SAME_INSTANT)))
 
     def mark(self, events: Sequence[Event]) -> None:
@@ -91,15 +96,15 @@ class Player:
         self._marks.content = transport.marks(levels)
 
     def set_speed(self, speed: float) -> None:
-        """The nearest of SPEEDS."""
+        """Play at the one of SPEEDS that is nearest to this multiple of real time."""
         self.speed, self._stale = min(SPEEDS, key=lambda each: abs(np.log(each / speed))), True
 
     def on_time(self, listener: Callable[[float], None]) -> None:
-        """Called with the time shown: after any change, and 8 times a second while playing."""
+        """Have `listener` called with the time: after any change, and 8 times a second in play."""
         self._listeners.append(listener)
 
     def serve(self, stop: StopRequest, each_frame: Callable[[], None] = lambda: None) -> None:
-        """Until a signal. Load tracks first. Time passes only while a page is open."""
+        """Draw frames until a signal. Load tracks first. Time passes only while a page is open."""
         stop.defer()
         last = wall.monotonic()
         while stop.signal is None:
@@ -111,7 +116,7 @@ class Player:
         self._server.stop()
 
     def advance(self, elapsed: float) -> None:
-        """One frame, `elapsed` seconds of wall time after the last."""
+        """Draw one frame, `elapsed` seconds of wall time after the last."""
         on_server_thread(self._server, lambda: self._advance(elapsed))
 
     def _advance(self, elapsed: float) -> None:
@@ -161,7 +166,7 @@ class Player:
 
     def _show_controls(self) -> None:
         shown = self._tick(row_at(self._ticks, self.time))
-        if self.time != self._scrubbed:  # an echo would tug at the hand that drags
+        if self.time != self._scrubbed:  # or the update would move a slider being dragged
             self._slider.value, self._scrubbed = round(self.time, 4), None
         self._clock.content = transport.clock(shown, self.tracks.end, self.playing, self.speed)
 

@@ -17,6 +17,8 @@ _LEAST_SPAN = 0.01  # of the upright axis, whose ticks have at most three decima
 
 @dataclass(frozen=True)
 class Curve:
+    """How one line of a plot looks. One without a name is left out of the key."""
+
     name: str
     colour: int = 0  # its place in the palette
     dashed: bool = False  # for a command
@@ -27,6 +29,8 @@ XYZ_DASHED = [Curve("", index, dashed=True) for index in range(3)]
 
 
 class Plot:
+    """A plot with a title, a key and a fixed set of curves. Its height is in pixels."""
+
     def __init__(
         self, gui: viser.GuiApi, title: str, curves: Sequence[Curve], height: int = 110
     ) -> None:
@@ -40,7 +44,7 @@ class Plot:
             series.append({"stroke": colour, "width": 1.5, "points": {"show": False}} | dash)
             if curve.name:
                 keys[curve.name] = f'<span style="color:{colour}">{"┄" if dash else "―"}</span>'
-        series.append({"width": 0, "points": {"show": False}})  # unseen; it holds the axis open
+        series.append({"width": 0, "points": {"show": False}})  # invisible; it widens the axis
         key = " ".join(f"{mark}&nbsp;{escape(name)}" for name, mark in keys.items())
         self._caption = gui.add_html(
             '<div style="display:flex;justify-content:space-between;gap:12px;padding:0 12px;'
@@ -59,12 +63,13 @@ class Plot:
         )
 
     def show(self, time: Floats, values: Floats) -> None:
-        """`values` has a column for each curve."""
+        """Draw n times and n x curves values. Values of another width are ignored."""
         if values.shape[1] == self._count:
             room = np.resize(widened_range([values], _LEAST_SPAN) or values[0, 0], len(time))
             self._handle.data = (time, *np.ascontiguousarray(values.T), room)
 
     def hide(self, hidden: bool) -> None:
+        """Hide the plot with its title, or show it again."""
         self._caption.visible = self._handle.visible = not hidden
 
 
@@ -80,7 +85,7 @@ class PlotSets:
         self._sets: dict[Any, list[Plot]] = {}
 
     def choose(self, layout: Sequence[tuple[str, Sequence[Curve]]]) -> list[Plot]:
-        """A plot for each title, with its curves."""
+        """Show a plot for each title with its curves, making them on first use, and return them."""
         chosen = tuple((title, tuple(curves)) for title, curves in layout)
         if chosen not in self._sets:
             with self._tab:
@@ -98,7 +103,7 @@ class Cursor:
         self._style = gui.add_html("")
 
     def show(self, time: float, start: float, end: float) -> None:
-        """The plots must all run from `start` to `end`, so they cannot be zoomed."""
+        """Put the line at `time`. Every plot must run from `start` to `end`, so none may zoom."""
         share = (time - start) / (end - start) if end > start else 0.0
         self._style.content = (
             "<style>.u-over{pointer-events:none}.u-over::after{content:'';position:absolute;"

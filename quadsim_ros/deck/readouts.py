@@ -18,6 +18,8 @@ _FAINT = f"color:{palette.FAINT};font-size:11px;font-weight:400"
 
 @dataclass(frozen=True)
 class RotorReading:
+    """One rotor's telemetry. The temperature is its ESC's, and `level` rates its condition."""
+
     rpm: float
     thrust_n: float
     current_a: float
@@ -28,6 +30,8 @@ class RotorReading:
 
 @dataclass(frozen=True)
 class BatteryReading:
+    """The pack's voltage in V, its current in A, and its charge from 0 to 1."""
+
     voltage: float  # 0 for an ideal supply
     current: float  # negative when discharging
     charge: float
@@ -39,6 +43,7 @@ def text_colour(level: int) -> str:
 
 
 def headline(title: str, colour: str, detail: str, commander: str) -> str:
+    """The flight's state in a CSS colour, with a detail and who is in command."""
     return (
         f'<div style="{_BOX};display:grid;grid-template-columns:1fr auto;align-items:baseline">'
         f'<b style="font-size:18px;color:{colour}" data-status="title">{escape(title)}</b>'
@@ -49,7 +54,7 @@ def headline(title: str, colour: str, detail: str, commander: str) -> str:
 
 
 def figures(pose: Pose, speed: float, time_label: str) -> str:
-    """The heading is the nose's, anticlockwise from east, with its point of the compass."""
+    """A grid of position, heading (anticlockwise from east), speed in m/s, tilt and time."""
     x, y, z = (round(value, 2) + 0 for value in pose.position.tolist())
     east, north, _ = to_world(quaternion(pose.orientation), (1.0, 0.0, 0.0))
     yaw = math.degrees(math.atan2(north, east))
@@ -73,6 +78,7 @@ def figures(pose: Pose, speed: float, time_label: str) -> str:
 
 
 def alerts(found: Iterable[tuple[int, str]]) -> str:
+    """A box for each level and text, in the level's colour."""
     return "".join(
         f'<div role="alert" style="margin:0 12px 6px;padding:4px 8px;font-size:13px;'
         f"border-left:3px solid {COLOURS[level]};"
@@ -89,10 +95,12 @@ def banner(found: Iterable[tuple[int, str]]) -> str:
 
 
 def remark(text: str) -> str:
+    """Small, faint text that keeps its line breaks."""
     return f'<div style="{_BOX};{_FAINT};font-size:12px;white-space:pre-line">{escape(text)}</div>'
 
 
 def rotor_table(rotors: Sequence[RotorReading]) -> str:
+    """A row for each rotor: speed, thrust, current and temperature, coloured by its level."""
     titles = "".join(
         f'<th style="{_FAINT}">{title}</th>' for title in ("rotor", "RPM", "N", "A", "ESC °C")
     )
@@ -113,6 +121,7 @@ def rotor_table(rotors: Sequence[RotorReading]) -> str:
 
 
 def battery_gauge(battery: BatteryReading, low_charge: float) -> str:
+    """The charge as a bar, coloured by `charge_level`, with the voltage and the current."""
     if not battery.voltage:
         return remark("An ideal supply: there is no pack.")
     colour = COLOURS[charge_level(battery.charge, low_charge)]
@@ -127,5 +136,5 @@ def battery_gauge(battery: BatteryReading, low_charge: float) -> str:
 
 
 def charge_level(charge: float, low_charge: float) -> int:
-    """A caution comes ten points before the supervisor lands."""
+    """ERROR below `low_charge`, where the supervisor lands; WARNING up to 0.1 above; or INFO."""
     return ERROR if charge < low_charge else WARNING if charge < low_charge + 0.1 else INFO

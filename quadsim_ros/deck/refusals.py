@@ -10,13 +10,14 @@ _SHOWN_FOR = 10  # s
 
 
 def with_buttons(reason: str) -> str:
-    """A node's advice names services, for which the page has buttons."""
+    """A node's advice, with the services that it names replaced by the page's buttons."""
     for service, button in _BUTTONS.items():
         reason = reason.replace(service, button)
     return reason
 
 
 def show_refusal(client: viser.ClientHandle, title: str, reason: str) -> None:
+    """Show one browser a notification that its request was refused, and why."""
     client.add_notification(
         f"{title}: refused", with_buttons(reason), color="red", auto_close_seconds=_SHOWN_FOR
     )

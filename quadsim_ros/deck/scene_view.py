@@ -21,7 +21,7 @@ _VIEWPOINT = np.array([-7.2, -4.2, 2.9])  # in reaches of the vehicle: behind it
 
 
 class SceneView:
-    """To follow, the world moves and the camera stays, so the viewer can still orbit and zoom."""
+    """The 3D scene. To follow a vehicle it moves the world, so the viewer can orbit and zoom."""
 
     def __init__(self, server: viser.ViserServer) -> None:
         self.views: dict[str, VehicleView] = {}
@@ -57,7 +57,7 @@ class SceneView:
         )
 
     def add_controls(self) -> None:
-        """The camera and the layers, in the folder or tab that is open."""
+        """Add the choice of camera and the layers' switches, to the folder or tab that is open."""
         camera = self._server.gui.add_dropdown(
             "3D camera", ("follow", "free"), hint="Drag to orbit, scroll to zoom, right-drag to pan"
         )
@@ -66,7 +66,7 @@ class SceneView:
             self._add_switch(layer, functools.partial(self._toggle, layer))
 
     def add_panel_switches(self, panels: Mapping[str, viser.PanelHandle]) -> None:
-        """To hide the panels that float over the view."""
+        """Add a checkbox to hide each of the panels that float over the view."""
         self._server.gui.add_divider()
         for name, panel in panels.items():
             self._add_switch(f"{name} panel", functools.partial(setattr, panel, "visible"))
@@ -76,6 +76,7 @@ class SceneView:
         box.on_update(at_once(lambda: switch(box.value)))
 
     def set_world(self, world: World) -> None:
+        """Draw the world's obstacles, unless they are those already drawn."""
         if self._world and world.obstacles == self._world.obstacles:
             return
         self._world = world
@@ -111,18 +112,20 @@ class SceneView:
         return view
 
     def remove(self, name: str) -> None:
+        """Remove a vehicle. If it was selected, the first of the others is."""
         self.views.pop(name).remove()
         if name == self.selected:
             self.selected = next(iter(self.views), None)
         self._show_layers()
 
     def select(self, name: str) -> None:
+        """Follow this vehicle. The camera moves if its size differs from the last one's."""
         self.selected = name
         if self.views[name].reach != self._framed:
             self._frame()
 
     def centre(self) -> None:
-        """Call it after the vehicles have moved, inside the same `server.atomic()`."""
+        """Keep the followed vehicle in the middle. Call it in the `atomic()` that moved them."""
         if self._following and self.selected is not None:
             self._root.position = -self.views[self.selected].position
 

@@ -32,7 +32,7 @@ Done = TypeVar("Done")
 
 
 class Server(viser.ViserServer):
-    """If the port is taken it moves to the next free one, and says so."""
+    """A viser server that tells `say` its address. If the port is taken, it uses the next."""
 
     def __init__(
         self, title: str, host: str, port: int, say: Callable[[str], None], called: str = "the page"
@@ -67,7 +67,7 @@ class Server(viser.ViserServer):
         return self._presence.is_open(set(self.get_clients()), time.monotonic())
 
     def send_the_rest(self) -> None:
-        """Before `stop`, which drops what is unsent. viser does not say when it has sent all."""
+        """Give viser time to send what is waiting. Call it before `stop`, which would drop that."""
 
         async def let_it_send() -> None:
             for _ in range(15):  # turns of its loop, so that a busy machine takes longer
@@ -78,7 +78,7 @@ class Server(viser.ViserServer):
             asyncio.run_coroutine_threadsafe(let_it_send(), self.get_event_loop()).result()
 
     def open_browser(self) -> None:
-        """Only on a desktop: elsewhere a text browser might take over the terminal."""
+        """Open the page, but only on a desktop: a text browser might take over the terminal."""
         if sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
             threading.Thread(target=self._open, daemon=True).start()
 
@@ -88,8 +88,10 @@ class Server(viser.ViserServer):
 
 
 def on_server_thread(server: viser.ViserServer, work: Callable[[], Done]) -> Done:
-    """Do it there, and wait. From any other thread an update can raise, once in a long while:
-    viser sets an asyncio event with it, which is not thread-safe.
+    """Run `work` on the server's thread, and wait for its result.
+
+    An update from any other thread occasionally raises, because viser sets an asyncio event with
+    it, which is not thread-safe.
     """
 
     async def run() -> Done:

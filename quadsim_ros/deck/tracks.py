@@ -33,20 +33,23 @@ class Track:
     world: World | None = None
 
     def row(self, time: float) -> int:
+        """The last row that is not later than `time`, or else the first."""
         return max(row_at(self.time, time), 0)
 
     def pose(self, time: float) -> Pose:
+        """The last sample that is not later than `time`, without interpolation."""
         row = self.row(time)
         rotors = (None if part is None else part[row] for part in (self.rotor_speeds, self.thrusts))
         return Pose(float(self.time[row]), self.position[row], self.orientation[row], *rotors)
 
     def plan(self, time: float) -> Floats | None:
+        """The planned path, n x 3, that holds at `time`; None before the first."""
         made = (path for start, path in reversed(self.plans) if start <= time + SAME_INSTANT)
         return next(made, None)
 
 
 class Tracks:
-    """Tracks of one name follow each other, as after a reset. The first name is selected."""
+    """All that a player shows. Tracks of one name follow each other, as after a reset."""
 
     def __init__(self, tracks: Sequence[Track]) -> None:
         self.by_name = {
@@ -57,6 +60,7 @@ class Tracks:
         self.end = max(float(track.time[-1]) for track in tracks)
 
     def track_at(self, name: str, time: float) -> Track:
+        """That vehicle's last track to start by `time`, or else its first."""
         tracks = self.by_name[name]
         return tracks[max(row_at(np.array([track.time[0] for track in tracks]), time), 0)]
 

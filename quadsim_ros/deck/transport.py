@@ -16,6 +16,7 @@ STYLE = (
 
 
 def clock(time: float, end: float, playing: bool, speed: float) -> str:
+    """The line above the time line: the time and the end in s, the state, and the keys."""
     return (
         '<div data-player="clock" style="display:flex;justify-content:space-between;gap:12px;'
         'align-items:baseline;padding:0 12px 4px;font-size:13px;font-variant-numeric:tabular-nums">'

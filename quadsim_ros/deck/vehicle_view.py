@@ -25,6 +25,8 @@ _SHADOW_LIFT = 0.008  # m; any lower, and it flickers against the ground
 
 @dataclass(frozen=True)
 class Pose:
+    """What is drawn of a vehicle at one time. Its position is in m, in the world."""
+
     time: float  # s
     position: Floats
     orientation: Floats  # x, y, z, w
@@ -33,11 +35,13 @@ class Pose:
 
 
 def wxyz(orientation: ArrayLike) -> Floats:
-    """viser puts w first."""
+    """Quaternions of x, y, z, w in viser's order, with w first."""
     return np.roll(np.asarray(orientation, dtype=float), 1, axis=-1)
 
 
 class VehicleView:
+    """The meshes of one vehicle, under `path` in the scene."""
+
     def __init__(self, scene: viser.SceneApi, path: str, vehicle: Vehicle, label: str) -> None:
         self.vehicle, self.reach = vehicle, meshes.reach(vehicle)
         self.position, self._lift = np.zeros(3), np.array([0, 0, meshes.depth_in_ground(vehicle)])
@@ -91,6 +95,7 @@ class VehicleView:
         )
 
     def show(self, pose: Pose) -> None:
+        """Move the body to a pose, turn the propellers, and scale the thrust arrows."""
         self.position = pose.position
         self._body.position, self._body.wxyz = pose.position + self._lift, wxyz(pose.orientation)
         self._shadow.position = np.append(pose.position[:2], _SHADOW_LIFT)
@@ -112,16 +117,20 @@ class VehicleView:
         self._arrows.batched_scales = scales.astype(np.float32)
 
     def show_plan(self, points: Floats) -> None:
+        """Draw the planned path through n x 3 points; fewer than two remove it."""
         self._draw("plan", points, palette.PLAN, 1.5)
 
     def show_trail(self, points: Floats) -> None:
+        """Draw the flown path through n x 3 points; fewer than two remove it."""
         self._draw("trail", points, palette.TRAIL, 2.5)
 
     def on_click(self, action: Callable[[], None]) -> None:
+        """Call `action`, on a thread of viser's, when the airframe is clicked."""
         for solid in self._solids:
             solid.on_click(lambda _: action())
 
     def remove(self) -> None:
+        """Take the vehicle and its lines out of the scene."""
         self._root.remove()
 
     def _draw(self, name: str, points: Floats, colour: palette.Colour, pixels: float) -> None:

@@ -1,4 +1,4 @@
-"""Keeps a spreadsheet from taking the text of a CSV cell for a formula, by an apostrophe."""
+"""Puts an apostrophe before CSV text that a spreadsheet would take for a formula."""
 
 import re
 
@@ -8,15 +8,15 @@ _NUMBER = re.compile(r"[+-]((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASC
 
 
 def escape_text(text: str) -> str:
-    """For a cell that is known to be text."""
+    """Escape a cell that is known to be text."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def escape_cell(cell: str) -> str:
-    """For a cell that may be text or a written number, which is left as it is."""
+    """Escape a cell that may be text or a number. A number is left as it is."""
     return cell if _NUMBER.fullmatch(cell) else escape_text(cell)
 
 
 def unescape(cell: str) -> str:
-    """The inverse of both."""
+    """Undo `escape_text` or `escape_cell`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell

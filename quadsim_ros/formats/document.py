@@ -20,13 +20,17 @@ from quadsim_ros.formats.limits import MAX_DEPTH
 
 @dataclass(frozen=True)
 class Entry:
+    """One value of a document, with its origin. A `key` argument is its name in messages."""
+
     value: Any  # a scalar, None, a list of entries, or a dict of them
     origin: str  # "file:line", or the flag or argument that gave it
 
     def error(self, key: str, problem: str) -> InputError:
+        """An error to raise, which reads "origin: key: problem"."""
         return InputError(": ".join(part for part in (self.origin, key[:200], problem) if part))
 
     def mapping(self, key: str) -> dict[str, "Entry"]:
+        """A copy of the entries under this one, by name; empty for null. Refuses other values."""
         if self.value is None:
             return {}
         if not isinstance(self.value, dict):
@@ -34,11 +38,13 @@ class Entry:
         return dict(self.value)
 
     def sequence(self, key: str) -> list["Entry"]:
+        """The entries of this list. Refuses other values."""
         if not isinstance(self.value, list):
             raise self.error(key, f"expected a list, got {self.shown()}")
         return self.value
 
     def shown(self) -> str:
+        """The value in a few words, for a message."""
         if isinstance(self.value, list):
             return f"a list of {len(self.value)}"
         if isinstance(self.value, dict):
@@ -46,6 +52,7 @@ class Entry:
         return "nothing" if self.value is None else f'"{str(self.value)[:60]}"'
 
     def plain(self) -> Any:
+        """The value as nested lists and dicts, without the origins."""
         if isinstance(self.value, list):
             return [item.plain() for item in self.value]
         if isinstance(self.value, dict):
@@ -54,12 +61,13 @@ class Entry:
 
 
 def check_depth(depth: int, origin: str) -> None:
+    """Refuse nesting beyond MAX_DEPTH."""
     if depth > MAX_DEPTH:
         raise InputError(f"{origin}: nested deeper than {MAX_DEPTH} levels")
 
 
 def wrap(value: Any, origin: str, depth: int = 0) -> Entry:
-    """The same tree, from Python values."""
+    """A tree of entries from Python or NumPy values, all with one origin. Dotted keys nest."""
     check_depth(depth, origin)
     if isinstance(value, Entry):
         return value

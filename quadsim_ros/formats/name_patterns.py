@@ -10,7 +10,7 @@ _ANY_PARTS = "(/[^/_][^/]*)*"
 
 
 def pattern_problem(pattern: str) -> str:
-    """Why it is neither a name nor a pattern; empty if it is one."""
+    """Why the text is neither a name nor a pattern; empty if it is one."""
     if all(map(_PART.fullmatch, pattern.removeprefix("/").split("/"))):
         return ""
     if "," in pattern:
@@ -27,6 +27,7 @@ def pattern_problem(pattern: str) -> str:
 
 
 def is_pattern(pattern: str) -> bool:
+    """Whether the name has a wildcard."""
     return "*" in pattern or "?" in pattern
 
 
@@ -43,7 +44,7 @@ def _part_regex(part: str) -> str:
 
 
 class NameSelection:
-    """What the user has asked for, and which of it has been found."""
+    """The names and patterns that the user has asked for, and which of them have matched."""
 
     def __init__(self) -> None:
         self._regexes: dict[str, dict[str, None]] = {}
@@ -53,7 +54,7 @@ class NameSelection:
         return bool(self._regexes)
 
     def add(self, pattern: str, namespace: str, alias: str = "") -> None:
-        """`alias` is an absolute name that it stands for too, as after a remap."""
+        """Ask for a name or pattern. `alias` is another absolute name for it, as after a remap."""
         regexes = filter(None, [pattern_regex(pattern, namespace), alias])
         self._regexes.setdefault(pattern, {}).update(dict.fromkeys(regexes))
 
@@ -66,10 +67,12 @@ class NameSelection:
         ]
 
     def note_found(self, patterns: Iterable[str]) -> None:
+        """Record that these patterns, as `matches` returned them, have matched something."""
         self._found.update(patterns)
 
     @property
     def missing(self) -> list[str]:
+        """The names and patterns that have not been noted as found."""
         return [pattern for pattern in self._regexes if pattern not in self._found]
 
     def complaints(self, kind: str, present: Iterable[str]) -> list[str]:

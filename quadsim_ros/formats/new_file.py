@@ -94,7 +94,7 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def is_draft(path: Path) -> bool:
-    """Whether this is what a killed writer left behind."""
+    """Whether this is the hidden draft of a file, which a killed writer leaves behind."""
     return path.name.startswith(_DRAFT_PREFIX) and path.name.endswith(_DRAFT_SUFFIX)
 
 

@@ -27,6 +27,7 @@ _receiver: ContextVar[Callable[[str], object]] = ContextVar("receiver", default=
 
 
 def notify(notice: str) -> None:
+    """Give the user a notice, through the current receiver."""
     if not is_replaying():  # or every flight of a sweep would repeat it
         _receiver.get()(notice)
 
@@ -54,7 +55,7 @@ def notices_to(receiver: Callable[[str], object]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def collected_notices() -> Iterator[list[str]]:
-    """Yields a list that takes them. After an error they are passed on, as they may explain it."""
+    """Collect notices in a list. After an error they are passed on, as they may explain it."""
     notices: list[str] = []
     try:
         with notices_to(notices.append):

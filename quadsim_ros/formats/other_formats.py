@@ -72,7 +72,7 @@ _FORMATS = (
 
 
 def refuse_other_format(path: Path, opening: bytes | None = None) -> None:
-    """Raises if the file is of a known format that is no input of ours; else it does nothing."""
+    """Raise InputError if the file is of a known format that is no input of ours."""
     size = 0
     with contextlib.suppress(OSError, ValueError):  # the reader says why it cannot be read
         if path.is_file():

@@ -22,6 +22,8 @@ _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
 
 @dataclass(frozen=True)
 class Rule:
+    """What one field allows, and the description and unit that messages and docs show for it."""
+
     doc: str
     unit: str = ""
     low: float = -math.inf
@@ -32,6 +34,7 @@ class Rule:
 
     @property
     def allowed(self) -> str:
+        """The range with its unit, as in "0 to 5 V"; empty if there are no limits."""
         if math.isinf(self.low) and math.isinf(self.high):
             return ""
         limits = (f"{n:d}" if isinstance(n, int) else f"{n:g}" for n in (self.low, self.high))
@@ -53,6 +56,7 @@ def field(
     limits: tuple[float, float] = (-math.inf, math.inf),
     **options: Any,
 ) -> Any:
+    """Declare a dataclass field that a file may set. `options` are further fields of its Rule."""
     metadata = {"rule": Rule(doc, unit, *limits, **options)}
     return dataclasses.field(default=default, metadata=metadata)
 
@@ -66,6 +70,7 @@ def rules(spec: type) -> dict[str, tuple[Any, Rule]]:
 
 
 def read(spec: type[Spec], entry: Entry, key: str = "") -> Spec:
+    """Make a spec from a mapping, refusing unknown, missing and bad values. `key` is its name."""
     given = entry.mapping(key)
     known = rules(typing.cast(type, spec))
     prefix = f"{key}." if key else ""
@@ -86,6 +91,7 @@ def read(spec: type[Spec], entry: Entry, key: str = "") -> Spec:
 
 
 def convert(kind: Any, rule: Rule, entry: Entry, key: str) -> Any:
+    """One entry as a value of the type `kind`, checked against the rule."""
     if rule.reader:
         return rule.reader(entry, key)
     return _convert_by_type(kind, rule, entry, key)

@@ -13,6 +13,8 @@ Loaded = TypeVar("Loaded")
 
 @dataclass
 class Snapshot:
+    """The text of every file that was read, so that another machine can load the same."""
+
     texts: dict[Path, str] = field(default_factory=dict)  # by the path that the loader asked for
     home: Path = field(default_factory=lambda: expand_home(Path("~")))
     complete: bool = False  # until then it takes in every file that is read
@@ -20,6 +22,7 @@ class Snapshot:
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
+        """Within the block, the loaders read from this snapshot, and add to it until complete."""
         token = _current.set(self)
         try:
             yield
@@ -31,11 +34,13 @@ _current: ContextVar[Snapshot | None] = ContextVar("snapshot", default=None)
 
 
 def recall(path: Path) -> str | None:
+    """A file's text from the snapshot in use; None if there is none, or it lacks the file."""
     snapshot = _current.get()
     return snapshot.texts.get(path) if snapshot else None
 
 
 def remember(path: Path, text: str) -> str:
+    """Add a file's text to the snapshot in use, unless that is complete. Returns the text."""
     if (snapshot := _current.get()) and not snapshot.complete:
         snapshot.texts[path] = text
     return text
@@ -48,7 +53,7 @@ def is_replaying() -> bool:
 
 
 def once(load: Callable[..., Loaded], *arguments: Any) -> Loaded:
-    """The files of a complete snapshot cannot change, so neither can what is loaded from them."""
+    """`load(*arguments)`, cached while a complete snapshot is in use, whose files cannot change."""
     snapshot = _current.get()
     if not (snapshot and snapshot.complete):
         return load(*arguments)
@@ -59,7 +64,7 @@ def once(load: Callable[..., Loaded], *arguments: Any) -> Loaded:
 
 
 def is_file(path: Path) -> bool:
-    """Anything but a folder, so that the reader can say why a pipe or a device will not do."""
+    """Whether the path exists and is no folder. A pipe counts, so that the reader can refuse it."""
     snapshot = _current.get()
     if snapshot and snapshot.complete:
         return path in snapshot.texts
@@ -68,6 +73,7 @@ def is_file(path: Path) -> bool:
 
 
 def expand_home(path: Path) -> Path:
+    """Expand a leading ~, to the snapshot's home if one is in use. It never raises."""
     if (snapshot := _current.get()) and path.parts[:1] == ("~",):
         return snapshot.home.joinpath(*path.parts[1:])
     try:

@@ -36,6 +36,8 @@ class _Cell(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """The cells of a file of numbers. Rows and columns count from 0, without the header."""
+
     path: Path
     header: tuple[str, ...]  # in lower case; empty if there is none
     _rows: list[Line]  # never empty
@@ -49,6 +51,7 @@ class Table:
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return int(self._values.shape[1])
 
     @property
@@ -57,22 +60,28 @@ class Table:
         return np.asarray(self._kinds != _Cell.EMPTY)
 
     def line(self, row: int) -> int:
+        """The line of the file, from 1, that holds a row."""
         return self._rows[row][0]
 
     def place(self, row: int) -> str:
+        """A row as "file:line", to start a message with."""
         return f"{self.path}:{self.line(row)}"
 
     def error(self, row: int, problem: str) -> InputError:
+        """An error to raise about a row, which names its file and line."""
         return InputError(f"{self.place(row)}: {problem}")
 
     def title(self, column: int) -> str:
+        """A column as messages name it: by its heading, or else by its number from 1."""
         name = self.header[column] if self.header else ""
         return f'column "{name}"' if name else f"column {column + 1}"
 
     def is_blank(self, column: int) -> bool:
+        """Whether every cell of the column is empty."""
         return not self._kinds[:, column].any()
 
     def holds_text(self, column: int) -> bool:
+        """Whether any cell of the column is neither empty nor a number."""
         return bool((self._kinds[:, column] == _Cell.TEXT).any())
 
     def numbers(self, column: int, optional: bool = False) -> NDArray[np.float64]:
@@ -123,13 +132,14 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
+    """Read a file as a table, and refuse it if it has no rows of numbers."""
     if (table := find_table(path)) is None:
         raise InputError(f"{path}: holds no rows of numbers")
     return table
 
 
 def find_table(path: Path) -> Table | None:
-    """None if no line holds two numbers or more."""
+    """Read a file as a table; None if no line holds two numbers or more."""
     if (layout := find_layout(path)) is None:
         return None
     if len(layout.rows) * layout.width > MAX_CELLS:

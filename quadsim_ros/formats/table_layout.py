@@ -35,6 +35,8 @@ _LONGEST_HEADING = 200
 
 @dataclass(frozen=True)
 class Layout:
+    """How a file's lines make up a table, before any cell is read as a number."""
+
     delimiter: str
     header: list[str]  # in lower case; empty if there is none
     rows: list[Line]  # some may hold nothing but delimiters, or the header again
@@ -42,11 +44,12 @@ class Layout:
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is a number, with a decimal point or comma. NaN and infinity count."""
     return _NUMBER.fullmatch(cell) is not None
 
 
 def split(line: str, delimiter: str) -> list[str]:
-    """Without quotes, outer spaces, or empty cells at the end."""
+    """A line's cells, without quotes, outer spaces, or empty cells at the end."""
     if delimiter == " ":
         cells = _WORD.findall(line)
     elif '"' in line:
@@ -60,7 +63,7 @@ def split(line: str, delimiter: str) -> list[str]:
 
 
 def find_layout(path: Path) -> Layout | None:
-    """None if no line holds two numbers or more."""
+    """Work out a file's layout; None if no line holds two numbers or more."""
     lines = list(_lines(path))
     content = [_without_remark(line) for line in lines if not _COMMENT.match(line[1])]
     sample = [text for _, text in content[:: len(content) // _SAMPLED_LINES + 1]]
@@ -79,7 +82,7 @@ def find_layout(path: Path) -> Layout | None:
 
 
 def _lines(path: Path) -> Iterator[Line]:
-    """Those that are not empty. A quoted cell may run over several."""
+    """The file's lines that are not empty. A quoted cell may run over several."""
     text = read_text(path, MAX_TABLE_BYTES).rstrip("\x1a\n")
     if text.count("\n") >= MAX_LINES:
         raise InputError(f"{path}: more than {MAX_LINES} lines")

@@ -48,6 +48,7 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
 
 
 def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
+    """The content of an ordinary file of at most `limit` bytes. Raises InputError otherwise."""
     try:
         status = path.stat()
         # A pipe or a device may block or never end, and several nodes each read the same file.
@@ -66,7 +67,7 @@ def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
 
 
 def _first_stray_byte(path: Path, data: bytes) -> str:
-    """Where to look, for a message."""
+    """A message that locates the first byte that is not UTF-8."""
     before = re.split("[\udc80-\udcff]", data.decode(errors="surrogateescape"), maxsplit=1)[0]
     place = len(before.encode())
     line = len(data[: place + 1].splitlines())

@@ -29,6 +29,7 @@ _ADVICE = {
 
 
 def read_document(path: Path, respell: Respell | None = None) -> Entry:
+    """Read a YAML file as a tree of entries. The tree may be cached, so do not change it."""
     text = read_text(path)
     return (_parse_once if len(text) <= _LONGEST_KEPT else parse)(text, str(path), respell)
 
@@ -42,6 +43,7 @@ def _parse_once(text: str, source: str, respell: Respell | None) -> Entry:
 def parse(
     text: str, source: str, respell: Respell | None = None, *, numbered: bool = True
 ) -> Entry:
+    """Parse YAML text. Each entry's origin is `source`, with its line if `numbered`."""
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # as copied from a web page
     reader = _Reader(source, numbered, respell)
     try:

@@ -30,9 +30,10 @@ def fly_least_snap(
     acceleration: float,
     least_durations: ArrayLike = 0.0,
 ) -> None:
-    """The interpolating spline of degree 7, at rest at both ends, has the least snap there is.
+    """Extend the path through the waypoints by the spline of least snap, from rest to rest.
 
-    A leg is slowed where it would take less than its least duration, in s.
+    That is the interpolating spline of degree 7. A leg is slowed where it would take less than its
+    least duration, in s.
     """
     places = np.vstack([path.pose[:3], waypoints])
     distances = np.linalg.norm(np.diff(places, axis=0), axis=1)

@@ -18,12 +18,16 @@ _MOST_SAMPLES = 33  # of a piece
 
 @dataclass(frozen=True)
 class Peak:
+    """An extreme value along a path, and when it occurs."""
+
     value: float
     time: float  # s
 
 
 @dataclass(frozen=True)
 class Demands:
+    """The extremes of a path's tilt, in degrees, and of its thrust over mass, in m/s^2."""
+
     tilt: Peak  # degrees
     tilt_without_drag: float
     thrust: Peak  # m/s^2
@@ -31,6 +35,7 @@ class Demands:
 
 
 def demands_of(pieces: Records, vehicle: Vehicle, gravity: float) -> Demands:
+    """Find the extremes of a path of PIECE records by sampling it, with the vehicle's drag."""
     drag = np.zeros(1, DRAG)[0]
     configure_drag(drag, vehicle, gravity)
     times, velocity, acceleration = _sampled(pieces)
@@ -72,7 +77,7 @@ def _sampled(pieces: Records) -> tuple[Floats, Floats, Floats]:
 
 
 def _with_drag(drag: Record, velocity: Vector, without: Vector) -> Vector:
-    """The drag depends on the tilt that it causes."""
+    """The thrust over mass with the drag added, by iteration: drag and tilt affect each other."""
     force = without
     for _ in range(8):
         if force[2] <= 0:

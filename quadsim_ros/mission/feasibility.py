@@ -19,7 +19,10 @@ _SHORT = 60.0  # s: no pack is worth working out for less
 
 
 def plan_whole_path(programme: Programme, start: Vector) -> PathBuilder:
-    """The whole path. Its time is about how long the flight takes; infinite if it never ends."""
+    """Plan every step from a start in m, and refuse a smooth path that goes below the ground.
+
+    The result's `time` is about how long the flight takes; infinite if it never ends.
+    """
     path = PathBuilder(0.0, (*start, 0.0), start)
     for number, step in enumerate(unrolled(programme.steps), 1):
         first = len(path)
@@ -40,6 +43,7 @@ def plan_whole_path(programme: Programme, start: Vector) -> PathBuilder:
 def notices_for(
     programme: Programme, vehicle: Vehicle, gravity: float, settings: Settings
 ) -> list[str]:
+    """What to tell the user beforehand: the importer's notices, and limits that are exceeded."""
     notices = [f"{programme.name}: {notice}" for notice in programme.notices]
     charge = settings.simulator.initial.charge
     path = plan_whole_path(programme, settings.simulator.initial.position)
@@ -62,7 +66,7 @@ def notices_for(
 def excesses_of(
     path: PathBuilder, vehicle: Vehicle, gravity: float, settings: Settings
 ) -> Iterator[str]:
-    """What the path asks beyond the vehicle, or beyond the built-in controller if that flies."""
+    """A sentence for each limit of the vehicle, or of our controller, that the path exceeds."""
     demands = demands_of(path.pieces(), vehicle, gravity)
     tilt, thrust, lift = demands.tilt, demands.thrust, demands.least_lift
     ours, most_tilt = settings.simulator.autopilot == "builtin", settings.controller.max_tilt_deg

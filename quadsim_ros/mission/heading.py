@@ -36,7 +36,7 @@ class Travel:
     faces_along: bool
 
     def through(self, path: PathBuilder, waypoints: Sequence[Sequence[float]]) -> None:
-        """Each waypoint is x, y, z, and perhaps a yaw in degrees."""
+        """Extend the path through waypoints, each x, y, z in m and perhaps a yaw in degrees."""
         places = np.array([point[:3] for point in waypoints], dtype=float)
         yaws = np.radians([point[YAW] if len(point) > YAW else math.nan for point in waypoints])
         points = np.vstack([path.pose[:3], places])

@@ -18,7 +18,11 @@ def load_mission(
     speed: float | None = None,
     offset: tuple[float, float] = (0.0, 0.0),
 ) -> Programme:
-    """`speed` replaces that of every step that travels, and `offset` moves it east and north."""
+    """Load a preset, a YAML or Python mission, another program's file, or "none".
+
+    `speed`, in m/s, replaces that of every step that travels. `offset` moves the mission, in m
+    east and north.
+    """
     programme = source if isinstance(source, Programme) else once(_read, source)
     if any(offset):
         moved = tuple(_moved(step, (*offset, 0.0)) for step in unrolled(programme.steps))

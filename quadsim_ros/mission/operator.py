@@ -18,10 +18,13 @@ REFUSALS = {
 
 
 class Operator:
+    """The operator's requests. Each returns whether it was accepted, and a message."""
+
     def __init__(self, mission: Mission, limits: OperatorSettings) -> None:
         self._mission, self._limits = mission, limits
 
     def takeoff(self) -> Answer:
+        """Climb to the take-off altitude; or hold, if already flying above it."""
         steps = self._take_off_steps()
         message = (
             f"climbing to {steps[0].altitude:.3g} m" if steps else "already flying, so it holds"
@@ -39,28 +42,31 @@ class Operator:
 
     @property
     def _height(self) -> float:
-        """The setpoint's; but a disarmed vehicle does not stay at its setpoint."""
+        """The setpoint's height in m; or the vehicle's own, which may differ when disarmed."""
         guidance = self._mission.guidance
         position = guidance["now"]["position"] if guidance["armed"] else self._mission.position
         return float(position[2])
 
     def hold(self) -> Answer:
+        """Leave the programme, and hold position."""
         return self._ask(lambda: self._mission.operate([]), "holding")
 
     def land(self) -> Answer:
+        """Land in place. Asking again does not restart the landing."""
         is_down = self._mission.is_still and not self._mission.guidance["armed"]
         return self._ask(self._land_unless_landing, "already down" if is_down else "landing")
 
     def disarm(self) -> Answer:
+        """Stop the rotors, even in the air."""
         return self._ask(self._mission.disarm, "disarming")
 
     @property
     def cruise_altitude(self) -> float:
-        """For a goal that gives no height: the present one, and at least that of a take-off."""
+        """The height in m for a goal that gives none: the present one, or a take-off's if more."""
         return max(self._height, self._limits.takeoff_altitude)
 
     def go_to(self, position: Vector, yaw: float) -> Answer:
-        """The message is empty unless there is something to warn of."""
+        """Fly to a position in m and a yaw in rad. The message is empty unless it was clamped."""
         reach = self._limits.max_range
         x, y, z = position
         allowed = (clamp(x, -reach, reach), clamp(y, -reach, reach), self._within_altitude(z))
@@ -70,6 +76,7 @@ class Operator:
         return self._ask(lambda: self._mission.go_to(allowed, yaw), message)
 
     def resume(self) -> Answer:
+        """Give command back to the programme, unless the supervisor or the pilot has it."""
         mission = self._mission
         if mission.in_command == "supervisor" or mission.yielded_to == "pilot":
             return False, self._refusal()

@@ -18,7 +18,7 @@ AT_REST = np.zeros(4)
 
 
 class PathBuilder:
-    """Poses and velocities are (x, y, z, yaw); time is in s since the reset."""
+    """A growing path. Poses and velocities are (x, y, z, yaw); time is in s since the reset."""
 
     def __init__(self, time: float, pose: ArrayLike, home: ArrayLike = (0.0, 0.0)) -> None:
         self.time = time
@@ -32,14 +32,17 @@ class PathBuilder:
         return len(self._pieces)
 
     def pieces(self, first: int = 0) -> Records:
+        """The path as PIECE records, from the piece with that index on."""
         return np.array(self._pieces[first:], dtype=PIECE)
 
     def append(self, coefficients: Floats, duration: float) -> None:
+        """Add a piece of 4 x ORDER rising coefficients, and move `time` and `pose` to its end."""
         self._pieces.append((self.time, duration, coefficients))
         self.time += duration
         self.pose = coefficients @ duration**_POWERS
 
     def cruise(self, velocity: Floats, duration: float) -> None:
+        """Go on at a constant velocity for `duration` s."""
         self.append(self._straight(velocity), duration)
 
     def blend(self, start: Floats, end: Floats, acceleration: float) -> None:
@@ -50,7 +53,7 @@ class PathBuilder:
             self.append(self._straight(start) + change, duration)
 
     def turn(self, angle: float, rate: float) -> None:
-        """Yaw on the spot, reaching the rate in about a second."""
+        """Yaw on the spot by `angle` rad, reaching at most `rate` rad/s in about a second."""
         ramp = max(min(abs(angle) / rate, 1.0), 0.5)
         turning = np.array([0.0, 0.0, 0.0, math.copysign(min(rate, abs(angle) / ramp), angle)])
         if abs(angle) > 1e-9:
@@ -77,7 +80,7 @@ class PathBuilder:
 
 
 def blend_time(speed_change: float, acceleration: float) -> float:
-    """As short as the limits on acceleration and jerk allow."""
+    """The shortest time in s for a change of speed, within the limits on acceleration and jerk."""
     jerk = _JERK_PER_ACCELERATION * acceleration
     change = abs(speed_change)
     return max(_PEAK_SLOPE * change / acceleration, math.sqrt(_PEAK_CURVATURE * change / jerk))

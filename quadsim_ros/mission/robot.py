@@ -12,12 +12,20 @@ from quadsim_ros.maths.vectors import clamp, vector
 
 
 class Xyz(NamedTuple):
+    """A vector. In the world x is east, y north and z up; in the body, forward, left and up."""
+
     x: float
     y: float
     z: float
 
 
 class Attitude(NamedTuple):
+    """Euler angles in rad, as in REP 103.
+
+    Positive roll lowers the right side, and positive pitch lowers the nose. Yaw is anticlockwise
+    from east, between -pi and pi.
+    """
+
     roll: float
     pitch: float
     yaw: float
@@ -25,6 +33,17 @@ class Attitude(NamedTuple):
 
 @dataclass(frozen=True)
 class Flight:
+    """The vehicle's state as the mission knows it, which is the estimate if an estimator runs.
+
+    Attributes:
+        position: In m, in the world: east, north, up.
+        velocity: In m/s, in the world.
+        attitude: Roll, pitch and yaw, in rad.
+        body_rates: In rad/s, about the body's forward, left and up axes.
+        rotors: Each rotor's speed in rad/s, in the vehicle's order.
+        battery: The charge, from 0 to 1.
+    """
+
     position: Xyz  # m; east, north, up
     velocity: Xyz  # m/s, in the world
     attitude: Attitude  # rad
@@ -35,6 +54,8 @@ class Flight:
 
 @dataclass
 class ScriptCommand:
+    """All that a script has asked for through `Robot.fly`. `rotors` are throttles, 0 to 1."""
+
     x: float
     y: float
     altitude: float
@@ -45,6 +66,19 @@ class ScriptCommand:
 
 
 class Robot:
+    """The argument of a Python mission's `step(robot)`, which is called at `mission.rate`.
+
+    Read `robot.time`, in s since the start or the last reset, and `robot.flight`. Command the
+    vehicle with `robot.fly(...)`:
+
+        def step(robot):
+            robot.fly(armed=True, x=1, altitude=2)
+            if robot.flight.position.z > 1.9:
+                robot.fly(land=True)
+
+    The mission ends once the vehicle has landed and is disarmed.
+    """
+
     __slots__ = ("_command", "_feedback", "_rotor_count", "time")
 
     def __init__(self, feedback: Record, rotor_count: int) -> None:
@@ -57,6 +91,7 @@ class Robot:
 
     @property
     def flight(self) -> Flight:
+        """The vehicle's state at this step: position, velocity, attitude, rates, rotors, charge."""
         odometry = self._feedback["odometry"]
         orientation = quaternion(odometry["orientation"].tolist())
         return Flight(
@@ -79,7 +114,25 @@ class Robot:
         land: bool | None = None,
         rotors: Iterable[float] | None = None,
     ) -> None:
-        """An argument left out keeps its value. `rotors` arms, and bypasses the autopilot."""
+        """Set the command, which holds until it is changed. An argument left out keeps its value.
+
+        The target starts where the vehicle stands. The setpoint eases towards it, within the
+        parameters `operator.speed` and `operator.acceleration`.
+
+        Args:
+            armed: Whether the rotors may turn. The vehicle starts disarmed.
+            x: The target, in m east in the world.
+            y: The target, in m north.
+            altitude: The target, in m above z = 0. A negative one counts as 0.
+            yaw: The heading, in rad anticlockwise from east.
+            land: Whether to land, instead of flying to the target.
+            rotors: A throttle from 0 to 1 for each rotor. It arms the vehicle and bypasses the
+                autopilot, until a target or a landing is asked for.
+
+        Raises:
+            ValueError: A number is not finite, or `rotors` has the wrong length or comes with a
+                target or a landing.
+        """
         command = self._command
         given = {"x": x, "y": y, "altitude": altitude, "yaw": yaw}
         target = {name: _finite(name, value) for name, value in given.items() if value is not None}

@@ -21,7 +21,10 @@ def fly_route(
     acceleration: float,
     least_durations: ArrayLike = 0.0,
 ) -> None:
-    """A leg is slowed where it would take less than its least duration, in s."""
+    """Extend the path by straight legs through the waypoints, from rest to rest.
+
+    A leg is slowed where it would take less than its least duration, in s.
+    """
     places = np.vstack([path.pose[:3], waypoints])
     offsets = np.diff(places, axis=0)
     all_lengths = np.linalg.norm(offsets, axis=1)

@@ -15,7 +15,7 @@ _SAME_RATE = 1e-9  # rad/s
 
 
 def short_way(turns: ArrayLike) -> Floats:
-    """Each angle within half a turn of zero."""
+    """Each angle in rad, wrapped to within half a turn of zero."""
     angles = np.asarray(turns, dtype=float)
     within: Floats = angles - math.tau * np.round(angles / math.tau)
     return within
@@ -29,7 +29,7 @@ def course_of(moves: Floats, least: float = 1e-9) -> Floats:
 
 
 def held(yaws: Floats) -> Floats:
-    """Each NaN takes the value before it."""
+    """The yaws, with each NaN replaced by the last value before it."""
     kept: Floats = yaws[np.maximum.accumulate(np.arange(len(yaws)) * ~np.isnan(yaws))]
     return kept
 

@@ -12,6 +12,8 @@ View: TypeAlias = Literal["forward", "down", "rear"]
 
 @dataclass(frozen=True, kw_only=True)
 class Camera:
+    """The onboard pinhole camera. Its position is in m from the centre, in the body frame."""
+
     present: bool = field("false leaves the vehicle without it", True)
     width: int = field("of the image", 320, "pixels", (16, MAX_IMAGE_WIDTH))
     height: int = field("of the image", 240, "pixels", (16, MAX_IMAGE_HEIGHT))
@@ -24,17 +26,17 @@ class Camera:
 
     @property
     def load(self) -> float:
-        """W drawn from a pack that has not cut out."""
+        """The power in W that the camera draws from a pack that has not cut out."""
         return self.power if self.powered and self.present else 0.0
 
     @property
     def focal_length(self) -> float:
-        """In pixels, which are square."""
+        """The focal length in pixels, which are square."""
         return self.width / 2 / math.tan(math.radians(self.fov_deg) / 2)
 
     @property
     def centre(self) -> tuple[float, float]:
-        """Where the axis meets the image. As in OpenCV, (0, 0) is the first pixel's middle."""
+        """The principal point in pixels. As in OpenCV, (0, 0) is the first pixel's middle."""
         return (self.width - 1) / 2, (self.height - 1) / 2
 
     def next_frame(self, time: int, tick: int) -> int:

@@ -40,6 +40,8 @@ def _read_list(entry: Entry, key: str) -> tuple[FleetEntry, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class FleetFile:
+    """The content of a fleet file."""
+
     name: str = field("a name for logs", "fleet")
     vehicles: tuple[FleetEntry, ...] = field("a list, with an entry each", reader=_read_list)
 
@@ -60,7 +62,10 @@ def read_vehicles(entry: Entry, key: str) -> str:
 
 
 def load_fleet_entries(vehicles: str) -> tuple[tuple[FleetEntry, ...], Path]:
-    """With the folder in which their files are looked for first. One vehicle is no fleet."""
+    """The entries for a count, list or path, and the folder to look in first for their files.
+
+    A count of 1 gives no entries, since one vehicle is no fleet.
+    """
     if vehicles.isdecimal():
         return (FleetEntry(),) * int(vehicles) * (int(vehicles) > 1), Path()
     if vehicles.startswith("["):

@@ -17,6 +17,8 @@ def _check_sign(sign: int) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Stick:
+    """The axis of a Joy message that gives one stick."""
+
     axis: int = field("index in Joy.axes", limits=_INDEX)
     sign: int = field("1, or -1 to reverse it", 1, limits=(-1, 1))
 
@@ -26,6 +28,8 @@ class Stick:
 
 @dataclass(frozen=True, kw_only=True)
 class Switch:
+    """An on/off input, from either a button or an axis of a Joy message."""
+
     button: int | None = field("index in Joy.buttons; each press toggles", None, limits=_INDEX)
     axis: int | None = field("index in Joy.axes; on when high", None, limits=_INDEX)
     sign: int = field("1, or -1 to reverse the axis", 1, limits=(-1, 1))
@@ -38,6 +42,8 @@ class Switch:
 
 @dataclass(frozen=True, kw_only=True)
 class JoystickMap:
+    """The content of a joystick file: its sticks and switches, and how the sticks are shaped."""
+
     name: str = field("a name for logs", "joystick")
     driver: Literal["game_controller_node", "joy_node"] = field("of the joy package", "joy_node")
     roll: Stick = field("positive rolls right")
@@ -65,4 +71,5 @@ class JoystickMap:
 
 
 def load_joystick(source: str | Path) -> JoystickMap:
+    """Load and check a joystick map, by a preset's name or a path."""
     return read(JoystickMap, read_merged("joystick", source))

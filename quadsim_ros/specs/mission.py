@@ -31,16 +31,21 @@ def _check_above_ground(name: str, places: Sequence[Waypoint]) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One step of a mission. Places are in m east, north and up; `keyword` names it in a file."""
+
     keyword: ClassVar[str]
     shorthand: ClassVar[str]  # the option meant by a bare value, as in `- hold: 2`
 
     @property
     def size(self) -> int:
+        """How much the step counts towards MAX_STEPS."""
         return 1
 
 
 @dataclass(frozen=True, kw_only=True)
 class Travelling(Step):
+    """A step that moves sideways, and so may face along its way or keep its heading."""
+
     heading: Heading | None = field("along or keep; the mission's if left out", None)
 
     def _check_one_heading(self, other: str, is_given: bool) -> None:
@@ -50,6 +55,8 @@ class Travelling(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class TakeOff(Step):
+    """Climb straight up to an altitude."""
+
     keyword, shorthand = "takeoff", "altitude"
     altitude: float = field("height to climb to", 1.2, "m", (0.05, MAX_RANGE))
     speed: float | None = field("top speed of the climb", None, "m/s", SPEEDS)
@@ -57,6 +64,8 @@ class TakeOff(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class GoTo(Travelling):
+    """Fly straight to a position, and stop there."""
+
     keyword, shorthand = "goto", "position"
     position: Vector = field("east, north, up", unit="m", limits=_PLACES)
     yaw_deg: float | None = field("heading to turn to on the way", None, "deg", ANGLES)
@@ -68,17 +77,21 @@ class GoTo(Travelling):
 
 
 class Vertical(GoTo):
-    """To the position's height from wherever the vehicle is, at a speed that nothing replaces."""
+    """Move straight up or down to the position's height. `mission.speed` does not apply to it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hold(Step):
+    """Stay in place, for a time or for ever."""
+
     keyword, shorthand = "hold", "duration"
     duration: float | None = field("how long; until stopped if left out", None, "s", (0, 1e6))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Yaw(Step):
+    """Turn on the spot, to a heading or by an angle."""
+
     keyword, shorthand = "yaw", "to_deg"
     to_deg: float | None = field("heading, anticlockwise from east", None, "deg", ANGLES)
     by_deg: float | None = field("turn, anticlockwise; any number of turns", None, "deg", ANGLES)
@@ -92,6 +105,8 @@ class Yaw(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class Orbit(Travelling):
+    """Fly to the nearest point of a level circle, and then round it."""
+
     keyword, shorthand = "orbit", "centre"
     centre: Vector = field("east, north, up", unit="m", limits=_PLACES)
     radius: float = field("of the circle", unit="m", limits=(0.05, MAX_RANGE))
@@ -106,6 +121,7 @@ class Orbit(Travelling):
 
     @property
     def size(self) -> int:
+        """One for each eighth of a turn, and one for the way to the circle."""
         return int(8 * self.turns) + 1
 
 
@@ -124,6 +140,8 @@ def _read_waypoints(entry: Entry, key: str) -> tuple[Waypoint, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Waypoints(Travelling):
+    """The base of the steps that fly through a list of places, each perhaps with a yaw."""
+
     waypoints: tuple[Waypoint, ...] = field(
         "a list of east, north, up", unit="m", reader=_read_waypoints
     )
@@ -137,6 +155,7 @@ class Waypoints(Travelling):
 
     @property
     def size(self) -> int:
+        """One for each waypoint."""
         return len(self.waypoints)
 
 
@@ -156,6 +175,8 @@ class Route(Waypoints):
 
 @dataclass(frozen=True, kw_only=True)
 class Return(Travelling):
+    """Fly level to above the start, after climbing if it is below `altitude`. It does not land."""
+
     keyword, shorthand = "return", "altitude"
     altitude: float | None = field("climb to at least this first", None, "m", (0.05, MAX_RANGE))
     speed: float | None = field("top speed on the way", None, "m/s", SPEEDS)
@@ -163,6 +184,8 @@ class Return(Travelling):
 
 @dataclass(frozen=True, kw_only=True)
 class Land(Step):
+    """Descend in place until the vehicle stands on something."""
+
     keyword, shorthand = "land", "speed"
     speed: float = field("speed of the descent", 0.35, "m/s", (0.1, 5))
     approach_speed: float | None = field("a faster one, down to 2 m", None, "m/s", (0.1, 10))
@@ -178,6 +201,7 @@ class Trajectory(Step):
 
 
 def read_steps(entry: Entry, key: str) -> tuple[Step, ...]:
+    """Read a list of steps, which must not be empty or exceed MAX_STEPS with its repeats."""
     steps = tuple(_read_step(item, f"{key}[{i}]") for i, item in enumerate(entry.sequence(key)))
     if not steps:
         raise entry.error(key, "the list is empty")
@@ -188,12 +212,15 @@ def read_steps(entry: Entry, key: str) -> tuple[Step, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Repeat(Step):
+    """Fly a list of steps several times."""
+
     keyword, shorthand = "repeat", "times"
     times: int = field("how often in all", limits=(1, MAX_STEPS))
     steps: tuple[Step, ...] = field("a list of steps", reader=read_steps)
 
     @property
     def size(self) -> int:
+        """That of its steps, written out."""
         return self.times * sum(step.size for step in self.steps)
 
 
@@ -219,6 +246,7 @@ def _read_step(entry: Entry, key: str) -> Step:
 
 
 def unrolled(steps: Sequence[Step]) -> Iterator[Step]:
+    """The steps in the order of flying, with every Repeat written out."""
     for step in steps:
         if isinstance(step, Repeat):
             for _ in range(step.times):
@@ -229,6 +257,8 @@ def unrolled(steps: Sequence[Step]) -> Iterator[Step]:
 
 @dataclass(frozen=True, kw_only=True)
 class Programme:
+    """A mission as loaded: its steps and their defaults, or the path of a Python script."""
+
     name: str = field("a name for logs and bags", "mission")
     speed: float = field("top speed, unless a step gives its own", 1.0, "m/s", SPEEDS)
     acceleration: float = field("largest acceleration", 1.5, "m/s^2", _ACCELERATIONS)
@@ -241,13 +271,16 @@ class Programme:
 
     @property
     def is_empty(self) -> bool:
+        """Whether there is nothing to fly, as with the mission `none`."""
         return not self.steps and self.script is None
 
     @property
     def ends(self) -> bool:
+        """Whether it has something to fly and no endless hold. A script counts as ending."""
         holds = (step for step in unrolled(self.steps) if isinstance(step, Hold))
         return not self.is_empty and all(hold.duration is not None for hold in holds)
 
 
 def read_programme(source: str | Path) -> Programme:
+    """Load and check a YAML mission, by a preset's name or a path."""
     return read(Programme, read_merged("mission", source))

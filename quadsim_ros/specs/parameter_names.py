@@ -27,13 +27,16 @@ def suits(spec: type, name: str, value: Entry) -> bool:
 
 
 def mistyped(spec: type, written: str, value: Entry, among: Collection[str]) -> str | None:
-    """The parameter that was surely meant: it is a typo away, and the value suits it."""
+    """The parameter that was surely meant: it is one typo away, and the value suits it."""
     names = (name for name in rules(spec) if name in among and is_typo(written, name))
     return next((name for name in names if suits(spec, name, value)), None)
 
 
 def own_part(spec: type, given: dict[str, Entry], among: Collection[str]) -> dict[str, Entry]:
-    """Those that the spec has, in its groups too: of `gains`, `gains.kp` is someone else's."""
+    """The given parameters that the spec has, down into its groups. A typo of one is refused.
+
+    A key that a group lacks, such as `gains.kp`, is taken to be another node's.
+    """
     own = {}
     for name, item in given.items():
         if name in among and name in rules(spec):
@@ -49,7 +52,7 @@ def own_part(spec: type, given: dict[str, Entry], among: Collection[str]) -> dic
 
 
 def is_meant_for(spec: type, parameter: Entry, shared: Collection[str]) -> bool:
-    """Whether one parameter is the spec's. A typo for a name in `shared` is refused."""
+    """Whether one parameter is the spec's. A typo of a name in `shared` is refused."""
     given = parameter.mapping("")
     return any(dotted(own_part(spec, given, {*shared, *given})))
 

@@ -12,6 +12,8 @@ _LIPO = ((0.0, 3.2), (0.05, 3.5), (0.1, 3.65), (0.2, 3.73), (0.5, 3.83), (0.8, 4
 
 @dataclass(frozen=True, kw_only=True)
 class Motor:
+    """Every motor with its propeller: the losses between rail and air, and the rated voltage."""
+
     rated_voltage: float | None = field(
         "rail voltage at which max_speed holds; a full pack's if left out", None, "V", (1, 2e3)
     )
@@ -22,6 +24,8 @@ class Motor:
 
 @dataclass(frozen=True, kw_only=True)
 class Esc:
+    """Every speed controller: its current limit in A, and the heating that can cut it out."""
+
     current_limit: float = field("most that one ESC draws from the rail", 40.0, "A", (0.01, 1e4))
     resistance: float = field("turns its current into heat", 0.02, "ohm", (0, 10))
     heat_capacity: float = field("heat per kelvin", 10.0, "J/K", (1e-3, 1e5))
@@ -36,6 +40,11 @@ class Esc:
 
 @dataclass(frozen=True, kw_only=True)
 class Battery:
+    """The pack: cells in series behind one resistance, with a resting voltage by charge.
+
+    Charge runs from 0 (empty) to 1 (full). `curve` and `cutoff_cell_voltage` are in V per cell.
+    """
+
     cells: int = field("cells in series", limits=(1, 400))
     capacity_ah: float = field("charge when full", unit="Ah", limits=(1e-3, 1e4))
     resistance: float = field("of the whole pack", unit="ohm", limits=(0, 100))
@@ -59,15 +68,19 @@ class Battery:
 
     @property
     def full_voltage(self) -> float:
+        """The whole pack's resting voltage when full, in V."""
         return self.cells * self.curve[-1][1]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Power:
+    """The `power` section of a vehicle: one pack, and one kind of motor and ESC for all rotors."""
+
     motor: Motor = field("every motor", Motor())
     esc: Esc = field("every ESC", Esc())
     battery: Battery = field("cells, capacity_ah, resistance and current_limit")
 
     @property
     def rated_voltage(self) -> float:
+        """The rail voltage, in V, at which a rotor's top speed is its `max_speed`."""
         return self.motor.rated_voltage or self.battery.full_voltage

@@ -26,10 +26,12 @@ def config_folder() -> Path:
 
 
 def presets(kind: str) -> dict[str, Path]:
+    """The shipped files of a kind, such as "vehicle", by their names."""
     return {path.stem: path for path in sorted((config_folder() / f"{kind}s").glob("*.yaml"))}
 
 
 def locate(kind: str, name: str | Path, beside: Path = Path()) -> Path:
+    """The path of a preset, or else of a file, which may be relative to the folder `beside`."""
     known, name = presets(kind), str(name)
     if name.lower() in known:
         return known[name.lower()]
@@ -42,7 +44,7 @@ def locate(kind: str, name: str | Path, beside: Path = Path()) -> Path:
 
 
 def beside(folder: Path, entry: Entry) -> Entry:
-    """A file that another file names is looked for beside that one first."""
+    """Resolve an entry that names a file against `folder`, if the file is there."""
     if isinstance(entry.value, str) and is_file(folder / entry.value):
         return Entry(str(folder / entry.value), entry.origin)
     return entry
@@ -77,6 +79,7 @@ def read_layers(kind: str, name: str | Path, respell: Respell | None = None) -> 
 
 
 def read_merged(kind: str, name: str | Path, respell: Respell | None = None) -> Entry:
+    """One document from a preset or file, laid over all that it extends."""
     return merge(*read_layers(kind, name, respell))
 
 

@@ -17,7 +17,21 @@ _LAGS = (1e-4, 5)
 
 @dataclass(frozen=True, kw_only=True)
 class Rotor:
-    """Once made, `kf` and `diameter` are set, and `ct` and `interference` are folded into `kf`."""
+    """One rotor with its motor. At a speed w in rad/s its thrust is kf w^2, in N along `direction`.
+
+    Attributes:
+        position: The hub, in m from the centre of mass, in the body frame (forward, left, up).
+        spin: "ccw" or "cw", seen from above.
+        axis: The direction of thrust in the body frame, of any length.
+        diameter: In m. If the file leaves it out, it is a typical propeller's for this kf.
+        kf: Thrust over speed squared, in N/(rad/s)^2 at an air density of 1.225 kg/m^3.
+        km: Reaction torque over thrust, in m.
+        time_constant: The first-order lag of the speed behind its command, in s.
+        time_constant_down: The lag when slowing, in s; None if it is the same.
+        max_speed: In rad/s at the rated voltage. `Vehicle.top_speeds` is for a full pack.
+        inertia: Of all that spins, about the axis, in kg m^2.
+        ct, interference: Always None once made, since a file's values are folded into `kf`.
+    """
 
     position: Vector = field("hub, from the centre of mass", unit="m", limits=(-20, 20))
     spin: Literal["ccw", "cw"] = field("ccw or cw, seen from above")
@@ -52,28 +66,31 @@ class Rotor:
 
     @functools.cached_property
     def direction(self) -> NDArray[np.float64]:
+        """The unit vector of the thrust, in the body frame."""
         return np.divide(self.axis, math.hypot(*self.axis))
 
     @property
     def handedness(self) -> float:
-        """+1 if it turns right-handed about its axis."""
+        """+1 if the rotor turns right-handed about its axis (ccw), and -1 if not."""
         return 1.0 if self.spin == "ccw" else -1.0
 
     @property
     def disc_area(self) -> float:
+        """The area that the propeller sweeps, in m^2."""
         return math.pi * self.diameter**2 / 4
 
     @property
     def induced_per_speed(self) -> float:
-        """Momentum theory's speed of the air through the disc in a hover, per rad/s."""
+        """Momentum theory's air speed through the disc in a hover, in m/s per rad/s."""
         return math.sqrt(self.kf / (2 * STANDARD_DENSITY * self.disc_area))
 
     @property
     def lags(self) -> tuple[float, float]:
-        """Speeding up, and slowing."""
+        """The time constants for speeding up and for slowing, in s."""
         return self.time_constant, self.time_constant_down or self.time_constant
 
     @functools.cached_property
     def torque_per_newton(self) -> NDArray[np.float64]:
+        """The body-frame torque per N of thrust, in m: that of the lever arm, and the reaction."""
         lever = np.cross(self.position, self.direction)
         return np.asarray(lever - self.handedness * self.km * self.direction, dtype=np.float64)

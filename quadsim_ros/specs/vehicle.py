@@ -24,6 +24,12 @@ from quadsim_ros.specs.sensors import Sensors
 
 @dataclass(frozen=True, kw_only=True)
 class Aerodynamics:
+    """The `aerodynamics` section of a vehicle: body drag, and how airspeed affects the rotors.
+
+    Coefficients are stated at an air density of 1.225 kg/m^3, and zero turns a term off. Values
+    per axis are in the body frame. docs/model.md has the equations.
+    """
+
     drag_area: float | Vector = field("CdA: one value, or one per axis", 0.0, "m^2", (0, 100))
     angular_damping: float | Vector = field("torque per body rate", 0.0, "N m s", (0, 1e4))
     kd: float = field("each rotor's drag in its disc's plane", 0.0, "kg/rad", (0, 10))
@@ -42,6 +48,11 @@ class Aerodynamics:
 
 @dataclass(frozen=True, kw_only=True)
 class Contact:
+    """The `contact` section of a vehicle: the shape that touches things, and what an impact does.
+
+    That shape is a sphere about the centre of mass, and the feet, in m in the body frame.
+    """
+
     feet: tuple[Vector, ...] = field("points that it stands on", (), "m", (-20, 20))
     hull_radius: float | None = field("of the sphere about its centre", None, "m", (1e-4, 20))
     friction: float = field("Coulomb's coefficient", 0.6, limits=(0, 3))
@@ -55,6 +66,24 @@ class Contact:
 
 @dataclass(frozen=True, kw_only=True)
 class Vehicle:
+    """A multirotor's constants, as read from a vehicle file. Get one from `load_vehicle`.
+
+    It is immutable; `load_vehicle(vehicle, overrides)` gives a changed copy. Units are SI unless a
+    name says otherwise. The body frame has x forward, y left and z up, from the centre of mass.
+
+    Attributes:
+        name: For logs and bags.
+        mass: In kg, with the pack.
+        inertia: The moments about x, y and z, in kg m^2.
+        inertia_products: The xy, xz and yz entries of `inertia_tensor`, in kg m^2.
+        rotors: Each Rotor. Every array that has a value per rotor is in this order.
+        power: The motors, ESCs and pack, or None for an ideal supply that never sags or empties.
+        aerodynamics: Drag and airspeed terms, or None for a vehicle that feels no air.
+        contact: The hull and the feet, and what an impact does.
+        sensors: Each sensor's rate and errors.
+        camera: The onboard camera.
+    """
+
     name: str = field("a name for logs and bags", "vehicle")
     mass: float = field("take-off mass, with the pack", unit="kg", limits=(1e-3, 5e3))
     inertia: Vector = field("moments about x, y, z", unit="kg m^2", limits=(1e-9, 1e5))
@@ -81,41 +110,61 @@ class Vehicle:
 
     @property
     def inertia_tensor(self) -> NDArray[np.float64]:
+        """The 3 x 3 inertia about the centre of mass, in kg m^2 in the body frame."""
         (xx, yy, zz), (xy, xz, yz) = self.inertia, self.inertia_products
         return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
 
     @functools.cached_property
     def effectiveness(self) -> NDArray[np.float64]:
-        """4 x rotors: upward force and roll, pitch, yaw torque per newton of each rotor."""
+        """The 4 x rotors matrix from the rotors' thrusts, in N, to the wrench on the body.
+
+        Its rows are the force along the body's z, in N, and the torques about its x, y and z, in
+        N m. The sideways force of a tilted rotor is left out. To allocate a wrench:
+
+            thrusts = np.linalg.pinv(vehicle.effectiveness) @ [force, *torque]
+            thrusts = thrusts.clip(0, vehicle.thrust_limits)
+            speeds = np.sqrt(thrusts / [rotor.kf for rotor in vehicle.rotors])
+
+        The array is computed once and shared, so copy it before you change it.
+        """
         return np.array([[r.direction[2], *r.torque_per_newton] for r in self.rotors]).T
 
     @property
     def top_speeds(self) -> NDArray[np.float64]:
-        """On a full pack, before any sag."""
+        """Each rotor's highest speed in rad/s, on a full pack and before its voltage sags."""
         boost = self.power.battery.full_voltage / self.power.rated_voltage if self.power else 1.0
         return np.array([rotor.max_speed * boost for rotor in self.rotors])
 
     @property
     def thrust_limits(self) -> NDArray[np.float64]:
+        """Each rotor's highest thrust in N, kf * top_speeds**2, in still air of standard density."""
         return np.multiply([rotor.kf for rotor in self.rotors], self.top_speeds**2)
 
     @property
     def full_thrust(self) -> float:
+        """The force along the body's z, in N, with every rotor at its thrust limit."""
         return float(self.effectiveness[0] @ self.thrust_limits)
 
     def hover_speed(self, gravity: float) -> float:
-        """With every rotor at the same speed, and upright."""
+        """The one rotor speed, in rad/s, at which the thrusts add up to the weight.
+
+        `gravity` is in m/s^2. It takes every rotor as upright, in still, standard air and clear of
+        the ground, and does not balance the torques of an uneven vehicle.
+        """
         return math.sqrt(self.mass * gravity / sum(rotor.kf for rotor in self.rotors))
 
     @property
     def hull_radius(self) -> float:
-        """By default a third of the arm, and clear of the ground when it stands."""
+        """The radius in m of the sphere about the centre of mass that touches things.
+
+        Unless the file gives it, it is a third of the longest arm, or less to clear the ground.
+        """
         arm = max(max(math.hypot(*r.position), r.diameter / 2) for r in self.rotors)
         depths = [-0.8 * foot[2] for foot in self.contact.feet if foot[2] < 0]
         return self.contact.hull_radius or min([arm / 3, *depths])
 
     def describe(self) -> dict[str, Any]:
-        """Every value resolved, as on vehicle/description. It is also a valid vehicle file."""
+        """Every value resolved, as on vehicle/description. The dict is a valid vehicle file too."""
         return {"format": FORMAT, **to_plain(self)}
 
 
@@ -127,7 +176,17 @@ def load_vehicle(
     source: str | Path | Vehicle | Mapping[str, Any],
     overrides: Mapping[str, Any] | Entry | None = None,
 ) -> Vehicle:
-    """A vehicle from a preset name, a file or a description, with `overrides` laid over it."""
+    """Load and check a vehicle.
+
+    Args:
+        source: A preset's name such as "rp1", the path of a vehicle file, a Vehicle, or a mapping
+            with the keys of a vehicle file.
+        overrides: Values that replace the source's, by nested or dotted keys. `rotor` changes
+            every rotor and `rotor2` only that one, as in {"mass": 1.2, "rotor2.kf": 8e-7}.
+
+    Raises:
+        InputError: The source is missing, or a key or value is wrong. The message names it.
+    """
     if isinstance(source, Vehicle):
         source = source.describe()
     if isinstance(source, Mapping):

@@ -41,14 +41,14 @@ def _stamp(message: Any) -> int | None:
 
 
 class Flattener:
-    """Arrays of more than `longest` values are left out, and named in `left_out` unless bytes."""
+    """Leaves out arrays of over `longest` values, and names them in `left_out` unless bytes."""
 
     def __init__(self, longest: int) -> None:
         self._longest = longest
         self.left_out: set[str] = set()
 
     def rows_of(self, message: Any) -> Iterator[tuple[int | None, Row]]:
-        """Each with its stamp in ns, if it has one."""
+        """Yield a message's rows, each with its stamp in ns, or None if it has none."""
         if message.__msgtype__ == PARAMETER_EVENTS_TYPE:  # whose stamp is often wall time
             for name, value in values_in(message).items():
                 names = {"node": escape_text(message.node), "name": escape_text(name)}

@@ -24,7 +24,7 @@ LONGEST_ARRAY, LONGEST_ARRAY_ON_REQUEST = 64, 4096
 
 
 class _Table:
-    """Its columns are known only at the end, since a later message may have longer arrays."""
+    """One CSV file. Its header is written last, since a later message may have longer arrays."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._body_path = path, path.with_suffix(".rows")
@@ -116,6 +116,10 @@ def write_topics(
     progress: Progress | None = None,
     longest_array: int = LONGEST_ARRAY,
 ) -> list[Path]:
+    """Write a CSV file for each channel that has messages, and return their paths.
+
+    Whatever is left out, such as an array over `longest_array`, is told in the bag's notices.
+    """
     flatteners = {channel: Flattener(longest_array) for channel in channels}
     with _Tables(folder) as tables:
         handlers = {}

@@ -19,12 +19,14 @@ def _save(path: Path, rows: Floats, separator: str, titles: str) -> Path:
 
 
 def write_flight_log(recording: Recording, folder: Path) -> list[Path]:
+    """Write flight.csv, as `quadsim fit` reads it, and return a list of its path."""
     table = flight_table(recording)
     rows = np.column_stack(list(table.values()))
     return [_save(folder / "flight.csv", rows, ",", ",".join(table))]
 
 
 def write_tum(recording: Recording, folder: Path) -> list[Path]:
+    """Write truth.tum, estimate.tum and setpoint.tum, as far as recorded; return their paths."""
     poses = {
         name: np.column_stack([part.time, part.position, part.orientation])
         for name, part in (("truth", recording.odometry), ("estimate", recording.estimate))

@@ -15,12 +15,14 @@ HORIZON = 0.5  # s
 
 @dataclass(frozen=True)
 class Errors:
+    """How far the model is from a log: in force, and in position after HORIZON s on its own."""
+
     force: Floats  # N, rows x 3, in the body frame
     position: Floats  # m, one per start row, with the body rates held
     position_full: Floats  # m, with the whole rigid body
 
     def figures(self) -> dict[str, float | None]:
-        """The position errors are None if no stretch of flight lasts the horizon."""
+        """The errors in summary. Those of position are None if no stretch lasts the horizon."""
         starts = len(self.position)
         return {
             "force_rmse_xy": float(np.sqrt(np.mean(self.force[:, :2] ** 2))),
@@ -32,6 +34,7 @@ class Errors:
 
 
 def compare(flight: FreeFlight, vehicle: Vehicle) -> Errors:
+    """The errors of this vehicle's model, given the logged states and rotor speeds."""
     parts = []
     for stretch in flight.stretches:
         model = (flight.as_flown(vehicle), flight.log.world, stretch.states, stretch.rotor_speeds)
@@ -46,6 +49,7 @@ def compare(flight: FreeFlight, vehicle: Vehicle) -> Errors:
 
 
 def pooled(parts: Sequence[Errors]) -> Errors:
+    """Several sets of errors as one, in which every row counts alike."""
     return Errors(
         np.concatenate([part.force for part in parts]),
         np.concatenate([part.position for part in parts]),

@@ -19,7 +19,7 @@ _LARGEST = 1e6  # of anything but time; squares and cubes of more would overflow
 
 
 def is_flight(path: Path) -> bool:
-    """By the names in it, so that a damaged log is still refused as a log."""
+    """Whether this is a bag or a flight log. Going by its headings, a damaged log still is."""
     if is_bag(path):
         return True
     words = set(re.findall(r"[a-z0-9_]+", read_text(path, MAX_TABLE_BYTES)[:20_000].lower()))
@@ -27,6 +27,7 @@ def is_flight(path: Path) -> bool:
 
 
 def read_flight(path: Path, namespace: str | None = None) -> FlightLog:
+    """Read and check a flight log, or the vehicle in `namespace` of a bag."""
     if is_bag(path):
         return log_of_recording(path, read_bag(path, namespace))
     return _from_table(read_table(path))

@@ -26,6 +26,8 @@ COLUMNS = ("t", *(name for names in _STATE_COLUMNS.values() for name in names), 
 
 @dataclass(frozen=True)
 class FlightLog:
+    """A whole logged flight, on the ground and off it, in SI units."""
+
     path: Path
     states: Records  # STATE, ascending in time
     specific_force: Floats  # n x 3, at the centre of mass, in the body frame
@@ -38,6 +40,7 @@ class FlightLog:
 
 
 def arrays_of(columns: Mapping[str, Floats]) -> tuple[Records, Floats, Floats]:
+    """A log's named columns as STATE records, n x 3 specific forces and n x rotors speeds."""
     states = np.zeros(len(columns["t"]), STATE)
     states["time"] = columns["t"]
     for part, names in _STATE_COLUMNS.items():

@@ -30,7 +30,7 @@ _KF_RANGE = (1e-11, 0.1)
 def fit_free_flights(
     flights: Sequence[FreeFlight], base: Vehicle, refine: bool = True
 ) -> tuple[Fit, Vehicle]:
-    """What was found, and the base with that laid over it. Only `refine` fits the REFINEMENTS."""
+    """The fit, and the base with its values. Only `refine` fits the REFINEMENTS."""
     names = ", ".join(str(flight.log.path) for flight in flights)
     seconds = sum(np.ptp(part.states["time"]) for flight in flights for part in flight.stretches)
     if seconds < _LEAST_FLIGHT:
@@ -75,7 +75,7 @@ def fit_free_flights(
 
 
 def _mass(flights: Sequence[FreeFlight], base: Vehicle) -> float:
-    """Forces alone cannot tell it, but a bag says what flew."""
+    """The mass that a bag states, or else the base's, since forces alone cannot tell it."""
     masses = {flight.log.flown.mass: flight.log.path for flight in flights if flight.log.flown}
     if len(masses) > 1:
         listed = " and ".join(f"{path} ({mass:g} kg)" for mass, path in masses.items())
@@ -123,7 +123,7 @@ def _terms(flight: FreeFlight, vehicle: Vehicle) -> Floats:
 
 
 def _misfit(terms: Floats, forces: Floats) -> float:
-    """As a share of the forces, so that a source in the wrong unit cannot win by being small."""
+    """The residual as a share of the forces, so that one in too small a unit cannot win."""
     design = terms.reshape(-1, len(TERMS))
     design = design / np.abs(design).max(axis=0).clip(1e-300)
     errors = design @ np.linalg.lstsq(design, forces.ravel(), rcond=1e-9)[0] - forces.ravel()

@@ -15,6 +15,8 @@ from quadsim_ros.specs.world import World
 
 
 class Term(NamedTuple):
+    """One coefficient of the force, by its key in a vehicle file."""
+
     key: str
     unit: str
     needs: str  # what a flight must hold to determine it
@@ -35,17 +37,19 @@ TERMS = (
     # As a linear term it is kf times the growth.
     Term("aerodynamics.kf_growth", "", "a wide range of thrust"),
 )
-REFINEMENTS = tuple(range(len(TERMS)))[-3:]  # they resemble the others, so must earn their place
+REFINEMENTS = tuple(range(len(TERMS)))[-3:]  # they resemble others, so stay only if useful
 _MOST_GROWTH = rules(Aerodynamics)["kf_growth"][1].high
 
 
 def values_of(vehicle: Vehicle) -> Floats:
+    """The vehicle's value of each of TERMS. kf is its strongest rotor's."""
     air, kf = vehicle.aerodynamics or Aerodynamics(), max(rotor.kf for rotor in vehicle.rotors)
     areas = np.broadcast_to(air.drag_area, 3)
     return np.array([kf, air.kd, air.kz, air.kh, *areas, air.ki, air.kw, kf * air.kf_growth])
 
 
 def with_values(vehicle: Vehicle, values: Floats) -> Vehicle:
+    """The vehicle with these values of TERMS. Its rotors keep their ratios of kf."""
     kf, kd, kz, kh, x, y, z, ki, kw, growth = values.tolist()
     share = kf / values_of(vehicle)[0]
     air = replace(
@@ -58,7 +62,7 @@ def with_values(vehicle: Vehicle, values: Floats) -> Vehicle:
 
 
 def unit_forces(vehicle: Vehicle, world: World, stretch: Stretch) -> Iterator[Floats]:
-    """Asked of the plant, one term at a time. The wake is that of the vehicle's present kf."""
+    """For each of TERMS, the plant's n x 3 force per unit of it, with the present kf's wake."""
     kf, units = values_of(vehicle)[0], np.eye(len(TERMS))
 
     def force(values: Floats) -> Floats:

@@ -22,6 +22,8 @@ _LARGEST_BIAS = 0.5  # m/s^2
 
 @dataclass(frozen=True)
 class Stretch:
+    """Two or more consecutive rows of a FlightLog, all in the air."""
+
     states: Records
     specific_force: Floats
     rotor_speeds: Floats
@@ -29,6 +31,8 @@ class Stretch:
 
 @dataclass(frozen=True)
 class FreeFlight:
+    """The parts of a log that a fit or a comparison can use."""
+
     log: FlightLog
     stretches: tuple[Stretch, ...]  # never empty
     has_ground: bool  # at z = 0
@@ -36,12 +40,14 @@ class FreeFlight:
     notes: tuple[str, ...]  # each starts with the log's name
 
     def as_flown(self, vehicle: Vehicle) -> Vehicle:
+        """The vehicle to model this flight with: without ground effect if the ground is unknown."""
         if self.has_ground or not vehicle.aerodynamics:
             return vehicle
         return replace(vehicle, aerodynamics=replace(vehicle.aerodynamics, ground_effect=False))
 
 
 def find_free_flight(log: FlightLog, vehicle: Vehicle) -> FreeFlight:
+    """Cut a log at contacts, gaps and resets. Refuses one that has no rows in the air."""
     count = log.rotor_speeds.shape[1]
     if count != len(vehicle.rotors):
         raise InputError(
@@ -95,7 +101,7 @@ def _clearance(states: Records, vehicle: Vehicle) -> Floats:
 
 
 def _stands(log: FlightLog) -> NDArray[np.bool_]:
-    """Still, and feeling more than its rotors give: on a table or a roof, at any height."""
+    """A mask of the rows in which it rests on something, at any height: still, on low thrust."""
     effort, force = (log.rotor_speeds**2).sum(axis=1), log.specific_force[:, 2]
     still = np.linalg.norm(log.states["velocity"], axis=1) < _STILL
     flying = ~still & (force > 0.5 * log.world.gravity)

@@ -18,6 +18,8 @@ _ORDER = ("mass", "inertia", "rotor", "power", "aerodynamics")
 
 @dataclass(frozen=True)
 class Fitted:
+    """The outcome of `quadsim fit`: the base, what was found, and the file to write."""
+
     base: Base
     fit: Fit
     file: VehicleFile
@@ -26,7 +28,10 @@ class Fitted:
 def fit_measurements(
     paths: Sequence[Path], base: Base | None, density: float, diameter: float | None
 ) -> Fitted:
-    """Without a base, a bag gives its own vehicle, and a stand the preset that suits its rotor."""
+    """Fit stand tests, and then flights. `density` (kg/m^3) and `diameter` (m) are the stand's.
+
+    Without a base, a bag gives its own vehicle, and a stand the preset that suits its rotor.
+    """
     # These bring in SciPy, which would slow the start of every other command.
     from quadsim_ros.analysis.fitting.flight_file import is_flight, read_flight
     from quadsim_ros.analysis.fitting.flights import fit_free_flights

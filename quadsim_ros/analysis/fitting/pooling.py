@@ -12,7 +12,7 @@ _DISAGREEMENT = 0.2  # of the mean
 
 
 def average(fits: Sequence[Fit]) -> Fit:
-    """For repeated tests of one rotor. The uncertainty grows to cover their disagreement."""
+    """The weighted mean of repeated tests of one rotor. Its uncertainty covers their scatter."""
     coefficients, notes = [], []
     for key in dict.fromkeys(found.key for fit in fits for found in fit.coefficients):
         each = [found for fit in fits if (found := fit.find(key))]
@@ -25,7 +25,7 @@ def average(fits: Sequence[Fit]) -> Fit:
 
 
 def overlay(stands: Fit, flights: Fit) -> Fit:
-    """A flight's value wins: it is the rotor's as installed, and its airspeed terms rest on it."""
+    """Join two fits. A flight's value wins, as it is of the rotor as installed."""
     coefficients = {found.key: found for found in (*stands.coefficients, *flights.coefficients)}
     notes = [
         f"{found.key} is that of the flights; on the stand it is {found.value:.4g} {found.unit}"

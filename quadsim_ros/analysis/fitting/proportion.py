@@ -22,6 +22,8 @@ _EVIDENT_SHARE = 0.15  # of the largest reading
 
 @dataclass(frozen=True)
 class Proportion:
+    """The line y = slope * x + zero, with one standard deviation of the slope."""
+
     slope: float
     uncertainty: float
     zero: float  # what the sensor reads at x = 0
@@ -30,13 +32,17 @@ class Proportion:
 
     @property
     def relative_uncertainty(self) -> float:
+        """The uncertainty as a share of the slope; infinite if that is zero."""
         return self.uncertainty / abs(self.slope) if self.slope else math.inf
 
 
 def fit_proportion(
     x: Floats, y: Floats, turning: Mask, resting: Mask, *, tared: bool = False
 ) -> Proportion:
-    """`turning` must pick two rows or more, with x above 0 and finite y."""
+    """Fit the `turning` rows, without outliers. Unless `tared`, find the sensor's zero too.
+
+    `turning` must pick two rows or more, with x above 0 and finite y.
+    """
     used = turning.copy()
     used[turning] = ~_outliers(x[turning], y[turning])
     at_rest, x, y = y[resting & np.isfinite(y)], x[used], y[used]
@@ -62,6 +68,8 @@ def fit_proportion(
 
 @dataclass(frozen=True)
 class Solution:
+    """Each term's coefficient and standard deviation, and the RMS of the residuals."""
+
     values: list[float]
     uncertainties: list[float]
     rms: float
@@ -104,7 +112,7 @@ def _outliers(x: Floats, y: Floats) -> Mask:
 
 
 def _is_zero(reading: float, x: Floats, y: Floats, line: Solution) -> bool:
-    """A tachometer that drops out also reads no speed, while the rotor pulls."""
+    """Whether a reading at no speed is the sensor's zero, and not a tachometer's dropout."""
     if len(x) < _FEWEST_FOR_A_LINE or np.ptp(x) < 0.3 * x.max():
         return bool(abs(reading) < 0.5 * np.abs(y).min())
     margin = _EVIDENT_SHARE * abs(line.values[0]) * x.max() + 3 * line.uncertainties[1]

@@ -17,6 +17,7 @@ _BUMP = 0.3  # s that are left out around a collision
 
 
 def log_of_recording(path: Path, recording: Recording) -> FlightLog:
+    """A recording as a flight log, with its wind, and with contacts and damage as `spoiled`."""
     states, force, speeds = arrays_of(flight_table(recording))
     # After a change of vehicle only the last one is described.
     speeds = speeds[:, np.isfinite(speeds[-1])]

@@ -16,16 +16,18 @@ _NEGLIGIBLE = 1e-5  # of the measured RMS; less is lost in how a log is rounded 
 
 @dataclass(frozen=True)
 class Solution:
+    """Each term's value and standard deviation, and the indices of those that were fitted."""
+
     values: Floats  # the prior, where it is not determined
     deviations: Floats  # infinite for a term that the data never excites
     determined: tuple[int, ...]
 
 
 def solve(terms: Floats, measured: Floats, prior: Floats, optional: Sequence[int]) -> Solution:
-    """`terms` is samples x axes x terms, in order of time. The first term is always kept.
+    """Fit samples x axes x terms, in order of time, to samples x axes. The first term stays.
 
     An optional term stays only if it helps to predict blocks that the fit has not seen. Any term
-    stays only if it is clearly above zero, or clearly not its prior. The weakest is given back to
+    stays only if it is clearly above zero, or clearly not its prior. The weakest is set back to
     its prior, and the rest are fitted again.
     """
     sizes = np.sqrt(np.mean(terms**2, axis=(0, 1)))
@@ -79,7 +81,7 @@ def _unseen_error(blocks: list[Floats], free: list[int], start: Floats) -> float
 
 
 def _own_deviations(blocks: list[Floats], free: list[int], values: Floats) -> Floats:
-    """Of each free term, beside those that are not held at the bound of zero."""
+    """Each free term's deviation, when fitted with those that are not at the bound of zero."""
     active = {term for term in free if values[term] > 0 or term == 0}
     subsets = {term: sorted(active | {term}) for term in free}
     return np.array([_jackknife(blocks, s, values)[s.index(term)] for term, s in subsets.items()])

@@ -15,6 +15,7 @@ _FEW_POINTS = 200
 
 
 def residual_page(fit: Fit, title: str, subtitle: str, problem: str | None) -> Page:
+    """The page of a fit. `problem`, if any, is shown at the top as an error."""
     page = Page(title, subtitle)
     if problem:
         page.notice(problem, "bad")

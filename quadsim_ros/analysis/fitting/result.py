@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Coefficient:
-    """`key` is its place in a vehicle file: `rotor.kf`, `aerodynamics.kd`.
+    """A fitted value. `key` is its place in a vehicle file: `rotor.kf`, `aerodynamics.kd`.
 
     One axis of a vector is `aerodynamics.drag_area[2]`; an axis that is not given stays the base's.
     `rotor.kf` is that of the base's strongest rotor, and the others keep their ratio to it.
@@ -22,6 +22,8 @@ class Coefficient:
 
 @dataclass(frozen=True)
 class Undetermined:
+    """A key of the vehicle file that the data cannot give, and why."""
+
     key: str
     reason: str  # a clause, such as "the file has no torque column"
 
@@ -40,19 +42,24 @@ class Residuals:
 
     @property
     def errors(self) -> NDArray[np.float64]:
+        """Measured less modelled, in `unit`."""
         return self.measured - self.modelled
 
     @property
     def rms(self) -> float:
+        """The root mean square of the errors."""
         return float(np.sqrt(np.mean(self.errors**2)))
 
 
 @dataclass(frozen=True)
 class Fit:
+    """What a fit has found and what it could not, with notes for the user and its residuals."""
+
     coefficients: tuple[Coefficient, ...] = ()
     undetermined: tuple[Undetermined, ...] = ()
     notes: tuple[str, ...] = ()
     residuals: tuple[Residuals, ...] = ()
 
     def find(self, key: str) -> Coefficient | None:
+        """The coefficient with this key; None if it was not fitted."""
         return next((found for found in self.coefficients if found.key == key), None)

@@ -54,6 +54,8 @@ _BRACKETED = re.compile(r"(.*)[(\[](.*)[)\]]")
 
 @dataclass(frozen=True)
 class Column:
+    """A column of a stand's table, with the factor from its unit to SI."""
+
     index: int
     words: tuple[str, ...]  # of its name
     unit: str
@@ -103,7 +105,7 @@ def _holds_readings(table: Table, index: int, name: str) -> bool:
 
 
 def _unit_among(words: tuple[str, ...], quantity: _Quantity) -> str:
-    """As in thrust_n, torque_n_m and rpm2."""
+    """The unit among a heading's words, as in thrust_n, torque_n_m and rpm2; or else empty."""
     names = [word for word in words if not word.isdigit()]
     endings = ["".join(names[-2:]), *names[::-1]]
     return next((ending for ending in endings if ending in quantity.units), "")

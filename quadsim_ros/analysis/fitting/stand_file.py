@@ -23,7 +23,7 @@ _SMALLEST_READING, _LARGEST_READING = 1e-15, 1e9
 
 @dataclass(frozen=True)
 class StandTest:
-    """Every array has a value per row. A missing reading is NaN, except of speed and thrust."""
+    """A test in SI units, a value per row. A missing reading is NaN, except of speed and thrust."""
 
     path: Path
     speed: Floats
@@ -45,7 +45,10 @@ def read_stand(
     diameter: float | None = None,
     base_diameter: float | None = None,
 ) -> StandTest:
-    """A table of coefficients takes `diameter`, or else that in its name, or else the base's."""
+    """Read a stand's export, measured at `density` in kg/m^3. Diameters are in m.
+
+    A table of coefficients is scaled by `diameter`, or else that in its name, or else the base's.
+    """
     table = read_table(path)
     columns, notes = find_columns(table), list[str]()
     if columns["ct"] and not columns["thrust"]:
@@ -81,7 +84,7 @@ def _values(table: Table, column: Column) -> Floats:
 
 
 def _is_live(values: Floats) -> bool:
-    """A stand writes zeros for a sensor that is not plugged in."""
+    """Whether any reading is not zero, which a stand writes for a sensor that is unplugged."""
     return bool(np.any(np.abs(values) > 0))
 
 
@@ -94,7 +97,7 @@ def _per_rotor(name: str, values: Floats, column: Column, rotors: int) -> Floats
 
 
 def _throttle(values: Floats, column: Column) -> Floats | None:
-    """None where the signal's full scale cannot be told."""
+    """The signal from 0 to 1; None if its full scale cannot be told."""
     low, high = np.nanmin(values[values != 0]), np.nanmax(values)
     if high <= 1:
         return values

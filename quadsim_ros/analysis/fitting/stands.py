@@ -27,7 +27,7 @@ _IDLE, _RESISTANCE = "power.motor.idle_power", "power.battery.resistance"
 
 
 def fit_stand(test: StandTest, base: Vehicle, diameter: float | None) -> Fit:
-    """`diameter` is the propeller's, or None where the vehicle file will size it by kf."""
+    """Fit one test. `diameter` is the propeller's in m, or None if it is to follow from kf."""
     return _StandFit(test, base, test.diameter or diameter).result()
 
 
@@ -186,7 +186,7 @@ class _StandFit:
     def _proportion(
         self, quantity: str, unit: str, x: Floats, y: Floats, *, tared: bool = False
     ) -> Proportion | None:
-        """None if y does not follow x."""
+        """Fit y to x, and keep the residuals and notes. None if y does not follow x."""
         turning = self._turning & np.isfinite(y) & (x > 0)
         if turning.sum() < FEWEST_ROWS:
             return None
@@ -220,7 +220,7 @@ class _StandFit:
         return fit
 
     def _keep(self, key: str, value: float, uncertainty: float) -> bool:
-        """Keep a value, unless no vehicle file could hold it or it is mostly doubt."""
+        """Keep a value, unless no vehicle file could hold it or it is too uncertain."""
         section, name = key.rsplit(".", 1)
         rule = rules(_SECTIONS[section])[name][1]
         amount = f"{value:.3g} {rule.unit}".strip()

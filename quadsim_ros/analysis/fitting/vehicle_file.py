@@ -27,6 +27,8 @@ class _Setting:
 
 
 class VehicleFile:
+    """The overrides that a fit makes of its base, as a vehicle and as the text of a file."""
+
     def __init__(self, base: Base, fit: Fit, *, installed: bool) -> None:
         """An `installed` kf was measured on the vehicle, so it holds any interference already."""
         self._base, self._fit = base, fit
@@ -45,9 +47,11 @@ class VehicleFile:
 
     @property
     def vehicle(self) -> Vehicle:
+        """The vehicle that loading the file would give, but under the base's name."""
         return self._base.changed({key: item.value for key, item in self._settings.items()})
 
     def text(self, folder: Path, sources: Sequence[Path], notes: Sequence[str]) -> str:
+        """The YAML of a file in `folder`, with the sources, uncertainties and notes as comments."""
         names = ", ".join(path.name for path in sources)
         lines = [
             *_comment(f"Written by `quadsim fit` from {names}."),
@@ -122,7 +126,7 @@ class VehicleFile:
 
 
 def uncertainty_text(found: Coefficient) -> str:
-    """As in "+- 2.1e-09 N/(rad/s)^2 (3.1%)"."""
+    """A coefficient's uncertainty, as in "+- 2.1e-09 N/(rad/s)^2 (3.1%)"."""
     if not found.uncertainty:
         return f"{found.unit}, not fitted".lstrip(", ")
     share = f"({found.uncertainty / abs(found.value):.1%})" if found.value else ""

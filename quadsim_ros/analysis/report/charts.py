@@ -18,6 +18,8 @@ _UNKNOWN = 1e6  # m^2, the variance of a position that has been lost
 
 @dataclass(frozen=True)
 class Chart:
+    """One plot against time, and the section of the page that it belongs to."""
+
     section: str
     title: str
     unit: str
@@ -26,6 +28,8 @@ class Chart:
 
 @dataclass(frozen=True)
 class Curve:
+    """One line of a chart, with times in s and values in the chart's unit."""
+
     chart: Chart
     name: str
     time: Floats
@@ -35,7 +39,7 @@ class Curve:
 
 
 def curves_of(flight: Flight, overlaid: bool) -> Iterator[Curve]:
-    """One at a time, since each is large. Overlaid, colour tells flights apart, not components."""
+    """Yield a flight's curves one at a time, as each is large. `overlaid` is for comparisons."""
     yield from _tracking(flight, overlaid)
     yield from _motion(flight, overlaid)
     yield from _rotors(flight, overlaid)

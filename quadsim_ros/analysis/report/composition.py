@@ -14,6 +14,7 @@ _CAUSES_SHOWN = 4
 
 
 def compose(digests: Sequence[Digest]) -> Page:
+    """The report of one flight, or the comparison of several."""
     flights = _by_name(digests)
     if len(flights) == 1:
         page = Page(next(iter(flights)), _description(digests[0]))

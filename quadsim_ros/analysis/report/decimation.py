@@ -26,7 +26,7 @@ def extremes(values: Floats, most: int) -> Indices:
 
 
 def outline(points: Floats, most: int) -> Indices:
-    """Of a path: evenly spaced samples, and where it turns back along any axis."""
+    """Indices that draw an n x 3 path: evenly spaced, and where it turns back along any axis."""
     if len(points) <= most:
         return np.arange(len(points))
     even = np.linspace(0, len(points) - 1, most // 2).astype(np.intp)
@@ -35,6 +35,6 @@ def outline(points: Floats, most: int) -> Indices:
 
 
 def broken_at(breaks: list[float], time: Floats, values: Floats) -> NDArray[Any]:
-    """In single precision, with a NaN at each break, so that no line is drawn across it."""
+    """The values in single precision, with a NaN at each break, which no line is drawn across."""
     places = np.unique(np.searchsorted(time, breaks))
     return np.insert(values.astype(np.float32), places, np.nan, axis=0)

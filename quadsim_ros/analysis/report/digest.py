@@ -22,7 +22,7 @@ _EVENTS, _STATES, _TEXT_LENGTH = 1_000, 2_000, 200
 
 @dataclass(frozen=True)
 class Digest:
-    """Times are in s since the flight's start."""
+    """What a page shows of one flight. Times are in s since the flight's start."""
 
     figures: dict[str, Any]
     settings: dict[str, Any]
@@ -38,12 +38,13 @@ class Digest:
 
 
 def figures_of(recording: Recording) -> dict[str, Any]:
+    """A recording's key figures, ready for JSON, without the work for a page."""
     with np.errstate(all="ignore"):  # a bag may hold any number
         return key_figures(Flight(recording))
 
 
 def digest(recording: Recording, flights: int = 1) -> Digest:
-    """`flights` is how many will share the page."""
+    """Reduce a recording to its share of a page that shows this many `flights`."""
     flight = Flight(recording)
     all_events = recording.events + recording.reset_events
     events = most_important(all_events, _EVENTS // flights)
@@ -67,7 +68,7 @@ def digest(recording: Recording, flights: int = 1) -> Digest:
 
 
 def most_important(events: list[Event], most: int) -> list[Event]:
-    """In order of time. The first of each kind is kept before all else, and then the gravest."""
+    """At most `most` events in order of time: the first of each kind, and then the gravest."""
     firsts = {event.kind: event for event in reversed(events)}
 
     def rank(index: int) -> tuple[bool, int, float]:
@@ -80,6 +81,7 @@ def most_important(events: list[Event], most: int) -> list[Event]:
 
 
 def shortened(text: str, most: int = _TEXT_LENGTH) -> str:
+    """The text, cut to `most` characters with an ellipsis if it is longer."""
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 

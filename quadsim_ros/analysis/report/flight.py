@@ -31,6 +31,8 @@ class EstimateError:
 
 
 class Flight:
+    """A recording with what is derived from it. Times are in s, on the headers' clock."""
+
     def __init__(self, recording: Recording) -> None:
         self.recording, self.motion = recording, recording.motion
         times = [part.time for part in vars(recording).values() if hasattr(part, "time")]
@@ -44,11 +46,12 @@ class Flight:
         self.breaks = sorted(self.resets + inner)  # no line is drawn across these times
 
     def since_reset(self, time: Floats) -> slice:
+        """The rows of a series with these times that come after the last reset."""
         return slice(int(np.searchsorted(time, self.epochs[-1])), None)
 
     @cached_property
     def velocity(self) -> Floats:
-        """In the world frame."""
+        """The n x 3 velocity of `motion`, in m/s in the world."""
         motion = self.motion
         assert motion
         return _in_blocks(len(motion.time), 3, lambda rows: _world_velocity(motion, rows))
@@ -70,6 +73,7 @@ class Flight:
 
     @cached_property
     def estimate_error(self) -> EstimateError | None:
+        """The error at each sample of the estimate; None unless both it and the truth are there."""
         truth, estimate = self.recording.odometry, self.recording.estimate
         if not (truth and estimate):
             return None
@@ -77,7 +81,7 @@ class Flight:
         return EstimateError(estimate.time, table[:, :3], table[:, 3:6], table[:, 6], table[:, 7])
 
     def guided(self, time: Floats) -> NDArray[np.bool_]:
-        """Whether the mission's setpoint was meant to be followed."""
+        """For each time, whether the mission's setpoint was meant to be followed."""
         states = [(start, state not in _UNGUIDED) for start, state in self.recording.states]
         return _holds(states, time, before=True)
 
@@ -102,18 +106,20 @@ class Flight:
 
 
 def length(vectors: Floats) -> Floats:
+    """The norm of each row."""
     lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return lengths
 
 
 def rotated(orientation: Floats, vectors: Floats) -> Floats:
-    """Unlike SciPy's, it takes a NaN or a zero quaternion, as a bag may hold."""
+    """Each vector turned by its quaternion. Unlike SciPy, it takes NaN or zero, as bags hold."""
     twice = 2 * np.cross(orientation[:, :3], vectors)
     turned: Floats = vectors + orientation[:, 3:] * twice + np.cross(orientation[:, :3], twice)
     return turned
 
 
 def tilt(orientation: Floats) -> Floats:
+    """The angle in rad between the body's z and the world's, for each row of x, y, z, w."""
     angles: Floats = 2 * np.arctan2(length(orientation[:, :2]), length(orientation[:, 2:]))
     return angles
 

@@ -43,7 +43,7 @@ _FURTHER = (
 
 
 def key_figures(flight: Flight) -> dict[str, Any]:
-    """Ready for JSON. What the recording cannot tell is None."""
+    """The flight's figures, ready for JSON. What the recording cannot tell is None."""
     recording, start = flight.recording, flight.epochs[-1]
     summary = recording.summary or {}
     events = [event for event in recording.events if event.time >= start]
@@ -98,7 +98,7 @@ def _of_motion(flight: Flight, events: list[Event]) -> dict[str, float]:
 
 
 def _touchdown_speed(flight: Flight, motion: Odometry, events: list[Event]) -> float:
-    """The hardest that an event tells of. A crash counts if the vehicle was mostly falling."""
+    """The highest speed of a touchdown event, or of a crash while mostly falling; or NaN."""
     speeds = []
     for event in events:
         if event.kind in ("touchdown", "crash") and (told := _SPEED.search(event.detail)):

@@ -28,7 +28,7 @@ _CORNERS = {
 
 
 def obstacles_near(worlds: list[Any], low: Floats, high: Floats) -> list[Obstacle]:
-    """Those that reach into a box, the nearest to its centre first."""
+    """The worlds' obstacles that reach into a box, the nearest to its centre first."""
     found: dict[Obstacle, float] = {}
     for world in worlds:
         try:
@@ -43,6 +43,7 @@ def obstacles_near(worlds: list[Any], low: Floats, high: Floats) -> list[Obstacl
 
 
 def corners(obstacle: Obstacle) -> Floats:
+    """The n x 3 vertices of an obstacle's mesh, in m in the world."""
     turn = euler2mat(*map(math.radians, obstacle.rpy_deg))
     own = np.array(_CORNERS[obstacle.shape]) * obstacle.extent / 2
     points: Floats = own @ turn.T + obstacle.position
@@ -50,7 +51,7 @@ def corners(obstacle: Obstacle) -> Floats:
 
 
 def triangles(obstacle: Obstacle) -> Any:
-    """Indices into its corners, anticlockwise from outside."""
+    """An obstacle's faces, as indices into its corners, anticlockwise from outside."""
     points = np.array(_CORNERS[obstacle.shape])
     faces = ConvexHull(points).simplices
     inward = np.linalg.det(points[faces]) < 0
@@ -59,7 +60,7 @@ def triangles(obstacle: Obstacle) -> Any:
 
 
 def footprint(obstacle: Obstacle) -> Floats:
-    """Its closed outline from above."""
+    """An obstacle's closed outline from above, n x 2."""
     flat = corners(obstacle)[:, :2]
     order = ConvexHull(flat, qhull_options="QJ").vertices
     return flat[[*order, order[0]]]

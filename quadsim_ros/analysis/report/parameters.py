@@ -28,7 +28,7 @@ def parameter_figures(nodes: Nodes, start: float) -> dict[str, Any]:
 
 
 def parameter_rows(flights: Sequence[Mapping[str, Any]]) -> list[list[str]]:
-    """Node, name and a cell for each flight, from `parameter_figures`.
+    """Rows of node, name and a cell for each flight, from `parameter_figures`.
 
     Of several flights, only the parameters in which they differ.
     """

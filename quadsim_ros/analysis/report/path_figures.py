@@ -18,7 +18,7 @@ _AXES = {"x": "east (m)", "y": "north (m)", "z": "up (m)"}
 
 
 class PathFigures:
-    """At least one of the flights has a path."""
+    """The paths of flights by name, among their obstacles. At least one must have a path."""
 
     def __init__(self, flights: dict[str, Digest]) -> None:
         self._flights = flights
@@ -35,6 +35,7 @@ class PathFigures:
         self._obstacles = obstacles_near(worlds, self._low, self._high)
 
     def in_space(self) -> dict[str, Any]:
+        """The 3D figure, to scale. A single flight's path is coloured by its speed."""
         data = [{"type": "scatter3d"} | trace for trace in self._traces("xyz")]
         if self._obstacles:
             data.append(self._mesh())
@@ -51,6 +52,7 @@ class PathFigures:
         return {"data": data, "layout": layout}
 
     def from_above(self) -> dict[str, Any]:
+        """The map of east against north, to scale."""
         look = {"fill": "toself", "fillcolor": f"{_OBSTACLE}80", "line": {"color": _OBSTACLE}}
         data = [
             {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip", "showlegend": False, **look}

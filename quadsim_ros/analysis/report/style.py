@@ -15,15 +15,17 @@ _LEVELS = {
 
 
 def colour(index: int) -> str:
+    """The CSS colour of a curve or a flight, by its number; INK for a negative one."""
     return INK if index < 0 else COLOURS[index % len(COLOURS)]
 
 
 def level_colour(event: Event) -> str:
+    """The CSS colour of an event's level."""
     return _look(event)[0]
 
 
 def event_markers(events: list[Event], prefix: str = "") -> dict[str, Any]:
-    """A plotly trace without its coordinates."""
+    """A plotly trace of the events, without its coordinates."""
     looks = [_look(event) for event in events]
     marker = {key: [look[n] for look in looks] for n, key in enumerate(("color", "symbol", "size"))}
     return {

@@ -62,6 +62,7 @@ _CARDS = (
 
 
 def add_cards(page: Page, flight: Digest) -> None:
+    """Add one flight's outcome and key figures, as cards."""
     shown = _shown(flight)
     cards: list[tuple[str, str | Cell, str]] = [("Outcome", _outcome(flight), _troubles(flight))]
     for name, beside, remark in _CARDS:
@@ -72,6 +73,7 @@ def add_cards(page: Page, flight: Digest) -> None:
 
 
 def add_comparison(page: Page, flights: dict[str, Digest]) -> None:
+    """Add a table of key figures, with a column for each flight."""
     columns = [_shown(flight) for flight in flights.values()]
     rows: list[list[str | Cell]] = [["Outcome", *map(_outcome, flights.values())]]
     rows += [
@@ -83,6 +85,7 @@ def add_comparison(page: Page, flights: dict[str, Digest]) -> None:
 
 
 def add_events(page: Page, flights: dict[str, Digest]) -> None:
+    """Add the section with all flights' events in order of time, if there are any."""
     overlaid, rows = len(flights) > 1, []
     for key, flight in zip(_keys(flights), flights.values(), strict=True):
         for event in flight.events:
@@ -99,7 +102,7 @@ def add_events(page: Page, flights: dict[str, Digest]) -> None:
 
 
 def add_settings(page: Page, flights: dict[str, Digest]) -> None:
-    """Of one flight, all; of several, those in which they differ."""
+    """Add the section of settings: all of one flight, or those in which several differ."""
     columns = [
         dict(_flattened({k: v for k, v in flight.settings.items() if k not in _INCIDENTAL}))
         for flight in flights.values()
@@ -116,7 +119,7 @@ def add_settings(page: Page, flights: dict[str, Digest]) -> None:
 
 
 def add_parameters(page: Page, flights: dict[str, Digest]) -> None:
-    """Of the user's nodes. Of one flight, all; of several, those in which they differ."""
+    """Add the user's nodes' parameters: all of one flight, or those in which several differ."""
     if not any(flight.parameters["parameters"] for flight in flights.values()):
         return
     page.section("Your parameters")

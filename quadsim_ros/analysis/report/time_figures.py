@@ -65,6 +65,7 @@ def timeline(flights: dict[str, Digest]) -> dict[str, Any]:
 
 
 def time_chart(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
+    """The figure of one chart: every flight's curves in it, with the events above them."""
     overlaid = len(flights) > 1
     data: list[dict[str, Any]] = []
     rules = []
@@ -108,7 +109,7 @@ def time_chart(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
 
 
 def _value_axis(chart: Chart, flights: dict[str, Digest]) -> dict[str, Any]:
-    """It spans at least ten of the smallest steps that the pointer's label shows."""
+    """The y axis, which spans at least ten of the smallest steps that the hover label shows."""
     axis = {"title": {"text": chart.unit}, "exponentformat": "none"}
     curves = [c.values for flight in flights.values() for c in flight.curves if c.chart == chart]
     limits = widened_range(curves, 10.0 ** (1 - _DECIMALS.get(chart.unit, 3)))

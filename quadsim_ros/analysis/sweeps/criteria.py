@@ -29,6 +29,8 @@ _EventKind = Literal.__getitem__(KINDS)
 
 @dataclass(frozen=True, kw_only=True)
 class Bounds:
+    """The range, ends included, in which one figure of a flight passes."""
+
     min: float = field("the least that passes", -math.inf)
     max: float = field("the most that passes", math.inf)
 
@@ -40,6 +42,7 @@ class Bounds:
 
     @property
     def limits(self) -> list[float]:
+        """The one or two ends that were given, the lower first."""
         return [limit for limit in (self.min, self.max) if math.isfinite(limit)]
 
     def __str__(self) -> str:
@@ -50,12 +53,14 @@ class Bounds:
 
 @dataclass(frozen=True)
 class Criteria:
+    """What a flight must do to pass: its outcomes, events to avoid, and bounds by figure."""
+
     outcomes: tuple[str, ...] = ("completed",)
     without_events: tuple[str, ...] = ()
     bounds: tuple[tuple[str, Bounds], ...] = ()
 
     def missed(self, row: Mapping[str, str]) -> list[str]:
-        """A figure that a flight lacks, such as the speed of no touchdown, misses its bounds."""
+        """The names of the criteria that a row misses. A figure that it lacks misses its bounds."""
         missed = [] if row["outcome"] in self.outcomes else ["outcome"]
         if not row["trace_sha256"]:
             return missed
@@ -68,12 +73,14 @@ class Criteria:
         ]
 
     def described(self) -> dict[str, str]:
+        """What passes, in words, by the criterion's name."""
         events = {"without_events": ", ".join(self.without_events)} if self.without_events else {}
         bounds = {name: f"{limits} {FIGURES[name]}".strip() for name, limits in self.bounds}
         return {"outcome": " or ".join(self.outcomes), **events, **bounds}
 
 
 def read_criteria(entry: Entry, key: str) -> Criteria:
+    """Read and check a sweep's criteria. Without an outcome, only "completed" passes."""
     given = entry.mapping(key)
 
     def words(name: str, kind: object) -> tuple[str, ...]:

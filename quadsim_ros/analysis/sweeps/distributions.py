@@ -15,23 +15,26 @@ _EDGE = 2.0**-53
 
 
 def share_for(label: str) -> float:
-    """Uniform between 0 and 1, and never either."""
+    """A number from the label's hash, uniform between 0 and 1, and never either."""
     bits = int.from_bytes(hashlib.sha256(label.encode()).digest()[:8], "big") >> 12
     return (bits + 0.5) / 2**52
 
 
 def rounded(number: float) -> str:
-    """Short enough to read. What a row shows is exactly what flew."""
+    """A drawn number as text, to nine digits. That text is what flies, so a row is exact."""
     return f"{number:.9g}"
 
 
 @dataclass(frozen=True)
 class Interval:
+    """A uniform, log_uniform or integer distribution between two ends."""
+
     kind: str
     low: float
     high: float
 
     def draw(self, label: str) -> Entry | str:
+        """The number for this label, as text. An integer may be either end."""
         share = share_for(label)
         if self.kind == "integer":
             return str(int(self.low) + int(share * (self.high - self.low + 1)))
@@ -42,6 +45,8 @@ class Interval:
 
 @dataclass(frozen=True, kw_only=True)
 class Normal:
+    """A normal distribution, which `min` and `max` truncate."""
+
     mean: float = field("the middle", limits=NUMBERS)
     sd: float = field("the standard deviation", limits=(1e-30, 1e15))
     min: float = field("nothing below it is drawn", -math.inf)
@@ -52,6 +57,7 @@ class Normal:
             raise FieldError("mean", "must lie between min and max")
 
     def draw(self, label: str) -> Entry | str:
+        """The number for this label, as text."""
         bell = NormalDist(self.mean, self.sd)
         low, high = bell.cdf(self.min), bell.cdf(self.max)
         share = low + share_for(label) * (high - low)
@@ -60,9 +66,12 @@ class Normal:
 
 @dataclass(frozen=True)
 class Choice:
+    """One of a list of values, each as likely as the others."""
+
     options: tuple[Entry, ...]
 
     def draw(self, label: str) -> Entry | str:
+        """The option for this label."""
         return self.options[int(share_for(label) * len(self.options))]
 
 
@@ -73,6 +82,7 @@ class Components:
     parts: tuple["Distribution", ...]
 
     def draw(self, label: str) -> list[object]:
+        """A value of each part, whose label is this one with the part's index."""
         return [part.draw(f"{label}[{index}]") for index, part in enumerate(self.parts)]
 
 
@@ -80,6 +90,7 @@ Distribution = Interval | Normal | Choice | Components
 
 
 def read_distribution(entry: Entry, key: str) -> Distribution:
+    """Read one distribution, such as {uniform: [1, 2]}, or a vector with some among its parts."""
     if isinstance(entry.value, list) and any(isinstance(p.value, dict) for p in entry.value):
         return Components(
             tuple(

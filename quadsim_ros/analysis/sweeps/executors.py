@@ -1,4 +1,4 @@
-"""Who flies the rows: processes on this machine, or the workers of a Dask cluster."""
+"""Where a sweep's rows are flown: in processes on this machine, or on a Dask cluster."""
 
 import contextlib
 import importlib.util
@@ -25,12 +25,14 @@ _LOSSES = 5  # times that Dask may give up on one row
 
 @dataclass(frozen=True)
 class Executor:
+    """Hands rows to workers, and collects their results."""
+
     submit: Callable[[int], Any]  # gives a future
     backlog: Callable[[], int]  # how many rows to hand out ahead
     lost: tuple[type[BaseException], ...] = ()  # the fault of the cluster, and not of the flight
 
     def fly(self, rows: Iterable[int], keep_going: Callable[[], bool]) -> Iterator[tuple[int, Row]]:
-        """In the order in which they end."""
+        """Yield each row's number and cells as its flight ends, for as long as `keep_going()`."""
         waiting, flying, losses = iter(rows), {}, Counter[int]()
         ended: queue.SimpleQueue[int] = queue.SimpleQueue()
 
@@ -58,6 +60,7 @@ class Executor:
 
 @contextlib.contextmanager
 def local_executor(job: Job, processes: int) -> Iterator[Executor]:
+    """An executor with that many child processes, which end with the block."""
     prepare_kernels(job.estimator)
     pool, packed = worker_pool.WorkerPool(), pickle.dumps(job)
     with ThreadPoolExecutor(processes) as threads, contextlib.closing(pool):
@@ -65,12 +68,14 @@ def local_executor(job: Job, processes: int) -> Iterator[Executor]:
 
 
 def require_dask() -> None:
+    """Raise InputError, with how to install it, if Dask is missing."""
     if importlib.util.find_spec("distributed") is None:
         raise InputError(f"--scheduler: {install_hint('Dask', 'cluster')}")
 
 
 @contextlib.contextmanager
 def cluster_executor(job: Job, address: str, say: Callable[[str], None]) -> Iterator[Executor]:
+    """An executor on the Dask scheduler at `address`. It waits for a worker, and tells `say`."""
     from distributed import Client, KilledWorker
 
     for logger in ("distributed", "distributed.client"):  # we report its errors, in one line
@@ -109,7 +114,7 @@ def cluster_executor(job: Job, address: str, say: Callable[[str], None]) -> Iter
             raise
         raise ConnectionError(gone) from None
     finally:
-        with contextlib.suppress(Exception):  # a worker that is gone has nothing to tidy
+        with contextlib.suppress(Exception):  # a worker that is gone has no children to end
             if client.status == "running":
                 client.run(worker_pool.close_idle_on_worker, on_error="ignore")
         client.close()

@@ -24,6 +24,8 @@ _OLD_DRAFT = ".sweep.json.new"  # what a kill left of the manifest in release 0.
 
 
 class ResultsStore:
+    """The rows of one sweep, in memory and in rows.csv, from which it can resume."""
+
     def __init__(self, folder: Path, job: Job) -> None:
         self.folder, self._job = folder, job
         self.table, self.page = folder / "rows.csv", folder / "summary.html"
@@ -34,7 +36,7 @@ class ResultsStore:
         self.other_release = False
 
     def read(self) -> None:
-        """Take in the rows that are there, and judge them by today's criteria."""
+        """Load the rows that are there, and judge them by the sweep's present criteria."""
         if not self._manifest.exists():
             return
         try:
@@ -69,7 +71,7 @@ class ResultsStore:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
-        """For one sweep at a time. The rows are left in order."""
+        """Make and lock the folder, and load its rows. The table is sorted as the block ends."""
         if not self.folder.is_dir():
             check_new_path("-o", str(self.folder))
             with naming(self.folder):
@@ -88,6 +90,7 @@ class ResultsStore:
             yield
 
     def add(self, row: int, measured: Row) -> None:
+        """Judge a flight by its measured cells, and append its row, whole or not at all."""
         self.rows[row] = self._completed(row, measured)
         with naming(self.table):
             size = self.table.stat().st_size
@@ -137,7 +140,7 @@ class ResultsStore:
 
 
 def _one_line(cell: str) -> str:
-    """A byte of a file's name that is not UTF-8 is spelt out."""
+    """A cell as one line of limited length. Bytes that are not UTF-8 are spelt out."""
     printable = cell.encode(errors="backslashreplace").decode()
     return " ".join(printable.split())[:_LONGEST_CELL].strip()
 

@@ -22,6 +22,7 @@ _MOST_BARS = 40
 
 
 def tally(sweep: Sweep, rows: Sequence[Row]) -> dict[str, Any]:
+    """Counts of flights, outcomes and missed criteria, and each figure's percentiles, for JSON."""
     missed = Counter(name for row in rows for name in row["missed"].split())
     figures = {}
     for name in FIGURES:
@@ -39,6 +40,7 @@ def tally(sweep: Sweep, rows: Sequence[Row]) -> dict[str, Any]:
 
 
 def summary_page(sweep: Sweep, rows: Sequence[Row], command: str) -> Page:
+    """The page for one row or more. `command` starts the advice on how to fly a row again."""
     totals = tally(sweep, rows)
     passed, flown, missed = totals["passed"], totals["flown"], totals["missed"]
     page = Page(sweep.name, f"grid points: {sweep.points:,}; samples of each: {sweep.samples:,}")

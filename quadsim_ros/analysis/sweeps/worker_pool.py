@@ -46,8 +46,8 @@ class _Child:
         self._stderr_reader.start()
 
     def fly(self, job: bytes, row: int) -> Row | None:
-        """None if it died."""
-        if self._job:  # they were of an earlier row
+        """Have the child fly a row of a pickled job; None if it died."""
+        if self._job:  # drop what an earlier row wrote
             self._stderr_tail = b""
         try:
             pickle.dump((None if job == self._job else job, row), self._requests)
@@ -62,7 +62,7 @@ class _Child:
         self._process.kill()
 
     def exit_cause(self) -> str:
-        """Its output closes before it exits, so it gets time: a kill would hide its own status."""
+        """Why the child died, in words. It gets time to exit, as a kill would hide its status."""
         try:
             status = self._process.wait(_EXIT_TIMEOUT)
         except subprocess.TimeoutExpired:
@@ -92,7 +92,7 @@ class _Child:
 
 
 class WorkerPool:
-    """As many children as there are threads that call `fly` at once."""
+    """Child processes, as many as there are threads that call `fly` at once."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -101,6 +101,7 @@ class WorkerPool:
         self._closed = False
 
     def fly(self, job: bytes, row: int) -> Row:
+        """Fly a row of a pickled job. If child after child dies of it, its outcome is "error"."""
         for _ in range(_ATTEMPTS):
             with self._lock:
                 if self._closed:
@@ -118,11 +119,13 @@ class WorkerPool:
         return unflown("error", f"its process died {_ATTEMPTS} times, last with {cause}")
 
     def close_idle(self) -> None:
+        """End the children that are not flying. The pool stays usable."""
         with self._lock:
             while self._idle:
                 self._idle.pop().close()
 
     def close(self) -> None:
+        """End every child, in mid-flight too, and refuse further rows."""
         with self._lock:
             self._closed = True
             for child in self._busy:
@@ -135,6 +138,7 @@ _compiling = threading.Lock()
 
 
 def prepare_worker(wanted: str, estimator: bool) -> None:
+    """On a Dask worker: check that it has the `wanted` release, and compile the kernels."""
     if release() != wanted:
         raise InputError(
             "a worker has another version of quadsim_ros, and would give other rows; "
@@ -145,11 +149,13 @@ def prepare_worker(wanted: str, estimator: bool) -> None:
 
 
 def fly_on_worker(job: bytes, row: int, wanted: str, estimator: bool) -> Row:
+    """On a Dask worker: fly a row of a pickled job, in one of the worker's children."""
     prepare_worker(wanted, estimator)  # it may have joined late
     return _worker_pool.fly(job, row)
 
 
 def close_idle_on_worker() -> None:
+    """On a Dask worker: end the children that a finished sweep has left idle."""
     _worker_pool.close_idle()
 
 

@@ -17,6 +17,8 @@ class Basis(Enum):
 
 @dataclass(frozen=True)
 class Check:
+    """One measured value, which must lie within `tolerance` of the expected one."""
+
     name: str
     measured: float
     expected: float
@@ -26,10 +28,12 @@ class Check:
 
     @property
     def passed(self) -> bool:
+        """Whether the check applies, and its value is within the tolerance. NaN is not."""
         return not self.exemption and bool(abs(self.measured - self.expected) <= self.tolerance)
 
     @property
     def limit(self) -> str:
+        """What passes, as text: "= 4", "<= 1e-06" or "4 +- 0.1"."""
         if not self.tolerance:
             return f"= {self.expected:.8g}"
         if not self.expected:
@@ -40,15 +44,16 @@ class Check:
 def integrated(
     name: str, measured: float, expected: float, tolerance: float, is_usual: bool
 ) -> Check:
-    """Against a stored result of the reference integration, which holds for the usual tuning."""
+    """A check against a stored result of the reference integration, for the usual tuning only."""
     exemption = "" if is_usual else "a reference figure for the defaults"
     return Check(name, measured, expected, tolerance, exemption, Basis.INTEGRATION)
 
 
 def invariant(name: str, deviation: float, tolerance: float = 0) -> Check:
-    """Of something that must not change, move or differ. It needs no outside figure."""
+    """A check that something does not change, move or differ. It needs no outside figure."""
     return Check(name, deviation, 0, tolerance, basis=Basis.PROPERTY)
 
 
 def largest(values: ArrayLike) -> float:
+    """The largest magnitude among the values."""
     return float(np.max(np.abs(np.asarray(values, dtype=float))))

@@ -40,7 +40,7 @@ _metered = functools.partial(record, probe=lambda simulator: vars(simulator.powe
 
 
 def _chart(title: str, flight: Recording, values: Floats, theory: Floats | float) -> Chart:
-    """Without the first row: nothing has been drawn before the first step."""
+    """A chart of model and theory, without the first row, when no power has been drawn yet."""
     closed_form = np.broadcast_to(theory, values.shape)[1:]
     return Chart(title, flight.time[1:], {"model": values[1:]}, (), {"theory": closed_form})
 
@@ -52,6 +52,7 @@ def _power_chart(flight: Recording) -> Chart:
 
 
 def hover_power(tuning: Tuning) -> Findings:
+    """The power of a rotor and of the camera in a hover, and the total with the drive off."""
     simulator = _aloft(tuning, {})
     flight = _metered(simulator, [(0.1, _LEVEL)], tuning.step)
     yield Exhibit("a hover", flight, [_power_chart(flight), speeds_chart(flight, [0])])
@@ -68,6 +69,7 @@ def hover_power(tuning: Tuning) -> Findings:
 
 
 def rail(tuning: Tuning) -> Findings:
+    """The pack's sagging voltage in a hover and at 90 % throttle, and the speed that it allows."""
     start, settling = tuning.whole(0.1), max(2.0, 25 * tuning.lag)
     schedule = ((start, _LEVEL), (start + settling, Throttle(np.full(4, 0.9))))
     flight = _metered(_aloft(tuning, _FLAT), schedule, tuning.step, stride=2)
@@ -89,6 +91,8 @@ def rail(tuning: Tuning) -> Findings:
 
 
 def charge(tuning: Tuning) -> Findings:
+    """The charge that 20 s of hover draw, from a flat voltage curve and from a sloping one."""
+
     def hover(changes: dict[str, Any]) -> Recording:
         return _metered(_aloft(tuning, changes), [(20.0, _LEVEL)], tuning.step, stride=50)
 
@@ -111,7 +115,7 @@ def charge(tuning: Tuning) -> Findings:
 
 
 def energy_balance(tuning: Tuning) -> Findings:
-    """One second in which the rotors speed up from 70 % of the hover speed."""
+    """The energy from cells to shafts, in a second of speeding up from 70 % of hover speed."""
     flight = _metered(_aloft(tuning, _FLAT, 0.7 * HOVER), [(1.0, _LEVEL)], tuning.step)
     time, readings = flight.time, flight.readings
     heat = np.cumsum([0, *(_RESISTANCE * readings["current"][1:] ** 2 * tuning.step)])
@@ -134,6 +138,7 @@ def energy_balance(tuning: Tuning) -> Findings:
 
 
 def esc_heat(tuning: Tuning) -> Findings:
+    """The temperature of a poor ESC in a hover, and the times of its cut-out and restart."""
     resistance, capacity, cooling = 2.0, 0.5, 0.05
     esc = {"resistance": resistance, "heat_capacity": capacity, "cooling": cooling}
     simulator, lag = _aloft(tuning, _FLAT | {"power.esc": esc}, height=150.0), capacity / cooling

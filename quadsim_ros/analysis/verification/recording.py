@@ -29,6 +29,7 @@ class Recording:
     rotor_speeds: Floats
 
     def row(self, time: float) -> int:
+        """The index of the sample nearest to a time in s."""
         return int(np.argmin(np.abs(self.time - time)))
 
 

@@ -56,6 +56,7 @@ def _thrust_chart(flight: Recording) -> Chart:
 
 
 def rotor_signs(tuning: Tuning) -> Findings:
+    """The thrust and the three torques of each rotor alone, and their balance together."""
     signs = [(-1, -1, -1), (1, 1, -1), (1, -1, 1), (-1, 1, 1)]
     sizes = (0.154515, 0.154515, 0.031784)
     places = ("front right", "rear left", "front left", "rear right")
@@ -92,7 +93,7 @@ def rotor_signs(tuning: Tuning) -> Findings:
 
 
 def _stepped(tuning: Tuning, start: float) -> tuple[Exhibit, Floats]:
-    """With the share of the step that the closed form has reached at each time."""
+    """A 10 % step of the rotors, and the share of it that the closed form has at each time."""
     schedule = [(start, _LEVEL), (max(0.25, start + 3.3 * tuning.lag), 1.1 * _LEVEL)]
     flight = record(_hovering(tuning), schedule, tuning.step)
     since = np.maximum(flight.time - start, 0)
@@ -108,6 +109,7 @@ def _stepped(tuning: Tuning, start: float) -> tuple[Exhibit, Floats]:
 
 
 def motor_step(tuning: Tuning) -> Findings:
+    """The rotors' lag behind a step of 10 %, and the climb that follows."""
     start, usual_step = tuning.whole(0.05), tuning.step == STEP
     exhibit, closed_form = _stepped(tuning, start)
     yield exhibit
@@ -126,6 +128,7 @@ def motor_step(tuning: Tuning) -> Findings:
 
 
 def roll_pulse(tuning: Tuning) -> Findings:
+    """The roll, drift and sink after two opposite pulses of roll torque."""
     start, pulse = tuning.whole(0.1), tuning.whole(0.12)
     doublet = [(start + pulse, _LEVEL + _ROLLING), (start + 2 * pulse, _LEVEL - _ROLLING)]
     flight = record(_hovering(tuning), [(start, _LEVEL), *doublet, (1.5, _LEVEL)], tuning.step)
@@ -142,7 +145,7 @@ def roll_pulse(tuning: Tuning) -> Findings:
 
 
 def _tumble(name: str, tuning: Tuning) -> tuple[Exhibit, list[float], Floats]:
-    """With the times of its flips, and its angular momentum in the world."""
+    """A weightless spin about y, the times of its flips, and its angular momentum in the world."""
     simulator = tuning.simulator(
         "rp1_ideal", world=World(gravity=1e-6), position=(0, 0, 1), body_rates=(0.1, 6, 0.1)
     )
@@ -161,6 +164,7 @@ def _tumble(name: str, tuning: Tuning) -> tuple[Exhibit, list[float], Floats]:
 
 
 def middle_axis(tuning: Tuning) -> Findings:
+    """A free body flips about its middle axis only, and keeps its energy and momentum."""
     exhibit, flips, momentum = _tumble("the inertias as set", tuning)
     yield exhibit
     usual = (tuning.inertia, tuning.step) == (TUMBLER.inertia, STEP)
@@ -185,6 +189,7 @@ def _manoeuvre(tuning: Tuning, offsets: Floats, pulse: float) -> Recording:
 
 
 def mirror(tuning: Tuning) -> Findings:
+    """A manoeuvre with left and right exchanged gives the mirror image of the flight."""
     flight, image = (
         _manoeuvre(tuning, offsets, tuning.whole(0.16))
         for offsets in (_UNEVEN, _UNEVEN[[2, 3, 0, 1]])
@@ -198,6 +203,7 @@ def mirror(tuning: Tuning) -> Findings:
 
 
 def convergence(tuning: Tuning) -> Findings:
+    """The integrator is of fourth order, going by one manoeuvre at four step sizes."""
     steps = [tuning.step * factor for factor in (4, 2, 1, 0.5)]
     if steps[0] > tuning.lag:
         raise InputError(
@@ -231,6 +237,7 @@ def convergence(tuning: Tuning) -> Findings:
 
 
 def ground_contact(tuning: Tuning) -> Findings:
+    """The vehicle rests until thrust passes weight, leaves in that step, and lands to rest."""
     times = np.arange(1, round(3 / tuning.step) + 1) * tuning.step
     shares = np.interp(times, (0, 1, 2, 3), (0.9, 1.03, 0.9, 0.9))
     schedule = [(time, share * _LEVEL) for time, share in zip(times, shares, strict=True)]

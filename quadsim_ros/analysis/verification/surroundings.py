@@ -19,6 +19,7 @@ _RADIUS = 0.0635  # m, of its propellers
 
 
 def terminal_velocity(tuning: Tuning) -> Findings:
+    """The speed of a fall against quadratic drag, on the way and at its limit."""
     simulator = tuning.simulator("rp1", position=(0, 0, 660))
     flight = record(simulator, [(2.0, _OFF), (25.0, _OFF)], tuning.step, stride=25)
     terminal = math.sqrt(2 * WEIGHT / (1.225 * 0.02))
@@ -34,6 +35,7 @@ def terminal_velocity(tuning: Tuning) -> Findings:
 
 
 def ground_effect(tuning: Tuning) -> Findings:
+    """The gain in thrust at one rotor radius above the ground."""
     flight = record(
         tuning.simulator("rp1", position=(0, 0, _RADIUS), rotor_speed=HOVER),
         [(2.0, np.full(4, HOVER))],
@@ -52,7 +54,7 @@ def ground_effect(tuning: Tuning) -> Findings:
 
 
 def turbulence(tuning: Tuning) -> Findings:
-    """A very fast wind passes many eddies in a short record. The limits are 3 standard errors."""
+    """The variance and correlation of turbulence, to 3 standard errors, in a very fast wind."""
     world = load_world({"conditions": {"wind": (100, 0, 0), "turbulence": 2}})
     spacing = tuning.whole(0.1)
     flight = record(
@@ -81,6 +83,7 @@ def turbulence(tuning: Tuning) -> Findings:
 
 
 def bounce(tuning: Tuning) -> Findings:
+    """The height of the first bounce at a restitution of 0.5, and the rest that follows."""
     changes = {"aerodynamics": None, "contact.restitution": 0.5}
     simulator = tuning.simulator("rp1", changes, position=(0, 0, 0.4 + _FOOT))
     flight = record(simulator, [(2.0, _OFF)], tuning.step)
@@ -97,6 +100,7 @@ def bounce(tuning: Tuning) -> Findings:
 
 
 def slide(tuning: Tuning) -> Findings:
+    """The distance and direction of a slide against Coulomb friction."""
     simulator = tuning.simulator("rp1", {"aerodynamics": None}, velocity=(1.6, 1.2, 0))
     flight = record(simulator, [(1.0, _OFF)], tuning.step)
     braking, speeds = 0.6 * 9.81, np.linalg.norm(flight.velocity, axis=1)

@@ -13,6 +13,8 @@ LAG, INERTIA, STEP = 0.02, (3e-3, 3e-3, 5e-3), 0.001  # RP-1's, and the usual st
 
 @dataclass(frozen=True)
 class Tuning:
+    """The values that a scenario flies with. Raises InputError if they are impossible together."""
+
     lag: float = LAG  # s
     inertia: Vector = INERTIA  # kg m^2
     step: float = STEP  # s
@@ -35,6 +37,7 @@ class Tuning:
     def simulator(
         self, preset: str, changes: dict[str, Any] | None = None, **start: Any
     ) -> Simulator:
+        """A simulator of the preset with this tuning and `changes`. `start` goes to Simulator."""
         # Only what was moved is overridden, so that the preset's own values are verified.
         tuned: dict[str, Any] = {}
         if self.lag != LAG:

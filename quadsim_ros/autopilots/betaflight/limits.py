@@ -1,4 +1,4 @@
-"""What the firmware cannot follow."""
+"""The timing that Betaflight's clock can follow."""
 
 from quadsim_ros.errors import InputError
 
@@ -7,6 +7,7 @@ _LONGEST_TICK = 0.01  # s
 
 
 def check_timing(*, lockstep: bool, speed: float, tick: float) -> None:
+    """Refuse lockstep, and a real-time factor or a tick in s that Betaflight cannot follow."""
     if lockstep:
         raise InputError(
             "lockstep: Betaflight runs on a clock of its own and cannot be stepped; "

@@ -24,7 +24,7 @@ _WINDOW = 64  # ticks over which the simulator's speed is measured
 
 
 class Pacing:
-    """`now` is wall time, in s."""
+    """Decides when a state packet is due, and its time. Every `now` is wall time, in s."""
 
     def __init__(self) -> None:
         self.time = 0.0  # for the packet; the firmware drops one that goes back
@@ -36,24 +36,27 @@ class Pacing:
         self.restart(0.004, 1.0)
 
     def restart(self, tick: float, speed: float) -> None:
-        """From here it calls until it is answered, as the simulator waits for that."""
+        """Start anew, at a tick in s and a real-time factor. It polls until it is answered."""
         self._tick, self._speed = tick, speed
         self._is_heard = self._is_running = False
         self._history.clear()
 
     @property
     def is_lost(self) -> bool:
+        """Whether the firmware has left packets unanswered for so long that it counts as gone."""
         return self._unanswered_for >= _LOST_AFTER
 
     @property
     def is_mute(self) -> bool:
-        """It runs, since it echoes, but its motor loop does not."""
+        """Whether the firmware runs, since it echoes, but its motor loop does not."""
         return self._echoes >= _MUTE_AFTER
 
     def expects_answer(self, now: float) -> bool:
+        """Whether motor outputs for the last packet should arrive at any moment."""
         return self._is_running and self._answered_at is None and now - self._sent_at < _POLL
 
     def note_state(self, now: float, simulated_time: float) -> None:
+        """Record that the simulator has given a new state, and measure its speed from that."""
         self._is_fresh, self._state_at = True, now
         self._history.append((now, simulated_time))
         then, earlier = self._history[0]
@@ -61,16 +64,19 @@ class Pacing:
             self._speed = (simulated_time - earlier) / (now - then)
 
     def note_echo(self) -> None:
+        """Record that a probe was echoed. After enough echoes, real states are sent again."""
         self._echoes += 1
         if self._echoes % _ECHOES == 0:
             self._silent_for = 0.0
 
     def note_answer(self, now: float) -> None:
+        """Record that the firmware has sent motor outputs."""
         self._silent_for, self._echoes = 0.0, 0
         self._answered_at, self._unanswered_for = now, 0.0
         self._is_heard, self._is_running = True, not self._is_crawling
 
     def due_at(self) -> float:
+        """The wall time at which to send the next packet."""
         period = self._tick / self._speed
         if self._is_fresh:
             return self._sent_at + _LEAST_GAP * period
@@ -80,10 +86,11 @@ class Pacing:
 
     @property
     def is_probing(self) -> bool:
+        """Whether the firmware may be booting, so that it must get probes and no states."""
         return self._silent_for >= _PROBE_AFTER
 
     def advance(self, now: float) -> float:
-        """Call it to send. Returns the packet's time."""
+        """Record that a packet is being sent, and return its time: negative for a probe."""
         is_probe = self.is_probing
         gap = now - self._sent_at
         difference = gap * self._speed

@@ -23,6 +23,8 @@ _LONGEST_PULSE = 2500.0  # us
 
 
 class Ports(NamedTuple):
+    """The UDP ports of one firmware. It sends to the first two, and listens on the others."""
+
     motors: int
     echo: int  # it sends here after half a second without a state that it could use
     state: int
@@ -30,12 +32,13 @@ class Ports(NamedTuple):
 
 
 def ports_of(instance: int) -> Ports:
+    """The ports of that instance of the firmware."""
     return Ports(*(port + 10 * instance for port in (9001, 9002, 9003, 9004)))
 
 
 @dataclass(frozen=True)
 class State:
-    """In our frames."""
+    """One tick in our frames and SI units. Rates and specific force are in the body's axes."""
 
     rates: Vector
     specific_force: Vector
@@ -48,6 +51,7 @@ class State:
 def state_packet(
     version: BetaflightVersion, time: float, state: State, origin: Origin, start: Vector
 ) -> bytes:
+    """Encode a state, in that version's frames. `start` is the position of the first fix."""
     # Both versions negate every axis, and work in forward, left, up.
     force = [-part for part in state.specific_force]
     if version == "4.5.5":
@@ -70,11 +74,12 @@ def _mirrored_place(position: Vector, origin: Origin, start: Vector) -> Vector:
 
 
 def channels_packet(time: float, channels: Sequence[int]) -> bytes:
+    """Encode the receiver's pulses, in us. Channels that are not given are low."""
     return _CHANNELS.pack(time, *channels, *[1000] * (16 - len(channels)))
 
 
 def read_throttles(packet: bytes) -> list[float]:
-    """0 to 1 for each motor, in the mixer's order."""
+    """Decode each motor's throttle, 0 to 1, in the mixer's order. Raises BadPacketError."""
     if len(packet) != _PULSES.size:
         raise BadPacketError(
             f"it has {len(packet)} bytes, and the motors' packet has {_PULSES.size}"

@@ -13,7 +13,7 @@ SIGNAL_LOST = (800,) * 4 + (_HIGH, _HIGH)
 
 
 def hover_pulse(version: BetaflightVersion, vehicle: Vehicle, gravity: float) -> float:
-    """On a full pack, before any sag."""
+    """The throttle channel's pulse, in us, that hovers on a full pack before any sag."""
     speed_share = min(vehicle.mass * gravity / vehicle.full_thrust, 1.0) ** 0.5
     throttle = max(speed_share - _IDLE[version], 0.0) / (1 - _IDLE[version])
     return float(_MIN_CHECK + throttle * (_HIGH - _MIN_CHECK))
@@ -22,7 +22,7 @@ def hover_pulse(version: BetaflightVersion, vehicle: Vehicle, gravity: float) ->
 def channels(
     sticks: tuple[float, ...], *, armed: bool, acro: bool, centre_throttle: float = CENTRE
 ) -> tuple[int, ...]:
-    """`sticks` are -1 to 1: roll right, pitch forward, yaw left, throttle."""
+    """The pulses in us for sticks from -1 to 1: roll right, pitch forward, yaw left, throttle."""
     roll, pitch, yaw, throttle = sticks
     travel = _HIGH - centre_throttle if throttle > 0 else centre_throttle - _LOW
     return (

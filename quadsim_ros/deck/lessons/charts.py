@@ -15,6 +15,8 @@ _THEORY = len(palette.CURVES) - 1  # grey
 
 
 class Charts:
+    """The plots in the lessons' side panel."""
+
     def __init__(self, gui: viser.GuiApi, panel: viser.GuiTabHandle) -> None:
         self._sets = PlotSets(gui, panel, height=120)
         self._span = (0.0, 0.0)
@@ -22,12 +24,14 @@ class Charts:
             self._cursor = Cursor(gui)
 
     def show(self, charts: Sequence[Chart]) -> None:
+        """Draw these charts in place of the last. They must share one span of time."""
         plots = self._sets.choose([(chart.title, _curves(chart)) for chart in charts])
         for plot, chart in zip(plots, charts, strict=True):
             _draw(plot, chart)
         self._span = (charts[0].time[0], charts[0].time[-1])
 
     def point_at(self, time: float) -> None:
+        """Move the cursor to a time in s."""
         self._cursor.show(max(time, self._span[0]), *self._span)
 
 

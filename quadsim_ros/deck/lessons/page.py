@@ -25,7 +25,7 @@ _KEY = "Against time in s. Dashed in colour: commands. In grey: theory."
 
 
 class LessonsPage:
-    """Each lesson keeps its own tuning, as their defaults differ."""
+    """The page of all lessons. Each keeps its own tuning, as their defaults differ."""
 
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -35,9 +35,10 @@ class LessonsPage:
         self.refresh()
 
     def refresh(self) -> None:
-        """Once a frame, so that a drag flies its latest values and not all on the way.
+        """Fly the lesson if it or its tuning has changed. Call it once a frame.
 
-        It flies on the caller's thread, which leaves the server's free to answer the page.
+        A drag then flies only its latest values. It flies on the caller's thread, which leaves the
+        server's free to answer the page.
         """
         if (name := _TITLES[self._lesson.value]) != self._name:
             if name not in self._outcomes:
@@ -133,7 +134,7 @@ class LessonsPage:
 
 
 def _tracks_of(exhibit: Exhibit) -> Tracks:
-    """As much of the flight as its plots cover."""
+    """The tracks of an exhibit's flights, for as long as its plots last."""
 
     def track(name: str, flight: Recording, place: int) -> Track:
         rows = flight.time <= exhibit.charts[0].time[-1]

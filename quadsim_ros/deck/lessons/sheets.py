@@ -12,6 +12,7 @@ _BOX = "padding:2px 12px 8px;font-size:13px;line-height:1.45"
 
 
 def explanation(text: Text) -> str:
+    """A lesson's idea, formula and experiment, as HTML."""
     return (
         f'<div style="{_BOX}">{escape(text.idea)}'
         '<div style="margin:8px 0;padding:6px;border-radius:4px;background:#ffffff0d;'
@@ -21,6 +22,7 @@ def explanation(text: Text) -> str:
 
 
 def check_list(checks: Sequence[Check]) -> str:
+    """The checks with their verdicts and a tally, as HTML."""
     held = [check for check in checks if not check.exemption]
     passed, exempt = sum(check.passed for check in held), len(checks) - len(held)
     tally = f"{passed} of {len(held)} pass"

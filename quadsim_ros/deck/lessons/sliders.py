@@ -8,6 +8,8 @@ _Slider = viser.GuiSliderHandle[float]
 
 
 class Sliders:
+    """Sliders for the motor lag and the step, in ms, and the inertias, in g m^2."""
+
     def __init__(self, gui: viser.GuiApi) -> None:
         def add(label: str, least: float, most: float, notch: float, hint: str) -> _Slider:
             return gui.add_slider(label, least, most, notch, least, marks=(), hint=hint)
@@ -22,16 +24,18 @@ class Sliders:
         ]
 
     def read(self) -> Tuning:
-        """Raises InputError if the values are impossible together."""
+        """The tuning that is set. Raises InputError if the values are impossible together."""
         lag, x, y, z, step = (round(slider.value / 1000, 7) for slider in self.handles)
         return Tuning(lag, (x, y, z), step)
 
     def show(self, tuning: Tuning) -> None:
+        """Move the sliders to a tuning."""
         for slider, value in zip(self.handles, _thousandths(tuning), strict=True):
             slider.value = value
 
 
 def describe(tuning: Tuning) -> str:
+    """A tuning in words, in the sliders' units."""
     return "a lag of {:g} ms, inertias of {:g}, {:g}, {:g} and a step of {:g} ms".format(
         *_thousandths(tuning)
     )

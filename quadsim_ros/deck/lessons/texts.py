@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Text(NamedTuple):
+    """One lesson in words: the physics, its formula, and something to try."""
+
     idea: str
     formula: str
     experiment: str

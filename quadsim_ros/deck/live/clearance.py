@@ -12,7 +12,7 @@ _THICKNESS = 0.05  # of the diameter: discs that lie further apart pass over eac
 
 
 def overlap_warning(vehicle: Vehicle) -> str:
-    """Of the pair that overlaps most; empty if none does."""
+    """A warning about the two propellers that overlap most; empty if none do."""
     pairs = itertools.combinations(enumerate(vehicle.rotors), 2)
     overlaps = [(_overlap(one, other), i, j) for (i, one), (j, other) in pairs]
     depth, first, second = max(overlaps, key=lambda each: round(each[0], 9), default=(0.0, 0, 0))
@@ -26,7 +26,7 @@ def overlap_warning(vehicle: Vehicle) -> str:
 
 
 def _overlap(one: Rotor, other: Rotor) -> float:
-    """In m, in the plane between the two discs."""
+    """How far two discs overlap, in m, in the plane between them."""
     axis = one.direction + math.copysign(1, one.direction @ other.direction) * other.direction
     axis /= np.linalg.norm(axis)
     offset = np.subtract(other.position, one.position)

@@ -16,6 +16,8 @@ _SETTLES = 0.5  # s of wall time; until then an echo of an earlier value would d
 
 
 class ConditionsPanel:
+    """The tab that sets the simulator's `conditions.*`: air, wind, drag and a failed rotor."""
+
     def __init__(self, context: PanelContext) -> None:
         self._context, gui = context, context.gui
         self._settings: dict[str, Any] = {}
@@ -48,11 +50,12 @@ class ConditionsPanel:
         context.when(download.on_click, self._download)
 
     def _watch(self, slider: Any, name: str, action: Callable[[Remote, Any], None]) -> None:
-        """A box takes whatever the simulator allows, which is more than its slider spans."""
+        """Act on a slider. Its box takes all that the simulator allows, which is more."""
         slider.precision, rule = 4, rules(Conditions)[name][1]
         self._context.when(self._context.boxes.on_input(slider, (rule.low, rule.high)), action)
 
     def refresh(self) -> None:
+        """Show the simulator's conditions if they have changed, unless one was just set here."""
         state = self._context.state
         if state.settings is self._settings or time.monotonic() - self._touched_at < _SETTLES:
             return

@@ -9,7 +9,7 @@ from quadsim_ros.deck.server import ActionQueue, Server
 
 
 class PanelContext:
-    """Actions are queued, and run at the start of a frame, when the vehicle is known."""
+    """What the panels share. Actions wait for the next frame, when the vehicle is known."""
 
     def __init__(self, server: Server) -> None:
         self.gui, self.boxes = server.gui, server.boxes
@@ -18,14 +18,15 @@ class PanelContext:
 
     @property
     def state(self) -> VehicleState:
+        """The selected vehicle's state; an empty one if there is no vehicle yet."""
         return self.remote.state if self.remote else VehicleState()
 
     def when(self, register: Callable[[Any], Any], action: Callable[[Remote, Any], object]) -> None:
-        """Act on a person's input, with the input's value; not on the deck's own updates."""
+        """Call `action` with the selected vehicle and an input's value, if a person set that."""
         self.actions.when(register, lambda value: self.remote and action(self.remote, value))
 
     def refusals(self, title: str) -> Answered:
-        """Tells the person who asked, if it was not done."""
+        """A callback for a request, which shows a refusal to the person who asked."""
         client = self.actions.client
 
         def tell(reason: str) -> None:
@@ -35,9 +36,10 @@ class PanelContext:
         return self.if_refused(tell)
 
     def if_refused(self, tell: Callable[[str], None]) -> Answered:
-        """An answer comes on the node's thread, so it waits for the next frame."""
+        """A callback for a request, which passes a refusal's reason to `tell` in the next frame."""
         return lambda done, reason: None if done else self.actions.later(lambda: tell(reason))
 
     def download(self, name: str, text: str) -> None:
+        """Send a text file to the browser whose action is running."""
         if client := self.actions.client:
             client.send_file_download(name, text.encode(), save_immediately=True)

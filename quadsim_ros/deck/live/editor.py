@@ -23,6 +23,8 @@ _FLYING = "as it flies"
 
 
 class EditorPanel:
+    """The tab that edits a vehicle. Applied ones are written to `folder`, for the simulator."""
+
     def __init__(self, context: PanelContext, folder: Path) -> None:
         self._context, self._folder, gui = context, folder, context.gui
         self._numbers = itertools.count()
@@ -43,6 +45,7 @@ class EditorPanel:
         context.when(actions.on_click, self._act)
 
     def refresh(self) -> None:
+        """Fill the fields anew if the simulator flies another vehicle."""
         if (vehicle := self._context.state.vehicle) and vehicle is not self._flying:
             self._flying, self._preset.value = vehicle, _FLYING
             self._start_from(vehicle)

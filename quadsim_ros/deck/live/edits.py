@@ -42,7 +42,7 @@ def _ct(kf: float, diameter: float) -> float:
 
 
 def shown_value(vehicle: Vehicle, key: str) -> str:
-    """Of the first rotor. Empty where the vehicle has no such part."""
+    """A key's value as text: the first rotor's for `rotor.*`, and empty for a missing part."""
     rotor = vehicle.rotors[0]
     if key.startswith("power.") and not vehicle.power:
         return ""
@@ -53,7 +53,7 @@ def shown_value(vehicle: Vehicle, key: str) -> str:
 
 
 def edited(base: Vehicle, texts: dict[str, str]) -> Vehicle:
-    """The one loader reads the texts, so its message explains a bad one."""
+    """The vehicle with the texts that differ from its values. Raises InputError for a bad one."""
     changes: dict[str, Any] = {
         key: text for key, text in texts.items() if text.strip() != shown_value(base, key)
     }

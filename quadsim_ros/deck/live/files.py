@@ -21,8 +21,10 @@ def _text(usage: str, document: dict[str, Any]) -> str:
 
 
 def vehicle_file(vehicle: Vehicle) -> str:
+    """The text of a vehicle file with every value written out."""
     return _text("--vehicle", vehicle.describe())
 
 
 def world_file(world: dict[str, Any], conditions: dict[str, Any]) -> str:
+    """The text of a world file: the world from sim/settings, with these conditions."""
     return _text("--world", world | {"conditions": conditions})

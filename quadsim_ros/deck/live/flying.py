@@ -36,6 +36,8 @@ _ROUND_OFF = 1e-6  # m
 
 
 class FlyingPanel:
+    """The tab that commands the vehicle and the clock, with its keys and the latest events."""
+
     def __init__(self, context: PanelContext) -> None:
         self._context, gui = context, context.gui
         self._goal: list[float] | None = None  # x, y, altitude, yaw in degrees
@@ -64,6 +66,7 @@ class FlyingPanel:
         self._settings: dict[str, Any] = {}
 
     def refresh(self) -> None:
+        """Show the limits, the speed, the target and the latest events."""
         state = self._context.state
         if state.settings is not self._settings:
             self._settings = state.settings
@@ -146,6 +149,7 @@ class FlyingPanel:
             remote.trigger(f"sim/{label.lower()}", self._context.refusals(label))
 
     def reset(self, remote: Remote, _: object) -> None:
+        """Reset the simulator; an action for `PanelContext.when`."""
         self._control_time(remote, "Reset")
 
     def _toggle_pause(self, remote: Remote, _: object) -> None:

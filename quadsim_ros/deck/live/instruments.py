@@ -23,6 +23,8 @@ _CAMERA_PANEL = "div:has(>div>[data-camera])"
 
 
 class CameraPanel:
+    """The onboard camera's picture, and the buttons that choose its view."""
+
     def __init__(self, context: PanelContext) -> None:
         self._context, self._shown = context, context.state.image
         self._views = context.gui.add_button_group("View", list(VIEWS))
@@ -33,6 +35,7 @@ class CameraPanel:
         self._remark = context.gui.add_html("")
 
     def refresh(self) -> None:
+        """Show the newest picture, at most 640 pixels wide, or say why there is none."""
         state = self._context.state
         image, view = state.image, state.setting("simulator.camera.view", "")
         stands = state.simulator_state == "paused" or state.ended_as
@@ -63,10 +66,13 @@ def _camera_style(view: str) -> str:
 
 
 class PowerPanel:
+    """The table of rotors, and the battery's gauge."""
+
     def __init__(self, context: PanelContext) -> None:
         self._context, self._html = context, context.gui.add_html("")
 
     def refresh(self) -> None:
+        """Show the newest readings."""
         state = self._context.state
         gauge = readouts.battery_gauge(state.battery, state.low_charge) if state.battery else ""
         table = readouts.rotor_table(state.rotors) if state.rotors else readouts.remark(_NO_READING)
@@ -74,6 +80,8 @@ class PowerPanel:
 
 
 class PlotsPanel:
+    """Plots of the last 20 s of position and thrust."""
+
     def __init__(self, context: PanelContext, tab: viser.GuiTabHandle) -> None:
         self._context, gui = context, context.gui
         self._rows: deque[list[float]] = deque()
@@ -82,6 +90,7 @@ class PlotsPanel:
         self._sets, self._thrusts = PlotSets(gui, tab, height=95), list[Plot]()
 
     def sample(self) -> None:
+        """Add the newest state to the history, which a reset or another vehicle clears."""
         state = self._context.state
         if not (pose := state.pose):
             return
@@ -99,6 +108,7 @@ class PlotsPanel:
             self._rows.popleft()
 
     def refresh(self) -> None:
+        """Draw the history."""
         if self._rows:
             rows = np.array(self._rows)
             self._position.show(rows[:, 0], rows[:, 1:7])
@@ -107,6 +117,8 @@ class PlotsPanel:
 
 
 class Instruments:
+    """The camera, power and plots panels, placed over the 3D view."""
+
     def __init__(self, context: PanelContext) -> None:
         self.panels = {name: context.gui.add_panel() for name in ("Camera", "Rotors", "Plots")}
         with self.panels["Camera"].add_tab("Camera", viser.Icon.CAMERA):

@@ -26,6 +26,8 @@ _OTHERS_SHOWN = 5  # failures of the vehicles that are not selected
 
 
 class LivePage:
+    """The page of a running stack. `folder` takes the vehicle files that the editor applies."""
+
     def __init__(self, server: Server, folder: Path) -> None:
         self._server, gui = server, server.gui
         context = self._context = PanelContext(server)
@@ -50,7 +52,7 @@ class LivePage:
         self._panels = flying, conditions, editor, self._instruments.power, self._instruments.plots
 
     def refresh(self, remotes: Mapping[str, Remote], whole: bool = False) -> None:
-        """One frame. `remotes` holds every vehicle, by its namespace."""
+        """Draw one frame of all vehicles, by namespace. `whole` also updates the slow parts."""
         on_server_thread(self._server, lambda: self._draw(remotes, whole))
 
     def _draw(self, remotes: Mapping[str, Remote], whole: bool) -> None:

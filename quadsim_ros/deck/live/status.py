@@ -22,6 +22,7 @@ _COMMANDERS = {
 
 
 def warnings_of(state: VehicleState) -> list[tuple[int, str]]:
+    """The level and text of each failure, saturation, rotor fault and low charge."""
     firsts = {event.kind: event for event in reversed(state.events)}
     failures = ((name, firsts[kind]) for kind, name in _FAILURES.items() if kind in firsts)
     found = [
@@ -45,6 +46,7 @@ def warnings_of(state: VehicleState) -> list[tuple[int, str]]:
 
 
 def status_html(state: VehicleState, time_label: str) -> str:
+    """The headline and the figures, as HTML. `time_label` is the caption of the time."""
     if not (pose := state.pose):
         return readouts.headline("waiting", palette.CAUTION, "for a simulator", "nobody")
     figures = readouts.figures(pose, state.speed, time_label)
@@ -69,6 +71,7 @@ def headline_of(state: VehicleState) -> tuple[str, str, str]:
 
 
 def commander_of(state: VehicleState) -> str:
+    """Who commands the vehicle, in words, such as "the operator"."""
     autopilot = state.setting("simulator.autopilot", "builtin")
     if autopilot != "builtin":
         return "your autopilot" if autopilot.startswith("external") else f"the {autopilot} firmware"
@@ -90,7 +93,7 @@ def refusal_of(state: VehicleState) -> str:
 
 
 def goal_refusal_of(state: VehicleState) -> str:
-    """A goal is a message, so the mission cannot answer it."""
+    """Why the mission would ignore a goal; empty if not. A topic gives no answer, so we tell."""
     if not state.mission:
         return "no mission node takes a target; start the stack with quadsim fly"
     by_supervisor = state.mission.get("failsafe") == "1"

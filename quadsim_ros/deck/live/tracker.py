@@ -15,12 +15,15 @@ _TRAIL_SPACING = 0.15  # reaches of the vehicle
 
 @dataclass
 class Tracker:
+    """A vehicle's view, with the plan and the trail that it shows."""
+
     view: VehicleView
     plan: Floats | None = None
     epoch: int = 0
     trail: deque[Floats] = field(default_factory=lambda: deque(maxlen=_TRAIL_POINTS))
 
     def follow(self, state: VehicleState, with_trail: bool) -> None:
+        """Move the view to the state, and extend the trail, which is drawn only `with_trail`."""
         if state.plan is not self.plan:
             self.plan = state.plan
             self.view.show_plan(state.plan)

@@ -21,7 +21,7 @@ Answered: TypeAlias = Callable[[bool, str], None]  # whether it was done, and th
 
 @dataclass
 class VehicleState:
-    """Each field is replaced, never changed in place, so a panel can tell what is new."""
+    """The latest of each topic. Fields are replaced, never changed, so `is` tells what is new."""
 
     vehicle: Vehicle | None = None
     world: World | None = None
@@ -52,6 +52,7 @@ class VehicleState:
         return float(self.setting("mission.low_charge", RESERVE))
 
     def setting(self, path: str, default: Any = None) -> Any:
+        """A value of sim/settings by its dotted path, or `default` if it is missing or null."""
         value: Any = self.settings
         for key in path.split("."):
             value = value.get(key) if isinstance(value, dict) else None
@@ -63,16 +64,20 @@ class Remote(Protocol):
 
     state: VehicleState
 
-    def trigger(self, service: str, answered: Answered) -> None: ...
+    def trigger(self, service: str, answered: Answered) -> None:
+        """Call a Trigger service, named from the vehicle's namespace, without waiting."""
 
-    def pause(self, paused: bool, answered: Answered) -> None: ...
+    def pause(self, paused: bool, answered: Answered) -> None:
+        """Pause the simulator, or let it run."""
 
-    def set_parameters(self, values: Mapping[str, Any], answered: Answered) -> None: ...
+    def set_parameters(self, values: Mapping[str, Any], answered: Answered) -> None:
+        """Set parameters of the simulator's node, without waiting."""
 
-    def go_to(self, position: Vector, yaw: float) -> None: ...
+    def go_to(self, position: Vector, yaw: float) -> None:
+        """Send a goal: a position in m in the world, and a yaw in rad."""
 
     def watch(self, details: bool, camera: bool) -> None:
-        """Read the details only of the selected vehicle, and render only for a screen."""
+        """Say whether to subscribe to the detailed topics, and to the camera, which costs time."""
 
     def keep_open(self, wanted: bool) -> None:
-        """Whether the stack is to wait for a reset when the flight ends."""
+        """Say whether the stack is to wait for a reset when the flight ends."""

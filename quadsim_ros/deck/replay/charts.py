@@ -58,6 +58,8 @@ def resampled(time: Floats, values: Floats, grid: Floats) -> Floats:
 
 
 class Charts:
+    """The replay's tab of plots, with the buttons that choose their span."""
+
     def __init__(self, gui: viser.GuiApi, player: Player, tab: viser.GuiTabHandle) -> None:
         self._player, self._sets = player, PlotSets(gui, tab, height=100)
         self._cursor = Cursor(gui)
@@ -70,6 +72,7 @@ class Charts:
             player.when(gui.add_button_group("Span", list(_SPANS)).on_click, self._set_span)
 
     def show(self, replayed: Replayed, time: float) -> None:
+        """Show that vehicle's plots for the span that holds `time`, with the cursor there."""
         if replayed is not self._replayed:
             self._build(replayed)
         tracks = self._player.tracks

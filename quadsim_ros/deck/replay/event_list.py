@@ -15,13 +15,15 @@ _ROWS, _AHEAD = 7, 2
 
 
 def events_of(replayed: Replayed) -> list[Event]:
-    """On the player's clock, with the resets."""
+    """A vehicle's events and resets in order, on the player's clock."""
     recording = replayed.recording
     events = sorted(recording.reset_events + recording.events, key=lambda event: event.time)
     return [Event(e.time - replayed.origin, e.kind, e.detail, e.level) for e in events]
 
 
 class EventList:
+    """The panel of events. Set `events` to the selected vehicle's, in order of time."""
+
     def __init__(self, gui: viser.GuiApi, player: Player) -> None:
         self.events: list[Event] = []
         self._player = player
@@ -30,6 +32,7 @@ class EventList:
         self._html = gui.add_html("")
 
     def show(self, time: float) -> None:
+        """List the last events before `time` and, fainter, the next few."""
         past = bisect.bisect(self.events, time + SAME_INSTANT, key=lambda event: event.time)
         first = max(min(past + _AHEAD, len(self.events)) - _ROWS, 0)
         shown = enumerate(self.events[first : first + _ROWS], first)

@@ -42,7 +42,7 @@ class Replayed:
 
 
 def load_bag(path: str, namespace: str | None, progress: Progress | None) -> list[Replayed]:
-    """Every vehicle that has a pose, the wanted one first."""
+    """Read every vehicle that has a pose. The one in `namespace`, if given, comes first."""
     with Bag(expand_home(Path(path))) as bag:
         vehicles = Vehicles(bag)
         spaces = vehicles.namespaces
@@ -109,7 +109,7 @@ class _TrackBuilder:
         )
 
     def _settings(self, start: float) -> dict[str, Any]:
-        """They name their flight, so it does not matter when they reached the recorder."""
+        """The settings of the flight that starts then, by their epoch and not their arrival."""
         found: dict[str, Any] = {}
         for _, settings in self._recording.versions.get("settings", ()):
             epoch = settings.get("epoch_ns")
@@ -130,7 +130,7 @@ class _TrackBuilder:
         return load_vehicle(preset)
 
     def _read(self, what: str, load: Callable[[Any], _Spec], description: Any) -> _Spec | None:
-        """A mapping only: a text would be taken for the name of a file."""
+        """Load a description, if it is a mapping: a text would be taken for a file's name."""
         try:
             return load(description) if isinstance(description, dict) else None
         except InputError as error:

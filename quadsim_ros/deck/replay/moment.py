@@ -19,6 +19,7 @@ _Value = TypeVar("_Value")
 
 
 def state_at(replayed: Replayed, track: Track, time: float) -> VehicleState:
+    """The vehicle's state at the player's `time`, which lies in `track`."""
     recording, pose = replayed.recording, track.pose(time)
     stamp = pose.time + replayed.origin
     epoch = _latest([(each, each) for each in recording.epochs], stamp, replayed.origin)
@@ -44,7 +45,7 @@ def state_at(replayed: Replayed, track: Track, time: float) -> VehicleState:
 
 
 def _follow_events(state: VehicleState) -> None:
-    """A bag has the simulator's outcome only for its end. Before that, its events tell."""
+    """Set the arming, commander and outcome from the events, as a bag has only the last one."""
     is_ours = state.setting("simulator.autopilot", "builtin") == "builtin"
     failures = set()
     for event in state.events:

@@ -18,6 +18,8 @@ from quadsim_ros.events import WARNING
 
 
 class ReplayPage:
+    """The page for the vehicles of one bag. Make it on the server's thread."""
+
     def __init__(self, server: Server, fleet: Sequence[Replayed]) -> None:
         gui, player = server.gui, Player(server)
         self.player, self._fleet = player, {each.name: each for each in fleet}

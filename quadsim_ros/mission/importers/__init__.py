@@ -28,7 +28,10 @@ _FORMATS = (
 
 
 def import_programme(path: Path) -> Programme | None:
-    """None for a mission of our own. The content tells the format; the suffix only breaks ties."""
+    """Import another program's mission file; None if the file is a mission of our own.
+
+    The content tells the format, and the suffix only breaks ties.
+    """
     named_yaml = path.suffix.lower() in (".yaml", ".yml")
     text = read_text(path, MAX_DOCUMENT_BYTES if named_yaml else MAX_TABLE_BYTES)[:_OPENING]
     if title := WPL_TITLE.search(text):

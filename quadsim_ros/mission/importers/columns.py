@@ -57,6 +57,8 @@ _ROTORS = ("hold", "x", "y", "z", "yaw")
 
 
 class Columns:
+    """A table's columns by role, such as "x", "latitude" or "time"; `role in columns` asks."""
+
     def __init__(self, table: Table) -> None:
         self.table = table
         self.notices: list[str] = []
@@ -78,10 +80,11 @@ class Columns:
         return role in self._found
 
     def has_unit(self, role: str) -> bool:
+        """Whether the unit of a role that has a column is known, and need not be guessed."""
         return bool(self._found[role][1])
 
     def values(self, role: str, optional: bool = False) -> Floats:
-        """In metres, seconds and degrees. An optional role that has no column gives NaN."""
+        """A role's column in metres, seconds and degrees; all NaN if the role has none."""
         if role not in self:
             return np.full(len(self.table), math.nan)
         column, unit = self._found[role]
@@ -94,7 +97,7 @@ class Columns:
         return self.table.numbers(column, optional) * units.get(unit, 1.0)
 
     def _settle_axes(self) -> None:
-        """Leaves x as east and y as north."""
+        """Assign the columns so that x is east and y is north."""
         found = self._found
         if "x" in found and "y" in found and "down" in found:
             if "z" in found or "sea level" in found:

@@ -10,6 +10,8 @@ from quadsim_ros.specs.world import Origin
 
 @dataclass(frozen=True)
 class Home:
+    """The place on the earth, in degrees, that becomes the world's origin."""
+
     latitude: float
     longitude: float
     altitude: float = math.nan  # m above sea level; NaN if the file does not say
@@ -21,10 +23,12 @@ class Home:
 
     @property
     def origin(self) -> Origin:
+        """Home as a world's origin, at sea level if its altitude is unknown."""
         level = 0.0 if math.isnan(self.altitude) else self.altitude
         return Origin(latitude_deg=self.latitude, longitude_deg=self.longitude, altitude=level)
 
     def east_north(self, latitude: float, longitude: float) -> tuple[float, float]:
+        """A place in degrees, as m east and north of home. Refuses one beyond MAX_RANGE."""
         import pymap3d  # only files with latitudes need it
 
         _check(latitude, longitude)

@@ -39,7 +39,10 @@ _ORBIT_FACINGS: dict[float, Heading] = {1: "keep", 2: "keep", 3: "along", 4: "ke
 def interpret(
     items: Sequence[Item], home: Home | None, flight: Itinerary, zero_is_north: bool = False
 ) -> Programme:
-    """`zero_is_north` is false where a file holds 0 for every heading that was left alone."""
+    """Turn mission items into a programme. Without a home, the first item's place is taken.
+
+    `zero_is_north` is false where a file holds 0 for every heading that was left alone.
+    """
     home = home or _first_place(items, flight)
     flight.home = home.origin if home else None
     interpreter = _Interpreter(flight, home or Home(0.0, 0.0), zero_is_north)

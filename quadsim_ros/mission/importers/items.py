@@ -77,6 +77,8 @@ _MAX_VISITS = 10 * MAX_STEPS
 
 @dataclass(frozen=True)
 class Item:
+    """One MAVLink mission item, in degrees and m. `frame` says what the altitude counts from."""
+
     where: str  # the file and the item, to start a message with
     number: int  # by which jumps name it
     command: int
@@ -92,11 +94,12 @@ class Item:
         return is_given(self.latitude) or is_given(self.longitude)
 
     def error(self, problem: str) -> InputError:
+        """An error to raise, which names the file and this item."""
         return InputError(f"{self.where}: {problem}")
 
 
 def is_given(value: float) -> bool:
-    """Ground stations write zero or NaN for a field that is left alone."""
+    """Whether a field is set. Ground stations write zero or NaN for one that is left alone."""
     return value != 0 and not math.isnan(value)
 
 

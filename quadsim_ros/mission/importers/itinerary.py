@@ -23,7 +23,7 @@ _NOT_WORTH_A_TURN = 2.0  # m
 
 
 class Refusal(Exception):  # noqa: N818
-    """What is wrong with an item or a row. Whoever knows its number adds that."""
+    """What is wrong with an item or a row. The caller adds where, as with `refusals_at`."""
 
 
 @contextlib.contextmanager
@@ -36,6 +36,7 @@ def refusals_at(where: object) -> Iterator[None]:
 
 
 def within(name: str, value: float, limits: tuple[float, float], unit: str = "") -> float:
+    """Return the value, or raise a Refusal that gives the limits."""
     low, high = limits
     if not low <= value <= high:
         given = "not given" if math.isnan(value) else f"{value:.10g}"
@@ -49,6 +50,8 @@ def from_compass(heading: float) -> float:
 
 
 class Itinerary:
+    """Builds a programme step by step, tracking where the vehicle is, in m, and if it flies."""
+
     def __init__(self, path: Path, speed: float, home: Origin | None = None) -> None:
         self.path, self.home = path, home
         self.default_speed = self.speed = speed
@@ -63,30 +66,35 @@ class Itinerary:
         self._notices: dict[str, None] = {}  # in order, and each once
 
     def note(self, *notices: str) -> None:
+        """Add notices for the user. Each text is kept once."""
         self._notices.update(dict.fromkeys(notices))
 
     def add(self, step: spec.Step) -> None:
+        """Append a step. The caller updates `place` if the step moves the vehicle."""
         self._end_run()
         self._count(step.size)
         self._steps.append(step)
 
     def set_speed(self, speed: float) -> None:
+        """Set the speed, in m/s, of the steps that follow."""
         if within("the speed", speed, spec.SPEEDS, "m/s") != self.speed:
             self._end_run()
             self.speed = speed
 
     def take_off(self, altitude: float) -> None:
+        """Climb from the ground to an altitude in m."""
         altitude = max(altitude, 0.05)
         self.add(spec.TakeOff(altitude=altitude, speed=min(self.speed, _CLIMB)))
         self.place, self.airborne = (*self.place[:2], altitude), True
 
     def ensure_airborne(self, altitude: float) -> None:
+        """If on the ground, add a take-off to this altitude, with a notice."""
         if not self.airborne:
             self.note(f"a take-off to {altitude:.3g} m was added")
             self.take_off(altitude)
 
     def fly_to(self, place: Vector, yaw_deg: float | None = None) -> None:
-        """Without a yaw it faces along the leg."""
+        """Fly to a place, taking off if need be. Without a yaw the nose points along the leg."""
         self.ensure_airborne(place[2])
         keeps_heading, self._keeps_heading = self._keeps_heading, False
         if yaw_deg is not None and yaw_deg != self._yaw:
@@ -102,19 +110,22 @@ class Itinerary:
         self.place = place
 
     def line_up(self, place: Vector, yaw_deg: float | None) -> None:
-        """Fly to the place of a take-off or a landing, which is often only a click's width away."""
+        """Fly to the place of a take-off or landing, keeping the heading if that is close by."""
         self._keeps_heading |= math.dist(place[:2], self.place[:2]) < _NOT_WORTH_A_TURN
         self.fly_to(place, yaw_deg)
 
     def hold(self, duration: float) -> None:
+        """Wait for `duration` s; zero adds no step."""
         if within("the time to wait", duration, (0, 1e6), "s"):
             self.add(spec.Hold(duration=duration))
 
     def hold_for_ever(self) -> None:
+        """Wait until the flight is stopped, so that no landing is added."""
         self.add(spec.Hold())
         self.endless = True
 
     def turn(self, step: spec.Yaw, for_next_leg: bool = False) -> None:
+        """Yaw on the spot. With `for_next_leg`, the next leg keeps that heading."""
         self.ensure_airborne(LOW_HEIGHT)
         self.add(step)
         self._yaw, self._keeps_heading = step.to_deg, for_next_leg
@@ -127,7 +138,7 @@ class Itinerary:
         speed: float | None = None,
         facing: spec.Heading | Literal["centre"] = "along",
     ) -> None:
-        """Clockwise if the radius is positive."""
+        """Fly to a circle and round it: clockwise if the radius, in m, is positive."""
         self.ensure_airborne(centre[2])
         x, y, z = centre
         bearing = math.atan2(self.place[1] - y, self.place[0] - x + 1e-9)
@@ -154,7 +165,7 @@ class Itinerary:
         self.place = on_circle(bearing - math.copysign(math.tau * turns, radius))
 
     def place_payload(self, most: float) -> None:
-        """Sink by at most this far, wait, and climb back."""
+        """Descend by at most `most` m, wait, and climb back."""
         height = self.place[2]
         lowest = max(height - most, JUST_CLEAR)
         if lowest < height:
@@ -169,7 +180,7 @@ class Itinerary:
             self.add(spec.Vertical(position=self.place, speed=speed))
 
     def return_home(self) -> None:
-        """To the start, which an offset or a fleet may have put elsewhere than the origin."""
+        """Fly back and land at the start, which an offset or a fleet may have moved."""
         if self.airborne or math.hypot(*self.place[:2]) > _SAME_PLACE:
             self.ensure_airborne(LOW_HEIGHT)
             self.add(spec.Return(speed=self.speed))
@@ -177,6 +188,7 @@ class Itinerary:
         self.land()
 
     def land(self) -> None:
+        """Land in place, slowly for the last part. On the ground it does nothing."""
         if not self.airborne:
             return
         x, y, z = self.place
@@ -186,6 +198,7 @@ class Itinerary:
         self.place, self.airborne = (x, y, 0.0), False
 
     def finish(self) -> spec.Programme:
+        """The programme, with a landing added if it ends in the air. Refuses an empty one."""
         self._size = 0  # the landing is ours, so it is not held against the file
         if self.airborne and not self.endless:
             self.note("a landing was added at the last point")

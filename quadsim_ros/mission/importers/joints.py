@@ -21,7 +21,7 @@ _RISE = np.array([0, 0, 0, 10, -15, 6])  # from 0 to 1; its slope peaks at 1.9, 
 
 
 def bridged(step: Trajectory, table: Table, notices: list[str]) -> Trajectory:
-    """Each jump is spread over a stretch of time around it. A piece is a row of the table."""
+    """The trajectory with each jump spread over the time around it. A piece is a table's row."""
     poses, velocities = (sample(step, derivative, count=2) for derivative in (0, 1))
     gaps, changes = (values[1:, 0] - values[:-1, 1] for values in (poses, velocities))
     gaps[:, YAW] = short_way(gaps[:, YAW])

@@ -17,7 +17,7 @@ _CEILING = 120.0  # m: the usual legal limit, so a first row above it is a heigh
 
 
 def read_places(columns: Columns, far: float) -> Floats:
-    """East, north and up. A path that is nowhere within `far` of the origin is moved there."""
+    """The rows as n x 3: m east, north, up. A path beyond `far` m is moved to the origin."""
     heights, level = _heights(columns)
     if "latitude" in columns:
         places = np.column_stack([_from_first_row(columns, level), heights])
@@ -29,6 +29,7 @@ def read_places(columns: Columns, far: float) -> Floats:
 
 
 def check_range(table: Table, distances: Floats) -> None:
+    """Refuse the first row whose distance from the origin, in m, is beyond MAX_RANGE."""
     beyond = np.flatnonzero(~(distances <= MAX_RANGE))
     if beyond.size:
         problem = f"{distances[beyond[0]]:.4g} m from the origin; allowed: up to {MAX_RANGE:g} m"
@@ -36,6 +37,7 @@ def check_range(table: Table, distances: Floats) -> None:
 
 
 def refuse_below_ground(columns: Columns, heights: Floats) -> None:
+    """Refuse the first row whose height is negative, with advice on north-east-down files."""
     below = np.flatnonzero(heights < -GROUND)
     if not below.size:
         return
@@ -51,6 +53,7 @@ def refuse_below_ground(columns: Columns, heights: Floats) -> None:
 
 
 def shift_to_origin(places: Floats, far: float, notices: list[str]) -> Floats:
+    """The shift in m that starts a path at the origin; zero if it comes within `far` m of it."""
     shift = np.zeros(3)
     if np.hypot(places[:, 0], places[:, 1]).min() > far:
         shift[:2] = -places[0, :2]
@@ -65,6 +68,7 @@ def shift_to_origin(places: Floats, far: float, notices: list[str]) -> Floats:
 
 
 def lift(lowest: float, notices: list[str]) -> float:
+    """How far to raise a path, in m, whose lowest point is at this height. Notes it if not zero."""
     if lowest >= TOO_LOW:
         return 0.0
     notices.append(
@@ -74,7 +78,7 @@ def lift(lowest: float, notices: list[str]) -> float:
 
 
 def _heights(columns: Columns) -> tuple[Floats, float]:
-    """Above the ground; and the ground's above the sea, which is NaN if the file does not say."""
+    """The heights above the ground, and the ground's above the sea, or NaN if that is unknown."""
     if "z" in columns:
         heights = columns.values("z")
         starts_lowest = heights[0] <= heights.min() + 1.0 and heights[0] < heights.max()

@@ -26,6 +26,7 @@ _UNFLYABLE = {
 
 
 def read_plan(path: Path) -> Programme:
+    """Import a plan's mission items, with surveys written out. Its geofence is skipped."""
     document = _parse(path)
     mission = document.get("mission", document)
     if not isinstance(mission, dict) or not isinstance(mission.get("items"), list):

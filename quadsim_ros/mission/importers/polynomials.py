@@ -18,11 +18,13 @@ _FAR = 100.0  # m
 
 
 def is_polynomials(table: Table) -> bool:
+    """Whether the table is Crazyswarm's, by its headings or else by its width."""
     names = _names(table)
     return {"x0", "x1", "x2"} <= set(names) or (table.width == len(_NAMES) and not names)
 
 
 def read_polynomials(table: Table) -> Programme:
+    """Import the pieces as one trajectory, checked and with small jumps bridged."""
     names = _names(table) or _NAMES
     if missing := [name for name in _NAMES if name not in names]:
         raise table.error(

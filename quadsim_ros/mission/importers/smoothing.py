@@ -18,7 +18,7 @@ _CLOSE_AT_WORST = 0.02  # m
 
 
 def noise_of(times: Floats, places: Floats) -> float:
-    """RMS distance from the true path, by fourth differences, which motion hardly enters."""
+    """The samples' RMS noise in m, from fourth differences; 0 if they are too few or sparse."""
     if len(times) < 20 or np.median(np.diff(times)) > DENSE:
         return 0.0
     typical = np.median(np.abs(np.diff(places, 4, axis=0)), axis=0)
@@ -26,7 +26,7 @@ def noise_of(times: Floats, places: Floats) -> float:
 
 
 def smooth_trajectory(times: Floats, places: Floats) -> tuple[Trajectory, Floats]:
-    """Times start at 0 and rise. Also returns each sample's distance from the fit."""
+    """Fit a trajectory to samples whose times rise from 0. Also returns each one's miss in m."""
     count = max(math.ceil(times[-1] / _KNOT_SPACING), 1)
     spacing = times[-1] / count
     noise = noise_of(times, places)

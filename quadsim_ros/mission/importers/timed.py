@@ -24,6 +24,7 @@ _STAMPS = ((1e17, 1e-9, "nanoseconds"), (1e14, 1e-6, "microseconds"), (1e11, 1e-
 
 
 def read_timed(columns: Columns) -> Programme:
+    """Import timed positions as one smoothed trajectory, which keeps their timing."""
     table, notices = columns.table, columns.notices
     times, places = _seconds(columns), read_places(columns, _FAR)
     if is_upside_down(places[:, 2]):
@@ -83,9 +84,10 @@ def _seconds(columns: Columns) -> Floats:
 
 
 def is_upside_down(heights: Floats) -> bool:
-    """It goes well below zero, and either hardly above, or hangs down from both of its ends.
+    """Whether the heights seem to count down, as in a north-east-down file.
 
-    A recording whose origin is in mid-air goes to both sides, and is just raised.
+    They then go well below zero, and either hardly above it, or hang down from both ends. A
+    recording whose origin is in mid-air goes to both sides, and is just raised.
     """
     top, depth = heights.max(), -heights.min()
     hangs = min(heights[0], heights[-1]) >= top - _DRIFT * (top + depth)

@@ -19,6 +19,7 @@ _FALL = 15.0  # m/s^2: real flights pass free fall for moments, with drag or ups
 
 
 def sample(step: Trajectory, derivative: int = 0, count: int = 9) -> Floats:
+    """A derivative at `count` even times in each piece: pieces x count x (x, y, z, yaw)."""
     return sample_pieces(step.durations, step.coefficients, derivative, count)
 
 
@@ -57,6 +58,7 @@ def check_motion(
 def programme_of(
     step: Trajectory, table: Table, notices: list[str], home: Origin | None = None
 ) -> Programme:
+    """A take-off, the trajectory and a landing. A low trajectory is raised, in place."""
     step.coefficients[:, 2, 0] += lift(float(sample(step, count=17)[..., 2].min()), notices)
     ends = sample(step, count=2)[..., :3]
     flight = Itinerary(table.path, suitable_speed(ends[0]), home)

@@ -16,6 +16,7 @@ _FAR = 2e4  # m: beyond a battery's reach, so these are map coordinates
 
 
 def read_waypoints(columns: Columns) -> Programme:
+    """Import the rows as a route, with a landing at each point that lies on the ground."""
     places = read_places(columns, _FAR)
     refuse_below_ground(columns, places[:, 2])
     if places[:, 2].max() <= GROUND:
@@ -35,7 +36,7 @@ def read_waypoints(columns: Columns) -> Programme:
 
 
 def suitable_speed(places: Floats) -> float:
-    """1 m/s in a room, 5 m/s over a field of 100 m, and 10 m/s from 400 m on."""
+    """A speed for a route's size: 1 m/s in a room, 5 m/s over 100 m, and 10 m/s from 400 m on."""
     size = float(np.linalg.norm(np.ptp(np.vstack([places, np.zeros(3)]), axis=0)))
     return round(min(max(math.sqrt(size) / 2, 1.0), 10.0), 1)
 

@@ -16,6 +16,7 @@ _FIELDS = "number, current, frame, command, 4 parameters, latitude, longitude, a
 
 
 def read_wpl(path: Path, version: str) -> Programme:
+    """Import a waypoint file. `version` is the number in its title line."""
     if version not in ("110", "120"):
         raise InputError(f'{path}: "QGC WPL {version[:20]}" is not a known version; allowed: 110')
     items = _items(read_table(path))

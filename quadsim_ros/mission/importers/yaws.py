@@ -27,7 +27,7 @@ _ASIDE, _OFTEN = math.radians(45), 0.2  # a nose that far off, for that share of
 
 
 def read_yaws(columns: Columns) -> Floats:
-    """In degrees, anticlockwise from east; NaN where there is none."""
+    """Each row's yaw in degrees, anticlockwise from east; NaN where there is none."""
     yaws = columns.values("yaw", optional=True)
     geographic, largest = "latitude" in columns, np.abs(np.nan_to_num(yaws)).max()
     if largest and not geographic and not columns.has_unit("yaw"):
@@ -45,7 +45,7 @@ def read_yaws(columns: Columns) -> Floats:
 def with_given_yaws(
     step: Trajectory, times: Floats, yaws_deg: Floats, notices: list[str]
 ) -> Trajectory:
-    """The step must be the fit to samples at these times."""
+    """The trajectory, with the samples' yaws smoothed. It must be the fit to these times."""
     given = ~np.isnan(yaws_deg)
     knots = np.linspace(0.0, times[-1], len(step.durations) + 1)
     asked = np.interp(knots, times[given], np.unwrap(np.radians(yaws_deg[given])))
@@ -60,7 +60,7 @@ def with_given_yaws(
 
 
 def facing_along(step: Trajectory, notices: list[str]) -> Trajectory:
-    """Its timing is fixed, so a path that turns faster than the nose may keeps one heading."""
+    """The trajectory with the nose along it; unchanged if it turns faster than the nose may."""
     ends = np.cumsum(step.durations)
     times = np.arange(EASING, ends[-1] - EASING, _SPACING)
     velocities = cut(np.append(0.0, ends[:-1]), step.coefficients, times)[:, :3, 1]
