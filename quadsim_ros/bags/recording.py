@@ -116,8 +116,3 @@ class Recording:
     def motion(self) -> Odometry | None:
         """The true odometry, or else the estimate."""
         return self.odometry or self.estimate
-
-    @property
-    def reset_events(self) -> list[Event]:
-        """An event for each reset, which the simulator itself does not publish."""
-        return [Event(time, "reset", "the flight starts again") for time in self.epochs[1:]]

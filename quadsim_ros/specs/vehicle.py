@@ -137,7 +137,7 @@ class Vehicle:
 
     @property
     def thrust_limits(self) -> NDArray[np.float64]:
-        """Each rotor's highest thrust in N, kf * top_speeds**2, in still air of standard density."""
+        """Each rotor's highest thrust in N, kf * top_speeds**2, in still, standard air."""
         return np.multiply([rotor.kf for rotor in self.rotors], self.top_speeds**2)
 
     @property

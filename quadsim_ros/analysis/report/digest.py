@@ -7,7 +7,7 @@ import numpy as np
 
 from quadsim_ros.analysis.report.charts import Curve, curves_of
 from quadsim_ros.analysis.report.decimation import broken_at, extremes, outline
-from quadsim_ros.analysis.report.flight import Flight, length
+from quadsim_ros.analysis.report.flight import Flight, length, reset_events
 from quadsim_ros.analysis.report.key_figures import key_figures
 from quadsim_ros.analysis.report.parameters import parameter_figures
 from quadsim_ros.bags.recording import Recording
@@ -46,7 +46,7 @@ def figures_of(recording: Recording) -> dict[str, Any]:
 def digest(recording: Recording, flights: int = 1) -> Digest:
     """Reduce a recording to its share of a page that shows this many `flights`."""
     flight = Flight(recording)
-    all_events = recording.events + recording.reset_events
+    all_events = recording.events + reset_events(recording)
     events = most_important(all_events, _EVENTS // flights)
     with np.errstate(all="ignore"):
         return Digest(

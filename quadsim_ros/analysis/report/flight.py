@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from quadsim_ros.bags.losses import in_gaps
 from quadsim_ros.bags.recording import Odometry, Recording, Setpoints
+from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 
 _UNGUIDED = ("idle", "completed", "rotors", "pilot", "outside")
@@ -103,6 +104,11 @@ class Flight:
                 lowest = np.fmin.reduce(height, initial=np.inf)
                 airborne[rows] = (lowest > _GROUND_BELOW) | (height > lowest + _STANDING_WITHIN)
         return airborne
+
+
+def reset_events(recording: Recording) -> list[Event]:
+    """An event to show for each reset. The simulator itself publishes none."""
+    return [Event(time, "reset", "the flight starts again") for time in recording.epochs[1:]]
 
 
 def length(vectors: Floats) -> Floats:

@@ -5,6 +5,7 @@ from html import escape
 
 import viser
 
+from quadsim_ros.analysis.report.flight import reset_events
 from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.replay.loading import Replayed
@@ -17,7 +18,7 @@ _ROWS, _AHEAD = 7, 2
 def events_of(replayed: Replayed) -> list[Event]:
     """A vehicle's events and resets in order, on the player's clock."""
     recording = replayed.recording
-    events = sorted(recording.reset_events + recording.events, key=lambda event: event.time)
+    events = sorted(reset_events(recording) + recording.events, key=lambda event: event.time)
     return [Event(e.time - replayed.origin, e.kind, e.detail, e.level) for e in events]
 
 
