@@ -94,7 +94,7 @@ def test_every_lesson_plays_a_flight_of_its_scenario():
             rows = flight.time <= page.player.time + 1e-6
             assert page.player.time > 0
             assert position == pytest.approx(flight.position[rows][-1]), name
-            page._turn(1)
+            page._change_lesson(1)
             page.refresh()
     finally:
         server.stop()
