@@ -8,7 +8,8 @@ import numpy as np
 
 from quadsim_ros import fly, load_vehicle
 from quadsim_ros.formats.limits import MAX_OBSTACLES
-from quadsim_ros.physics.plant import Plant, Start
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.sensors.camera.mount import VIEWS
 from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.specs.camera import View
@@ -27,13 +28,13 @@ def forest() -> World:
 
 
 def frame_rate(plant: Plant, poses: np.ndarray, view: View, image: str) -> float:
-    render, body = getattr(Renderer(plant), image), plant.record["body"]
+    render, body = getattr(Renderer(plant, load_vehicle("rp1").camera), image), plant.state["body"]
     render(view)
     rates = []
     for _ in range(5):
         started = time.process_time()
         for pose in poses:
-            plant.record["time"] += 1
+            plant.state["time"] += 1
             body["position"], body["orientation"] = pose[:3], pose[3:]
             render(view)
         rates.append(len(poses) / (time.process_time() - started))
@@ -44,10 +45,10 @@ def measure() -> Iterator[tuple[str, str]]:
     trace = fly("course", world="course").trace
     poses = np.hstack([trace.position, trace.orientation])[:: len(trace.position) // POSES]
     vehicle = load_vehicle("rp1")
-    plant = Plant(vehicle, load_world("course"), Start(), 0.001)
+    plant = started_plant(vehicle, load_world("course"), Start(), 0.001)
     for view in VIEWS:
         rate = frame_rate(plant, poses, view, "colour")
         yield f"course, {view}: colour and depth", f"{rate:.0f}"
     yield "course, forward: depth alone", f"{frame_rate(plant, poses, 'forward', 'depth'):.0f}"
-    rate = frame_rate(Plant(vehicle, forest(), Start(), 0.001), poses, "forward", "colour")
+    rate = frame_rate(started_plant(vehicle, forest(), Start(), 0.001), poses, "forward", "colour")
     yield f"a forest of {MAX_OBSTACLES} trees, forward: colour and depth", f"{rate:.0f}"

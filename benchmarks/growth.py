@@ -17,7 +17,7 @@ from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.free_flight import find_free_flight
 from quadsim_ros.mission.feasibility import plan_whole_path
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.physics.plant import Plant, Start
+from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.simulation.setup.fleet import plan_fleet
 from quadsim_ros.simulation.setup.request import Request
@@ -105,12 +105,12 @@ def fleet(count: int) -> str:
 def rendering(pixels: int) -> Work:
     height = round(math.sqrt(pixels * 3 / 4))
     vehicle = load_vehicle("rp1", {"camera.width": pixels // height, "camera.height": height})
-    plant = Plant(vehicle, load_world("course"), Start(position=(0, 0, 1.3)), 0.001)
+    plant = started_plant(vehicle, load_world("course"), Start(position=(0, 0, 1.3)), 0.001)
 
     def render() -> None:
-        renderer = Renderer(plant)
+        renderer = Renderer(plant, vehicle.camera)
         for _ in range(10):
-            plant.record["time"] += 1
+            plant.state["time"] += 1
             renderer.colour("forward")
 
     return render

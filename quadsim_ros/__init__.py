@@ -10,9 +10,7 @@ if TYPE_CHECKING:
     from quadsim_ros.api.batch import Batch as Batch
     from quadsim_ros.api.batch import BatchPower as BatchPower
     from quadsim_ros.api.flight import fly as fly
-    from quadsim_ros.api.simulator import PowerState as PowerState
     from quadsim_ros.api.simulator import Simulator as Simulator
-    from quadsim_ros.api.simulator import State as State
     from quadsim_ros.api.simulator import Wrench as Wrench
     from quadsim_ros.errors import InputError as InputError
     from quadsim_ros.events import Event as Event
@@ -20,6 +18,8 @@ if TYPE_CHECKING:
     from quadsim_ros.sensors.measurements import Measurements as Measurements
     from quadsim_ros.simulation.result import Result as Result
     from quadsim_ros.simulation.result import Trace as Trace
+    from quadsim_ros.simulation.snapshots import PowerState as PowerState
+    from quadsim_ros.simulation.snapshots import State as State
     from quadsim_ros.specs.vehicle import Vehicle as Vehicle
     from quadsim_ros.specs.vehicle import load_vehicle as load_vehicle
     from quadsim_ros.specs.world import World as World
@@ -35,9 +35,9 @@ _HOMES = {
     "Measurements": "sensors.measurements",
     "Result": "simulation.result",
     "Trace": "simulation.result",
-    "PowerState": "api.simulator",
+    "PowerState": "simulation.snapshots",
     "Simulator": "api.simulator",
-    "State": "api.simulator",
+    "State": "simulation.snapshots",
     "Wrench": "api.simulator",
     "InputError": "errors",
     "Vehicle": "specs.vehicle",

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
 
@@ -18,12 +19,15 @@ KINDS = (
 _CAPACITY = 64
 _NOTE = layout(time="i8", code="i8", index="i8", value="f8")
 JOURNAL = layout(count="i8", notes=(_NOTE, (_CAPACITY,)))
+Journal: TypeAlias = Annotated[Record, JOURNAL]
 
 _kinds: dict[int, tuple[str, int, str]] = {}
 
 
 @dataclass(frozen=True, order=True)
 class Event:
+    """Something that happened in a flight. `level` is 0 for news, 1 a warning, 2 an error."""
+
     time: float  # s since the last reset
     kind: str
     detail: str
@@ -41,14 +45,16 @@ def event_code(kind: str, level: int, template: str) -> int:
 
 
 @kernel
-def note(journal: Record, time: int, code: int, index: int, value: float) -> None:
+def note(journal: Journal, time: int, code: int, index: int, value: float) -> None:
+    """Add an event, with the values for its template. A full journal drops it."""
     if journal["count"] < _CAPACITY:
         slot = journal["notes"][journal["count"]]
         slot["time"], slot["code"], slot["index"], slot["value"] = time, code, index, value
         journal["count"] += 1
 
 
-def take_events(journal: Record) -> list[Event]:
+def take_events(journal: Journal) -> list[Event]:
+    """Empty the journal, and put its notes into words."""
     if not journal["count"]:
         return []
     events = []

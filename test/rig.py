@@ -1,17 +1,17 @@
-"""Plant, mission and controller stepped tick by tick, as the nodes step them, but without ROS."""
+"""A vehicle whose mission and controller are stepped as their nodes step them, but without ROS."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros.control.controller import Controller
-from quadsim_ros.control.ground import LANDED
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
-from quadsim_ros.sensors.readings import TruthReader
-from quadsim_ros.sensors.truth import FEEDBACK
-from quadsim_ros.simulation.score import Scorecard
+from quadsim_ros.sensors.power import read_battery
 from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.tick import ESTIMATING, INTEGRATING, report_to_mission
+from quadsim_ros.simulation.vehicle import ScoredVehicle
 from quadsim_ros.specs.parameters import resolve_settings
 
 TICK = 4_000_000
@@ -21,48 +21,47 @@ class Rig:
     def __init__(self, mission="hover", parameters=None):
         plan = preflight(resolve_settings(layers=[wrap(parameters or {}, "test")]), mission)
         settings, scene = plan.settings, plan.scene
-        self.vehicle, self.plant = scene.vehicle, scene.new_plant()
-        ours = settings.simulator.autopilot == "builtin"
-        self.mission = Mission(plan.programme, settings.mission, scene.vehicle, 9.81, 0.004, ours)
-        self.scorecard = Scorecard(self.plant, settings.simulator)
+        simulation = Simulation(scene.world, 0.004)
+        self.vehicle, self.plant = scene.vehicle, ScoredVehicle(simulation, 0, scene)
+        ours, data = settings.simulator.autopilot == "builtin", simulation.data
+        self.mission = Mission(
+            plan.programme,
+            settings.mission,
+            scene.vehicle,
+            9.81,
+            0.004,
+            ours,
+            (data.guides, data.guidance),
+        )
+        self.scorecard, self.state = self.plant.scorecard, self.plant.plant.state
         self.controller = Controller(scene.vehicle, 9.81, settings.controller, scene.timing)
         self.operator = Operator(self.mission, settings.mission.operator)
-        self.arbiter, self.body = self.controller.arbiter, self.plant.record["body"]
-        self.events = self.scorecard.events
-        self._sensors, self._feedback = TruthReader(), np.zeros(1, FEEDBACK)
+        self.arbiter, self.body = self.controller.arbiter, self.state["body"]
+        self.events, self._feedback = self.scorecard.events, data.feedback
 
     def run(self, seconds, each_tick=lambda: None, motors_stand=False):
         """Returns position, velocity, body rates and rotor commands at every tick, by name."""
-        rows = []
+        rows, plant, mission, controller = [], self.plant, self.mission, self.controller
         for _ in range(round(seconds * 250)):
-            if self.mission.guidance["finished"]:
+            if mission.guidance["finished"]:
                 break
-            time, readings = self.plant.time, self._sensors.read(self.plant)
-            for part in FEEDBACK.names:
-                self._feedback[part] = readings[part]
-            if due := self.mission.is_due(time):
-                self.mission.update(time, self._feedback)
+            plant.run(ESTIMATING)
+            if mission.is_due(plant.time):
+                read_battery(plant.plant, self._feedback[0]["battery"])
+                mission.update(plant.time, self._feedback)
             each_tick()
-            command = self.controller.update(time, self._feedback, self.mission.records["guidance"])
-            self.mission.hear_controller(self.arbiter.commander, self.arbiter.armed)
-            if due:
-                self.mission.record["watch"]["failed_rotors"] = self.controller.record["watch"][
-                    "failed"
-                ]
-                phase = self.controller.record["ground"]["phase"]
-                self.mission.record["controller_landed"] = phase == LANDED
-            self.events += self.scorecard.explain(self.mission.track.finding)
-            self.scorecard.observe(self.mission.records["guidance"])
-            self.events += self.plant.update(
-                time + TICK, np.zeros_like(command) if motors_stand else command
-            )
-            self.events += self.mission.take_events() + self.controller.take_events()
-            names = ("position", "velocity", "rates", "orientation")
-            rows.append(
-                {n: self.body[n].copy() for n in names}
-                | {"command": command["values"][0, :4].copy()}
-            )
-        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+            command = controller.update(plant.time, self._feedback, mission.output)[0]
+            mission.hear_controller(self.arbiter.commander, self.arbiter.armed)
+            report_to_mission(controller.record, mission.record, mission.guidance)
+            self.events += self.scorecard.explain(mission.track.finding)
+            plant.score()
+            plant.command["throttle"] = command["throttle"]
+            plant.command["values"] = 0.0 if motors_stand else command["values"]
+            plant.run(INTEGRATING)
+            self.events += plant.take_events() + mission.take_events() + controller.take_events()
+            rows.append(self.body.tobytes() + command["values"][:4].tobytes())
+        columns = np.hsplit(np.frombuffer(b"".join(rows)).reshape(len(rows), -1), [3, 6, 10, 13])
+        return dict(zip((*self.body.dtype.names, "command"), columns, strict=True))
 
     @property
     def kinds(self):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from quadsim_ros.control.capability import Capability
-from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.result import Result
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.warm_up import prepare_kernels
@@ -44,12 +44,8 @@ def _fly(vehicle: Vehicle, rotor: int, height: float) -> Result:
     world = World(schedule=(Change(time=_FAILS_AT, failed_rotor=rotor),))
     hover = Programme(steps=(Hold(),))
     plan = preflight(Settings(simulator=simulator), hover, vehicle, world, advise=False)
-    flight = DirectFlight(plan, keep_trace=True)
     prepare_kernels()
-    flight.start()
-    while not flight.over:
-        flight.advance()
-    return flight.result()
+    return Flight({"": plan}, keep_trace=True).fly()
 
 
 def _in_words(result: Result, loses_yaw: bool) -> str:

@@ -1,4 +1,4 @@
-"""Checks the arrays that a batch is given, and names the first vehicle that is wrong."""
+"""Checks what a Simulator or a Batch is given, and names the first vehicle that is wrong."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.kernel import Floats
-from quadsim_ros.simulation.batch_stepping import Indices
+from quadsim_ros.kernel import Floats, Indices, nanoseconds
+from quadsim_ros.specs.settings import whole_periods
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
 Vehicles: TypeAlias = str | Path | Vehicle | Sequence[str | Path | Vehicle]
@@ -112,3 +112,16 @@ def check_models(vehicles: Sequence[Vehicle], models: Sequence[Vehicle]) -> None
                 f"model: {model.name} has {len(model.rotors)} rotors, "
                 f"and vehicle {index} has {len(vehicle.rotors)}"
             )
+
+
+def periods_in(duration: float, name: str, period: float) -> int:
+    """How many whole periods make the duration, both in s. `name` is the period's."""
+    try:
+        count = whole_periods(float(duration), period)
+    except (TypeError, ValueError, OverflowError):
+        count = None
+    if count is None or not 0 <= count * nanoseconds(period) < 2**62:
+        raise InputError(
+            f"duration: {duration!r:.60} s is not a whole multiple of {name} ({period:g} s)"
+        )
+    return count

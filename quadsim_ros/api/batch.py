@@ -14,38 +14,40 @@ from quadsim_ros.api.arguments import (
     chosen,
     numbers,
     orientations,
+    periods_in,
     seeds,
     vehicle_list,
     whole_number,
 )
-from quadsim_ros.api.batch_controllers import Controllers
-from quadsim_ros.api.simulator import State, periods_in
+from quadsim_ros.api.blanks import CHUNK, Blanks, distinct
+from quadsim_ros.control.cascade import CONTROLLER
+from quadsim_ros.control.commands import COMMAND, ONCE, POSE
+from quadsim_ros.control.controller import configure_controller
+from quadsim_ros.control.gains import Timing
 from quadsim_ros.control.setpoint import ATTITUDE, RATES, TRAJECTORY, VELOCITY
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import read
-from quadsim_ros.kernel import NANOSECONDS, Floats, Records
+from quadsim_ros.kernel import NANOSECONDS, Floats, Indices, Records
 from quadsim_ros.maths.quaternions import IDENTITY
 from quadsim_ros.maths.vectors import ZERO
-from quadsim_ros.physics.conditions import change_records
-from quadsim_ros.physics.geometry.shapes import shape_records
-from quadsim_ros.physics.plant import PLANT, blank_plant
-from quadsim_ros.physics.rotors import MOTOR_COMMAND
+from quadsim_ros.physics.changes import change_records
+from quadsim_ros.physics.conditions import change_plants
+from quadsim_ros.physics.model import configure_model
 from quadsim_ros.physics.sensor_faults import check_faults
-from quadsim_ros.physics.starting import START, seed_starts
-from quadsim_ros.simulation.batch_stepping import (
-    POSE,
-    Indices,
-    change_plants,
-    hold_motors,
-    start_plants,
-)
-from quadsim_ros.simulation.blanks import CHUNK, Blanks
-from quadsim_ros.simulation.threads import share_out, usable_cores
+from quadsim_ros.physics.starting import START, first_conditions, seed_starts, start_plants
+from quadsim_ros.simulation.simulation import Simulation, clear_rows
+from quadsim_ros.simulation.snapshots import State, power_of, state_of
+from quadsim_ros.simulation.threads import usable_cores
+from quadsim_ros.simulation.tick import CONTROLLING, ESTIMATING, INTEGRATING
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.settings import ControllerSettings, SimulatorSettings
-from quadsim_ros.specs.world import STILL_AIR, Conditions, World, load_world
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import Conditions, World, load_world
+
+_UNDER_CONTROL = ESTIMATING | CONTROLLING | INTEGRATING
+_SHAPES = {name: COMMAND[name].shape for name in COMMAND.names or ()}
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,12 @@ class BatchPower:
 
 
 class Batch:
-    """Any argument that describes a vehicle takes one value for all, or an array with one each.
+    """Many vehicles that do not meet, stepped together from arrays.
 
+    Any argument that describes a vehicle takes one value for all, or an array with one each.
     `model` is what each built-in controller takes its vehicle to be; by default, the truth.
     `controller` holds the parameters of the controller's node, such as {"max_tilt_deg": 45}.
+    The other arguments are those of Simulator.
     """
 
     def __init__(
@@ -90,28 +94,33 @@ class Batch:
         self.vehicles = tuple(vehicle_list("vehicle", vehicle, count))
         self.world = load_world(world)
         count = len(self.vehicles)
-        models = self.vehicles if model is None else vehicle_list("model", model, count)
-        check_models(self.vehicles, models)
+        self._models = self.vehicles if model is None else vehicle_list("model", model, count)
+        check_models(self.vehicles, self._models)
         timing = read(SimulatorSettings, wrap({"tick": tick, "physics_step": physics_step}, ""))
         self._tick, self._step = timing.tick, timing.physics_step
-        settings = read(ControllerSettings, wrap(controller or {}, "controller"))
-        self._threads = usable_cores() if threads is None else whole_number("threads", threads)
-        self._threads = min(self._threads, count)
+        self._steps_per_tick = round(self._tick / self._step)
+        self._settings = read(ControllerSettings, wrap(controller or {}, "controller"))
+        threads = usable_cores() if threads is None else whole_number("threads", threads)
+        self._threads = min(threads, count)
 
-        rotor_counts = [len(each.rotors) for each in self.vehicles]
-        self._fewest_rotors, self._most_rotors = min(rotor_counts), max(rotor_counts)
-        self._air = change_records([self.world.conditions.over(STILL_AIR)], self._fewest_rotors)
-        schedule = change_records(list(self.world.schedule), self._fewest_rotors)
-        for sensors in {each.sensors for each in self.vehicles if each.sensors.absent}:
+        kinds, model_indices = distinct(self.vehicles)
+        self._rotor_counts = np.array([len(each.rotors) for each in kinds])[model_indices]
+        fewest_rotors, self._most_rotors = self._rotor_counts.min(), int(self._rotor_counts.max())
+        self._conditions = first_conditions(self.world, fewest_rotors)
+        change_records(list(self.world.schedule), fewest_rotors)  # refuses a rotor that one lacks
+        for sensors in {each.sensors for each in kinds if each.sensors.absent}:
             check_faults(self.world.schedule, sensors)
-        self._tables = (np.zeros(1, MOTOR_COMMAND), shape_records(self.world.obstacles), schedule)
-        self._blank_plants = Blanks(
-            self.vehicles, lambda each: blank_plant(each, self.world.gravity, self._step)
-        )
-        self._plants, self._starts = np.zeros(count, PLANT), np.zeros(count, START)
-        self._controllers = Controllers(models, self.world.gravity, settings, timing, self._threads)
-        self._motor_values = np.zeros((count, self._most_rotors))
-        self._commands = [np.zeros(1, MOTOR_COMMAND) for _ in range(self._threads)]
+        self._simulation = Simulation(self.world, self._tick, count, _UNDER_CONTROL, len(kinds))
+        self._plants, self._starts = self._simulation.plants, np.zeros(count, START)
+        self._plants.model_indices[:] = model_indices
+        for record, each in zip(self._plants.models, kinds, strict=True):
+            configure_model(record, each, self.world.gravity, self._step)
+        self._states, self._controllers = self._plants.states, self._simulation.data.controllers
+        self._commands = {name: self._simulation.data.commands[name] for name in _SHAPES}
+        self._commands["orientation"][:] = IDENTITY
+        # Controllers cost time and memory, so they are made for the first setpoint.
+        self._blank_controllers: Blanks | None = None
+        self._is_under_control = False
         self.reset(
             position=position,
             velocity=velocity,
@@ -161,9 +170,11 @@ class Batch:
         if self.world.obstacles and (position is not None or orientation is not None):
             self._check_clear(slots, starts)
         self._starts[slots] = starts
-        self._blank_plants.restore(self._plants, slots, slots)
-        start_plants(self._plants, slots, starts, self._air, self._tables)
-        self._controllers.reset(slots)
+        clear_rows(slots, self._states, self._plants.inputs)
+        self._plants.journals["count"][slots] = 0
+        start_plants(self._plants, slots, starts, self._conditions)
+        if self._blank_controllers:
+            self._blank_controllers.restore(self._controllers, slots)
 
     def step(self, rotor_speeds: ArrayLike, duration: float | None = None) -> None:
         """Hold a command, in rad/s per rotor, for a tick or any whole number of physics steps."""
@@ -196,7 +207,7 @@ class Batch:
     def step_velocity(
         self, velocity: ArrayLike, duration: float | None = None, *, yaw_rate: ArrayLike = 0.0
     ) -> None:
-        """In the world frame."""
+        """Hold a velocity in m/s in the world, and a yaw rate in rad/s."""
         self._hold_setpoints(VELOCITY, duration, velocity=velocity, yaw_rate=yaw_rate)
 
     def step_attitude(
@@ -207,26 +218,46 @@ class Batch:
         *,
         body_rates: ArrayLike = ZERO,
     ) -> None:
-        """`thrust` is in m/s^2, and `body_rates` are fed forward."""
+        """Hold an orientation (x, y, z, w) and a thrust in m/s^2. `body_rates` are fed forward."""
         turn = {"orientation": orientations(orientation, len(self)), "body_rates": body_rates}
         self._hold_setpoints(ATTITUDE, duration, thrust=thrust, **turn)
 
     def step_rates(
         self, body_rates: ArrayLike, thrust: ArrayLike, duration: float | None = None
     ) -> None:
+        """Hold body rates in rad/s and a thrust in m/s^2, under the built-in rate loop."""
         self._hold_setpoints(RATES, duration, thrust=thrust, body_rates=body_rates)
 
     def set_conditions(self, which: ArrayLike | slice | None = None, **conditions: Any) -> None:
         """Change the `conditions` of a world file for some vehicles, or all, until their reset."""
         slots = chosen(which, len(self))
-        rotor_count = self._plants["rotor_count"][slots].min(initial=self._most_rotors)
+        rotor_count = self._rotor_counts[slots].min(initial=self._most_rotors)
         change = change_records([read(Conditions, wrap(conditions, "set_conditions"))], rotor_count)
-        change_plants(self._plants, slots, change, self._tables[2])
+        change_plants(self._plants, slots, change)
+
+    def apply(
+        self,
+        which: ArrayLike | slice | None = None,
+        *,
+        force: ArrayLike | None = None,
+        torque: ArrayLike | None = None,
+    ) -> None:
+        """Push some vehicles, or all, until this is called again or they are reset.
+
+        `force` is in N in the world, at the centre of mass, and `torque` in N m in the body frame:
+        one for all, or a row for each of those. The one that is left out stays as it is.
+        """
+        slots, given = chosen(which, len(self)), {"force": force, "torque": torque}
+        checked = (
+            v if v is None else numbers(name, v, len(slots), (3,)) for name, v in given.items()
+        )
+        self._simulation.apply(slots, *checked)
 
     def take_events(self) -> dict[int, list[Event]]:
         """What has happened to each vehicle since this was last called, or since its reset."""
         events: dict[int, list[Event]] = {}
-        for journals in (self._plants["journal"], self._controllers.records["journal"]):
+        controllers = self._controllers if self._blank_controllers else self._controllers[:0]
+        for journals in (self._plants.journals, controllers["journal"]):
             for index in np.flatnonzero(journals["count"]).tolist():
                 events.setdefault(index, []).extend(take_events(journals[index]))
         return {index: sorted(events[index]) for index in sorted(events)}
@@ -234,47 +265,41 @@ class Batch:
     @property
     def time(self) -> Floats:
         """Seconds since each vehicle's reset."""
-        return self._plants["time"].astype(np.float64) / NANOSECONDS
+        return self._states["time"].astype(np.float64) / NANOSECONDS
 
     @property
     def state(self) -> State:
         """A copy, with a row per vehicle."""
-        body = self._plants["body"]
-        parts = (body[name].copy() for name in ("position", "velocity", "orientation", "rates"))
-        position, velocity, orientation, rates = parts
-        return State(position, velocity, orientation, rates, self._per_rotor("rotors", "speed"))
+        return state_of(self._states, self._most_rotors)
 
     @property
     def power(self) -> BatchPower:
-        battery = self._plants["battery"]
-        return BatchPower(
-            voltage=np.array(battery["voltage"]),
-            current=np.array(battery["current"]),
-            charge=np.array(battery["charge"]),
-            energy_wh=np.divide(battery["energy"], 3600),
-            esc_currents=self._per_rotor("escs", "current"),
-            esc_temperatures_c=self._per_rotor("escs", "temperature_c"),
-        )
+        """The packs and the ESCs: a copy, with a row per vehicle."""
+        return BatchPower(*power_of(self._states, self._most_rotors))
 
     @property
     def wind(self) -> Floats:
-        return np.array(self._plants["wind"]["velocity"])
+        """The wind at each vehicle, in m/s in the world."""
+        return np.array(self._states["wind"]["velocity"])
 
     @property
     def crashed(self) -> NDArray[np.bool_]:
-        return np.array(self._plants["contact"]["crashed"])
-
-    def _per_rotor(self, part: str, name: str) -> Floats:
-        return np.array(self._plants[part][name][:, : self._most_rotors])
+        """Whether each vehicle has crashed since its reset."""
+        return np.array(self._states["contact"]["crashed"])
 
     def _check_clear(self, slots: Indices, starts: Records) -> None:
-        """Try the starts on spare records, so that a refusal leaves the batch as it was."""
-        spares = np.zeros(min(len(slots), CHUNK), PLANT)
+        """Try the starts in spare slots, so that a refusal leaves the batch as it was."""
+        plants = self._plants
         for begin in range(0, len(slots), CHUNK):
             vehicles, tried = slots[begin : begin + CHUNK], starts[begin : begin + CHUNK]
-            places = np.arange(len(vehicles), dtype=np.int64)
-            self._blank_plants.restore(spares, places, vehicles)
-            if (stuck := start_plants(spares, places, tried, self._air, self._tables)) >= 0:
+            spares = plants._replace(
+                model_indices=plants.model_indices[vehicles],
+                states=np.zeros(len(tried), plants.states.dtype),
+                inputs=plants.inputs[vehicles],
+                journals=plants.journals[vehicles],
+            )
+            places = np.arange(len(tried), dtype=np.int64)
+            if (stuck := start_plants(spares, places, tried, self._conditions)) >= 0:
                 raise InputError(
                     f"position: vehicle {vehicles[stuck]} is inside an obstacle, "
                     f"at {tried[stuck]['position'].tolist()}"
@@ -282,16 +307,35 @@ class Batch:
 
     def _hold_motors(self, name: str, given: ArrayLike, duration: float | None) -> None:
         steps = periods_in(self._tick if duration is None else duration, "physics_step", self._step)
-        self._motor_values[:] = numbers(name, given, len(self), (self._most_rotors,))
-        shared = self._plants, self._motor_values, name == "throttle", self._tables, steps
-
-        def work(thread: int, begin: int, end: int) -> None:
-            hold_motors(begin, end, self._commands[thread], *shared)
-
+        command, count = self._plants.inputs["command"], self._most_rotors
+        command["values"][:, :count] = numbers(name, given, len(self), (count,))
+        command["throttle"] = name == "throttle"
         if steps:
-            self._controllers.let_go()
-            share_out(work, len(self), steps, self._threads)
+            self._is_under_control = False  # so the next setpoint starts the controllers afresh
+            self._simulation.run_all(INTEGRATING, 1, steps, self._threads)
 
     def _hold_setpoints(self, level: int, duration: float | None, **parts: ArrayLike) -> None:
         ticks = periods_in(self._tick if duration is None else duration, "tick", self._tick)
-        self._controllers.fly(self._plants, self._tables, level, ticks, parts)
+        commands, count = self._commands, len(self)
+        for name, given in parts.items():
+            commands[name][:] = numbers(name, given, count, _SHAPES[name])
+        if not ticks:
+            return
+        if not self._is_under_control:
+            self._blank_controllers = self._blank_controllers or Blanks(self._models, self._blank)
+            self._blank_controllers.restore(self._controllers, chosen(None, count))
+            self._controllers["time"], self._is_under_control = self._states["time"], True
+        commands["use"].fill(ONCE)
+        commands["level"].fill(level)
+        commands["horizon"].fill(max(self._settings.command_timeout, ticks * self._tick))
+        self._simulation.run_all(_UNDER_CONTROL, ticks, self._steps_per_tick, self._threads)
+
+    def _blank(self, model: Vehicle) -> Records:
+        if len(model.rotors) < 4:
+            raise InputError(
+                f"{model.name} cannot follow setpoints: thrust, roll, pitch and yaw need 4 rotors, "
+                f"and it has {len(model.rotors)}"
+            )
+        records, timing = np.zeros(1, CONTROLLER), Timing(tick=self._tick)
+        configure_controller(records[0], model, self.world.gravity, self._settings, timing)
+        return records

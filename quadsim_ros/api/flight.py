@@ -1,6 +1,5 @@
 """fly(): a whole flight as one Python call."""
 
-import functools
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import Any
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.new_file import OutputError
-from quadsim_ros.simulation.direct import DirectFlight
-from quadsim_ros.simulation.direct_fleet import direct_flight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.outputs import check_outputs, save_summary
 from quadsim_ros.simulation.result import Result
 from quadsim_ros.simulation.setup.fleet import (
@@ -57,16 +55,13 @@ def fly(
         if not all(isinstance(name, str | Path | None) for name in names.values()):
             raise InputError("for a fleet, give the mission, vehicle and world as presets or files")
         plans = plan_fleet(request.with_arguments(names, "{}="))
-    flight = direct_flight(plans, functools.partial(DirectFlight, keep_trace=True))
+    flight = Flight(plans, keep_trace=True)
     check_outputs(settings)
     check_that_it_ends(plans)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         warnings.warn(notice, stacklevel=2)
     prepare_kernels(has_estimator(plans))
-    flight.start()
-    while not flight.over:
-        flight.advance()
-    result = flight.result()
+    result = flight.fly()
     try:
         save_summary(result, settings.simulator.summary)
     except OutputError as error:  # an exception would take the result with it

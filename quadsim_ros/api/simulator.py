@@ -1,58 +1,50 @@
 """Simulator: the plant alone, stepped from Python."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quadsim_ros.api.arguments import periods_in
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import convert, read, rules
-from quadsim_ros.kernel import NANOSECONDS, Floats, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.quaternions import IDENTITY, quaternion
 from quadsim_ros.maths.vectors import ZERO, vector
-from quadsim_ros.physics.plant import Plant, Start
-from quadsim_ros.physics.rotors import MOTOR_COMMAND
+from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.sensors.measurements import Measurements, measurements_from
-from quadsim_ros.sensors.readings import TruthReader
-from quadsim_ros.sensors.suite import SensorSuite
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.snapshots import PowerState, State, power_of, state_of
+from quadsim_ros.simulation.tick import INTEGRATING, SENSING
+from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.simulation.warm_up import prepare_kernels
-from quadsim_ros.specs.settings import Initial, SimulatorSettings, whole_periods
+from quadsim_ros.specs.settings import Initial, SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world
 
 _USUAL_STEP = SimulatorSettings.tick
 
 
-@dataclass(frozen=True)
-class State:
-    position: Floats  # m; east, north, up
-    velocity: Floats  # m/s, in the world
-    orientation: Floats  # x, y, z, w; body to world
-    body_rates: Floats  # rad/s; forward, left, up
-    rotor_speeds: Floats  # rad/s
-
-
-@dataclass(frozen=True)
-class PowerState:
-    voltage: float  # V at the terminals; 0 for an ideal supply
-    current: float  # A drawn
-    charge: float  # 0 to 1
-    energy_wh: float  # drawn at the terminals so far
-    esc_currents: Floats  # A
-    esc_temperatures_c: Floats
-
-
 class Wrench(NamedTuple):
+    """A force and a torque about the centre of mass, in the body frame."""
+
     force: Floats  # N
     torque: Floats  # N m
 
 
 class Simulator:
+    """One vehicle with no controller, stepped from Python.
+
+    `vehicle` and `world` are presets, files or loaded objects. It starts at `position` (m; east,
+    north, up) with `velocity` (m/s, in the world), `orientation` (x, y, z, w), `body_rates` and
+    `rotor_speed` (rad/s), and `charge` (0 to 1). `seed` fixes the wind and the sensors' noise.
+    `events` lists what has happened since the last reset.
+    """
+
     def __init__(
         self,
         vehicle: str | Path | Vehicle = "rp1",
@@ -69,7 +61,7 @@ class Simulator:
     ) -> None:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
         self.world = load_world(world)
-        self._start = Start(
+        start = Start(
             position=vector(_finite("position", position, 3)),
             velocity=vector(_finite("velocity", velocity, 3)),
             orientation=quaternion(_finite("orientation", orientation, 4)),
@@ -78,20 +70,20 @@ class Simulator:
             charge=_setting(Initial, "charge", charge),
             seed=_setting(SimulatorSettings, "seed", seed),
         )
-        if math.hypot(*self._start.orientation) < 1e-6:
+        if math.hypot(*start.orientation) < 1e-6:
             raise InputError("orientation: must not be zero; level is (0, 0, 0, 1)")
-        if self._start.position[2] < 0:
+        if start.position[2] < 0:
             raise InputError("position: z is below the ground; up is positive")
         self._physics_step = _setting(SimulatorSettings, "physics_step", physics_step)
-        self._step_ns = nanoseconds(self._physics_step)
-        self._command = np.zeros(1, MOTOR_COMMAND)
-        self._truth = TruthReader()
+        self._first = started_plant(self.vehicle, self.world, start, self._physics_step)
+        self._seed, self._rotor_count = start.seed, len(self.vehicle.rotors)
+        self._simulation = Simulation(self.world, _USUAL_STEP, stages=SENSING | INTEGRATING)
         self.reset()
         prepare_kernels()
 
     def reset(self) -> None:
-        self._plant = Plant(self.vehicle, self.world, self._start, self._physics_step)
-        self._sensors = SensorSuite(self._plant, self.world, self._start.seed, _USUAL_STEP)
+        """Return to the start, with the world's conditions and nothing applied."""
+        self._own = SimulatedVehicle(self._simulation, 0, self.vehicle, self._first, self._seed)
         self.events: list[Event] = []
 
     def step(self, rotor_speeds: ArrayLike, duration: float = _USUAL_STEP) -> None:
@@ -104,69 +96,57 @@ class Simulator:
 
     def set_conditions(self, **conditions: Any) -> None:
         """Change the `conditions` of a world file, such as wind=(3, 0, 0), until a reset."""
-        self._plant.change(read(Conditions, wrap(conditions, "set_conditions")))
+        self._own.change(read(Conditions, wrap(conditions, "set_conditions")))
+
+    def apply(self, *, force: ArrayLike | None = None, torque: ArrayLike | None = None) -> None:
+        """Push the vehicle, until this is called again or it is reset.
+
+        `force` is in N in the world, at the centre of mass, and `torque` in N m in the body frame.
+        The one that is left out stays as it is.
+        """
+        given = {"force": force, "torque": torque}
+        checked = (each if each is None else _finite(name, each, 3) for name, each in given.items())
+        self._simulation.apply(0, *checked)
 
     def _hold_motors(self, name: str, values: ArrayLike, duration: float) -> None:
-        count = len(self.vehicle.rotors)
-        span = periods_in(duration, "physics_step", self._physics_step) * self._step_ns
-        self._command["values"][0, :count] = _finite(name, values, count)
-        self._command["throttle"] = name == "throttle"
-        if span:
-            self._sensors.update()  # so that the noise is the same whether or not it is read
-            self.events += self._plant.update(self._plant.time + span, self._command)
+        steps, command = periods_in(duration, "physics_step", self._physics_step), self._own.command
+        command["values"][: self._rotor_count] = _finite(name, values, self._rotor_count)
+        command["throttle"] = name == "throttle"
+        if steps:  # the sensors run too, so that their noise is the same whether or not it is read
+            self._own.run(SENSING | INTEGRATING, steps=steps)
+            self.events += self._own.take_events()
 
     @property
     def time(self) -> float:
-        return self._plant.time / NANOSECONDS
+        """Seconds since the last reset."""
+        return self._own.time / NANOSECONDS
 
     @property
     def state(self) -> State:
         """A copy: later steps do not change it."""
-        body, rotors = self._plant.record["body"], self._plant.record["rotors"]
-        parts = (body[name].copy() for name in ("position", "velocity", "orientation", "rates"))
-        position, velocity, orientation, rates = parts
-        speeds = rotors["speed"][: len(self.vehicle.rotors)].copy()
-        return State(position, velocity, orientation, rates, speeds)
+        return state_of(self._own.plant.state, self._rotor_count)
 
     @property
     def power(self) -> PowerState:
-        battery, escs = self._plant.record["battery"], self._plant.record["escs"]
-        count = len(self.vehicle.rotors)
-        return PowerState(
-            voltage=float(battery["voltage"]),
-            current=float(battery["current"]),
-            charge=float(battery["charge"]),
-            energy_wh=float(battery["energy"]) / 3600,
-            esc_currents=escs["current"][:count].copy(),
-            esc_temperatures_c=escs["temperature_c"][:count].copy(),
-        )
+        """The pack and the ESCs, as a copy."""
+        *pack, currents, temperatures = power_of(self._own.plant.state, self._rotor_count)
+        voltage, current, charge, energy = map(float, pack)
+        return PowerState(voltage, current, charge, energy, currents, temperatures)
 
     @property
     def sensors(self) -> Measurements:
         """Sensors are sampled once a step, so the step's duration is the IMU's period."""
-        return measurements_from(self._sensors.update())
+        return measurements_from(self._own.sense())
 
     @property
     def wind(self) -> Floats:
-        return np.array(self._plant.record["wind"]["velocity"])
+        """The wind now, in m/s in the world."""
+        return np.array(self._own.plant.state["wind"]["velocity"])
 
     def wrench(self) -> Wrench:
         """Force and torque in the body frame now, from everything but gravity and contact."""
-        readings = self._truth.read(self._plant)
+        readings = self._own.read_truth()
         return Wrench(readings["force"].copy(), readings["torque"].copy())
-
-
-def periods_in(duration: float, name: str, period: float) -> int:
-    """Both in s. `name` is the period's, for the refusal of anything but a whole number."""
-    try:
-        count = whole_periods(float(duration), period)
-    except (TypeError, ValueError, OverflowError):
-        count = None
-    if count is None or not 0 <= count * nanoseconds(period) < 2**62:
-        raise InputError(
-            f"duration: {duration!r:.60} s is not a whole multiple of {name} ({period:g} s)"
-        )
-    return count
 
 
 def _setting(spec: type, name: str, value: Any) -> Any:

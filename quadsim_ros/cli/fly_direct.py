@@ -1,6 +1,5 @@
 """`quadsim fly --direct`: the flight in this process."""
 
-import functools
 import time
 from typing import Any
 
@@ -10,8 +9,7 @@ from quadsim_ros.cli.display import REFRESH, StatusLine, say
 from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.mission.guide import NEVER
-from quadsim_ros.simulation.direct import DirectFlight
-from quadsim_ros.simulation.direct_fleet import DirectFleet, direct_flight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.outputs import check_outputs, save_summary
 from quadsim_ros.simulation.result import Result, progress_of
 from quadsim_ros.simulation.setup.fleet import grouped, has_estimator, plan_fleet
@@ -28,8 +26,7 @@ def fly_direct(
     """Returns the summary and the exit status. A speed of 0 is unlimited; `page` names a report."""
     settings = request.settings()
     plans = plan_fleet(request) or {"": preflight(settings)}
-    recorded = functools.partial(RecordedFlight, fleet_size=len(plans))
-    flight = direct_flight(plans, recorded if page else DirectFlight)
+    flight = RecordedFlight(plans) if page else Flight(plans)
     check_outputs(settings)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):
         say(notice)
@@ -43,34 +40,28 @@ def fly_direct(
     except OutputError as error:
         say(str(error))
         status = EXIT_FAILED
-    if page:
-        flights = flight.flights.values() if isinstance(flight, DirectFleet) else [flight]
-        recordings = (
-            each.recording(own.name or page, own)
-            for each, own in zip(flights, result.vehicles or [result], strict=True)
-            if isinstance(each, RecordedFlight)
-        )
+    if page and isinstance(flight, RecordedFlight):
         try:
-            report.write_flight(recordings, len(plans), page)
+            report.write_flight(flight.recordings(page, result), len(plans), page)
         except OutputError as error:
             say(f"there is no report: {error}")
             status = EXIT_FAILED
     return result.summary(), status
 
 
-def _watch(flight: DirectFlight | DirectFleet, speed: float, stop: StopRequest) -> Result:
+def _watch(flight: Flight, speed: float, stop: StopRequest) -> Result:
     stretch = max(nanoseconds(speed * REFRESH), 1) if speed else NEVER
     with StatusLine() as line:
         flight.start()
         stop.defer()
         pacer, started, shown = Pacer(speed), time.monotonic(), 0
         while not flight.over and stop.signal is None:
-            flight.advance(flight.plant.time + stretch)
-            while stop.signal is None and (wait := pacer.wait_for(flight.plant.time)):
+            flight.advance(flight.time + stretch)
+            while stop.signal is None and (wait := pacer.wait_for(flight.time)):
                 time.sleep(min(wait, REFRESH))
             if (elapsed := time.monotonic() - started) > REFRESH:
-                factor = flight.plant.time / NANOSECONDS / elapsed
-                line.update(progress_of(flight.plant, flight.state, factor))
+                factor = flight.time / NANOSECONDS / elapsed
+                line.update(progress_of(flight.lead.plant.state, flight.lead.mission.state, factor))
                 shown += line.print_events(flight.events[shown:])
         result = flight.result(None if flight.over else "interrupted")
         line.print_events(sorted(flight.events[shown:]))

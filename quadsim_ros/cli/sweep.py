@@ -17,7 +17,7 @@ from quadsim_ros.cli.display import counting_bar, print_summary
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.formats.new_file import OutputError, write_file
 from quadsim_ros.formats.snapshot import expand_home
-from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.threads import usable_cores
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
@@ -153,7 +153,7 @@ def _fly_again(job: "Job", book: "ResultsStore", options: argparse.Namespace) ->
     _say(f"row {row} is: {shlex.join(words)}")
     prepare_kernels(job.estimator)
     with contextlib.redirect_stdout(sys.stderr if options.json else sys.stdout):
-        flight, result = fly_row(job, row, RecordedFlight if options.report else DirectFlight)
+        flight, result = fly_row(job, row, RecordedFlight if options.report else Flight)
     for event in result.events:
         print(event, file=sys.stderr)
     if options.json:
@@ -167,7 +167,7 @@ def _fly_again(job: "Job", book: "ResultsStore", options: argparse.Namespace) ->
         _say(f"its trace {'is the same as' if same else 'differs from'} that in {book.table}")
     if isinstance(flight, RecordedFlight):  # last, so that a full disk costs only the page
         name = f"{Path(options.file).stem}-row-{row}"
-        report.write_page([digest(flight.recording(name, result))], report.new_page(name))
+        report.write_page([*map(digest, flight.recordings(name, result))], report.new_page(name))
     return 0 if same and not missed else EXIT_FAILED
 
 

@@ -10,7 +10,7 @@ from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats, Record, kernel, layout
 from quadsim_ros.maths.vectors import clamp
-from quadsim_ros.physics.rotors import PER_ROTOR
+from quadsim_ros.physics.state import PER_ROTOR
 from quadsim_ros.specs.vehicle import Vehicle
 
 _AXES = 4  # thrust, roll, pitch, yaw

@@ -1,18 +1,15 @@
 """Who is in command of the controller: the supervisor, the pilot, an outside node, the mission."""
 
 import math
-from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from quadsim_ros.control import setpoint as levels
-from quadsim_ros.control.commands import (
-    JUMP,
+from quadsim_ros.control.commands import jumps
+from quadsim_ros.control.outside_commands import (
     Command,
     Hold,
     Idle,
-    Trajectory,
-    Velocity,
-    held_to_speed,
+    TrajectoryCommand,
 )
 from quadsim_ros.control.reference import BY_OTHERS
 from quadsim_ros.control.sticks import StickFlying, Sticks
@@ -50,15 +47,9 @@ class Arbiter:
 
     def command(self, command: Command, *, continues: bool = False) -> None:
         """`continues` says that it may be the next of a stream of trajectories."""
-        if isinstance(command, Velocity):
-            velocity = held_to_speed(command.velocity, self._settings.max_speed)
-            command = replace(command, velocity=velocity)
-        last = self._outside
-        if continues and isinstance(command, Trajectory) and isinstance(last, Trajectory):
-            smooth = math.dist(command.position_at(self._time), last.position_at(self._time)) < JUMP
-        else:
-            smooth = isinstance(command, Velocity) and isinstance(last, Velocity)
-        self._setpoint["changed"] |= not smooth and self.commander == "outside"
+        if isinstance(command, TrajectoryCommand) and self.commander == "outside":
+            far = jumps(self._setpoint, command.position_at(self._time), self._time)
+            self._setpoint["changed"] |= far or not continues
         self._outside, self._commanded_at = command, self._time
 
     def move_sticks(self, sticks: Sticks) -> None:
@@ -142,8 +133,14 @@ class Arbiter:
         """A hold; but a vehicle that stands with too little thrust is not sent into a hover."""
         controller = self._controller
         force = controller["thrust"] if controller["level"] != levels.OFF else 0.0
-        if controller["level"] == levels.THROTTLE:
-            shares = controller["command"]["values"][: controller["allocation"]["count"]]
+        if controller["level"] in (levels.THROTTLE, levels.SPEEDS):
+            count = controller["allocation"]["count"]
+            full = (
+                1.0
+                if controller["command"]["throttle"]
+                else controller["motors"]["max_speed"][:count]
+            )
+            shares = controller["command"]["values"][:count] / full
             force = controller["position"]["full_force"] * (shares**2).mean()
         still = math.hypot(*odometry["velocity_body"]) < _STILL
         grounded = still and force < 0.5 * controller["position"]["gravity"]

@@ -1,4 +1,4 @@
-"""The cascade: position, attitude, rates, allocation. An order enters it at its level."""
+"""The cascade: position, attitude, rates, allocation. A setpoint enters it at its level."""
 
 import math
 
@@ -9,7 +9,7 @@ from quadsim_ros.control.allocation import (
     yaw_torque_made,
 )
 from quadsim_ros.control.attitude import ATTITUDE_LOOP, attitude_for, turning_for, wanted_rates
-from quadsim_ros.control.commands import held_to_speed
+from quadsim_ros.control.commands import FOR_THE_MISSION, ONCE, UNUSED, held_to_speed, take_command
 from quadsim_ros.control.ground import (
     FLYING,
     GROUND,
@@ -34,6 +34,7 @@ from quadsim_ros.control.setpoint import (
     RATES,
     SETPOINT,
     SMOOTHING,
+    SPEEDS,
     THROTTLE,
     TRAJECTORY,
     VELOCITY,
@@ -44,8 +45,8 @@ from quadsim_ros.events import JOURNAL, WARNING, event_code, note
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import heading, quaternion, to_body, to_world
-from quadsim_ros.maths.vectors import VECTOR, ZERO, add, norm, scale, store, subtract, vector
-from quadsim_ros.physics.rotors import MOTOR_COMMAND
+from quadsim_ros.maths.vectors import VECTOR, ZERO, add, clamp, norm, scale, store, subtract, vector
+from quadsim_ros.physics.state import MOTOR_COMMAND
 
 CONTROLLER = layout(
     mass="f8",
@@ -192,7 +193,7 @@ def _change_over(controller: Record, thrust: float, rates: Vector, level: int, s
     """Set the demands, with any step between two levels faded in."""
     kept = _CHANGE_OVER / (_CHANGE_OVER + span)
     thrust_step, rates_step = controller["thrust_step"], vector(controller["rates_step"])
-    if controller["level"] == OFF or controller["level"] == THROTTLE:
+    if controller["level"] in (OFF, THROTTLE, SPEEDS):
         thrust_step, rates_step = 0.0, ZERO
     elif level != controller["level"]:
         thrust_step = controller["thrust"] - thrust
@@ -235,37 +236,56 @@ def _drive_motors(controller: Record, odometry: Record, rotors: Record, span: fl
         controller["command"]["values"][index] = min(command, most)
 
 
-@entry
-def control(controllers: Records, time: int, feedback: Records, all_guidance: Records) -> None:
-    controller, guidance = controllers[0], all_guidance[0]
-    odometry, rotors, setpoint = (
-        feedback[0]["odometry"],
-        feedback[0]["rotors"],
-        controller["setpoint"],
-    )
+@kernel
+def _fly_setpoint(controller: Record, time: int, feedback: Record, guidance: Record) -> None:
+    odometry, rotors, setpoint = feedback["odometry"], feedback["rotors"], controller["setpoint"]
     span = (time - controller["time"]) / NANOSECONDS
     controller["time"] = time
     watch_rotors(controller, rotors, span)
 
-    level, throttles = setpoint["level"], setpoint["throttles"]
+    level, values = setpoint["level"], setpoint["rotors"]
     if level == MISSION:
         level = THROTTLE if guidance["level"] == BY_ROTORS else TRAJECTORY
-        level, throttles = level if guidance["armed"] else OFF, guidance["throttles"]
+        level, values = level if guidance["armed"] else OFF, guidance["throttles"]
+    elif level != controller["level"]:
+        setpoint["changed"] = True
     controller["command"]["throttle"] = level == THROTTLE
     if level != TRAJECTORY and level != VELOCITY:  # a thrust that is commanded is obeyed at once
         controller["ground"]["phase"] = FLYING
     else:
         landing = setpoint["level"] == MISSION and guidance["landing"]
         _watch_ground(controller, landing, odometry, rotors, span)
-    if level in (OFF, THROTTLE):
+    if level in (OFF, THROTTLE, SPEEDS):
         store(controller["position"]["integral"], ZERO)
         controller["rates"]["yaw_torque"] = 0.0
         controller["allocation"]["saturated"] = controller["smoothing"]["is_easing"] = False
+        most = math.inf if level == SPEEDS else 1.0 if level == THROTTLE else 0.0
         for index in range(controller["allocation"]["count"]):
-            controller["command"]["values"][index] = throttles[index] if level == THROTTLE else 0.0
+            controller["command"]["values"][index] = clamp(values[index], 0.0, most)
     else:
         thrust, rates = _demands(controller, guidance, odometry, level, span)
         _change_over(controller, thrust, rates, level, span)
         _drive_motors(controller, odometry, rotors, span)
     controller["level"], setpoint["changed"] = level, False
     _watch_saturation(controller, time)
+
+
+@entry
+def control(
+    controllers: Records, commands: Records, time: int, feedback: Records, all_guidance: Records
+) -> None:
+    """Write one CONTROLLER's motor `command`, from one COMMAND, FEEDBACK and GUIDANCE.
+
+    `time` is in ns since the reset. Call it once a tick.
+    """
+    controller, command, guidance = controllers[0], commands[0], all_guidance[0]
+    flies_path = guidance["armed"] and guidance["level"] != BY_ROTORS
+    follows_mission = controller["setpoint"]["level"] == MISSION
+    replaces_path = command["use"] == FOR_THE_MISSION and follows_mission and flies_path
+    if replaces_path or command["use"] == ONCE:
+        take_command(controller, command, time)
+    _fly_setpoint(controller, time, feedback[0], guidance)
+    if replaces_path:
+        controller["setpoint"]["level"] = MISSION
+    elif command["use"] == ONCE:
+        command["use"] = UNUSED

@@ -1,39 +1,69 @@
-"""The commands that another node may give the controller. Each writes the order for a tick."""
+"""How a command at any level becomes the cascade's setpoint, whoever gives it."""
 
 import math
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, TypeAlias
 
-import numpy as np
-
-from quadsim_ros.control import setpoint as levels
-from quadsim_ros.control.reference import POINT
+from quadsim_ros.control.setpoint import ATTITUDE, RATES, SPEEDS, THROTTLE, TRAJECTORY, VELOCITY
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel
+from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
 from quadsim_ros.maths.quaternions import (
+    QUATERNION,
     Quaternion,
+    as_unit,
     from_yaw,
     heading,
     quaternion,
     store_quaternion,
-    to_world,
 )
-from quadsim_ros.maths.vectors import ZERO, add_scaled, clamp, norm, scale, store, vector
+from quadsim_ros.maths.vectors import (
+    VECTOR,
+    ZERO,
+    add_scaled,
+    clamp,
+    norm,
+    scale,
+    store,
+    subtract,
+    vector,
+)
+from quadsim_ros.physics.state import PER_ROTOR
+
+POSE = -1  # beside the cascade's levels: a TRAJECTORY of one point that stands still
+# When a COMMAND is taken: never; once, and then held; or in place of the mission's path.
+UNUSED, ONCE, FOR_THE_MISSION = range(3)
+# Each level reads its own fields.
+COMMAND = layout(
+    use="i8",
+    level="i8",
+    horizon="f8",  # s for which a moving point goes on
+    position=VECTOR,
+    velocity=VECTOR,
+    acceleration=VECTOR,
+    yaw="f8",
+    yaw_rate="f8",
+    orientation=QUATERNION,
+    body_rates=VECTOR,
+    thrust="f8",  # m/s^2
+    values=PER_ROTOR,
+)
+CommandRecord: TypeAlias = Annotated[Record, COMMAND]
 
 _FASTEST_TURN = 35.0  # rad/s, a gyro's usual range
 _FASTEST_YAW = 6.0  # rad/s at the level of velocity
-JUMP = 0.3  # m between one trajectory and the next, beyond which the change is eased
+_JUMP = 0.3  # m between one trajectory and the next, beyond which the change is eased
 
 
 @kernel
 def held_to_speed(velocity: Vector, max_speed: float) -> Vector:
+    """The vector, shortened if it is longer than that."""
     return scale(velocity, 1 / max(norm(velocity) / max_speed, 1.0))
 
 
 @kernel
 def set_velocity(setpoint: Record, velocity: Vector, yaw_rate: float) -> None:
-    setpoint["level"] = levels.VELOCITY
-    store(setpoint["velocity"], velocity)
+    """Ask for a velocity in the world and a yaw rate, each within its limit."""
+    setpoint["level"] = VELOCITY
+    store(setpoint["velocity"], held_to_speed(velocity, setpoint["max_speed"]))
     setpoint["rates"][2] = clamp(yaw_rate, -_FASTEST_YAW, _FASTEST_YAW)
 
 
@@ -41,6 +71,7 @@ def set_velocity(setpoint: Record, velocity: Vector, yaw_rate: float) -> None:
 def set_attitude(
     setpoint: Record, level: int, orientation: Quaternion, rates: Vector, thrust: float
 ) -> None:
+    """Ask for a thrust in m/s^2 at ATTITUDE, or at RATES, which ignores the orientation."""
     setpoint["level"], setpoint["thrust"] = level, max(thrust, 0.0)
     store_quaternion(setpoint["orientation"], orientation)
     for axis in range(3):
@@ -60,94 +91,46 @@ def carry_on(now: Record, then: Record, span: float) -> None:
     store_quaternion(then["orientation"], from_yaw(heading(quaternion(now["orientation"])) + turn))
 
 
-class Command:
-    is_stream: ClassVar[bool] = True  # it must be repeated, or it ends in a hold
-
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class Idle(Command):
-    """Armed, with nothing to do yet."""
-
-    is_stream = False
-
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
-        setpoint["level"] = levels.OFF
+@kernel
+def jumps(setpoint: Record, position: Vector, time: int) -> bool:
+    """Whether a position is so far from the trajectory being flown that the change is eased."""
+    first, second = setpoint["first"], setpoint["second"]
+    start, span = vector(first["position"]), second["time"] - first["time"]
+    share = clamp((time - first["time"]) / span, 0.0, 1.0) if span > 0 else 1.0
+    expected = add_scaled(start, subtract(vector(second["position"]), start), share)
+    return norm(subtract(position, expected)) >= _JUMP
 
 
-@dataclass(frozen=True)
-class Velocity(Command):
-    velocity: Vector
-    yaw_rate: float
-    by_heading: bool = False  # forward and left of where it faces, level whatever its tilt
-
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
-        yaw = heading(quaternion(odometry["orientation"])) if self.by_heading else 0.0
-        set_velocity(setpoint, to_world(from_yaw(yaw), self.velocity), self.yaw_rate)
-
-
-@dataclass(frozen=True)
-class Hold(Velocity):
-    is_stream = False
-    velocity: Vector = ZERO
-    yaw_rate: float = 0.0
+@kernel
+def _set_point(setpoint: Record, command: CommandRecord, time: int) -> None:
+    point, moves = setpoint["first"], command["level"] == TRAJECTORY
+    setpoint["level"], point["time"] = TRAJECTORY, time
+    store(point["position"], vector(command["position"]))
+    store_quaternion(point["orientation"], from_yaw(command["yaw"]))
+    store(point["velocity"], vector(command["velocity"]) if moves else ZERO)
+    store(point["acceleration"], vector(command["acceleration"]) if moves else ZERO)
+    point["yaw_rate"] = command["yaw_rate"] if moves else 0.0
+    if moves:
+        carry_on(point, setpoint["second"], command["horizon"])
+    else:
+        point["position"][2] = max(point["position"][2], 0.0)
+        setpoint["second"] = point
 
 
-@dataclass(frozen=True)
-class Attitude(Command):
-    orientation: Quaternion | None  # None for rates alone
-    rates: Vector
-    thrust: float  # m/s^2
-
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
-        level = levels.ATTITUDE if self.orientation else levels.RATES
-        orientation = self.orientation or quaternion(odometry["orientation"])
-        set_attitude(setpoint, level, orientation, self.rates, self.thrust)
-
-
-@dataclass(frozen=True)
-class Throttle(Command):
-    shares: list[float]
-
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
-        setpoint["level"] = levels.THROTTLE
-        setpoint["throttles"][: len(self.shares)] = np.clip(self.shares, 0.0, 1.0)
-
-
-class Trajectory(Command):
-    """Timed POINTs. Before the first and after the last, it holds that point."""
-
-    is_stream = False
-
-    def __init__(self, points: Records) -> None:
-        self._points = points
-        self._times = np.ascontiguousarray(points["time"])
-        self._part = 0  # -1 before the first point, 0 between, 1 after the last
-
-    @classmethod
-    def of_pose(cls, position: Vector, orientation: Quaternion) -> "Trajectory":
-        return cls(np.array([(0, position, orientation, ZERO, 0.0, ZERO)], dtype=POINT))
-
-    @classmethod
-    def of_one_point(cls, point: Records, span: float) -> "Trajectory":
-        """Go on from the point as it moves, until the next is overdue."""
-        points = np.concatenate([point, point])
-        carry_on(points[0], points[1], span)
-        return cls(points)
-
-    def position_at(self, time: int) -> list[float]:
-        return [float(np.interp(time, self._times, axis)) for axis in self._points["position"].T]
-
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
-        following = int(np.searchsorted(self._times, time, side="right"))
-        part = -1 if following == 0 else int(following == len(self._times))
-        setpoint["level"] = levels.TRAJECTORY
-        setpoint["first"] = self._points[max(following - 1, 0)]
-        setpoint["second"] = self._points[min(following, len(self._times) - 1)]
-        if part:
-            setpoint["second"]["time"] = time
-        # Its ends may be moving, while the holds beyond them are not.
-        setpoint["changed"] |= part != self._part
-        self._part = part
+@kernel
+def take_command(controller: Record, command: CommandRecord, time: int) -> None:
+    """Write the controller's setpoint from a command of this tick."""
+    setpoint, level = controller["setpoint"], command["level"]
+    if level == VELOCITY:
+        set_velocity(setpoint, vector(command["velocity"]), command["yaw_rate"])
+    elif level in (ATTITUDE, RATES):
+        orientation = as_unit(quaternion(command["orientation"]))
+        set_attitude(setpoint, level, orientation, vector(command["body_rates"]), command["thrust"])
+    elif level in (THROTTLE, SPEEDS):
+        setpoint["level"] = level
+        for index in range(controller["allocation"]["count"]):
+            setpoint["rotors"][index] = command["values"][index]
+    else:
+        is_far = jumps(setpoint, vector(command["position"]), controller["time"])
+        setpoint["changed"] |= level == POSE or is_far
+        _set_point(setpoint, command, time)

@@ -6,6 +6,7 @@ from quadsim_ros.control.air_model import configure_drag
 from quadsim_ros.control.allocation import configure_allocation
 from quadsim_ros.control.arbiter import Arbiter
 from quadsim_ros.control.cascade import CONTROLLER, control
+from quadsim_ros.control.commands import COMMAND
 from quadsim_ros.control.gains import Timing, configure_gains
 from quadsim_ros.control.motors import configure_motors
 from quadsim_ros.control.setpoint import OFF
@@ -15,40 +16,42 @@ from quadsim_ros.specs.settings import ControllerSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
 
+def configure_controller(
+    record: Record, vehicle: Vehicle, gravity: float, settings: ControllerSettings, timing: Timing
+) -> None:
+    """Fill a blank CONTROLLER, for the vehicle as the controller is told it is."""
+    record["mass"], record["level"] = vehicle.mass, OFF
+    record["setpoint"]["max_speed"] = settings.max_speed
+    configure_gains(record, vehicle, gravity, settings, timing)
+    configure_drag(record["drag"], vehicle, gravity)
+    configure_allocation(record["allocation"], vehicle)
+    configure_motors(record["motors"], vehicle, timing.rotor_lag(vehicle), timing.tick)
+    pace, watch = record["smoothing"]["pace"], record["watch"]
+    pace["speed"] = settings.approach_speed
+    pace["acceleration"] = min(settings.approach_acceleration, 1.6 * record["position"]["braking"])
+    watch["hover_speed"] = vehicle.hover_speed(gravity)
+    watch["limits"] = record["allocation"]["limits"]
+    watch["patience"] = timing.command_delay + 2.5 * timing.tick
+
+
 class Controller:
+    """The cascade with an arbiter, for where others than the mission may take command."""
+
     def __init__(
         self, vehicle: Vehicle, gravity: float, settings: ControllerSettings, timing: Timing
     ) -> None:
-        self.records = np.zeros(1, CONTROLLER)
-        record = self.records[0]
-        self.record: Record = record
-        record["mass"], record["level"] = vehicle.mass, OFF
-        configure_gains(record, vehicle, gravity, settings, timing)
-        configure_drag(record["drag"], vehicle, gravity)
-        configure_allocation(record["allocation"], vehicle)
-        configure_motors(record["motors"], vehicle, timing.rotor_lag(vehicle), timing.tick)
-        pace = record["smoothing"]["pace"]
-        pace["speed"] = settings.approach_speed
-        pace["acceleration"] = min(
-            settings.approach_acceleration, 1.6 * record["position"]["braking"]
-        )
-        watch = record["watch"]
-        watch["hover_speed"], watch["limits"] = (
-            vehicle.hover_speed(gravity),
-            record["allocation"]["limits"],
-        )
-        watch["patience"] = timing.command_delay + 2.5 * timing.tick
-        self.arbiter = Arbiter(record, settings)
+        self.records, self.commands = np.zeros(1, CONTROLLER), np.zeros(1, COMMAND)
+        self.record: Record = self.records[0]
+        configure_controller(self.record, vehicle, gravity, settings, timing)
+        self.arbiter = Arbiter(self.record, settings)
 
     def update(self, time: int, feedback: Records, guidance: Records) -> Records:
-        """One MOTOR_COMMAND, from one FEEDBACK and GUIDANCE, `time` ns after the reset.
-
-        While only the mission commands, the arbiter changes nothing; the direct loop leaves it out.
-        """
+        """One MOTOR_COMMAND, from one FEEDBACK and GUIDANCE, `time` ns after the reset."""
         self.arbiter.decide(time, guidance[0], feedback[0]["odometry"])
-        control(self.records, time, feedback, guidance)
+        control(self.records, self.commands, time, feedback, guidance)
         command: Records = self.records["command"]
         return command
 
     def take_events(self) -> list[Event]:
+        """What the cascade and the arbiter have noted since the last call."""
         return take_events(self.record["journal"]) + self.arbiter.take_events()

@@ -4,7 +4,7 @@ import math
 
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.vectors import clamp
-from quadsim_ros.physics.rotors import PER_ROTOR
+from quadsim_ros.physics.state import PER_ROTOR
 from quadsim_ros.specs.vehicle import Vehicle
 
 MOTORS = layout(kf=PER_ROTOR, max_speed=PER_ROTOR, lead_up=PER_ROTOR, lead_down=PER_ROTOR)

@@ -12,7 +12,7 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.physics.rotors import PER_ROTOR
+from quadsim_ros.physics.state import PER_ROTOR
 
 # One point of a MultiDOFJointTrajectory, in the world frame; its time is in ns since the reset.
 POINT = layout(

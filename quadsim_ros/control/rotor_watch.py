@@ -2,7 +2,7 @@
 
 from quadsim_ros.events import ERROR, INFO, event_code, note
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.rotors import PER_ROTOR
+from quadsim_ros.physics.state import PER_ROTOR
 
 ROTOR_WATCH = layout(
     hover_speed="f8",

@@ -5,11 +5,11 @@ from quadsim_ros.control.reference import POINT, REFERENCE, hold_at, sample_betw
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import QUATERNION, heading, quaternion, to_world, wrapped
 from quadsim_ros.maths.vectors import VECTOR, ZERO, add_scaled, norm, store, subtract, vector
-from quadsim_ros.physics.rotors import PER_ROTOR
+from quadsim_ros.physics.state import PER_ROTOR
 
 # The levels. MISSION stands for whatever the guidance asks, which is TRAJECTORY or THROTTLE.
-MISSION, OFF, TRAJECTORY, VELOCITY, ATTITUDE, RATES, THROTTLE = range(7)
-LEVEL_NAMES = ("mission", "off", "position", "velocity", "attitude", "rates", "throttle")
+MISSION, OFF, TRAJECTORY, VELOCITY, ATTITUDE, RATES, THROTTLE, SPEEDS = range(8)
+LEVEL_NAMES = ("mission", "off", "position", "velocity", "attitude", "rates", "throttle", "speeds")
 
 SETPOINT = layout(
     level="i8",
@@ -20,7 +20,8 @@ SETPOINT = layout(
     orientation=QUATERNION,
     rates=VECTOR,  # at VELOCITY, only the yaw rate
     thrust="f8",  # m/s^2
-    throttles=PER_ROTOR,
+    rotors=PER_ROTOR,  # shares at THROTTLE, rad/s at SPEEDS
+    max_speed="f8",  # m/s, to which a velocity is held
 )
 # The reference is what is asked plus an offset, which takes up every jump and is then eased away.
 SMOOTHING = layout(pace=PACE, asked=REFERENCE, offset=REFERENCE, is_easing="?")

@@ -6,7 +6,7 @@ of a stick nor a change of mode can kick.
 
 from dataclasses import dataclass
 
-from quadsim_ros.control.commands import Attitude
+from quadsim_ros.control.outside_commands import AttitudeCommand
 from quadsim_ros.control.setpoint import OFF
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record
@@ -50,7 +50,7 @@ class StickFlying:
         self._thrust = 0.0 if controller["level"] == OFF else float(controller["thrust"])
         self._full_thrust = float(controller["position"]["full_force"])
 
-    def attitude(self, sticks: Sticks, odometry: Record, span: float) -> Attitude:
+    def attitude(self, sticks: Sticks, odometry: Record, span: float) -> AttitudeCommand:
         share = span / (span + _SMOOTHING)
         asked = (sticks.roll, sticks.pitch, sticks.yaw) if sticks.acro else self._levelling(sticks)
         self._rates = add_scaled(self._rates, subtract(asked, self._rates), share)
@@ -61,7 +61,7 @@ class StickFlying:
         ahead = angle_axis(compose(inverse(orientation), self._target))
         if norm(ahead) > _LEASH:
             self._target = compose(orientation, from_angle_axis(scale(ahead, _LEASH / norm(ahead))))
-        return Attitude(self._target, self._rates, self._thrust)
+        return AttitudeCommand(self._target, self._rates, self._thrust)
 
     def _levelling(self, sticks: Sticks) -> Vector:
         bank = from_angle_axis((sticks.roll, sticks.pitch, 0.0))

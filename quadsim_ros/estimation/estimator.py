@@ -10,7 +10,7 @@ from quadsim_ros.estimation.aiding import (
 )
 from quadsim_ros.estimation.alignment import align, set_start
 from quadsim_ros.estimation.health import HEALTH, configure_health, is_usable, review
-from quadsim_ros.estimation.history import new_history, remember, state_at
+from quadsim_ros.estimation.history import new_histories, remember, state_at
 from quadsim_ros.estimation.kalman import STATE, fuse
 from quadsim_ros.estimation.model import MODEL, Site, configure_model
 from quadsim_ros.estimation.output import ESTIMATE, write_estimate
@@ -22,7 +22,7 @@ from quadsim_ros.maths.vectors import ZERO, store, vector
 from quadsim_ros.specs.sensors import Barometer, Gnss, Magnetometer, Sensors
 from quadsim_ros.specs.settings import EstimatorSettings
 
-_NAVIGATOR = layout(
+NAVIGATOR = layout(
     tick="f8",
     gate="f8",
     gnss_timeout="i8",
@@ -113,33 +113,41 @@ def navigate(navigators: Records, history: Records, time: int, all_samples: Reco
     write_estimate(navigator, navigator["estimate"])
 
 
+def configure_navigator(
+    record: Record, sensors: Sensors, site: Site, settings: EstimatorSettings, tick: float
+) -> None:
+    """Fill a blank NAVIGATOR, for the sensors as the estimator is told they are."""
+    sensors.require("imu", "the estimator")
+    record["tick"], record["gate"] = tick, settings.gate
+    record["gnss_timeout"] = nanoseconds(settings.gnss_timeout)
+    record["at_rest"] = site.at_rest and "magnetometer" not in sensors.absent
+    configure_model(record["model"], sensors, site)
+    set_start(record["state"], record["model"], site)
+    compass, barometer = sensors.effective(Magnetometer), sensors.effective(Barometer)
+    gnss = sensors.effective(Gnss)
+    for name, noise, interval in (
+        ("magnetometer", compass.noise_ut, 1 / compass.rate),
+        ("barometer", barometer.noise, 1 / barometer.rate),
+        ("gnss", gnss.noise, 1 / gnss.rate + gnss.latency),
+    ):
+        configure_health(record[name], name, name not in sensors.absent, noise > 0, interval)
+
+
 class Estimator:
+    """One navigator in records of its own, for its node."""
+
     def __init__(
         self, sensors: Sensors, site: Site, settings: EstimatorSettings, tick: float
     ) -> None:
-        sensors.require("imu", "the estimator")
-        self.records, self.history = np.zeros(1, _NAVIGATOR), new_history(tick)
-        record = self.records[0]
-        self.record: Record = record
-        self.estimate: Record = record["estimate"]
-        record["tick"], record["gate"] = tick, settings.gate
-        record["gnss_timeout"] = nanoseconds(settings.gnss_timeout)
-        record["at_rest"] = site.at_rest and "magnetometer" not in sensors.absent
-        configure_model(record["model"], sensors, site)
-        set_start(record["state"], record["model"], site)
-        compass, barometer = sensors.effective(Magnetometer), sensors.effective(Barometer)
-        gnss = sensors.effective(Gnss)
-        for name, noise, interval in (
-            ("magnetometer", compass.noise_ut, 1 / compass.rate),
-            ("barometer", barometer.noise, 1 / barometer.rate),
-            ("gnss", gnss.noise, 1 / gnss.rate + gnss.latency),
-        ):
-            configure_health(record[name], name, name not in sensors.absent, noise > 0, interval)
+        self._records, self._history = np.zeros(1, NAVIGATOR), new_histories(1, tick)[0]
+        configure_navigator(self._records[0], sensors, site, settings, tick)
 
     def update(self, time: int, samples: Records) -> Record:
         """The ESTIMATE at `time`, in ns since the reset, from that tick's SAMPLES."""
-        navigate(self.records, self.history, time, samples)
-        return self.estimate
+        navigate(self._records, self._history, time, samples)
+        estimate: Record = self._records[0]["estimate"]
+        return estimate
 
     def take_events(self) -> list[Event]:
-        return take_events(self.record["journal"])
+        """What the filter has noted since the last call."""
+        return take_events(self._records[0]["journal"])

@@ -12,11 +12,12 @@ from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
 from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, store, subtract, vector
 from quadsim_ros.specs.sensors import MAX_GNSS_LATENCY
 
-_SUMS = layout(time="i8", velocity=VECTOR, position=VECTOR)
+SUMS = layout(time="i8", velocity=VECTOR, position=VECTOR)
 
 
-def new_history(tick: float) -> Records:
-    return np.zeros(math.ceil(MAX_GNSS_LATENCY / tick) + 3, _SUMS)
+def new_histories(count: int, tick: float) -> Records:
+    """A ring of SUMS in each row, long enough for the latest fix at a tick in s."""
+    return np.zeros((count, math.ceil(MAX_GNSS_LATENCY / tick) + 3), SUMS)
 
 
 @kernel

@@ -21,6 +21,7 @@ from quadsim_ros.kernel.cache import cached
 Record: TypeAlias = np.void
 Records: TypeAlias = NDArray[np.void]
 Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 NANOSECONDS = 1_000_000_000
@@ -28,20 +29,34 @@ OLDEST_NUMBA = (0, 57)  # 0.55, which Ubuntu 22.04 has, cannot type an array of 
 
 # Without Numba's runtime a kernel cannot allocate, and arrays pass without reference counting.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_unregistered: list[Callable[..., Any]] = []
+_unregistered: list[tuple[Callable[..., Any], str]] = []
 
 
 def layout(**fields: Any) -> "np.dtype[np.void]":  # NumPy 1.21 cannot subscript it
-    """A record type from `name=type` and `name=(type, shape)` pairs."""
-    return np.dtype(list(fields.items()), align=True)
+    """A record type from `name=type` and `name=(type, shape)` pairs.
+
+    Each field takes whole 8-byte words, so that records can be interleaved word by word for SIMD.
+    """
+    formats = [np.dtype(each) for each in fields.values()]
+    *offsets, size = np.cumsum([0, *(-(-each.itemsize // 8) * 8 for each in formats)]).tolist()
+    described: Any = {"names": [*fields], "formats": formats, "offsets": offsets, "itemsize": size}
+    return cast("np.dtype[np.void]", np.dtype(described, align=True))
 
 
 def nanoseconds(seconds: float) -> int:
+    """To the nearest whole one."""
     return round(seconds * NANOSECONDS)
 
 
 def kernel(function: Function) -> Function:
-    _unregistered.append(function)
+    """Let entries, and other kernels, compile this function into themselves."""
+    _unregistered.append((function, "never"))
+    return function
+
+
+def view_kernel(function: Function) -> Function:
+    """A kernel that returns a tuple of records, which Numba can do only by inlining its source."""
+    _unregistered.append((function, "always"))
     return function
 
 
@@ -64,13 +79,34 @@ class _Entry:
         return self._compiled(*arguments)
 
 
+class _FixedEntry(_Entry):
+    """Finds the compiled code by the arguments' classes, which takes a tenth of Numba's time."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, nogil=True)
+        self._by_classes: dict[tuple[type, ...], Callable[..., Any]] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        classes = tuple(map(type, arguments))
+        if classes not in self._by_classes:
+            found = self._compiled
+            if hasattr(found, "compile"):  # or else it is interpreted
+                found = found.compile(tuple(map(found.typeof_pyval, arguments)))
+            self._by_classes[classes] = found
+        return self._by_classes[classes](*arguments)
+
+
 def entry(function: Function) -> Function:
+    """Compile a function that Python calls, with the kernels that it uses."""
     return cast(Function, _Entry(function))
 
 
-def threaded_entry(function: Function) -> Function:
-    """An entry that lets go of the interpreter's lock, so that threads run it side by side."""
-    return cast(Function, _Entry(function, nogil=True))
+def fixed_entry(function: Function) -> Function:
+    """An entry that is cheap to call with many arrays, and that threads can run side by side.
+
+    Nothing checks the arrays: each must be contiguous, and have the same dtype in every call.
+    """
+    return cast(Function, _FixedEntry(function))
 
 
 @functools.cache
@@ -112,5 +148,6 @@ def _compile(function: Callable[..., Any], options: dict[str, bool]) -> Callable
 
     while _unregistered:
         # Left to itself LLVM keeps most calls, and passes their tuples through memory.
-        register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
+        callee, inline = _unregistered.pop()
+        register_jitable(forceinline=True, inline=inline, **_OPTIONS)(callee)
     return cast(Callable[..., Any], cached(function, numba.njit(**_OPTIONS, **options)))

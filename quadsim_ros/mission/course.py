@@ -38,9 +38,9 @@ class PlannedStep:
 class Course:
     """Plans up to the next landing at once, since only a landing ends at an unknown time."""
 
-    def __init__(self, guides: Records, ramp_time: float) -> None:
+    def __init__(self, guides: Records, guidance: Record, ramp_time: float) -> None:
         self._ramp_time = ramp_time
-        self._guides, self._guide, self._guidance = guides, guides[0], guides[0]["guidance"]
+        self._guides, self._guide, self._guidance = guides, guides[0], guidance
         self.pieces = PathBuilder(0.0, AT_REST).pieces()
         self.plans_made = 0
         self.current: PlannedStep | None = None

@@ -3,7 +3,7 @@
 import math
 
 from quadsim_ros.control.easing import PACE, ease
-from quadsim_ros.control.reference import GUIDANCE, REFERENCE
+from quadsim_ros.control.reference import REFERENCE
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import from_yaw, store_quaternion
 from quadsim_ros.maths.vectors import VECTOR, norm, store, vector
@@ -24,10 +24,10 @@ GUIDE = layout(
     last_moving="i8",
     controller_landed="?",  # as the built-in one last told
     is_chasing="?",  # or else it follows the pieces
+    piece_count="i8",  # in its row of a simulation's table
     chase=CHASE,
     watch=WATCH,
     track=TRACK,
-    guidance=GUIDANCE,
 )
 
 # Landed, under another autopilot: still for long enough, although the setpoint has sunk below.
@@ -54,13 +54,15 @@ def is_still(odometry: Record, speed: float) -> bool:
 
 
 @kernel
-def is_due(guide: Record, time: int) -> bool:
-    return bool(time >= guide["guidance"]["next"]["time"])
+def is_due(guidance: Record, time: int) -> bool:
+    """Whether the latest setpoint has run out."""
+    return bool(time >= guidance["next"]["time"])
 
 
 @kernel
-def has_landed(guide: Record, time: int) -> bool:
-    if guide["guidance"]["armed"] and not guide["watch"]["outside_autopilot"]:
+def has_landed(guide: Record, armed: bool, time: int) -> bool:
+    """Whether a landing is over: by the built-in controller's word, or else by keeping still."""
+    if armed and not guide["watch"]["outside_autopilot"]:
         return bool(guide["ends_on_landing"] and guide["controller_landed"])
     return bool(guide["ends_on_landing"] and time - guide["last_moving"] >= _STILL_FOR)
 
@@ -79,16 +81,20 @@ def chase_until(chase: Record, time: int, point: Record) -> None:
 
 
 @entry
-def guide_or_ask(guides: Records, pieces: Records, time: int, feedback: Records) -> bool:
+def guide_or_ask(
+    guides: Records, pieces: Records, time: int, feedback: Records, all_guidance: Records
+) -> bool:
     """Update the guidance and return True; or return False, asking for a decision."""
     guide, odometry = guides[0], feedback[0]["odometry"]
-    guidance = guide["guidance"]
+    guidance = all_guidance[0]
     sunk = odometry["position"][2] - guidance["next"]["position"][2]
     # An estimate's height is doubted by what its climb rate may add in a second.
     pressed_down = sunk >= _SUNK_BY + min(_doubt(odometry), _MOST_DOUBT) or not guidance["armed"]
     if not (guide["ends_on_landing"] and pressed_down and is_still(odometry, _STILL_SPEED)):
         guide["last_moving"] = time
-    if time >= min(guide["step_ends"], guide["script_due"]) or has_landed(guide, time):
+    if time >= min(guide["step_ends"], guide["script_due"]):
+        return False
+    if has_landed(guide, guidance["armed"], time):
         return False
     if raises_alarm(guide["watch"], guidance["armed"], feedback[0]):
         return False

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from quadsim_ros.control.ground import RAMP_TIME
-from quadsim_ros.control.reference import BY_OTHERS, BY_POSITION, BY_ROTORS
+from quadsim_ros.control.reference import BY_OTHERS, BY_POSITION, BY_ROTORS, GUIDANCE
 from quadsim_ros.events import ERROR, INFO, WARNING, Event
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, nanoseconds
@@ -29,7 +29,10 @@ _FALL_SHOWS = NANOSECONDS // 2  # this long after a disarm, a vehicle in the air
 
 
 class Mission:
-    """`ours` says that the built-in controller flies; for any other this is only a reference."""
+    """`ours` says that the built-in controller flies; for any other this is only a reference.
+
+    `records` are a blank GUIDE and GUIDANCE to work in, if they are to be a simulation's.
+    """
 
     def __init__(
         self,
@@ -39,17 +42,18 @@ class Mission:
         gravity: float,
         tick: float,
         ours: bool = True,
+        records: tuple[Records, Records] | None = None,
     ) -> None:
-        self.records = np.zeros(1, GUIDE)
+        self.records, self.output = records or (np.zeros(1, GUIDE), np.zeros(1, GUIDANCE))
         self.record: Record = self.records[0]
-        self.guidance: Record = self.record["guidance"]
+        self.guidance: Record = self.output[0]
         self.record["period"] = max(round(1 / (settings.rate * tick)), 1) * nanoseconds(tick)
         pace = self.record["chase"]["pace"]
         pace["speed"], pace["acceleration"] = (
             settings.operator.speed,
             settings.operator.acceleration,
         )
-        self.course = Course(self.records, RAMP_TIME if ours else 0.0)
+        self.course = Course(self.records, self.guidance, RAMP_TIME if ours else 0.0)
         self.state = "idle"
         self.in_command: Literal["nobody", "programme", "operator", "supervisor"] = "nobody"
         self.yielded_to = ""  # "pilot" or "outside", while the controller obeys one of them
@@ -93,9 +97,13 @@ class Mission:
         # At time 0, and just after a disarm, even a vehicle in mid-air is still.
         return self._time > self._may_fall_until or self.position[2] < self._stance
 
+    @property
+    def _has_landed(self) -> bool:
+        return has_landed(self.record, self.guidance["armed"], self._time)
+
     def load_kernels(self) -> None:
         """So that the first tick does not wait for the compiled code."""
-        guide_or_ask(np.zeros(1, GUIDE), self.course.pieces, 0, np.zeros(1, FEEDBACK))
+        guide_or_ask(np.zeros(1, GUIDE), self.course.pieces, 0, np.zeros(1, FEEDBACK), self.output)
         self.course.sample([0])
 
     def take_over(self, odometry: Record) -> bool:
@@ -104,7 +112,7 @@ class Mission:
         return bool(self.guidance["armed"])
 
     def is_due(self, time: int) -> bool:
-        return is_due(self.record, time)
+        return is_due(self.guidance, time)
 
     def update(self, time: int, feedback: Records) -> Record:
         """The GUIDANCE from `time`, in ns since the reset, until the next one is due."""
@@ -118,7 +126,7 @@ class Mission:
             self.requests.popleft()()
         if self.yielded_to:
             self.course.drift(time, self._odometry)
-        while not guide_or_ask(self.records, self.course.pieces, time, feedback):
+        while not guide_or_ask(self.records, self.course.pieces, time, feedback, self.output):
             self.decide(time, feedback[0])
         return self.guidance
 
@@ -136,7 +144,7 @@ class Mission:
                 self._fail_safe(reason)
         elif is_off_track(self.record["track"], time):
             self.track.judge(vector(self.guidance["now"]["position"]), self.state, time)
-        elif time >= self.record["step_ends"] or has_landed(self.record, time):
+        elif time >= self.record["step_ends"] or self._has_landed:
             self._end_step()
         else:
             self._run_script(feedback)
@@ -228,7 +236,7 @@ class Mission:
         if self._is_finishing:
             return self._finish_on_arrival()
         if ended is None or isinstance(ended.step, Land):
-            landed = has_landed(self.record, self._time)
+            landed = self._has_landed
             if not landed and self._may_yet_land() and self.course.sink_further():
                 return None
             if not landed:

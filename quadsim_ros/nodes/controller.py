@@ -8,9 +8,10 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from std_srvs.srv import SetBool
 
-from quadsim_ros.control.commands import Command
 from quadsim_ros.control.controller import Controller
 from quadsim_ros.control.ground import LANDED
+from quadsim_ros.control.outside_commands import Command
+from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.control.setpoint import LEVEL_NAMES
 from quadsim_ros.nodes.convert.commands import (
     ONE_SHOT,
@@ -47,7 +48,7 @@ class ControllerNode(Follower):
         for topic in ("controller/status", "command/motor_throttle", "command/motors"):
             self.publisher(topic)
 
-        self._guidance = GuidanceListener(self)
+        self._guidance = GuidanceListener(self, np.zeros(1, GUIDANCE))
         for topic, reader in READERS.items():
             subscribe = self.subscribe_reliably if topic in ONE_SHOT else self.subscribe
             subscribe(topic, functools.partial(self._on_command, topic, reader))

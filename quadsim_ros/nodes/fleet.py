@@ -28,8 +28,8 @@ class FleetNode(StackNode):
 
     def _watch_collisions(self) -> None:
         vehicles = self._shared.vehicles
-        if (time := next(iter(vehicles.values())).plant.time) == 0:
-            plants = {name: vehicle.plant for name, vehicle in vehicles.items()}
+        if (time := next(iter(vehicles.values())).simulated.time) == 0:
+            plants = {name: vehicle.simulated.plant for name, vehicle in vehicles.items()}
             self._collisions = Collisions(plants, self._tick)
         # Where each is, or where its flight ended.
         positions = [vehicle.scorecard.record["last_position"] for vehicle in vehicles.values()]

@@ -1,6 +1,6 @@
 """Node `simulator`: one vehicle on the graph. A fleet has one each, under one SimClock.
 
-The rules of a tick are in stack/lockstep, and the vehicle's physics and topics in sim/vehicle.py.
+The rules of a tick are in stack/lockstep, and the vehicle's topics in sim/vehicle.py.
 """
 
 import json
@@ -12,18 +12,21 @@ from quadsim_ros.nodes.sim.clock_topic import ClockTopic
 from quadsim_ros.nodes.sim.outcome_topic import OutcomeTopic
 from quadsim_ros.nodes.sim.participants import add_participants
 from quadsim_ros.nodes.sim.shared_simulator import SharedSimulator
-from quadsim_ros.nodes.sim.vehicle import SimulatedVehicle
+from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
 from quadsim_ros.nodes.support.graph import Neighbours, read_peers
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.simulation.setup.control_period import suit_control_period
 from quadsim_ros.simulation.setup.scene import Scene
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.tick import INTEGRATING, SCORING, SENSING
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Origin
 from quadsim_ros.stack.lockstep.stall_watch import StallWatch
 from quadsim_ros.stack.wiring import ROSBAG2
 
+_STAGES = SENSING | SCORING | INTEGRATING  # the others are nodes
 _FOR_A_WHOLE_FLEET = {"real_time_factor"} | {
     f"conditions.{name}" for name in ("air_density", "temperature_c", "wind", "gust", "turbulence")
 }
@@ -46,8 +49,11 @@ class SimulatorNode(StackNode):
         self._shared = self.shared(SharedSimulator, self, settings)
         clock = self._sim_clock = self._shared.clock
         clock.published = self._clock_topic = self.shared(ClockTopic, self, settings.publish_clock)
-        vehicle = self._vehicle = SimulatedVehicle(self, scene, clock, peers, self._neighbours)
-        self._shared.vehicles[self.namespace] = vehicle
+        simulation = self.shared(
+            Simulation, scene.world, settings.tick, self._process.nodes, _STAGES
+        )
+        vehicle = VehicleWiring(self, scene, clock, simulation, peers, self._neighbours)
+        self._vehicle = self._shared.vehicles[self.namespace] = vehicle
         add_participants(vehicle, settings, lockstep_is_auto)
         self._lockstep = vehicle.lockstep
         self._stalls = StallWatch(self._lockstep, settings, self.status_folder is not None)
@@ -97,7 +103,7 @@ class SimulatorNode(StackNode):
         self._outcome_topic.publish(mission_is_finished=vehicle.guidance.state == "completed")
         state = "paused" if clock.paused else vehicle.guidance.state or "running"
         state = "waiting" if is_waiting else clock.ending.ended_as or state
-        vehicle.progress_log.progress(vehicle.plant, vehicle.barrier.stamp, state, is_first)
+        vehicle.progress_log.progress(vehicle.simulated, vehicle.barrier.stamp, state, is_first)
 
     def wind_down(self) -> None:
         """End the flight as interrupted, with its summary."""

@@ -2,62 +2,20 @@
 
 import math
 
-import numpy as np
-
-from quadsim_ros.errors import InputError
 from quadsim_ros.events import ERROR, INFO, event_code, note
-from quadsim_ros.kernel import Record, Records, kernel, layout, nanoseconds
-from quadsim_ros.maths.vectors import VECTOR, store, vector
+from quadsim_ros.kernel import Indices, entry, kernel
+from quadsim_ros.maths.vectors import store, vector
+from quadsim_ros.physics.air import feel_ground
+from quadsim_ros.physics.changes import ChangeRecord, Changes
 from quadsim_ros.physics.drive import power_coefficient
-from quadsim_ros.physics.sensor_faults import FAULT_CHANGE, apply_fault, configure_fault
+from quadsim_ros.physics.plant import Plant, Plants, plant_of
+from quadsim_ros.physics.sensor_faults import apply_fault
+from quadsim_ros.physics.wind import update_wind
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
-from quadsim_ros.specs.world import Change, Conditions
-
-# NaN leaves a value as it is.
-CHANGE = layout(
-    time="i8",
-    air_density="f8",
-    temperature_c="f8",
-    wind=VECTOR,
-    gust="f8",
-    turbulence="f8",
-    drag_area="f8",
-    failed_rotors="f8",  # a bit each
-    damaged_rotor="f8",
-    thrust_share="f8",
-    fault=FAULT_CHANGE,
-)
 
 _FAILED = event_code("rotor_failed", ERROR, "rotor {index} has lost its drive")
 _RESTORED = event_code("rotor_restored", INFO, "rotor {index} is driven again")
 _DAMAGED = event_code("rotor_damaged", ERROR, "rotor {index} makes {value:.0%} of its thrust")
-
-
-def change_records(changes: list[Conditions], rotor_count: int) -> Records:
-    """In order of time; of two at one time, the later in the list comes later."""
-    records = np.zeros(len(changes), CHANGE)
-    for record, change in zip(records, changes, strict=True):
-        values = dict(vars(change))
-        time, damage = values.pop("time", 0.0), values.pop("damage", None)
-        if fault := values.pop("fault", None):
-            configure_fault(record["fault"], fault)
-        del values["failed_rotor"]
-        failed = change.rotors_without_drive
-        values["failed_rotors"] = None if failed is None else sum(1 << index for index in failed)
-        values["damaged_rotor"] = damage.rotor if damage else None
-        values["thrust_share"] = damage.thrust_share if damage else None
-        record["time"] = nanoseconds(time)
-        for name, value in values.items():
-            record[name] = math.nan if value is None else value
-        named = {"failed": max(failed or [-1]), "damaged": damage.rotor if damage else -1}
-        for how, index in named.items():
-            if index >= rotor_count:
-                where = f"schedule, at {time:g} s" if isinstance(change, Change) else "conditions"
-                raise InputError(
-                    f"{where}: {how} rotor {index} does not exist; "
-                    f"this vehicle's rotors are 0 to {rotor_count - 1}"
-                )
-    return records[np.argsort(records["time"], kind="stable")]
 
 
 @kernel
@@ -66,9 +24,10 @@ def _given_or(value: float, present: float) -> float:
 
 
 @kernel
-def apply_change(plant: Record, change: Record) -> None:
-    air, wind, drive = plant["air"], plant["wind"], plant["drive"]
-    apply_fault(plant, change["fault"])
+def _apply_change(plant: Plant, change: ChangeRecord) -> None:
+    model, state, time = plant.model, plant.state, plant.state["time"]
+    air, wind, drive = state["air"], state["wind"], model["drive"]
+    apply_fault(state["faults"], change["fault"], time, plant.journal)
     air["density"] = _given_or(change["air_density"], air["density"])
     air["density_ratio"] = air["density"] / STANDARD_DENSITY
     air["temperature_c"] = _given_or(change["temperature_c"], air["temperature_c"])
@@ -77,34 +36,51 @@ def apply_change(plant: Record, change: Record) -> None:
     if not math.isnan(change["wind"][0]):
         store(wind["steady"], vector(change["wind"]))
     if not math.isnan(change["drag_area"]):
-        plant["only_thrust"] = False
+        air["has_drag"] = True
         store(air["drag_area"], (change["drag_area"], change["drag_area"], change["drag_area"]))
 
-    for index in range(plant["rotor_count"]):
-        rotor, esc = plant["rotors"][index], plant["escs"][index]
+    for index in range(model["rotor_count"]):
+        stated, rotor, esc = model["rotors"][index], state["rotors"][index], state["escs"][index]
         if not math.isnan(change["failed_rotors"]):
             fails = int(change["failed_rotors"]) & (1 << index) != 0
             if fails != esc["failed"]:
                 esc["failed"] = fails
-                note(plant["journal"], plant["time"], _FAILED if fails else _RESTORED, index, 0.0)
+                note(plant.journal, time, _FAILED if fails else _RESTORED, index, 0.0)
         if change["damaged_rotor"] == index:
             rotor["thrust_share"] = change["thrust_share"]
-            note(plant["journal"], plant["time"], _DAMAGED, index, change["thrust_share"])
-        rotor["kf"] = rotor["stated_kf"] * air["density_ratio"] * rotor["thrust_share"]
+            note(plant.journal, time, _DAMAGED, index, change["thrust_share"])
+        rotor["kf"] = stated["kf"] * air["density_ratio"] * rotor["thrust_share"]
         if drive["modelled"]:
             esc["power_coefficient"] = power_coefficient(
-                rotor["kf"], rotor["radius"], air["density"], drive["figure_of_merit"]
+                rotor["kf"], stated["radius"], air["density"], drive["figure_of_merit"]
             )
     if drive["modelled"]:
         cooling = drive["cooling"] * air["density_ratio"]
-        drive["settling"] = -math.expm1(-plant["step"] * cooling / drive["heat_capacity"])
+        air["esc_settling"] = -math.expm1(-model["step"] * cooling / drive["heat_capacity"])
 
 
 @kernel
-def follow_schedule(plant: Record, schedule: Records) -> None:
-    while plant["changes_done"] < len(schedule):
-        change = schedule[plant["changes_done"]]
-        if change["time"] > plant["time"]:
-            return
-        apply_change(plant, change)
-        plant["changes_done"] += 1
+def update_conditions(plant: Plant) -> None:
+    """Bring the schedule, the wind and the ground effect up to the state's time."""
+    state, schedule = plant.state, plant.schedule
+    while state["changes_done"] < len(schedule):
+        if schedule[state["changes_done"]]["time"] > state["time"]:
+            break
+        _apply_change(plant, schedule[state["changes_done"]])
+        state["changes_done"] += 1
+    update_wind(state["wind"], state["time"])
+    feel_ground(plant)
+
+
+@kernel
+def change_conditions(plant: Plant, change: ChangeRecord) -> None:
+    """Apply a change now, whatever its time."""
+    _apply_change(plant, change)
+    update_conditions(plant)
+
+
+@entry
+def change_plants(plants: Plants, slots: Indices, changes: Changes) -> None:
+    """Apply the one change to the vehicles in these slots."""
+    for slot in slots:
+        change_conditions(plant_of(plants, slot), changes[0])

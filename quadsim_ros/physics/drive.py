@@ -3,37 +3,13 @@
 import math
 
 from quadsim_ros.events import ERROR, INFO, event_code, note
-from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.physics.battery import largest_current, open_circuit_voltage, voltage_under
+from quadsim_ros.physics.model import RotorModel
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rotors import speed_after, target_reaching
-from quadsim_ros.specs.power import Power
-
-DRIVE = layout(
-    modelled="?",
-    rated_voltage="f8",
-    figure_of_merit="f8",
-    efficiency="f8",
-    idle_power="f8",
-    camera_power="f8",
-    current_limit="f8",
-    resistance="f8",
-    heat_capacity="f8",
-    cooling="f8",
-    cutout_temperature_c="f8",
-    restart_temperature_c="f8",
-    settling="f8",  # share of the way to its steady temperature that an ESC goes in a step
-)
-# One per rotor.
-ESC = layout(
-    power_coefficient="f8",  # shaft power over speed cubed, in today's air
-    shaft_power="f8",
-    current="f8",
-    temperature_c="f8",
-    limiting="?",
-    overheated="?",
-    failed="?",
-)
+from quadsim_ros.physics.state import EscState, MotorCommand, RotorState
 
 _CUT_OUT = event_code(
     "esc_cutout", ERROR, "rotor {index} has no drive: its ESC is at {value:.0f} C"
@@ -44,15 +20,6 @@ _RAIL_TOLERANCE = 1e-10  # V
 _MOST_TRIALS = 80
 
 
-def configure_drive(drive: Record, spec: Power, camera_power: float) -> None:
-    drive["modelled"], drive["rated_voltage"] = True, spec.rated_voltage
-    drive["camera_power"] = camera_power
-    for name in ("figure_of_merit", "efficiency", "idle_power"):
-        drive[name] = getattr(spec.motor, name)
-    for name, value in vars(spec.esc).items():
-        drive[name] = value
-
-
 @kernel
 def power_coefficient(kf: float, radius: float, density: float, figure_of_merit: float) -> float:
     """From T^1.5 / (FM sqrt(2 rho A)), with T = kf w^2."""
@@ -60,34 +27,34 @@ def power_coefficient(kf: float, radius: float, density: float, figure_of_merit:
 
 
 @kernel
-def _is_driven(plant: Record, index: int, command: Record) -> bool:
-    esc = plant["escs"][index]
-    off = esc["failed"] or esc["overheated"] or plant["battery"]["cut_off"]
-    return bool(command["values"][index] > 0.0 and not off)
+def _is_driven(esc: EscState, cut_off: bool, value: float) -> bool:
+    return bool(value > 0.0 and not (esc["failed"] or esc["overheated"] or cut_off))
 
 
 @kernel
-def _wanted_speed(rotor: Record, index: int, command: Record, voltage_share: float) -> float:
-    top, value = rotor["max_speed"] * voltage_share, command["values"][index]
-    return float(min(value, 1.0) * top if command["throttle"] else min(value, top))
+def _wanted_speed(top: float, value: float, is_throttle: bool) -> float:
+    return float(min(value, 1.0) * top if is_throttle else min(value, top))
 
 
 @kernel
-def _load(plant: Record, command: Record, voltage: float) -> float:
+def _load(plant: Plant, command: MotorCommand, voltage: float) -> float:
     """Set each rotor's target and shaft power at this rail voltage. Returns the power drawn."""
-    drive = plant["drive"]
+    drive, models = plant.model["drive"], plant.model["rotors"]
+    rotors, escs, values = plant.state["rotors"], plant.state["escs"], command["values"]
+    cut_off = plant.state["battery"]["cut_off"]
     idle = min(drive["idle_power"], voltage * drive["current_limit"])
     available = (voltage * drive["current_limit"] - idle) * drive["efficiency"]
     total: float = drive["camera_power"]
     voltage_share = voltage / drive["rated_voltage"]
-    per_step, per_efficiency = 1.0 / plant["step"], 1.0 / drive["efficiency"]
-    for index in range(plant["rotor_count"]):
-        rotor, esc = plant["rotors"][index], plant["escs"][index]
+    per_step, per_efficiency = 1.0 / plant.model["step"], 1.0 / drive["efficiency"]
+    for index in range(plant.model["rotor_count"]):
+        model, rotor, esc = models[index], rotors[index], escs[index]
         target, demand = 0.0, 0.0
-        if _is_driven(plant, index, command):
-            target = _wanted_speed(rotor, index, command, voltage_share)
-            now, then = rotor["speed"], speed_after(rotor, target, 2)
-            stored = 0.5 * rotor["inertia"] * max(then * then - now * now, 0.0)
+        if _is_driven(esc, cut_off, values[index]):
+            top = model["max_speed"] * voltage_share
+            target = _wanted_speed(top, values[index], command["throttle"])
+            now, then = rotor["speed"], speed_after(model, rotor, target, 2)
+            stored = 0.5 * model["inertia"] * max(then * then - now * now, 0.0)
             demand = esc["power_coefficient"] * now * now * now + stored * per_step
         rotor["target"] = target
         esc["shaft_power"], esc["limiting"] = min(demand, available), demand > available
@@ -97,20 +64,20 @@ def _load(plant: Record, command: Record, voltage: float) -> float:
 
 @kernel
 def _solve_rail(
-    plant: Record, command: Record, open_circuit: float, most_current: float
+    plant: Plant, command: MotorCommand, open_circuit: float, most_current: float
 ) -> tuple[float, float]:
     """The voltage at which pack and load agree, or the pack's lowest; and the load there.
 
     The load depends on the voltage wherever a top speed or a current limit is met, so a voltage
     taken from the step before would ring. When it does not, the second trial is exact.
     """
-    battery = plant["battery"]
-    lowest = open_circuit - battery["resistance"] * most_current
+    pack = plant.model["battery"]
+    lowest = open_circuit - pack["resistance"] * most_current
     low, high = lowest, open_circuit
     voltage, power, last_voltage, last_excess = high, 0.0, high, 0.0
     for trial in range(_MOST_TRIALS):
         power = _load(plant, command, voltage)
-        excess = voltage - max(voltage_under(battery, open_circuit, power), lowest)
+        excess = voltage - max(voltage_under(pack, open_circuit, power), lowest)
         if abs(excess) <= _RAIL_TOLERANCE or trial == _MOST_TRIALS - 1:
             break
         low, high = (low, voltage) if excess > 0.0 else (voltage, high)
@@ -125,27 +92,31 @@ def _solve_rail(
 
 
 @kernel
-def _hold_to_power(rotor: Record, esc: Record, step: float) -> None:
+def _hold_to_power(model: RotorModel, rotor: RotorState, esc: EscState, step: float) -> None:
     """Lower the target to what the shaft power buys. A shortfall comes out of the rotor's spin."""
     now, power, drag = rotor["speed"], esc["shaft_power"], esc["power_coefficient"]
     steady = (power / drag) ** (1.0 / 3.0) if drag > 0.0 else math.inf
-    gain = 2.0 * step * (power - drag * now * now * now) / max(rotor["inertia"], 1e-30)
+    gain = 2.0 * step * (power - drag * now * now * now) / max(model["inertia"], 1e-30)
     then = clamp(math.sqrt(max(now * now + gain, 0.0)), min(now, steady), max(now, steady))
-    rotor["target"] = min(rotor["target"], target_reaching(rotor, then))
+    rotor["target"] = min(rotor["target"], target_reaching(model, rotor, then))
 
 
 @kernel
-def drive_rotors(plant: Record, command: Record) -> None:
+def drive_rotors(plant: Plant, command: MotorCommand) -> None:
     """Set each rotor's target for the coming step, and the currents that go with it."""
-    drive, battery, count = plant["drive"], plant["battery"], plant["rotor_count"]
+    model, state, count = plant.model, plant.state, plant.model["rotor_count"]
+    drive, pack, battery, escs = model["drive"], model["battery"], state["battery"], state["escs"]
     if not drive["modelled"]:
         for index in range(count):
-            rotor, driven = plant["rotors"][index], _is_driven(plant, index, command)
-            rotor["target"] = _wanted_speed(rotor, index, command, 1.0) if driven else 0.0
+            value, target = command["values"][index], 0.0
+            if _is_driven(escs[index], False, value):
+                top = model["rotors"][index]["max_speed"]
+                target = _wanted_speed(top, value, command["throttle"])
+            state["rotors"][index]["target"] = target
         return
 
-    open_circuit = open_circuit_voltage(battery)
-    most_current = 0.0 if battery["cut_off"] else largest_current(battery, open_circuit)
+    open_circuit = open_circuit_voltage(pack, battery["charge"])
+    most_current = 0.0 if battery["cut_off"] else largest_current(pack, open_circuit)
     voltage, wanted = _solve_rail(plant, command, open_circuit, most_current)
     drawn = min(wanted, voltage * most_current)
     # In a shortfall the camera is served first, then the ESCs themselves, and the shafts last.
@@ -154,36 +125,36 @@ def drive_rotors(plant: Record, command: Record) -> None:
     constant = camera + count * idle
     share = (drawn - constant) / max(wanted - constant, 1e-30) if wanted > drawn else 1.0
     for index in range(count):
-        esc = plant["escs"][index]
+        esc = escs[index]
         esc["limiting"] = esc["limiting"] or (share < 1.0 and esc["shaft_power"] > 0.0)
         esc["shaft_power"] *= max(share, 0.0)
         esc["current"] = (idle + esc["shaft_power"] / drive["efficiency"]) / voltage
         if esc["limiting"]:
-            _hold_to_power(plant["rotors"][index], esc, plant["step"])
+            _hold_to_power(model["rotors"][index], state["rotors"][index], esc, model["step"])
 
     battery["voltage"], battery["current"] = voltage, drawn / voltage
     battery["limiting"] = wanted > drawn and not battery["cut_off"]
-    collapsed = battery["limiting"] and most_current < battery["current_limit"]
+    collapsed = battery["limiting"] and most_current < pack["current_limit"]
     if collapsed and not battery["browned_out"]:
         battery["browned_out"] = True
-        note(plant["journal"], plant["time"], _BROWNOUT, 0, voltage)
+        note(plant.journal, plant.state["time"], _BROWNOUT, 0, voltage)
 
 
 @kernel
-def heat_escs(plant: Record) -> None:
+def heat_escs(plant: Plant) -> None:
     """The heat is a part of the drive's losses, and draws nothing more from the pack."""
-    drive, air = plant["drive"], plant["air"]
-    idle = 0.0 if plant["battery"]["cut_off"] else drive["idle_power"]
+    drive, air, escs = plant.model["drive"], plant.state["air"], plant.state["escs"]
+    idle = 0.0 if plant.state["battery"]["cut_off"] else drive["idle_power"]
     rise_per_watt = 1.0 / (drive["cooling"] * air["density_ratio"])
-    for index in range(plant["rotor_count"]):
-        esc = plant["escs"][index]
+    for index in range(plant.model["rotor_count"]):
+        esc = escs[index]
         heat = idle + drive["resistance"] * esc["current"] * esc["current"]
         steady = air["temperature_c"] + heat * rise_per_watt
-        esc["temperature_c"] += (steady - esc["temperature_c"]) * drive["settling"]
+        esc["temperature_c"] += (steady - esc["temperature_c"]) * air["esc_settling"]
         temperature = esc["temperature_c"]
         if not esc["overheated"] and temperature >= drive["cutout_temperature_c"]:
             esc["overheated"] = True
-            note(plant["journal"], plant["time"], _CUT_OUT, index, temperature)
+            note(plant.journal, plant.state["time"], _CUT_OUT, index, temperature)
         elif esc["overheated"] and temperature <= drive["restart_temperature_c"]:
             esc["overheated"] = False
-            note(plant["journal"], plant["time"], _RESTARTED, index, temperature)
+            note(plant.journal, plant.state["time"], _RESTARTED, index, temperature)

@@ -8,9 +8,11 @@ from quadsim_ros.kernel import Floats, Record, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import QUATERNION, quaternion
 from quadsim_ros.maths.vectors import VECTOR, add_scaled, norm, store, subtract, vector
 from quadsim_ros.physics.air import feel_ground
-from quadsim_ros.physics.plant import Plant, Start
-from quadsim_ros.physics.rigid_body import motion_of, store_motion
-from quadsim_ros.physics.stepping import body_wrench, free_motion
+from quadsim_ros.physics.forces import body_wrench
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.physics.rigid_body import Motion, motion_of, store_motion
+from quadsim_ros.physics.starting import Start, started_plant
+from quadsim_ros.physics.stepping import free_motion
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
@@ -26,7 +28,7 @@ _SAME_TIME = 1e-6  # s
 def forces_along(vehicle: Vehicle, world: World, states: Records, speeds: Floats) -> Floats:
     """The force on the body at each row, in its own frame, without gravity and contact."""
     forces = np.empty((len(states), 3))
-    _forces(_free_plant(vehicle, world).records, states, speeds, forces)
+    _forces(_free_plant(vehicle, world), states, speeds, forces)
     return forces
 
 
@@ -41,57 +43,54 @@ def prediction_errors(
     """How far from the log the model is after `horizon`, from each row that has so long left."""
     plant = _free_plant(vehicle, world)
     if hold_rates:
-        plant.record["body"]["inverse_inertia"] = 0.0
+        plant.model["body"]["inverse_inertia"] = 0.0
     starts = np.count_nonzero(states["time"] + horizon <= states["time"][-1] + _SAME_TIME)
     errors = np.empty(starts)
-    _predict(plant.records, states, speeds, horizon, errors)
+    _predict(plant, states, speeds, horizon, errors)
     return errors
 
 
 def _free_plant(vehicle: Vehicle, world: World) -> Plant:
     step = min(min(rotor.lags) for rotor in vehicle.rotors)
-    plant = Plant(vehicle, world, Start(), step)
+    plant = started_plant(vehicle, world, Start(), step)
     # The log gives the speeds, so the lag must not move them within a step.
-    plant.record["rotors"]["decay_up"] = plant.record["rotors"]["decay_down"] = 1.0
+    plant.model["rotors"]["decay_up"] = plant.model["rotors"]["decay_down"] = 1.0
     return plant
 
 
 @kernel
-def _place(plant: Record, state: Record) -> None:
+def _place(plant: Plant, state: Record) -> None:
     position, velocity = vector(state["position"]), vector(state["velocity"])
     orientation, rates = quaternion(state["orientation"]), vector(state["rates"])
-    store_motion(plant["body"], (position, velocity, orientation, rates))
+    store_motion(plant.state["body"], Motion(position, velocity, orientation, rates))
 
 
 @kernel
-def _take_inputs(plant: Record, states: Records, speeds: Floats, row: int) -> None:
+def _take_inputs(plant: Plant, states: Records, speeds: Floats, row: int) -> None:
     """Each rotor's target is the one that explains its next speed, for the spin-up torque."""
     following = min(row + 1, len(states) - 1)
     span = max(states[following]["time"] - states[row]["time"], _SAME_TIME)
-    for index in range(plant["rotor_count"]):
-        rotor = plant["rotors"][index]
+    for index in range(plant.model["rotor_count"]):
+        model, rotor = plant.model["rotors"][index], plant.state["rotors"][index]
         slope = (speeds[following, index] - speeds[row, index]) / span
         rotor["speed"] = speeds[row, index]
-        lag = rotor["lag_up"] if slope >= 0.0 else rotor["lag_down"]
+        lag = model["lag_up"] if slope >= 0.0 else model["lag_down"]
         rotor["target"] = rotor["speed"] + lag * slope
-    store(plant["wind"]["velocity"], vector(states[row]["wind"]))
+    store(plant.state["wind"]["velocity"], vector(states[row]["wind"]))
     feel_ground(plant)
 
 
 @entry
-def _forces(plants: Records, states: Records, speeds: Floats, forces: Floats) -> None:
-    plant = plants[0]
+def _forces(plant: Plant, states: Records, speeds: Floats, forces: Floats) -> None:
     for row in range(len(states)):
         _place(plant, states[row])
         _take_inputs(plant, states, speeds, row)
-        store(forces[row], body_wrench(plant, motion_of(plant["body"]), 0)[0])
+        store(forces[row], body_wrench(plant, motion_of(plant.state["body"]), 0).force)
 
 
 @entry
-def _predict(
-    plants: Records, states: Records, speeds: Floats, horizon: float, errors: Floats
-) -> None:
-    plant = plants[0]
+def _predict(plant: Plant, states: Records, speeds: Floats, horizon: float, errors: Floats) -> None:
+    body = plant.state["body"]
     for start in range(len(errors)):
         _place(plant, states[start])
         row, end = start, states[start]["time"] + horizon
@@ -100,12 +99,12 @@ def _predict(
             now, following = states[row], states[row + 1]
             span = min(following["time"], end) - now["time"]
             steps = max(math.ceil(span / _LONGEST_STEP - 1e-3), 1)
-            plant["step"] = span / steps
+            plant.model["step"] = span / steps
             _take_inputs(plant, states, speeds, row)
             for _ in range(steps):
-                store_motion(plant["body"], free_motion(plant))
+                store_motion(body, free_motion(plant, motion_of(body)))
             moved = subtract(vector(following["position"]), vector(now["position"]))
             share = span / (following["time"] - now["time"])
             logged = add_scaled(vector(now["position"]), moved, share)
             row += 1
-        errors[start] = norm(subtract(vector(plant["body"]["position"]), logged))
+        errors[start] = norm(subtract(vector(body["position"]), logged))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from quadsim_ros.events import INFO, WARNING, event_code, note
+from quadsim_ros.events import INFO, WARNING, Journal, event_code, note
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
 from quadsim_ros.maths.vectors import VECTOR, ZERO, scale, store, vector
@@ -54,13 +54,13 @@ def configure_fault(change: Record, fault: SensorFault) -> None:
 
 
 @kernel
-def apply_fault(plant: Record, change: Record) -> None:
+def apply_fault(faults: Records, change: Record, time: int, journal: Journal) -> None:
     for index in range(change["first"], change["end"]):
-        fault = plant["faults"][index]
-        fault["mode"], fault["since"] = change["mode"], plant["time"]
+        fault = faults[index]
+        fault["mode"], fault["since"] = change["mode"], time
         store(fault["rate"], vector(change["rate"]))
     if change["end"] > 0:
-        note(plant["journal"], plant["time"], change["event"], 0, 0.0)
+        note(journal, time, change["event"], 0, 0.0)
 
 
 @kernel

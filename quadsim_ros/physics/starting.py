@@ -1,20 +1,30 @@
-"""Puts a blank plant at its start: on the ground or in the air, in its wind, with its charge."""
+"""Makes plants, and puts each at its start: on the ground or in the air, with wind and charge."""
 
 from dataclasses import dataclass
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.events import JOURNAL
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
+from quadsim_ros.kernel import NANOSECONDS, Indices, Record, Records, fixed_entry, kernel, layout
 from quadsim_ros.maths.quaternions import IDENTITY, QUATERNION, Quaternion, quaternion
 from quadsim_ros.maths.randomness import STREAM, stream_words
-from quadsim_ros.maths.vectors import VECTOR, ZERO, vector
+from quadsim_ros.maths.vectors import VECTOR, ZERO, store, vector
 from quadsim_ros.physics.battery import open_circuit_voltage
-from quadsim_ros.physics.conditions import apply_change
+from quadsim_ros.physics.changes import ChangeRecord, Changes, change_records
+from quadsim_ros.physics.conditions import change_conditions
 from quadsim_ros.physics.geometry.envelope import find_touches
-from quadsim_ros.physics.rigid_body import store_motion
-from quadsim_ros.physics.stepping import Tables, sense_surroundings
+from quadsim_ros.physics.geometry.shapes import shape_records
+from quadsim_ros.physics.model import MODEL, configure_model
+from quadsim_ros.physics.plant import Plant, Plants, plant_of
+from quadsim_ros.physics.rigid_body import Motion, store_motion
+from quadsim_ros.physics.sensor_faults import check_faults, silence_absent
+from quadsim_ros.physics.state import INPUTS, MOTOR_COMMAND, STATE, TOUCHES
 from quadsim_ros.physics.wind import start_wind
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import STILL_AIR, World
 
 START = layout(
     position=VECTOR,
@@ -26,12 +36,16 @@ START = layout(
     gusts=STREAM,
     turbulence=STREAM,
 )
+StartRecord: TypeAlias = Annotated[Record, START]
+Starts: TypeAlias = Annotated[Records, START]
 
 _TOUCHING = 1e-9  # m
 
 
 @dataclass(frozen=True, kw_only=True)
 class Start:
+    """One vehicle's state at time 0, and the seed of its wind."""
+
     position: Vector = ZERO
     velocity: Vector = ZERO
     orientation: Quaternion = IDENTITY
@@ -40,32 +54,61 @@ class Start:
     charge: float = 1.0
     seed: int = 0
 
-    def record(self) -> Record:
-        starts = np.zeros(1, START)
-        for name, value in vars(self).items():
-            if name != "seed":
-                starts[name] = value
-        seed_starts(starts, [self.seed])
-        start: Record = starts[0]
-        return start
+
+def blank_plants(world: World, slots: int, models: int, rotor_count: int) -> Plants:
+    """Empty slots in a world. Its schedule may name only the first `rotor_count` rotors."""
+    return Plants(
+        np.zeros(models, MODEL),
+        np.zeros(slots, np.int64),
+        np.zeros(slots, STATE),
+        np.zeros(slots, INPUTS),
+        np.zeros((slots, 0), MOTOR_COMMAND),
+        np.zeros(slots, JOURNAL),
+        np.zeros(1, TOUCHES),
+        shape_records(world.obstacles),
+        change_records(list(world.schedule), rotor_count),
+    )
 
 
-def seed_starts(starts: Records, seeds: list[int]) -> None:
+def started_plant(
+    vehicle: Vehicle, world: World, start: Start, step: float, command_delay: float = 0.0
+) -> Plant:
+    """One vehicle at its start, to look at or to put into a simulation. It compiles nothing."""
+    check_faults(world.schedule, vehicle.sensors)
+    plant = plant_of(blank_plants(world, 1, 1, len(vehicle.rotors)), 0)
+    configure_model(plant.model, vehicle, world.gravity, step, command_delay)
+    silence_absent(plant.state["faults"], vehicle.sensors)
+    starts = np.zeros(1, START)
+    for name in vars(start).keys() - {"seed"}:
+        starts[name] = getattr(start, name)
+    seed_starts(starts, [start.seed])
+    if not _start(plant, starts[0], first_conditions(world, len(vehicle.rotors))[0]):
+        raise InputError(f"initial.position: {list(start.position)} is inside an obstacle")
+    plant.inputs["command"]["values"] = start.rotor_speed
+    return plant
+
+
+def first_conditions(world: World, rotor_count: int) -> Changes:
+    """One change that sets every condition, as the world starts."""
+    return change_records([world.conditions.over(STILL_AIR)], rotor_count)
+
+
+def seed_starts(starts: Starts, seeds: list[int]) -> None:
+    """Give each start the streams of its wind."""
     for source in ("gusts", "turbulence"):
         words = np.reshape([stream_words(seed, source) for seed in seeds], (-1, 2, 3))
         starts[source]["first"], starts[source]["second"] = words[:, 0], words[:, 1]
 
 
 @kernel
-def _place(plant: Record, start: Record, shapes: Records) -> bool:
+def _place(plant: Plant, start: StartRecord) -> bool:
     """Raise the vehicle onto the surface that it was put at."""
-    body, contact, collider = plant["body"], plant["contact"], plant["collider"]
-    envelope, touches = collider["envelope"], collider["touches"]
+    body, contact, touches = plant.state["body"], plant.state["contact"], plant.touches
     position, velocity = vector(start["position"]), vector(start["velocity"])
-    rates, depth = vector(start["body_rates"]), 0.0
-    store_motion(body, (position, velocity, quaternion(start["orientation"]), rates))
+    rates, depth, envelope = vector(start["body_rates"]), 0.0, plant.model["envelope"]
+    store_motion(body, Motion(position, velocity, quaternion(start["orientation"]), rates))
     for _ in range(50):
-        find_touches(envelope, body, shapes, _TOUCHING, touches)
+        contact["clearance"] = find_touches(envelope, body, plant.shapes, _TOUCHING, touches)
         depth = 0.0
         for index in range(touches["count"]):
             depth = max(depth, -touches["items"][index]["gap"])
@@ -81,20 +124,30 @@ def _place(plant: Record, start: Record, shapes: Records) -> bool:
 
 
 @kernel
-def start_plant(plant: Record, start: Record, air: Record, tables: Tables) -> bool:
-    """From a START, and a CHANGE that sets every condition. False if it is inside an obstacle."""
-    battery = plant["battery"]
-    battery["charge"] = 1.0
-    if plant["drive"]["modelled"]:
+def _start(plant: Plant, start: StartRecord, conditions: ChangeRecord) -> bool:
+    """Fill a blank state. False if the vehicle is inside an obstacle."""
+    model, state, battery = plant.model, plant.state, plant.state["battery"]
+    plant.inputs["active"], state["last_span"], battery["charge"] = True, model["step"], 1.0
+    store(state["air"]["drag_area"], vector(model["aerodynamics"]["drag_area"]))
+    if model["drive"]["modelled"]:
         battery["charge"] = start["charge"]
-        battery["voltage"] = open_circuit_voltage(battery)
-    for index in range(plant["rotor_count"]):
-        rotor = plant["rotors"][index]
-        rotor["speed"] = rotor["target"] = min(start["rotor_speed"], rotor["top_speed"])
-    is_clear = _place(plant, start, tables[1])
-    start_wind(plant["wind"], start["gusts"], start["turbulence"])
-    apply_change(plant, air)
-    sense_surroundings(plant, tables[2])
-    for index in range(plant["rotor_count"]):
-        plant["escs"][index]["temperature_c"] = plant["air"]["temperature_c"]
+        battery["voltage"] = open_circuit_voltage(model["battery"], battery["charge"])
+    for index in range(model["rotor_count"]):
+        rotor, top_speed = state["rotors"][index], model["rotors"][index]["top_speed"]
+        rotor["speed"] = rotor["target"] = min(start["rotor_speed"], top_speed)
+        rotor["thrust_share"] = rotor["ground_gain"] = 1.0
+    is_clear = _place(plant, start)
+    start_wind(state["wind"], start["gusts"], start["turbulence"])
+    change_conditions(plant, conditions)
+    for index in range(model["rotor_count"]):
+        state["escs"][index]["temperature_c"] = state["air"]["temperature_c"]
     return is_clear
+
+
+@fixed_entry
+def start_plants(plants: Plants, slots: Indices, starts: Starts, conditions: Changes) -> int:
+    """Fill the blank states of these slots. Returns the first start inside an obstacle, or -1."""
+    for index in range(len(slots)):
+        if not _start(plant_of(plants, slots[index]), starts[index], conditions[0]):
+            return index
+    return -1

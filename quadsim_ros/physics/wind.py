@@ -5,6 +5,7 @@ wind depends on the seed and the time, and not on the vehicle or the physics ste
 """
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
@@ -36,10 +37,11 @@ WIND = layout(
     turbulence_behind=VECTOR,
     turbulence_ahead=VECTOR,
 )
+WindState: TypeAlias = Annotated[Record, WIND]
 
 
 @kernel
-def start_wind(wind: Record, gusts: Record, turbulence: Record) -> None:
+def start_wind(wind: WindState, gusts: Record, turbulence: Record) -> None:
     """From two freshly seeded STREAMs, which are left as they are."""
     stream = wind["stream"]
     wind["stream"] = gusts
@@ -56,14 +58,14 @@ def start_wind(wind: Record, gusts: Record, turbulence: Record) -> None:
 
 
 @kernel
-def _wave(wind: Record, index: int) -> float:
+def _wave(wind: WindState, index: int) -> float:
     wave = wind["waves"][index]
     angle = wave["frequency"] * wind["grid_time"] / NANOSECONDS + wave["phase"]
     return float(wave["peak"] * math.sin(angle))
 
 
 @kernel
-def _next_eddy(wind: Record, axis: int, drift: float) -> float:
+def _next_eddy(wind: WindState, axis: int, drift: float) -> float:
     eddy = wind["eddies"][axis]
     memory = math.exp(-drift * _GRID / NANOSECONDS / TURBULENCE_LENGTHS[axis])
     before = eddy["once"]
@@ -82,7 +84,8 @@ def _between(behind: Vector, ahead: Vector, share: float, strength: float) -> Ve
 
 
 @kernel
-def update_wind(wind: Record, time: int) -> None:
+def update_wind(wind: WindState, time: int) -> None:
+    """Set the wind's `velocity`, in the world, for a time in ns that never goes back."""
     steady = vector(wind["steady"])
     speed = math.sqrt(steady[0] * steady[0] + steady[1] * steady[1])
     while wind["grid_time"] <= time:

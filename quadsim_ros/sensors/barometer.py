@@ -3,6 +3,7 @@
 import math
 
 from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.sensor_faults import BAROMETER, DROPOUT, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, configure_sampler, noise, takes_sample, wandered
 from quadsim_ros.specs.sensors import Barometer
@@ -35,8 +36,12 @@ def configure_altimeter(altimeter: Record, spec: Barometer, ground: float, seed:
 
 
 @kernel
-def read_altimeter(altimeter: Record, plant: Record, sample: Record) -> None:
-    time, fault, sampler = plant["time"], plant["faults"][BAROMETER], altimeter["sampler"]
+def read_altimeter(altimeter: Record, plant: Plant, sample: Record) -> None:
+    time, fault, sampler = (
+        plant.state["time"],
+        plant.state["faults"][BAROMETER],
+        altimeter["sampler"],
+    )
     sample["fresh"] = False
     if not takes_sample(sampler, time):
         return
@@ -44,7 +49,7 @@ def read_altimeter(altimeter: Record, plant: Record, sample: Record) -> None:
         sampler, altimeter["error"], altimeter["wander"], altimeter["correlation_time"]
     )
     error = altimeter["error"] + noise(sampler["stream"], altimeter["noise"])
-    true = pressure_at(altimeter["ground"] + plant["body"]["position"][2])
+    true = pressure_at(altimeter["ground"] + plant.state["body"]["position"][2])
     if not is_frozen(fault, time):
         sample["pressure"] = true + error + drift_of(fault, time)[0]
     sample["fresh"] = fault["mode"] != DROPOUT

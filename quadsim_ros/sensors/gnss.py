@@ -5,6 +5,7 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout, nanoseconds
 from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
 from quadsim_ros.maths.vectors import VECTOR, add, store, vector
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.sensor_faults import DROPOUT, GNSS, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import (
     SAMPLER,
@@ -49,22 +50,22 @@ def configure_receiver(receiver: Record, spec: Gnss, origin: Origin, seed: int) 
 
 
 @kernel
-def _take_fix(receiver: Record, plant: Record, fix: Record) -> None:
-    sampler, body, error = receiver["sampler"], plant["body"], receiver["error"]
+def _take_fix(receiver: Record, plant: Plant, fix: Record) -> None:
+    sampler, body, error = receiver["sampler"], plant.state["body"], receiver["error"]
     for axis in range(3):
         wander = receiver["wander"][axis]
         error[axis] = wandered(sampler, error[axis], wander, receiver["correlation_time"])
     offset = add(vector(error), vector_noise(sampler["stream"], receiver["noise"]))
-    offset = add(offset, drift_of(plant["faults"][GNSS], plant["time"]))
+    offset = add(offset, drift_of(plant.state["faults"][GNSS], plant.state["time"]))
     store(fix["geodetic"], to_geodetic(receiver["plane"], add(vector(body["position"]), offset)))
     jitter = vector_noise(sampler["stream"], receiver["velocity_noise"])
     store(fix["velocity"], add(vector(body["velocity"]), jitter))
-    fix["time"] = plant["time"]
+    fix["time"] = plant.state["time"]
 
 
 @kernel
-def read_receiver(receiver: Record, plant: Record, sample: Record) -> None:
-    time, fault, queue = plant["time"], plant["faults"][GNSS], receiver["queue"]
+def read_receiver(receiver: Record, plant: Plant, sample: Record) -> None:
+    time, fault, queue = plant.state["time"], plant.state["faults"][GNSS], receiver["queue"]
     if takes_sample(receiver["sampler"], time):
         _take_fix(receiver, plant, queue[receiver["taken"] % _QUEUE])
         receiver["taken"] += 1

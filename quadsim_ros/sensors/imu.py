@@ -27,10 +27,11 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
+from quadsim_ros.physics.forces import body_wrench
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
-from quadsim_ros.physics.rotors import PER_ROTOR
 from quadsim_ros.physics.sensor_faults import ACCELEROMETER, DROPOUT, GYRO, drift_of, is_frozen
-from quadsim_ros.physics.stepping import body_wrench
+from quadsim_ros.physics.state import PER_ROTOR
 from quadsim_ros.sensors.sampling import vector_noise
 from quadsim_ros.specs.sensors import Imu
 
@@ -102,19 +103,19 @@ def lever_acceleration(rates: Vector, last_rates: Vector, span: float, lever: Ve
 
 
 @kernel
-def _specific_force(plant: Record) -> Vector:
-    body, contact = plant["body"], plant["contact"]
-    motion = motion_of(body)
+def _specific_force(plant: Plant) -> Vector:
+    body, contact = plant.model["body"], plant.state["contact"]
+    motion = motion_of(plant.state["body"])
     if contact["rested_all_tick"]:
-        return to_body(motion[2], (0.0, 0.0, body["gravity"]))
+        return to_body(motion.orientation, (0.0, 0.0, body["gravity"]))
     # Contact is averaged over the tick, so that even an impact integrates to the truth.
-    contact_part = to_body(motion[2], vector(contact["velocity_change"]))
-    free_part = scale(body_wrench(plant, motion, 0)[0], 1.0 / body["mass"])
-    return add_scaled(free_part, contact_part, 1.0 / plant["last_span"])
+    contact_part = to_body(motion.orientation, vector(contact["velocity_change"]))
+    free_part = scale(body_wrench(plant, motion, 0).force, 1.0 / body["mass"])
+    return add_scaled(free_part, contact_part, 1.0 / plant.state["last_span"])
 
 
 @kernel
-def _shaking(imu: Record, plant: Record, span: float) -> tuple[Vector, float]:
+def _shaking(imu: Record, plant: Plant, span: float) -> tuple[Vector, float]:
     """The rotors' imbalance at unit amplitude in hover, and its variance per axis.
 
     Each is a tone at the rotor's speed, averaged over the tick as an IMU's own filter would.
@@ -122,15 +123,15 @@ def _shaking(imu: Record, plant: Record, span: float) -> tuple[Vector, float]:
     total, variance = ZERO, 0.0
     if imu["gyro"]["vibration"] + imu["accelerometer"]["vibration"] == 0.0:
         return total, variance
-    for index in range(plant["rotor_count"]):
-        rotor = plant["rotors"][index]
+    for index in range(plant.model["rotor_count"]):
+        rotor, handedness = plant.state["rotors"][index], plant.model["rotors"][index]["handedness"]
         half_turn, share = 0.5 * rotor["speed"] * span, rotor["speed"] / imu["hover_speed"]
         if half_turn > 0.0:
             amplitude = share * share * math.sin(half_turn) / half_turn
             angle = rotor["angle"] + imu["imbalance_angles"][index] - half_turn
             cosine, sine = math.cos(angle), math.sin(angle)
             # The arm also flaps, which carries the tone into z.
-            tone = (cosine, rotor["handedness"] * sine, (cosine + sine) * math.sqrt(0.5))
+            tone = (cosine, handedness * sine, (cosine + sine) * math.sqrt(0.5))
             total = add_scaled(total, tone, amplitude)
             variance += 0.5 * amplitude * amplitude
     return total, variance
@@ -153,9 +154,9 @@ def _variance(triad: Record, shaking_variance: float, span: float) -> float:
 
 
 @kernel
-def read_imu(imu: Record, plant: Record, span: float, sample: Record) -> None:
-    time, faults, mounting = plant["time"], plant["faults"], quaternion(imu["mounting"])
-    _, _, orientation, rates = motion_of(plant["body"])
+def read_imu(imu: Record, plant: Plant, span: float, sample: Record) -> None:
+    time, faults, mounting = plant.state["time"], plant.state["faults"], quaternion(imu["mounting"])
+    _, _, orientation, rates = motion_of(plant.state["body"])
     last_rates = vector(imu["last_rates"]) if time > 0 else rates
     store(imu["last_rates"], rates)
     lever = lever_acceleration(rates, last_rates, span, vector(imu["position"]))

@@ -4,6 +4,7 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import VECTOR, add, scale, store, vector
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.sensor_faults import DROPOUT, MAGNETOMETER, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, configure_sampler, takes_sample, vector_noise
 from quadsim_ros.specs.sensors import Magnetometer
@@ -21,12 +22,12 @@ def configure_compass(compass: Record, spec: Magnetometer, field_ut: Vector, see
 
 
 @kernel
-def read_compass(compass: Record, plant: Record, sample: Record) -> None:
-    time, fault = plant["time"], plant["faults"][MAGNETOMETER]
+def read_compass(compass: Record, plant: Plant, sample: Record) -> None:
+    time, fault = plant.state["time"], plant.state["faults"][MAGNETOMETER]
     sample["fresh"] = False
     if not takes_sample(compass["sampler"], time):
         return
-    true = to_body(quaternion(plant["body"]["orientation"]), vector(compass["field"]))
+    true = to_body(quaternion(plant.state["body"]["orientation"]), vector(compass["field"]))
     error = add(vector_noise(compass["sampler"]["stream"], compass["noise"]), drift_of(fault, time))
     if not is_frozen(fault, time):
         store(sample["field"], add(add(true, vector(compass["bias"])), error))

@@ -2,10 +2,11 @@
 
 import math
 
-from quadsim_ros.kernel import Record, Records, kernel, layout
+from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import quaternion, to_world
 from quadsim_ros.maths.vectors import VECTOR, add, vector
 from quadsim_ros.physics.geometry.rays import cast_ray
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.sensor_faults import DROPOUT, RANGE, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, configure_sampler, noise, takes_sample
 from quadsim_ros.specs.sensors import RangeFinder
@@ -21,15 +22,15 @@ def configure_beam(beam: Record, spec: RangeFinder, seed: int) -> None:
 
 
 @kernel
-def read_beam(beam: Record, plant: Record, shapes: Records, sample: Record) -> None:
-    time, fault, body = plant["time"], plant["faults"][RANGE], plant["body"]
+def read_beam(beam: Record, plant: Plant, sample: Record) -> None:
+    time, fault, body = plant.state["time"], plant.state["faults"][RANGE], plant.state["body"]
     sample["fresh"] = False
     if not takes_sample(beam["sampler"], time):
         return
     orientation = quaternion(body["orientation"])
     start = add(vector(body["position"]), to_world(orientation, vector(beam["position"])))
     down = to_world(orientation, (0.0, 0.0, -1.0))
-    distance = cast_ray(shapes, start, down, beam["max_range"])[0]
+    distance = cast_ray(plant.shapes, start, down, beam["max_range"])[0]
     distance += noise(beam["sampler"]["stream"], beam["noise"]) + drift_of(fault, time)[0]
     if distance > beam["max_range"]:
         distance = math.inf

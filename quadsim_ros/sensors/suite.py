@@ -1,8 +1,6 @@
 """Every sensor but the camera, sampled once a tick whether or not anyone listens."""
 
-import numpy as np
-
-from quadsim_ros.kernel import Record, Records, entry, layout
+from quadsim_ros.kernel import Record, entry, layout
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.sensors.barometer import (
     ALTIMETER,
@@ -15,6 +13,7 @@ from quadsim_ros.sensors.imu import IMU, IMU_SAMPLE, configure_imu, read_imu
 from quadsim_ros.sensors.magnetometer import COMPASS, FIELD_SAMPLE, configure_compass, read_compass
 from quadsim_ros.sensors.range_finder import BEAM, RANGE_SAMPLE, configure_beam, read_beam
 from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, RangeFinder
+from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
 # The latest of each, as its message carries it. `fresh` says that it goes out on this tick.
@@ -25,7 +24,7 @@ SAMPLES = layout(
     gnss=FIX,
     range=RANGE_SAMPLE,
 )
-_SUITE = layout(
+SUITE = layout(
     first_span="f8",
     next_time="i8",
     imu=IMU,
@@ -37,35 +36,27 @@ _SUITE = layout(
 
 
 @entry
-def sense(suites: Records, plants: Records, shapes: Records, all_samples: Records) -> None:
-    """A second call at one time changes nothing."""
-    suite, plant, samples = suites[0], plants[0], all_samples[0]
-    if plant["time"] < suite["next_time"]:
+def sense(suite: Record, plant: Plant, samples: Record) -> None:
+    """Fill one SAMPLES record. A second call at one time changes nothing."""
+    time = plant.state["time"]
+    if time < suite["next_time"]:
         return
-    suite["next_time"] = plant["time"] + 1
-    span = plant["last_span"] if plant["time"] > 0 else suite["first_span"]
+    suite["next_time"] = time + 1
+    span = plant.state["last_span"] if time > 0 else suite["first_span"]
     read_imu(suite["imu"], plant, span, samples["imu"])
     read_compass(suite["compass"], plant, samples["magnetometer"])
     read_altimeter(suite["altimeter"], plant, samples["barometer"])
     read_receiver(suite["receiver"], plant, samples["gnss"])
-    read_beam(suite["beam"], plant, shapes, samples["range"])
+    read_beam(suite["beam"], plant, samples["range"])
 
 
-class SensorSuite:
-    def __init__(self, plant: Plant, world: World, seed: int, tick: float) -> None:
-        self.records, self.samples = np.zeros(1, _SUITE), np.zeros(1, SAMPLES)
-        self._plant, self._sample = plant, self.samples[0]
-        suite, spec, origin = self.records[0], plant.vehicle.sensors.effective, world.origin
-        suite["first_span"] = tick
-        # In the earth's gravity, so that a rotor's imbalance does not depend on the world.
-        configure_imu(suite["imu"], spec(Imu), plant.vehicle.hover_speed(World.gravity), seed)
-        configure_compass(suite["compass"], spec(Magnetometer), world.magnetic_field_ut, seed)
-        configure_altimeter(suite["altimeter"], spec(Barometer), origin.altitude, seed)
-        configure_receiver(suite["receiver"], spec(Gnss), origin, seed)
-        configure_beam(suite["beam"], spec(RangeFinder), seed)
-
-    def update(self) -> Record:
-        """One SAMPLES record, which the next tick overwrites."""
-        sense(self.records, self._plant.records, self._plant.tables[1], self.samples)
-        sample: Record = self._sample
-        return sample
+def configure_suite(suite: Record, vehicle: Vehicle, world: World, seed: int, tick: float) -> None:
+    """Fill a blank SUITE. The tick, in s, is the span of the first sample."""
+    spec, origin = vehicle.sensors.effective, world.origin
+    suite["first_span"] = tick
+    # In the earth's gravity, so that a rotor's imbalance does not depend on the world.
+    configure_imu(suite["imu"], spec(Imu), vehicle.hover_speed(World.gravity), seed)
+    configure_compass(suite["compass"], spec(Magnetometer), world.magnetic_field_ut, seed)
+    configure_altimeter(suite["altimeter"], spec(Barometer), origin.altitude, seed)
+    configure_receiver(suite["receiver"], spec(Gnss), origin, seed)
+    configure_beam(suite["beam"], spec(RangeFinder), seed)

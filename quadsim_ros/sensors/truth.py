@@ -11,9 +11,11 @@ from quadsim_ros.maths.quaternions import (
     to_world,
 )
 from quadsim_ros.maths.vectors import VECTOR, store, vector
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
-from quadsim_ros.physics.rotors import PER_ROTOR, static_thrust
-from quadsim_ros.sensors.power import BATTERY_STATE
+from quadsim_ros.physics.rotors import static_thrust
+from quadsim_ros.physics.state import PER_ROTOR
+from quadsim_ros.sensors.power import BATTERY_READING
 
 ODOMETRY = layout(
     position=VECTOR,
@@ -23,14 +25,14 @@ ODOMETRY = layout(
     horizontal_variance="f8",  # these two are zero but in an estimate
     velocity_variance="f8",
 )
-ROTOR_STATE = layout(angles=PER_ROTOR, speeds=PER_ROTOR, torques=PER_ROTOR)
+ROTOR_READINGS = layout(angles=PER_ROTOR, speeds=PER_ROTOR, torques=PER_ROTOR)
 # What the controller and the mission hear of the vehicle.
-FEEDBACK = layout(odometry=ODOMETRY, rotors=ROTOR_STATE, battery=BATTERY_STATE)
+FEEDBACK = layout(odometry=ODOMETRY, rotors=ROTOR_READINGS, battery=BATTERY_READING)
 
 
 @kernel
-def read_odometry(plant: Record, odometry: Record) -> None:
-    position, velocity, orientation, rates = motion_of(plant["body"])
+def read_odometry(plant: Plant, odometry: Record) -> None:
+    position, velocity, orientation, rates = motion_of(plant.state["body"])
     store(odometry["position"], position)
     store_quaternion(odometry["orientation"], orientation)
     store(odometry["velocity_body"], to_body(orientation, velocity))
@@ -50,19 +52,19 @@ def read_variances(pose_covariance: Any, twist_covariance: Any, odometry: Record
 
 
 @kernel
-def _shaft_torque(plant: Record, index: int) -> float:
+def _shaft_torque(plant: Plant, index: int) -> float:
     """Shaft power over speed. An ideal drive has no power, so there it is the yaw torque."""
-    rotor = plant["rotors"][index]
-    if not plant["drive"]["modelled"]:
-        return float(rotor["km"] * static_thrust(rotor, rotor["speed"]))
-    power = plant["escs"][index]["shaft_power"]
+    rotor = plant.state["rotors"][index]
+    if not plant.model["drive"]["modelled"]:
+        return float(plant.model["rotors"][index]["km"] * static_thrust(rotor, rotor["speed"]))
+    power = plant.state["escs"][index]["shaft_power"]
     return float(power / rotor["speed"]) if rotor["speed"] > 0.0 else 0.0
 
 
 @kernel
-def read_rotors(plant: Record, state: Record) -> None:
-    for index in range(plant["rotor_count"]):
-        rotor = plant["rotors"][index]
+def read_rotors(plant: Plant, state: Record) -> None:
+    for index in range(plant.model["rotor_count"]):
+        rotor = plant.state["rotors"][index]
         state["angles"][index] = rotor["angle"]
         state["speeds"][index] = rotor["speed"]
         state["torques"][index] = _shaft_torque(plant, index)

@@ -11,15 +11,18 @@ from quadsim_ros.physics.plant import Plant
 
 
 def reach_of(plant: Plant) -> float:
-    return float(plant.record["collider"]["envelope"]["reach"])
+    """The radius of the sphere that encloses the vehicle, in m."""
+    return float(plant.model["envelope"]["reach"])
 
 
 class Collisions:
+    """Follows the paths of named vehicles, and reports each new touch of two."""
+
     def __init__(self, plants: Mapping[str, Plant], tick: int) -> None:
         self._names, self._tick = list(plants), tick
         self._reaches = np.array([reach_of(plant) for plant in plants.values()])
-        self._crash_speeds = [plant.vehicle.contact.crash_speed for plant in plants.values()]
-        self._last = np.array([plant.record["body"]["position"] for plant in plants.values()])
+        self._crash_speeds = [plant.model["crash_speed"] for plant in plants.values()]
+        self._last = np.array([plant.state["body"]["position"] for plant in plants.values()])
         self._touching = np.zeros((len(plants), len(plants)), bool)
 
     def watch(self, time: int, positions: Floats) -> list[tuple[str, Event]]:

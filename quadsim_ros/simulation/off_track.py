@@ -5,28 +5,29 @@ import math
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.maths.vectors import norm, subtract, vector
+from quadsim_ros.physics.plant import Plant
 
 _OF_LATE = 5 * NANOSECONDS  # a missed arrival is known only some seconds later
 _WINDY, _GALE = 3.0, 10.0  # m/s
 _FAST = 3.0  # m/s
 
 
-def likely_cause(plant: Record, score: Record, ours: bool) -> str:
-    """In words, from a PLANT and its SCORE. `ours` says that the built-in controller flies."""
-    body, contact, count = plant["body"], plant["contact"], plant["rotor_count"]
+def likely_cause(plant: Plant, score: Record, ours: bool) -> str:
+    """In words, from a plant and its SCORE. `ours` says that the built-in controller flies."""
+    body, contact, count = plant.state["body"], plant.state["contact"], plant.model["rotor_count"]
     error = subtract(vector(body["position"]), vector(score["setpoint"]))
-    if plant["battery"]["cut_off"]:
+    if plant.state["battery"]["cut_off"]:
         return "the pack is cut off"
-    if score["obstructed_at"] and plant["time"] - score["obstructed_at"] < _OF_LATE:
+    if score["obstructed_at"] and plant.state["time"] - score["obstructed_at"] < _OF_LATE:
         return "an obstacle is in its way"
-    escs = plant["escs"][:count]
+    escs = plant.state["escs"][:count]
     if dead := [str(index) for index, esc in enumerate(escs) if esc["failed"] or esc["overheated"]]:
         return f"rotor {', '.join(dead)} has no drive"
-    wind = norm(vector(plant["wind"]["velocity"]))
+    wind = norm(vector(plant.state["wind"]["velocity"]))
     if contact["supported"] and wind < _GALE:
         return "it stands on the ground or on an obstacle, and does not get off"
 
-    gravity = float(body["gravity"])
+    gravity = float(plant.model["body"]["gravity"])
     east, north, up = vector(score["hardest_acceleration"])
     asked = math.degrees(math.atan2(math.hypot(east, north), gravity + up))
     tilted = math.degrees(tilt(quaternion(body["orientation"])))

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
-from quadsim_ros.physics.plant import Plant
+from quadsim_ros.physics.state import PlantState
 
 Outcome: TypeAlias = Literal[
     "completed", "crashed", "failsafe", "off_track", "stalled", "interrupted"
@@ -69,11 +69,11 @@ class Result:
         return fields
 
 
-def progress_of(plant: Plant, state: str, real_time_factor: float) -> dict[str, Any]:
+def progress_of(plant: PlantState, state: str, real_time_factor: float) -> dict[str, Any]:
     """What the status line shows."""
-    body = plant.record["body"]
+    body = plant["body"]
     return {
-        "sim_time": plant.time / NANOSECONDS,
+        "sim_time": int(plant["time"]) / NANOSECONDS,
         "state": state,
         "position": body["position"].tolist(),
         "speed": math.hypot(*body["velocity"]),

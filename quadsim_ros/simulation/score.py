@@ -2,17 +2,18 @@
 
 import hashlib
 import math
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from quadsim_ros.control.reference import BY_POSITION, position_between
 from quadsim_ros.events import ERROR, WARNING, Event
+from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import (
     NANOSECONDS,
     Floats,
     Record,
-    Records,
     entry,
     kernel,
     layout,
@@ -32,6 +33,7 @@ SCORE = layout(
     end_on_crash="?",
     end_with_mission="?",
     failsafe="?",
+    is_over="?",
     rows="i8",
     last_position=VECTOR,
     distance="f8",
@@ -47,11 +49,12 @@ SCORE = layout(
     hardest_at="i8",
     obstructed_at="i8",  # when it last touched something that it did not stand on; 0 is never
 )
+Score: TypeAlias = Annotated[Record, SCORE]
 
 # Where each part of a trace row starts, after the position. All before the setpoint is hashed.
 _VELOCITY, _ORIENTATION, _RATES, _ROTORS = 3, 6, 10, 13
 _SETPOINT_COLUMNS = 3
-_BUFFER_ROWS = 2048
+TRACE_SHAPE = (1024, _ROTORS + MAX_ROTORS + _SETPOINT_COLUMNS)  # of the buffer of one vehicle
 _MOST_EVENTS = 10_000
 _AFTER_A_CRASH = NANOSECONDS  # long enough to see where it ends up
 _JUST_NOW = NANOSECONDS // 10  # sooner after a touch than a lift-off is
@@ -60,7 +63,7 @@ _LEFT_BEHIND = 0.5  # m between a vehicle that stands and its setpoint
 
 
 @kernel
-def _note_path(score: Record, point: Record, setpoint: Vector, time: int) -> None:
+def _note_path(score: Score, point: Record, setpoint: Vector, time: int) -> None:
     store(score["setpoint"], setpoint)
     acceleration, hardest = vector(point["acceleration"]), vector(score["hardest_acceleration"])
     if time == point["time"]:
@@ -71,19 +74,18 @@ def _note_path(score: Record, point: Record, setpoint: Vector, time: int) -> Non
 
 
 @entry
-def observe(scores: Records, buffer: Floats, plants: Records, all_guidance: Records) -> bool:
-    """Take in one tick. True if the flight ends with it."""
-    score, plant, guidance = scores[0], plants[0], all_guidance[0]
-    position, velocity, orientation, rates = motion_of(plant["body"])
-    time, contact = plant["time"], plant["contact"]
+def score_tick(score: Score, trace: Floats, plant: Plant, guidance: Record) -> None:
+    """Add one tick to the figures and to the trace, and say in `is_over` if the flight ends."""
+    position, velocity, orientation, rates = motion_of(plant.state["body"])
+    time, contact = plant.state["time"], plant.state["contact"]
     setpoint = position_between(guidance["now"], guidance["next"], time)
 
-    row = buffer[score["rows"]]
+    row = trace[score["rows"]]
     score["rows"] += 1
     for column, value in enumerate(position + velocity + orientation + rates):
         row[column] = value
-    for index in range(plant["rotor_count"]):
-        row[_ROTORS + index] = plant["rotors"][index]["speed"]
+    for index in range(plant.model["rotor_count"]):
+        row[_ROTORS + index] = plant.state["rotors"][index]["speed"]
     store(row[-_SETPOINT_COLUMNS:], setpoint)
 
     score["distance"] += norm(subtract(position, vector(score["last_position"])))
@@ -106,69 +108,82 @@ def observe(scores: Records, buffer: Floats, plants: Records, all_guidance: Reco
 
     wrecked = contact["crashed"] and time >= contact["crash_time"] + _AFTER_A_CRASH
     finished = guidance["finished"] and score["end_with_mission"]
-    return bool(finished or time >= score["ends_at"] or (wrecked and score["end_on_crash"]))
+    score["is_over"] = finished or time >= score["ends_at"] or (wrecked and score["end_on_crash"])
 
 
 class Scorecard:
-    def __init__(self, plant: Plant, settings: SimulatorSettings, keep_trace: bool = False) -> None:
-        self.records = np.zeros(1, SCORE)
-        self.record: Record = self.records[0]
-        self.record["ends_at"] = nanoseconds(settings.duration) or NEVER
-        self.record["end_on_crash"] = bool(settings.end_on_crash)
-        self.record["end_with_mission"] = settings.end_with_mission is not False
-        self.record["last_position"] = plant.record["body"]["position"]
-        columns = _ROTORS + len(plant.vehicle.rotors) + _SETPOINT_COLUMNS
-        self.buffer: Floats = np.empty((_BUFFER_ROWS, columns))
+    """One vehicle's events and result, from the SCORE and the trace buffer that the tick fills."""
+
+    def __init__(
+        self,
+        score: Score,
+        trace: Floats,
+        plant: Plant,
+        settings: SimulatorSettings,
+        keep_trace: bool,
+    ) -> None:
+        self.record, self._plant, self._buffer = score, plant, trace
+        score["ends_at"] = nanoseconds(settings.duration) or NEVER
+        score["end_on_crash"] = bool(settings.end_on_crash)
+        score["end_with_mission"] = settings.end_with_mission is not False
+        score["last_position"] = plant.state["body"]["position"]
         self.events: list[Event] = []
-        self._plant, self._tick = plant, nanoseconds(settings.tick)
+        self._tick, self._columns = nanoseconds(settings.tick), _ROTORS + plant.model["rotor_count"]
         self._ours, self._finding, self._is_off_track = settings.autopilot == "builtin", "", False
-        self._digest = hashlib.sha256()
+        self._digest, self._rows_hashed = hashlib.sha256(), 0
         self._kept: list[Floats] | None = [] if keep_trace else None
 
-    def observe(self, guidance: Records) -> bool:
-        if self.record["rows"] == _BUFFER_ROWS:
-            self.empty_buffer()
-        return observe(self.records, self.buffer, self._plant.records, guidance)
+    @property
+    def positions(self) -> Floats:
+        """Of the ticks that were scored since the buffer was last emptied."""
+        return self._buffer[: self.record["rows"], :_VELOCITY]
 
     def explain(self, finding: str) -> list[Event]:
         """The event for the mission's finding that the vehicle is off track, if that is new."""
-        plant, is_new, self._finding = self._plant.record, finding != self._finding, finding
-        if not (finding and is_new) or plant["contact"]["crashed"]:
+        state, is_new, self._finding = self._plant.state, finding != self._finding, finding
+        if not (finding and is_new) or state["contact"]["crashed"]:
             return []
         self._is_off_track = self._ours
-        cause = likely_cause(plant, self.record, self._ours)
-        time, level = self._plant.time / NANOSECONDS, ERROR if self._ours else WARNING
+        cause = likely_cause(self._plant, self.record, self._ours)
+        time, level = int(state["time"]) / NANOSECONDS, ERROR if self._ours else WARNING
         return [Event(time, "off_track", f"{finding}; likely cause: {cause}", level)]
 
     def add_events(self, events: list[Event]) -> None:
+        """Keep them for the result, up to a limit."""
         self.events += events[: _MOST_EVENTS - len(self.events)]
 
     def empty_buffer(self) -> None:
-        rows = self.buffer[: self.record["rows"]]
-        self._digest.update(rows[:, :-_SETPOINT_COLUMNS].tobytes())
-        if self._kept is not None:
-            self._kept.append(rows.copy())
-        self.record["rows"] = 0
+        """Hash the rows so far, and keep them if a trace was asked for."""
+        self._hash_new_rows()
+        self.record["rows"] = self._rows_hashed = 0
 
-    def result(self, wall_time: float, cut_short: Outcome | None = None) -> Result:
-        self.empty_buffer()
-        score, plant = self.record, self._plant.record
-        sim_time, tracked = self._plant.time / NANOSECONDS, int(score["tracked_ticks"])
+    def _hash_new_rows(self) -> None:
+        rows = self._buffer[self._rows_hashed : self.record["rows"]]
+        self._digest.update(rows[:, : self._columns].tobytes())
+        self._rows_hashed += len(rows)
+        if self._kept is not None:
+            self._kept.append(np.hstack([rows[:, : self._columns], rows[:, -_SETPOINT_COLUMNS:]]))
+
+    def result(self, cut_short: Outcome | None = None) -> Result:
+        """The flight up to now, with no wall time yet."""
+        self._hash_new_rows()
+        score, state = self.record, self._plant.state
+        sim_time, tracked = int(state["time"]) / NANOSECONDS, int(score["tracked_ticks"])
         outcome: Outcome = "off_track" if self._is_off_track else "completed"
         outcome = "failsafe" if score["failsafe"] else outcome
         return Result(
-            outcome=cut_short or ("crashed" if plant["contact"]["crashed"] else outcome),
+            outcome=cut_short or ("crashed" if state["contact"]["crashed"] else outcome),
             sim_time=sim_time,
-            wall_time=wall_time,
-            real_time_factor=sim_time / wall_time if wall_time > 0 else 0.0,
-            final_position=plant["body"]["position"].tolist(),
+            wall_time=0.0,
+            real_time_factor=0.0,
+            final_position=state["body"]["position"].tolist(),
             distance_flown=float(score["distance"]),
             tracking_rms=math.sqrt(score["squared_error"] / tracked) if tracked else None,
             tracking_max=float(score["max_error"]) if tracked else None,
             max_tilt_deg=math.degrees(score["max_tilt"]),
-            touchdown_speed=float(plant["contact"]["touchdown_speed"]) or None,
-            energy_wh=float(plant["battery"]["energy"]) / 3600,
-            battery_charge=float(plant["battery"]["charge"]),
+            touchdown_speed=float(state["contact"]["touchdown_speed"]) or None,
+            energy_wh=float(state["battery"]["energy"]) / 3600,
+            battery_charge=float(state["battery"]["charge"]),
             events=sorted(self.events),
             trace_sha256=self._digest.hexdigest(),
             unscored_time=int(score["unscored_ticks"]) * self._tick / NANOSECONDS,
@@ -177,7 +192,7 @@ class Scorecard:
 
     def take_trace(self) -> Trace | None:
         """The trace so far. No more of it is kept."""
-        self.empty_buffer()
+        self._hash_new_rows()
         trace, self._kept = self._trace(), None
         return trace
 

@@ -1,61 +1,28 @@
 """Compiles every kernel once, and tells the user why the first start is slow.
 
-The plant and the autopilot share no large kernel, so two processes compile them side by side. The
-direct loop then only links what they left in the cache.
+The plant and the other stages share no large kernel, so two processes compile them side by side.
+The tick then only links what they left in the cache.
 """
 
 import functools
 import importlib.util
 import sys
 import time
-from collections.abc import Callable
 
-import numpy as np
-
-from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.extras import pip_command
-from quadsim_ros.kernel import numba_version, start_numba
+from quadsim_ros.kernel import numba_version
 from quadsim_ros.kernel.cache import cache_folder, is_complete, mark_complete, use_temporary_cache
-from quadsim_ros.kernel.worker import start_worker, work
-from quadsim_ros.physics.rotors import MOTOR_COMMAND
-from quadsim_ros.sensors.readings import TruthReader
-from quadsim_ros.sensors.truth import FEEDBACK
-from quadsim_ros.simulation.batch_stepping import load_batch_kernels
-from quadsim_ros.simulation.direct import DirectFlight
-from quadsim_ros.simulation.setup.preflight import preflight
-from quadsim_ros.specs.settings import EstimatorSettings, Settings
-
-
-def _compile_plant(flight: DirectFlight) -> None:
-    flight.plant.update(0, np.zeros(1, MOTOR_COMMAND))
-
-
-def _compile_the_rest(flight: DirectFlight) -> None:
-    start_numba()
-    TruthReader().read(flight.plant)
-    flight.sensors.update()
-    flight.mission.load_kernels()
-    flight.controller.update(0, np.zeros(1, FEEDBACK), np.zeros(1, GUIDANCE))
-    flight.scorecard.observe(np.zeros(1, GUIDANCE))
-
-
-_JOBS: dict[str, Callable[[DirectFlight], None]] = {
-    "plant": _compile_plant,
-    "rest": _compile_the_rest,
-    "direct": DirectFlight.start,
-    "estimator": DirectFlight.start,
-    "batch": lambda _: load_batch_kernels(),
-}
+from quadsim_ros.kernel.worker import start_worker
 
 
 def prepare_kernels(estimator: bool = False, batch: bool = False) -> None:
     """Compile what is not yet in the cache, or say how to get Numba. Once per process."""
     if _has_cache():
-        _compile_once("flight code", (("plant", "rest"), ("direct",)))
+        _compile_once("flight code", (("plant", "stages"), ("tick", "readers")))
         if estimator:
             _compile_once("estimator", (("estimator",),))
         if batch:
-            _compile_once("batch", (("batch",),))
+            _compile_once("batch", (("starts", "changes"),))
 
 
 @functools.cache
@@ -83,7 +50,7 @@ def _compile_once(what: str, rounds: tuple[tuple[str, ...], ...]) -> None:
 
 
 def _run_side_by_side(jobs: tuple[str, ...]) -> bool:
-    workers = [start_worker(__name__, job) for job in jobs]
+    workers = [start_worker("quadsim_ros.simulation.compile_jobs", job) for job in jobs]
     statuses = [worker.wait() for worker in workers]
     for worker in workers:
         worker.communicate()
@@ -92,12 +59,3 @@ def _run_side_by_side(jobs: tuple[str, ...]) -> bool:
 
 def _say(message: str) -> None:
     print(f"quadsim: {message}", file=sys.stderr, flush=True)
-
-
-def _compile(job: str) -> None:
-    settings = Settings(estimator=EstimatorSettings(enabled=job == "estimator"))
-    _JOBS[job](DirectFlight(preflight(settings)))
-
-
-if __name__ == "__main__":
-    work(lambda: _compile(sys.argv[1]))

@@ -9,7 +9,7 @@ from transforms3d.euler import quat2euler
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.maths.quaternions import Quaternion, tilting_to
 from quadsim_ros.maths.vectors import vector
-from quadsim_ros.physics.geometry.envelope import DISC_THICKNESS
+from quadsim_ros.physics.model import DISC_THICKNESS
 from quadsim_ros.specs.rotor import Rotor
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.frames import FixedFrame, propeller_frame, rotor_names

@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 
 from quadsim_ros import Batch, InputError, Simulator, load_vehicle, load_world
-from quadsim_ros.control.commands import Attitude, Trajectory, Velocity
 from quadsim_ros.control.controller import Controller
 from quadsim_ros.control.gains import Timing
-from quadsim_ros.control.reference import GUIDANCE, POINT
+from quadsim_ros.control.outside_commands import AttitudeCommand, TrajectoryCommand, VelocityCommand
+from quadsim_ros.control.reference import POINT
 from quadsim_ros.maths.quaternions import from_roll_pitch_yaw, from_yaw
-from quadsim_ros.physics.plant import Plant, Start
-from quadsim_ros.sensors.readings import TruthReader
-from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.physics.starting import Start, started_plant
+from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.threads import share_out
+from quadsim_ros.simulation.tick import ESTIMATING, INTEGRATING
+from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.settings import ControllerSettings
 
 RP1 = load_vehicle("rp1")
@@ -79,20 +80,20 @@ class Commanded:
     """One vehicle, under the controller as its node runs it."""
 
     def __init__(self, vehicle, model, seed):
-        self.plant = Plant(vehicle, ROUGH, Start(seed=seed), 0.001)
+        start = started_plant(vehicle, ROUGH, Start(seed=seed), 0.001)
+        self.vehicle = SimulatedVehicle(Simulation(ROUGH, 0.004), 0, vehicle, start, seed)
         settings = ControllerSettings(max_tilt_deg=40, max_speed=3)
         self.controller = Controller(model, 9.81, settings, Timing(tick=0.004))
         self.controller.arbiter.arm(True)
 
     def hold(self, command, ticks, continues=False):
         self.controller.arbiter.command(command, continues=continues)
-        feedback, reader = np.zeros(1, FEEDBACK), TruthReader()
+        vehicle, data = self.vehicle, self.vehicle.simulation.data
         for _ in range(ticks):
-            readings, time = reader.read(self.plant), self.plant.time
-            for part in FEEDBACK.names:
-                feedback[part] = readings[part]
-            motors = self.controller.update(time, feedback, np.zeros(1, GUIDANCE))
-            self.plant.update(time + 4_000_000, motors)
+            vehicle.run(ESTIMATING)
+            motors = self.controller.update(vehicle.time, data.feedback, data.guidance)
+            vehicle.plant.inputs["command"] = motors[0]
+            vehicle.run(INTEGRATING)
 
 
 @pytest.mark.parametrize("model", [None, "rp1"])
@@ -106,29 +107,36 @@ def test_setpoints_match_the_built_in_controller_bit_for_bit(model):
         for index, (single, command) in enumerate(zip(singles, commands, strict=False)):
             single.hold(command, ticks, continues)
             for name in ("position", "velocity", "orientation"):
-                theirs = single.plant.record["body"][name]
+                theirs = single.vehicle.plant.state["body"][name]
                 assert getattr(batch.state, name)[index].tobytes() == theirs.tobytes()
 
     goals = [(0.2 * index, -0.5, 2.0) for index in range(len(vehicles))]
     for _ in range(2):
         batch.step_pose(goals, 0.8, yaw=0.4)
-        compare([Trajectory.of_pose(goal, from_yaw(0.4)) for goal in goals], 200)
+        compare([TrajectoryCommand.of_pose(goal, from_yaw(0.4)) for goal in goals], 200)
     for east in (1.0, 1.05, 1.1, 2.0):  # a jump, a smooth stream, and a jump
         motion = {"velocity": (0.5, 0, 0), "acceleration": (0, 0.3, 0), "yaw_rate": 0.2}
-        point = (singles[0].plant.time, (east, 0, 2), from_yaw(0.1), (0.5, 0, 0), 0.2, (0, 0.3, 0))
+        point = (
+            singles[0].vehicle.time,
+            (east, 0, 2),
+            from_yaw(0.1),
+            (0.5, 0, 0),
+            0.2,
+            (0, 0.3, 0),
+        )
         batch.step_trajectory((east, 0, 2), 0.1, yaw=0.1, **motion)
         points = np.array([point], POINT)
-        compare([Trajectory.of_one_point(points, 0.5) for _ in singles], 25, continues=True)
+        compare([TrajectoryCommand.of_one_point(points, 0.5) for _ in singles], 25, continues=True)
     for velocity in ((0.0, 1.0, 0.5), (-4.0, 1.0, 2.0)):
         batch.step_velocity(velocity, 0.2, yaw_rate=9)
-        compare([Velocity(velocity, 9.0)] * 4, 50)
+        compare([VelocityCommand(velocity, 9.0)] * 4, 50)
     tilted = from_roll_pitch_yaw(0.2, -0.1, 1.0)
     batch.step_attitude(tilted, 11.0, 0.2, body_rates=(0, 0, 0.1))
-    compare([Attitude(tilted, (0, 0, 0.1), 11.0)] * 4, 50)
+    compare([AttitudeCommand(tilted, (0, 0, 0.1), 11.0)] * 4, 50)
     batch.step_rates((-0.5, 0.2, 50), 10.0, 0.1)
-    compare([Attitude(None, (-0.5, 0.2, 50), 10.0)] * 4, 25)
+    compare([AttitudeCommand(None, (-0.5, 0.2, 50), 10.0)] * 4, 25)
     batch.step_pose((0, 0, -1), 0.1)
-    compare([Trajectory.of_pose((0, 0, 0), from_yaw(0)) for _ in singles], 25)
+    compare([TrajectoryCommand.of_pose((0, 0, 0), from_yaw(0)) for _ in singles], 25)
     assert (batch.state.position[:, 2] > 1).all()
 
 

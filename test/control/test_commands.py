@@ -5,7 +5,12 @@ import pytest
 from rig import Rig, hovering
 from scipy.spatial.transform import Rotation
 
-from quadsim_ros.control.commands import Attitude, Throttle, Trajectory, Velocity
+from quadsim_ros.control.outside_commands import (
+    AttitudeCommand,
+    ThrottleCommand,
+    TrajectoryCommand,
+    VelocityCommand,
+)
 from quadsim_ros.control.reference import POINT
 from quadsim_ros.maths.quaternions import IDENTITY, from_yaw
 
@@ -20,7 +25,7 @@ def acceleration(flight):
 
 def test_a_pose_is_reached_smoothly_and_held():
     rig = hovering()
-    rig.arbiter.command(Trajectory.of_pose((6, -3, 3), from_yaw(2.5)))
+    rig.arbiter.command(TrajectoryCommand.of_pose((6, -3, 3), from_yaw(2.5)))
     flight = rig.run(12)
     assert rig.position == pytest.approx([6, -3, 3], abs=0.005)
     assert rig.attitude[2] == pytest.approx(2.5, abs=0.005)
@@ -31,32 +36,32 @@ def test_a_pose_is_reached_smoothly_and_held():
 @pytest.mark.parametrize(("by_heading", "expected"), [(False, [1, 0, 0.2]), (True, [0, 1, 0.2])])
 def test_a_velocity_is_in_the_world_or_by_the_heading(by_heading, expected):
     rig = hovering(parameters={"simulator.initial.yaw": math.pi / 2})
-    flight = rig.run(4, stream(rig, Velocity((1.0, 0.0, 0.2), 0.0, by_heading)))
+    flight = rig.run(4, stream(rig, VelocityCommand((1.0, 0.0, 0.2), 0.0, by_heading)))
     assert flight["velocity"][-1] == pytest.approx(expected, abs=0.01)
 
 
 def test_an_attitude_and_rates_are_followed():
     rig = hovering()
     banked = tuple(Rotation.from_euler("xyz", (0.2, -0.1, 0.3)).as_quat())
-    rig.run(1.5, stream(rig, Attitude(banked, (0, 0, 0), 10.1)))
+    rig.run(1.5, stream(rig, AttitudeCommand(banked, (0, 0, 0), 10.1)))
     assert rig.attitude == pytest.approx([0.2, -0.1, 0.3], abs=0.01)
-    flight = rig.run(0.6, stream(rig, Attitude(None, (-0.5, 0.3, 0.4), 10.1)))
+    flight = rig.run(0.6, stream(rig, AttitudeCommand(None, (-0.5, 0.3, 0.4), 10.1)))
     assert flight["rates"][-1] == pytest.approx([-0.5, 0.3, 0.4], abs=0.03)
 
 
 def test_a_throttle_goes_past_every_loop():
     rig = hovering()
-    flight = rig.run(0.1, stream(rig, Throttle([0.4, 0.5, 2.0, -1.0])))
+    flight = rig.run(0.1, stream(rig, ThrottleCommand([0.4, 0.5, 2.0, -1.0])))
     assert flight["command"][-1].tolist() == [0.4, 0.5, 1, 0]
 
 
 @pytest.mark.parametrize(
     "command",
     [
-        Velocity((3.0, 0.0, 0.0), 1.0),
-        Attitude((0.0, 0.15, 0.0, 0.98869), (0, 0, 0), 10.3),
-        Attitude(None, (0.4, 0.0, 0.0), 10.0),
-        Throttle([0.47] * 4),
+        VelocityCommand((3.0, 0.0, 0.0), 1.0),
+        AttitudeCommand((0.0, 0.15, 0.0, 0.98869), (0, 0, 0), 10.3),
+        AttitudeCommand(None, (0.4, 0.0, 0.0), 10.0),
+        ThrottleCommand([0.47] * 4),
     ],
     ids=lambda command: type(command).__name__,
 )
@@ -82,7 +87,7 @@ def test_a_stream_of_single_points_is_tracked_without_lag():
             )
             point = (time, radial + (-1, 0, 1.2), IDENTITY, 1.5 * along, 0, -2.25 * radial)
             rig.arbiter.command(
-                Trajectory.of_one_point(np.array([point], POINT), 0.5), continues=True
+                TrajectoryCommand.of_one_point(np.array([point], POINT), 0.5), continues=True
             )
 
     rig.run(12, send)
@@ -91,9 +96,11 @@ def test_a_stream_of_single_points_is_tracked_without_lag():
 
 def test_changes_of_level_at_speed_do_not_jolt():
     rig = hovering()
-    flights = [rig.run(3, stream(rig, Velocity((2.0, 0.0, 0.0), 0.0)))]
-    flights.append(rig.run(0.6, stream(rig, Attitude((0.1, 0.0, 0.0, 0.995), (0, 0, 0), 11.0))))
-    rig.arbiter.command(Trajectory.of_pose((0, 0, 2), IDENTITY))
+    flights = [rig.run(3, stream(rig, VelocityCommand((2.0, 0.0, 0.0), 0.0)))]
+    flights.append(
+        rig.run(0.6, stream(rig, AttitudeCommand((0.1, 0.0, 0.0, 0.995), (0, 0, 0), 11.0)))
+    )
+    rig.arbiter.command(TrajectoryCommand.of_pose((0, 0, 2), IDENTITY))
     flights.append(rig.run(1))
     assert rig.operator.resume()[0]
     flights.append(rig.run(14))
@@ -105,7 +112,7 @@ def test_changes_of_level_at_speed_do_not_jolt():
 
 def test_an_outside_command_pauses_the_programme_and_outranks_the_operator():
     rig = hovering("demo")
-    rig.arbiter.command(Trajectory.of_pose((0, 3, 2), IDENTITY))
+    rig.arbiter.command(TrajectoryCommand.of_pose((0, 3, 2), IDENTITY))
     rig.run(30)
     assert rig.mission.state == "outside" and rig.position == pytest.approx([0, 3, 2], abs=0.01)
     accepted, reason = rig.operator.land()
@@ -119,7 +126,7 @@ def test_an_outside_command_pauses_the_programme_and_outranks_the_operator():
 
 def test_an_outside_node_must_arm_and_may_disarm():
     rig = Rig("none")
-    rig.arbiter.command(Trajectory.of_pose((0, 0, 0.4), IDENTITY))
+    rig.arbiter.command(TrajectoryCommand.of_pose((0, 0, 0.4), IDENTITY))
     assert not rig.run(1)["command"].any()
     assert rig.arbiter.arm(True)[0]
     rig.run(5)
@@ -138,5 +145,5 @@ def test_a_silent_throttle_stream_in_a_still_hover_holds():
         },
     )
     rig.arbiter.arm(True)
-    rig.run(1, stream(rig, Throttle([1660.0054 / 3671.94] * 4)))
+    rig.run(1, stream(rig, ThrottleCommand([1660.0054 / 3671.94] * 4)))
     assert rig.run(3)["position"][-1] == pytest.approx([0, 0, 2], abs=0.02)

@@ -4,7 +4,7 @@ from rig import Rig, hovering
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import Batch, fly, load_vehicle, load_world
-from quadsim_ros.control.commands import Trajectory, Velocity
+from quadsim_ros.control.outside_commands import TrajectoryCommand, VelocityCommand
 
 LEVEL = (0.0, 0.0, 0.0, 1.0)
 
@@ -14,7 +14,7 @@ def peak_current(rig, seconds, each_tick=lambda: None):
 
     def note():
         each_tick()
-        currents.append(float(rig.plant.record["battery"]["current"]))
+        currents.append(float(rig.state["battery"]["current"]))
 
     rig.run(seconds, note)
     return max(currents)
@@ -31,8 +31,8 @@ def test_every_way_of_arming_ramps_the_rotors_up(way):
     command = {
         "takeoff": None,
         "goal": None,
-        "pose": Trajectory.of_pose((0.0, 0.0, 1.0), LEVEL),
-        "velocity": Velocity((0.0, 0.0, 1.0), 0.0),
+        "pose": TrajectoryCommand.of_pose((0.0, 0.0, 1.0), LEVEL),
+        "velocity": VelocityCommand((0.0, 0.0, 1.0), 0.0),
     }[way]
     if command:
         rig.arbiter.arm(True)

@@ -6,7 +6,7 @@ from rig import Rig, hovering
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import load_vehicle
-from quadsim_ros.control.commands import Velocity
+from quadsim_ros.control.outside_commands import VelocityCommand
 from quadsim_ros.control.pilot import Pilot
 from quadsim_ros.specs.joystick import load_joystick
 
@@ -104,7 +104,7 @@ def test_a_lost_joystick_ends_in_a_hold(pad):
 
 
 def test_the_pilot_outranks_an_outside_command_and_returns_control(pad):
-    pad.rig.arbiter.command(Velocity((5.0, 0.0, 0.0), 0.0))
+    pad.rig.arbiter.command(VelocityCommand((5.0, 0.0, 0.0), 0.0))
     assert np.abs(pad.hold(0.4)["velocity"][-1, 0]) < 0.01
     assert not pad.rig.operator.resume()[0]
     pad.hold(1, right=(0.5, 0))

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import fly, load_world
-from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.specs.mission import Hold, Programme
 from quadsim_ros.specs.settings import Initial, Settings
@@ -99,11 +99,7 @@ def test_rp1_recovers_from_a_thousand_attitudes_and_rates():
         rates = tuple(draw.uniform(-10, 10, 3) * (roll != math.pi))
         initial = Initial(position=(0, 0, 5), roll=roll, pitch=pitch, yaw=yaw, body_rates=rates)
         scene = replace(plan.scene, settings=replace(plan.scene.settings, initial=initial))
-        flight = DirectFlight(replace(plan, scene=scene))
-        flight.start()
-        while not flight.over:
-            flight.advance()
-        result = flight.result()
+        result = Flight({"": replace(plan, scene=scene)}).fly()
         assert result.outcome == "completed" and result.touchdown_speed is None, initial
         assert result.final_position == pytest.approx([0, 0, 5], abs=0.02), initial
     assert upside_down > 30

@@ -5,7 +5,7 @@ from scipy.stats import chi2
 
 from quadsim_ros import fly, load_vehicle, load_world
 from quadsim_ros.formats.document import wrap
-from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.parameters import resolve_settings
@@ -21,12 +21,14 @@ class Watched:
         given = {"simulator": parameters, "estimator.enabled": True}
         world = load_world({"schedule": list(schedule)})
         plan = preflight(resolve_settings(layers=[wrap(given, "test")]), mission, vehicle, world)
-        flight = self.flight = DirectFlight(plan)
+        flight = Flight({"": plan})
+        self.vehicle = flight.lead
+        self.sensors = flight.lead.simulation.data.suites[0]
         flight.start()
         rows, until = [], STRIDE
         while not flight.over:
             flight.advance(until)
-            if flight.plant.time >= until:
+            if self.vehicle.time >= until:
                 rows.append(self._look())
                 until += STRIDE
         self.error, self.covariance, self.gnss_error = map(np.array, zip(*rows, strict=True))
@@ -34,15 +36,12 @@ class Watched:
         self.kinds = [event.kind for event in self.result.events]
 
     def _look(self):
-        flight = self.flight
-        flight.sensors.update()
-        flight.estimator.update(flight.plant.time, flight.sensors.samples)
-        state, body = flight.estimator.record["state"], flight.plant.record["body"]
+        state, body = self.vehicle.navigator["state"], self.vehicle.plant.state["body"]
         turn = (
             Rotation.from_quat(body["orientation"]) * Rotation.from_quat(state["orientation"]).inv()
         )
         error = [*(body["position"] - state["position"]), *(body["velocity"] - state["velocity"])]
-        gnss_error = flight.sensors.records[0]["receiver"]["error"].copy()
+        gnss_error = self.sensors["receiver"]["error"].copy()
         return [*error, *turn.as_rotvec()], state["covariance"][:9, :9].copy(), gnss_error
 
     @property
@@ -52,7 +51,7 @@ class Watched:
 
     @property
     def landed(self):
-        plant = self.flight.plant.record
+        plant = self.vehicle.plant.state
         return plant["contact"]["supported"] and not plant["contact"]["crashed"]
 
 
@@ -77,8 +76,8 @@ def test_a_hundred_seeds_land_beat_raw_gnss_and_are_as_wrong_as_they_say():
 
 def test_it_finds_the_biases_once_a_turn_tells_them_from_a_tilt(write):
     steps = "[takeoff: {altitude: 2}, yaw: {to_deg: 170}, hold: {duration: 5}, land]"
-    flight = Watched(write("turn.yaml", f"format: 1\nsteps: {steps}"), seed=1).flight
-    state, imu = flight.estimator.record["state"], flight.sensors.records[0]["imu"]
+    flight = Watched(write("turn.yaml", f"format: 1\nsteps: {steps}"), seed=1)
+    state, imu = flight.vehicle.navigator["state"], flight.sensors["imu"]
     for estimate, true in (("gyro_bias", "gyro"), ("accel_bias", "accelerometer")):
         bias = imu[true]["bias"]
         assert np.linalg.norm(state[estimate] - bias) < 0.25 * np.linalg.norm(bias)

@@ -7,7 +7,7 @@ from rig import Rig, hovering
 
 from quadsim_ros import fly, load_world
 from quadsim_ros.cli.display import print_summary
-from quadsim_ros.control.commands import Velocity
+from quadsim_ros.control.outside_commands import VelocityCommand
 from quadsim_ros.events import ERROR, WARNING
 
 VEHICLES = ["rp1", "rp1_ideal", "crazyflie", "racer", "x500", "hexa", "coax_octo"]
@@ -141,7 +141,7 @@ def test_no_preset_is_off_track_or_warned_of(name, vehicle):
 def test_with_another_autopilot_it_is_only_a_warning():
     rig = Rig("demo", {"simulator.autopilot": "external"})
     rig.run(8, motors_stand=True)
-    result = rig.scorecard.result(0.0)
+    result = rig.scorecard.result()
     (event,) = findings(result)
     assert (result.outcome, event.level) == ("completed", WARNING)
     assert "on the ground" in event.detail and result.unscored_time > 5
@@ -149,8 +149,8 @@ def test_with_another_autopilot_it_is_only_a_warning():
 
 def test_a_vehicle_that_an_outside_node_flies_is_neither_judged_nor_scored(capsys):
     rig = hovering()
-    rig.run(3, lambda: rig.arbiter.command(Velocity((3.0, 0.0, 0.0), 0.0)))
-    result = rig.scorecard.result(0.0)
+    rig.run(3, lambda: rig.arbiter.command(VelocityCommand((3.0, 0.0, 0.0), 0.0)))
+    result = rig.scorecard.result()
     assert rig.position[0] > 5 and result.outcome == "completed" and result.tracking_max < 0.01
     assert result.unscored_time == pytest.approx(3, abs=0.03)
     print_summary(result.summary())

@@ -2,7 +2,7 @@ import pytest
 from rig import Rig, hovering
 
 from quadsim_ros import fly
-from quadsim_ros.control.commands import Velocity
+from quadsim_ros.control.outside_commands import VelocityCommand
 
 
 def test_take_off_go_land_and_take_off_again():
@@ -65,7 +65,7 @@ def test_the_supervisor_lands_below_12_percent():
 
 def test_the_supervisor_lands_beyond_the_fence_whoever_is_in_command():
     rig = hovering(parameters={"mission.fence.max_range": 5})
-    rig.run(30, lambda: rig.arbiter.command(Velocity((3.0, 0.0, 0.0), 0.0)))
+    rig.run(30, lambda: rig.arbiter.command(VelocityCommand((3.0, 0.0, 0.0), 0.0)))
     assert rig.mission.state == "completed" and rig.mission.guidance["failsafe"]
     assert 5 < rig.position[0] < 9.5 and "crash" not in rig.kinds
     assert not rig.operator.takeoff()[0] and not rig.arbiter.arm(True)[0]

@@ -6,10 +6,12 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import load_vehicle
-from quadsim_ros.physics.geometry.shapes import distance_to
-from quadsim_ros.physics.plant import Plant, Start
-from quadsim_ros.physics.rotors import MOTOR_COMMAND
+from quadsim_ros.physics.geometry.shapes import distance_to, shape_records
+from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.sensors.camera.renderer import Renderer
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.tick import INTEGRATING
+from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.world import Obstacle, World
 
 pytest.importorskip("numba")
@@ -22,14 +24,17 @@ AXES = {
 }
 
 
-def plant_at(position, *obstacles, overrides=None, **start):
+def camera_at(position, *obstacles, overrides=None, **start):
     vehicle = load_vehicle("rp1", {"camera.position": [0, 0, 0]} | (overrides or {}))
-    return Plant(vehicle, World(obstacles=obstacles), Start(position=position, **start), 0.001)
+    start = Start(position=position, **start)
+    return Renderer(
+        started_plant(vehicle, World(obstacles=obstacles), start, 0.001), vehicle.camera
+    )
 
 
 def test_depth_is_along_the_axis_and_infinite_in_the_sky():
     wall = Obstacle(shape="box", position=(4.5, 0, 2), size=(1, 20, 1))
-    renderer = Renderer(plant_at((0, 0, 2), wall))
+    renderer = camera_at((0, 0, 2), wall)
     depth = renderer.depth("forward")
     assert depth.shape == (240, 320) and np.all(depth[:100] == np.inf)
     assert depth[100:140] == pytest.approx(4.0)
@@ -54,13 +59,13 @@ def test_every_ray_ends_on_the_first_surface_that_contact_knows(view):
     ]
     attitude = Rotation.from_euler("xyz", (20, -15, 70), degrees=True)
     small = {"camera.width": 24, "camera.height": 16, "camera.fov_deg": 120}
-    plant = plant_at((0, 0, 4), *obstacles, overrides=small, orientation=attitude.as_quat())
+    renderer = camera_at((0, 0, 4), *obstacles, overrides=small, orientation=attitude.as_quat())
 
     def clearance(point):
-        return min(distance_to(shape, tuple(point))[0] for shape in plant.tables[1])
+        return min(distance_to(shape, tuple(point))[0] for shape in shape_records(obstacles))
 
     hits = 0
-    for (row, column), depth in np.ndenumerate(Renderer(plant).depth(view)):
+    for (row, column), depth in np.ndenumerate(renderer.depth(view)):
         focal = 12 / np.tan(np.radians(60))
         ray = attitude.apply(np.dot((column - 11.5, row - 7.5, focal), AXES[view]) / focal)
         if depth < 10:
@@ -77,7 +82,7 @@ def test_the_ground_can_be_tracked_to_a_tenth_of_a_pixel(height):
     """By Lucas and Kanade's method, in every 20 x 20 window."""
     shift = np.array([0.4, -0.3])  # rows, columns
     first, second = (
-        Renderer(plant_at((*(pixels * height / 160), height))).colour("down").mean(axis=2)
+        camera_at((*(pixels * height / 160), height)).colour("down").mean(axis=2)
         for pixels in (0 * shift, shift)
     )
     errors = []
@@ -93,11 +98,13 @@ def test_the_ground_can_be_tracked_to_a_tenth_of_a_pixel(height):
 
 
 def test_it_is_dark_when_unpowered_and_after_the_pack_cuts_out():
-    unpowered = Renderer(plant_at((0, 0, 1), overrides={"camera.powered": False}))
+    unpowered = camera_at((0, 0, 1), overrides={"camera.powered": False})
     assert not unpowered.colour("down").any() and np.all(unpowered.depth("down") == -np.inf)
 
-    plant, command = plant_at((0, 0, 50), charge=1e-4), np.zeros(1, MOTOR_COMMAND)
-    renderer, command["values"] = Renderer(plant), 1660
+    rp1 = load_vehicle("rp1")
+    start = started_plant(rp1, World(), Start(position=(0, 0, 50), charge=1e-4), 0.001)
+    vehicle = SimulatedVehicle(Simulation(World(), 0.004), 0, rp1, start, 0)
+    renderer, vehicle.command["values"] = Renderer(vehicle.plant, rp1.camera), 1660
     assert renderer.colour("down").mean() > 50
-    plant.update(10**9, command)
-    assert plant.record["battery"]["cut_off"] and not renderer.colour("down").any()
+    vehicle.run(INTEGRATING, 250)
+    assert vehicle.plant.state["battery"]["cut_off"] and not renderer.colour("down").any()

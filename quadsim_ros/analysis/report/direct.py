@@ -1,6 +1,7 @@
 """Records a flight that has no ROS topics to record."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,11 @@ from quadsim_ros.bags.recording import (
     Wind,
 )
 from quadsim_ros.formats.schema import to_plain
-from quadsim_ros.kernel import NANOSECONDS, Floats, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.angles import roll_pitch_yaw
 from quadsim_ros.mission.guide import NEVER
-from quadsim_ros.sensors.readings import TruthReader
-from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.flight import Flight
+from quadsim_ros.simulation.flown_vehicle import FlownVehicle
 from quadsim_ros.simulation.result import Result, Trace
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 
@@ -30,33 +31,38 @@ _MOST_TICKS, _LONGEST = 1_000_000, 3600 * NANOSECONDS
 _PERIOD = NANOSECONDS // 50
 
 
-class RecordedFlight(DirectFlight):
+class RecordedFlight(Flight):
     """The motion is kept at every tick, and the rest at 50 Hz."""
 
-    def __init__(self, plan: FlightPlan, fleet_size: int = 1) -> None:
-        super().__init__(plan, keep_trace=True)
-        self._plan, self._tick = plan, nanoseconds(plan.settings.simulator.tick)
-        self._kept_until = min(_MOST_TICKS * self._tick, _LONGEST) // fleet_size
-        self._truth, self._due = TruthReader(), 0
+    def __init__(self, plans: dict[str, FlightPlan]) -> None:
+        super().__init__(plans, keep_trace=True)
+        self._logs = [_Log(vehicle) for vehicle in self.vehicles.values()]
+        self._kept_until = min(_MOST_TICKS * self._tick, _LONGEST) // len(plans)
+        self._due = 0
+
+    def advance(self, until: int = NEVER) -> None:
+        """As for any flight, but it stops at each sample."""
+        super().advance(min(until, self._due))
+        if self.time >= self._due:
+            is_last = self.time >= self._kept_until
+            self._due = NEVER if is_last else (self.time // _PERIOD + 1) * _PERIOD
+            for log in self._logs:
+                log.sample(is_last)
+
+    def recordings(self, name: str, result: Result) -> Iterator[Recording]:
+        """One for each vehicle. `name` is for a vehicle that has none."""
+        for log, own in zip(self._logs, result.vehicles or [result], strict=True):
+            yield log.recording(own.name or name, own)
+
+
+class _Log:
+    def __init__(self, vehicle: FlownVehicle) -> None:
+        self._vehicle = vehicle
         self._rows: dict[str, list[Any]] = defaultdict(list)
-        self._states: list[tuple[float, str]] = []
         self._first_part: Trace | None = None
 
-    def advance(self, until: int = NEVER) -> Floats:
-        if self._first_part:
-            return super().advance(until)
-        if self.plant.time >= self._due:
-            self._sample()
-            self._due = (self.plant.time // _PERIOD + 1) * _PERIOD
-        positions = super().advance(min(until, self._due))
-        if not self._states or self._states[-1][1] != self.mission.state:
-            self._states.append((self.plant.time / NANOSECONDS, self.mission.state))
-        if self.plant.time >= self._kept_until:
-            self._first_part = self.scorecard.take_trace()
-        return positions
-
     def recording(self, name: str, result: Result) -> Recording:
-        settings, scene = self._plan.settings, self._plan.scene
+        settings, scene = self._vehicle.plan.settings, self._vehicle.plan.scene
         nodes = ("simulator", "controller", "mission", "estimator")
         recording = Recording(
             name=name,
@@ -66,7 +72,7 @@ class RecordedFlight(DirectFlight):
             summary=result.summary(),
             epochs=[0.0],
             events=result.events,
-            states=self._states,
+            states=[(time / NANOSECONDS, state) for time, state in self._vehicle.states],
         )
         trace = self._first_part or result.trace
         if trace and len(trace.time):
@@ -77,9 +83,14 @@ class RecordedFlight(DirectFlight):
             recording.notices.append(f"only the first {end:.0f} s of this flight are drawn")
         return recording
 
-    def _sample(self) -> None:
-        plant, count = self.plant.record, len(self.plant.vehicle.rotors)
-        readings, time = self._truth.read(self.plant), self.plant.time / NANOSECONDS
+    def sample(self, is_last: bool) -> None:
+        vehicle = self._vehicle
+        if vehicle.ended:
+            return
+        if is_last:
+            self._first_part = vehicle.scorecard.take_trace()
+        plant, count = vehicle.plant.state, len(vehicle.spec.rotors)
+        readings, time = vehicle.read_truth(), vehicle.time / NANOSECONDS
         escs = plant["escs"][:count]
         rotors = (readings["rotors"]["speeds"][:count] * RPM, readings["thrusts"][:count])
         rows = self._rows
@@ -87,9 +98,9 @@ class RecordedFlight(DirectFlight):
         rows["rotors"].append(np.array([*rotors, escs["current"], escs["temperature_c"]]))
         rows["battery"].append(readings["battery"].item())
         rows["wind"].append(plant["wind"]["velocity"].copy())
-        rows["heading"].append(self.mission.guidance["now"]["orientation"].copy())
-        if self.estimator and time:
-            estimate = self.estimator.estimate
+        rows["heading"].append(vehicle.mission.guidance["now"]["orientation"].copy())
+        if vehicle.navigator is not None:
+            estimate = vehicle.navigator["estimate"]
             parts = ("position", "orientation", "velocity_body", "rates")
             values = [estimate["odometry"][part] for part in parts]
             rows["estimate"].append(np.concatenate([*values, estimate["pose_covariance"][:15:7]]))
@@ -102,14 +113,13 @@ class RecordedFlight(DirectFlight):
             trace.time, trace.position, trace.orientation, velocity, trace.body_rates, zeros
         )
         recording.rotor_speeds = PerRotor(trace.time, trace.rotor_speeds)
-        # A sample holds the setpoint of the tick before it. There is a point for every tick, so
-        # none needs a velocity.
-        following = np.minimum(np.searchsorted(time, trace.time, side="right"), len(time) - 1)
-        yaw = roll_pitch_yaw(sampled["heading"])[following, 2]
+        # There is a point for every tick, so none needs a velocity.
+        latest = np.searchsorted(time, trace.time, side="right") - 1
+        yaw = roll_pitch_yaw(sampled["heading"])[latest, 2]
         recording.setpoints = Setpoints(trace.time, trace.setpoint, zeros, zeros, yaw)
         recording.telemetry = Telemetry(time, *sampled["rotors"].swapaxes(0, 1))
         recording.battery = Battery(time, *sampled["battery"].T)
         recording.wind = Wind(time, sampled["wind"])
-        if "estimate" in sampled:  # which is of the tick before, too
+        if "estimate" in sampled:
             parts = np.hsplit(sampled["estimate"], [3, 7, 10, 13])
-            recording.estimate = Odometry(time[1:] - self._tick / NANOSECONDS, *parts)
+            recording.estimate = Odometry(time, *parts)

@@ -9,8 +9,7 @@ from quadsim_ros.analysis.sweeps.job import Job, plan_flight
 from quadsim_ros.analysis.sweeps.scripts import unpacked
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import WARNING
-from quadsim_ros.simulation.direct import DirectFlight
-from quadsim_ros.simulation.direct_fleet import DirectFleet, direct_flight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.result import Result
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 
@@ -19,20 +18,15 @@ Row = dict[str, str]
 _MOST_TOLD = 3
 
 
-def fly_row(
-    job: Job, row: int, alone: Callable[[FlightPlan], DirectFlight] = DirectFlight
-) -> tuple[DirectFlight | DirectFleet, Result]:
+def fly_row(job: Job, row: int, kind: type[Flight] = Flight) -> tuple[Flight, Result]:
     with job.snapshot.in_use():
         plans = plan_flight(job.sweep.request(job.sweep.varied(row)))
     with _with_scripts(job, plans) as (plans, restore_paths):
         try:
-            flight = direct_flight(plans, alone)
+            flight = kind(plans)
         except InputError as error:
             raise InputError(restore_paths(str(error))) from None
-        flight.start()
-        while not flight.over:
-            flight.advance()
-    result = flight.result()
+        result = flight.fly()
     events = [replace(event, detail=restore_paths(event.detail)) for event in result.events]
     return flight, replace(result, events=events)
 

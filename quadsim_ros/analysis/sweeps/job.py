@@ -18,7 +18,7 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry
 from quadsim_ros.formats.snapshot import Snapshot
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.simulation.direct import DirectFlight
+from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.setup.fleet import check_that_it_ends, has_estimator, plan_fleet
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.simulation.setup.request import Request
@@ -108,7 +108,7 @@ def _first_that_starts(sweep: Sweep) -> dict[str, FlightPlan]:
             plans = plan_flight(sweep.request(sweep.varied(row)))
             for plan in plans.values():
                 if plan.programme.script is None:  # no code of the user's runs in this process
-                    DirectFlight(plan)
+                    Flight({"": plan})
             return plans
         except InputError as error:
             refusals.append(error)

@@ -11,9 +11,9 @@ from sensor_msgs.msg import CameraInfo, Image
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.nodes.support.messages import header
-from quadsim_ros.physics.plant import Plant
 from quadsim_ros.sensors.camera.compilation import Compilation
 from quadsim_ros.sensors.camera.renderer import Renderer
+from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import Camera, View
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.frames import frame_name
@@ -38,11 +38,11 @@ class CameraTopics:
         if recorded:  # before time starts, so that the bag has every frame
             self._compilation.is_ready(wait=True)
 
-    def restart(self, plant: Plant, epoch: int) -> None:
-        self._plant, self._epoch = plant, epoch
+    def restart(self, vehicle: SimulatedVehicle, epoch: int) -> None:
+        self._vehicle, self._epoch = vehicle, epoch
         self._renderer: Renderer | None = None
         self._messages: dict[str, Any] = {}
-        if not plant.vehicle.camera.present:
+        if not vehicle.spec.camera.present:
             while self._publisher_of:
                 self._node.destroy_publisher(self._publisher_of.popitem()[1])
         elif not self._publisher_of:
@@ -52,8 +52,8 @@ class CameraTopics:
             }
 
     def publish(self, view: View) -> None:
-        time = self._plant.time
-        if self._plant.vehicle.camera.next_frame(time - self._tick, self._tick) != time:
+        time = self._vehicle.time
+        if self._vehicle.spec.camera.next_frame(time - self._tick, self._tick) != time:
             return
         wanted = self._wanted()
         if not wanted or not self._compilation.is_ready():
@@ -82,11 +82,13 @@ class CameraTopics:
 
     def _message(self, topic: str, view: View) -> Any:
         if topic not in self._messages:
-            self._messages[topic] = _BLANKS[topic](self._plant.vehicle.camera)
+            self._messages[topic] = _BLANKS[topic](self._vehicle.spec.camera)
             self._messages[topic].header = self._header
         message = self._messages[topic]
         if topic != _INFO:
-            self._renderer = self._renderer or Renderer(self._plant)
+            self._renderer = self._renderer or Renderer(
+                self._vehicle.plant, self._vehicle.spec.camera
+            )
             pixels = (self._renderer.colour if topic == _COLOUR else self._renderer.depth)(view)
             # Into the message's own buffer: assigning to `data` may check every byte.
             np.frombuffer(message.data, pixels.dtype)[:] = pixels.ravel()

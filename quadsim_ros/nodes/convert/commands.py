@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import Joy
 
-from quadsim_ros.control.commands import Attitude, Command, Throttle, Trajectory, Velocity
+from quadsim_ros.control.outside_commands import (
+    AttitudeCommand,
+    Command,
+    ThrottleCommand,
+    TrajectoryCommand,
+    VelocityCommand,
+)
 from quadsim_ros.control.sticks import Sticks
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.vectors import clamp
@@ -40,7 +46,7 @@ class Context:
 def _pose(message: Any, context: Context) -> Command:
     check_world_frame(message, world=context.world_frame)
     x, y, z = xyz(message.pose.position)
-    return Trajectory.of_pose((x, y, max(z, 0.0)), xyzw(message.pose.orientation))
+    return TrajectoryCommand.of_pose((x, y, max(z, 0.0)), xyzw(message.pose.orientation))
 
 
 def _trajectory(message: Any, context: Context) -> Command:
@@ -53,29 +59,31 @@ def _trajectory(message: Any, context: Context) -> Command:
     if len(points) == 1:
         if not message.points[0].time_from_start.sec + message.points[0].time_from_start.nanosec:
             points["time"] = min(start, context.now)  # it may answer a tick that we have yet to
-        return Trajectory.of_one_point(points, context.timeout)
+        return TrajectoryCommand.of_one_point(points, context.timeout)
     seconds = points["time"] / NANOSECONDS
     if not any(point.velocities for point in message.points):
         points["velocity"][1:-1] = np.gradient(points["position"], seconds, axis=0)[1:-1]
     if not any(point.accelerations for point in message.points):
         points["acceleration"] = np.gradient(points["velocity"], seconds, axis=0)
-    return Trajectory(points)
+    return TrajectoryCommand(points)
 
 
 def _velocity(message: Any, context: Context) -> Command:
     by_heading = message.header.frame_id in ("base_link", context.body_frame)
     if not by_heading:
         check_world_frame(message, f' or "{context.body_frame}"', world=context.world_frame)
-    return Velocity(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
+    return VelocityCommand(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
 
 
 def read_attitude(message: Any, context: Context | None = None) -> Command:
     orientation = None if message.orientation_covariance[0] == -1 else xyzw(message.orientation)
-    return Attitude(orientation, xyz(message.angular_velocity), xyz(message.linear_acceleration)[2])
+    return AttitudeCommand(
+        orientation, xyz(message.angular_velocity), xyz(message.linear_acceleration)[2]
+    )
 
 
 def _throttle(message: Any, context: Context) -> Command:
-    return Throttle(per_rotor(message, "effort", context.rotor_count))
+    return ThrottleCommand(per_rotor(message, "effort", context.rotor_count))
 
 
 ONE_SHOT = ("command/trajectory", "command/pose")

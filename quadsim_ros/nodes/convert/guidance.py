@@ -166,10 +166,10 @@ def _read_status(message: Any) -> tuple[str, str, dict[str, Any]]:
 
 
 class GuidanceListener:
-    """Keeps the newest setpoint and status that share a stamp, as one GUIDANCE."""
+    """Keeps the newest setpoint and status that share a stamp, in one GUIDANCE that it is given."""
 
-    def __init__(self, node: StackNode) -> None:
-        self._node, self.records = node, np.zeros(1, GUIDANCE)
+    def __init__(self, node: StackNode, records: Records) -> None:
+        self._node, self.records = node, records
         self._times, self._numbers = _pair_of(self.records)
         self._field_reader = FieldReader(MultiDOFJointTrajectory, self._learn)
         self._statuses = Memo(DiagnosticArray, _read_status)

@@ -10,7 +10,7 @@ from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, tilting_to
 from quadsim_ros.maths.rotations import from_rpy_degrees
 from quadsim_ros.maths.vectors import ZERO, vector
 from quadsim_ros.nodes.support.messages import header, set_xyz, set_xyzw
-from quadsim_ros.physics.geometry.envelope import DISC_THICKNESS
+from quadsim_ros.physics.model import DISC_THICKNESS
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 from quadsim_ros.stack.frames import WORLD_FRAME

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from quadsim_ros.kernel import Records
 from quadsim_ros.nodes.convert.tick_messages import RotorReader
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.messages import from_stamp, per_rotor
-from quadsim_ros.physics.rotors import MOTOR_COMMAND
+from quadsim_ros.physics.state import MOTOR_COMMAND
 
 _FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
 
@@ -19,12 +20,14 @@ _FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
 class MotorListener:
     """Keeps the command that acts in `records`: speeds in rad/s, or throttles."""
 
-    def __init__(self, node: StackNode, admits: Callable[[int], bool], held: bool = False) -> None:
+    def __init__(
+        self, node: StackNode, records: Records, admits: Callable[[int], bool], held: bool = False
+    ) -> None:
         """`admits` says whether a well-formed command with that stamp counts.
 
         With `held`, the newest command acts only after `release`.
         """
-        self.records, self._admits = np.zeros(1, MOTOR_COMMAND), admits
+        self.records, self._admits = records, admits
         self._newest = np.zeros(1, MOTOR_COMMAND) if held else self.records
         self._values = self._newest["values"][0]
         for topic, field in _FIELDS.items():

@@ -19,10 +19,8 @@ from quadsim_ros.nodes.convert.tick_messages import (
 from quadsim_ros.nodes.convert.transform_topics import TransformTopics
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import set_xyz, to_stamp
-from quadsim_ros.physics.plant import Plant
-from quadsim_ros.sensors.readings import TruthReader
-from quadsim_ros.sensors.suite import SensorSuite
 from quadsim_ros.simulation.setup.scene import Scene
+from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.distribution import LatchedBytesPublisher
@@ -31,7 +29,7 @@ from quadsim_ros.stack.distribution import LatchedBytesPublisher
 class StateTopics:
     def __init__(self, node: StackNode, settings: SimulatorSettings) -> None:
         self._node = node
-        self._truth, self._sensor_topics = TruthReader(), SensorTopics(node)
+        self._sensor_topics = SensorTopics(node)
         self._slow_period = nanoseconds(1 / settings.telemetry_rate)
         self._tick = nanoseconds(settings.tick)
         self._transforms = TransformTopics(node, settings.publish_tf)
@@ -57,40 +55,34 @@ class StateTopics:
         self._slow = [(node.publisher(topic), build) for topic, build in slow.items()]
         self._battery = [(node.publisher("battery_state"), self._battery_message)]
 
-    def restart(self, plant: Plant, scene: Scene, epoch: int) -> None:
-        self._plant, self._epoch = plant, epoch
-        count, fields = len(plant.vehicle.rotors), ("position", "velocity", "effort")
+    def restart(self, vehicle: SimulatedVehicle, scene: Scene, epoch: int) -> None:
+        self._vehicle, self._epoch = vehicle, epoch
+        count, fields = len(vehicle.spec.rotors), ("position", "velocity", "effort")
         self._joints = joints_template(self._node.body_frame, count, *fields)
-        readings = self._truth.read(plant)  # loads the kernel before the first tick
+        readings = vehicle.read_truth()  # loads the kernel before the first tick
         self._state_numbers = as_numbers(readings["odometry"])[:STATE_SIZE]
         self._rotor_numbers = as_numbers(readings["rotors"]).reshape(len(fields), -1)[:, :count]
-        self._sensors = SensorSuite(
-            plant, scene.world, scene.settings.seed_of_sensors, scene.settings.tick
-        )
-        self._sensors.update()
-        self._sensor_topics.restart(plant.vehicle.sensors, epoch)
+        self.samples = vehicle.sense()
+        self._sensor_topics.restart(vehicle.spec.sensors, epoch)
         node = self._node
-        markers = scene_markers(
-            scene.world, plant.vehicle, node.body_frame, epoch, node.world_frame
-        )
+        markers = scene_markers(scene.world, vehicle.spec, node.body_frame, epoch, node.world_frame)
         self.markers.publish(markers)
 
     def publish_fixed_frames(self, view: View) -> None:
-        self._transforms.publish_fixed(self._plant.vehicle, view, self._epoch + self._plant.time)
+        self._transforms.publish_fixed(self._vehicle.spec, view, self._epoch + self._vehicle.time)
 
     def publish(self, mission_is_due: bool | None) -> None:
         """The battery goes with each tick that the mission answers; with None, at the slow rate."""
-        time = self._plant.time
+        time = self._vehicle.time
         self._now = self._epoch + time
         self._stamp.sec, self._stamp.nanosec = divmod(self._now, NANOSECONDS)
-        readings = self._truth.read(self._plant)
+        readings = self._vehicle.read_truth()
         slow = time % self._slow_period < self._tick
         battery = slow if mission_is_due is None else mission_is_due
         for publisher, build in self._slow * slow + self._battery * battery + self._fast:
             if publisher.get_subscription_count():
                 publisher.publish(build(readings))
-        self.samples = self._sensors.update()
-        self._sensor_topics.publish(time, self.samples)
+        self._sensor_topics.publish(time, self._vehicle.sense())
         # odom goes last: it tells an autopilot that the tick is complete.
         if self._odometry_publisher.get_subscription_count():
             self._odometry_publisher.publish(self._odometry.filled(self._now, self._state_numbers))
@@ -113,12 +105,12 @@ class StateTopics:
 
     def _telemetry_message(self, readings: Record) -> Any:
         message = self._kept(DiagnosticArray(), self._node.body_frame)
-        message.status = rotor_statuses(self._plant, readings)
+        message.status = rotor_statuses(self._vehicle, readings)
         return message
 
     def _battery_message(self, readings: Record) -> Any:
-        return self._kept(battery_message(self._plant, readings), self._node.body_frame)
+        return self._kept(battery_message(self._vehicle, readings), self._node.body_frame)
 
     def _wind_message(self, readings: Record) -> Any:
-        set_xyz(self._wind.vector, self._plant.record["wind"]["velocity"].tolist())
+        set_xyz(self._wind.vector, self._vehicle.plant.state["wind"]["velocity"].tolist())
         return self._wind

@@ -14,7 +14,7 @@ from quadsim_ros.nodes.convert.tick_messages import (
     as_numbers,
     odometry_template,
 )
-from quadsim_ros.nodes.sim.vehicle import SimulatedVehicle
+from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
 from quadsim_ros.sensors.imu import mounting_of
@@ -30,7 +30,7 @@ _FIRST_SAMPLE_WITHIN = 10 * NANOSECONDS  # a filter may need some seconds of sen
 class FeedbackRelay(Participant):
     """Carries the newest sample forward on the IMU, and in lockstep waits for its source."""
 
-    def __init__(self, vehicle: SimulatedVehicle, settings: SimulatorSettings) -> None:
+    def __init__(self, vehicle: VehicleWiring, settings: SimulatorSettings) -> None:
         super().__init__(vehicle)
         self._vehicle, node = vehicle, vehicle.node
         self._tick, self.delays_clock = nanoseconds(settings.tick), settings.in_lockstep
@@ -46,7 +46,7 @@ class FeedbackRelay(Participant):
     def restart(self) -> None:
         """Forget all samples. Our nodes have nothing to fly on until the first one."""
         super().restart()
-        self._mounting = mounting_of(self._vehicle.plant.vehicle.sensors.effective(Imu))
+        self._mounting = mounting_of(self._vehicle.simulated.spec.sensors.effective(Imu))
         self._reckoning = DeadReckoning(self._vehicle.scene.world.gravity, self._tick)
         self._begun = self._relayed = self._clocked = -1  # stamps
         self._data = b""

@@ -7,7 +7,7 @@ from sensor_msgs.msg import Imu
 from quadsim_ros.errors import InputError
 from quadsim_ros.nodes.convert.commands import read_attitude
 from quadsim_ros.nodes.sim.feedback_relay import FeedbackRelay
-from quadsim_ros.nodes.sim.vehicle import SimulatedVehicle
+from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.messages import header
@@ -19,7 +19,7 @@ from quadsim_ros.stack.lockstep.timer_autopilot import TimerAutopilot
 from quadsim_ros.stack.topics import command_topics
 
 
-def add_participants(vehicle: SimulatedVehicle, settings: SimulatorSettings, is_auto: bool) -> None:
+def add_participants(vehicle: VehicleWiring, settings: SimulatorSettings, is_auto: bool) -> None:
     """Add the source of `feedback` and an outside autopilot, where the settings name them.
 
     `is_auto` says that the user did not ask for lockstep, though it may be on.
@@ -43,7 +43,7 @@ def add_participants(vehicle: SimulatedVehicle, settings: SimulatorSettings, is_
 
 
 def _attitude_timer(
-    vehicle: SimulatedVehicle, settings: SimulatorSettings, autopilot: OutsideNode
+    vehicle: VehicleWiring, settings: SimulatorSettings, autopilot: OutsideNode
 ) -> TimerAutopilot:
     """It picks from command/attitude, and passes its choice to our controller on sim/attitude."""
     publisher = vehicle.node.publisher("sim/attitude")

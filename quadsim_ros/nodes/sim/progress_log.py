@@ -13,9 +13,9 @@ from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import header, status
-from quadsim_ros.physics.plant import Plant
 from quadsim_ros.simulation.outputs import save_summary
 from quadsim_ros.simulation.result import Result, progress_of
+from quadsim_ros.simulation.vehicle import SimulatedVehicle
 
 _PROGRESS_PERIOD = 0.25  # s of wall time
 
@@ -37,7 +37,7 @@ class ProgressLog:
             else:
                 self._node.log.warning(str(event))
 
-    def progress(self, plant: Plant, stamp: int, state: str, is_first: bool) -> None:
+    def progress(self, vehicle: SimulatedVehicle, stamp: int, state: str, is_first: bool) -> None:
         """Publish /diagnostics, and for the first vehicle the status line. Call it often."""
         now = time.monotonic()
         if now - self._last_wall_time < _PROGRESS_PERIOD:
@@ -46,11 +46,13 @@ class ProgressLog:
         self._last_wall_time, self._last_stamp = now, stamp
         if self._node.status_folder and is_first:
             with contextlib.suppress(OutputError):  # it is only for the status line
-                self._node.status_folder.post("progress", progress_of(plant, state, factor))
+                self._node.status_folder.post(
+                    "progress", progress_of(vehicle.plant.state, state, factor)
+                )
         if self._diagnostics.get_subscription_count():
-            values = {"sim_time": plant.time / NANOSECONDS, "real_time_factor": factor}
+            values = {"sim_time": vehicle.time / NANOSECONDS, "real_time_factor": factor}
             name = self._node.get_fully_qualified_name()
-            entry = status(name, values, int(state == "waiting"), state, plant.vehicle.name)
+            entry = status(name, values, int(state == "waiting"), state, vehicle.spec.name)
             self._diagnostics.publish(DiagnosticArray(header=header(stamp), status=[entry]))
 
     def conclude(self, result: Result) -> None:

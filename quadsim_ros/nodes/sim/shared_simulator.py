@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from rclpy.parameter import Parameter
 
-from quadsim_ros.nodes.sim.vehicle import SimulatedVehicle
+from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import SimulatorSettings
@@ -19,7 +19,7 @@ class SharedSimulator:
     def __init__(self, first: StackNode, settings: SimulatorSettings) -> None:
         ending = Ending(self._is_kept_open, first.log, time.monotonic)
         self.clock = SimClock(settings, ending, time.monotonic)
-        self.vehicles: dict[str, SimulatedVehicle] = {}  # by namespace
+        self.vehicles: dict[str, VehicleWiring] = {}  # by namespace
         self._nodes: list[StackNode] = []
         self._is_sharing = False
 

@@ -1,4 +1,4 @@
-"""One vehicle's plant and score, with the topics that lead in and out of them."""
+"""One vehicle of the simulation, with the topics that lead in and out of it."""
 
 import json
 from dataclasses import replace
@@ -8,7 +8,6 @@ from std_msgs.msg import String
 
 from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import to_plain
-from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.convert.camera_topics import CameraTopics
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
@@ -18,8 +17,10 @@ from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.graph import Neighbours
 from quadsim_ros.nodes.support.messages import BadMessageError, from_stamp, header, read_events
 from quadsim_ros.simulation.result import Outcome, Result
-from quadsim_ros.simulation.score import Scorecard
 from quadsim_ros.simulation.setup.scene import Scene
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.tick import INTEGRATING
+from quadsim_ros.simulation.vehicle import ScoredVehicle
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Conditions
 from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
@@ -30,7 +31,7 @@ from quadsim_ros.stack.wiring import ROSBAG2
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
 
 
-class SimulatedVehicle:
+class VehicleWiring:
     """Does what its `lockstep` decides. `peers` are the stack's other nodes, with settings."""
 
     def __init__(
@@ -38,12 +39,14 @@ class SimulatedVehicle:
         node: StackNode,
         scene: Scene,
         clock: SimClock,
+        simulation: Simulation,
         peers: dict[str, Any],
         neighbours: Neighbours,
     ) -> None:
         self.node, self.scene, self.clock = node, scene, clock
         self._peers, self._neighbours, settings = peers, neighbours, scene.settings
-        self._tick = nanoseconds(settings.tick)
+        self._simulation, self._slot, self._tick = simulation, len(clock.vehicles), simulation.tick
+        own = slice(self._slot, self._slot + 1)
         self.odometry_topic = "odom"  # on which our controller and mission fly
         self.log, self.warn_rarely, self.wait_until = node.log, node.warn_rarely, node.spin_until
         self.receive = node.subscribed.deliver
@@ -55,48 +58,47 @@ class SimulatedVehicle:
 
         node.subscribe("events", self._on_events)
         node.subscribe("sim/ack", self._on_acknowledgement)
-        self.guidance = GuidanceListener(node)
+        self.guidance = GuidanceListener(node, simulation.data.guidance[own])
         motor_topic = neighbours.remapped.get("command/motors", "command/motors")
         self.barrier: LockstepBarrier = LockstepBarrier(settings, peers, self.guidance, motor_topic)
         self.lockstep: VehicleLockstep = VehicleLockstep(self, settings, node.namespace)
-        self.motors = MotorListener(node, self.lockstep.admits, held=self.barrier.is_on_a_timer)
+        command, held = simulation.plants.inputs["command"][own], self.barrier.is_on_a_timer
+        self.motors = MotorListener(node, command, self.lockstep.admits, held)
 
     def restart(self) -> None:
-        """Make a new plant and scorecard, at the barrier's epoch."""
+        """Put the vehicle at its start, at the barrier's epoch."""
         scene, epoch = self.scene, self.barrier.epoch
-        self.plant = scene.new_plant()
-        self.scorecard = Scorecard(self.plant, scene.settings)
-        self.motors.restart(len(self.plant.vehicle.rotors), scene.settings.initial.rotor_speed)
-        # These two change nothing; they load the compiled code before the first tick.
-        scene.new_plant().update(0, self.motors.records)
-        Scorecard(self.plant, scene.settings).observe(self.guidance.records)
-        self._site = scene.site(self.plant)
+        self.simulated = ScoredVehicle(self._simulation, self._slot, scene)
+        self.scorecard = self.simulated.scorecard
+        self.motors.restart(len(scene.true_vehicle.rotors), scene.settings.initial.rotor_speed)
+        self._site = scene.site
         self._outside_events, self._view_since = 0, epoch
         self.guidance.restart(epoch)
-        self.state.restart(self.plant, scene, epoch)
-        self.camera.restart(self.plant, epoch)
+        self.state.restart(self.simulated, scene, epoch)
+        self.camera.restart(self.simulated, epoch)
         self._turn_camera()
 
     def score(self) -> bool:
         """Score this tick. True if the flight ends with it."""
         if events := self.scorecard.explain(self.guidance.off_track):
             self.tell(events)
-        return self.scorecard.observe(self.guidance.records)
+        return self.simulated.score()
 
     def integrate(self) -> list[Event]:
         """Integrate one tick under the held motor command. Returns what happened in it."""
-        return self.plant.update(self.plant.time + self._tick, self.motors.records)
+        self.simulated.run(INTEGRATING)
+        return self.simulated.take_events()
 
     def result(self, cut_short: Outcome | None = None) -> Result:
         """The score up to the present tick, with every event so far."""
-        return self.scorecard.result(0.0, cut_short)
+        return self.scorecard.result(cut_short)
 
     def flush(self) -> None:
         """Take the last events, send the last frames, and let the trace end at this tick."""
         self.receive(0.0)
         self.camera.finish()
-        if self.plant.time > 0 and not (self.lockstep.is_scored or self.lockstep.outcome.ended):
-            self.scorecard.observe(self.guidance.records)
+        if self.simulated.time > 0 and not (self.lockstep.is_scored or self.lockstep.outcome.ended):
+            self.simulated.score()
 
     def stop_motors(self) -> None:
         """Replace the held motor command with zero."""
@@ -116,9 +118,9 @@ class SimulatedVehicle:
             for notice in scene.check():
                 self.log.warning(notice)
         elif names:
-            self.plant.change(conditions)
+            self.simulated.change(conditions)
         if "drag_area" in names and conditions.drag_area is None:
-            self.plant.restore_drag_area()
+            self.simulated.restore_drag_area()
         if settings.camera != self.scene.settings.camera:
             self._view_since = self.barrier.stamp + self._tick * self.lockstep.is_published
         self.scene = scene

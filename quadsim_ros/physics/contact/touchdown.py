@@ -1,21 +1,8 @@
 """Turns touches into what people call them: lift-off, touchdown, a bump, a crash."""
 
 from quadsim_ros.events import ERROR, INFO, WARNING, event_code, note
-from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
-from quadsim_ros.maths.vectors import VECTOR
-
-CONTACT = layout(
-    crash_speed="f8",
-    touching="?",
-    resting="?",  # touching, and exactly still
-    rested_all_tick="?",
-    supported="?",  # it has stood on something, and not yet been clear for long
-    last_touch="i8",
-    crashed="?",
-    crash_time="i8",
-    touchdown_speed="f8",  # the hardest so far; 0 before the first
-    velocity_change=VECTOR,  # by contact, over the latest tick
-)
+from quadsim_ros.kernel import NANOSECONDS, kernel
+from quadsim_ros.physics.plant import Plant
 
 _CLEAR_FOR = NANOSECONDS // 5  # a shorter hop belongs to the touch before it
 _LEVEL_ENOUGH = 0.7  # the upward part of a surface's normal, or of the body's z: 45 degrees
@@ -28,36 +15,38 @@ _OVERTURNED = event_code("crash", ERROR, "it has tipped over")
 
 
 @kernel
-def crash(plant: Record, cause: int, value: float) -> None:
-    contact = plant["contact"]
+def crash(plant: Plant, cause: int, value: float) -> None:
+    """Mark the vehicle as crashed, and note the first cause."""
+    contact = plant.state["contact"]
     if not contact["crashed"]:
-        contact["crashed"], contact["crash_time"] = True, plant["time"]
-        note(plant["journal"], plant["time"], cause, 0, value)
+        contact["crashed"], contact["crash_time"] = True, plant.state["time"]
+        note(plant.journal, plant.state["time"], cause, 0, value)
 
 
 @kernel
-def note_touch(plant: Record, speed: float, upward: float) -> None:
-    """`upward` is the vertical part of the surface's normal."""
-    contact, q = plant["contact"], plant["body"]["orientation"]
+def note_touch(plant: Plant, speed: float, upward: float) -> None:
+    """Note a touch at `speed`. `upward` is the vertical part of the surface's normal."""
+    contact, q = plant.state["contact"], plant.state["body"]["orientation"]
     from_above = upward > _LEVEL_ENOUGH
     upright = 1.0 - 2.0 * (q[0] * q[0] + q[1] * q[1])
-    fresh = plant["time"] - contact["last_touch"] >= _CLEAR_FOR
+    fresh = plant.state["time"] - contact["last_touch"] >= _CLEAR_FOR
     if from_above and (not contact["supported"] or contact["touchdown_speed"] > 0.0):
         contact["touchdown_speed"] = max(contact["touchdown_speed"], speed)
-    if speed > contact["crash_speed"]:
+    if speed > plant.model["crash_speed"]:
         crash(plant, _IMPACT, speed)
     elif upright < (_LEVEL_ENOUGH if from_above else 0.0):
         crash(plant, _OVERTURNED, 0.0)
     elif not contact["crashed"] and (not contact["supported"] if from_above else fresh):
-        note(plant["journal"], plant["time"], _TOUCHDOWN if from_above else _BUMP, 0, speed)
+        note(plant.journal, plant.state["time"], _TOUCHDOWN if from_above else _BUMP, 0, speed)
     contact["supported"] = contact["supported"] or from_above
-    contact["touching"], contact["last_touch"] = True, plant["time"]
+    contact["touching"], contact["last_touch"] = True, plant.state["time"]
 
 
 @kernel
-def watch_for_liftoff(plant: Record) -> None:
-    contact = plant["contact"]
-    if contact["supported"] and plant["time"] - contact["last_touch"] >= _CLEAR_FOR:
+def watch_for_liftoff(plant: Plant) -> None:
+    """Note a lift-off, dated at the last touch, once the vehicle has stayed clear."""
+    contact = plant.state["contact"]
+    if contact["supported"] and plant.state["time"] - contact["last_touch"] >= _CLEAR_FOR:
         contact["supported"] = False
         if not contact["crashed"]:
-            note(plant["journal"], contact["last_touch"], _LIFTOFF, 0, 0.0)
+            note(plant.journal, contact["last_touch"], _LIFTOFF, 0, 0.0)

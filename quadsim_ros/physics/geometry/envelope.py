@@ -2,13 +2,10 @@
 
 import math
 
-from quadsim_ros.formats.limits import MAX_FEET, MAX_ROTORS
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import Record, Records, kernel, layout
+from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import (
-    UP,
-    VECTOR,
     ZERO,
     add,
     add_scaled,
@@ -19,42 +16,13 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.physics.geometry.shapes import distance_to
-from quadsim_ros.specs.vehicle import Vehicle
-
-DISC_THICKNESS = 0.08  # half of it, as a share of the radius
-_MOST_TOUCHES = 32
-
-# Every part is a disc grown by a thickness: a foot has neither, and the hull only the second.
-_PART = layout(centre=VECTOR, axis=VECTOR, radius="f8", thickness="f8")
-# In the body frame. The key tells which part and shape, to carry an impulse to the next step.
-TOUCH = layout(key="i8", gap="f8", lever=VECTOR, normal=VECTOR, impulse=VECTOR)
-TOUCHES = layout(count="i8", items=(TOUCH, (_MOST_TOUCHES,)))
-ENVELOPE = layout(
-    count="i8",
-    parts=(_PART, (MAX_FEET + MAX_ROTORS + 1,)),
-    reach="f8",
-    first_shape="i8",  # 1 leaves the ground to the ideal rule
-    clearance="f8",  # no shape is nearer to the reach than this
-)
-
-
-def configure_envelope(envelope: Record, vehicle: Vehicle) -> None:
-    parts = [(foot, UP, 0.0, 0.0) for foot in vehicle.contact.feet]
-    parts.append((ZERO, UP, 0.0, vehicle.hull_radius))
-    for rotor in vehicle.rotors:
-        radius, axis = rotor.diameter / 2, vector(rotor.direction.tolist())
-        parts.append((rotor.position, axis, radius * (1 - DISC_THICKNESS), radius * DISC_THICKNESS))
-    envelope["count"] = len(parts)
-    envelope["parts"][: len(parts)] = parts
-    envelope["reach"] = max(
-        norm(centre) + radius + thickness for centre, _, radius, thickness in parts
-    )
-    envelope["first_shape"] = 0 if vehicle.contact.feet else 1
+from quadsim_ros.physics.geometry.shapes import Shape, Shapes, distance_to
+from quadsim_ros.physics.model import Envelope
+from quadsim_ros.physics.state import MOST_TOUCHES, BodyState, Touches
 
 
 @kernel
-def _nearest_point(shape: Record, centre: Vector, axis: Vector, radius: float) -> Vector:
+def _nearest_point(shape: Shape, centre: Vector, axis: Vector, radius: float) -> Vector:
     """The point of a disc that is nearest to a shape, in the world."""
     if radius == 0.0:
         return centre
@@ -70,12 +38,12 @@ def _nearest_point(shape: Record, centre: Vector, axis: Vector, radius: float) -
 
 
 @kernel
-def _keep(touches: Record, key: int, gap: float, lever: Vector, normal: Vector) -> None:
+def _keep(touches: Touches, key: int, gap: float, lever: Vector, normal: Vector) -> None:
     """Add a touch; if there is no room, in place of the furthest."""
     slot = touches["count"]
-    if slot == _MOST_TOUCHES:
+    if slot == MOST_TOUCHES:
         slot = 0
-        for index in range(_MOST_TOUCHES):
+        for index in range(MOST_TOUCHES):
             if touches["items"][index]["gap"] > touches["items"][slot]["gap"]:
                 slot = index
         if touches["items"][slot]["gap"] <= gap:
@@ -91,16 +59,15 @@ def _keep(touches: Record, key: int, gap: float, lever: Vector, normal: Vector) 
 
 @kernel
 def find_touches(
-    envelope: Record, body: Record, shapes: Records, margin: float, touches: Record
-) -> None:
-    """List the parts that are within `margin` of a shape, and renew the clearance."""
+    envelope: Envelope, body: BodyState, shapes: Shapes, margin: float, touches: Touches
+) -> float:
+    """List the parts that are within `margin` of a shape. Returns the reach's least clearance."""
     position, orientation = vector(body["position"]), quaternion(body["orientation"])
-    touches["count"] = 0
-    envelope["clearance"] = math.inf
+    touches["count"], least = 0, math.inf
     for number in range(envelope["first_shape"], len(shapes)):
         shape = shapes[number]
         clearance = distance_to(shape, position)[0] - envelope["reach"]
-        envelope["clearance"] = min(envelope["clearance"], clearance)
+        least = min(least, clearance)
         if clearance > margin:
             continue
         for index in range(envelope["count"]):
@@ -113,3 +80,4 @@ def find_touches(
                 lever = subtract(subtract(core, position), scale(normal, part["thickness"]))
                 key, gap = number * envelope["count"] + index, distance - part["thickness"]
                 _keep(touches, key, gap, to_body(orientation, lever), to_body(orientation, normal))
+    return least

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -20,9 +21,11 @@ from quadsim_ros.specs.world import Obstacle
 GROUND, BOX, CYLINDER, SPHERE = range(4)
 _KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
 SHAPE = layout(kind="i8", position=VECTOR, orientation=QUATERNION, half_size=VECTOR)
+Shape: TypeAlias = Annotated[Record, SHAPE]
+Shapes: TypeAlias = Annotated[Records, SHAPE]
 
 
-def shape_records(obstacles: Sequence[Obstacle]) -> Records:
+def shape_records(obstacles: Sequence[Obstacle]) -> Shapes:
     """The ground first, then each obstacle."""
     shapes = np.zeros(len(obstacles) + 1, SHAPE)
     for shape, obstacle in zip(shapes[1:], obstacles, strict=True):
@@ -45,7 +48,7 @@ def _beyond_faces(x: float, y: float, z: float) -> tuple[float, Vector]:
 
 
 @kernel
-def distance_to(shape: Record, point: Vector) -> tuple[float, Vector]:
+def distance_to(shape: Shape, point: Vector) -> tuple[float, Vector]:
     """Negative inside; with the outward normal of the nearest surface, in the world."""
     if shape["kind"] == GROUND:
         return point[2], UP

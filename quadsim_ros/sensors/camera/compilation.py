@@ -7,7 +7,7 @@ from quadsim_ros.extras import pip_command
 from quadsim_ros.kernel import numba_version, start_numba
 from quadsim_ros.kernel.cache import cache_folder, is_all_saved, is_complete, mark_complete
 from quadsim_ros.kernel.worker import start_worker, work
-from quadsim_ros.physics.plant import Plant, Start
+from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import World
@@ -47,7 +47,8 @@ class Compilation:
 
 def _compile() -> None:
     start_numba()
-    Renderer(Plant(load_vehicle("rp1_ideal"), World(), Start(), 0.001)).colour("forward")
+    vehicle = load_vehicle("rp1_ideal")
+    Renderer(started_plant(vehicle, World(), Start(), 0.001), vehicle.camera).colour("forward")
     if is_all_saved():
         mark_complete("camera")
 

@@ -7,14 +7,14 @@ from quadsim_ros.sensors.camera.culling import WINDOW, find_windows
 from quadsim_ros.sensors.camera.lens import LENS, aim_lens
 from quadsim_ros.sensors.camera.shading import SCRATCH, Colours, paints, shade
 from quadsim_ros.sensors.camera.tracing import Depths, trace
-from quadsim_ros.specs.camera import View
+from quadsim_ros.specs.camera import Camera, View
 
 
 class Renderer:
     """Each image is made once per instant and view, into an array that the next overwrites."""
 
-    def __init__(self, plant: Plant) -> None:
-        self._plant, self._camera, self._shapes = plant, plant.vehicle.camera, plant.tables[1]
+    def __init__(self, plant: Plant, camera: Camera) -> None:
+        self._state, self._camera, self._shapes = plant.state, camera, plant.shapes
         size = (self._camera.height, self._camera.width)
         self._lenses, self._scratch = np.zeros(1, LENS), np.zeros(1, SCRATCH)
         self._windows = np.zeros(len(self._shapes), WINDOW)
@@ -26,9 +26,9 @@ class Renderer:
 
     def depth(self, view: View) -> Depths:
         """Along the optical axis, in m: +inf for the sky, and -inf where nothing is measured."""
-        if self._traced != (self._plant.time, view):
-            self._traced = (self._plant.time, view)
-            if self._camera.powered and not self._plant.record["battery"]["cut_off"]:
+        if self._traced != (self._state["time"], view):
+            self._traced = (self._state["time"], view)
+            if self._camera.powered and not self._state["battery"]["cut_off"]:
                 self._trace(view)
             else:
                 self._depths.fill(-np.inf)
@@ -51,7 +51,7 @@ class Renderer:
         return self._colours
 
     def _trace(self, view: View) -> None:
-        aim_lens(self._lenses[0], self._camera, self._plant.record["body"], view)
+        aim_lens(self._lenses[0], self._camera, self._state["body"], view)
         windows = self._windows[: find_windows(self._lenses, self._shapes, self._windows)]
         nearest_first = windows.take(np.argsort(windows["nearest"]))
         trace(self._lenses, self._shapes, nearest_first, self._depths, self._seen)

@@ -136,9 +136,9 @@ def _planned(
 
 
 def _check_starts(plans: dict[str, FlightPlan]) -> None:
-    plants = {name: plan.scene.new_plant() for name, plan in plans.items()}
+    plants = {name: plan.scene.at_start for name, plan in plans.items()}
     for (first, one), (second, other) in itertools.combinations(plants.items(), 2):
-        apart = math.dist(one.record["body"]["position"], other.record["body"]["position"])
+        apart = math.dist(one.state["body"]["position"], other.state["body"]["position"])
         if apart <= (needed := reach_of(one) + reach_of(other)):
             raise InputError(
                 f"{first} and {second} start {apart:.2f} m apart, and need over {needed:.2f} m; "

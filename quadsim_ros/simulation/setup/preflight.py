@@ -80,7 +80,7 @@ def origin_notices(programme: Programme, world: World) -> list[str]:
 
 
 def _check_take_off(programme: Programme, scene: Scene) -> None:
-    first, plant = next(unrolled(programme.steps), None), scene.at_start.record
+    first, plant = next(unrolled(programme.steps), None), scene.at_start.state
     height = plant["body"]["position"][2]
     if isinstance(first, TakeOff) and plant["contact"]["supported"] and first.altitude <= height:
         raise InputError(

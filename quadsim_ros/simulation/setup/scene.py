@@ -10,8 +10,9 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.model import Site
 from quadsim_ros.formats.snapshot import once
 from quadsim_ros.maths.quaternions import from_roll_pitch_yaw
-from quadsim_ros.physics.plant import Plant, Start
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
+from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.simulation.setup.sensor_needs import check_autopilot_needs
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
@@ -56,8 +57,19 @@ class Scene:
 
     @functools.cached_property
     def at_start(self) -> Plant:
-        """To look at, and never to fly."""
-        return self.new_plant()
+        """The vehicle at time 0: to look at, and for a simulation to copy."""
+        settings, initial = self.settings, self.settings.initial
+        start = Start(
+            position=initial.position,
+            velocity=initial.velocity,
+            orientation=from_roll_pitch_yaw(initial.roll, initial.pitch, initial.yaw),
+            body_rates=initial.body_rates,
+            rotor_speed=initial.rotor_speed,
+            charge=initial.charge,
+            seed=settings.seed,
+        )
+        timing = settings.physics_step, settings.command_delay
+        return started_plant(self.true_vehicle, self.true_world, start, *timing)
 
     def check(self, advise: bool = True) -> list[str]:
         """Refuse what cannot be run, and return notices about what can but will not fly.
@@ -77,9 +89,11 @@ class Scene:
         problem = Capability(self.true_vehicle, gravity, density or STANDARD_DENSITY).problem()
         return [f"as it is simulated, {problem}"] if problem else []
 
-    def site(self, plant: Plant) -> Site:
-        """From a new plant."""
-        position, velocity, orientation, _ = motion_of(plant.record["body"])
+    @property
+    def site(self) -> Site:
+        """What an estimator is told of the place and of the start."""
+        state = self.at_start.state
+        position, velocity, orientation, _ = motion_of(state["body"])
         return Site(
             gravity=self.world.gravity,
             origin=self.world.origin,
@@ -87,23 +101,7 @@ class Scene:
             position=position,
             velocity=velocity,
             orientation=orientation,
-            at_rest=bool(plant.record["contact"]["resting"])
-            and self.settings.initial.rotor_speed == 0,
-        )
-
-    def new_plant(self) -> Plant:
-        settings, initial = self.settings, self.settings.initial
-        start = Start(
-            position=initial.position,
-            velocity=initial.velocity,
-            orientation=from_roll_pitch_yaw(initial.roll, initial.pitch, initial.yaw),
-            body_rates=initial.body_rates,
-            rotor_speed=initial.rotor_speed,
-            charge=initial.charge,
-            seed=settings.seed,
-        )
-        return Plant(
-            self.true_vehicle, self.true_world, start, settings.physics_step, settings.command_delay
+            at_rest=bool(state["contact"]["resting"]) and self.settings.initial.rotor_speed == 0,
         )
 
 

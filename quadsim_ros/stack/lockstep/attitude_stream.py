@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from quadsim_ros.control.arbiter import Arbiter
-from quadsim_ros.control.commands import Command
+from quadsim_ros.control.outside_commands import Command
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.stack.config import StackConfig
 from quadsim_ros.stack.lockstep.pacing import WallClock

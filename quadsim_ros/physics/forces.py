@@ -1,0 +1,53 @@
+"""The sum of the forces on the body, but for gravity and contact. A new force is added here."""
+
+from quadsim_ros.kernel import kernel
+from quadsim_ros.maths.quaternions import to_body
+from quadsim_ros.maths.vectors import ZERO, add, add_scaled, cross, subtract, vector
+from quadsim_ros.physics.air import airspeed_of, body_drag
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.physics.rigid_body import Motion, Wrench
+from quadsim_ros.physics.rotors import hub_force, reaction_torque, speed_after, static_thrust
+
+
+@kernel
+def _thrust_alone(plant: Plant, half_steps: int) -> Wrench:
+    """A short cut with no air and no rotor inertia, which keeps an interpreted run in real time."""
+    models, rotors = plant.model["rotors"], plant.state["rotors"]
+    force, torque = ZERO, ZERO
+    for index in range(plant.model["rotor_count"]):
+        model, rotor = models[index], rotors[index]
+        thrust = static_thrust(rotor, speed_after(model, rotor, rotor["target"], half_steps))
+        force = add_scaled(force, vector(model["axis"]), thrust)
+        torque = add_scaled(torque, vector(model["torque_per_newton"]), thrust)
+    return Wrench(force, torque)
+
+
+@kernel
+def _rotors_and_air(plant: Plant, motion: Motion, half_steps: int) -> Wrench:
+    models, rotors = plant.model["rotors"], plant.state["rotors"]
+    aero, air = plant.model["aerodynamics"], plant.state["air"]
+    rates, airspeed = motion.rates, airspeed_of(plant, motion)
+    force, torque = body_drag(aero, air, airspeed, rates)
+    momentum = ZERO  # of the rotors' spin
+    for index in range(plant.model["rotor_count"]):
+        model, rotor = models[index], rotors[index]
+        hub, axis = vector(model["position"]), vector(model["axis"])
+        speed = speed_after(model, rotor, rotor["target"], half_steps)
+        push = hub_force(model, rotor, aero, air, speed, add(airspeed, cross(rates, hub)))
+        force, torque = add(force, push), add(torque, cross(hub, push))
+        torque = add_scaled(torque, axis, reaction_torque(model, rotor, speed))
+        momentum = add_scaled(momentum, axis, model["handedness"] * model["inertia"] * speed)
+    return Wrench(force, subtract(torque, cross(rates, momentum)))
+
+
+@kernel
+def body_wrench(plant: Plant, motion: Motion, half_steps: int) -> Wrench:
+    """The rotors, the air and the applied wrench, 0, 1 or 2 half steps from now."""
+    if plant.model["only_thrust"] and not plant.state["air"]["has_drag"]:
+        own = _thrust_alone(plant, half_steps)
+    else:
+        own = _rotors_and_air(plant, motion, half_steps)
+    if not plant.inputs["is_applied"]:
+        return own
+    force = to_body(motion.orientation, vector(plant.inputs["force"]))
+    return Wrench(add(own.force, force), add(own.torque, vector(plant.inputs["torque"])))

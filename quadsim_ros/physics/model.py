@@ -1,0 +1,165 @@
+"""What is constant about a vehicle: all that its file says, as kernels read it."""
+
+import math
+from typing import Annotated, TypeAlias
+
+import numpy as np
+
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_CURVE_POINTS, MAX_FEET, MAX_ROTORS
+from quadsim_ros.kernel import NANOSECONDS, Record, layout, nanoseconds
+from quadsim_ros.maths.vectors import MATRIX, UP, VECTOR, ZERO, norm, vector
+from quadsim_ros.specs.power import Power
+from quadsim_ros.specs.rotor import Rotor
+from quadsim_ros.specs.vehicle import Vehicle
+
+DISC_THICKNESS = 0.08  # half of a rotor's, as a share of its radius
+
+BODY_MODEL = layout(mass="f8", gravity="f8", inertia=MATRIX, inverse_inertia=MATRIX)
+ROTOR_MODEL = layout(
+    position=VECTOR,
+    axis=VECTOR,
+    torque_per_newton=VECTOR,
+    handedness="f8",
+    radius="f8",
+    kf="f8",  # in standard air, undamaged
+    induced_per_speed="f8",  # m/rad: the wake's speed in still air, over the rotor's
+    km="f8",
+    inertia="f8",
+    max_speed="f8",
+    top_speed="f8",  # on a full pack
+    lag_up="f8",
+    lag_down="f8",
+    inertia_per_lag_up="f8",
+    inertia_per_lag_down="f8",
+    decay_up="f8",  # over half a step
+    decay_down="f8",
+)
+AERODYNAMICS = layout(
+    drag_area=VECTOR,
+    angular_damping=VECTOR,
+    **dict.fromkeys(("kd", "kz", "kh", "ki", "kw", "kf_growth", "per_kf_speed"), "f8"),
+    ground_effect="?",
+)
+DRIVE = layout(
+    modelled="?",
+    rated_voltage="f8",
+    camera_power="f8",
+    **dict.fromkeys(("figure_of_merit", "efficiency", "idle_power"), "f8"),  # of a motor
+    **dict.fromkeys(("current_limit", "resistance", "heat_capacity", "cooling"), "f8"),  # of an ESC
+    cutout_temperature_c="f8",
+    restart_temperature_c="f8",
+)
+BATTERY_MODEL = layout(
+    curve_points="i8",
+    curve_charge=("f8", (MAX_CURVE_POINTS,)),
+    curve_voltage=("f8", (MAX_CURVE_POINTS,)),
+    capacity="f8",  # C
+    resistance="f8",
+    current_limit="f8",
+    cutoff_voltage="f8",
+    cutoff_delay="f8",
+)
+# Every part is a disc grown by a thickness: a foot has neither, and the hull only the second.
+_PART = layout(centre=VECTOR, axis=VECTOR, radius="f8", thickness="f8")
+ENVELOPE = layout(
+    count="i8",
+    reach="f8",
+    first_shape="i8",  # 1 leaves the ground to the ideal rule
+    parts=(_PART, (MAX_FEET + MAX_ROTORS + 1,)),
+)
+MODEL = layout(
+    step_ns="i8",
+    step="f8",
+    delay_steps="i8",  # of motor commands
+    only_thrust="?",  # it has no aerodynamics, and its rotors no inertia
+    friction="f8",
+    restitution="f8",
+    crash_speed="f8",
+    body=BODY_MODEL,
+    aerodynamics=AERODYNAMICS,
+    drive=DRIVE,
+    battery=BATTERY_MODEL,
+    rotor_count="i8",
+    rotors=(ROTOR_MODEL, (MAX_ROTORS,)),
+    envelope=ENVELOPE,
+)
+
+BodyModel: TypeAlias = Annotated[Record, BODY_MODEL]
+RotorModel: TypeAlias = Annotated[Record, ROTOR_MODEL]
+AeroModel: TypeAlias = Annotated[Record, AERODYNAMICS]
+BatteryModel: TypeAlias = Annotated[Record, BATTERY_MODEL]
+Envelope: TypeAlias = Annotated[Record, ENVELOPE]
+Model: TypeAlias = Annotated[Record, MODEL]
+
+
+def configure_model(
+    model: Model, vehicle: Vehicle, gravity: float, step: float, command_delay: float = 0.0
+) -> None:
+    """Fill a blank MODEL, for a physics step and a delay of motor commands, both in s."""
+    lag = min(min(rotor.lags) for rotor in vehicle.rotors)
+    if step > lag:
+        raise InputError(
+            f"physics_step: {step:g} s is longer than the rotors' time_constant; "
+            f"allowed for {vehicle.name}: at most {lag:g} s"
+        )
+    model["step_ns"], model["delay_steps"] = nanoseconds(step), round(command_delay / step)
+    model["step"] = model["step_ns"] / NANOSECONDS
+    body, inertia = model["body"], vehicle.inertia_tensor
+    body["mass"], body["gravity"] = vehicle.mass, gravity
+    body["inertia"], body["inverse_inertia"] = inertia, np.linalg.inv(inertia)
+    model["only_thrust"] = not (vehicle.aerodynamics or any(r.inertia for r in vehicle.rotors))
+    if air := vehicle.aerodynamics:
+        for name in vars(air).keys() - {"kf_speed"}:
+            model["aerodynamics"][name] = getattr(air, name)
+        model["aerodynamics"]["per_kf_speed"] = 1.0 / air.kf_speed if air.kf_growth else 0.0
+    model["rotor_count"] = len(vehicle.rotors)
+    for rotor, spec, top in zip(model["rotors"], vehicle.rotors, vehicle.top_speeds, strict=False):
+        _configure_rotor(rotor, spec, top, model["step"])
+    if vehicle.power:
+        _configure_power(model, vehicle.power, vehicle.camera.load)
+    _configure_envelope(model["envelope"], vehicle)
+    for name in ("friction", "restitution", "crash_speed"):
+        model[name] = getattr(vehicle.contact, name)
+
+
+def _configure_rotor(rotor: RotorModel, spec: Rotor, top_speed: float, step: float) -> None:
+    for name in ("position", "torque_per_newton", "handedness", "kf", "km", "inertia"):
+        rotor[name] = getattr(spec, name)
+    rotor["axis"], rotor["radius"] = spec.direction, spec.diameter / 2
+    rotor["induced_per_speed"] = spec.induced_per_speed
+    rotor["max_speed"], rotor["top_speed"] = spec.max_speed, top_speed
+    for way, lag in zip(("up", "down"), spec.lags, strict=True):
+        rotor[f"lag_{way}"], rotor[f"inertia_per_lag_{way}"] = lag, spec.inertia / lag
+        rotor[f"decay_{way}"] = math.exp(-0.5 * step / lag)
+
+
+def _configure_power(model: Model, spec: Power, camera_power: float) -> None:
+    drive, battery, pack = model["drive"], model["battery"], spec.battery
+    drive["modelled"], drive["rated_voltage"] = True, spec.rated_voltage
+    drive["camera_power"] = camera_power
+    for name in ("figure_of_merit", "efficiency", "idle_power"):
+        drive[name] = getattr(spec.motor, name)
+    for name, value in vars(spec.esc).items():
+        drive[name] = value
+    count = battery["curve_points"] = len(pack.curve)
+    charges, cell_voltages = np.transpose(pack.curve)
+    battery["curve_charge"][:count] = charges
+    battery["curve_voltage"][:count] = cell_voltages * pack.cells
+    battery["capacity"], battery["cutoff_delay"] = pack.capacity_ah * 3600, pack.cutoff_delay
+    battery["resistance"], battery["current_limit"] = pack.resistance, pack.current_limit
+    battery["cutoff_voltage"] = pack.cutoff_cell_voltage * pack.cells
+
+
+def _configure_envelope(envelope: Envelope, vehicle: Vehicle) -> None:
+    parts = [(foot, UP, 0.0, 0.0) for foot in vehicle.contact.feet]
+    parts.append((ZERO, UP, 0.0, vehicle.hull_radius))
+    for rotor in vehicle.rotors:
+        radius, axis = rotor.diameter / 2, vector(rotor.direction.tolist())
+        parts.append((rotor.position, axis, radius * (1 - DISC_THICKNESS), radius * DISC_THICKNESS))
+    envelope["count"] = len(parts)
+    envelope["parts"][: len(parts)] = parts
+    envelope["reach"] = max(
+        norm(centre) + radius + thickness for centre, _, radius, thickness in parts
+    )
+    envelope["first_shape"] = 0 if vehicle.contact.feet else 1

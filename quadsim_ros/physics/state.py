@@ -1,0 +1,108 @@
+"""What moves in a vehicle, what comes in, and the scratch of one physics step.
+
+A state holds no reference, so a copy of it goes on as the original would.
+"""
+
+from typing import Annotated, TypeAlias
+
+from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.kernel import Record, layout
+from quadsim_ros.maths.quaternions import QUATERNION
+from quadsim_ros.maths.vectors import VECTOR
+from quadsim_ros.physics.sensor_faults import FAULTS
+from quadsim_ros.physics.wind import WIND
+
+PER_ROTOR = ("f8", (MAX_ROTORS,))
+MOST_TOUCHES = 32
+
+BODY_STATE = layout(position=VECTOR, velocity=VECTOR, orientation=QUATERNION, rates=VECTOR)
+AIR = layout(
+    density="f8",
+    density_ratio="f8",  # to standard air
+    temperature_c="f8",
+    drag_area=VECTOR,  # the model's, until the conditions set another
+    has_drag="?",
+    esc_settling="f8",  # share of the way to its steady temperature that an ESC goes in a step
+)
+ROTOR_STATE = layout(
+    speed="f8",
+    target="f8",
+    angle="f8",
+    thrust_share="f8",  # what damage has left
+    kf="f8",  # in today's air, with that damage
+    ground_gain="f8",
+)
+ESC = layout(
+    power_coefficient="f8",  # shaft power over speed cubed, in today's air
+    shaft_power="f8",
+    current="f8",
+    temperature_c="f8",
+    limiting="?",
+    overheated="?",
+    failed="?",
+)
+BATTERY_STATE = layout(
+    charge="f8",
+    voltage="f8",  # at the terminals
+    current="f8",
+    energy="f8",  # J drawn at the terminals
+    low_for="f8",
+    limiting="?",
+    browned_out="?",
+    cut_off="?",
+)
+CONTACT = layout(
+    touching="?",
+    resting="?",  # touching, and exactly still
+    rested_all_tick="?",
+    supported="?",  # it has stood on something, and not yet been clear for long
+    last_touch="i8",
+    crashed="?",
+    crash_time="i8",
+    touchdown_speed="f8",  # the hardest so far; 0 before the first
+    velocity_change=VECTOR,  # by contact, over the latest tick
+    clearance="f8",  # no shape is nearer to the envelope's reach; 0 makes it look again
+    impulse_count="i8",  # of the last step, from which the solver starts
+    impulses=(layout(key="i8", impulse=VECTOR), (MOST_TOUCHES,)),
+)
+STATE = layout(
+    time="i8",  # ns since the last reset
+    last_span="f8",  # s covered by the latest tick
+    changes_done="i8",  # of the world's schedule
+    body=BODY_STATE,
+    air=AIR,
+    battery=BATTERY_STATE,
+    wind=WIND,
+    rotors=(ROTOR_STATE, (MAX_ROTORS,)),
+    escs=(ESC, (MAX_ROTORS,)),
+    contact=CONTACT,
+    faults=FAULTS,
+)
+
+# In rad/s; or with `throttle`, as shares of the top speed at the present voltage.
+MOTOR_COMMAND = layout(throttle="?", values=PER_ROTOR)
+# Each is held until it is changed.
+INPUTS = layout(
+    active="?",  # or else the tick leaves this vehicle out
+    is_applied="?",  # whether the force or the torque is anything but zero
+    force=VECTOR,  # N, in the world, at the centre of mass
+    torque=VECTOR,  # N m, in the body frame
+    air_velocity=VECTOR,  # m/s in the world, on top of the wind
+    command=MOTOR_COMMAND,
+)
+
+# In the body frame. The key tells which part and shape, to carry an impulse to the next step.
+TOUCH = layout(key="i8", gap="f8", lever=VECTOR, normal=VECTOR, impulse=VECTOR)
+TOUCHES = layout(count="i8", items=(TOUCH, (MOST_TOUCHES,)))
+
+BodyState: TypeAlias = Annotated[Record, BODY_STATE]
+Air: TypeAlias = Annotated[Record, AIR]
+RotorState: TypeAlias = Annotated[Record, ROTOR_STATE]
+EscState: TypeAlias = Annotated[Record, ESC]
+BatteryState: TypeAlias = Annotated[Record, BATTERY_STATE]
+ContactState: TypeAlias = Annotated[Record, CONTACT]
+PlantState: TypeAlias = Annotated[Record, STATE]
+MotorCommand: TypeAlias = Annotated[Record, MOTOR_COMMAND]
+Inputs: TypeAlias = Annotated[Record, INPUTS]
+Touch: TypeAlias = Annotated[Record, TOUCH]
+Touches: TypeAlias = Annotated[Record, TOUCHES]

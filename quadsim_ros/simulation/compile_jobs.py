@@ -1,0 +1,46 @@
+"""The program of a process that compiles. Each job calls some entries once, on a default flight."""
+
+import sys
+
+import numpy as np
+
+from quadsim_ros.control.cascade import control
+from quadsim_ros.kernel import start_numba
+from quadsim_ros.kernel.worker import work
+from quadsim_ros.physics.conditions import change_plants
+from quadsim_ros.physics.starting import START, start_plants
+from quadsim_ros.physics.stepping import integrate
+from quadsim_ros.sensors.suite import sense
+from quadsim_ros.simulation.flown_vehicle import FlownVehicle
+from quadsim_ros.simulation.score import score_tick
+from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.specs.settings import EstimatorSettings, Settings
+
+
+def _compile(job: str) -> None:
+    plan = preflight(Settings(estimator=EstimatorSettings(enabled=job == "estimator")))
+    simulation = Simulation(plan.scene.world, plan.settings.simulator.tick)
+    vehicle, no_slots = FlownVehicle(simulation, 0, plan, False), np.zeros(0, np.int64)
+    plants, data = simulation.plants, simulation.data
+    match job:
+        case "plant":
+            integrate(vehicle.plant, plants.queues[0], 0)
+        case "stages":
+            sense(data.suites[0], vehicle.plant, data.samples[0])
+            vehicle.mission.load_kernels()
+            control(data.controllers, data.commands, 0, data.feedback, data.guidance)
+            score_tick(data.scores[0], data.traces[0], vehicle.plant, data.guidance[0])
+        case "tick" | "estimator":
+            vehicle.run(0)
+        case "readers":
+            start_numba()
+            vehicle.read_truth()
+        case "starts":
+            start_plants(plants, no_slots, np.zeros(0, START), plants.schedule)
+        case "changes":
+            change_plants(plants, no_slots, plants.schedule)
+
+
+if __name__ == "__main__":
+    work(lambda: _compile(sys.argv[1]))

@@ -1,0 +1,100 @@
+"""A flight without ROS, of one vehicle or a fleet: every stage runs in this process."""
+
+import time as wall_clock
+
+import numpy as np
+
+from quadsim_ros.events import Event
+from quadsim_ros.mission.guide import NEVER
+from quadsim_ros.simulation.collisions import Collisions
+from quadsim_ros.simulation.fleet_result import closed, combined, named
+from quadsim_ros.simulation.flown_vehicle import FlownVehicle
+from quadsim_ros.simulation.result import Outcome, Result
+from quadsim_ros.simulation.score import TRACE_SHAPE
+from quadsim_ros.simulation.setup.fleet import awaited
+from quadsim_ros.simulation.setup.preflight import FlightPlan
+from quadsim_ros.simulation.simulation import Simulation
+
+_FLEET_STRETCH = 128  # ticks between searches for collisions, which cost more on longer paths
+
+
+class Flight:
+    """`plans` are by namespace, which is empty for a vehicle that flies alone."""
+
+    def __init__(self, plans: dict[str, FlightPlan], keep_trace: bool = False) -> None:
+        scene = next(iter(plans.values())).scene
+        simulation = Simulation(scene.world, scene.settings.tick, len(plans))
+        self.vehicles = {
+            name: FlownVehicle(simulation, slot, plan, keep_trace)
+            for slot, (name, plan) in enumerate(plans.items())
+        }
+        self._tick, self._is_fleet = simulation.tick, "" not in plans
+        self._awaited = [self.vehicles[name] for name in awaited(plans)]
+        self._others = [each for each in self.vehicles.values() if each not in self._awaited]
+        plants = {name: vehicle.plant for name, vehicle in self.vehicles.items()}
+        self._collisions = Collisions(plants, self._tick)
+        self._stretch = _FLEET_STRETCH if self._is_fleet else TRACE_SHAPE[0]
+        self.time, self.over = 0, False  # the time, in ns, of the next tick to be scored
+        self.events: list[Event] = []  # so far, in the order in which they became known
+        self._told = dict.fromkeys(plans, 0)
+
+    @property
+    def lead(self) -> FlownVehicle:
+        """The first vehicle that still flies."""
+        return min(self.vehicles.values(), key=lambda vehicle: vehicle.ended is not None)
+
+    def start(self) -> None:
+        """Load the kernels, which does not count as the flight's wall time."""
+        for vehicle in self.vehicles.values():
+            vehicle.run(0, 0)
+        self._started = wall_clock.perf_counter()
+
+    def fly(self) -> Result:
+        """From the start to the end."""
+        self.start()
+        while not self.over:
+            self.advance()
+        return self.result()
+
+    def advance(self, until: int = NEVER) -> None:
+        """Fly one stretch of ticks, and no further than the first tick at or after `until` (ns)."""
+        begin, ticks = self.time, min(-((self.time - until) // self._tick), self._stretch)
+        self._fly_until(begin + ticks * self._tick)
+        if self._is_fleet and self.time > begin:
+            self._find_collisions(begin)
+        for name, vehicle in self.vehicles.items():
+            vehicle.scorecard.empty_buffer()
+            news = vehicle.scorecard.events[self._told[name] :]
+            self.events += [named(name, event) for event in news] if name else news
+            self._told[name] += len(news)
+
+    def result(self, cut_short: Outcome | None = None) -> Result:
+        """`cut_short` is the outcome of each vehicle whose flight has not ended."""
+        wall_time, results = wall_clock.perf_counter() - self._started, {}
+        for name, vehicle in self.vehicles.items():
+            own = vehicle.ended or vehicle.scorecard.result(cut_short)
+            results[name] = closed(own, vehicle.scorecard.events, wall_time, name or None)
+        return combined(results) if self._is_fleet else results[""]
+
+    def _fly_until(self, until: int) -> None:
+        """No vehicle pushes another, so each flies the whole way by itself."""
+        scored_until = 0
+        for vehicle in self._awaited:
+            vehicle.fly_until(until)
+            scored_until = max(scored_until, vehicle.scored_until)
+        self.time, self.over = min(until, scored_until), scored_until <= until
+        for vehicle in self._others:
+            if self.over:
+                vehicle.scorecard.record["ends_at"] = self.time - self._tick
+            vehicle.fly_until(self.time)
+
+    def _find_collisions(self, begin: int) -> None:
+        positions = np.empty(((self.time - begin) // self._tick, len(self.vehicles), 3))
+        for index, vehicle in enumerate(self.vehicles.values()):
+            path = vehicle.scorecard.positions
+            positions[: len(path), index] = path
+            positions[len(path) :, index] = vehicle.scorecard.record[
+                "last_position"
+            ]  # it has ended
+        for name, event in self._collisions.watch(begin, positions):
+            self.vehicles[name].scorecard.add_events([event])

@@ -1,0 +1,113 @@
+"""Simulation: a world, and slots for the vehicles in it. Every way of flying is a view of one."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quadsim_ros.control.cascade import CONTROLLER
+from quadsim_ros.control.commands import COMMAND
+from quadsim_ros.control.reference import GUIDANCE
+from quadsim_ros.estimation.estimator import NAVIGATOR
+from quadsim_ros.estimation.history import new_histories
+from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.kernel import Indices, Records, nanoseconds
+from quadsim_ros.mission.guide import GUIDE
+from quadsim_ros.mission.pieces import PIECE
+from quadsim_ros.physics.plant import Plant, plant_of
+from quadsim_ros.physics.starting import blank_plants
+from quadsim_ros.sensors.suite import SAMPLES, SUITE
+from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.simulation.score import SCORE, TRACE_SHAPE
+from quadsim_ros.simulation.threads import share_out
+from quadsim_ros.simulation.tick import (
+    GUIDING,
+    SCORING,
+    SENSING,
+    WHOLE_TICK,
+    Estimators,
+    Stages,
+    run_ticks,
+)
+from quadsim_ros.specs.world import World
+
+
+class Simulation:
+    """The records of all stages, with a row for each slot.
+
+    `tick` is in s. `stages` are all that it will ever run, so that the others take no memory.
+    `models` is how many different vehicles the slots share; by default each has its own.
+    """
+
+    def __init__(
+        self, world: World, tick: float, slots: int = 1, stages: int = WHOLE_TICK, models: int = 0
+    ) -> None:
+        sensed, guided, scored = (slots * bool(stages & s) for s in (SENSING, GUIDING, SCORING))
+        self.world, self.tick = world, nanoseconds(tick)
+        self.plants = blank_plants(world, slots, models or slots, MAX_ROTORS)
+        self.data = Stages(
+            suites=np.zeros(sensed, SUITE),
+            samples=np.zeros(sensed, SAMPLES),
+            feedback=np.zeros(slots, FEEDBACK),
+            guides=np.zeros(guided, GUIDE),
+            pieces=np.zeros((guided, 0), PIECE),
+            guidance=np.zeros(slots, GUIDANCE),
+            commands=np.zeros(slots, COMMAND),
+            controllers=np.zeros(slots, CONTROLLER),
+            scores=np.zeros(scored, SCORE),
+            traces=np.empty((scored, *TRACE_SHAPE)),
+        )
+        self.estimators = Estimators(np.zeros(guided, NAVIGATOR), new_histories(guided, tick))
+
+    def place(self, slot: int, start: Plant) -> Plant:
+        """Put a copy of a started plant into a slot, in place of all that was there."""
+        if (length := start.model["delay_steps"] + 1) > self.plants.queues.shape[1]:
+            self.plants = self.plants._replace(queues=_widened(self.plants.queues, length))
+        plants = self.plants
+        plants.models[slot], plants.model_indices[slot] = start.model, slot
+        plants.states[slot], plants.journals[slot] = start.state, start.journal
+        plants.inputs[slot], plants.queues[slot] = start.inputs, start.inputs["command"]
+        clear_rows(slot, *self.data[:-1], *self.estimators)
+        return plant_of(plants, slot)
+
+    def set_path(self, slot: int, pieces: Records) -> None:
+        """Give a vehicle's guide the PIECEs to follow."""
+        if len(pieces) > self.data.pieces.shape[1]:
+            self.data = self.data._replace(pieces=_widened(self.data.pieces, len(pieces)))
+        self.data.pieces[slot, : len(pieces)] = pieces
+        self.data.guides[slot]["piece_count"] = len(pieces)
+
+    def apply(
+        self, slots: int | Indices, force: ArrayLike | None, torque: ArrayLike | None
+    ) -> None:
+        """Hold a force in the world and a torque in the body frame. None leaves one as it is."""
+        forces, torques = self.plants.inputs["force"], self.plants.inputs["torque"]
+        if force is not None:
+            forces[slots] = force
+        if torque is not None:
+            torques[slots] = torque
+        self.plants.inputs["is_applied"][slots] = forces[slots].any(-1) | torques[slots].any(-1)
+
+    def run_all(self, stages: int, ticks: int, steps: int, threads: int) -> None:
+        """Run stages that never stop a vehicle short, in every slot, shared among threads."""
+
+        def work(thread: int, begin: int, end: int) -> None:
+            plants = self.plants
+            if thread:
+                plants = plants._replace(touches=plants.touches.copy())
+            run_ticks(plants, self.data, None, begin, end, stages, ticks, steps, 0)
+
+        share_out(work, len(self.plants.states), ticks * steps, threads)
+
+
+def clear_rows(slots: int | Indices, *tables: Any) -> None:
+    """Zero these rows of each array that has any, as words: field by field is far slower."""
+    for table in tables:
+        if table.size:
+            table.view(np.uint64).reshape(len(table), -1)[slots] = 0
+
+
+def _widened(table: Records, columns: int) -> Records:
+    wider = np.zeros((len(table), columns), table.dtype)
+    wider[:, : table.shape[1]] = table
+    return wider
