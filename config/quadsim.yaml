@@ -52,6 +52,7 @@
 
 /**/controller:
   ros__parameters:
+    source: ""                            # your own controller, as FILE.py:NAME
     max_tilt_deg: 30.0                    # deg: largest tilt that the position loop asks for
     integral_limit: 5.0                   # m/s^2: bound on the vertical integral
     horizontal_integral_limit: 3.0        # m/s^2: the same east and north, for wind

@@ -12,10 +12,19 @@ if TYPE_CHECKING:
     from quadsim_ros.api.flight import fly as fly
     from quadsim_ros.api.simulator import Simulator as Simulator
     from quadsim_ros.api.simulator import Wrench as Wrench
+    from quadsim_ros.errors import HookError as HookError
     from quadsim_ros.errors import InputError as InputError
     from quadsim_ros.events import Event as Event
     from quadsim_ros.sensors.measurements import Fix as Fix
     from quadsim_ros.sensors.measurements import Measurements as Measurements
+    from quadsim_ros.simulation.hooks.now import BatteryReading as BatteryReading
+    from quadsim_ros.simulation.hooks.now import Now as Now
+    from quadsim_ros.simulation.hooks.now import Setpoint as Setpoint
+    from quadsim_ros.simulation.hooks.outputs import Attitude as Attitude
+    from quadsim_ros.simulation.hooks.outputs import Pose as Pose
+    from quadsim_ros.simulation.hooks.outputs import Rates as Rates
+    from quadsim_ros.simulation.hooks.outputs import Throttle as Throttle
+    from quadsim_ros.simulation.hooks.outputs import Velocity as Velocity
     from quadsim_ros.simulation.result import Result as Result
     from quadsim_ros.simulation.result import Trace as Trace
     from quadsim_ros.simulation.snapshots import PowerState as PowerState
@@ -44,6 +53,15 @@ _HOMES = {
     "load_vehicle": "specs.vehicle",
     "World": "specs.world",
     "load_world": "specs.world",
+    "HookError": "errors",
+    "Now": "simulation.hooks.now",
+    "Setpoint": "simulation.hooks.now",
+    "BatteryReading": "simulation.hooks.now",
+    "Throttle": "simulation.hooks.outputs",
+    "Rates": "simulation.hooks.outputs",
+    "Attitude": "simulation.hooks.outputs",
+    "Velocity": "simulation.hooks.outputs",
+    "Pose": "simulation.hooks.outputs",
 }
 __all__ = list(_HOMES)
 __version__ = "0.1.0"

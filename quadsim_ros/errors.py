@@ -1,7 +1,8 @@
-"""The one error for input that cannot be used."""
+"""The errors for input that cannot be used."""
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 from quadsim_ros.extras import missing_for_recording, pip_command
 
@@ -15,6 +16,18 @@ class InputError(ValueError):
 
     It is a ValueError. The `quadsim` command prints the message, and exits with status 2.
     """
+
+    exit_status = 2
+
+
+class HookError(InputError):
+    """In flight, a controller, force or observer raised an exception or returned a wrong value.
+
+    The exception is its cause. From `fly`, `result` is the Result up to that tick.
+    """
+
+    exit_status = 1
+    result: Any = None
 
 
 def suggest(name: str, allowed: Iterable[str]) -> str:

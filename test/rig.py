@@ -23,14 +23,14 @@ class Rig:
         settings, scene = plan.settings, plan.scene
         simulation = Simulation(scene.world, 0.004)
         self.vehicle, self.plant = scene.vehicle, ScoredVehicle(simulation, 0, scene)
-        ours, data = settings.simulator.autopilot == "builtin", simulation.data
+        data = simulation.data
         self.mission = Mission(
             plan.programme,
             settings.mission,
             scene.vehicle,
             9.81,
             0.004,
-            ours,
+            scene.flown_by,
             (data.guides, data.guidance),
         )
         self.scorecard, self.state = self.plant.scorecard, self.plant.plant.state

@@ -116,8 +116,7 @@ class Batch:
         for record, each in zip(self._plants.models, kinds, strict=True):
             configure_model(record, each, self.world.gravity, self._step)
         self._states, self._controllers = self._plants.states, self._simulation.data.controllers
-        self._commands = {name: self._simulation.data.commands[name] for name in _SHAPES}
-        self._commands["orientation"][:] = IDENTITY
+        self._simulation.data.commands["orientation"] = IDENTITY
         # Controllers cost time and memory, so they are made for the first setpoint.
         self._blank_controllers: Blanks | None = None
         self._is_under_control = False
@@ -316,9 +315,9 @@ class Batch:
 
     def _hold_setpoints(self, level: int, duration: float | None, **parts: ArrayLike) -> None:
         ticks = periods_in(self._tick if duration is None else duration, "tick", self._tick)
-        commands, count = self._commands, len(self)
+        commands, count = self._simulation.data.commands, len(self)
         for name, given in parts.items():
-            commands[name][:] = numbers(name, given, count, _SHAPES[name])
+            commands[name] = numbers(name, given, count, _SHAPES[name])
         if not ticks:
             return
         if not self._is_under_control:

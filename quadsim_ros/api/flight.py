@@ -1,7 +1,8 @@
 """fly(): a whole flight as one Python call."""
 
+import functools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from quadsim_ros.simulation.setup.fleet import (
     has_estimator,
     plan_fleet,
 )
-from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.setup.preflight import label_of, preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.mission import Programme
@@ -37,25 +38,41 @@ def fly(
     vehicles: int | str | Path | Sequence[Mapping[str, Any]] | None = None,
     params_file: str | Path | None = None,
     parameters: Mapping[str, Any] | None = None,
+    controller: Callable[..., Any] | str | Path | None = None,
+    forces: Sequence[Callable[..., Any]] = (),
+    observers: Sequence[Callable[..., Any]] = (),
 ) -> Result:
-    """Fly a mission with the built-in controller, without ROS and at full speed.
+    """Fly a mission without ROS and at full speed.
 
     `parameters` holds any other setting by its full name: {"simulator.overrides.mass": 1.3}.
     What is left out comes from `params_file`, and then from the defaults.
+
+    `controller` flies in place of the built-in one: a function of a Now, a class whose instances
+    are, or "FILE.py:NAME". It returns rotor speeds in rad/s, or a Throttle, Rates, Attitude,
+    Velocity or Pose. Each of `forces` takes the time in s and the true State, and returns a force
+    in N in the world and a torque in N m in the body frame. Each of `observers` takes a Now.
+    A class is made anew for each vehicle, with its Vehicle. All are called at every tick, or every
+    `period` seconds if they have that attribute. If one fails, HookError holds the result so far.
     """
     given = {"seed": seed, "duration": duration, "estimator": estimator, "vehicles": vehicles}
+    is_named = isinstance(controller, str | Path)
+    given["controller"] = str(controller) if is_named else label_of(controller)
+    plan = functools.partial(preflight, controller=None if is_named else controller)
+    for name, hooks in ("forces", forces), ("observers", observers):
+        if not isinstance(hooks, list | tuple):
+            raise InputError(f"{name}: expected a list, as in {name}=[one], got {hooks!r:.60}")
     request = Request(
         params_file, [wrap(parameters or {}, "parameters="), *argument_layers(given, "{}=")]
     )
     settings = request.settings()
     if not settings.simulator.is_fleet:
-        plans = {"": preflight(settings, mission, vehicle, world)}
+        plans = {"": plan(settings, mission, vehicle, world)}
     else:
         names = {"mission": mission, "vehicle": vehicle, "world": world}
         if not all(isinstance(name, str | Path | None) for name in names.values()):
             raise InputError("for a fleet, give the mission, vehicle and world as presets or files")
-        plans = plan_fleet(request.with_arguments(names, "{}="))
-    flight = Flight(plans, keep_trace=True)
+        plans = plan_fleet(request.with_arguments(names, "{}="), plan)
+    flight = Flight(plans, True, forces, observers)
     check_outputs(settings)
     check_that_it_ends(plans)
     for notice in grouped({name: plan.notices for name, plan in plans.items()}):

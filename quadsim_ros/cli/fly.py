@@ -32,6 +32,7 @@ _VALUE_NAMES = {
     "seed": "N",
     "duration": "S",
     "autopilot": "A",
+    "controller": "FILE.py:NAME",
     "control_period": "S",
     "feedback": "TOPIC",
     "vehicles": "N|FILE",
@@ -75,7 +76,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     summary: dict[str, Any] | None
     if options.direct:
         speed = settings.simulator.real_time_factor if options.speed else 0.0
-        # A Python mission may print, and --json promises nothing else on standard output.
+        # The user's Python may print, and --json promises nothing else on standard output.
         with contextlib.redirect_stdout(sys.stderr if options.json else sys.stdout):
             summary, status = fly_direct(request, speed, page, stop)
     elif page:

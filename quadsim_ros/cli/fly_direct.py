@@ -1,11 +1,13 @@
 """`quadsim fly --direct`: the flight in this process."""
 
+import math
 import time
 from typing import Any
 
 from quadsim_ros.analysis.report.direct import RecordedFlight
 from quadsim_ros.cli import report
 from quadsim_ros.cli.display import REFRESH, StatusLine, say
+from quadsim_ros.errors import HookError
 from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.mission.guide import NEVER
@@ -53,10 +55,15 @@ def _watch(flight: Flight, speed: float, stop: StopRequest) -> Result:
     stretch = max(nanoseconds(speed * REFRESH), 1) if speed else NEVER
     with StatusLine() as line:
         flight.start()
-        stop.defer()
-        pacer, started, shown = Pacer(speed), time.monotonic(), 0
+        may_hang = any(vehicle.plan.controller for vehicle in flight.vehicles.values())
+        stop.defer(patience=1.0 if may_hang else math.inf)
+        pacer, started, shown, failure = Pacer(speed), time.monotonic(), 0, ""
         while not flight.over and stop.signal is None:
-            flight.advance(flight.time + stretch)
+            try:
+                flight.advance(flight.time + stretch)
+            except HookError as error:  # the summary and the report still show the way there
+                failure = str(error)
+                break
             while stop.signal is None and (wait := pacer.wait_for(flight.time)):
                 time.sleep(min(wait, REFRESH))
             if (elapsed := time.monotonic() - started) > REFRESH:
@@ -65,4 +72,6 @@ def _watch(flight: Flight, speed: float, stop: StopRequest) -> Result:
                 shown += line.print_events(flight.events[shown:])
         result = flight.result(None if flight.over else "interrupted")
         line.print_events(sorted(flight.events[shown:]))
+    if failure:
+        say(failure)
     return result

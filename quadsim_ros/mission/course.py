@@ -153,10 +153,7 @@ class Course:
 
     def sample(self, times: list[int]) -> Records:
         """POINTs of the way ahead."""
-        points = np.zeros(len(times), POINT)
-        points["time"] = times
-        preview(self._guides.copy(), self.pieces, points)
-        return points
+        return sample_course(self._guides, self.pieces, times)
 
     @property
     def _setpoint_is_flown(self) -> bool:
@@ -177,6 +174,14 @@ class Course:
         self.pieces, self.current = pieces, None
         self._guide["is_chasing"] = self._guide["ends_on_landing"] = False
         self._guide["step_ends"] = NEVER
+
+
+def sample_course(guides: Records, pieces: Records, times: Floats | list[int]) -> Records:
+    """POINTs at rising times in ns, on what one GUIDE follows: its pieces, or its target."""
+    points = np.zeros(len(times), POINT)
+    points["time"] = times
+    preview(guides.copy(), pieces, points)
+    return points
 
 
 def _braking(height: float, velocity: Floats, acceleration: float) -> float:

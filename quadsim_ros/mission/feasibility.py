@@ -69,7 +69,8 @@ def excesses_of(
     """A sentence for each limit of the vehicle, or of our controller, that the path exceeds."""
     demands = demands_of(path.pieces(), vehicle, gravity)
     tilt, thrust, lift = demands.tilt, demands.thrust, demands.least_lift
-    ours, most_tilt = settings.simulator.autopilot == "builtin", settings.controller.max_tilt_deg
+    ours = settings.simulator.autopilot == "builtin" and not settings.controller.source
+    most_tilt = settings.controller.max_tilt_deg
     if ours and lift.value < LEAST_LIFT * gravity:
         yield (
             f"after {lift.time:.0f} s the path drops at {gravity - lift.value:.1f} m/s^2, "

@@ -22,7 +22,8 @@ GUIDE = layout(
     script_due="i8",
     ends_on_landing="?",  # of the step or script under way
     last_moving="i8",
-    controller_landed="?",  # as the built-in one last told
+    controller_tells_landing="?",  # only the built-in one does
+    controller_landed="?",
     is_chasing="?",  # or else it follows the pieces
     piece_count="i8",  # in its row of a simulation's table
     chase=CHASE,
@@ -62,7 +63,7 @@ def is_due(guidance: Record, time: int) -> bool:
 @kernel
 def has_landed(guide: Record, armed: bool, time: int) -> bool:
     """Whether a landing is over: by the built-in controller's word, or else by keeping still."""
-    if armed and not guide["watch"]["outside_autopilot"]:
+    if armed and guide["controller_tells_landing"]:
         return bool(guide["ends_on_landing"] and guide["controller_landed"])
     return bool(guide["ends_on_landing"] and time - guide["last_moving"] >= _STILL_FOR)
 

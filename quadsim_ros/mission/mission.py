@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -23,15 +23,18 @@ from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
+FlownBy: TypeAlias = Literal["builtin", "user", "outside"]
+
 _STILL, _STUCK = 0.05, 0.3  # m/s
 _LEAST_CLIMB = 0.3  # m: a take-off this high that gains under a tenth of it has failed
 _FALL_SHOWS = NANOSECONDS // 2  # this long after a disarm, a vehicle in the air is no longer still
 
 
 class Mission:
-    """`ours` says that the built-in controller flies; for any other this is only a reference.
+    """`flown_by` is the built-in controller or the user's, which obey it, or an outside autopilot.
 
-    `records` are a blank GUIDE and GUIDANCE to work in, if they are to be a simulation's.
+    For the last this is only a reference. `records` are a blank GUIDE and GUIDANCE to work in, if
+    they are to be a simulation's.
     """
 
     def __init__(
@@ -41,12 +44,13 @@ class Mission:
         vehicle: Vehicle,
         gravity: float,
         tick: float,
-        ours: bool = True,
+        flown_by: FlownBy = "builtin",
         records: tuple[Records, Records] | None = None,
     ) -> None:
         self.records, self.output = records or (np.zeros(1, GUIDE), np.zeros(1, GUIDANCE))
         self.record: Record = self.records[0]
         self.guidance: Record = self.output[0]
+        ours, self.record["controller_tells_landing"] = flown_by != "outside", flown_by == "builtin"
         self.record["period"] = max(round(1 / (settings.rate * tick)), 1) * nanoseconds(tick)
         pace = self.record["chase"]["pace"]
         pace["speed"], pace["acceleration"] = (
@@ -70,6 +74,7 @@ class Mission:
             programme.script, len(vehicle.rotors), settings.step_timeout, programme.offset
         )
         self._script_has_flown = False
+        self._starts_armed = flown_by == "user" and programme.is_empty
         self._supervisor = Supervisor(self.record["watch"], settings, vehicle, gravity, ours)
         self.track = TrackWatch(self.record["track"], settings.max_error, self._stance)
         self._may_fall_until = 0
@@ -183,6 +188,9 @@ class Mission:
             steps = [TakeOff(altitude=steps[0].position[2]), *steps]
         self._fly(steps, self._programme)
         self.record["script_due"] = self._time if self._script else NEVER
+        if self._starts_armed and not self._time:  # the user's controller goes where it likes
+            self._arm(True)
+            self.state, self.guidance["level"] = "controller", BY_OTHERS
 
     def operate(self, steps: Iterable[Step]) -> None:
         """Fly the operator's steps, and then hold."""

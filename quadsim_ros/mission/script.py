@@ -5,7 +5,6 @@ import inspect
 import signal
 import sys
 import threading
-import traceback
 import types
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.formats.text import read_text
+from quadsim_ros.formats.python_file import at_users_line, compile_file, run_file
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.mission.robot import Robot, ScriptCommand
 
@@ -62,10 +61,7 @@ def _deadline(seconds: float, path: Path) -> Iterator[None]:
 
 def compile_script(path: Path) -> types.CodeType:
     """Check the file without running it."""
-    try:
-        code = compile(read_text(path), str(path), "exec")
-    except SyntaxError as error:
-        raise InputError(f"{path}:{error.lineno}: {error.msg}") from None
+    code = compile_file(path)
     if "step" not in code.co_names:
         raise InputError(f"{path}: it has no `def step(robot):`")
     return code
@@ -79,13 +75,9 @@ class Script:
         self._offset = offset
         self._robot: Robot | None = None
         code = compile_script(path)
-        module = sys.modules["quadsim_mission"] = types.ModuleType("quadsim_mission")
-        module.__file__ = str(path)
-        if (folder := str(path.resolve().parent)) not in sys.path:
-            sys.path.append(folder)  # for its own imports
         try:
             with _deadline(timeout * _LOADING_ALLOWANCE, path):
-                exec(code, vars(module))
+                module = run_file(code, "quadsim_mission")
         except (Exception, SystemExit, _Hang) as error:
             raise InputError(self._describe(error)) from None
         if not callable(getattr(module, "step", None)):
@@ -111,8 +103,4 @@ class Script:
         problem = f"{type(error).__name__}: {error}"
         if isinstance(error, _Hang):
             problem = f"it has not returned in {error} s (see mission.step_timeout)"
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if frame.filename == str(self._path)]
-        if not own:
-            return f"{self._path}: {problem}"
-        return f"{self._path}:{own[-1].lineno}: {problem}\n    {own[-1].line}"
+        return at_users_line(error, problem, self._path)

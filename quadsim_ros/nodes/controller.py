@@ -1,18 +1,19 @@
 """Node `controller`: odometry and whoever is in command in, motor commands out."""
 
 import functools
+import gc
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from std_srvs.srv import SetBool
 
 from quadsim_ros.control.controller import Controller
 from quadsim_ros.control.ground import LANDED
 from quadsim_ros.control.outside_commands import Command
 from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.control.setpoint import LEVEL_NAMES
+from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.convert.commands import (
     ONE_SHOT,
     READERS,
@@ -21,23 +22,29 @@ from quadsim_ros.nodes.convert.commands import (
     read_sticks,
 )
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
+from quadsim_ros.nodes.convert.now_topics import NowTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
 from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.cdr_templates import Restamper, stamp_of
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import from_stamp, status
-from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.support.parameters import take_parameter, take_settings
 from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.simulation.hooks.hook import UserController
+from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.specs.settings import ControllerSettings
 from quadsim_ros.stack.config import StackConfig
 from quadsim_ros.stack.lockstep.attitude_stream import NO_COMMAND, AttitudeStream
 
 
 class ControllerNode(Follower):
+    """The arbiter and the cascade, and the user's controller if `source` names one."""
+
     def __init__(self) -> None:
         super().__init__("controller")
-        self._settings: ControllerSettings = read_settings(self)
-        declare_settings(self, self._settings)
+        fleet = take_parameter(self, "fleet")
+        self._settings: ControllerSettings = take_settings(self)
+        self._source = Source.read(self._settings.source) if self._settings.source else None
         self.load_compiled_code()
         self._feedback = np.zeros(1, FEEDBACK)
         self._odometry = OdometryReader(self._feedback, with_variances=False)
@@ -54,9 +61,18 @@ class ControllerNode(Follower):
             subscribe(topic, functools.partial(self._on_command, topic, reader))
         self.subscribe("pilot/command", self._on_sticks)
         self.subscribe("rotors/state", self._on_rotors, raw=True)
-        self.create_service(SetBool, "controller/arm", self._on_arm)
+        self.serve_set_bool("controller/arm", self._on_arm)
+        self._now: NowTopics | None = None
+        if self._source:
+            self._now = NowTopics(self, self._feedback, self._guidance.records, fleet)
+
+    def close(self) -> None:
+        """Let Python's clean-up flush the files that the user's code has left open."""
+        if self._source:
+            gc.unfreeze()
 
     def restart(self, config: StackConfig) -> None:
+        """Make both controllers anew."""
         self.fly_on_odometry(config, self._on_odometry)
         self._controller = Controller(
             config.vehicle, config.site.gravity, self._settings, config.timing
@@ -82,11 +98,18 @@ class ControllerNode(Follower):
         )
         # Disarmed at time 0, this only loads the compiled code.
         self._controller.update(0, self._feedback, self._guidance.records)
+        if self._now:
+            self._now.restart(self._rotor_count)
+            tick, command = nanoseconds(config.timing.tick), self._controller.commands[0]
+            self._users = UserController(self._source, config.vehicle, tick, command)
 
     def act(self) -> float:
+        """Answer the newest odometry, once all that belongs to its tick has come."""
         if self.config and self._odometry_stamp > self._answered and self._holds_all_inputs():
             stamp = self._answered = self._odometry_stamp
             self._attitudes.pass_on(stamp)
+            if self._now:
+                self._users.update(self._now.snapshot(stamp - self.epoch))
             command = self._controller.update(
                 stamp - self.epoch, self._feedback, self._guidance.records
             )[0]
@@ -127,17 +150,27 @@ class ControllerNode(Follower):
 
     def _holds_all_inputs(self) -> bool:
         stamp = self._odometry_stamp
-        if self._attitudes.is_awaited(stamp, self._guidance.began):
+        if self._attitudes.is_awaited(stamp, self._guidance.began) or self._lacking_for_user():
             return False
         if self.config and not self.config.lockstep:
             return self._rotors_stamp >= self.epoch
         return self._rotors_stamp == stamp and stamp < self._guidance.valid_until
 
+    def _lacking_for_user(self) -> str:
+        """Without lockstep, the latest of each topic will do."""
+        if not (self._now and self.config):
+            return ""
+        stamps = self._odometry_stamp, self._guidance.began
+        return self._now.lacking(*stamps if self.config.lockstep else (self.epoch, self.epoch))
+
     def lacking(self) -> tuple[int, str] | None:
+        """The tick that it cannot answer yet, and the topic that it waits for."""
         if self._rotors_stamp > self._odometry_stamp:
             return self._rotors_stamp, self.odometry_topic
         if self._rotors_stamp < self._odometry_stamp:
             return self._odometry_stamp, self.resolve_topic_name("rotors/state")
+        if self._odometry_stamp > self._answered and (topic := self._lacking_for_user()):
+            return self._odometry_stamp, self.resolve_topic_name(topic)
         return None
 
     def _on_rotors(self, data: bytes) -> None:
@@ -188,10 +221,5 @@ class ControllerNode(Follower):
         if self.is_of_this_flight(from_stamp(message.header.stamp)):
             self._controller.arbiter.move_sticks(read_sticks(message))
 
-    def _on_arm(self, request: Any, response: Any) -> Any:
-        response.success, response.message = (
-            self._controller.arbiter.arm(request.data)
-            if self.config
-            else (False, "no simulator yet")
-        )
-        return response
+    def _on_arm(self, armed: bool) -> tuple[bool, str]:
+        return self._controller.arbiter.arm(armed) if self.config else (False, "no simulator yet")

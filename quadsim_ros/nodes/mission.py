@@ -79,7 +79,7 @@ class MissionNode(Follower):
             config.vehicle,
             config.site.gravity,
             config.timing.tick,
-            config.has_controller,
+            config.flown_by,
         )
         self._rotors = RotorReader("velocity", len(config.vehicle.rotors))
         self._operator = Operator(self._mission, self._settings.operator)

@@ -43,6 +43,8 @@ class SimulatorNode(StackNode):
         declare_settings(self, settings, self._on_settings)
         self.world_frame = settings.world_frame
         peers = read_peers(self, settings)
+        scene = replace(scene, has_user_controller=bool(peers.get("controller", {}).get("source")))
+        scene.check()
         self.load_compiled_code()
         self._neighbours.refuse_a_second_simulator()
 
@@ -65,7 +67,7 @@ class SimulatorNode(StackNode):
         self._lockstep.restart(first_step if ROSBAG2 in peers else 0)
 
     def _load_scene(self) -> tuple[Scene, bool]:
-        """The checked scene, and whether the user left the choice of lockstep to us."""
+        """The scene, and whether the user left the choice of lockstep to us."""
         lockstep_is_auto = take_parameter(self, "lockstep_is_auto")
         home = take_parameter(self, "home")
         settings, notices = suit_control_period(read_settings(self))
@@ -78,7 +80,6 @@ class SimulatorNode(StackNode):
         scene = replace(scene, settings=replace(settings, conditions=scene.true_world.conditions))
         if settings.is_fleet:
             raise InputError("vehicles: start a fleet with ros2 launch, or with quadsim fly")
-        scene.check()
         check_new_path("summary", settings.summary)
         return scene, lockstep_is_auto
 

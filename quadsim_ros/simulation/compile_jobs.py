@@ -12,6 +12,7 @@ from quadsim_ros.physics.starting import START, start_plants
 from quadsim_ros.physics.stepping import integrate
 from quadsim_ros.sensors.suite import sense
 from quadsim_ros.simulation.flown_vehicle import FlownVehicle
+from quadsim_ros.simulation.hooks.now import Observer
 from quadsim_ros.simulation.score import score_tick
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.simulation import Simulation
@@ -36,6 +37,7 @@ def _compile(job: str) -> None:
         case "readers":
             start_numba()
             vehicle.read_truth()
+            Observer(data.feedback, data.guidance, 0).observe(0)
         case "starts":
             start_plants(plants, no_slots, np.zeros(0, START), plants.schedule)
         case "changes":

@@ -1,14 +1,18 @@
 """A flight without ROS, of one vehicle or a fleet: every stage runs in this process."""
 
 import time as wall_clock
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from quadsim_ros.errors import HookError
 from quadsim_ros.events import Event
 from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.simulation.collisions import Collisions
 from quadsim_ros.simulation.fleet_result import closed, combined, named
 from quadsim_ros.simulation.flown_vehicle import FlownVehicle
+from quadsim_ros.simulation.hooks.fleet_hooks import FleetHooks
 from quadsim_ros.simulation.result import Outcome, Result
 from quadsim_ros.simulation.score import TRACE_SHAPE
 from quadsim_ros.simulation.setup.fleet import awaited
@@ -16,12 +20,19 @@ from quadsim_ros.simulation.setup.preflight import FlightPlan
 from quadsim_ros.simulation.simulation import Simulation
 
 _FLEET_STRETCH = 128  # ticks between searches for collisions, which cost more on longer paths
+_HOOKED_STRETCH = 32  # so that a slow controller does not keep the status line waiting
 
 
 class Flight:
     """`plans` are by namespace, which is empty for a vehicle that flies alone."""
 
-    def __init__(self, plans: dict[str, FlightPlan], keep_trace: bool = False) -> None:
+    def __init__(
+        self,
+        plans: dict[str, FlightPlan],
+        keep_trace: bool = False,
+        forces: Sequence[Any] = (),
+        observers: Sequence[Any] = (),
+    ) -> None:
         scene = next(iter(plans.values())).scene
         simulation = Simulation(scene.world, scene.settings.tick, len(plans))
         self.vehicles = {
@@ -34,6 +45,14 @@ class Flight:
         plants = {name: vehicle.plant for name, vehicle in self.vehicles.items()}
         self._collisions = Collisions(plants, self._tick)
         self._stretch = _FLEET_STRETCH if self._is_fleet else TRACE_SHAPE[0]
+        self._hooks = None
+        if forces or observers or any(plan.controller is not None for plan in plans.values()):
+            self._hooks, self._stretch = (
+                FleetHooks(self.vehicles.values(), forces, observers),
+                _HOOKED_STRETCH,
+            )
+            for vehicle in self.vehicles.values():
+                vehicle.share_with_hooks(flies_on=self._is_fleet)
         self.time, self.over = 0, False  # the time, in ns, of the next tick to be scored
         self.events: list[Event] = []  # so far, in the order in which they became known
         self._told = dict.fromkeys(plans, 0)
@@ -52,14 +71,27 @@ class Flight:
     def fly(self) -> Result:
         """From the start to the end."""
         self.start()
-        while not self.over:
-            self.advance()
+        try:
+            while not self.over:
+                self.advance()
+        except HookError as error:
+            error.result = self.result("interrupted")
+            raise
         return self.result()
 
     def advance(self, until: int = NEVER) -> None:
         """Fly one stretch of ticks, and no further than the first tick at or after `until` (ns)."""
         begin, ticks = self.time, min(-((self.time - until) // self._tick), self._stretch)
-        self._fly_until(begin + ticks * self._tick)
+        end = begin + ticks * self._tick
+        try:
+            self._fly_until(begin if self._hooks else end)
+            while self._hooks and self.time < end and not self.over:
+                self._hooks.call(self.time)
+                self._fly_until(self.time + self._tick)
+        finally:
+            self._close_stretch(begin)
+
+    def _close_stretch(self, begin: int) -> None:
         if self._is_fleet and self.time > begin:
             self._find_collisions(begin)
         for name, vehicle in self.vehicles.items():

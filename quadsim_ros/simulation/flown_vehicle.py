@@ -12,8 +12,10 @@ from quadsim_ros.simulation.setup.preflight import FlightPlan
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import (
     BEFORE_CONTROL,
+    INTEGRATING,
     IS_OVER,
     NEEDS_DECISION,
+    SCORING,
     SENSING,
     WHOLE_TICK,
 )
@@ -34,7 +36,7 @@ class FlownVehicle(ScoredVehicle):
         self.plan, self._feedback = plan, data.feedback[slot]
         records = data.guides[slot : slot + 1], data.guidance[slot : slot + 1]
         self.mission = Mission(
-            plan.programme, settings.mission, vehicle, gravity, tick, True, records
+            plan.programme, settings.mission, vehicle, gravity, tick, scene.flown_by, records
         )
         configure_controller(
             data.controllers[slot], vehicle, gravity, settings.controller, scene.timing
@@ -50,11 +52,16 @@ class FlownVehicle(ScoredVehicle):
         self.states: list[tuple[int, str]] = []  # the mission's, with the time at which each began
         self.ended: Result | None = None
         self.scored_until = NEVER  # the time of the tick after its last
+        self._flies_on = False
+
+    def share_with_hooks(self, flies_on: bool) -> None:
+        """Sample the sensors. `flies_on` keeps it moving after its end, for the others to see."""
+        self._stages, self._flies_on = WHOLE_TICK, flies_on
 
     def fly_until(self, until: int) -> None:
         """Fly up to a time in ns, or to its end, with the mission deciding when the guide asks."""
         tick = self.simulation.tick
-        while self.ended is None:
+        while True:
             ticks, stages = (until - self.time) // tick, self._stages
             stop = self.run(stages, ticks, then=stages & BEFORE_CONTROL)
             if not stop:
@@ -64,6 +71,9 @@ class FlownVehicle(ScoredVehicle):
             self.scorecard.add_events(self.take_events())
             if stop == IS_OVER:
                 self.scored_until, self.ended = self.time + tick, self.scorecard.result()
+                self.plant.inputs["active"] = self._flies_on
+                self._stages &= ~SCORING
+                self.run(INTEGRATING)  # the rest of this tick
 
     def take_events(self) -> list[Event]:
         """Those of the plant, the mission, the controller and the estimator."""

@@ -5,6 +5,7 @@ import math
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.maths.vectors import norm, subtract, vector
+from quadsim_ros.mission.mission import FlownBy
 from quadsim_ros.physics.plant import Plant
 
 _OF_LATE = 5 * NANOSECONDS  # a missed arrival is known only some seconds later
@@ -12,8 +13,8 @@ _WINDY, _GALE = 3.0, 10.0  # m/s
 _FAST = 3.0  # m/s
 
 
-def likely_cause(plant: Plant, score: Record, ours: bool) -> str:
-    """In words, from a plant and its SCORE. `ours` says that the built-in controller flies."""
+def likely_cause(plant: Plant, score: Record, flown_by: FlownBy) -> str:
+    """In words, from a plant and its SCORE."""
     body, contact, count = plant.state["body"], plant.state["contact"], plant.model["rotor_count"]
     error = subtract(vector(body["position"]), vector(score["setpoint"]))
     if plant.state["battery"]["cut_off"]:
@@ -31,7 +32,7 @@ def likely_cause(plant: Plant, score: Record, ours: bool) -> str:
     east, north, up = vector(score["hardest_acceleration"])
     asked = math.degrees(math.atan2(math.hypot(east, north), gravity + up))
     tilted = math.degrees(tilt(quaternion(body["orientation"])))
-    limit = "; controller.max_tilt_deg limits that" * ours
+    limit = "; controller.max_tilt_deg limits that" * (flown_by == "builtin")
     is_low = -error[2] > math.hypot(*error[:2])
     if asked > max(tilted, 15.0):
         return f"the path asks for {asked:.0f} deg of tilt, and it flies at {tilted:.0f}{limit}"
@@ -41,7 +42,9 @@ def likely_cause(plant: Plant, score: Record, ours: bool) -> str:
         return "the path asks for more thrust than it has"
     if score["setpoint_speed"] >= _FAST:
         return f"the path, at {score['setpoint_speed']:.0f} m/s, is too fast for it{limit}"
-    if not ours:
+    if flown_by == "user":
+        return "your controller does not follow now.setpoint"
+    if flown_by == "outside":
         return "the autopilot does not follow mission/setpoint"
     if is_low:
         return "it is short of thrust, or heavier than the controller knows"

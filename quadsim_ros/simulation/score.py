@@ -26,7 +26,7 @@ from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.simulation.off_track import likely_cause
 from quadsim_ros.simulation.result import Outcome, Result, Trace
-from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.simulation.setup.scene import Scene
 
 SCORE = layout(
     ends_at="i8",
@@ -119,17 +119,17 @@ class Scorecard:
         score: Score,
         trace: Floats,
         plant: Plant,
-        settings: SimulatorSettings,
+        scene: Scene,
         keep_trace: bool,
     ) -> None:
-        self.record, self._plant, self._buffer = score, plant, trace
+        self.record, self._plant, self._buffer, settings = score, plant, trace, scene.settings
         score["ends_at"] = nanoseconds(settings.duration) or NEVER
         score["end_on_crash"] = bool(settings.end_on_crash)
         score["end_with_mission"] = settings.end_with_mission is not False
         score["last_position"] = plant.state["body"]["position"]
         self.events: list[Event] = []
         self._tick, self._columns = nanoseconds(settings.tick), _ROTORS + plant.model["rotor_count"]
-        self._ours, self._finding, self._is_off_track = settings.autopilot == "builtin", "", False
+        self._flown_by, self._finding, self._is_off_track = scene.flown_by, "", False
         self._digest, self._rows_hashed = hashlib.sha256(), 0
         self._kept: list[Floats] | None = [] if keep_trace else None
 
@@ -143,9 +143,9 @@ class Scorecard:
         state, is_new, self._finding = self._plant.state, finding != self._finding, finding
         if not (finding and is_new) or state["contact"]["crashed"]:
             return []
-        self._is_off_track = self._ours
-        cause = likely_cause(self._plant, self.record, self._ours)
-        time, level = int(state["time"]) / NANOSECONDS, ERROR if self._ours else WARNING
+        self._is_off_track = self._flown_by != "outside"
+        cause = likely_cause(self._plant, self.record, self._flown_by)
+        time, level = int(state["time"]) / NANOSECONDS, ERROR if self._is_off_track else WARNING
         return [Event(time, "off_track", f"{finding}; likely cause: {cause}", level)]
 
     def add_events(self, events: list[Event]) -> None:

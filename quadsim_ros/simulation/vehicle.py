@@ -78,7 +78,7 @@ class ScoredVehicle(SimulatedVehicle):
         spec, seed = scene.true_vehicle, settings.seed_of_sensors
         super().__init__(simulation, slot, spec, scene.at_start, seed)
         score, trace = data.scores[slot], data.traces[slot]
-        self.scorecard = Scorecard(score, trace, self.plant, settings, keep_trace)
+        self.scorecard = Scorecard(score, trace, self.plant, scene, keep_trace)
 
     def score(self) -> bool:
         """Score this tick. True if the flight ends with it."""

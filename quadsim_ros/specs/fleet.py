@@ -26,6 +26,7 @@ class FleetEntry:
     vehicle: Entry | None = field("a preset or a file", None, reader=_as_written)
     mission: Entry | None = field("a preset, a file, or none", None, reader=_as_written)
     autopilot: Entry | None = field("who commands its motors", None, reader=_as_written)
+    controller: Entry | None = field("your own, as FILE.py:NAME", None, reader=_as_written)
     start: Vector | None = field("east, north, up", None, "m", (-MAX_RANGE, MAX_RANGE))
     yaw: float | None = field("its heading at the start", None, "rad", (-100, 100))
     parameters: Entry | None = field("any other, by its full name", None, reader=_as_written)

@@ -19,7 +19,7 @@ from quadsim_ros.specs.settings import Settings
 
 # What `ros2 param dump` lists beside our settings. Our nodes take time from stamps.
 NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "peers")
-_FILE_PARAMETERS = ("vehicle", "vehicles", "world", "mission", "joystick")
+_FILE_PARAMETERS = ("vehicle", "vehicles", "world", "mission", "joystick", "source")
 NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
 SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
 # Files that users have stored may hold these under /** for their own nodes, as any new name may.
@@ -27,6 +27,7 @@ OWN_SECTION_ONLY = {
     "control_period",
     "feedback",
     "publish_clock",
+    "source",
     "world_frame",
     "topics",
     "nodes",

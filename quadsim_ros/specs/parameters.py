@@ -27,6 +27,7 @@ ARGUMENTS = {
     "seed": "simulator.seed",
     "duration": "simulator.duration",
     "autopilot": "simulator.autopilot",
+    "controller": "controller.source",
     "lockstep": "simulator.lockstep",
     "control_period": "simulator.control_period",
     "feedback": "simulator.feedback",

@@ -1,6 +1,7 @@
 """Finds a vehicle, world or mission by preset name or path, and follows its `extends` chain."""
 
 import functools
+import re
 from pathlib import Path
 
 from quadsim_ros.errors import InputError, suggest
@@ -44,9 +45,10 @@ def locate(kind: str, name: str | Path, beside: Path = Path()) -> Path:
 
 
 def beside(folder: Path, entry: Entry) -> Entry:
-    """Resolve an entry that names a file against `folder`, if the file is there."""
-    if isinstance(entry.value, str) and is_file(folder / entry.value):
-        return Entry(str(folder / entry.value), entry.origin)
+    """Resolve an entry that names a file, or FILE.py:NAME, against `folder`, if it is there."""
+    text = entry.value if isinstance(entry.value, str) else ""
+    if text and is_file(folder / re.sub(r"(?<=\.py):\w+$", "", text)):
+        return Entry(str(folder / text), entry.origin)
     return entry
 
 

@@ -193,6 +193,7 @@ class GainSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ControllerSettings:
+    source: str = field("your own controller, as FILE.py:NAME", "")
     max_tilt_deg: float = field(
         "largest tilt that the position loop asks for", 30.0, "deg", (1, 85)
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.estimation.model import Site
+from quadsim_ros.mission.mission import FlownBy
 from quadsim_ros.specs.vehicle import Vehicle
 
 
@@ -16,7 +17,7 @@ class StackConfig:
     lockstep: bool
     autopilot: str
     waits_for_autopilot: bool
-    has_controller: bool  # that obeys the mission
+    flown_by: FlownBy
     world_frame: str
     odometry: str  # the topic to fly on
     truth: str  # the full name of the simulator's odom
@@ -24,3 +25,8 @@ class StackConfig:
     timing: Timing
     site: Site
     vehicle: Vehicle
+
+    @property
+    def has_controller(self) -> bool:
+        """Whether our controller node runs, and obeys the mission."""
+        return self.flown_by != "outside"

@@ -52,6 +52,9 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
             name = member.name if member.name in _SHARING else f"{member.name} of {namespace}"
             if member.name == ROSBAG2:
                 raise InputError(f"record: for a fleet, {recording_hint()}")
+            if member.name == "controller" and plan.controller:
+                fleet = json.dumps([plan.name, _state_topics(plans, remaps)])
+                member = replace(member, parameters=member.parameters | {"fleet": fleet})
             if member.command:
                 others.append(replace(member, name=name))
             else:
@@ -71,6 +74,19 @@ def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool =
         if ":" not in topic
     }
     return with_viewers(stack, whole, next(iter(plans)), rviz, of_each | dict(remaps))
+
+
+def _state_topics(
+    plans: Mapping[str, FlightPlan], remaps: Mapping[str, str]
+) -> dict[str, list[str]]:
+    """Where `now.neighbours` comes from: the odometry that each flies on, and its rotors."""
+    topics = {}
+    for namespace, plan in plans.items():
+        odometry = "odometry/filtered" if plan.settings.estimator.enabled else "odom"
+        topics[plan.name] = [
+            resolved(each, namespace, remaps) for each in (odometry, "rotors/state")
+        ]
+    return topics
 
 
 def _check_remaps(namespaces: Collection[str], remappings: Mapping[str, str]) -> None:

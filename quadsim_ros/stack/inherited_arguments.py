@@ -1,5 +1,6 @@
 """An include opens no scope, so the including file's arguments arrive as ours."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,6 +21,8 @@ def drop_the_parents(arguments: dict[str, str], pushed: str, simulator_only: boo
         arguments["namespace"] = ""
     if arguments.get("feedback", "").lower() in ("true", "false"):
         drop("feedback", "ours is a topic")
+    if arguments.get("controller") and not re.search(r"\.py(:\w+)?$", arguments["controller"]):
+        drop("controller", "ours is FILE.py:NAME")
     others = arguments | {"control_period": ""}
     if arguments["params_file"]:
         is_ours, notice = judge_inherited_file(

@@ -66,6 +66,7 @@ TOPICS = {
     "mission/setpoint": Topic(_TRAJECTORY, "mission", _PERIODIC),
     "mission/status": Topic(_DIAGNOSTICS, "mission", _PERIODIC),
     "mission/reference": Topic(_TRAJECTORY, "mission", _PERIODIC, recorded=False),
+    "mission/course": Topic("std_msgs/msg/Float64MultiArray", "mission", _PERIODIC, recorded=False),
     "mission/path": Topic("nav_msgs/msg/Path", "mission", _LATCHED, kept=1),
     "mission/goal": Topic(_POSE, "", _SPORADIC),
     "mission/goal_2d": Topic(_POSE, "", _SPORADIC),

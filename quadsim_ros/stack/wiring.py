@@ -20,7 +20,7 @@ from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.presets import config_folder
-from quadsim_ros.specs.settings import MOTOR_NODES, Settings
+from quadsim_ros.specs.settings import MOTOR_NODES, ControllerSettings, Settings
 from quadsim_ros.specs.world import Origin
 from quadsim_ros.stack.distribution import bag_record_command
 from quadsim_ros.stack.topics import CAMERA_TOPICS, RECORDED, resolved
@@ -78,7 +78,8 @@ def wire(
 def without_autopilot(settings: Settings) -> Settings:
     """The settings of simulator.launch.py, which leaves the flying to the user's nodes."""
     simulator = replace(settings.simulator, autopilot="external")
-    return replace(settings, simulator=simulator, mission=replace(settings.mission, mission="none"))
+    mission, controller = replace(settings.mission, mission="none"), ControllerSettings()
+    return replace(settings, simulator=simulator, mission=mission, controller=controller)
 
 
 def wire_vehicle(
@@ -117,10 +118,10 @@ def wire_vehicle(
     if plan.scene.world.origin != Origin():  # it may be the home of a plan
         of_the_stack["home"] = json.dumps(to_plain(plan.scene.world.origin))
     members = [Member("simulator", parameter_values(simulator) | of_the_stack)]
+    users_code = {"mission": plan.programme.script, "controller": plan.controller}
     for name in names:
         values = parameter_values(getattr(settings, name))
-        is_scripted = name == "mission" and plan.programme.script is not None
-        members.append(Member(name, values, is_all_ours=not is_scripted))
+        members.append(Member(name, values, is_all_ours=not users_code.get(name)))
     if settings.sticks and settings.sticks.start_driver:
         if driver := _joy_driver(load_joystick(settings.sticks.joystick).driver, namespace):
             others.append(driver)

@@ -27,11 +27,8 @@ FALLING = ("simulator.initial.position=[0, 0, 5]", "simulator.overrides.mass=9")
 
 def record(*assignments):
     settings = resolve_settings(None, [assignment_layer(text) for text in assignments], "")
-    flight = direct.RecordedFlight(preflight(settings))
-    flight.start()
-    while not flight.over:
-        flight.advance()
-    return flight.recording("flight", flight.result())
+    flight = direct.RecordedFlight({"": preflight(settings)})
+    return next(flight.recordings("flight", flight.fly()))
 
 
 @pytest.fixture(scope="module")

@@ -3,11 +3,12 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from quadsim_ros.analysis.sweeps.criteria import FIGURES
 from quadsim_ros.analysis.sweeps.job import Job, plan_flight
 from quadsim_ros.analysis.sweeps.scripts import unpacked
-from quadsim_ros.errors import InputError
+from quadsim_ros.errors import HookError, InputError
 from quadsim_ros.events import WARNING
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.result import Result
@@ -24,9 +25,9 @@ def fly_row(job: Job, row: int, kind: type[Flight] = Flight) -> tuple[Flight, Re
     with _with_scripts(job, plans) as (plans, restore_paths):
         try:
             flight = kind(plans)
+            result = flight.fly()
         except InputError as error:
-            raise InputError(restore_paths(str(error))) from None
-        result = flight.fly()
+            raise type(error)(restore_paths(str(error))) from None
     events = [replace(event, detail=restore_paths(event.detail)) for event in result.events]
     return flight, replace(result, events=events)
 
@@ -36,7 +37,7 @@ def measure(job: Job, row: int) -> Row:
     try:
         return measured(fly_row(job, row)[1])
     except InputError as error:
-        return unflown("refused", str(error))
+        return unflown("error" if isinstance(error, HookError) else "refused", str(error))
     except Exception as error:
         return unflown("error", f"{type(error).__name__}: {error}")
 
@@ -64,7 +65,7 @@ def _with_scripts(
     job: Job, plans: dict[str, FlightPlan]
 ) -> Iterator[tuple[dict[str, FlightPlan], Callable[[str], str]]]:
     """Yields plans that run the copies, and a function that puts the user's paths in a message."""
-    scripts = {s: job.scripts[s] for plan in plans.values() if (s := plan.programme.script)}
+    scripts = {path: job.scripts[path] for plan in plans.values() for path in plan.python_files}
     with unpacked(scripts, next(iter(plans.values())).settings.simulator.seed) as places:
 
         def restore_paths(message: str) -> str:
@@ -72,9 +73,12 @@ def _with_scripts(
                 message = message.replace(str(copy.parent), str(script.parent))
             return message
 
-        moved = {
-            name: replace(plan, programme=replace(plan.programme, script=places[script]))
-            for name, plan in plans.items()
-            if (script := plan.programme.script)
-        }
-        yield plans | moved, restore_paths
+        yield {name: _moved(plan, places) for name, plan in plans.items()}, restore_paths
+
+
+def _moved(plan: FlightPlan, places: dict[Path, Path]) -> FlightPlan:
+    if script := plan.programme.script:
+        plan = replace(plan, programme=replace(plan.programme, script=places[script]))
+    if source := plan.controller:
+        plan = replace(plan, controller=source._replace(path=places[source.path]))
+    return plan

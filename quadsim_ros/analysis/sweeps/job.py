@@ -19,6 +19,7 @@ from quadsim_ros.formats.document import Entry
 from quadsim_ros.formats.snapshot import Snapshot
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.flight import Flight
+from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.simulation.setup.fleet import check_that_it_ends, has_estimator, plan_fleet
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.simulation.setup.request import Request
@@ -107,7 +108,7 @@ def _first_that_starts(sweep: Sweep) -> dict[str, FlightPlan]:
         try:
             plans = plan_flight(sweep.request(sweep.varied(row)))
             for plan in plans.values():
-                if plan.programme.script is None:  # no code of the user's runs in this process
+                if not plan.python_files:  # no code of the user's runs in this process
                     Flight({"": plan})
             return plans
         except InputError as error:
@@ -134,18 +135,19 @@ def _alternatives(sweep: Sweep) -> Iterator[tuple[str, Request]]:
                 continue
         simulator = settings.simulator
         files = simulator.vehicle, simulator.world, simulator.vehicles, settings.mission_name
-        if (key := (*files, settings.estimator.enabled)) not in seen:
+        if (key := (*files, settings.controller.source, settings.estimator.enabled)) not in seen:
             seen.add(key)
             yield next((value.origin for value in varied.values()), sweep.name), request
 
 
 def _read_files(request: Request) -> set[Path]:
-    """Returns the Python missions among them."""
+    """Returns the Python missions and controllers among them."""
     settings = request.settings()
     load_vehicle(settings.simulator.vehicle)
     load_world(settings.simulator.world)
-    programmes = [load_mission(settings.mission_name)]
+    source = settings.controller.source
+    scripts = [load_mission(settings.mission_name).script, source and Source.read(source).path]
     if load_fleet_entries(settings.simulator.vehicles)[0]:
         with contextlib.suppress(InputError):  # its rows will say why
-            programmes += [plan.programme for plan in plan_fleet(request).values()]
-    return {programme.script for programme in programmes if programme.script}
+            scripts += [path for plan in plan_fleet(request).values() for path in plan.python_files]
+    return {path for path in scripts if isinstance(path, Path)}

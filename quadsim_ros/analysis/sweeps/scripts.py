@@ -1,4 +1,4 @@
-"""A Python mission takes along the modules beside it, and starts afresh in every flight."""
+"""A user's Python file takes along the modules beside it, and starts afresh in every flight."""
 
 import ast
 import contextlib
@@ -14,7 +14,7 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.formats.new_file import naming
 from quadsim_ros.formats.text import read_bytes
 
-Folder = dict[Path, bytes]  # by the path below the mission's folder
+Folder = dict[Path, bytes]  # by the path below the script's folder
 
 
 def pack_script(script: Path, patterns: Sequence[str]) -> Folder:

@@ -29,7 +29,7 @@ from quadsim_ros.specs.presets import beside, read_merged
 
 SEED = "simulator.seed"
 _SHORT_NAMES = ("mission", "vehicle", "world", "vehicles", "seed", "duration", "estimator")
-_FILE_KEYS = ("mission", "vehicle", "world", "vehicles")
+_FILE_KEYS = ("mission", "vehicle", "world", "vehicles", "source")
 # In each part of the file, a mapping with one of these keys is a value, and not more of the name.
 _ENDS: dict[str, Collection[str]] = {
     "set": (),
@@ -126,7 +126,9 @@ class Sweep:
     samples: int = field("flights at each point of the grid", 1, limits=(1, MAX_FLIGHTS))
     seed: int = field("source of every draw", 0, limits=(0, 2**53 - 1))
     criteria: Criteria = field("what passes", Criteria(), reader=read_criteria)
-    files: tuple[str, ...] = field("what a Python mission opens, from its own folder", ())
+    files: tuple[str, ...] = field(
+        "what a Python mission or controller opens, from its own folder", ()
+    )
 
     def __post_init__(self) -> None:
         if self.size > MAX_FLIGHTS:

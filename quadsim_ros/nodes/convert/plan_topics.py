@@ -6,6 +6,7 @@ from nav_msgs.msg import Path
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.mission.mission import Mission
+from quadsim_ros.nodes.convert.course import CourseWriter
 from quadsim_ros.nodes.convert.guidance import GuidanceWriter, blank_trajectory, fill_trajectory
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import header, set_xyz, set_xyzw
@@ -18,19 +19,24 @@ _MOST_PATH_POINTS = 2000
 
 
 class PlanTopics:
+    """mission/setpoint, status, course, reference and path."""
+
     def __init__(self, node: StackNode) -> None:
         self._node = node
         self._reference = blank_trajectory(node.body_frame, _REFERENCE_POINTS)
         for topic in ("path", "reference", "setpoint", "status"):
             node.publisher(f"mission/{topic}")
+        self._course = CourseWriter(node)
 
     def restart(self, mission: Mission, epoch: int) -> None:
+        """Publish for a new mission, whose time 0 is the stamp `epoch`."""
         self._mission, self._epoch = mission, epoch
         self._writer = GuidanceWriter(self._node.body_frame, mission.guidance, mission.rotor_count)
         self._time = self._reference_due = self._plans_shown = 0
         self._reference_is_filled = False
 
     def publish(self) -> None:
+        """After each update of the mission. The reference and the path go only when due."""
         mission, guidance = self._mission, self._mission.guidance
         self._time = int(guidance["now"]["time"])
         self._setpoint = self._writer.setpoint(self._epoch, self._node.world_frame)
@@ -44,13 +50,15 @@ class PlanTopics:
         if self._time >= self._reference_due:
             self._reference_due, self._reference_is_filled = self._time + _REFERENCE_PERIOD, False
             self._publish_reference()
-        self._publish_guidance()
+        self._publish_guidance(is_repeat=False)
 
     def repeat(self) -> None:
+        """Send the latest again, for a node that has missed it."""
         self._publish_reference()
-        self._publish_guidance()
+        self._publish_guidance(is_repeat=True)
 
-    def _publish_guidance(self) -> None:
+    def _publish_guidance(self, is_repeat: bool) -> None:
+        self._course.publish(self._mission, self._epoch + self._time, is_repeat)
         self._node.publisher("mission/setpoint").publish(self._setpoint)
         self._node.publisher("mission/status").publish(self._status)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.nodes.convert.sensor_topics import READERS, SENSOR_OF, absent_topics
+from quadsim_ros.nodes.convert.sensor_topics import AIDING_TOPICS, READERS, SENSOR_OF, absent_topics
 from quadsim_ros.nodes.support.base import message_type, qos_profile
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import check_simulation_time, from_stamp
@@ -21,7 +21,7 @@ class SensorSync:
     """sim/sensors lists what each tick brings, so a silent sensor is told from a slow message."""
 
     def __init__(
-        self, node: Follower, on_repeat: Callable[[], None], topics: Iterable[str] = READERS
+        self, node: Follower, on_repeat: Callable[[], None], topics: Iterable[str] = AIDING_TOPICS
     ) -> None:
         """`on_repeat` is called when the tick that was taken last comes again."""
         self._node, self._on_repeat, self._topics = node, on_repeat, tuple(topics)

@@ -148,4 +148,6 @@ READERS: dict[str, Callable[[Any], dict[str, Any]]] = {
     "pressure": lambda message: {"pressure": _finite(message.fluid_pressure)[0]},
     "gnss/fix": _read_fix,
     "gnss/velocity": lambda message: {"velocity": xyz(message.twist.linear)},
+    "range": lambda message: {"distance": message.range},
 }
+AIDING_TOPICS = tuple(topic for topic in READERS if topic != "range")

@@ -114,7 +114,8 @@ class VehicleWiring:
         wanted = scene.true_world.conditions
         conditions = Conditions(**{name: getattr(wanted, name) for name in names})
         if "vehicle" in changed:
-            scene = Scene.load(scene.settings, world=scene.world)
+            loaded = Scene.load(scene.settings, world=scene.world)
+            scene = replace(loaded, has_user_controller=scene.has_user_controller)
             for notice in scene.check():
                 self.log.warning(notice)
         elif names:

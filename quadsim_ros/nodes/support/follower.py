@@ -11,6 +11,7 @@ from quadsim_ros.events import INFO, Event
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import read
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.mission.mission import FlownBy
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
@@ -35,13 +36,16 @@ def read_config(text: str) -> StackConfig:
     settings = json_object(text)
     try:
         simulator = settings["simulator"]
+        ours: FlownBy = "user" if settings.get("controller", {}).get("source") else "builtin"
         return StackConfig(
             stack=settings["stack"],
             epoch=int(settings["epoch_ns"]),
             lockstep=simulator["lockstep"],
             autopilot=simulator["autopilot"],
             waits_for_autopilot=simulator["wait_for_autopilot"],
-            has_controller="controller" in settings and simulator["autopilot"] == "builtin",
+            flown_by=ours
+            if "controller" in settings and simulator["autopilot"] == "builtin"
+            else "outside",
             world_frame=simulator.get("world_frame", WORLD_FRAME),
             odometry=ODOMETRY_TOPICS[ODOMETRY_TOPICS.index(settings.get("odometry", "odom"))],
             truth=settings.get("truth", ""),

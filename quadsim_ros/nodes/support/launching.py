@@ -38,7 +38,7 @@ from quadsim_ros.stack.topics import resolved
 
 __all__ = ["LAUNCH_ARGUMENTS", "StackError", "launch_description", "start_stack"]
 
-_FULL_STACK_ONLY = ("mission", "autopilot", "pilot", "feedback")
+_FULL_STACK_ONLY = ("mission", "autopilot", "controller", "pilot", "feedback")
 _INHERITED = (
     "It was included, and got: {}. If one of them is the including file's own, pass it as empty, "
     "or use the action Stack"

@@ -53,7 +53,10 @@ def plan_fleet(
             quicker = replace(members[name].simulator, tick=tick)
             plans[name] = _planned(name, plan_one, replace(members[name], simulator=quicker))
     _check_starts(plans)
-    return _with_one_origin(plans)
+    prefix = len(request.namespace) + bool(request.namespace)
+    return _with_one_origin(
+        {name: replace(plan, name=name[prefix:]) for name, plan in plans.items()}
+    )
 
 
 def _with_one_origin(plans: dict[str, FlightPlan]) -> dict[str, FlightPlan]:
@@ -106,6 +109,8 @@ def _place(whole: Settings, fleet_entry: FleetEntry, index: int, count: int) -> 
     if fleet_entry.mission is None:
         east, north = whole.mission.offset
         values["mission.offset"] = (east + start[0] - x, north + start[1] - y)
+    if fleet_entry.autopilot:  # it names who flies, so the fleet's controller is not meant for it
+        values["controller.source"] = ""
     if fleet_entry.yaw is not None:
         values["simulator.initial.yaw"] = fleet_entry.yaw
     if index:
@@ -121,6 +126,7 @@ def _own(fleet_entry: FleetEntry, folder: Path) -> list[Entry]:
         "simulator.vehicle": fleet_entry.vehicle and beside(folder, fleet_entry.vehicle),
         "mission.mission": fleet_entry.mission and beside(folder, fleet_entry.mission),
         "simulator.autopilot": fleet_entry.autopilot,
+        "controller.source": fleet_entry.controller and beside(folder, fleet_entry.controller),
     }
     own = wrap({key: entry for key, entry in named.items() if entry}, "vehicles")
     return [own, *filter(None, [fleet_entry.parameters])]

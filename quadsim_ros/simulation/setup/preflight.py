@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from quadsim_ros.autopilots.requirements import check_vehicle, suit_firmware
 from quadsim_ros.errors import InputError
 from quadsim_ros.mission.feasibility import notices_for
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.setup.control_period import suit_control_period
+from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.setup.sensor_needs import check_node_needs
 from quadsim_ros.specs.joystick import load_joystick
@@ -19,11 +21,21 @@ from quadsim_ros.specs.world import World
 
 @dataclass(frozen=True)
 class FlightPlan:
+    """All that one vehicle's flight needs, loaded and checked."""
+
     settings: Settings
     scene: Scene
     programme: Programme
     notices: list[str]
     lockstep_is_auto: bool = False
+    controller: Any = None  # the user's: a Source, or the class or function itself
+    name: str = ""  # in its fleet, without the stack's namespace
+
+    @property
+    def python_files(self) -> list[Path]:
+        """The user's files that run as code: its mission, its controller, both or neither."""
+        source = self.controller.path if isinstance(self.controller, Source) else None
+        return [path for path in (self.programme.script, source) if path]
 
 
 def preflight(
@@ -32,8 +44,16 @@ def preflight(
     vehicle: str | Path | Vehicle | None = None,
     world: str | Path | World | None = None,
     advise: bool = True,
+    controller: Any = None,
 ) -> FlightPlan:
-    """The arguments replace what the settings name. `advise` works out the notices."""
+    """The arguments replace what the settings name. `advise` works out the notices.
+
+    `controller` is the object that controller.source stands for, where that is its `label_of`.
+    """
+    if (source := settings.controller.source) != label_of(controller):
+        controller = Source.read(source) if source else None
+    if source and settings.simulator.autopilot != "builtin":
+        raise InputError("controller: it runs in our controller node, so autopilot must be builtin")
     simulator, fitted = suit_control_period(settings.simulator)
     simulator, changes = suit_firmware(simulator)
     if settings.sticks:
@@ -54,6 +74,7 @@ def preflight(
         simulator = replace(simulator, end_with_mission=not by_hand)
     simulator = replace(simulator, lockstep=simulator.in_lockstep)
     scene = Scene.load(simulator, vehicle, world, programme.home)
+    scene = replace(scene, has_user_controller=bool(source))
     check_vehicle(simulator.autopilot, scene.vehicle)
     check_node_needs(settings, scene.vehicle, scene.true_vehicle)
     notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
@@ -62,7 +83,16 @@ def preflight(
         notices += notices_for(programme, scene.vehicle, scene.world.gravity, settings)
     named = replace(settings.mission, mission=settings.mission_name)
     settled = replace(settings, simulator=simulator, mission=named)
-    return FlightPlan(settled, scene, programme, notices, settings.simulator.lockstep is None)
+    return FlightPlan(
+        settled, scene, programme, notices, settings.simulator.lockstep is None, controller
+    )
+
+
+def label_of(controller: Any) -> str:
+    """What controller.source shows for a class or function that is given as an object."""
+    if controller is None:
+        return ""
+    return getattr(controller, "__qualname__", type(controller).__qualname__)
 
 
 def origin_notices(programme: Programme, world: World) -> list[str]:

@@ -10,6 +10,7 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.model import Site
 from quadsim_ros.formats.snapshot import once
 from quadsim_ros.maths.quaternions import from_roll_pitch_yaw
+from quadsim_ros.mission.mission import FlownBy
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.physics.starting import Start, started_plant
@@ -22,10 +23,13 @@ from quadsim_ros.specs.world import STILL_AIR, Origin, World, load_world
 
 @dataclass(frozen=True)
 class Scene:
+    """One vehicle in its world, with the settings of its simulator."""
+
     settings: SimulatorSettings
     vehicle: Vehicle  # as autopilots are told it is
     true_vehicle: Vehicle  # with the overrides
     world: World
+    has_user_controller: bool = False
 
     @classmethod
     def load(
@@ -52,7 +56,15 @@ class Scene:
         return replace(self.world, conditions=conditions)
 
     @property
+    def flown_by(self) -> FlownBy:
+        """Who turns the mission's setpoints into motor commands."""
+        if self.settings.autopilot != "builtin":
+            return "outside"
+        return "user" if self.has_user_controller else "builtin"
+
+    @property
     def timing(self) -> Timing:
+        """What the controller's gains are derived from."""
         return Timing(tick=self.settings.tick, command_delay=self.settings.command_delay)
 
     @functools.cached_property
@@ -79,7 +91,10 @@ class Scene:
         _ = self.at_start  # a start that cannot be is refused
         check_autopilot_needs(self.settings, self.vehicle, self.true_vehicle)
         gravity, density = self.world.gravity, self.true_world.conditions.air_density
-        if MOTOR_NODES.get(self.settings.autopilot) == "controller":
+        if (
+            MOTOR_NODES.get(self.settings.autopilot) == "controller"
+            and not self.has_user_controller
+        ):
             if problem := once(_problem_of, self.vehicle, gravity):
                 raise InputError(problem)
             if self.true_vehicle is self.vehicle and density == STANDARD_DENSITY:

@@ -1,0 +1,1 @@
+"""The user's Python in the tick: controllers, forces and observers."""

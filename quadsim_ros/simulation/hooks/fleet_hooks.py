@@ -1,0 +1,65 @@
+"""Calls the hooks of every vehicle in a direct flight, between the stages guide and control."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from quadsim_ros.kernel import NANOSECONDS, Floats
+from quadsim_ros.simulation.flown_vehicle import FlownVehicle
+from quadsim_ros.simulation.hooks.hook import Hook, UserController
+from quadsim_ros.simulation.hooks.now import Observer, Snapshot
+from quadsim_ros.simulation.hooks.outputs import checked_wrench
+from quadsim_ros.simulation.snapshots import state_of
+
+
+class _VehicleHooks:
+    def __init__(
+        self, vehicle: FlownVehicle, forces: Sequence[Any], observers: Sequence[Any]
+    ) -> None:
+        plan, data, slot = vehicle.plan, vehicle.simulation.data, vehicle.slot
+        spec, tick, one = plan.scene.vehicle, vehicle.simulation.tick, slice(slot, slot + 1)
+        self.name, self._vehicle, self._rotor_count = plan.name, vehicle, len(vehicle.spec.rotors)
+        self.observer = Observer(data.feedback[one], data.guidance[one], self._rotor_count)
+        self._guides, self._samples = data.guides[one], data.samples[one]
+        self._controller = None
+        if plan.controller is not None:
+            self._controller = UserController(plan.controller, spec, tick, data.commands[slot])
+        self._forces = [
+            Hook(each, "force", ("time", "state"), vehicle.spec, tick) for each in forces
+        ]
+        self._wrenches = np.zeros((len(forces), 2, 3))
+        self._observers = [Hook(each, "observer", ("now",), spec, tick) for each in observers]
+
+    def call(self, time: int, observations: dict[str, Floats]) -> None:
+        vehicle, name, seconds = self._vehicle, self.name, time / NANOSECONDS
+        guide, pieces = self._guides.tobytes(), vehicle.mission.course.pieces
+        snapshot = Snapshot(time, name, observations, guide, pieces, self._samples.tobytes())
+        if self._controller:
+            self._controller.update(snapshot)
+        if self._forces:
+            for index, force in enumerate(self._forces):
+                if force.is_due(time):
+                    state = state_of(vehicle.plant.state, self._rotor_count)
+                    self._wrenches[index] = force.call(
+                        checked_wrench, seconds, name, seconds, state
+                    )
+            vehicle.simulation.apply(vehicle.slot, *self._wrenches.sum(axis=0))
+        for observer in self._observers if vehicle.ended is None else ():
+            if now := observer.now(snapshot, state_of(vehicle.plant.state, self._rotor_count)):
+                observer.call(id, seconds, name, now)
+
+
+class FleetHooks:
+    """Each vehicle's own controller, and for each its own instance of a force or observer class."""
+
+    def __init__(
+        self, vehicles: Iterable[FlownVehicle], forces: Sequence[Any], observers: Sequence[Any]
+    ) -> None:
+        self._each = [_VehicleHooks(vehicle, forces, observers) for vehicle in vehicles]
+
+    def call(self, time: int) -> None:
+        """All vehicles stand at this tick, in ns, so every hook sees the same instant."""
+        observations = {each.name: each.observer.observe(time) for each in self._each}
+        for each in self._each:
+            each.call(time, observations)
