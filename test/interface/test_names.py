@@ -31,6 +31,9 @@ from quadsim_ros.specs.parameter_file import SHARED_NAMES
 from quadsim_ros.specs.parameters import flatten, resolve_settings
 from quadsim_ros.specs.presets import presets
 
+OF_A_VEHICLE = ["describe()", "effectiveness", "inertia_tensor", "thrust_limits", "top_speeds"]
+OF_A_VEHICLE += ["hover_speed(gravity)"]
+
 
 def signature(name, function):
     parameters = inspect.signature(function).parameters.values()
@@ -38,9 +41,22 @@ def signature(name, function):
     return f"{name}{inspect.Signature(bare)}"
 
 
+def signatures(name, function):
+    """A keyword that a later release has added is an entry of its own, so that no entry changes."""
+    whole, added = signature(name, function), []
+    for entry in listed("python")["functions"]:
+        keyword = entry.removeprefix(f"{name}(*").removesuffix(")")
+        if entry.startswith(f"{name}(*, ") and keyword in whole.partition(", *")[2]:
+            whole = whole.replace(keyword, "")
+            added.append(entry)
+    return [whole, *added]
+
+
 def members(kind):
     if kind in (quadsim_ros.Vehicle, quadsim_ros.World):  # the rest is for the model's own use
-        return list(rules(kind)) + ["describe()"] * hasattr(kind, "describe")
+        return list(rules(kind)) + [
+            each for each in OF_A_VEHICLE if hasattr(kind, each.split("(")[0])
+        ]
     fields = (
         [each.name for each in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     )
@@ -58,7 +74,9 @@ def test_python_names():
     kinds = {name: each for name, each in public.items() if inspect.isclass(each)}
     found = {name: members(kind) for name, kind in kinds.items()}
     found["quadsim_ros"] = list(kinds)
-    found["functions"] = [signature(n, each) for n, each in public.items() if n not in kinds]
+    found["functions"] = [
+        entry for n, each in public.items() if n not in kinds for entry in signatures(n, each)
+    ]
     for made in (quadsim_ros.Simulator(), quadsim_ros.Batch()):
         name = type(made).__name__
         attributes = [each for each in vars(made) if not each.startswith("_")]
