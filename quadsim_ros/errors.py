@@ -17,8 +17,6 @@ class InputError(ValueError):
     It is a ValueError. The `quadsim` command prints the message, and exits with status 2.
     """
 
-    exit_status = 2
-
 
 class HookError(InputError):
     """In flight, a controller, force or observer raised an exception or returned a wrong value.
@@ -26,7 +24,6 @@ class HookError(InputError):
     The exception is its cause. From `fly`, `result` is the Result up to that tick.
     """
 
-    exit_status = 1
     result: Any = None
 
 

@@ -41,7 +41,7 @@ def main(arguments: "Sequence[str] | None" = None) -> int:
     try:
         if arguments is None:  # otherwise the process is the caller's
             drop_working_folder()
-        from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
+        from quadsim_ros.stack.signals import StopRequest, status_after
 
         stop = StopRequest()
     except KeyboardInterrupt:
@@ -63,6 +63,6 @@ def main(arguments: "Sequence[str] | None" = None) -> int:
             status: int = options.run(options, stop)
     except (InputError, OSError) as error:
         print(f"quadsim: {error}", file=sys.stderr)
-        status = error.exit_status if isinstance(error, InputError) else EXIT_FAILED
+        status = status_after(error)
     stop.ignore_further()
     return stop.exit_status or status

@@ -10,6 +10,14 @@ EXIT_FAILED, EXIT_BAD_INPUT = 1, 2
 STOP_SIGNALS = tuple(s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP"))
 
 
+def status_after(error: Exception) -> int:
+    """The exit status: bad input is what is refused before anything flies."""
+    from quadsim_ros.errors import HookError, InputError  # too slow for before the handlers are set
+
+    is_refusal = isinstance(error, InputError) and not isinstance(error, HookError)
+    return EXIT_BAD_INPUT if is_refusal else EXIT_FAILED
+
+
 class StopRequest:
     """Until `defer`, a signal ends the process at once. After it, the owner ends its work."""
 

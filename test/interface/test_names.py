@@ -81,6 +81,9 @@ def test_python_names():
         name = type(made).__name__
         attributes = [each for each in vars(made) if not each.startswith("_")]
         found[name] = [signature(name, type(made)), *attributes, *found[name]]
+    nows = []
+    quadsim_ros.fly(duration=0.004, observers=[nows.append])
+    found["Now"] += [each for each in vars(nows[0]) if not each.startswith("_")]
     found["robot"], found["robot.flight"] = members(robot.Robot), members(robot.Flight)
     found["robot.flight.position"] = members(robot.Xyz)
     found["robot.flight.attitude"] = members(robot.Attitude)

@@ -5,13 +5,12 @@ import pytest
 pytest.importorskip("rclpy")
 
 from harness import ROOT, wait_until
-from probe import Probe
 
 from quadsim_ros import fly
 
 # Every number that it is told goes into its command, so any that differs changes the trace.
 USES_ALL = """
-import hashlib, pickle
+import hashlib
 import numpy as np
 from quadsim_ros import Velocity
 
@@ -66,7 +65,9 @@ def test_all_of_now_is_the_same_over_ros_even_after_a_neighbour_has_ended(sandbo
     assert traces == [each.trace_sha256 for each in direct]
 
 
-def test_a_reset_makes_it_anew_and_an_exception_ends_the_stack_with_the_users_line(sandbox, write):
+def test_a_reset_makes_it_anew_and_an_exception_ends_the_stack_with_the_users_line(
+    sandbox, write, probe
+):
     code = """import os
 from quadsim_ros import Pose
 class Mine:
@@ -79,8 +80,7 @@ class Mine:
 """
     write("mine.py", code)
     stack = sandbox.fly("hover", "--controller", "mine.py:Mine", "--no-lockstep")
-    with Probe(sandbox) as probe:
-        wait_until((sandbox.folder / "flown").exists)
-        probe.call("sim/reset")
+    wait_until((sandbox.folder / "flown").exists)
+    assert probe.trigger("sim/reset").success
     assert stack.status == 1 and "Traceback" not in stack.output
     assert "mine.py:8: at 0.1" in stack.output and "AssertionError: second flight" in stack.output

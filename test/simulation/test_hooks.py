@@ -81,7 +81,7 @@ def test_one_that_ignores_the_mission_is_off_track():
 
 
 def test_the_supervisor_lands_through_it():
-    result = fly("hover", controller=follow, parameters={"simulator.initial.charge": 0.125})
+    result = fly("figure8", controller=follow, parameters={"simulator.initial.charge": 0.125})
     assert result.outcome == "failsafe" and result.touchdown_speed < 1
 
 
@@ -178,12 +178,13 @@ def test_the_reference_leads_to_a_python_missions_target(write):
     assert log[-1].reference([20]).position[0] == pytest.approx((2, 0, 1), abs=1e-3)
 
 
-def test_the_power_is_that_of_the_pack(watched):
-    result, log = watched
+def test_the_power_is_that_of_the_pack():
+    log = []
+    result = fly(duration=8, observers=[log.append])
     power = log[-1].power
     assert power.charge == pytest.approx(result.battery_charge, abs=1e-6)
     drawn = sum(now.power.voltage * now.power.current * now.period for now in log) / 3600
-    assert drawn == pytest.approx(result.energy_wh, rel=0.02)
+    assert drawn == pytest.approx(result.energy_wh, rel=0.01)
 
 
 def test_a_slow_hook_misses_no_sensor():

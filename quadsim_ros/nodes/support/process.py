@@ -12,7 +12,7 @@ from typing import Any
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.notices import ignore, notices_to
-from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
+from quadsim_ros.stack.signals import StopRequest, status_after
 from quadsim_ros.stack.status_folder import CLOSING_PATIENCE, SLOW_TO_CLOSE, StatusFolder
 
 
@@ -103,7 +103,7 @@ def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> in
         _limit_closing(name, status, status_folder)
     except (InputError, OSError) as error:
         print(f"[{name}] {error}", file=sys.stderr)
-        status = error.exit_status if isinstance(error, InputError) else EXIT_FAILED
+        status = status_after(error)
         _limit_closing(name, status, status_folder)
     finally:
         stop.ignore_further()

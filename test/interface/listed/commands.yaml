@@ -2,6 +2,7 @@ quadsim: [-h, --help, --version]
 quadsim fly: [-h, --help, 'MISSION?', --vehicle=, --world=, --speed=, --seed=, --duration=,
   --autopilot=, --vehicles=, --record=, --summary=, --lockstep, --no-lockstep, --params=, --set=,
   --namespace=, --estimator, --pilot, --deck, --rviz, --direct, --report, --json,
+  --controller=,
   --control-period=, --feedback=]
 quadsim verify: [-h, --help, --json, --deck, --host=, --port=]
 quadsim check: [-h, --help, FILE]

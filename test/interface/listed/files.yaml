@@ -222,6 +222,7 @@ mission.steps.land:
 - speed = 0.35, in m/s
 - approach_speed, in m/s
 fleet.vehicles:
+- controller
 - name
 - vehicle
 - mission

@@ -61,6 +61,7 @@ estimator reads:
 - sim/settings std_msgs/msg/String reliable latched
 mission publishes:
 - events diagnostic_msgs/msg/DiagnosticArray reliable latched
+- mission/course std_msgs/msg/Float64MultiArray reliable
 - mission/path nav_msgs/msg/Path reliable latched
 - mission/reference trajectory_msgs/msg/MultiDOFJointTrajectory reliable
 - mission/setpoint trajectory_msgs/msg/MultiDOFJointTrajectory reliable

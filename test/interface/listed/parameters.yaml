@@ -42,6 +42,7 @@ simulator:
 - conditions.failed_rotor = "auto", live
 - conditions.failed_rotors = "auto", live
 controller:
+- source = ""
 - max_tilt_deg = 30.0 deg
 - integral_limit = 5.0 m/s^2
 - horizontal_integral_limit = 3.0 m/s^2

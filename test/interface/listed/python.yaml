@@ -12,6 +12,7 @@ Batch:
 - step_velocity(velocity, duration=None, *, yaw_rate=0.0)
 - step_attitude(orientation, thrust, duration=None, *, body_rates=(0.0, 0.0, 0.0))
 - step_rates(body_rates, thrust, duration=None)
+- apply(which=None, *, force=None, torque=None)
 - set_conditions(which=None, **conditions)
 - take_events()
 - time
@@ -35,6 +36,7 @@ Simulator:
 - reset()
 - step(rotor_speeds, duration=0.004)
 - step_throttle(throttle, duration=0.004)
+- apply(*, force=None, torque=None)
 - set_conditions(**conditions)
 - time
 - state
@@ -45,13 +47,27 @@ Simulator:
 State: [position, velocity, orientation, body_rates, rotor_speeds]
 Wrench: [force, torque]
 InputError: []
+HookError: [result]
+Now: [time, period, name, truth, armed, state, setpoint, reference(times), sensors, power, neighbours]
+Setpoint: [position, velocity, acceleration, jerk, yaw, yaw_rate]
+BatteryReading: [voltage, current, charge]
+Throttle: [values]
+Rates: [body_rates, thrust]
+Attitude: [orientation, thrust]
+Velocity: [velocity, yaw_rate]
+Pose: [position, yaw]
 Vehicle: [name, mass, inertia, inertia_products, rotors, power, aerodynamics, contact, sensors,
+  effectiveness, inertia_tensor, thrust_limits, top_speeds, hover_speed(gravity),
   camera, describe()]
 World: [name, gravity, origin, magnetic_field_ut, conditions, obstacles, schedule]
 quadsim_ros: [Event, Batch, BatchPower, Fix, Measurements, Result, Trace, PowerState, Simulator,
+  Now, Setpoint, BatteryReading, Throttle, Rates, Attitude, Velocity, Pose, HookError,
   State, Wrench, InputError, Vehicle, World]
 functions:
 - fly(mission=None, *, vehicle=None, world=None, seed=None, duration=None, estimator=None, vehicles=None, params_file=None, parameters=None)
+- fly(*, controller=None)
+- fly(*, forces=())
+- fly(*, observers=())
 - load_vehicle(source, overrides=None)
 - load_world(source)
 robot:
