@@ -48,8 +48,10 @@ def interpret(
     interpreter = _Interpreter(flight, home or Home(0.0, 0.0), zero_is_north)
     for item in in_flight_order(items, flight):
         if interpreter.ended_by is None or item.command in SKIPPED:
-            with refusals_at(item.where):
+            try:
                 interpreter.follow(item)
+            except Refusal as refusal:  # not `refusals_at`, which would slow every item
+                raise item.error(str(refusal)) from None
         else:
             flight.note(f"the flight ends with item {interpreter.ended_by}; the rest is not flown")
     return flight.finish()

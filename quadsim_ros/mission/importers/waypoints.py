@@ -7,7 +7,7 @@ import numpy as np
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.importers.columns import Columns
 from quadsim_ros.mission.importers.items import is_given
-from quadsim_ros.mission.importers.itinerary import Itinerary, refusals_at
+from quadsim_ros.mission.importers.itinerary import Itinerary, Refusal
 from quadsim_ros.mission.importers.places import GROUND, lift, read_places, refuse_below_ground
 from quadsim_ros.mission.importers.yaws import read_yaws
 from quadsim_ros.specs.mission import Programme
@@ -26,12 +26,14 @@ def read_waypoints(columns: Columns) -> Programme:
     flight = Itinerary(columns.table.path, suitable_speed(places), columns.home)
     flight.note(*columns.notices)
     for row in range(len(places)):
-        with refusals_at(columns.table.place(row)):
+        try:
             if is_given(speeds[row]):
                 flight.set_speed(speeds[row])
             _visit(flight, places, row, yaws[row])
             if is_given(holds[row]):
                 flight.hold(holds[row])
+        except Refusal as refusal:  # not `refusals_at`, which would slow every row
+            raise columns.table.error(row, str(refusal)) from None
     return flight.finish()
 
 
