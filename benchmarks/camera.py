@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from quadsim_ros import fly, load_vehicle
+from quadsim_ros.camera.mount import VIEWS
+from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.formats.limits import MAX_OBSTACLES
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.starting import Start, started_plant
-from quadsim_ros.sensors.camera.mount import VIEWS
-from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.world import Obstacle, World, load_world
 

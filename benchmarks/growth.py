@@ -15,10 +15,10 @@ from quadsim_ros import fly, load_vehicle
 from quadsim_ros.analysis.fitting.comparison import compare
 from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.fitting.free_flight import find_free_flight
+from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.mission.feasibility import plan_whole_path
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.physics.starting import Start, started_plant
-from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.simulation.setup.fleet import plan_fleet
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.world import load_world

@@ -10,7 +10,7 @@ import browser
 import pytest
 from harness import ROOT, Sandbox
 
-from quadsim_ros.sensors.camera.compilation import Compilation
+from quadsim_ros.camera.compilation import Compilation
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.stack.distribution import localhost_setting
 

@@ -7,7 +7,7 @@ from quadsim_ros.control.controller import Controller
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
-from quadsim_ros.sensors.power import read_battery
+from quadsim_ros.physics.readings import read_battery
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import ESTIMATING, INTEGRATING, report_to_mission

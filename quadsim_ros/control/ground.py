@@ -7,7 +7,7 @@ to fall. So a landing has ended only when the rotors have stopped, and the vehic
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.maths.vectors import VECTOR, norm, store, subtract, vector
-from quadsim_ros.sensors.truth import climb_rate
+from quadsim_ros.physics.readings import climb_rate
 
 FLYING, RAMPING_UP, RUNNING_DOWN, LANDED = range(4)
 RAMP_TIME = 0.5  # s between no thrust and the weight

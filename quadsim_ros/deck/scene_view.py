@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import viser
 
+from quadsim_ros.camera.shading import paints
 from quadsim_ros.deck import meshes, palette
 from quadsim_ros.deck.server import at_once
 from quadsim_ros.deck.vehicle_view import LAYERS, VehicleView, wxyz
 from quadsim_ros.maths.rotations import from_rpy_degrees
-from quadsim_ros.sensors.camera.shading import paints
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 

@@ -4,7 +4,7 @@ from quadsim_ros.estimation.kalman import ATTITUDE, GYRO_BIAS, POSITION, VELOCIT
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import quaternion, store_quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import cross, dot, store, subtract, vector
-from quadsim_ros.sensors.truth import ODOMETRY, read_variances
+from quadsim_ros.physics.readings import ODOMETRY, read_variances
 
 ESTIMATE = layout(odometry=ODOMETRY, pose_covariance=("f8", (36,)), twist_covariance=("f8", (36,)))
 _UNKNOWN = 1e6  # m^2, which by convention says that a value must not be used

@@ -10,7 +10,7 @@ from quadsim_ros.maths.vectors import VECTOR, norm, store, vector
 from quadsim_ros.mission.pieces import sample_path
 from quadsim_ros.mission.supervisor import WATCH, raises_alarm
 from quadsim_ros.mission.tracking import TRACK, is_off_track, measure_error
-from quadsim_ros.sensors.truth import climb_rate
+from quadsim_ros.physics.readings import climb_rate
 
 NEVER = 2**62
 

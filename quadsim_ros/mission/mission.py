@@ -18,7 +18,7 @@ from quadsim_ros.mission.robot import ScriptCommand
 from quadsim_ros.mission.script import Script, ScriptError
 from quadsim_ros.mission.supervisor import Supervisor, raises_alarm
 from quadsim_ros.mission.tracking import TrackWatch, is_off_track
-from quadsim_ros.sensors.truth import FEEDBACK, climb_rate
+from quadsim_ros.physics.readings import FEEDBACK, climb_rate
 from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, unrolled
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle

@@ -29,7 +29,7 @@ from quadsim_ros.nodes.support.cdr_templates import Restamper, stamp_of
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import from_stamp, status
 from quadsim_ros.nodes.support.parameters import take_parameter, take_settings
-from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.simulation.hooks.hook import UserController
 from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.specs.settings import ControllerSettings

@@ -26,7 +26,7 @@ from quadsim_ros.nodes.support.messages import (
     xyzw,
 )
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
-from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.stack.config import StackConfig
 

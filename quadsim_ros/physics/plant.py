@@ -3,9 +3,9 @@
 from typing import Annotated, NamedTuple
 
 from quadsim_ros.events import JOURNAL, Journal
+from quadsim_ros.geometry.shapes import Shapes
 from quadsim_ros.kernel import Indices, Records, view_kernel
 from quadsim_ros.physics.changes import Changes
-from quadsim_ros.physics.geometry.shapes import Shapes
 from quadsim_ros.physics.model import MODEL, Model
 from quadsim_ros.physics.state import (
     INPUTS,

@@ -15,9 +15,9 @@ from quadsim_ros.maths.vectors import VECTOR, ZERO, store, vector
 from quadsim_ros.physics.battery import open_circuit_voltage
 from quadsim_ros.physics.changes import ChangeRecord, Changes, change_records
 from quadsim_ros.physics.conditions import change_conditions
-from quadsim_ros.physics.geometry.envelope import find_touches
-from quadsim_ros.physics.geometry.shapes import shape_records
+from quadsim_ros.physics.envelope import find_touches
 from quadsim_ros.physics.model import MODEL, configure_model
+from quadsim_ros.physics.obstacles import shape_records
 from quadsim_ros.physics.plant import Plant, Plants, plant_of
 from quadsim_ros.physics.rigid_body import Motion, store_motion
 from quadsim_ros.physics.sensor_faults import check_faults, silence_absent

@@ -1,6 +1,7 @@
 """Static pressure in the International Standard Atmosphere."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.physics.plant import Plant
@@ -19,6 +20,7 @@ ALTIMETER = layout(
     sampler=SAMPLER, ground="f8", noise="f8", wander="f8", correlation_time="f8", error="f8"
 )
 PRESSURE_SAMPLE = layout(fresh="?", pressure="f8")
+BarometerSample: TypeAlias = Annotated[Record, PRESSURE_SAMPLE]
 
 
 @kernel
@@ -36,7 +38,7 @@ def configure_altimeter(altimeter: Record, spec: Barometer, ground: float, seed:
 
 
 @kernel
-def read_altimeter(altimeter: Record, plant: Plant, sample: Record) -> None:
+def read_altimeter(altimeter: Record, plant: Plant, sample: BarometerSample) -> None:
     time, fault, sampler = (
         plant.state["time"],
         plant.state["faults"][BAROMETER],

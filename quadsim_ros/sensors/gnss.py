@@ -1,5 +1,7 @@
 """A receiver at the centre of mass. A fix keeps the time of its instant, and comes out late."""
 
+from typing import Annotated, TypeAlias
+
 from quadsim_ros.formats.limits import MAX_GNSS_RATE
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout, nanoseconds
@@ -34,6 +36,7 @@ RECEIVER = layout(
     delivered="i8",
     queue=(FIX, (_QUEUE,)),
 )
+GnssSample: TypeAlias = Annotated[Record, FIX]
 
 
 def wander_of(spec: Gnss) -> Vector:
@@ -64,7 +67,7 @@ def _take_fix(receiver: Record, plant: Plant, fix: Record) -> None:
 
 
 @kernel
-def read_receiver(receiver: Record, plant: Plant, sample: Record) -> None:
+def read_receiver(receiver: Record, plant: Plant, sample: GnssSample) -> None:
     time, fault, queue = plant.state["time"], plant.state["faults"][GNSS], receiver["queue"]
     if takes_sample(receiver["sampler"], time):
         _take_fix(receiver, plant, queue[receiver["taken"] % _QUEUE])

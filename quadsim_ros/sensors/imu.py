@@ -1,7 +1,7 @@
 """The gyro and the accelerometer, where they are mounted, with their errors."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
@@ -55,6 +55,7 @@ IMU_SAMPLE = layout(
     rate_variance="f8",
     force_variance="f8",
 )
+ImuSample: TypeAlias = Annotated[Record, IMU_SAMPLE]
 
 
 class TriadErrors(NamedTuple):
@@ -154,7 +155,7 @@ def _variance(triad: Record, shaking_variance: float, span: float) -> float:
 
 
 @kernel
-def read_imu(imu: Record, plant: Plant, span: float, sample: Record) -> None:
+def read_imu(imu: Record, plant: Plant, span: float, sample: ImuSample) -> None:
     time, faults, mounting = plant.state["time"], plant.state["faults"], quaternion(imu["mounting"])
     _, _, orientation, rates = motion_of(plant.state["body"])
     last_rates = vector(imu["last_rates"]) if time > 0 else rates

@@ -1,5 +1,7 @@
 """The world's field in the body frame, in tesla."""
 
+from typing import Annotated, TypeAlias
+
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import quaternion, to_body
@@ -13,6 +15,7 @@ MICROTESLA = 1e-6
 
 COMPASS = layout(sampler=SAMPLER, field=VECTOR, bias=VECTOR, noise="f8")
 FIELD_SAMPLE = layout(fresh="?", field=VECTOR)
+MagnetometerSample: TypeAlias = Annotated[Record, FIELD_SAMPLE]
 
 
 def configure_compass(compass: Record, spec: Magnetometer, field_ut: Vector, seed: int) -> None:
@@ -22,7 +25,7 @@ def configure_compass(compass: Record, spec: Magnetometer, field_ut: Vector, see
 
 
 @kernel
-def read_compass(compass: Record, plant: Plant, sample: Record) -> None:
+def read_compass(compass: Record, plant: Plant, sample: MagnetometerSample) -> None:
     time, fault = plant.state["time"], plant.state["faults"][MAGNETOMETER]
     sample["fresh"] = False
     if not takes_sample(compass["sampler"], time):

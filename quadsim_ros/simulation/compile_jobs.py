@@ -10,10 +10,10 @@ from quadsim_ros.kernel.worker import work
 from quadsim_ros.physics.conditions import change_plants
 from quadsim_ros.physics.starting import START, start_plants
 from quadsim_ros.physics.stepping import integrate
-from quadsim_ros.sensors.suite import sense
 from quadsim_ros.simulation.flown_vehicle import FlownVehicle
 from quadsim_ros.simulation.hooks.now import Observer
 from quadsim_ros.simulation.score import score_tick
+from quadsim_ros.simulation.sensing import sense
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.specs.settings import EstimatorSettings, Settings

@@ -15,10 +15,11 @@ from quadsim_ros.kernel import Indices, Records, nanoseconds
 from quadsim_ros.mission.guide import GUIDE
 from quadsim_ros.mission.pieces import PIECE
 from quadsim_ros.physics.plant import Plant, plant_of
+from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.physics.starting import blank_plants
-from quadsim_ros.sensors.suite import SAMPLES, SUITE
-from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.sensors.registry import SAMPLES
 from quadsim_ros.simulation.score import SCORE, TRACE_SHAPE
+from quadsim_ros.simulation.sensing import SUITE
 from quadsim_ros.simulation.threads import share_out
 from quadsim_ros.simulation.tick import (
     GUIDING,

@@ -14,11 +14,11 @@ from quadsim_ros.kernel import Floats, Record, Records, fixed_entry, kernel
 from quadsim_ros.mission.guide import GUIDE, guide_or_ask, is_due
 from quadsim_ros.mission.pieces import PIECE
 from quadsim_ros.physics.plant import Plant, Plants, plant_of
+from quadsim_ros.physics.readings import FEEDBACK, read_battery, read_odometry, read_rotors
 from quadsim_ros.physics.stepping import integrate
-from quadsim_ros.sensors.power import read_battery
-from quadsim_ros.sensors.suite import SAMPLES, SUITE, sense
-from quadsim_ros.sensors.truth import FEEDBACK, read_odometry, read_rotors
+from quadsim_ros.sensors.registry import SAMPLES
 from quadsim_ros.simulation.score import SCORE, score_tick
+from quadsim_ros.simulation.sensing import SUITE, sense
 
 SENSING, ESTIMATING, GUIDING, CONTROLLING, SCORING, INTEGRATING = (1 << bit for bit in range(6))
 WHOLE_TICK = 2 * INTEGRATING - 1

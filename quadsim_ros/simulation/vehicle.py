@@ -7,9 +7,9 @@ from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.conditions import change_conditions
 from quadsim_ros.physics.plant import Plant
-from quadsim_ros.sensors.readings import READINGS, read_truth
-from quadsim_ros.sensors.suite import configure_suite
+from quadsim_ros.physics.readings import READINGS, read_truth
 from quadsim_ros.simulation.score import TRACE_SHAPE, Scorecard
+from quadsim_ros.simulation.sensing import configure_suite
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import IS_OVER, SCORING, SENSING, Estimators, run_ticks

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from quadsim_ros.camera.mount import OPTICAL, VIEWS
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, tilting_to
 from quadsim_ros.maths.vectors import ZERO, vector
-from quadsim_ros.sensors.camera.mount import OPTICAL, VIEWS
 from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.sensors import Imu, RangeFinder, Sensors

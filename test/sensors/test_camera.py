@@ -6,9 +6,10 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import load_vehicle
-from quadsim_ros.physics.geometry.shapes import distance_to, shape_records
+from quadsim_ros.camera.renderer import Renderer
+from quadsim_ros.geometry.shapes import distance_to
+from quadsim_ros.physics.obstacles import shape_records
 from quadsim_ros.physics.starting import Start, started_plant
-from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import INTEGRATING
 from quadsim_ros.simulation.vehicle import SimulatedVehicle

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import viser
 
+from quadsim_ros.camera.mount import VIEWS
 from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.vehicle_state import Remote
 from quadsim_ros.deck.plots import XYZ, XYZ_DASHED, Curve, Plot, PlotSets
 from quadsim_ros.kernel import numba_version
-from quadsim_ros.sensors.camera.mount import VIEWS
 
 _WINDOW, _SPACING = 20.0, 0.04  # s of the plots
 _NO_PICTURE = "No picture yet." if numba_version() else "The camera needs Numba."

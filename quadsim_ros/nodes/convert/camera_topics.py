@@ -8,11 +8,11 @@ import numpy as np
 from rclpy.duration import Duration
 from sensor_msgs.msg import CameraInfo, Image
 
+from quadsim_ros.camera.compilation import Compilation
+from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.nodes.support.messages import header
-from quadsim_ros.sensors.camera.compilation import Compilation
-from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import Camera, View
 from quadsim_ros.specs.settings import SimulatorSettings

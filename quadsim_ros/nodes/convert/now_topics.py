@@ -16,7 +16,7 @@ from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import check_finite, from_stamp
-from quadsim_ros.sensors.truth import FEEDBACK
+from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.simulation.hooks.now import Observer, Snapshot
 
 

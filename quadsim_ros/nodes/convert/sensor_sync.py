@@ -11,7 +11,7 @@ from quadsim_ros.nodes.convert.sensor_topics import AIDING_TOPICS, READERS, SENS
 from quadsim_ros.nodes.support.base import message_type, qos_profile
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import check_simulation_time, from_stamp
-from quadsim_ros.sensors.suite import SAMPLES
+from quadsim_ros.sensors.registry import SAMPLES
 from quadsim_ros.stack.topics import QUEUE_DEPTH
 
 _LONGEST_BACKLOG = 3  # ticks: when free-running, a sample that is this late is given up

@@ -18,7 +18,7 @@ from quadsim_ros.nodes.support.messages import (
     rotor_order,
     unit,
 )
-from quadsim_ros.sensors.truth import read_variances
+from quadsim_ros.physics.readings import read_variances
 from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
 
 STATE_SIZE = 13  # position, orientation, velocity and rates: the start of an ODOMETRY

@@ -17,8 +17,8 @@ from quadsim_ros.nodes.convert.tick_messages import (
 from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
+from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.sensors.imu import mounting_of
-from quadsim_ros.sensors.truth import FEEDBACK
 from quadsim_ros.specs.sensors import Imu
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.lockstep.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant

@@ -24,7 +24,7 @@ from quadsim_ros.physics.contact.impulses import (
     solve_impulses,
 )
 from quadsim_ros.physics.contact.touchdown import note_touch
-from quadsim_ros.physics.geometry.envelope import find_touches
+from quadsim_ros.physics.envelope import find_touches
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion
 from quadsim_ros.physics.state import ContactState, Touches

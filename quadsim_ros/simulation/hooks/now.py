@@ -21,7 +21,7 @@ from quadsim_ros.mission.course import sample_course
 from quadsim_ros.mission.guide import GUIDE
 from quadsim_ros.physics.state import PER_ROTOR
 from quadsim_ros.sensors.measurements import Measurements, measurements_from
-from quadsim_ros.sensors.suite import SAMPLES
+from quadsim_ros.sensors.registry import SAMPLES
 from quadsim_ros.simulation.snapshots import State
 
 # All doubles, so that a copy is one call, and its parts are slices of it.

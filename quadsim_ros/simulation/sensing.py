@@ -4,26 +4,18 @@ from quadsim_ros.kernel import Record, entry, layout
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.sensors.barometer import (
     ALTIMETER,
-    PRESSURE_SAMPLE,
     configure_altimeter,
     read_altimeter,
 )
-from quadsim_ros.sensors.gnss import FIX, RECEIVER, configure_receiver, read_receiver
-from quadsim_ros.sensors.imu import IMU, IMU_SAMPLE, configure_imu, read_imu
-from quadsim_ros.sensors.magnetometer import COMPASS, FIELD_SAMPLE, configure_compass, read_compass
-from quadsim_ros.sensors.range_finder import BEAM, RANGE_SAMPLE, configure_beam, read_beam
+from quadsim_ros.sensors.gnss import RECEIVER, configure_receiver, read_receiver
+from quadsim_ros.sensors.imu import IMU, configure_imu, read_imu
+from quadsim_ros.sensors.magnetometer import COMPASS, configure_compass, read_compass
+from quadsim_ros.sensors.range_finder import BEAM, configure_beam, read_beam
+from quadsim_ros.sensors.registry import Samples
 from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, RangeFinder
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
-# The latest of each, as its message carries it. `fresh` says that it goes out on this tick.
-SAMPLES = layout(
-    imu=IMU_SAMPLE,
-    magnetometer=FIELD_SAMPLE,
-    barometer=PRESSURE_SAMPLE,
-    gnss=FIX,
-    range=RANGE_SAMPLE,
-)
 SUITE = layout(
     first_span="f8",
     next_time="i8",
@@ -36,7 +28,7 @@ SUITE = layout(
 
 
 @entry
-def sense(suite: Record, plant: Plant, samples: Record) -> None:
+def sense(suite: Record, plant: Plant, samples: Samples) -> None:
     """Fill one SAMPLES record. A second call at one time changes nothing."""
     time = plant.state["time"]
     if time < suite["next_time"]:

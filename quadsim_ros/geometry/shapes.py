@@ -1,38 +1,17 @@
 """The ground and the obstacles, as signed distances."""
 
 import math
-from collections.abc import Sequence
 from typing import Annotated, TypeAlias
-
-import numpy as np
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, Records, kernel, layout
-from quadsim_ros.maths.quaternions import (
-    QUATERNION,
-    from_roll_pitch_yaw,
-    quaternion,
-    to_body,
-    to_world,
-)
+from quadsim_ros.maths.quaternions import QUATERNION, quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import UP, VECTOR, norm, scale, subtract, vector
-from quadsim_ros.specs.world import Obstacle
 
 GROUND, BOX, CYLINDER, SPHERE = range(4)
-_KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
 SHAPE = layout(kind="i8", position=VECTOR, orientation=QUATERNION, half_size=VECTOR)
 Shape: TypeAlias = Annotated[Record, SHAPE]
 Shapes: TypeAlias = Annotated[Records, SHAPE]
-
-
-def shape_records(obstacles: Sequence[Obstacle]) -> Shapes:
-    """The ground first, then each obstacle."""
-    shapes = np.zeros(len(obstacles) + 1, SHAPE)
-    for shape, obstacle in zip(shapes[1:], obstacles, strict=True):
-        shape["kind"], shape["position"] = _KINDS[obstacle.shape], obstacle.position
-        shape["orientation"] = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg))
-        shape["half_size"] = scale(obstacle.extent, 0.5)
-    return shapes
 
 
 @kernel

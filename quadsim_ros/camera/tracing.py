@@ -6,11 +6,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.camera.lens import fan_in, ray_through, world_fan
+from quadsim_ros.geometry.rays import meet_ground, meet_solid
 from quadsim_ros.kernel import Record, Records, entry, kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import subtract, vector
-from quadsim_ros.physics.geometry.rays import meet_ground, meet_solid
-from quadsim_ros.sensors.camera.lens import fan_in, ray_through, world_fan
 
 Depths: TypeAlias = NDArray[np.float32]  # rows x columns, in m
 Seen: TypeAlias = NDArray[np.int32]  # rows x columns: a shape's index; the sky has the ground's

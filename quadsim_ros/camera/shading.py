@@ -7,7 +7,18 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.camera.lens import Fan, ray_through, world_fan
+from quadsim_ros.camera.texture import (
+    STRIP,
+    STRIP_LENGTH,
+    Pair,
+    fill_pattern,
+    leave_plain,
+    set_pixel,
+)
+from quadsim_ros.camera.tracing import Depths, Seen
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.shapes import distance_to
 from quadsim_ros.kernel import Floats, Record, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import (
@@ -21,17 +32,6 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.physics.geometry.shapes import distance_to
-from quadsim_ros.sensors.camera.lens import Fan, ray_through, world_fan
-from quadsim_ros.sensors.camera.texture import (
-    STRIP,
-    STRIP_LENGTH,
-    Pair,
-    fill_pattern,
-    leave_plain,
-    set_pixel,
-)
-from quadsim_ros.sensors.camera.tracing import Depths, Seen
 
 Colours: TypeAlias = NDArray[np.uint8]  # rows x columns x red, green, blue
 SCRATCH = layout(strip=STRIP, light=("f8", (STRIP_LENGTH,)))

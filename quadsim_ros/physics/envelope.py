@@ -3,6 +3,7 @@
 import math
 
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.shapes import Shape, Shapes, distance_to
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import (
@@ -16,7 +17,6 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.physics.geometry.shapes import Shape, Shapes, distance_to
 from quadsim_ros.physics.model import Envelope
 from quadsim_ros.physics.state import MOST_TOUCHES, BodyState, Touches
 

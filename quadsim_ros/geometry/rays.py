@@ -4,10 +4,10 @@ import math
 from typing import TypeAlias
 
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.shapes import BOX, GROUND, SPHERE
 from quadsim_ros.kernel import Record, Records, kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import add_scaled, dot, subtract, vector
-from quadsim_ros.physics.geometry.shapes import BOX, GROUND, SPHERE
 
 # Where a line enters and leaves a solid, in lengths of its direction.
 Span: TypeAlias = tuple[float, float]

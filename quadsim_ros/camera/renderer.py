@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from quadsim_ros.camera.culling import WINDOW, find_windows
+from quadsim_ros.camera.lens import LENS, aim_lens
+from quadsim_ros.camera.shading import SCRATCH, Colours, paints, shade
+from quadsim_ros.camera.tracing import Depths, trace
 from quadsim_ros.physics.plant import Plant
-from quadsim_ros.sensors.camera.culling import WINDOW, find_windows
-from quadsim_ros.sensors.camera.lens import LENS, aim_lens
-from quadsim_ros.sensors.camera.shading import SCRATCH, Colours, paints, shade
-from quadsim_ros.sensors.camera.tracing import Depths, trace
 from quadsim_ros.specs.camera import Camera, View
 
 

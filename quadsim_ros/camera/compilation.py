@@ -3,12 +3,12 @@
 import subprocess
 from collections.abc import Callable
 
+from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.extras import pip_command
 from quadsim_ros.kernel import numba_version, start_numba
 from quadsim_ros.kernel.cache import cache_folder, is_all_saved, is_complete, mark_complete
 from quadsim_ros.kernel.worker import start_worker, work
 from quadsim_ros.physics.starting import Start, started_plant
-from quadsim_ros.sensors.camera.renderer import Renderer
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import World
 
