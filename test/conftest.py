@@ -1,10 +1,12 @@
 import compileall
+import gc
 import importlib.util
 import os
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))  # Humble's pytest 6 has no `pythonpath` setting
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy: its idle threads spin on the other cores
 
 import browser
 import pytest
@@ -33,7 +35,7 @@ def pytest_configure(config):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    return min((os.cpu_count() or 1) + 1, 8)  # one more, since many tests mostly wait
+    return min(2 * (os.cpu_count() or 1), 8)  # two for each core, since many tests mostly wait
 
 
 def pytest_sessionstart(session):
@@ -47,6 +49,15 @@ def pytest_sessionstart(session):
     camera.is_ready()
     prepare_kernels(estimator=True, batch=True)
     camera.is_ready(wait=True)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection():
+    """The imports make millions of objects that all stay, so the collector need not visit them."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.hookimpl(hookwrapper=True)  # the form that Humble's pluggy knows

@@ -8,6 +8,7 @@ import atexit
 import contextlib
 import gc
 import importlib
+import inspect
 import os
 import runpy
 import signal
@@ -22,7 +23,8 @@ MARK = "TEST_FORK_SERVER"
 _MESSAGES = ("diagnostic", "geometry", "nav", "sensor", "tf2", "trajectory", "visualization")
 _IMPORTED = (
     *(f"{package}_msgs.msg" for package in _MESSAGES),
-    *("rcl_interfaces.srv", "std_srvs.srv", "mcap.writer", "rosbags.typesys", "viser"),
+    *("rcl_interfaces.srv", "std_srvs.srv", "rosidl_parser.parser", "ament_index_python"),
+    *("mcap.writer", "rosbags.typesys", "viser", "pymavlink.dialects.v20.common"),
 )
 _connection = None
 
@@ -81,6 +83,16 @@ class Fork:
         self.send_signal(signal.SIGKILL)
 
 
+def _load_compiled_code():
+    """All that Numba's cache holds for the modules that are imported by now."""
+    from quadsim_ros.kernel import _Entry
+
+    for entry in [each for each in gc.get_objects() if isinstance(each, _Entry)]:
+        with contextlib.suppress(AttributeError):  # it is interpreted, or has no cache
+            for signature, *_ in entry._compiled._cache._cache_file._load_index():
+                entry._compiled.compile(signature)
+
+
 def _warm_up():
     import quadsim_ros
     from quadsim_ros.cli.main import command_line
@@ -91,9 +103,12 @@ def _warm_up():
     command_line()
     start_numba()
     quadsim_ros.fly(duration=0.02)
+    quadsim_ros.Simulator().step([0] * 4)
+    _load_compiled_code()
     for name in _IMPORTED:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+    inspect.stack()  # it resolves the path of every module, as rclpy's logger does at first
     gc.freeze()
     gc.enable()
     assert can_fork() and "rclpy" not in sys.modules

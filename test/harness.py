@@ -21,6 +21,9 @@ PATIENCE = float(os.environ.get("QUADSIM_TEST_PATIENCE", 120))
 # For a flight whose tick does not matter to the test: a tick over ROS costs 1 to 2 ms.
 LONG_TICK = 0.01
 LONG_TICKS = ("--set", f"simulator.tick={LONG_TICK}")
+# For a long flight that is compared with a direct one, or only has to get somewhere.
+LONGEST_TICK = 0.02
+LONGEST_TICKS = ("--set", f"simulator.tick={LONGEST_TICK}")
 # Python missions whose process does not close, as when the middleware hangs.
 _ENDLESS_THREAD = "import threading; threading.Thread(target=threading.Event().wait).start()"
 STAYS = f"{_ENDLESS_THREAD}\ndef step(robot): print('stepped', flush=True)"
@@ -127,6 +130,7 @@ class Sandbox:
             "PYTHONFAULTHANDLER": "1",
             "TEST_SANDBOX": str(folder),
         }
+        self.environment.pop("OPENBLAS_NUM_THREADS", None)  # our programs must set it themselves
         self._usual_environment, self._programs = dict(self.environment), []
         self._clear_shared_memory()
 

@@ -120,6 +120,10 @@ class Probe:
         parameter = Parameter(name, value=value).to_parameter_msg()
         return self.call(SetParameters, f"{node}/set_parameters", parameters=[parameter]).results[0]
 
+    def set_speed(self, factor, node="simulator"):
+        """0 is as fast as it goes. A flight that races while a test waits only wastes the cores."""
+        assert self.set_parameter("real_time_factor", factor, node).successful
+
 
 class Autopilot:
     """Answers a simulator in lockstep, one tick at a time."""

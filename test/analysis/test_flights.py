@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from command import quadsim
+from harness import LONG_TICKS
 from scipy.signal import lfilter
 
 pytest.importorskip("rosbags")
@@ -98,7 +99,8 @@ def test_a_noisy_bag_gives_back_the_vehicle_that_flew(sandbox, write):
     unstated = ("--set", "simulator.overrides.mass=1.1")
     thin_air = ("--set", "simulator.conditions.air_density=1.1")
     loosely = ("--set", "mission.max_error=0")  # the tour is at the limit of tilt on purpose
-    sandbox.fly(write("tour.yaml", MISSION), *loosely, *options, *unstated, *thin_air).summary()
+    mission = write("tour.yaml", MISSION)
+    sandbox.fly(mission, *loosely, *options, *unstated, *thin_air, *LONG_TICKS).summary()
     bag = sandbox.folder / "bag"
     assert is_flight(bag)
     assert values(fit_flights([bag], NO_AIR)) == pytest.approx(TRUTH, rel=0.03)

@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 
+import psutil
 import pytest
 
 pytest.importorskip("rclpy")
@@ -22,20 +23,29 @@ STANDARD = ("rcl_interfaces", "type_description_interfaces")
 
 
 @pytest.fixture(scope="module")
-def probe(tmp_path_factory):
+def box(tmp_path_factory):
+    with contextlib.closing(Sandbox(tmp_path_factory.mktemp("graph"))) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="module")
+def stack(box):
     """The bridges wait in a namespace without a simulator, so they speak to no firmware.
 
     No program is forked from the tests' server, so each node imports all that it needs.
     """
-    box = Sandbox(tmp_path_factory.mktemp("graph"))
-    with contextlib.closing(box), contextlib.closing(Probe(box.domain)) as probe:
-        options = ["--estimator", "--pilot", "--deck", "--record", "bag", "--set", "deck.port=0"]
-        options += ["--speed", 0.2, "--set", "pilot.start_driver=false"]
-        box.python("-m", "quadsim_ros", "fly", "hover", *options)
-        for bridge in BRIDGES:
-            place = f"instance:={2000 + box.domain}" if bridge == "betaflight" else "port:=0"
-            options = ["--ros-args", "-r", "__ns:=/aside", "-p", place]
-            box.python("-m", "quadsim_ros.nodes", bridge, *options)
+    for bridge in BRIDGES:
+        place = f"instance:={2000 + box.domain}" if bridge == "betaflight" else "port:=0"
+        options = ["--ros-args", "-r", "__ns:=/aside", "-p", place]
+        box.python("-m", "quadsim_ros.nodes", bridge, *options)
+    options = ["--estimator", "--pilot", "--deck", "--record", "bag", "--set", "deck.port=0"]
+    options += ["--speed", 0.2, "--set", "pilot.start_driver=false"]
+    return box.python("-m", "quadsim_ros", "fly", "hover", *options)
+
+
+@pytest.fixture(scope="module")
+def probe(box, stack):
+    with contextlib.closing(Probe(box.domain)) as probe:
         yield probe
 
 
@@ -63,6 +73,10 @@ def graph(node):
         if name != "probe" and (name, role) != ("deck", "reads") and not kind.startswith(STANDARD):
             headings.setdefault(f"{name} {role}", []).append(f"{what} {kind} {quality}".strip())
     return headings
+
+
+def test_a_fresh_interpreter_has_no_thread_that_keeps_it_from_forking_its_nodes(stack):
+    assert stack.node("simulator").cmdline() == psutil.Process(stack.process.pid).cmdline()
 
 
 def test_topics_and_services_with_their_types_and_qos(probe):

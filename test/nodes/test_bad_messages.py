@@ -24,6 +24,7 @@ def in_flight(sandbox, probe, *options):
     """A hover with every node, the publishers to all that they hear, and its clock."""
     stack = sandbox.fly("hover", *EVERY_NODE, *options)
     stack.wait_for_text("liftoff")
+    probe.set_speed(0.2)
     ticks = probe.collect(Clock, "/clock", BEST_EFFORT)
     probe.until(lambda: ticks and set(NODES) <= set(probe.node.get_node_names()), "every node")
     probe.until(lambda: "/odom" in subscriptions_of(probe, "deck"))

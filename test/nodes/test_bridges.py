@@ -57,10 +57,17 @@ def dropped_packets(probe):
 
 
 @pytest.mark.parametrize("autopilot", PEERS)
-def test_it_hovers_and_moves_on_the_wires_data_alone(start, autopilot):
+def test_it_flies_on_the_wires_data_alone_and_no_garbage_reaches_the_wire(start, probe, autopilot):
     stack, port = start(autopilot)
     peer = PEERS[autopilot](port)
-    peer.fly((0, 0, -1), math.pi / 2, seconds=1.5)
+    peer.fly((0, 0, -1), math.pi / 2, seconds=0.1)
+    topics = {"/odom", "/imu/data", "/sim/settings"}
+    probe.until(lambda: topics <= set(subscriptions_of(probe, autopilot)), "the bridge's topics")
+    for publisher, data in garbage_for(publishers_to(probe, [autopilot])):
+        publisher.publish(data)
+    stack.wait_for_text("dropped a message on /odom")
+
+    peer.fly((0, 0, -1), math.pi / 2, seconds=1.4)
     if autopilot == "px4":
         hovering = peer.latest["HIL_STATE_QUATERNION"].alt / 1000, peer.latest["HIL_SENSOR"].zacc
     else:
@@ -71,20 +78,6 @@ def test_it_hovers_and_moves_on_the_wires_data_alone(start, autopilot):
     summary = finish(stack)
     assert summary["final_position"] == pytest.approx([-0.4, 0.8, 1.5], abs=0.05)
     assert summary["sim_time"] == pytest.approx(3.7, abs=0.005)
-
-
-@pytest.mark.parametrize("autopilot", PEERS)
-def test_garbage_on_the_bridges_topics_never_reaches_the_firmware(start, probe, autopilot):
-    stack, port = start(autopilot)
-    peer = PEERS[autopilot](port)
-    peer.fly((0, 0, -1), math.pi / 2, seconds=0.1)
-    topics = {"/odom", "/imu/data", "/sim/settings"}
-    probe.until(lambda: topics <= set(subscriptions_of(probe, autopilot)), "the bridge's topics")
-    for publisher, data in garbage_for(publishers_to(probe, [autopilot])):
-        publisher.publish(data)
-    stack.wait_for_text("dropped a message on /odom")
-    peer.fly((0, 0, -1), math.pi / 2, seconds=1.6)
-    assert finish(stack)["final_position"] == pytest.approx([0, 0, 1], abs=0.1)
     assert "Traceback" not in stack.output
 
 

@@ -2,7 +2,7 @@ import math
 import os
 
 import pytest
-from harness import LONG_TICK, LONG_TICKS, ROOT
+from harness import LONG_TICKS, LONGEST_TICK, LONGEST_TICKS, ROOT
 
 pytest.importorskip("rclpy")
 
@@ -113,7 +113,7 @@ def test_every_command_topic_flies_the_vehicle(sandbox, probe):
 
 
 def test_the_operator_overrides_and_resumes_the_programme(sandbox, probe):
-    stack = sandbox.fly("--speed", 2.5, *LONG_TICKS)
+    stack = sandbox.fly("--speed", 2.5, *LONGEST_TICKS)
     view = Onlooker(probe)
     probe.until(lambda: view.position[2] > 0.5)
     assert probe.trigger("mission/hold").success
@@ -201,7 +201,7 @@ def test_missions_give_the_same_trace_direct_and_over_ros(
 ):
     write("failure.yaml", "format: 1\nschedule: [{time: 3, failed_rotor: 4}]")
     monkeypatch.chdir(sandbox.folder)
-    options = {"simulator.duration": 30, "simulator.tick": LONG_TICK} | options
+    options = {"simulator.duration": 30, "simulator.tick": LONGEST_TICK} | options
     settings = [part for name, value in options.items() for part in ("--set", f"{name}={value}")]
     stack = sandbox.fly(mission, "--speed", "max", *settings)
     summary, direct = stack.summary(status), fly(mission, parameters=options).summary()

@@ -9,7 +9,7 @@ import socket
 
 import numpy as np
 import pytest
-from harness import LONG_TICK, LONG_TICKS, Sandbox
+from harness import LONGEST_TICK, LONGEST_TICKS, Sandbox
 
 pytest.importorskip("rclpy")
 pytest.importorskip("viser")
@@ -26,10 +26,12 @@ from std_srvs.srv import Trigger
 from quadsim_ros import fly, load_vehicle, load_world
 
 NEWEST = QoSProfile(depth=1, reliability=BEST_EFFORT.reliability)
-CHEAP = (*LONG_TICKS, "--set", "simulator.overrides.camera.rate=4")
+CHEAP = (*LONGEST_TICKS, "--set", "simulator.overrides.camera.rate=4")
 DECK = ("--deck", "--set", "deck.port=0", *CHEAP)
 RED, GREEN = "rgb(255, 107, 107)", "rgb(105, 219, 124)"
 PAUSED = ("--set", "simulator.start_paused=true")
+# A flight that runs fast while the browser works only takes the cores from it.
+SLOW, FAST = 0.25, 3.0
 SHORT_MISSION = "format: 1\nsteps: [{hold: 0.3}]"
 
 
@@ -92,26 +94,31 @@ class Truth:
     def position(self):
         return xyz(self.odometry[-1].pose.pose.position)
 
+    def flies_until(self, condition, what="the condition"):
+        self.probe.set_speed(FAST)
+        self.probe.until(condition, what)
+        self.probe.set_speed(SLOW)
+
     def reaches(self, *position):
-        self.probe.until(lambda: np.linalg.norm(self.position - position) < 0.02, position)
+        self.flies_until(lambda: np.linalg.norm(self.position - position) < 0.02, position)
 
     def hovers_at(self, *position):
         """The vehicle is still braking when it first comes within reach."""
         self.reaches(*position)
         reached = stamp_of(self.odometry[-1])
-        self.probe.until(lambda: stamp_of(self.odometry[-1]) > reached + 1e9, "a second's hover")
+        self.flies_until(lambda: stamp_of(self.odometry[-1]) > reached + 1e9, "a second's hover")
 
 
 @pytest.fixture(scope="class")
 def session(chromium, tmp_path_factory):
     with contextlib.closing(Sandbox(tmp_path_factory.mktemp("by_hand"))) as box:
-        stack = box.fly("none", *DECK, "--speed", 3)
+        stack = box.fly("none", *DECK, "--speed", SLOW, *PAUSED)
         with contextlib.closing(Tab(chromium)) as tab:
             yield box, stack, Deck(tab, address_of(stack))
 
 
 class TestFlyingByHand:
-    """One stack at three times real time, and one page. Each test starts from a reset."""
+    """One stack and one page. Each test starts from a reset."""
 
     @pytest.fixture
     def probe(self, session):
@@ -144,7 +151,7 @@ class TestFlyingByHand:
         truth.reaches(1.25, 0.5, 1.7)
         deck.shows("the operator")
         deck.click("Land")
-        probe.until(lambda: "disarmed" in events)
+        truth.flies_until(lambda: "disarmed" in events)
         truth.reaches(1.25, 0.5, 0.04)
 
     def test_the_active_camera_view_shows(self, deck, probe):
@@ -162,7 +169,9 @@ class TestFlyingByHand:
 
     def test_keys_work_after_a_dropdown_and_a_checkbox(self, deck, probe):
         truth = Truth(probe)
-        deck.choose("Speed", "5x")
+        settings = probe.collect(String, "sim/settings", LATCHED)
+        deck.choose("Speed", "0.5x")
+        probe.until(lambda: settings and '"real_time_factor": 0.5' in settings[-1].data)
         deck.page.keyboard.press("r")
         truth.reaches(0, 0, 0.54)
         deck.open("View")
@@ -199,7 +208,7 @@ class TestFlyingByHand:
         probe.until(lambda: stamp_of(truth.odometry[-1]) == epoch + round(deck.time * 1e9))
         paused = stamp_of(truth.odometry[-1])
         deck.click("Step")
-        probe.until(lambda: stamp_of(truth.odometry[-1]) == paused + LONG_TICK * 1e9)
+        probe.until(lambda: stamp_of(truth.odometry[-1]) == paused + LONGEST_TICK * 1e9)
 
         deck.page.reload()
         deck.page.wait_for_selector("tr[title] >> nth=3")
@@ -208,7 +217,7 @@ class TestFlyingByHand:
         assert position[3].min() < 0.5 and position[3, -1] == pytest.approx(1.2, abs=0.02)
         assert thrust[1:, -1] == pytest.approx(9.81 / 4, abs=0.05)
         deck.click("Run")
-        probe.until(lambda: stamp_of(truth.odometry[-1]) > paused + LONG_TICK * 1e9)
+        probe.until(lambda: stamp_of(truth.odometry[-1]) > paused + LONGEST_TICK * 1e9)
 
     def test_a_refused_target_says_why_and_what_to_do(self, deck, probe):
         truth = Truth(probe)
@@ -230,7 +239,7 @@ class TestFlyingByHand:
         rotors = probe.collect(JointState, "rotors/state", NEWEST)
         deck.open("Conditions")
         deck.choose("Failed rotor", "rotor 2")
-        probe.until(lambda: "crash" in events and rotors and rotors[-1].velocity[2] < 1)
+        truth.flies_until(lambda: "crash" in events and rotors and rotors[-1].velocity[2] < 1)
         deck.shows("Rotor 2: failed")
         assert deck.colour_of("crashed") == RED
         deck.shows("the supervisor")
@@ -276,7 +285,7 @@ def test_a_stack_that_is_kept_open_flies_again_and_has_its_last_summary(sandbox,
     mission.write_text(SHORT_MISSION)
     keep_open = probe.node.create_publisher(Empty, "sim/keep_open", 1)
     outcomes = probe.collect(String, f"{'uav1/' * bool(fleet)}sim/outcome", LATCHED)
-    stack = sandbox.fly(mission, *fleet, *LONG_TICKS, "--speed", 0, "--record", "bag", *PAUSED)
+    stack = sandbox.fly(mission, *fleet, *LONGEST_TICKS, "--speed", 0, "--record", "bag", *PAUSED)
     probe.pause(False)  # the flight is shorter than the discovery of the publisher
 
     def ends():
@@ -360,7 +369,7 @@ def test_every_vehicle_is_shown_and_the_selected_one_obeys(sandbox, probe, tab):
     lame = ["simulator.conditions.failed_rotors=[0,2]", "simulator.overrides.camera.present=false"]
     for name, assignments in (("uav0", lame), ("uav1", ["simulator.initial.position=[0,2,0]"])):
         options = (part for each in assignments for part in ("--set", each))
-        sandbox.fly("none", "--namespace", name, "--speed", 0.5, *CHEAP, *options)
+        sandbox.fly("none", "--namespace", name, "--speed", SLOW, *CHEAP, *options)
     first, second = Truth(probe, "uav0/odom"), Truth(probe, "uav1/odom")
     deck = Deck(tab, address_of(sandbox.node("deck", port=0)))
     deck.choose("Selected", "uav0")
@@ -374,6 +383,7 @@ def test_every_vehicle_is_shown_and_the_selected_one_obeys(sandbox, probe, tab):
     deck.choose("Selected", "uav1")
     deck.page.wait_for_selector("[data-figure=north]:text('2.00 m')")
     deck.click("Take off")
+    probe.set_speed(FAST, "uav1/simulator")
     probe.until(lambda: second.position[2] > 0.5)
     assert first.position[2] == pytest.approx(0.04)
 

@@ -47,7 +47,7 @@ def restart(sandbox, program, name, *rules, **parameters):
 
 
 def test_stopped_nodes_are_named_and_then_fly_on_as_if_nothing_had_happened(sandbox, probe):
-    options = ("--record", "bag", "--duration", 4, "--speed", 0.2)
+    options = ("--record", "bag", "--duration", 4, "--speed", 0.2, *LONG_TICKS)
     stack = sandbox.fly("hover", "--estimator", "--pilot", *options)
     stack.wait_for_text("liftoff")
     names = ("controller", "mission", "estimator", "pilot", "recorder", "simulator")
@@ -57,10 +57,11 @@ def test_stopped_nodes_are_named_and_then_fly_on_as_if_nothing_had_happened(sand
         stack.wait_for_text(f"node {name} has not run for 5 s")
     for name in reversed(names):
         stack.node(name).resume()
-    assert probe.set_parameter("real_time_factor", 0).successful
-    assert stack.summary()["trace_sha256"] == fly("hover", estimator=True, duration=4).trace_sha256
+    probe.set_speed(0)
+    direct = fly("hover", estimator=True, duration=4, parameters={"simulator.tick": LONG_TICK})
+    assert stack.summary()["trace_sha256"] == direct.trace_sha256
     with Reader(sandbox.folder / "bag") as bag:
-        assert bag.topics["/odom"].msgcount == 1001
+        assert bag.topics["/odom"].msgcount == 401
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed
     recorder = sandbox.node("recorder", directory="bag")
     simulator.wait_for_text("liftoff")
     # Paused, because this short flight could end before DDS has shown it to the recorder.
-    flight = {"start_paused": True, "real_time_factor": 0, "duration": 5, "summary": "s.json"}
+    flight = {"start_paused": True, "real_time_factor": 0, "duration": 2, "summary": "s.json"}
     # The killed simulator's sim/pause looks ready until its DDS lease ends, and would lose a call.
     second = restart(sandbox, simulator, "simulator", "-r", "sim/pause:=second/pause", **flight)
     assert recorder.status == 2 and "a new simulator has started" in recorder.output
@@ -130,7 +131,7 @@ def test_a_simulator_that_is_started_again_is_flown_again_and_the_old_bag_closed
     probe.pause(False, "second/pause")
     assert second.status == 0
     summary = json.loads((sandbox.folder / "s.json").read_text())
-    assert summary["trace_sha256"] == fly("hover", duration=5).trace_sha256
+    assert summary["trace_sha256"] == fly("hover", duration=2).trace_sha256
 
 
 def test_an_estimator_that_missed_the_start_says_so_and_works_after_a_reset(sandbox, probe):

@@ -35,11 +35,12 @@ def read_bag(path):
     return topics
 
 
-def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandbox):
-    stack = sandbox.fly("--speed", "max", "--duration", 8, "--record", "out/my bag", "--seed", 9)
+def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandbox, probe):
+    stack = sandbox.fly("--speed", 0.5, "--duration", 4, "--record", "out/my bag", "--seed", 9)
     recorder = stack.node("recorder")
     stack.wait_for_text("liftoff")
     recorder.suspend()
+    probe.set_speed(0)
     wait_until(lambda: "waiting for node recorder" in stack.output.partition("liftoff")[2])
     recorder.resume()
     summary = stack.summary()
@@ -47,7 +48,7 @@ def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandb
     folder = sandbox.folder / "out/my bag"
     topics = read_bag(folder)
 
-    every_tick = list(range(0, 2000 * TICK + 1, TICK))
+    every_tick = list(range(0, 1000 * TICK + 1, TICK))
     for name in ("/odom", "/imu/data", "/rotors/state", "/command/motors"):
         assert [stamp_of(message) for _, message in topics[name]] == every_tick, name
     for name in ("/clock", "/tf", "/odom"):
@@ -60,7 +61,7 @@ def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandb
         assert [logged for logged, _ in topics[name]] == every_tick[::stride], name
     assert max(logged for messages in topics.values() for logged, _ in messages) == every_tick[-1]
 
-    heights = fly(duration=8, seed=9).trace.position[:, 2].tolist()
+    heights = fly(duration=4, seed=9).trace.position[:, 2].tolist()
     assert [m.pose.pose.position.z for _, m in topics["/odom"]] == heights
     assert [m.transforms[0].transform.translation.z for _, m in topics["/tf"]] == heights
     fixed = {t.child_frame_id for t in topics["/tf_static"][0][1].transforms}
@@ -79,7 +80,7 @@ def test_a_bag_is_whole_and_on_simulation_time_even_if_the_recorder_stalls(sandb
         latched = TOPICS.get(entry["name"], TOPICS.get(entry["name"][1:])).kept
         assert (profile["reliability"], profile["durability"]) == (1, 1 if latched else 2)
     with (folder / "my bag_0.mcap").open("rb") as file:  # the name that `ros2 bag reindex` needs
-        assert sum(1 for _ in make_reader(file).iter_messages(topics=["/odom"])) == 2001
+        assert sum(1 for _ in make_reader(file).iter_messages(topics=["/odom"])) == 1001
 
 
 def test_late_commands_hold_the_simulator_back_and_lost_ones_are_counted(sandbox, probe):

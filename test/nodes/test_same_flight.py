@@ -35,15 +35,11 @@ def test_a_flight_that_is_off_track_is_the_direct_one_and_exits_with_1(sandbox, 
     assert without_timing(summary) == without_timing(fly(world=gale, duration=2).summary())
 
 
-def test_real_time_gives_the_direct_trace(sandbox):
-    assert sandbox.fly("--duration", 3).summary()["trace_sha256"] == fly(duration=3).trace_sha256
-
-
 def test_random_delays_and_a_loaded_machine_change_nothing(sandbox):
-    stack = sandbox.fly("--speed", "max", "--duration", 8)
+    stack = sandbox.fly("--speed", "max", "--duration", 4)
     nodes = [stack.node(name) for name in ("simulator", "controller", "mission")]
     stack.wait_for_text("armed")
-    sandbox.python("-c", "while True: pass")
+    load = sandbox.python("-c", "while True: pass")
     draw = random.Random(1)
     # The long delays outlast the simulator's patience, so that ticks are published again.
     for delay in [0.7, 0.7, 0.7] + [draw.uniform(0, 0.03) for _ in range(45)]:
@@ -55,7 +51,8 @@ def test_random_delays_and_a_loaded_machine_change_nothing(sandbox):
         except psutil.NoSuchProcess:
             break
         time.sleep(draw.uniform(0, 0.02))
-    assert stack.summary()["trace_sha256"] == fly(duration=8).trace_sha256
+    load.process.kill()
+    assert stack.summary()["trace_sha256"] == fly(duration=4).trace_sha256
 
 
 @pytest.mark.parametrize(
@@ -67,19 +64,21 @@ def test_random_delays_and_a_loaded_machine_change_nothing(sandbox):
     ],
 )
 def test_any_start_order_gives_the_direct_trace(sandbox, probe, order):
-    arguments = {"speed": "max", "duration": 2, "summary": sandbox.folder / "summary.json"}
+    arguments = {"speed": "max", "duration": 1, "summary": sandbox.folder / "summary.json"}
     stack = wire(resolve_settings(layers=argument_layers(arguments, "{}")))
     members, started = {member.name: member for member in stack.members}, {}
     for name in order.split():
-        started[name] = sandbox.start(*command_for(members[name], "", sandbox.folder))
+        started[name] = sandbox.module(*command_for(members[name], "", sandbox.folder)[2:])
         if len(started) < len(order.split()):  # after the last, the flight may end unseen
             probe.until(lambda name=name: name in probe.node.get_node_names())
     assert started["simulator"].status == 0
     summary = json.loads(arguments["summary"].read_text())
-    assert summary["trace_sha256"] == fly(duration=2).trace_sha256
+    assert summary["trace_sha256"] == fly(duration=1).trace_sha256
 
 
-def test_a_users_file_holds_under_a_namespace_and_arguments_beat_it(sandbox, probe, write):
+def test_at_real_time_a_users_file_holds_in_a_namespace_and_arguments_beat_it(
+    sandbox, probe, write
+):
     # Integers for floats, a mixed list and 1e-3 all trip ROS's own parser.
     file = write(
         "mine é.yaml",

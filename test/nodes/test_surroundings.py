@@ -82,14 +82,14 @@ def test_conditions_change_in_flight_without_a_reset(simulator, probe):
 def test_a_windy_flight_with_faults_is_the_same_over_ros(sandbox, write):
     text = "format: 1\nextends: windy\nschedule: [{time: 2, damage: {rotor: 3, thrust_share: 0.8}}]"
     world = write("w.yaml", text)
-    arguments = ("--vehicle", "hexa", "--world", world, "--seed", 5, "--duration", 4)
+    arguments = ("--vehicle", "hexa", "--world", world, "--seed", 5, "--duration", 3)
     summary = sandbox.fly(*arguments, "--speed", "max").summary()
-    direct = fly(vehicle="hexa", world=world, seed=5, duration=4)
+    direct = fly(vehicle="hexa", world=world, seed=5, duration=3)
     assert (summary["trace_sha256"], summary["energy_wh"]) == (
         direct.trace_sha256,
         direct.energy_wh,
     )
-    assert direct.trace_sha256 != fly(vehicle="hexa", world=world, seed=6, duration=4).trace_sha256
+    assert direct.trace_sha256 != fly(vehicle="hexa", world=world, seed=6, duration=3).trace_sha256
 
 
 def test_markers_show_the_world_and_the_vehicle(simulator, probe):
