@@ -20,6 +20,9 @@ from pathlib import Path
 
 # In the server's environment, which is the one that /proc shows for its forks too.
 MARK = "TEST_FORK_SERVER"
+# Read only after the fork, so a test may change them. Any other needs a fresh interpreter.
+READ_LATE = {"PATH", "DISPLAY", "WAYLAND_DISPLAY", "AMENT_PREFIX_PATH"}
+READ_LATE |= {"FASTDDS_DEFAULT_PROFILES_FILE"}
 _MESSAGES = ("diagnostic", "geometry", "nav", "sensor", "tf2", "trajectory", "visualization")
 _IMPORTED = (
     *(f"{package}_msgs.msg" for package in _MESSAGES),
@@ -34,8 +37,11 @@ def _ask(*request):
     return _connection.recv()
 
 
-def _start_server(environment):
+def start_server(environment):
+    """Unless it runs already."""
     global _connection
+    if _connection:
+        return
     _connection, theirs = Pipe()
     with theirs:
         server = subprocess.Popen(
@@ -51,13 +57,14 @@ def _start_server(environment):
 
 
 class Fork:
-    """Like a Popen of `python -m MODULE ...`, whose output and errors go to the two `paths`."""
+    """Like a Popen of `python -m MODULE ...`, whose output and errors go to the two `paths`.
 
-    def __init__(self, command, folder, environment, paths):
-        if _connection is None:
-            _start_server(environment)
+    It cannot import the `missing` modules.
+    """
+
+    def __init__(self, command, folder, environment, paths, missing):
         self.args, self.returncode = command, None
-        self.pid = _ask("start", command[2:], folder, environment, paths)
+        self.pid = _ask("start", command[2:], folder, environment, paths, missing)
 
     def poll(self):
         if self.returncode is None:
@@ -128,7 +135,7 @@ def _serve(connection):
             return arguments
 
 
-def _become(connection, arguments, folder, environment, paths):
+def _become(connection, arguments, folder, environment, paths, missing):
     os.setsid()
     os.chdir(folder)
     os.environ.clear()
@@ -138,6 +145,7 @@ def _become(connection, arguments, folder, environment, paths):
             os.dup2(file.fileno(), stream)
     connection.send(os.getpid())  # only now can a test signal its group, or find it by its folder
     connection.close()
+    sys.modules.update(dict.fromkeys(missing))
     sys.path[0], sys.argv = str(folder), arguments
     runpy.run_module(arguments[0], run_name="__main__", alter_sys=True)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import itertools
 import json
 import os
@@ -61,11 +62,11 @@ def _wait_for_the_end_of(processes):
 
 
 class Program:
-    def __init__(self, command, folder, environment, number, forked=False):
+    def __init__(self, command, folder, environment, number, fork=None):
         self._paths = [folder / f"{number}.{stream}" for stream in ("out", "err")]
         command = [str(part) for part in command]
-        if forked:
-            self.process = fork_server.Fork(command, folder, environment, self._paths)
+        if fork:
+            self.process = fork(command, folder, environment, self._paths)
             return
         with self._paths[0].open("w") as out, self._paths[1].open("w") as err:
             self.process = subprocess.Popen(
@@ -131,7 +132,8 @@ class Sandbox:
             "TEST_SANDBOX": str(folder),
         }
         self.environment.pop("OPENBLAS_NUM_THREADS", None)  # our programs must set it themselves
-        self._usual_environment, self._programs = dict(self.environment), []
+        self._usual_environment, self._without_rclpy = dict(self.environment), {}
+        self._programs = []
         self._clear_shared_memory()
 
     def _clear_shared_memory(self):
@@ -142,9 +144,9 @@ class Sandbox:
                 with contextlib.suppress(OSError):
                     path.unlink()
 
-    def start(self, *command, forked=False):
+    def start(self, *command, fork=None):
         number = len(self._programs)
-        self._programs.append(Program(command, self.folder, self.environment, number, forked))
+        self._programs.append(Program(command, self.folder, self.environment, number, fork))
         return self._programs[-1]
 
     def python(self, *arguments):
@@ -152,9 +154,14 @@ class Sandbox:
         return self.start(sys.executable, *arguments)
 
     def module(self, name, *arguments):
-        """`python -m` by the fork server, unless the test has changed the environment."""
-        forked = self.environment == self._usual_environment
-        return self.start(sys.executable, "-m", name, *arguments, forked=forked)
+        """`python -m` by the fork server, unless the test has changed how Python starts."""
+        expected = self._usual_environment | self._without_rclpy
+        changed = {variable for variable, _ in self.environment.items() ^ expected.items()}
+        if not changed <= fork_server.READ_LATE:
+            return self.python("-m", name, *arguments)
+        fork_server.start_server(self._usual_environment)
+        fork = functools.partial(fork_server.Fork, missing=["rclpy"] if self._without_rclpy else [])
+        return self.start(sys.executable, "-m", name, *arguments, fork=fork)
 
     def quadsim(self, *arguments):
         return self.module("quadsim_ros", *arguments)
@@ -176,6 +183,9 @@ class Sandbox:
             f"import sys\nsys.modules.update(dict.fromkeys({modules!r}))\n"
         )
         self.environment["PYTHONPATH"] = f"{blocker}{os.pathsep}{self.environment['PYTHONPATH']}"
+        if modules == ("rclpy",):  # the fork server never imports it, so a fork can lack it too
+            usual = self._usual_environment["PYTHONPATH"]
+            self._without_rclpy = {"PYTHONPATH": f"{blocker}{os.pathsep}{usual}"}
 
     def survivors(self):
         """Every living process that descends from this sandbox, orphans included."""

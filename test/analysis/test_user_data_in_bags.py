@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from command import quadsim
 from pinning import STORED
 
@@ -94,7 +95,7 @@ def test_a_bag_logged_by_wall_time_dates_a_change_by_the_odometry_before_it(here
     assert change["time"] == 0.2
 
 
-def test_compared_flights_show_only_the_parameters_that_differ(here, tab):
+def test_compared_flights_show_only_the_parameters_that_differ(here):
     with_flight(here / "soft", [event(0, "/planner", gain=1.0, mode="<b>same</b>")])
     changes = [event(0, "/planner", gain=2.0, mode="<b>same</b>", extra=5)]
     with_flight(here / "hard", [*changes, event(200 * MS, "/planner", gain=3.0)])
@@ -106,13 +107,9 @@ def test_compared_flights_show_only_the_parameters_that_differ(here, tab):
         ["planner", "gain", "1.0", "2.0, then 3.0 from 0.200 s"],
     ]
     assert [line.split(maxsplit=3) for line in map(str.strip, both.stdout.splitlines())] == expected
-    rows = (
-        tab.open_file(here / "comparison.html")
-        .locator("table", has_text="planner")
-        .locator("tr")
-        .all()
-    )
-    assert [row.locator("th, td").all_inner_texts() for row in rows] == expected
+    page = BeautifulSoup((here / "comparison.html").read_text(), "html.parser")
+    (table,) = (table for table in page.select("main .table") if "planner" in table.text)
+    assert [[cell.text for cell in row.select("th, td")] for row in table.select("tr")] == expected
 
 
 @pytest.fixture
