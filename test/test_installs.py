@@ -16,7 +16,6 @@ from harness import ROOT
 
 from quadsim_ros import fly
 from quadsim_ros.extras import REQUIREMENTS, pip_command
-from quadsim_ros.kernel import OLDEST_NUMBA
 
 # What each library beyond apt's is imported as, with those that it brings.
 OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}
@@ -100,13 +99,28 @@ def test_the_readmes_pip_line_keeps_whichever_numpy_is_there():
     assert f"numpy=={np.__version__}" in words.split() and not re.search(r"numpy==\d", line)
 
 
-def test_a_numba_that_is_too_old_is_passed_over_with_a_hint(sandbox, write):
-    """Ubuntu 22.04's ends in a traceback if it is given the kernels."""
-    (sandbox.folder / "old/numba-0.55.1.dist-info").mkdir(parents=True)
-    write("old/numba-0.55.1.dist-info/METADATA", "Name: numba\nVersion: 0.55.1\n")
-    path = [str(sandbox.folder / "old"), sandbox.environment.get("PYTHONPATH", "")]
+def claim_numba_version(sandbox, write, version):
+    (sandbox.folder / f"other/numba-{version}.dist-info").mkdir(parents=True)
+    write(f"other/numba-{version}.dist-info/METADATA", f"Name: numba\nVersion: {version}\n")
+    path = [str(sandbox.folder / "other"), sandbox.environment.get("PYTHONPATH", "")]
     sandbox.environment["PYTHONPATH"] = os.pathsep.join(filter(None, path))
+
+
+@pytest.mark.parametrize(("version", "fault"), [("0.55.1", "old"), ("0.69.0rc1", "new")])
+def test_a_numba_outside_the_range_is_passed_over_with_a_hint(sandbox, write, version, fault):
+    """Ubuntu 22.04's ends in a traceback if it is given the kernels."""
+    claim_numba_version(sandbox, write, version)
     command = sandbox.fly("--direct", "--duration", 0.02)
     assert command.summary()["outcome"] == "completed"
-    assert "Numba is too old" in command.output
-    assert "numba>={}.{},".format(*OLDEST_NUMBA) in command.output
+    (line,) = [line for line in command.output.splitlines() if "Numba" in line]
+    assert f"Numba {version} is too {fault}" in line and "runs interpreted" in line
+    assert "pip install" in line and REQUIREMENTS["numba"][0] in line
+
+
+@pytest.mark.parametrize(("version", "used"), [("1.0.0", "1.0.0"), ("0.55.1", "None")])
+def test_only_a_newer_numba_can_be_tried_anyway(sandbox, write, version, used):
+    claim_numba_version(sandbox, write, version)
+    sandbox.environment["QUADSIM_TRY_NEWER_NUMBA"] = "1"
+    ask = "from quadsim_ros.kernel import numba_version; print(numba_version())"
+    run = sandbox.python("-c", ask)
+    assert run.status == 0 and run.stdout.strip() == used, run.output

@@ -1,31 +1,70 @@
+import ast
 import os
 import re
 import shutil
+import types
 
 import pytest
 from harness import ROOT
 
 from quadsim_ros.kernel import cache as kernel_cache
+from quadsim_ros.kernel.fingerprint import fingerprint
 
-# A cached entry whose callee, and the constant that it uses, live in two other files.
+# Entries that depend on two other files in every way that a kernel can.
 SOURCES = {
-    "figure.py": "FACTOR = 2.0\n",
+    "figure.py": """
+from typing import Annotated, NamedTuple
+import numpy as np
+from quadsim_ros.kernel import Records, layout
+FACTOR, LIMIT, OFFSET, UNUSED = 2.0, 4, 0.0, "any"
+TABLE = np.array([0.0, 0.5])
+ROW = layout(first="f8", second="f8", slots=("f8", (LIMIT,)))
+class Pair(NamedTuple):
+    left: float
+    right: float
+Rows = Annotated[Records, ROW]
+def read_a_file(): return "a message"
+""",
     "callee.py": """
-from quadsim_ros.figure import FACTOR
+from quadsim_ros import figure
+from quadsim_ros.figure import FACTOR, TABLE
 from quadsim_ros.kernel import kernel
 @kernel
-def inner(x): return FACTOR * x + 1.0
+def inner(x, extra=0.0):
+    "Some words."
+    return FACTOR * x + 1.0 + extra + figure.OFFSET + TABLE[0]
+@kernel
+def unreached(x): return x + 7.0
+def chained(first, second): return kernel(lambda x: second(first(x)))
+same = chained(kernel(lambda x: x * 1), kernel(lambda x: x + 0))
 """,
     "caller.py": """
-from quadsim_ros.callee import inner
+from quadsim_ros.callee import inner, same
+from quadsim_ros.figure import Rows
 from quadsim_ros.kernel import entry
 @entry
-def outer(x): return inner(x)
+def outer(x): return same(inner(x))
+@entry
+def read(rows: Rows, pair): return rows[0]["second"] + len(rows[0]["slots"]) + pair.left
 """,
 }
 
-
 RUN = "from quadsim_ros.caller import outer; print(outer(10.0))"
+REPORT = """
+import sys
+import numpy as np
+from quadsim_ros.kernel.cache import is_complete, mark_complete
+was_complete = is_complete("all")
+assert "numba" not in sys.modules
+from quadsim_ros import caller, figure
+rows = np.zeros(1, figure.ROW)
+rows.view("f8")[:2] = 100, 200
+total = caller.outer(10.0) + caller.read(rows, figure.Pair(1000.0, 2000.0))
+mark_complete("all")
+missed = [name for name in ("outer", "read") if getattr(caller, name)._compiled.stats.cache_misses]
+print((total, missed, was_complete))
+"""
+TOTAL = 21 + 200 + 4 + 1000
 
 
 @pytest.fixture
@@ -40,45 +79,87 @@ def package(sandbox):
         (folder / name).write_text(text)
     sandbox.environment |= {
         "XDG_CACHE_HOME": str(sandbox.folder / "cache"),
-        "NUMBA_DEBUG_CACHE": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
     }
     return folder
 
 
-def test_an_edited_kernel_is_never_served_from_the_cache(sandbox, package):
-    def result_and_whether_cached():
-        run = sandbox.python("-c", RUN)
-        assert run.status == 0, run.output
-        return float(run.stdout.split()[-1]), "data loaded from" in run.stdout
+def report(sandbox):
+    """The entries' sum, which of them were compiled, and whether all was said to be cached."""
+    run = sandbox.python("-c", REPORT)
+    assert run.status == 0, run.output
+    return ast.literal_eval(run.stdout)
 
-    def edit_keeping_size_and_time(name, old, new):
-        before = (package / name).stat()
-        (package / name).write_text(SOURCES[name].replace(old, new))
-        os.utime(package / name, ns=(before.st_atime_ns, before.st_mtime_ns))
 
-    assert result_and_whether_cached() == (21, False)
-    assert result_and_whether_cached() == (21, True)
-    package = package.rename(sandbox.folder / "quadsim_ros_moved")
-    reinstalled = sandbox.folder / "elsewhere" / "quadsim_ros"
-    package = shutil.copytree(package, reinstalled, copy_function=shutil.copy)
-    sandbox.environment["PYTHONPATH"] = str(package.parent)
-    assert result_and_whether_cached() == (21, True)
-    edit_keeping_size_and_time("callee.py", "1.0", "5.0")
-    assert result_and_whether_cached() == (25, False)
-    edit_keeping_size_and_time("figure.py", "2.0", "3.0")
-    assert result_and_whether_cached() == (35, False)
-    assert not list(package.rglob("*.nbi"))
+def edit_keeping_time(file, old, new):
+    before, text = file.stat(), file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
-    sandbox.environment["XDG_CACHE_HOME"] = str(package / "events.py")  # cannot be written
-    assert result_and_whether_cached() == (35, False)
-    assert not list(package.rglob("*.nbi"))
+
+# The file, the old and the new text, what that adds to the sum, and which entry it reaches.
+EDITS = {
+    "callee": ("callee.py", "1.0", "5.0", 4, "outer"),
+    "constant": ("figure.py", "2.0", "3.0", 10, "outer"),
+    "layout": ("figure.py", 'first="f8", second="f8"', 'second="f8", first="f8"', -100, "read"),
+    "limit": ("figure.py", "4,", "6,", 2, "read"),
+    "default": ("callee.py", "extra=0.0", "extra=3.0", 3, "outer"),
+    "member of a module": ("figure.py", '0.0, "any"', '8.0, "any"', 8, "outer"),
+    "array": ("figure.py", "[0.0,", "[9.0,", 9, "outer"),
+    "closure": ("callee.py", "x + 0", "x + 6", 6, "outer"),
+}
+
+
+def test_an_edit_compiles_again_just_the_entry_that_it_reaches(sandbox, package):
+    total = TOTAL
+    assert report(sandbox) == (total, ["outer", "read"], False)
+    for what, (name, old, new, gain, reached) in EDITS.items():
+        edit_keeping_time(package / name, old, new)
+        total += gain
+        assert report(sandbox) == (total, [reached], False), what
+    assert len(list((sandbox.folder / "cache/quadsim_ros").iterdir())) == 8  # of nine versions
+
+    # Neither the code nor an annotation names this tuple, and Numba's type for it stays the same.
+    swap = "left: float\n    right: float", "right: float\n    left: float"
+    edit_keeping_time(package / "figure.py", *swap)
+    assert report(sandbox)[:2] == (total + 1000, ["read"])
+
+
+def test_an_edit_elsewhere_or_a_reinstall_compiles_nothing(sandbox, package):
+    sandbox.environment["PYTHONHASHSEED"] = "1"
+    assert report(sandbox) == (TOTAL, ["outer", "read"], False)
+    edit_keeping_time(package / "figure.py", '"a message"', '"another"')
+    edit_keeping_time(package / "figure.py", '"any"', '"other"')
+    edit_keeping_time(package / "callee.py", "7.0", "8.0")
+    edit_keeping_time(package / "callee.py", '"Some words."', '"Other words."\n    # A comment.')
+    edit_keeping_time(package / "caller.py", "@entry", "\n\n@entry")
+    moved = package.rename(sandbox.folder / "quadsim_ros_moved")
+    shutil.copytree(moved, sandbox.folder / "elsewhere/quadsim_ros", copy_function=shutil.copy)
+    sandbox.environment |= {"PYTHONPATH": str(sandbox.folder / "elsewhere"), "PYTHONHASHSEED": "2"}
+    assert report(sandbox) == (TOTAL, [], True)
+
+    sandbox.environment["NUMBA_BOUNDSCHECK"] = "1"
+    assert report(sandbox) == (TOTAL, ["outer", "read"], False)
+
+
+def test_where_no_cache_can_be_written_nothing_is_kept(sandbox, package):
+    sandbox.environment["XDG_CACHE_HOME"] = str(package / "events.py")
+    assert report(sandbox) == (TOTAL, ["outer", "read"], False)
+    assert not list(sandbox.folder.rglob("*.nb[ic]"))
+
+
+def test_a_value_that_cannot_be_fingerprinted_is_refused():
+    opaque = types.SimpleNamespace(gain=2.0)
+    with pytest.raises(TypeError, match=r"names namespace\(gain=2.0\)"):
+        fingerprint(lambda x: opaque.gain * x)
 
 
 # Each round takes new dispatchers, which read the disk as a new process would.
 DAMAGING = """
 import importlib, os, pathlib, struct
 from quadsim_ros import caller
+from quadsim_ros.kernel.cache import cache_folder
 
 def run():
     outer = importlib.reload(caller).outer
@@ -92,14 +173,14 @@ damages = {
     "another constant": lambda data: data.replace(struct.pack("d", 1), struct.pack("d", 4)),
 }
 assert run() == (21, False)
-for pattern in ("*.nbc", "*.nbi", "*.py"):
-    for name, damage in damages.items():
-        (file,) = pathlib.Path(os.environ["XDG_CACHE_HOME"]).rglob(pattern)
-        whole = file.read_bytes()
-        file.write_bytes(damage(whole))
-        assert damage(whole) != whole or pattern != "*.nbc"
-        assert run()[0] == 21 and run() == (21, True), (pattern, name)
-        assert pattern != "*.py" or file.read_bytes() == whole
+for name, damage in damages.items():
+    (file,) = pathlib.Path(os.environ["XDG_CACHE_HOME"]).rglob("*.nbc")
+    whole = file.read_bytes()
+    assert damage(whole) != whole
+    file.write_bytes(damage(whole))
+    file.with_name("sources").write_bytes(damage(file.with_name("sources").read_bytes()))
+    assert cache_folder.__wrapped__() == file.parent
+    assert run() == (21, False) and run() == (21, True), name
 """
 
 
@@ -139,8 +220,9 @@ def test_where_no_cache_can_be_written_a_run_shares_one_and_removes_it(sandbox, 
     (package / "job.py").write_text(RUN)
     (temporary := sandbox.folder / "tmp").mkdir()
     sandbox.environment |= {"XDG_CACHE_HOME": str(write("file", "")), "TMPDIR": str(temporary)}
-    run = sandbox.python("-c", SHARING + RUN)
-    assert run.status == 0 and f"data loaded from '{temporary}" in run.stdout, run.output
+    found = "; stats = outer._compiled.stats; print(len(stats.cache_hits), stats.cache_path)"
+    run = sandbox.python("-c", SHARING + RUN + found)
+    assert run.status == 0 and f"1 {temporary}" in run.stdout, run.output
     assert not list(temporary.iterdir())
 
 
@@ -149,17 +231,3 @@ def test_a_user_with_no_home_has_no_cache(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(os, "getuid", lambda: 2**31 - 5)  # as in a container, with no such account
     assert kernel_cache.cache_folder.__wrapped__() is None
-
-
-def test_folders_outside_the_hash_hold_no_kernels():
-    sources = [
-        source
-        for folder in kernel_cache._FOLDERS_WITHOUT_KERNELS
-        for source in (ROOT / "quadsim_ros" / folder).rglob("*.py")
-    ]
-    assert sources
-    assert not [
-        s
-        for s in sources
-        if re.search(r"^@(kernel|entry|threaded_entry)", s.read_text(), re.MULTILINE)
-    ]

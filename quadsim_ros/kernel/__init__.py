@@ -1,14 +1,11 @@
 """Compiles hot code with Numba, or leaves it interpreted where Numba is missing.
 
 A `@kernel` stays an ordinary function, and is compiled into whichever `@entry` calls it. An
-`@entry` is a door from Python into compiled code, and is cached on disk.
+`@entry` is what Python calls to run compiled code, and is cached on disk.
 """
 
 import functools
 import gc
-import importlib.metadata
-import importlib.util
-import re
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
@@ -16,7 +13,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.kernel.cache import cached
+from quadsim_ros.extras import installed_numba, numba_problem
+from quadsim_ros.kernel.cache import EntryCache, cache_folder
 
 Record: TypeAlias = np.void
 Records: TypeAlias = NDArray[np.void]
@@ -25,11 +23,10 @@ Indices: TypeAlias = NDArray[np.int64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 NANOSECONDS = 1_000_000_000
-OLDEST_NUMBA = (0, 57)  # 0.55, which Ubuntu 22.04 has, cannot type an array of records in a record
 
 # Without Numba's runtime a kernel cannot allocate, and arrays pass without reference counting.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_unregistered: list[tuple[Callable[..., Any], str]] = []
+_unregistered: list[Any] = []
 
 
 def layout(**fields: Any) -> "np.dtype[np.void]":  # NumPy 1.21 cannot subscript it
@@ -44,31 +41,33 @@ def layout(**fields: Any) -> "np.dtype[np.void]":  # NumPy 1.21 cannot subscript
 
 
 def nanoseconds(seconds: float) -> int:
-    """To the nearest whole one."""
+    """Seconds as the nearest whole number of nanoseconds."""
     return round(seconds * NANOSECONDS)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, inline: str = "never") -> Function:
     """Let entries, and other kernels, compile this function into themselves."""
-    _unregistered.append((function, "never"))
+    # Left to itself LLVM keeps most calls, and passes their tuples through memory.
+    vars(function)["compile_options"] = _OPTIONS | {"forceinline": True, "inline": inline}
+    _unregistered.append(function)
     return function
 
 
 def view_kernel(function: Function) -> Function:
     """A kernel that returns a tuple of records, which Numba can do only by inlining its source."""
-    _unregistered.append((function, "always"))
-    return function
+    return kernel(function, inline="always")
 
 
 class _Entry:
     """Compiles on first use, so that importing a kernel never imports Numba."""
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        self._function, self._options = function, options
+        vars(function)["compile_options"] = _OPTIONS | options
+        self.__wrapped__ = function
 
     @functools.cached_property
     def _compiled(self) -> Any:
-        return _compile(self._function, self._options) if numba_version() else self._function
+        return _compile(self.__wrapped__) if numba_version() else self.__wrapped__
 
     @property
     def _numba_type_(self) -> Any:
@@ -111,15 +110,8 @@ def fixed_entry(function: Function) -> Function:
 
 @functools.cache
 def numba_version() -> str | None:
-    """None if Numba is missing, or too old to compile the kernels.
-
-    Found without importing Numba, which a process that only starts others never needs.
-    """
-    if importlib.util.find_spec("numba") is None:
-        return None
-    version = importlib.metadata.version("numba")
-    major, minor = map(int, re.findall(r"\d+", version)[:2])
-    return version if (major, minor) >= OLDEST_NUMBA else None
+    """The version that compiles the kernels; None if Numba is missing or not a supported one."""
+    return None if numba_problem() else installed_numba()
 
 
 def start_numba() -> None:
@@ -142,12 +134,14 @@ def _do_nothing(array: Floats) -> None:
     pass
 
 
-def _compile(function: Callable[..., Any], options: dict[str, bool]) -> Callable[..., Any]:
+def _compile(function: Any) -> Any:
     import numba
     from numba.extending import register_jitable
 
     while _unregistered:
-        # Left to itself LLVM keeps most calls, and passes their tuples through memory.
-        callee, inline = _unregistered.pop()
-        register_jitable(forceinline=True, inline=inline, **_OPTIONS)(callee)
-    return cast(Callable[..., Any], cached(function, numba.njit(**_OPTIONS, **options)))
+        callee = _unregistered.pop()
+        register_jitable(**callee.compile_options)(callee)
+    dispatcher = numba.njit(**function.compile_options)(function)
+    if dispatcher is not function and (folder := cache_folder()):  # the same if NUMBA_DISABLE_JIT
+        dispatcher._cache = EntryCache(function, folder)
+    return dispatcher

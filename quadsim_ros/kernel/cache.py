@@ -1,16 +1,17 @@
 """Keeps compiled code on disk, and heals what is damaged there.
 
-Numba trusts its files: a cut one raises, and a flipped bit runs as machine code. So each ends in a
-checksum, and one that fails it counts as missing.
+Numba's own cache misses a changed callee or constant in another file, and compiles again after a
+reinstall. Here a file is named by its entry's fingerprint and argument types instead. It ends in a
+checksum, since a flipped bit would run as machine code, and one that fails it counts as missing.
 """
 
 import atexit
 import contextlib
 import functools
-import hashlib
-import importlib.metadata
-import io
+import importlib
 import os
+import pickle
+import re
 import shutil
 import sys
 import tempfile
@@ -21,8 +22,12 @@ from typing import Any
 
 import numpy as np
 
+from quadsim_ros.extras import installed_numba
+from quadsim_ros.kernel.fingerprint import digest, fingerprint
+
 _PACKAGE = Path(__file__).resolve().parents[1]
-_FOLDERS_WITHOUT_KERNELS = ("cli", "nodes", "deck", "analysis", "autopilots", "bags", "stack")
+_IMPORTS_ENTRY = re.compile(rb"^from quadsim_ros\.kernel import (\([^)]*|.*)entry\b", re.MULTILINE)
+_STAMPS, _STAMPS_KEPT = "sources", 16  # a file that lists the sources known to give its folder
 _CACHES_KEPT = 8
 _COMPLETE = " is complete"  # ends the name of an empty file
 _CHECKSUM_BYTES = 4
@@ -33,16 +38,13 @@ _write_errors: list[OSError] = []
 
 @functools.cache
 def cache_folder() -> Path | None:
-    """A folder for exactly these sources, or None if there is nowhere to write.
-
-    Numba alone would miss a changed callee in another file.
-    """
+    """The folder for the package's entries as they are, or None if there is nowhere to write."""
     try:
         given = (os.environ | _temporary).get(_TEMPORARY) or os.environ.get("XDG_CACHE_HOME")
         root = Path(given or Path.home() / ".cache") / "quadsim_ros"
-        folder = root / f"kernels-{_digest(root)}"
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "used").touch()
+        root.mkdir(parents=True, exist_ok=True)
+        folder = _find_folder(root)
+        (folder / _STAMPS).touch()
         folder.touch()
     except (OSError, RuntimeError):  # the latter for a user with no home
         return None
@@ -73,8 +75,8 @@ def is_complete(part: str) -> bool:
     """Whether this part, such as "camera", was compiled, and no file has been damaged since."""
     if (folder := cache_folder()) is None:
         return False
-    if damaged := [file for file in folder.rglob("*.nb[ic]") if _is_damaged(file)]:
-        _say(f"the compile cache in {folder} is damaged, so that part is compiled again")
+    if damaged := [file for file in folder.glob("*.nbc") if _read_checked(file) is None]:
+        say(f"the compile cache in {folder} is damaged, so that part is compiled again")
         for file in (*folder.glob(f"*{_COMPLETE}"), *damaged):
             with contextlib.suppress(OSError):
                 file.unlink()
@@ -82,6 +84,7 @@ def is_complete(part: str) -> bool:
 
 
 def mark_complete(part: str) -> None:
+    """Note for `is_complete` that every entry of this part is in the cache."""
     if folder := cache_folder():
         with contextlib.suppress(OSError):  # the next start then only looks again
             (folder / f"{part}{_COMPLETE}").touch()
@@ -92,98 +95,77 @@ def is_all_saved() -> bool:
     return not _write_errors
 
 
-def cached(function: Callable[..., Any], dispatcher_for: Callable[..., Any]) -> Any:
-    """Numba's dispatcher for the function, with the cache turned on if there can be one."""
-    import numba
+class EntryCache:
+    """Stands in for the cache of a Numba dispatcher, which offers no hook for its key or files."""
 
-    if (folder := cache_folder()) is None or not _point_at_copy(function, folder):
-        return dispatcher_for(function)
-    dispatcher = dispatcher_for(function)
-    if dispatcher is function:  # NUMBA_DISABLE_JIT
-        return dispatcher
-    # The setting is global and is read here; the user's own functions keep theirs.
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        dispatcher.enable_caching()
-    except RuntimeError:  # Numba could make no folder
-        _note_write_error(folder, OSError(None, "no folder can be made in it"))
-        return dispatcher
-    finally:
-        numba.config.CACHE_DIR = users_folder
-    # Numba offers no hook for how its files are read and written.
-    dispatcher._cache._cache_file.__class__ = _checked_files()
-    return dispatcher
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        self.cache_path, self._name = folder, f"{function.__module__}.{function.__name__}"
+        self._key = fingerprint(function), _toolchain()
 
+    def load_overload(self, types: tuple[Any, ...], context: Any) -> Any:
+        """The code for these argument types, or None. What another folder has is copied here."""
+        from numba.core.compiler import CompileResult
 
-def _digest(root: Path) -> str:
-    try:
-        numba_version = importlib.metadata.version("numba")
-    except importlib.metadata.PackageNotFoundError:
-        numba_version = ""
-    digest = hashlib.sha256(f"{sys.version} {np.__version__} {numba_version}".encode())
-    # Numba finds nothing in a cache that has moved, so "is it compiled?" must not either.
-    digest.update(bytes(root))
-    for source in sorted(_PACKAGE.rglob("*.py")):
-        name = source.relative_to(_PACKAGE)
-        if name.parts[0] not in _FOLDERS_WITHOUT_KERNELS:
-            digest.update(bytes(name) + b"\0" + source.read_bytes())
-    return digest.hexdigest()[:16]
+        context.refresh()
+        own = self._file(types, context.codegen())
+        for file in (own, *own.parents[1].glob(f"kernels-*/{own.name}")):
+            if content := _read_checked(file):
+                if file != own:
+                    _write_checked(own, content)
+                return CompileResult._rebuild(context, *pickle.loads(content))
+        return None
+
+    def save_overload(self, types: tuple[Any, ...], compiled: Any) -> None:
+        """Write the code for these argument types, unless it holds addresses of this process."""
+        from numba.core.serialize import dumps
+
+        if not compiled.library.has_dynamic_globals:
+            _write_checked(self._file(types, compiled.codegen), dumps(compiled._reduce()))
+
+    def _file(self, types: tuple[Any, ...], codegen: Any) -> Path:
+        key = digest(self._key, codegen.magic_tuple(), [*map(_spelt_out, types)])
+        return self.cache_path / f"{self._name}-{key}.nbc"
 
 
-def _point_at_copy(function: Callable[..., Any], folder: Path) -> bool:
-    """Point the function at a cached copy of its source file. False if there can be none.
-
-    Numba goes by a source's path and time, so each reinstall and each clone would compile again.
-    """
-    copy = folder / f"{function.__module__}.py"
-    draft = copy.with_suffix(f".{os.getpid()}")
-    try:
-        source = Path(function.__code__.co_filename).read_bytes()
-        if not (os.access(copy, os.R_OK) and copy.read_bytes() == source):
-            draft.write_bytes(source)
-            os.utime(draft, (0, 0))  # the same, whichever process comes last
-            draft.replace(copy)
-    except OSError as error:
-        _note_write_error(copy, error)
-        with contextlib.suppress(OSError):
-            draft.unlink()
-        return False
-    function.__code__ = function.__code__.replace(co_filename=str(copy))
-    return True
+def _spelt_out(numba_type: Any) -> Any:
+    """Numba's name for a type, with a NamedTuple's module and fields, which that leaves out."""
+    named = getattr(numba_type, "instance_class", None)
+    parts = [*map(_spelt_out, getattr(numba_type, "types", ()))]
+    return numba_type.name, named, getattr(named, "_fields", None), parts
 
 
-@functools.cache
-def _checked_files() -> type:
-    """Made on first use, since importing Numba is slow."""
-    from numba.core.caching import IndexDataCacheFile
+def _toolchain() -> Any:
+    """The versions, and those of Numba's settings that could change the code."""
+    names = sorted(name for name in os.environ if re.match("NUMBA_(?!.*(CACHE|THREAD))", name))
+    settings = [(name, os.environ[name]) for name in names]
+    return sys.version, np.__version__, installed_numba(), settings
 
-    class CheckedFiles(IndexDataCacheFile):
-        def load(self, key: Any) -> Any:
-            """A new index numbers the files anew, and may name one that holds other code."""
-            saved_key, data = super().load(key) or (None, None)
-            return data if saved_key == key else None
 
-        def save(self, key: Any, data: Any) -> None:
-            try:
-                super().save(key, (key, data))
-            except OSError as error:  # the code is in memory, so the flight can go on
-                _note_write_error(Path(self._index_path), error)
+def _find_folder(root: Path) -> Path:
+    """Fingerprinting every entry takes many imports, so it is done only if a source was touched."""
+    sources = sorted(_PACKAGE.rglob("*.py"))
+    stamp = digest(_toolchain(), [(str(source), source.stat().st_ctime_ns) for source in sources])
+    for file in root.glob(f"kernels-*/{_STAMPS}"):
+        if stamp in _stamps_in(file):
+            return file.parent
+    folder = root / f"kernels-{digest(_toolchain(), sorted(set(_fingerprints(sources))))}"
+    folder.mkdir(exist_ok=True)
+    stamps = [stamp, *_stamps_in(folder / _STAMPS)][:_STAMPS_KEPT]
+    _write_checked(folder / _STAMPS, " ".join(stamps).encode())
+    return folder
 
-        def _load_index(self) -> Any:
-            return {} if _is_damaged(Path(self._index_path)) else super()._load_index()
 
-        def _load_data(self, name: str) -> Any:
-            return None if _is_damaged(Path(self._data_path(name))) else super()._load_data(name)
+def _stamps_in(file: Path) -> list[str]:
+    return (_read_checked(file) or b"").decode().split()
 
-        @contextlib.contextmanager
-        def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
-            content = io.BytesIO()
-            yield content
-            with super()._open_for_write(path) as file:
-                # Unpickling stops before the checksum.
-                file.write(content.getvalue() + _checksum(content.getvalue()))
 
-    return CheckedFiles
+def _fingerprints(sources: list[Path]) -> Iterator[str]:
+    for source in sources:
+        if _IMPORTS_ENTRY.search(source.read_bytes()):
+            name = ".".join(source.relative_to(_PACKAGE.parent).with_suffix("").parts)
+            for value in vars(importlib.import_module(name.removesuffix(".__init__"))).values():
+                if hasattr(function := getattr(value, "__wrapped__", None), "compile_options"):
+                    yield fingerprint(function)
 
 
 def _checksum(content: bytes) -> bytes:
@@ -191,24 +173,33 @@ def _checksum(content: bytes) -> bytes:
     return zlib.crc32(content, 1).to_bytes(_CHECKSUM_BYTES, "little")
 
 
-def _is_damaged(file: Path) -> bool:
+def _read_checked(file: Path) -> bytes | None:
+    """What `_write_checked` was given, or None if the file is missing or damaged."""
     try:
-        content = file.read_bytes()
-    except FileNotFoundError:
-        return False
+        whole = file.read_bytes()
     except OSError:
-        return True
-    return content[-_CHECKSUM_BYTES:] != _checksum(content[:-_CHECKSUM_BYTES])
+        return None
+    content = whole[:-_CHECKSUM_BYTES]
+    return content if whole[-_CHECKSUM_BYTES:] == _checksum(content) else None
 
 
-def _note_write_error(path: Path, error: OSError) -> None:
-    if not _write_errors:
-        _say(
-            f"{path}: cannot be written: {error.strerror}; "
-            "every start compiles until there is room, or XDG_CACHE_HOME names another folder"
-        )
-    _write_errors.append(error)
+def _write_checked(file: Path, content: bytes) -> None:
+    """Replace the file in one step. A failure is only said, since the code is in memory."""
+    draft = file.with_suffix(f".{os.urandom(8).hex()}")
+    try:
+        draft.write_bytes(content + _checksum(content))
+        draft.replace(file)
+    except OSError as error:
+        if not _write_errors:
+            say(
+                f"{file}: cannot be written: {error.strerror}; "
+                "every start compiles until there is room, or XDG_CACHE_HOME names another folder"
+            )
+        _write_errors.append(error)
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
+    """Print a notice about compiling on standard error."""
     print(f"quadsim: {message}", file=sys.stderr, flush=True)

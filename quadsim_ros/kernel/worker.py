@@ -13,7 +13,7 @@ from quadsim_ros.startup import python_command, python_path
 
 
 def start_worker(module: str, *arguments: str) -> "subprocess.Popen[bytes]":
-    """Closing its input ends it."""
+    """Run a module of ours that calls `work`, with our cache. Closing its input ends it."""
     return subprocess.Popen(
         python_command(module, *arguments),
         env=os.environ | python_path(sys.path) | cache_environment(),
@@ -23,7 +23,7 @@ def start_worker(module: str, *arguments: str) -> "subprocess.Popen[bytes]":
 
 
 def work(job: Callable[[], None]) -> NoReturn:
-    """The status is 0 only if all that the job compiled is in the cache."""
+    """Do the job and exit, with status 0 only if all that it compiled is in the cache."""
     gc.disable()
     threading.Thread(target=_end_when_input_closes, daemon=True).start()
     job()

@@ -5,13 +5,16 @@ The tick then only links what they left in the cache.
 """
 
 import functools
-import importlib.util
-import sys
 import time
 
-from quadsim_ros.extras import pip_command
-from quadsim_ros.kernel import numba_version
-from quadsim_ros.kernel.cache import cache_folder, is_complete, mark_complete, use_temporary_cache
+from quadsim_ros.extras import numba_problem, pip_command
+from quadsim_ros.kernel.cache import (
+    cache_folder,
+    is_complete,
+    mark_complete,
+    say,
+    use_temporary_cache,
+)
 from quadsim_ros.kernel.worker import start_worker
 
 
@@ -27,13 +30,11 @@ def prepare_kernels(estimator: bool = False, batch: bool = False) -> None:
 
 @functools.cache
 def _has_cache() -> bool:
-    if numba_version() is None:
-        state = "too old" if importlib.util.find_spec("numba") else "not installed"
-        slow = f"Numba is {state}, so the model runs interpreted"
-        _say(f"{slow}; for speed, run: {pip_command('numba')}")
+    if problem := numba_problem():
+        say(f"{problem}, so the model runs interpreted; for speed, run: {pip_command('numba')}")
         return False
     if cache_folder() is None:
-        _say("every start compiles, since the cache cannot be written; set XDG_CACHE_HOME")
+        say("every start compiles, since the cache cannot be written; set XDG_CACHE_HOME")
         use_temporary_cache()
     return cache_folder() is not None
 
@@ -41,12 +42,12 @@ def _has_cache() -> bool:
 @functools.cache
 def _compile_once(what: str, rounds: tuple[tuple[str, ...], ...]) -> None:
     if not is_complete(what):
-        _say(f"compiling the {what}, once; this takes about half a minute")
+        say(f"compiling the {what}, once; this takes about half a minute")
         started = time.monotonic()
         # If a worker fails, each kernel compiles on first use, and shows its error there.
         if all(_run_side_by_side(jobs) for jobs in rounds):
             mark_complete(what)
-            _say(f"compiled in {time.monotonic() - started:.0f} s")
+            say(f"compiled in {time.monotonic() - started:.0f} s")
 
 
 def _run_side_by_side(jobs: tuple[str, ...]) -> bool:
@@ -55,7 +56,3 @@ def _run_side_by_side(jobs: tuple[str, ...]) -> bool:
     for worker in workers:
         worker.communicate()
     return not any(statuses)
-
-
-def _say(message: str) -> None:
-    print(f"quadsim: {message}", file=sys.stderr, flush=True)
