@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.running import fly_command
-from quadsim_ros import fly
+from quadsim_ros import Now, fly, load_vehicle
 
 TICK = 0.004
 
@@ -30,6 +30,20 @@ def rotorpy_speed(duration: float = 3.0) -> float:
     return duration / (time.perf_counter() - started)
 
 
+def python_controller_speed(duration: float = 20.0) -> float:
+    """A controller that holds rp1's height from its state, and is called at every tick."""
+    hover = load_vehicle("rp1").hover_speed(9.81)
+
+    def hold_height(now: Now) -> np.ndarray:
+        state = now.state
+        return np.full(4, hover * (1 + 0.2 * (2 - state.position[2]) - 0.15 * state.velocity[2]))
+
+    result = fly("none", duration=duration, controller=hold_height)
+    if abs(result.final_position[2] - 2) > 0.1:
+        raise RuntimeError(f"it has not held its height: {result.final_position}")
+    return result.real_time_factor
+
+
 def measure() -> Iterator[tuple[str, str]]:
     if not importlib.util.find_spec("rotorpy"):
         yield "RotorPy", "skipped: pip install rotorpy"
@@ -43,13 +57,23 @@ def measure() -> Iterator[tuple[str, str]]:
     fly(estimator=True)
     ways = (["--direct"], ["--direct", "--estimator"])
     rounds = [
-        (rotorpy_speed(), *(fly_command(*way)["real_time_factor"] for way in ways))
+        (
+            rotorpy_speed(),
+            python_controller_speed(),
+            *(fly_command(*way)["real_time_factor"] for way in ways),
+        )
         for _ in range(5)
     ]
-    theirs, ours, estimated = (statistics.median(column) for column in zip(*rounds, strict=True))
+    theirs, hooked, ours, estimated = (
+        statistics.median(column) for column in zip(*rounds, strict=True)
+    )
     yield "RotorPy: Hummingbird with drag, SE3Control", f"{theirs:.2f}"
     yield "quadsim fly --direct: rp1, demo", f"{ours:.0f}  ({ours / theirs:.0f} x RotorPy)"
     yield "with sensors and the estimator", f"{estimated:.0f}  ({estimated / theirs:.0f} x RotorPy)"
+    yield (
+        "rp1 under a trivial Python controller",
+        f"{hooked:.0f}  ({hooked / theirs:.0f} x RotorPy)",
+    )
     for vehicle in ("rp1_ideal", "rp1"):
         speed = fly_command("--direct", "--vehicle", vehicle, numba=False)["real_time_factor"]
         yield f"without Numba: {vehicle}, demo", f"{speed:.2f}"

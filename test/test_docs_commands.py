@@ -96,6 +96,7 @@ def test_quadsim_commands_run(words, flight_log, tmp_path, monkeypatch):
     inputs += [
         word for word in words if word.endswith(".yaml") and word != str(options.get("output"))
     ]
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     for name in dict.fromkeys(map(str, inputs)):
         supply(name, flight_log)
     command = quadsim(*words)

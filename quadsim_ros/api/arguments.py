@@ -18,6 +18,7 @@ _LARGEST = 1e9  # far beyond any flight, and its square is still far from overfl
 
 
 def whole_number(name: str, given: Any) -> int:
+    """A count, which is at least 1."""
     if isinstance(given, bool) or not isinstance(given, int | np.integer) or given < 1:
         raise InputError(f"{name}: expected a whole number of at least 1, got {given!r}")
     return int(given)
@@ -72,6 +73,7 @@ def numbers(
 
 
 def orientations(given: ArrayLike, count: int) -> Floats:
+    """One quaternion for all vehicles, or one each. They need not be of unit length."""
     values = numbers("orientation", given, count, (4,))
     zero = np.flatnonzero(np.square(values).sum(axis=-1) < 1e-12)
     if len(zero):
@@ -106,6 +108,7 @@ def chosen(which: ArrayLike | slice | None, count: int) -> Indices:
 
 
 def check_models(vehicles: Sequence[Vehicle], models: Sequence[Vehicle]) -> None:
+    """Refuse a controller's model that has other rotors than its vehicle."""
     for index, (vehicle, model) in enumerate(zip(vehicles, models, strict=True)):
         if len(model.rotors) != len(vehicle.rotors):
             raise InputError(

@@ -42,6 +42,7 @@ _VALUE_NAMES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of `quadsim fly`."""
     add = parser.add_argument
     add("mission", nargs="?", metavar="MISSION", help=describe_argument("mission"))
     for name, value_name in _VALUE_NAMES.items():
@@ -60,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Fly, print the summary, and return the exit status."""
     namespace = clean_namespace(options.namespace)
     layers = [assignment_layer(assignment) for assignment in options.set]
     for name in ARGUMENTS:

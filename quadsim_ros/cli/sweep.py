@@ -30,6 +30,7 @@ _MOST_PROCESSES = 1024
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of `quadsim sweep`."""
     add = parser.add_argument
     add("file", metavar="FILE", help="a sweep file, or the preset robustness")
     add("-o", "--output", metavar="DIR", help="new, or to resume (default: NAME-sweep)")
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
+    """Fly the rows that the folder lacks, or one row again. Returns the exit status."""
     from quadsim_ros.analysis.sweeps.executors import require_dask
     from quadsim_ros.analysis.sweeps.job import prepare_job
     from quadsim_ros.analysis.sweeps.results_store import ResultsStore

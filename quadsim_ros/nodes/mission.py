@@ -43,6 +43,8 @@ def _read_controller(message: Any) -> tuple[str, bool, int, bool]:
 
 
 class MissionNode(Follower):
+    """Answers each tick on which a setpoint is due."""
+
     def __init__(self) -> None:
         super().__init__("mission")
         self._settings: MissionSettings = read_settings(self)
@@ -68,10 +70,12 @@ class MissionNode(Follower):
             self.serve_trigger(f"mission/{name}", functools.partial(self._on_service, name))
 
     def close(self) -> None:
+        """Let Python's clean-up run for a Python mission."""
         if self._programme.script:
             gc.unfreeze()  # or the files that it left open would never be flushed
 
     def restart(self, config: StackConfig) -> None:
+        """Make the mission and the operator anew, which runs a Python mission's file again."""
         self.fly_on_odometry(config, functools.partial(self._on_state, "odom"))
         self._mission = Mission(
             self._programme,
@@ -135,6 +139,7 @@ class MissionNode(Follower):
             self.acknowledge(self._answered)
 
     def lacking(self) -> tuple[int, str] | None:
+        """The tick that it cannot answer yet, and the topic that is furthest behind."""
         stamps = {topic: stamp for topic, (stamp, _) in self._latest.items()}
         behind, newest = min(stamps, key=stamps.__getitem__), max(stamps.values())
         if stamps[behind] == newest or not self._mission.is_due(newest - self.epoch):

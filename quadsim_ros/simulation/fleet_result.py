@@ -26,10 +26,12 @@ def closed(result: Result, events: Iterable[Event], wall_time: float, name: str 
 
 
 def named(name: str, event: Event) -> Event:
+    """The event, with a vehicle's name before its detail."""
     return replace(event, detail=f"{name}: {event.detail}")
 
 
 def combined(by_name: Mapping[str, Result]) -> Result:
+    """A fleet's result: the worst outcome, sums, the RMS of the errors, and otherwise the worst."""
     results = list(by_name.values())
     longest = max(results, key=lambda result: result.sim_time)
     squares = [result.tracking_rms**2 for result in results if result.tracking_rms is not None]

@@ -12,6 +12,7 @@ from quadsim_ros.specs.settings import Settings
 
 
 def check_outputs(settings: Settings) -> None:
+    """Refuse a summary or a bag that could not be written as new."""
     summary, bag = settings.simulator.summary, settings.recorder.directory
     check_new_path("summary", summary)
     check_new_path("record", bag)
@@ -20,6 +21,7 @@ def check_outputs(settings: Settings) -> None:
 
 
 def check_new_path(argument: str, name: str) -> None:
+    """Refuse a path that exists or cannot be made. An empty name asks for no output."""
     if not name:
         return
     path = _located(name)

@@ -24,7 +24,10 @@ WORST_FIRST: tuple[Outcome, ...] = (
 
 @dataclass(frozen=True)
 class Trace:
-    """The true state at every tick, one row each."""
+    """The true state at every tick, one row each.
+
+    `time` is in s, the mission's `setpoint` in m in the world, and the rest as in a State.
+    """
 
     time: Floats  # s
     position: Floats  # m, world
@@ -37,6 +40,13 @@ class Trace:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """How a flight went. Times are in s, lengths in m, speeds in m/s, and the charge from 0 to 1.
+
+    The tracking figures are of the true distance from the mission's setpoint, while airborne.
+    `trace_sha256` is the same for two flights only if their motion is, bit for bit. For a fleet,
+    `vehicles` holds each one's own result and trace.
+    """
+
     outcome: Outcome
     sim_time: float
     wall_time: float

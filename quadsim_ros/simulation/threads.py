@@ -12,6 +12,7 @@ _LEAST_SHARE, _LARGEST_PIECE = 150, 20_000
 
 
 def usable_cores() -> int:
+    """How many this process may run on."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

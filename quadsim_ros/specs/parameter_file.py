@@ -38,6 +38,7 @@ _MOST_NAMED = 10  # in a notice
 
 
 def read_parameter_file(path: Path, namespace: str = "") -> Entry:
+    """What holds in that namespace, by node. The files that it names are looked for beside it."""
     layers, mistakes = _layers(read_text(path), str(path))
     # A namespace that is written as nested keys has lost its capitals.
     ours = next(name for name in (namespace, namespace.lower(), "") if name in layers)

@@ -77,6 +77,7 @@ def argument_layers(arguments: Mapping[str, Any], spelling: str) -> list[Entry]:
 
 
 def describe_argument(name: str) -> str:
+    """The help text of a short name, with its unit and default."""
     node, parameter = ARGUMENTS[name].split(".")
     spec = rules(Settings)[node][0]
     rule = rules(spec)[parameter][1]
@@ -139,4 +140,5 @@ def _flatten_overrides(value: Any, name: str, rule: Rule) -> Iterator[tuple[str,
 
 
 def parameter_values(spec: Any) -> dict[str, Any]:
+    """A node's settings by dotted name, as ROS can carry them."""
     return {name: value for name, value, _ in flatten(spec)}

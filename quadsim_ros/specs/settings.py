@@ -78,6 +78,8 @@ def _read_publish_tf(entry: Entry, key: str) -> bool | str:
 
 @dataclass(frozen=True, kw_only=True)
 class Initial:
+    """The parameters `simulator.initial.*`."""
+
     position: Vector = field(
         "start: east, north, up", (0.0, 0.0, 0.0), "m", (-MAX_RANGE, MAX_RANGE)
     )
@@ -96,11 +98,15 @@ class Initial:
 
 @dataclass(frozen=True, kw_only=True)
 class CameraSettings:
+    """The parameters `simulator.camera.*`."""
+
     view: View = field("forward, down or rear", "forward", live=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SimulatorSettings:
+    """The parameters of node `simulator`."""
+
     vehicle: str = field("a preset or a file; setting it resets the flight", "rp1", live=True)
     world: str = field("a preset or a file", "empty")
     seed: int = field("source of every random draw", 0, limits=(0, 2**53 - 1))
@@ -161,18 +167,22 @@ class SimulatorSettings:
 
     @property
     def is_fleet(self) -> bool:
+        """Whether `vehicles` asks for a fleet, which a list of one also does."""
         return self.vehicles != "1"
 
     @property
     def seed_of_sensors(self) -> int:
+        """`sensor_seed`, with auto settled."""
         return self.seed if self.sensor_seed is None else self.sensor_seed
 
     @property
     def has_outside_autopilot(self) -> bool:
+        """Whether a ROS node of the user's flies, and not our controller or a firmware."""
         return self.autopilot in OUTSIDE_AUTOPILOTS
 
     @property
     def in_lockstep(self) -> bool:
+        """`lockstep`, with auto settled."""
         if self.lockstep is None:
             return self.autopilot not in _FREE_RUNNING or self.control_period > 0
         return self.lockstep
@@ -180,6 +190,8 @@ class SimulatorSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class GainSettings:
+    """The parameters `controller.gains.*`."""
+
     position: float | None = field("acceleration per metre of error", None, "1/s^2", _GAIN)
     velocity: float | None = field("acceleration per m/s of error", None, "1/s", _GAIN)
     integral: float | None = field(
@@ -193,6 +205,8 @@ class GainSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ControllerSettings:
+    """The parameters of node `controller`."""
+
     source: str = field("your own controller, as FILE.py:NAME", "")
     max_tilt_deg: float = field(
         "largest tilt that the position loop asks for", 30.0, "deg", (1, 85)
@@ -210,6 +224,8 @@ class ControllerSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class OperatorSettings:
+    """The parameters `mission.operator.*`."""
+
     takeoff_altitude: float = field("of mission/takeoff", 1.2, "m", (0.05, 1e5))
     min_altitude: float = field("lowest goal", 0.0, "m", (0, 1e5))
     max_altitude: float = field("highest goal", 15.0, "m", (0.05, 1e5))
@@ -224,12 +240,16 @@ class OperatorSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class FenceSettings:
+    """The parameters `mission.fence.*`."""
+
     max_altitude: float = field("it lands above this; 0 is no fence", 0.0, "m", (0, 1e5))
     max_range: float = field("and beyond this from the origin; 0 is none", 0.0, "m", (0, 1e6))
 
 
 @dataclass(frozen=True, kw_only=True)
 class MissionSettings:
+    """The parameters of node `mission`."""
+
     mission: str | None = field("a preset, a file, or none; auto: demo, or none with sticks", None)
     speed: float | None = field("replaces every speed along the way", None, "m/s", (0.01, 100))
     offset: tuple[float, float] = field("moves it east and north", (0.0, 0.0), "m", (-1e6, 1e6))
@@ -252,6 +272,8 @@ class MissionSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class EstimatorSettings:
+    """The parameters of node `estimator`."""
+
     enabled: bool = field("run the estimator, and fly on its estimate", False)
     gate: float = field("a sample this many deviations off is rejected", 5.0, limits=(1, 1e6))
     gnss_timeout: float = field("without a usable fix, the position is lost", 7.0, "s", (0.1, 1e6))
@@ -259,6 +281,8 @@ class EstimatorSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class PilotSettings:
+    """The parameters of node `pilot`."""
+
     enabled: bool = field("run the pilot node, for a joystick", False)
     joystick: str = field("its map: gamepad, transmitter, or a file", "gamepad")
     start_driver: bool = field("start the joy driver, where it is installed", True)
@@ -266,6 +290,8 @@ class PilotSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class BetaflightSettings:
+    """The parameters of node `betaflight`."""
+
     version: BetaflightVersion = field("whose signs to send: 2026.6.1 or 4.5.5", "2026.6.1")
     instance: int = field("adds ten times this to each port", 0, limits=(0, 5000))
     host: str = field("our address, which the firmware sends to", "127.0.0.1")
@@ -276,6 +302,8 @@ class BetaflightSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class RecorderSettings:
+    """The parameters of node `recorder`."""
+
     directory: str = field("a new folder for the bag; empty records nothing", "")
     camera: bool = field("record the camera too, which makes it render", False)
     topics: tuple[str, ...] = field(
@@ -293,6 +321,8 @@ class RecorderSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class LinkSettings:
+    """The parameters of node `px4` or `ardupilot`."""
+
     instance: int = field("the firmware's instance number", 0, limits=(0, 254))
     host: str = field("where to listen; 0.0.0.0 lets anyone on the network fly", "127.0.0.1")
     port: int | None = field("auto: that of the instance; 0 is any", None, limits=(0, 65535))
@@ -300,6 +330,8 @@ class LinkSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class DeckSettings:
+    """The parameters of node `deck`."""
+
     enabled: bool = field("serve the flight deck, for a browser", False)
     host: str = field("its address; 0.0.0.0 lets anyone on the network fly", "127.0.0.1")
     port: int = field("the next free one is taken if it is in use", 8080, limits=(0, 65000))
@@ -308,6 +340,8 @@ class DeckSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The parameters of a whole stack, by node."""
+
     simulator: SimulatorSettings = field("node simulator", SimulatorSettings())
     controller: ControllerSettings = field("node controller", ControllerSettings())
     mission: MissionSettings = field("node mission", MissionSettings())
@@ -328,6 +362,7 @@ class Settings:
 
     @property
     def mission_name(self) -> str:
+        """`mission.mission`, with auto settled."""
         if self.simulator.autopilot in _OWN_MISSIONS:
             return self.mission.mission or "none"
         return self.mission.mission or ("none" if self.sticks else "demo")

@@ -26,11 +26,12 @@ format: 1
 params: tuning.yaml
 set: {duration: 2, world: breeze.yaml, mission.step_timeout: 0}
 grid:
+  controller.source: ["", "control/follow.py:follow"]
   mission.mission: [demo, corners.csv, patrol.py]
   vehicle: [mine.yaml, x500]
 random:
   simulator.overrides.mass: {uniform: [1.0, 1.3]}
-samples: 4
+samples: 2
 files: ["*.txt"]
 """,
     "tuning.yaml": "controller: {ros__parameters: {max_tilt_deg: 12}}",
@@ -41,6 +42,9 @@ files: ["*.txt"]
     "patrol.py": MISSION,
     "route.py": "corners = [0, 1]",
     "height.txt": "1.5",
+    "control/follow.py": "from quadsim_ros import Velocity\nfrom gains import GAIN\n"
+    "def follow(now): return Velocity(GAIN * (now.setpoint.position - now.state.position))",
+    "control/gains.py": "GAIN = 2",
 }
 
 

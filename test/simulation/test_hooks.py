@@ -20,6 +20,8 @@ from quadsim_ros import (
     fly,
     load_vehicle,
 )
+from quadsim_ros.analysis.sweeps.flying import measure
+from quadsim_ros.analysis.sweeps.job import prepare_job
 
 IDEAL = load_vehicle("rp1_ideal")
 HOVER = IDEAL.hover_speed(9.81)
@@ -376,3 +378,13 @@ def test_a_parameter_file_finds_the_controller_beside_it(write):
     file = write("p.yaml", "controller: {ros__parameters: {source: 'mine.py:mine'}}")
     result = fly("none", params_file=file, duration=5)
     assert result.final_position[2] == pytest.approx(0.5, abs=0.02)
+
+
+def test_in_a_sweep_a_failure_is_a_row_with_the_users_own_path(write):
+    mine = write("mine.py", HEAD + "def good(now): return Pose((0, 0, 1))\ndef bad(now): 1 / 0")
+    grid = "{controller.source: ['mine.py:good', 'mine.py:bad', 'mine.py:absent']}"
+    job = prepare_job(write("s.yaml", f"{{format: 1, set: {{duration: 1}}, grid: {grid}}}"))
+    mine.unlink()  # as on another machine
+    good, bad, absent = (measure(job, row) for row in range(3))
+    assert (good["outcome"], bad["outcome"], absent["outcome"]) == ("completed", "error", "refused")
+    assert bad["detail"].startswith(f"{mine}:4: ") and absent["detail"].startswith(f"{mine}: ")

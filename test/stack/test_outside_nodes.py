@@ -141,6 +141,8 @@ def test_control_period_under_a_wildcard_is_said_not_to_be_taken(write, own, per
         ({"control_period": "0.01"}, False, {"control_period"}),
         ({"control_period": "0.01", "autopilot": "external"}, False, set()),
         ({"control_period": "0.01"}, True, set()),
+        ({"controller": "pid"}, False, {"controller"}),
+        ({"controller": "lqr.py:Lqr"}, False, set()),
         ({"feedback": "True"}, False, {"feedback"}),
         ({"feedback": "vio/odometry"}, False, set()),
         ({"params_file": SHARED_PERIOD}, False, set()),

@@ -20,6 +20,7 @@ _MOST_TOLD = 3
 
 
 def fly_row(job: Job, row: int, kind: type[Flight] = Flight) -> tuple[Flight, Result]:
+    """Fly a row from the job's own copies of the files. Messages name the user's paths."""
     with job.snapshot.in_use():
         plans = plan_flight(job.sweep.request(job.sweep.varied(row)))
     with _with_scripts(job, plans) as (plans, restore_paths):
@@ -43,6 +44,7 @@ def measure(job: Job, row: int) -> Row:
 
 
 def measured(result: Result) -> Row:
+    """The columns of a flight's row, as text."""
     final = dict(zip(("final_x", "final_y", "final_z"), result.final_position, strict=True))
     figures = {name: (vars(result) | final)[name] for name in FIGURES}
     level = max([WARNING, *(event.level for event in result.events)])
@@ -57,6 +59,7 @@ def measured(result: Result) -> Row:
 
 
 def unflown(outcome: str, detail: str) -> Row:
+    """The row of a flight that has no result."""
     return dict.fromkeys(MEASURED, "") | {"outcome": outcome, "detail": detail}
 
 

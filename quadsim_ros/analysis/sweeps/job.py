@@ -12,7 +12,7 @@ from typing import Any
 
 import quadsim_ros
 from quadsim_ros.analysis.sweeps.distributions import share_for
-from quadsim_ros.analysis.sweeps.scripts import Folder, pack_script
+from quadsim_ros.analysis.sweeps.scripts import Folder, pack_scripts
 from quadsim_ros.analysis.sweeps.sweep import Sweep, load_sweep
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry
@@ -38,6 +38,8 @@ _FLIGHT_CODE = (
 
 @dataclass(frozen=True)
 class Job:
+    """`snapshot` holds the text files, and `scripts` each Python file with what it needs."""
+
     sweep: Sweep
     snapshot: Snapshot
     scripts: dict[Path, Folder]
@@ -86,7 +88,7 @@ def prepare_job(source: str | Path) -> Job:
                 raise InputError(f"{where}: {error}") from None
             estimator |= request.settings().estimator.enabled
     snapshot.complete = True
-    packed = {script: pack_script(script, sweep.files) for script in sorted(scripts)}
+    packed = pack_scripts(sorted(scripts), sweep.files)
     return Job(sweep, snapshot, packed, estimator, release())
 
 

@@ -17,14 +17,21 @@ from quadsim_ros.formats.text import read_bytes
 Folder = dict[Path, bytes]  # by the path below the script's folder
 
 
-def pack_script(script: Path, patterns: Sequence[str]) -> Folder:
+def pack_scripts(scripts: Sequence[Path], patterns: Sequence[str]) -> dict[Path, Folder]:
+    """Each with what it needs. A pattern must match a file beside one of them."""
+    folders = dict.fromkeys(script.resolve().parent for script in scripts)
+    for pattern in patterns if scripts else ():
+        if not any(path.is_file() for folder in folders for path in folder.glob(pattern)):
+            places = " or ".join(map(str, folders))
+            raise InputError(f'files: nothing in {places} matches "{pattern}"')
+    return {script: _pack(script, patterns) for script in scripts}
+
+
+def _pack(script: Path, patterns: Sequence[str]) -> Folder:
     """The script, what it imports from its folder, and the files that match a pattern."""
     folder, packed = script.resolve().parent, {}
     waiting = [script.resolve()]
-    for pattern in patterns:
-        if not (found := [path for path in folder.glob(pattern) if path.is_file()]):
-            raise InputError(f'files: nothing in {folder} matches "{pattern}"')
-        waiting += found
+    waiting += [path for pattern in patterns for path in folder.glob(pattern) if path.is_file()]
     while waiting:
         path = waiting.pop()
         if (name := path.relative_to(folder)) in packed:

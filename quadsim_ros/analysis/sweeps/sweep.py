@@ -114,6 +114,8 @@ def _read_path(entry: Entry, key: str) -> Path:
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep:
+    """A sweep file. Its rows are numbered from 0."""
+
     name: str = field("a name for the page", "sweep")
     params: Path | None = field("a parameter file, under all else", None, reader=_read_path)
     set: tuple[tuple[str, Entry], ...] = field("settings of every flight", (), reader=_read_fixed)
@@ -145,14 +147,17 @@ class Sweep:
 
     @property
     def points(self) -> int:
+        """How many combinations the grid has."""
         return math.prod(len(values) for _, values in self.grid)
 
     @property
     def size(self) -> int:
+        """How many flights there are: the points times the samples."""
         return self.points * self.samples
 
     @property
     def swept(self) -> list[str]:
+        """The full names of the settings that differ between rows."""
         return [name for name, _ in self.grid] + [name for name, _, _ in self.random]
 
     def varied(self, row: int) -> dict[str, Entry]:
@@ -170,6 +175,7 @@ class Sweep:
         return values
 
     def request(self, varied: dict[str, Entry]) -> Request:
+        """The settings of a flight with these values, over the fixed ones."""
         settings = [*self.set, *varied.items()]
         return Request(self.params, [_anchored(wrap({k: v}, v.origin)) for k, v in settings])
 
@@ -192,6 +198,7 @@ class Sweep:
 
 
 def load_sweep(source: str | Path) -> Sweep:
+    """Read and check a sweep file or preset."""
     return read(Sweep, read_merged("sweep", source, spell_out))
 
 

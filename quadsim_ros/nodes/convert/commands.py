@@ -35,6 +35,8 @@ _NOT_OUR_CLOCK = 3600 * NANOSECONDS
 
 @dataclass(frozen=True)
 class Context:
+    """What a command is read against. `timeout` is how long one point goes on, in s."""
+
     now: int  # ns since the epoch
     epoch: int
     body_frame: str
@@ -76,6 +78,7 @@ def _velocity(message: Any, context: Context) -> Command:
 
 
 def read_attitude(message: Any, context: Context | None = None) -> Command:
+    """From command/attitude. A first covariance of -1 asks for rates alone."""
     orientation = None if message.orientation_covariance[0] == -1 else xyzw(message.orientation)
     return AttitudeCommand(
         orientation, xyz(message.angular_velocity), xyz(message.linear_acceleration)[2]
@@ -97,6 +100,7 @@ READERS: dict[str, Callable[[Any, Context], Command]] = {
 
 
 def sticks_message(sticks: Sticks, stamp: int) -> Joy:
+    """For pilot/command."""
     return Joy(
         header=header(stamp),
         axes=[sticks.roll, sticks.pitch, sticks.yaw, sticks.throttle],
@@ -105,6 +109,7 @@ def sticks_message(sticks: Sticks, stamp: int) -> Joy:
 
 
 def read_sticks(message: Any) -> Sticks:
+    """From pilot/command, with each value held within its range."""
     if (len(message.axes), len(message.buttons)) != (4, 3):
         raise BadMessageError("it needs 4 axes and 3 buttons")
     check_finite(message.axes)

@@ -42,6 +42,7 @@ from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
 
 
 def blank_trajectory(body_frame: str, length: int) -> MultiDOFJointTrajectory:
+    """A message with that many points, each with a transform, a velocity and an acceleration."""
     points = [
         MultiDOFJointTrajectoryPoint(
             transforms=[Transform()], velocities=[Twist()], accelerations=[Twist()]
@@ -106,12 +107,15 @@ def _pair_of(guidance: Records) -> tuple[Any, Floats]:
 
 
 class GuidanceWriter:
+    """Serialises one GUIDANCE record as it changes."""
+
     def __init__(self, body_frame: str, guidance: Record, rotor_count: int) -> None:
         self._body_frame, self._guidance, self._rotor_count = body_frame, guidance, rotor_count
         self._times, self._numbers = _pair_of(np.frombuffer(guidance.data, GUIDANCE))
         self._period, self._status = -1, Restamper()
 
     def setpoint(self, epoch: int, frame: str = WORLD_FRAME) -> bytes:
+        """mission/setpoint as bytes: the points `now` and `next`."""
         now, following = self._times.tolist()
         if following - now != self._period:
             self._period, blank = following - now, blank_trajectory(self._body_frame, 2)
@@ -120,6 +124,7 @@ class GuidanceWriter:
         return self._template.filled(epoch + now, self._numbers.ravel())
 
     def status(self, stamp: int, state: str, off_track: str, in_command: str) -> bytes:
+        """mission/status as bytes."""
         key = state, off_track, in_command, self._guidance.tobytes()[2 * POINT.itemsize :]
         return self._status.stamped(
             stamp, key, lambda: self._status_message(state, off_track, in_command)
@@ -178,6 +183,7 @@ class GuidanceListener:
         node.subscribe("mission/status", self._on_status, raw=True)
 
     def restart(self, epoch: int) -> None:
+        """Forget all guidance, and ignore any from before the stamp `epoch`."""
         self.records[:] = np.zeros(1, GUIDANCE)
         self.state = self.off_track = ""
         self.began = self.valid_until = -1  # stamps

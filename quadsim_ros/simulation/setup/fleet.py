@@ -167,6 +167,7 @@ def awaited(plans: dict[str, FlightPlan]) -> list[str]:
 
 
 def has_estimator(plans: dict[str, FlightPlan]) -> bool:
+    """Whether any vehicle needs the estimator compiled."""
     return any(plan.settings.estimator.enabled for plan in plans.values())
 
 

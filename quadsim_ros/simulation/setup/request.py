@@ -13,6 +13,8 @@ from quadsim_ros.specs.settings import Settings
 
 @dataclass(frozen=True)
 class Request:
+    """Each of `layers` lies over the file and the layers before it."""
+
     params_file: str | Path | None = None
     layers: Sequence[Entry] = ()
     namespace: str = ""
@@ -23,6 +25,7 @@ class Request:
         return self._settings
 
     def with_arguments(self, arguments: Mapping[str, Any], spelling: str) -> "Request":
+        """With these short names on top. `spelling`, such as "--{}", names one in errors."""
         return replace(self, layers=[*self.layers, *argument_layers(arguments, spelling)])
 
     @functools.cached_property
