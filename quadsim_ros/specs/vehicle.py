@@ -125,7 +125,7 @@ class Vehicle:
             thrusts = thrusts.clip(0, vehicle.thrust_limits)
             speeds = np.sqrt(thrusts / [rotor.kf for rotor in vehicle.rotors])
 
-        The array is computed once and shared, so copy it before you change it.
+        The array is computed once for each Vehicle, so copy it before you change it.
         """
         return np.array([[r.direction[2], *r.torque_per_newton] for r in self.rotors]).T
 

@@ -114,6 +114,7 @@ def test_a_class_is_made_for_the_stated_vehicle_and_called_at_its_period():
         def __init__(self, vehicle, speed):
             self.speed = speed
             seen.append(vehicle.mass)
+            vehicle.effectiveness[:] = 0
 
         def __call__(self, now):
             seen.append((now.time, now.period))
@@ -122,7 +123,7 @@ def test_a_class_is_made_for_the_stated_vehicle_and_called_at_its_period():
     heavier = {"simulator.overrides.mass": 1.5}
     result = aloft(0.05, parameters=heavier, controller=functools.partial(Slow, speed=HOVER))
     assert seen == [IDEAL.mass, (0, 0.02), (0.02, 0.02), (0.04, 0.02)]
-    assert (result.trace.rotor_speeds == HOVER).all()
+    assert (result.trace.rotor_speeds == HOVER).all() and IDEAL.effectiveness.any()
 
 
 def test_it_may_fly_a_vehicle_that_the_built_in_one_cannot():

@@ -1,5 +1,6 @@
 """Makes and calls a user's function or class, and explains what goes wrong in it."""
 
+import copy
 import functools
 import inspect
 import numbers
@@ -47,7 +48,8 @@ class Hook:
         if not (_takes(kind, 1) or _takes(kind, 0)):
             raise InputError(f"{self.label}: __init__ must take (self, vehicle), and no more")
         try:
-            return kind(vehicle) if _takes(kind, 1) else kind()
+            # A copy, since a class may scale the vehicle's cached arrays in place.
+            return kind(copy.deepcopy(vehicle)) if _takes(kind, 1) else kind()
         except (Exception, SystemExit) as error:
             problem = f"{self.label} cannot be made: {type(error).__name__}: {error}"
             raise InputError(at_users_line(error, problem, "error")) from error

@@ -15,7 +15,7 @@ from quadsim_ros.stack.lockstep.log import Log
 _DRAIN_PATIENCE = 3.0  # s of wall time
 
 
-class ScoredVehicle(Protocol):
+class Scored(Protocol):
     """What the end of a flight needs of a vehicle."""
 
     barrier: LockstepBarrier
@@ -37,7 +37,7 @@ class ScoredVehicle(Protocol):
 class FlightOutcome:
     """The outcome of one vehicle, whose flight may end before its fleet's does."""
 
-    def __init__(self, vehicle: ScoredVehicle, settings: SimulatorSettings) -> None:
+    def __init__(self, vehicle: Scored, settings: SimulatorSettings) -> None:
         self._vehicle, self._barrier, self._settings = vehicle, vehicle.barrier, settings
         self.ended: Result | None = None  # the score at the tick that ended the flight
 

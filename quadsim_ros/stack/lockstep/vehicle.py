@@ -6,14 +6,14 @@ from typing import Protocol
 from quadsim_ros.events import WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.specs.settings import SimulatorSettings
-from quadsim_ros.stack.lockstep.outcome import FlightOutcome, ScoredVehicle
+from quadsim_ros.stack.lockstep.outcome import FlightOutcome, Scored
 from quadsim_ros.stack.lockstep.participant import Host, Participant
 from quadsim_ros.stack.lockstep.waiting import Waiting
 
 _COMMAND_TIMEOUT = NANOSECONDS // 2  # of simulated time
 
 
-class Simulated(Host, ScoredVehicle, Protocol):
+class Simulated(Host, Scored, Protocol):
     """A vehicle's physics and topics. It acts at the barrier's stamp, and decides nothing."""
 
     def restart(self) -> None:
