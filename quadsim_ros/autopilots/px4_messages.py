@@ -14,8 +14,11 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
 from quadsim_ros.maths.vectors import add, clamp, scale, subtract
-from quadsim_ros.sensors.gnss import wander_of
-from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, Sensors
+from quadsim_ros.sensors.barometer import Barometer
+from quadsim_ros.sensors.gnss import Gnss
+from quadsim_ros.sensors.imu import Imu
+from quadsim_ros.sensors.magnetometer import Magnetometer
+from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import Origin
 
 _IMU_BITS, _MAGNETOMETER_BITS, _BAROMETER_BITS = 0x3F, 0x1C0, 0x1A00  # of fields_updated
@@ -73,9 +76,9 @@ class Writer:
     def __init__(self, sensors: Sensors, origin: Origin) -> None:
         self._mavlink = mavlink.MAVLink(None, srcSystem=1, srcComponent=200)
         self._plane = np.zeros(1, TANGENT_PLANE)[0]
-        configure_plane(self._plane, origin)
+        configure_plane(self._plane, origin.geodetic)
         gnss, imu = sensors.effective(Gnss), sensors.effective(Imu)
-        errors = [max(math.hypot(part, gnss.noise), _LEAST_GNSS_ERROR) for part in wander_of(gnss)]
+        errors = [max(math.hypot(part, gnss.noise), _LEAST_GNSS_ERROR) for part in gnss.wander]
         self._accuracy = round(100 * math.hypot(*errors[:2])), round(100 * errors[2])
         # PX4 takes a sensor whose value stays the same for broken, so one without noise ripples.
         self._gyro_ripple = 0.0 if imu.gyro_noise_dps_rthz else 0.003  # rad/s

@@ -9,7 +9,7 @@ from quadsim_ros.autopilots.airframes import Airframe, match_airframe
 from quadsim_ros.autopilots.frames import to_frd
 from quadsim_ros.errors import InputError
 from quadsim_ros.maths.vectors import UP, clamp, vector
-from quadsim_ros.specs.sensors import Gnss
+from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.specs.vehicle import Vehicle
 
 NAME = "PX4"

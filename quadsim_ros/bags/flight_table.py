@@ -7,17 +7,16 @@ from quadsim_ros.bags.recording import Recording
 from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Floats
 from quadsim_ros.maths.quaternions import IDENTITY
-from quadsim_ros.sensors.imu import mounting_of
-from quadsim_ros.specs import sensors
+from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.specs.vehicle import load_vehicle
 
 
-def _imu_of(recording: Recording) -> sensors.Imu | None:
+def _imu_of(recording: Recording) -> Imu | None:
     if not recording.vehicle:
         return None
     overrides = (recording.settings or {}).get("simulator", {}).get("overrides")
     try:
-        return load_vehicle(recording.vehicle, overrides).sensors.effective(sensors.Imu)
+        return load_vehicle(recording.vehicle, overrides).sensors.effective(Imu)
     except InputError as error:
         raise InputError(f"{recording.name}: vehicle/description: {error}") from None
 
@@ -40,7 +39,7 @@ def flight_table(recording: Recording) -> dict[str, Floats]:
         )
     rows, spec = np.searchsorted(state.time, time), _imu_of(recording)
     rates, orientation = state.body_rates[rows], state.orientation[rows]
-    mounting = Rotation.from_quat(mounting_of(spec) if spec else IDENTITY)
+    mounting = Rotation.from_quat(spec.mounting if spec else IDENTITY)
     force = mounting.apply(imu.specific_force[np.searchsorted(imu.time, time)])
     if spec and any(spec.position):
         steps = np.diff(time, prepend=time[0] - 1)[:, None]

@@ -5,13 +5,7 @@ from typing import TypeAlias
 from quadsim_ros.camera.mount import OPTICAL, VIEWS
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.maths.quaternions import (
-    QUATERNION,
-    compose,
-    quaternion,
-    to_body,
-    to_world,
-)
+from quadsim_ros.maths.quaternions import QUATERNION, compose, quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, vector
 from quadsim_ros.specs.camera import Camera, View
 

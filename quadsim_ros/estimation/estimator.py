@@ -19,7 +19,10 @@ from quadsim_ros.events import ERROR, JOURNAL, Event, event_code, note, take_eve
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout, nanoseconds
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import ZERO, store, vector
-from quadsim_ros.specs.sensors import Barometer, Gnss, Magnetometer, Sensors
+from quadsim_ros.sensors.barometer import Barometer
+from quadsim_ros.sensors.gnss import Gnss
+from quadsim_ros.sensors.magnetometer import Magnetometer
+from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.settings import EstimatorSettings
 
 NAVIGATOR = layout(

@@ -10,7 +10,7 @@ import numpy as np
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
 from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, store, subtract, vector
-from quadsim_ros.specs.sensors import MAX_GNSS_LATENCY
+from quadsim_ros.sensors.gnss import MAX_GNSS_LATENCY
 
 SUMS = layout(time="i8", velocity=VECTOR, position=VECTOR)
 

@@ -7,10 +7,11 @@ from quadsim_ros.kernel import Record, layout
 from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane
 from quadsim_ros.maths.quaternions import QUATERNION, Quaternion
 from quadsim_ros.maths.vectors import VECTOR, scale
-from quadsim_ros.sensors.gnss import wander_of
-from quadsim_ros.sensors.imu import accelerometer_errors, gyro_errors, mounting_of
-from quadsim_ros.sensors.magnetometer import MICROTESLA
-from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, Sensors
+from quadsim_ros.sensors.barometer import Barometer
+from quadsim_ros.sensors.gnss import Gnss
+from quadsim_ros.sensors.imu import Imu
+from quadsim_ros.sensors.magnetometer import MICROTESLA, Magnetometer
+from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import Origin
 
 _TRIAD = layout(density="f8", bias="f8", walk="f8", limit="f8")
@@ -53,10 +54,10 @@ def configure_model(model: Record, sensors: Sensors, site: Site) -> None:
     imu, compass = sensors.effective(Imu), sensors.effective(Magnetometer)
     barometer, gnss = sensors.effective(Barometer), sensors.effective(Gnss)
     model["gravity"], model["ground"] = site.gravity, site.origin.altitude
-    model["imu_position"], model["imu_mounting"] = imu.position, mounting_of(imu)
+    model["imu_position"], model["imu_mounting"] = imu.position, imu.mounting
     for name, errors, least in (
-        ("gyro", gyro_errors(imu), 5e-5),
-        ("accelerometer", accelerometer_errors(imu), 5e-4),
+        ("gyro", imu.gyro_errors, 5e-5),
+        ("accelerometer", imu.accelerometer_errors, 5e-4),
     ):
         model[name] = (max(errors.density, least), errors.bias, errors.walk, errors.limit)
     model["field"] = scale(site.magnetic_field_ut, MICROTESLA)
@@ -64,7 +65,7 @@ def configure_model(model: Record, sensors: Sensors, site: Site) -> None:
     model["field_bias"] = compass.bias_ut * MICROTESLA
     model["pressure_noise"], model["pressure_wander"] = max(barometer.noise, 0.3), barometer.wander
     model["pressure_memory"] = barometer.correlation_time
-    configure_plane(model["plane"], site.origin)
+    configure_plane(model["plane"], site.origin.geodetic)
     model["gnss_noise"] = max(gnss.noise, 0.01)
     model["gnss_velocity_noise"] = max(gnss.velocity_noise, 0.02)
-    model["gnss_wander"], model["gnss_memory"] = wander_of(gnss), gnss.correlation_time
+    model["gnss_wander"], model["gnss_memory"] = gnss.wander, gnss.correlation_time

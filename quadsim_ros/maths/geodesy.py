@@ -12,7 +12,6 @@ from quadsim_ros.maths.quaternions import (
     to_world,
 )
 from quadsim_ros.maths.vectors import VECTOR, add, subtract, vector
-from quadsim_ros.specs.world import Origin
 
 _EQUATOR = 6378137.0  # m
 _SQUASH = 1.0 - 1.0 / 298.257223563  # polar over equatorial radius
@@ -22,10 +21,10 @@ _ECCENTRICITY_SQUARED = 1.0 - _SQUASH * _SQUASH
 TANGENT_PLANE = layout(position=VECTOR, orientation=QUATERNION)
 
 
-def configure_plane(plane: Record, origin: Origin) -> None:
-    plane["position"] = _earth_centred((origin.latitude_deg, origin.longitude_deg, origin.altitude))
+def configure_plane(plane: Record, origin: Vector) -> None:
+    plane["position"] = _earth_centred(origin)
     plane["orientation"] = from_roll_pitch_yaw(
-        math.radians(90 - origin.latitude_deg), 0.0, math.radians(90 + origin.longitude_deg)
+        math.radians(90 - origin[0]), 0.0, math.radians(90 + origin[1])
     )
 
 

@@ -30,9 +30,8 @@ from quadsim_ros.nodes.support.messages import (
     xyz,
 )
 from quadsim_ros.nodes.support.parameters import take_settings
-from quadsim_ros.sensors.imu import mounting_of
+from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.specs.presets import config_folder
-from quadsim_ros.specs.sensors import Imu
 from quadsim_ros.specs.settings import BetaflightSettings
 from quadsim_ros.stack.config import StackConfig
 
@@ -97,7 +96,7 @@ class BetaflightNode(Follower):
     def restart(self, config: StackConfig) -> None:
         """Fit the mixer and the radio to the vehicle, and forget the last state."""
         self._mixer, self._outputs = mixer_for(config.vehicle)
-        self._mounting = mounting_of(config.vehicle.sensors.effective(Imu))
+        self._mounting = config.vehicle.sensors.effective(Imu).mounting
         self._pacing.restart(config.timing.tick, self._speed)
         self._radio.restart(config)
         self._stamp, self._is_armed = config.epoch, False

@@ -12,6 +12,7 @@ from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.settings import EstimatorSettings
 from quadsim_ros.stack.config import StackConfig
 
+_SENSOR_TOPICS = ("imu/data", "imu/mag", "pressure", "gnss/fix", "gnss/velocity")
 _LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and cannot find it later
 
 
@@ -25,7 +26,7 @@ class EstimatorNode(Follower):
         self.load_compiled_code()
         self._message = Odometry(child_frame_id=self.body_frame)
         self.publisher("odometry/filtered")
-        self._sensor_sync = SensorSync(self, self._publish)
+        self._sensor_sync = SensorSync(self, self._publish, _SENSOR_TOPICS)
 
     def restart(self, config: StackConfig) -> None:
         parts = config.vehicle.sensors, config.site, self._settings, config.timing.tick

@@ -12,7 +12,6 @@ from quadsim_ros.bags.writer import BagWriter
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
-from quadsim_ros.nodes.convert.sensor_topics import absent_topics
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.user_data import UserData
@@ -27,17 +26,19 @@ from quadsim_ros.nodes.support.messages import (
 )
 from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.simulation.outputs import check_new_path
-from quadsim_ros.specs.sensors import Gnss
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.stack.distribution import publisher_count
 from quadsim_ros.stack.lockstep.arrivals import Arrivals, is_on_a_timer, is_waited_for
 from quadsim_ros.stack.topics import (
     CAMERA_TOPICS,
+    LATE_TOPICS,
     MOTOR_TOPICS,
     RECORDED,
     RECORDER_WINDOW,
+    SENSOR_OF,
     TOPICS,
     Cadence,
+    absent_topics,
 )
 
 _SEARCH_PERIOD = 0.1  # s of wall time
@@ -182,7 +183,7 @@ class RecorderNode(StackNode):
         awaited = simulator["wait_for_autopilot"] or "controller" in self._settings
         if awaited and not late and not any(name in self._latest for name in MOTOR_TOPICS):
             return False
-        unawaited = {*late, *absent_topics(self._vehicle.sensors)}
+        unawaited = {*late, *absent_topics(self._vehicle)}
         return all(map(self._is_linked, late)) and all(
             name in self._latest or (topic.cadence is Cadence.SENSED and self._awaits_later(name))
             for name, topic in self._topics.items()
@@ -261,8 +262,8 @@ class RecorderNode(StackNode):
                 raise BadMessageError("it is no Odometry")
             self._now = stamp
         self._latest[name], self._last_data[name] = stamp, data
-        # So that a replay delivers a fix as late as the receiver did.
-        late = self._vehicle.sensors.effective(Gnss).latency if name.startswith("gnss/") else 0.0
+        # So that a replay delivers a fix as late as the sensor did.
+        late = self._vehicle.sensors.latency(SENSOR_OF[name]) if name in LATE_TOPICS else 0.0
         self._arrivals.note(name, logged := stamp + nanoseconds(late))
         if self._bag.claim(name):
             self._bag.write(name, logged, data)

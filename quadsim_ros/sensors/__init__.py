@@ -1,1 +1,1 @@
-"""What the vehicle reports about itself."""
+"""The sensors, a file each, which `registry` lists. They know neither the plant nor ROS."""

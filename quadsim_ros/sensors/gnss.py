@@ -1,32 +1,27 @@
-"""A receiver at the centre of mass. A fix keeps the time of its instant, and comes out late."""
+"""GNSS, at the centre of mass. A fix keeps the time of its instant, and is sent late."""
 
-from typing import Annotated, TypeAlias
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.formats.limits import MAX_GNSS_RATE
-from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import Record, kernel, layout, nanoseconds
+from quadsim_ros.formats.schema import Vector, field
+from quadsim_ros.kernel import NANOSECONDS, Floats, Record, kernel, layout, nanoseconds
 from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
 from quadsim_ros.maths.vectors import VECTOR, add, store, vector
-from quadsim_ros.physics.plant import Plant
-from quadsim_ros.physics.sensor_faults import DROPOUT, GNSS, drift_of, is_frozen
-from quadsim_ros.sensors.sampling import (
-    SAMPLER,
-    configure_sampler,
-    noise,
-    takes_sample,
-    vector_noise,
-    wandered,
-)
-from quadsim_ros.specs.sensors import MAX_GNSS_LATENCY, Gnss
-from quadsim_ros.specs.world import Origin
+from quadsim_ros.sensors.description import CORRELATION_TIMES, Message, Sensor, Setup, Truth
+from quadsim_ros.sensors.faults import Fault, Faults, drift_of, is_frozen
+from quadsim_ros.sensors.sampling import SAMPLER, noise, takes_sample, vector_noise, wandered
 
+MAX_GNSS_LATENCY = 1.0  # s
 _QUEUE = round(MAX_GNSS_RATE * MAX_GNSS_LATENCY) + 8
+# NavSatFix's STATUS_FIX, SERVICE_GPS and COVARIANCE_TYPE_KNOWN
+_STATUS = {"status.status": 0, "status.service": 1, "position_covariance_type": 3}
 
-FIX = layout(fresh="?", time="i8", geodetic=VECTOR, velocity=VECTOR)
-RECEIVER = layout(
+_SAMPLE = layout(fresh="?", time="i8", geodetic=VECTOR, velocity=VECTOR)
+_STATE = layout(
     sampler=SAMPLER,
     plane=TANGENT_PLANE,
-    latency="i8",
+    latency_ns="i8",
     wander=VECTOR,
     correlation_time="f8",
     noise="f8",
@@ -34,51 +29,102 @@ RECEIVER = layout(
     error=VECTOR,
     taken="i8",
     delivered="i8",
-    queue=(FIX, (_QUEUE,)),
+    queue=(_SAMPLE, (_QUEUE,)),
 )
-GnssSample: TypeAlias = Annotated[Record, FIX]
+GnssState: TypeAlias = Annotated[Record, _STATE]
+GnssSample: TypeAlias = Annotated[Record, _SAMPLE]
 
 
-def wander_of(spec: Gnss) -> Vector:
-    return spec.horizontal_error, spec.horizontal_error, spec.vertical_error
+@dataclass(frozen=True)
+class Fix:
+    """A GNSS fix, on WGS-84.
 
+    Attributes:
+        time: When it was taken, in s since the last reset, which is the latency ago.
+        latitude_deg: North of the equator.
+        longitude_deg: East of Greenwich.
+        altitude: In m above the ellipsoid.
+        velocity: East, north and up, in m/s.
+    """
 
-def configure_receiver(receiver: Record, spec: Gnss, origin: Origin, seed: int) -> None:
-    configure_sampler(receiver["sampler"], spec.rate, seed, "gnss")
-    configure_plane(receiver["plane"], origin)
-    receiver["latency"], receiver["wander"] = nanoseconds(spec.latency), wander_of(spec)
-    for name in ("correlation_time", "noise", "velocity_noise"):
-        receiver[name] = getattr(spec, name)
-    receiver["error"] = [noise(receiver["sampler"]["stream"], size) for size in wander_of(spec)]
+    time: float
+    latitude_deg: float
+    longitude_deg: float
+    altitude: float
+    velocity: Floats
 
 
 @kernel
-def _take_fix(receiver: Record, plant: Plant, fix: Record) -> None:
-    sampler, body, error = receiver["sampler"], plant.state["body"], receiver["error"]
+def _take_fix(gnss: GnssState, truth: Truth, fault: Fault, fix: GnssSample) -> None:
+    sampler, error = gnss["sampler"], gnss["error"]
     for axis in range(3):
-        wander = receiver["wander"][axis]
-        error[axis] = wandered(sampler, error[axis], wander, receiver["correlation_time"])
-    offset = add(vector(error), vector_noise(sampler["stream"], receiver["noise"]))
-    offset = add(offset, drift_of(plant.state["faults"][GNSS], plant.state["time"]))
-    store(fix["geodetic"], to_geodetic(receiver["plane"], add(vector(body["position"]), offset)))
-    jitter = vector_noise(sampler["stream"], receiver["velocity_noise"])
-    store(fix["velocity"], add(vector(body["velocity"]), jitter))
-    fix["time"] = plant.state["time"]
+        error[axis] = wandered(sampler, error[axis], gnss["wander"][axis], gnss["correlation_time"])
+    offset = add(vector(error), vector_noise(sampler["stream"], gnss["noise"]))
+    offset = add(offset, drift_of(fault, truth.time))
+    store(fix["geodetic"], to_geodetic(gnss["plane"], add(truth.position, offset)))
+    jitter = vector_noise(sampler["stream"], gnss["velocity_noise"])
+    store(fix["velocity"], add(truth.velocity, jitter))
+    fix["time"] = truth.time
 
 
-@kernel
-def read_receiver(receiver: Record, plant: Plant, sample: GnssSample) -> None:
-    time, fault, queue = plant.state["time"], plant.state["faults"][GNSS], receiver["queue"]
-    if takes_sample(receiver["sampler"], time):
-        _take_fix(receiver, plant, queue[receiver["taken"] % _QUEUE])
-        receiver["taken"] += 1
-    sample["fresh"] = False
-    while receiver["delivered"] < receiver["taken"]:
-        fix = queue[receiver["delivered"] % _QUEUE]
-        if fix["time"] + receiver["latency"] > time:
-            return
-        receiver["delivered"] += 1
-        sample["time"], sample["fresh"] = fix["time"], fault["mode"] != DROPOUT
-        if not is_frozen(fault, fix["time"]):
-            store(sample["geodetic"], vector(fix["geodetic"]))
-            store(sample["velocity"], vector(fix["velocity"]))
+@dataclass(frozen=True, kw_only=True)
+class Gnss(Sensor):
+    """A GNSS sensor with white noise, an error that wanders slowly, and a latency."""
+
+    rate: float = field("fixes per second", 10.0, "Hz", (0.01, MAX_GNSS_RATE))
+    latency: float = field("from a fix's instant to its message", 0.1, "s", (0, MAX_GNSS_LATENCY))
+    horizontal_error: float = field("RMS of the slow error, east and north", 0.8, "m", (0, 100))
+    vertical_error: float = field("the same, up", 1.5, "m", (0, 100))
+    correlation_time: float = field("of the slow error", 60.0, "s", CORRELATION_TIMES)
+    noise: float = field("RMS per fix and axis", 0.05, "m", (0, 100))
+    velocity_noise: float = field("RMS per fix and axis", 0.05, "m/s", (0, 100))
+
+    name = "gnss"
+    layouts = _STATE, _SAMPLE
+    errors = ("latency", "horizontal_error", "vertical_error", "noise", "velocity_noise")
+
+    @property
+    def wander(self) -> Vector:
+        """The RMS of the slow error in m: east, north and up."""
+        return self.horizontal_error, self.horizontal_error, self.vertical_error
+
+    def configure(self, gnss: GnssState, setup: Setup) -> None:
+        """Place the world on the earth, and draw the slow error's first value."""
+        configure_plane(gnss["plane"], setup.origin)
+        gnss["latency_ns"] = nanoseconds(self.latency)
+        gnss["error"] = [noise(gnss["sampler"]["stream"], size) for size in self.wander]
+
+    @staticmethod
+    @kernel
+    def read(gnss: GnssState, truth: Truth, faults: Faults, sample: GnssSample) -> bool:
+        """Queue a fix if one is due, and deliver the newest whose latency has passed."""
+        queue, is_due = gnss["queue"], False
+        if takes_sample(gnss["sampler"], truth.time):
+            _take_fix(gnss, truth, faults[0], queue[gnss["taken"] % _QUEUE])
+            gnss["taken"] += 1
+        while gnss["delivered"] < gnss["taken"]:
+            fix = queue[gnss["delivered"] % _QUEUE]
+            if fix["time"] + gnss["latency_ns"] > truth.time:
+                break
+            gnss["delivered"] += 1
+            sample["time"], is_due = fix["time"], True
+            if not is_frozen(faults[0], fix["time"]):
+                store(sample["geodetic"], vector(fix["geodetic"]))
+                store(sample["velocity"], vector(fix["velocity"]))
+        return is_due
+
+    def messages(self) -> list[Message]:
+        """The position, whose covariance holds both errors, and the velocity in the world frame."""
+        place, velocity = {"geodetic": "latitude longitude altitude"}, {"velocity": "twist.linear"}
+        covariance = {"position_covariance": [size * size + self.noise**2 for size in self.wander]}
+        return [
+            Message("gnss/fix", "sensor_msgs/msg/NavSatFix", place, _STATUS | covariance),
+            Message("gnss/velocity", "geometry_msgs/msg/TwistStamped", velocity, in_world=True),
+        ]
+
+    @staticmethod
+    def measure(sample: GnssSample) -> dict[str, Any]:
+        """`gnss`, a Fix."""
+        latitude, longitude, altitude = sample["geodetic"].tolist()
+        taken_at = int(sample["time"]) / NANOSECONDS
+        return {"gnss": Fix(taken_at, latitude, longitude, altitude, sample["velocity"].copy())}

@@ -1,9 +1,11 @@
-"""The gyro and the accelerometer, where they are mounted, with their errors."""
+"""The IMU: a gyro and an accelerometer, where they are mounted, with their errors."""
 
 import math
-from typing import Annotated, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
-from quadsim_ros.formats.schema import Vector
+from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.formats.schema import Vector, field
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import (
     QUATERNION,
@@ -27,27 +29,24 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.physics.forces import body_wrench
-from quadsim_ros.physics.plant import Plant
-from quadsim_ros.physics.rigid_body import motion_of
-from quadsim_ros.physics.sensor_faults import ACCELEROMETER, DROPOUT, GYRO, drift_of, is_frozen
-from quadsim_ros.physics.state import PER_ROTOR
+from quadsim_ros.sensors.description import Message, Sensor, Setup, Truth
+from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import vector_noise
-from quadsim_ros.specs.sensors import Imu
 
 _STANDARD_GRAVITY = 9.80665  # the g of datasheets, whatever the world's
+_GYRO, _ACCELEROMETER = range(2)  # their entries in `faults`
 
 _TRIAD = layout(stream=STREAM, density="f8", walk="f8", vibration="f8", limit="f8", bias=VECTOR)
-IMU = layout(
+_STATE = layout(
     position=VECTOR,
     mounting=QUATERNION,
     gyro=_TRIAD,
     accelerometer=_TRIAD,
     hover_speed="f8",
-    imbalance_angles=PER_ROTOR,
+    imbalance_angles=("f8", (MAX_ROTORS,)),
     last_rates=VECTOR,
 )
-IMU_SAMPLE = layout(
+_SAMPLE = layout(
     fresh="?",
     orientation=QUATERNION,
     rates=VECTOR,
@@ -55,11 +54,19 @@ IMU_SAMPLE = layout(
     rate_variance="f8",
     force_variance="f8",
 )
-ImuSample: TypeAlias = Annotated[Record, IMU_SAMPLE]
+Triad: TypeAlias = Annotated[Record, _TRIAD]
+ImuState: TypeAlias = Annotated[Record, _STATE]
+ImuSample: TypeAlias = Annotated[Record, _SAMPLE]
+_FIELDS = {
+    "rates": "angular_velocity",
+    "specific_force": "linear_acceleration",
+    "rate_variance": "angular_velocity_covariance",
+    "force_variance": "linear_acceleration_covariance",
+}
 
 
 class TriadErrors(NamedTuple):
-    """In SI units."""
+    """The errors of the three axes of a gyro or an accelerometer, in SI units."""
 
     density: float
     bias: float
@@ -68,55 +75,15 @@ class TriadErrors(NamedTuple):
     limit: float
 
 
-def gyro_errors(imu: Imu) -> TriadErrors:
-    errors = (imu.gyro_noise_dps_rthz, imu.gyro_bias_dps, imu.gyro_walk_dps_rts)
-    return TriadErrors(*map(math.radians, (*errors, imu.gyro_vibration_dps, imu.gyro_range_dps)))
-
-
-def accelerometer_errors(imu: Imu) -> TriadErrors:
-    errors = (imu.accel_noise_ug_rthz / 1e6, imu.accel_bias_mg / 1e3, imu.accel_walk_mg_rts / 1e3)
-    in_g = (*errors, imu.accel_vibration_g, imu.accel_range_g)
-    return TriadErrors(*(value * _STANDARD_GRAVITY for value in in_g))
-
-
-def mounting_of(imu: Imu) -> Quaternion:
-    return from_roll_pitch_yaw(*map(math.radians, imu.rpy_deg))
-
-
-def configure_imu(imu: Record, spec: Imu, hover_speed: float, seed: int) -> None:
-    imu["position"], imu["mounting"] = spec.position, mounting_of(spec)
-    imu["hover_speed"] = hover_speed
-    stream = imu["gyro"]["stream"]
-    seed_stream(stream, seed, "imbalance")
-    imu["imbalance_angles"] = [math.tau * uniform(stream) for _ in imu["imbalance_angles"]]
-    for name, errors in ("gyro", gyro_errors(spec)), ("accelerometer", accelerometer_errors(spec)):
-        triad = imu[name]
-        seed_stream(triad["stream"], seed, name)
-        for field, value in errors._asdict().items():
-            triad[field] = vector_noise(triad["stream"], value) if field == "bias" else value
-
-
 @kernel
 def lever_acceleration(rates: Vector, last_rates: Vector, span: float, lever: Vector) -> Vector:
-    """What a point off the centre feels besides. The change of rate is the tick's mean."""
+    """Tangential plus centripetal acceleration at `lever`, as the rates change over `span` s."""
     tangential = cross(scale(subtract(rates, last_rates), 1.0 / span), lever)
     return add(tangential, cross(rates, cross(rates, lever)))
 
 
 @kernel
-def _specific_force(plant: Plant) -> Vector:
-    body, contact = plant.model["body"], plant.state["contact"]
-    motion = motion_of(plant.state["body"])
-    if contact["rested_all_tick"]:
-        return to_body(motion.orientation, (0.0, 0.0, body["gravity"]))
-    # Contact is averaged over the tick, so that even an impact integrates to the truth.
-    contact_part = to_body(motion.orientation, vector(contact["velocity_change"]))
-    free_part = scale(body_wrench(plant, motion, 0).force, 1.0 / body["mass"])
-    return add_scaled(free_part, contact_part, 1.0 / plant.state["last_span"])
-
-
-@kernel
-def _shaking(imu: Record, plant: Plant, span: float) -> tuple[Vector, float]:
+def _shaking(imu: ImuState, truth: Truth) -> tuple[Vector, float]:
     """The rotors' imbalance at unit amplitude in hover, and its variance per axis.
 
     Each is a tone at the rotor's speed, averaged over the tick as an IMU's own filter would.
@@ -124,12 +91,12 @@ def _shaking(imu: Record, plant: Plant, span: float) -> tuple[Vector, float]:
     total, variance = ZERO, 0.0
     if imu["gyro"]["vibration"] + imu["accelerometer"]["vibration"] == 0.0:
         return total, variance
-    for index in range(plant.model["rotor_count"]):
-        rotor, handedness = plant.state["rotors"][index], plant.model["rotors"][index]["handedness"]
-        half_turn, share = 0.5 * rotor["speed"] * span, rotor["speed"] / imu["hover_speed"]
+    for index in range(len(truth.rotor_speeds)):
+        speed, handedness = truth.rotor_speeds[index], truth.rotor_handedness[index]
+        half_turn, share = 0.5 * speed * truth.span, speed / imu["hover_speed"]
         if half_turn > 0.0:
             amplitude = share * share * math.sin(half_turn) / half_turn
-            angle = rotor["angle"] + imu["imbalance_angles"][index] - half_turn
+            angle = truth.rotor_angles[index] + imu["imbalance_angles"][index] - half_turn
             cosine, sine = math.cos(angle), math.sin(angle)
             # The arm also flaps, which carries the tone into z.
             tone = (cosine, handedness * sine, (cosine + sine) * math.sqrt(0.5))
@@ -139,7 +106,7 @@ def _shaking(imu: Record, plant: Plant, span: float) -> tuple[Vector, float]:
 
 
 @kernel
-def _measured(triad: Record, true: Vector, shaking: Vector, span: float) -> Vector:
+def _measured(triad: Triad, true: Vector, shaking: Vector, span: float) -> Vector:
     stream, root, limit = triad["stream"], math.sqrt(span), triad["limit"]
     bias = add(vector(triad["bias"]), vector_noise(stream, triad["walk"] * root))
     store(triad["bias"], bias)
@@ -149,31 +116,102 @@ def _measured(triad: Record, true: Vector, shaking: Vector, span: float) -> Vect
 
 
 @kernel
-def _variance(triad: Record, shaking_variance: float, span: float) -> float:
+def _variance(triad: Triad, shaking_variance: float, span: float) -> float:
     white = triad["density"] * triad["density"] / span
     return float(white + triad["vibration"] * triad["vibration"] * shaking_variance)
 
 
-@kernel
-def read_imu(imu: Record, plant: Plant, span: float, sample: ImuSample) -> None:
-    time, faults, mounting = plant.state["time"], plant.state["faults"], quaternion(imu["mounting"])
-    _, _, orientation, rates = motion_of(plant.state["body"])
-    last_rates = vector(imu["last_rates"]) if time > 0 else rates
-    store(imu["last_rates"], rates)
-    lever = lever_acceleration(rates, last_rates, span, vector(imu["position"]))
-    force = to_body(mounting, add(_specific_force(plant), lever))
-    shaking, variance = _shaking(imu, plant, span)
-    shaking = to_body(mounting, shaking)
+@dataclass(frozen=True, kw_only=True)
+class Imu(Sensor):
+    """An IMU with a mounting, and with errors in a datasheet's units."""
 
-    turning = add(to_body(mounting, rates), drift_of(faults[GYRO], time))
-    turning = _measured(imu["gyro"], turning, shaking, span)
-    force = add(force, drift_of(faults[ACCELEROMETER], time))
-    force = _measured(imu["accelerometer"], force, shaking, span)
-    if not is_frozen(faults[GYRO], time):
-        store(sample["rates"], turning)
-        store_quaternion(sample["orientation"], compose(orientation, mounting))
-    if not is_frozen(faults[ACCELEROMETER], time):
-        store(sample["specific_force"], force)
-    sample["rate_variance"] = _variance(imu["gyro"], variance, span)
-    sample["force_variance"] = _variance(imu["accelerometer"], variance, span)
-    sample["fresh"] = DROPOUT not in (faults[GYRO]["mode"], faults[ACCELEROMETER]["mode"])
+    position: Vector = field("from the centre of mass", (0.0, 0.0, 0.0), "m", (-20, 20))
+    rpy_deg: Vector = field("roll, pitch, yaw of its axes", (0.0, 0.0, 0.0), "deg", (-360, 360))
+    gyro_noise_dps_rthz: float = field("noise density", 0.005, "deg/s/sqrt(Hz)", (0, 10))
+    gyro_bias_dps: float = field("RMS of the bias at power-on", 0.2, "deg/s", (0, 100))
+    gyro_walk_dps_rts: float = field("the bias's random walk", 0.001, "deg/s/sqrt(s)", (0, 10))
+    gyro_vibration_dps: float = field("amplitude per rotor, in hover", 1.0, "deg/s", (0, 1e3))
+    gyro_range_dps: float = field("it clips here", 2000.0, "deg/s", (1, 1e6))
+    accel_noise_ug_rthz: float = field("noise density", 100.0, "ug/sqrt(Hz)", (0, 1e5))
+    accel_bias_mg: float = field("RMS of the bias at power-on", 5.0, "mg", (0, 500))
+    accel_walk_mg_rts: float = field("the bias's random walk", 0.03, "mg/sqrt(s)", (0, 100))
+    accel_vibration_g: float = field("amplitude per rotor, in hover", 0.2, "g", (0, 100))
+    accel_range_g: float = field("it clips here", 16.0, "g", (1, 1e4))
+
+    name = "imu"
+    layouts = _STATE, _SAMPLE
+    parts = ("gyro", "accelerometer")
+    errors = (
+        *("gyro_noise_dps_rthz", "gyro_bias_dps", "gyro_walk_dps_rts", "gyro_vibration_dps"),
+        *("accel_noise_ug_rthz", "accel_bias_mg", "accel_walk_mg_rts", "accel_vibration_g"),
+    )
+    ranges = ("gyro_range_dps", "accel_range_g")
+
+    @property
+    def mounting(self) -> Quaternion:
+        """The rotation from the IMU's axes to the body's."""
+        return from_roll_pitch_yaw(*map(math.radians, self.rpy_deg))
+
+    @property
+    def gyro_errors(self) -> TriadErrors:
+        """The gyro's keys, with radians for degrees."""
+        errors = (self.gyro_noise_dps_rthz, self.gyro_bias_dps, self.gyro_walk_dps_rts)
+        in_degrees = (*errors, self.gyro_vibration_dps, self.gyro_range_dps)
+        return TriadErrors(*map(math.radians, in_degrees))
+
+    @property
+    def accelerometer_errors(self) -> TriadErrors:
+        """The accelerometer's keys, with m/s^2 for g, mg and ug."""
+        density, bias = self.accel_noise_ug_rthz / 1e6, self.accel_bias_mg / 1e3
+        walk = self.accel_walk_mg_rts / 1e3
+        in_g = (density, bias, walk, self.accel_vibration_g, self.accel_range_g)
+        return TriadErrors(*(value * _STANDARD_GRAVITY for value in in_g))
+
+    def configure(self, imu: ImuState, setup: Setup) -> None:
+        """Draw the phase of each rotor's imbalance, and the biases, each from its own stream."""
+        imu["hover_speed"], stream = setup.hover_speed, imu["gyro"]["stream"]
+        seed_stream(stream, setup.seed, "imbalance")
+        imu["imbalance_angles"] = [math.tau * uniform(stream) for _ in imu["imbalance_angles"]]
+        parts = {"gyro": self.gyro_errors, "accelerometer": self.accelerometer_errors}
+        for name, errors in parts.items():
+            triad = imu[name]
+            seed_stream(triad["stream"], setup.seed, name)
+            for key, value in errors._asdict().items():
+                triad[key] = vector_noise(triad["stream"], value) if key == "bias" else value
+
+    @staticmethod
+    @kernel
+    def read(imu: ImuState, truth: Truth, faults: Faults, sample: ImuSample) -> bool:
+        """Sample the rates in rad/s and the specific force in m/s^2, in its axes, on every tick."""
+        time, span, rates = truth.time, truth.span, truth.rates
+        mounting = quaternion(imu["mounting"])
+        last_rates = vector(imu["last_rates"]) if time > 0 else rates
+        store(imu["last_rates"], rates)
+        lever = lever_acceleration(rates, last_rates, span, vector(imu["position"]))
+        force = to_body(mounting, add(truth.specific_force, lever))
+        shaking, variance = _shaking(imu, truth)
+        shaking = to_body(mounting, shaking)
+
+        turning = add(to_body(mounting, rates), drift_of(faults[_GYRO], time))
+        turning = _measured(imu["gyro"], turning, shaking, span)
+        force = add(force, drift_of(faults[_ACCELEROMETER], time))
+        force = _measured(imu["accelerometer"], force, shaking, span)
+        if not is_frozen(faults[_GYRO], time):
+            store(sample["rates"], turning)
+            store_quaternion(sample["orientation"], compose(truth.orientation, mounting))
+        if not is_frozen(faults[_ACCELEROMETER], time):
+            store(sample["specific_force"], force)
+        sample["rate_variance"] = _variance(imu["gyro"], variance, span)
+        sample["force_variance"] = _variance(imu["accelerometer"], variance, span)
+        return True
+
+    def messages(self) -> list[Message]:
+        """Only an ideal IMU has an orientation. A covariance that starts with -1 means none."""
+        fields = _FIELDS | {"orientation": "orientation"} if self.ideal else _FIELDS
+        constants = {} if self.ideal else {"orientation_covariance": (-1.0, 0.0, 0.0)}
+        return [Message("imu/data", "sensor_msgs/msg/Imu", fields, constants)]
+
+    @staticmethod
+    def measure(sample: ImuSample) -> dict[str, Any]:
+        """`gyro` in rad/s, and `accelerometer` in m/s^2."""
+        return {"gyro": sample["rates"].copy(), "accelerometer": sample["specific_force"].copy()}

@@ -1,37 +1,72 @@
-"""The world's field in the body frame, in tesla."""
+"""The magnetometer: the world's field in the body frame, in tesla."""
 
-from typing import Annotated, TypeAlias
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
 
-from quadsim_ros.formats.schema import Vector
+from quadsim_ros.formats.schema import field
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.maths.quaternions import quaternion, to_body
+from quadsim_ros.maths.quaternions import to_body
 from quadsim_ros.maths.vectors import VECTOR, add, scale, store, vector
-from quadsim_ros.physics.plant import Plant
-from quadsim_ros.physics.sensor_faults import DROPOUT, MAGNETOMETER, drift_of, is_frozen
-from quadsim_ros.sensors.sampling import SAMPLER, configure_sampler, takes_sample, vector_noise
-from quadsim_ros.specs.sensors import Magnetometer
+from quadsim_ros.sensors.description import RATES, Message, Sensor, Setup, Truth
+from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
+from quadsim_ros.sensors.sampling import SAMPLER, takes_sample, vector_noise
 
 MICROTESLA = 1e-6
 
-COMPASS = layout(sampler=SAMPLER, field=VECTOR, bias=VECTOR, noise="f8")
-FIELD_SAMPLE = layout(fresh="?", field=VECTOR)
-MagnetometerSample: TypeAlias = Annotated[Record, FIELD_SAMPLE]
+_STATE = layout(sampler=SAMPLER, field=VECTOR, bias=VECTOR, noise="f8")
+_SAMPLE = layout(fresh="?", field=VECTOR)
+MagnetometerState: TypeAlias = Annotated[Record, _STATE]
+MagnetometerSample: TypeAlias = Annotated[Record, _SAMPLE]
 
 
-def configure_compass(compass: Record, spec: Magnetometer, field_ut: Vector, seed: int) -> None:
-    configure_sampler(compass["sampler"], spec.rate, seed, "magnetometer")
-    compass["field"], compass["noise"] = scale(field_ut, MICROTESLA), spec.noise_ut * MICROTESLA
-    compass["bias"] = vector_noise(compass["sampler"]["stream"], spec.bias_ut * MICROTESLA)
+@dataclass(frozen=True, kw_only=True)
+class Magnetometer(Sensor):
+    """A magnetometer with white noise, and a bias that is drawn once per seed."""
 
+    rate: float = field("samples per second", 50.0, "Hz", RATES)
+    noise_ut: float = field("RMS per sample and axis", 0.3, "uT", (0, 100))
+    bias_ut: float = field("RMS of the hard iron that calibration left", 0.3, "uT", (0, 100))
 
-@kernel
-def read_compass(compass: Record, plant: Plant, sample: MagnetometerSample) -> None:
-    time, fault = plant.state["time"], plant.state["faults"][MAGNETOMETER]
-    sample["fresh"] = False
-    if not takes_sample(compass["sampler"], time):
-        return
-    true = to_body(quaternion(plant.state["body"]["orientation"]), vector(compass["field"]))
-    error = add(vector_noise(compass["sampler"]["stream"], compass["noise"]), drift_of(fault, time))
-    if not is_frozen(fault, time):
-        store(sample["field"], add(add(true, vector(compass["bias"])), error))
-    sample["fresh"] = fault["mode"] != DROPOUT
+    name = "magnetometer"
+    layouts = _STATE, _SAMPLE
+    errors = ("noise_ut", "bias_ut")
+
+    def configure(self, magnetometer: MagnetometerState, setup: Setup) -> None:
+        """Set the world's field and the noise in T, and draw the bias."""
+        magnetometer["field"] = scale(setup.magnetic_field_ut, MICROTESLA)
+        magnetometer["noise"], stream = (
+            self.noise_ut * MICROTESLA,
+            magnetometer["sampler"]["stream"],
+        )
+        magnetometer["bias"] = vector_noise(stream, self.bias_ut * MICROTESLA)
+
+    @staticmethod
+    @kernel
+    def read(
+        magnetometer: MagnetometerState, truth: Truth, faults: Faults, sample: MagnetometerSample
+    ) -> bool:
+        """Sample the field, in T and in the body frame."""
+        sampler, time = magnetometer["sampler"], truth.time
+        if not takes_sample(sampler, time):
+            return False
+        true = to_body(truth.orientation, vector(magnetometer["field"]))
+        error = add(
+            vector_noise(sampler["stream"], magnetometer["noise"]), drift_of(faults[0], time)
+        )
+        if not is_frozen(faults[0], time):
+            store(sample["field"], add(add(true, vector(magnetometer["bias"])), error))
+        return True
+
+    def messages(self) -> list[Message]:
+        """Its covariance holds the noise, and not the bias."""
+        constants = {"magnetic_field_covariance": (self.noise_ut * MICROTESLA) ** 2}
+        return [
+            Message(
+                "imu/mag", "sensor_msgs/msg/MagneticField", {"field": "magnetic_field"}, constants
+            )
+        ]
+
+    @staticmethod
+    def measure(sample: MagnetometerSample) -> dict[str, Any]:
+        """`magnetic_field`, in T."""
+        return {"magnetic_field": sample["field"].copy()}

@@ -1,42 +1,49 @@
 """The sensors' samples, for the Python API."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from quadsim_ros.kernel import NANOSECONDS, Floats, Record
+import numpy as np
+
+from quadsim_ros.kernel import Floats
+from quadsim_ros.sensors.gnss import Fix
+from quadsim_ros.sensors.registry import SENSORS, Samples
+
+
+def _with_every_sensor(cls: type) -> type:
+    """Add the registry's fields that the class does not spell out for type checkers."""
+    for sensor in SENSORS.values():
+        for name, value in sensor.measure(np.zeros(1, sensor.layouts[1])[0]).items():
+            cls.__annotations__.setdefault(name, type(value) | None)
+    return cls
 
 
 @dataclass(frozen=True)
-class Fix:
-    time: float  # s: when it was taken, which is the latency ago
-    latitude_deg: float
-    longitude_deg: float
-    altitude: float  # m above the WGS-84 ellipsoid
-    velocity: Floats  # m/s; east, north, up
-
-
-@dataclass(frozen=True)
+@_with_every_sensor
 class Measurements:
-    """What each sensor sent at this instant; None if it sent nothing."""
+    """What each sensor sent at this instant; None if it sent nothing.
 
-    gyro: Floats | None  # rad/s, in the IMU's axes
-    accelerometer: Floats | None  # m/s^2 of specific force, likewise
-    magnetic_field: Floats | None  # T, in the body frame
-    pressure: float | None  # Pa
+    Attributes:
+        gyro: The body's rates in rad/s, in the IMU's axes.
+        accelerometer: The specific force in m/s^2, in the IMU's axes.
+        magnetic_field: In T, in the body frame.
+        pressure: In Pa.
+        gnss: The fix that arrived.
+        range: In m along the body's -z; an infinity when out of range.
+    """
+
+    gyro: Floats | None
+    accelerometer: Floats | None
+    magnetic_field: Floats | None
+    pressure: float | None
     gnss: Fix | None
-    range: float | None  # m; an infinity when out of range
+    range: float | None
 
 
-def measurements_from(samples: Record) -> Measurements:
-    imu, compass, barometer = samples["imu"], samples["magnetometer"], samples["barometer"]
-    gnss, beam = samples["gnss"], samples["range"]
-    latitude, longitude, altitude = gnss["geodetic"].tolist()
-    taken_at = int(gnss["time"]) / NANOSECONDS
-    fix = Fix(taken_at, latitude, longitude, altitude, gnss["velocity"].copy())
-    return Measurements(
-        gyro=imu["rates"].copy() if imu["fresh"] else None,
-        accelerometer=imu["specific_force"].copy() if imu["fresh"] else None,
-        magnetic_field=compass["field"].copy() if compass["fresh"] else None,
-        pressure=float(barometer["pressure"]) if barometer["fresh"] else None,
-        gnss=fix if gnss["fresh"] else None,
-        range=float(beam["distance"]) if beam["fresh"] else None,
-    )
+def measurements_from(samples: Samples) -> Measurements:
+    """A copy of the samples that are fresh."""
+    values: dict[str, Any] = dict.fromkeys(Measurements.__annotations__)
+    for name, sensor in SENSORS.items():
+        if samples[name]["fresh"]:
+            values |= sensor.measure(samples[name])
+    return Measurements(**values)

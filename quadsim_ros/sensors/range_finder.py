@@ -1,41 +1,79 @@
-"""A thin beam along the body's -z. Out of range reads an infinity, as REP 117 asks."""
+"""The range finder: one ray along the body's -z. Out of range reads an infinity (REP 117)."""
 
 import math
-from typing import Annotated, TypeAlias
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
 
+from quadsim_ros.formats.schema import FieldError, Vector, field
 from quadsim_ros.geometry.rays import cast_ray
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.maths.quaternions import quaternion, to_world
+from quadsim_ros.maths.quaternions import Quaternion, to_world
 from quadsim_ros.maths.vectors import VECTOR, add, vector
-from quadsim_ros.physics.plant import Plant
-from quadsim_ros.physics.sensor_faults import DROPOUT, RANGE, drift_of, is_frozen
-from quadsim_ros.sensors.sampling import SAMPLER, configure_sampler, noise, takes_sample
-from quadsim_ros.specs.sensors import RangeFinder
+from quadsim_ros.sensors.description import RATES, Message, Sensor, Truth
+from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
+from quadsim_ros.sensors.sampling import SAMPLER, noise, takes_sample
 
-BEAM = layout(sampler=SAMPLER, position=VECTOR, noise="f8", min_range="f8", max_range="f8")
-RANGE_SAMPLE = layout(fresh="?", distance="f4")
-RangeSample: TypeAlias = Annotated[Record, RANGE_SAMPLE]
+_FIELD_OF_VIEW = math.radians(2.0)  # a small lidar's, since RViz and costmaps need a cone
+_INFRARED = 1  # of Range.radiation_type
 
-
-def configure_beam(beam: Record, spec: RangeFinder, seed: int) -> None:
-    configure_sampler(beam["sampler"], spec.rate, seed, "range")
-    for name in ("position", "noise", "min_range", "max_range"):
-        beam[name] = getattr(spec, name)
+_STATE = layout(sampler=SAMPLER, position=VECTOR, noise="f8", min_range="f8", max_range="f8")
+_SAMPLE = layout(fresh="?", distance="f4")
+RangeState: TypeAlias = Annotated[Record, _STATE]
+RangeSample: TypeAlias = Annotated[Record, _SAMPLE]
 
 
-@kernel
-def read_beam(beam: Record, plant: Plant, sample: RangeSample) -> None:
-    time, fault, body = plant.state["time"], plant.state["faults"][RANGE], plant.state["body"]
-    sample["fresh"] = False
-    if not takes_sample(beam["sampler"], time):
-        return
-    orientation = quaternion(body["orientation"])
-    start = add(vector(body["position"]), to_world(orientation, vector(beam["position"])))
-    down = to_world(orientation, (0.0, 0.0, -1.0))
-    distance = cast_ray(plant.shapes, start, down, beam["max_range"])[0]
-    distance += noise(beam["sampler"]["stream"], beam["noise"]) + drift_of(fault, time)[0]
-    if distance > beam["max_range"]:
-        distance = math.inf
-    if not is_frozen(fault, time):
-        sample["distance"] = distance if distance >= beam["min_range"] else -math.inf
-    sample["fresh"] = fault["mode"] != DROPOUT
+@dataclass(frozen=True, kw_only=True)
+class RangeFinder(Sensor):
+    """A range finder with white noise. Its position is in the body frame."""
+
+    rate: float = field("samples per second", 25.0, "Hz", RATES)
+    position: Vector = field("from the centre of mass", (0.0, 0.0, 0.0), "m", (-20, 20))
+    noise: float = field("RMS per sample", 0.01, "m", (0, 10))
+    min_range: float = field("nearer reads -inf", 0.01, "m", (0, 1e4))
+    max_range: float = field("further reads +inf", 40.0, "m", (0.01, 1e5))
+
+    name = "range"
+    layouts = _STATE, _SAMPLE
+    is_scalar = True
+    errors = ("noise", "min_range")
+
+    def __post_init__(self) -> None:
+        if self.min_range >= self.max_range:
+            raise FieldError("min_range", "must be below max_range")
+
+    @property
+    def mounting(self) -> Quaternion:
+        """With x down, since a Range measures along x."""
+        return 0.0, math.sqrt(0.5), 0.0, math.sqrt(0.5)
+
+    @staticmethod
+    @kernel
+    def read(range_finder: RangeState, truth: Truth, faults: Faults, sample: RangeSample) -> bool:
+        """Sample the distance to the nearest shape, in m."""
+        sampler, time = range_finder["sampler"], truth.time
+        if not takes_sample(sampler, time):
+            return False
+        start = add(truth.position, to_world(truth.orientation, vector(range_finder["position"])))
+        down = to_world(truth.orientation, (0.0, 0.0, -1.0))
+        distance = cast_ray(truth.shapes, start, down, range_finder["max_range"])[0]
+        distance += noise(sampler["stream"], range_finder["noise"]) + drift_of(faults[0], time)[0]
+        if distance > range_finder["max_range"]:
+            distance = math.inf
+        if not is_frozen(faults[0], time):
+            sample["distance"] = distance if distance >= range_finder["min_range"] else -math.inf
+        return True
+
+    def messages(self) -> list[Message]:
+        """A Range, with its limits and the noise's variance."""
+        constants = {"radiation_type": _INFRARED, "field_of_view": _FIELD_OF_VIEW}
+        constants |= {
+            "min_range": self.min_range,
+            "max_range": self.max_range,
+            "variance": self.noise**2,
+        }
+        return [Message("range", "sensor_msgs/msg/Range", {"distance": "range"}, constants)]
+
+    @staticmethod
+    def measure(sample: RangeSample) -> dict[str, Any]:
+        """`range`, in m."""
+        return {"range": float(sample["distance"])}

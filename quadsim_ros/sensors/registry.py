@@ -1,21 +1,26 @@
-"""Every sensor but the camera."""
+"""Every sensor that is sampled on each tick, which is all but the camera.
 
+To add one, import its class below the others. The imports' order is that of the fields of
+`Sensors` and `Measurements`.
+"""
+
+# ruff: noqa: F401, I001
 from typing import Annotated, TypeAlias
 
 from quadsim_ros.kernel import Record, Records, layout
-from quadsim_ros.sensors.barometer import PRESSURE_SAMPLE
-from quadsim_ros.sensors.gnss import FIX
-from quadsim_ros.sensors.imu import IMU_SAMPLE
-from quadsim_ros.sensors.magnetometer import FIELD_SAMPLE
-from quadsim_ros.sensors.range_finder import RANGE_SAMPLE
+from quadsim_ros.sensors.description import Sensor
 
-# The latest of each, as its message carries it. `fresh` says that it goes out on this tick.
-SAMPLES = layout(
-    imu=IMU_SAMPLE,
-    magnetometer=FIELD_SAMPLE,
-    barometer=PRESSURE_SAMPLE,
-    gnss=FIX,
-    range=RANGE_SAMPLE,
-)
+from quadsim_ros.sensors.imu import Imu
+from quadsim_ros.sensors.magnetometer import Magnetometer
+from quadsim_ros.sensors.barometer import Barometer
+from quadsim_ros.sensors.gnss import Gnss
+from quadsim_ros.sensors.range_finder import RangeFinder
+
+SENSORS = {each.name: each for each in list(globals().values()) if each in Sensor.__subclasses__()}
+# The sensor that each name in a world's `fault` belongs to.
+FAULT_TARGETS = {name: each for each in SENSORS.values() for name in (each.name, *each.parts)}
+
+# The latest sample of each, as its messages carry it.
+SAMPLES = layout(**{name: sensor.layouts[1] for name, sensor in SENSORS.items()})
 Samples: TypeAlias = Annotated[Record, SAMPLES]
 SamplesArray: TypeAlias = Annotated[Records, SAMPLES]

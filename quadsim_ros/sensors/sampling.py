@@ -1,6 +1,7 @@
 """What sensors share: when a sample is due, white noise, and slowly wandering errors."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout, nanoseconds
@@ -8,15 +9,18 @@ from quadsim_ros.maths.randomness import STREAM, normal, seed_stream
 from quadsim_ros.maths.vectors import ZERO
 
 SAMPLER = layout(period="i8", due="i8", last="i8", span="f8", stream=STREAM)
+Stream: TypeAlias = Annotated[Record, STREAM]
+Sampler: TypeAlias = Annotated[Record, SAMPLER]
 
 
-def configure_sampler(sampler: Record, rate: float, seed: int, source: str) -> None:
+def configure_sampler(sampler: Sampler, rate: float, seed: int, source: str) -> None:
+    """Set the rate in Hz, and seed the random stream that is named `source`."""
     sampler["period"] = nanoseconds(1 / rate)
     seed_stream(sampler["stream"], seed, source)
 
 
 @kernel
-def takes_sample(sampler: Record, time: int) -> bool:
+def takes_sample(sampler: Sampler, time: int) -> bool:
     """True once on the first tick at or after each multiple of the period."""
     if time < sampler["due"]:
         return False
@@ -26,19 +30,21 @@ def takes_sample(sampler: Record, time: int) -> bool:
 
 
 @kernel
-def noise(stream: Record, deviation: float) -> float:
+def noise(stream: Stream, deviation: float) -> float:
+    """A normal error with this standard deviation. With 0, nothing is drawn from the stream."""
     return deviation * normal(stream) if deviation > 0.0 else 0.0
 
 
 @kernel
-def vector_noise(stream: Record, deviation: float) -> Vector:
+def vector_noise(stream: Stream, deviation: float) -> Vector:
+    """`noise` on each of three axes."""
     if deviation == 0.0:
         return ZERO
     return deviation * normal(stream), deviation * normal(stream), deviation * normal(stream)
 
 
 @kernel
-def wandered(sampler: Record, error: float, deviation: float, correlation_time: float) -> float:
+def wandered(sampler: Sampler, error: float, deviation: float, correlation_time: float) -> float:
     """The next value of a first-order Gauss-Markov error, exact for any span."""
     memory = math.exp(-sampler["span"] / correlation_time)
     return memory * error + noise(sampler["stream"], deviation * math.sqrt(1.0 - memory * memory))

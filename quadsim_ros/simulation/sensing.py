@@ -1,54 +1,93 @@
-"""Every sensor but the camera, sampled once a tick whether or not anyone listens."""
+"""The sense stage: every sensor in the registry, sampled on each tick whoever listens."""
 
-from quadsim_ros.kernel import Record, entry, layout
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import Record, entry, kernel, layout
+from quadsim_ros.maths.quaternions import to_body
+from quadsim_ros.maths.vectors import add_scaled, scale, vector
+from quadsim_ros.physics.air import airspeed_of
+from quadsim_ros.physics.forces import body_wrench
 from quadsim_ros.physics.plant import Plant
-from quadsim_ros.sensors.barometer import (
-    ALTIMETER,
-    configure_altimeter,
-    read_altimeter,
-)
-from quadsim_ros.sensors.gnss import RECEIVER, configure_receiver, read_receiver
-from quadsim_ros.sensors.imu import IMU, configure_imu, read_imu
-from quadsim_ros.sensors.magnetometer import COMPASS, configure_compass, read_compass
-from quadsim_ros.sensors.range_finder import BEAM, configure_beam, read_beam
-from quadsim_ros.sensors.registry import Samples
-from quadsim_ros.specs.sensors import Barometer, Gnss, Imu, Magnetometer, RangeFinder
+from quadsim_ros.physics.rigid_body import Motion, motion_of
+from quadsim_ros.physics.sensor_faults import fault_rows
+from quadsim_ros.sensors.description import Sensor, Setup, Truth
+from quadsim_ros.sensors.faults import DROPOUT, Faults
+from quadsim_ros.sensors.registry import SENSORS, Samples
+from quadsim_ros.sensors.sampling import configure_sampler
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
-SUITE = layout(
-    first_span="f8",
-    next_time="i8",
-    imu=IMU,
-    compass=COMPASS,
-    altimeter=ALTIMETER,
-    receiver=RECEIVER,
-    beam=BEAM,
-)
+_STATES = {name: sensor.layouts[0] for name, sensor in SENSORS.items()}
+SUITE = layout(first_span="f8", next_time="i8", **_STATES)
+Suite: TypeAlias = Annotated[Record, SUITE]
+
+
+def configure_suite(suite: Suite, vehicle: Vehicle, world: World, seed: int, tick: float) -> None:
+    """Fill a blank SUITE. The tick, in s, is the span of the first sample."""
+    suite["first_span"], hover_speed = tick, vehicle.hover_speed(World.gravity)
+    setup = Setup(seed, world.origin.geodetic, world.magnetic_field_ut, hover_speed)
+    for sensor in vehicle.sensors.simulated:
+        state = suite[sensor.name]
+        for key in state.dtype.names:
+            if key == "sampler":
+                configure_sampler(state[key], vars(sensor)["rate"], seed, sensor.name)
+            elif hasattr(sensor, key):
+                state[key] = getattr(sensor, key)
+        sensor.configure(state, setup)
+
+
+def _unrolled(sensor: type[Sensor], *others: type[Sensor]) -> Callable[..., None]:
+    """A kernel that reads these sensors. Numba cannot loop over functions, so it is a chain."""
+    name, read, (first, end) = sensor.name, sensor.read, fault_rows(sensor.name)
+    read_others: Any = _unrolled(*others) if others else kernel(lambda *arguments: None)
+
+    @kernel
+    def read_sensors(suite: Suite, truth: Truth, faults: Faults, samples: Samples) -> None:
+        fresh = read(suite[name], truth, faults[first:end], samples[name])
+        for row in range(first, end):
+            fresh = fresh and faults[row]["mode"] != DROPOUT
+        samples[name]["fresh"] = fresh
+        read_others(suite, truth, faults, samples)
+
+    return read_sensors
+
+
+_read_sensors = _unrolled(*SENSORS.values())
+
+
+@kernel
+def _specific_force(plant: Plant, motion: Motion) -> Vector:
+    body, contact = plant.model["body"], plant.state["contact"]
+    if contact["rested_all_tick"]:
+        return to_body(motion.orientation, (0.0, 0.0, body["gravity"]))
+    # Contact is averaged over the tick, so that even an impact integrates to the truth.
+    contact_part = to_body(motion.orientation, vector(contact["velocity_change"]))
+    free_part = scale(body_wrench(plant, motion, 0).force, 1.0 / body["mass"])
+    return add_scaled(free_part, contact_part, 1.0 / plant.state["last_span"])
 
 
 @entry
-def sense(suite: Record, plant: Plant, samples: Samples) -> None:
-    """Fill one SAMPLES record. A second call at one time changes nothing."""
-    time = plant.state["time"]
+def sense(suite: Suite, plant: Plant, samples: Samples) -> None:
+    """Read every sensor into `samples`. A second call at one time changes nothing."""
+    state, time, count = plant.state, plant.state["time"], plant.model["rotor_count"]
     if time < suite["next_time"]:
         return
-    suite["next_time"] = time + 1
-    span = plant.state["last_span"] if time > 0 else suite["first_span"]
-    read_imu(suite["imu"], plant, span, samples["imu"])
-    read_compass(suite["compass"], plant, samples["magnetometer"])
-    read_altimeter(suite["altimeter"], plant, samples["barometer"])
-    read_receiver(suite["receiver"], plant, samples["gnss"])
-    read_beam(suite["beam"], plant, samples["range"])
-
-
-def configure_suite(suite: Record, vehicle: Vehicle, world: World, seed: int, tick: float) -> None:
-    """Fill a blank SUITE. The tick, in s, is the span of the first sample."""
-    spec, origin = vehicle.sensors.effective, world.origin
-    suite["first_span"] = tick
-    # In the earth's gravity, so that a rotor's imbalance does not depend on the world.
-    configure_imu(suite["imu"], spec(Imu), vehicle.hover_speed(World.gravity), seed)
-    configure_compass(suite["compass"], spec(Magnetometer), world.magnetic_field_ut, seed)
-    configure_altimeter(suite["altimeter"], spec(Barometer), origin.altitude, seed)
-    configure_receiver(suite["receiver"], spec(Gnss), origin, seed)
-    configure_beam(suite["beam"], spec(RangeFinder), seed)
+    suite["next_time"], motion = time + 1, motion_of(state["body"])
+    truth = Truth(
+        time,
+        state["last_span"] if time > 0 else suite["first_span"],
+        motion.position,
+        motion.velocity,
+        motion.orientation,
+        motion.rates,
+        _specific_force(plant, motion),
+        airspeed_of(plant, motion),
+        state["air"]["density"],
+        state["rotors"][:count]["speed"],
+        state["rotors"][:count]["angle"],
+        plant.model["rotors"][:count]["handedness"],
+        plant.shapes,
+    )
+    _read_sensors(suite, truth, state["faults"], samples)

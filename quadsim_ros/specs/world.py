@@ -9,6 +9,7 @@ from typing import Any, Literal
 from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.formats.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_RANGE, MAX_ROTORS
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
+from quadsim_ros.sensors.registry import FAULT_TARGETS
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
@@ -29,7 +30,7 @@ def _read_failed_rotors(entry: Entry, key: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
-    """None leaves a condition as it is."""
+    """The air, and the rotors that have failed. None leaves a condition as it is."""
 
     air_density: float | None = field("density of the air", None, "kg/m^3", (1e-3, 10), live=True)
     temperature_c: float | None = field("of the air, which cools", None, "C", (-80, 100), live=True)
@@ -59,6 +60,7 @@ class Conditions:
         return {index for index in named if index is not None and index >= 0}
 
     def over(self, base: "Conditions") -> "Conditions":
+        """These conditions, with those of `base` wherever these are None."""
         given = {f.name: getattr(self, f.name) for f in dataclasses.fields(Conditions)}
         if self.rotors_without_drive is not None:  # either key replaces both
             base = dataclasses.replace(base, failed_rotor=-1, failed_rotors=None)
@@ -77,31 +79,37 @@ STILL_AIR = Conditions(
 
 @dataclass(frozen=True, kw_only=True)
 class Damage:
+    """The loss of part of one propeller."""
+
     rotor: int = field("which rotor, counted from 0", limits=(0, MAX_ROTORS - 1))
     thrust_share: float = field("what is left of its thrust at any speed", limits=(0, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
 class SensorFault:
-    sensor: Literal[
-        "imu", "gyro", "accelerometer", "magnetometer", "barometer", "gnss", "range"
-    ] = field("which sensor")
+    """A fault of a sensor or of one of its parts, which lasts until the next one strikes it."""
+
+    sensor: Literal[tuple(FAULT_TARGETS)] = field("which sensor")  # type: ignore[valid-type]
     mode: Literal["dropout", "freeze", "drift", "none"] = field("dropout, freeze, drift or none")
     rate: float | Vector | None = field("of a drift, in SI per second", None, "", (-1e6, 1e6))
 
     def __post_init__(self) -> None:
         if (self.rate is None) == (self.mode == "drift"):
             raise FieldError("rate", "a drift has a rate, and no other mode has")
-        if isinstance(self.rate, tuple) and self.sensor in ("barometer", "range"):
+        sensor = FAULT_TARGETS[self.sensor]
+        if isinstance(self.rate, tuple) and sensor.is_scalar:
             raise FieldError("rate", f"{self.sensor} reads one value, so give one rate")
-        if self.mode == "drift" and self.sensor == "imu":
-            raise FieldError("sensor", "a drift has one unit; name gyro or accelerometer")
-        if self.mode == "dropout" and self.sensor in ("gyro", "accelerometer"):
-            raise FieldError("sensor", "gyro and accelerometer share a message; name imu")
+        if self.mode == "drift" and sensor.parts and self.sensor == sensor.name:
+            raise FieldError("sensor", f"a drift has one unit; name {' or '.join(sensor.parts)}")
+        if self.mode == "dropout" and self.sensor in sensor.parts:
+            parts = " and ".join(sensor.parts)
+            raise FieldError("sensor", f"{parts} share a message; name {sensor.name}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Change(Conditions):
+    """One entry of a world's schedule: new conditions, damage or a sensor's fault."""
+
     time: float = field("since the start or the last reset", unit="s", limits=(0, 1e8))
     damage: Damage | None = field("partial loss of a propeller", None)
     fault: SensorFault | None = field("of a sensor, until its next one", None)
@@ -109,6 +117,8 @@ class Change(Conditions):
 
 @dataclass(frozen=True, kw_only=True)
 class Obstacle:
+    """A fixed solid, in the world frame. A cylinder's axis is its own z."""
+
     shape: Literal["box", "cylinder", "sphere"] = field("box, cylinder or sphere")
     position: Vector = field("of its centre", unit="m", limits=(-MAX_RANGE, MAX_RANGE))
     rpy_deg: Vector = field("roll, pitch, yaw", (0.0, 0.0, 0.0), "deg", (-360, 360))
@@ -133,13 +143,22 @@ class Obstacle:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
+    """The place on the earth, on WGS-84, of the world frame's 0, 0, 0."""
+
     latitude_deg: float = field("north of the equator", 52.0, "deg", (-90, 90))
     longitude_deg: float = field("east of Greenwich", 4.0, "deg", (-180, 180))
     altitude: float = field("of the ground, above sea level", 0.0, "m", (-1e3, 1e4))
 
+    @property
+    def geodetic(self) -> Vector:
+        """Its latitude and longitude in degrees, and its altitude in m."""
+        return self.latitude_deg, self.longitude_deg, self.altitude
+
 
 @dataclass(frozen=True, kw_only=True)
 class World:
+    """All that a world file says. `load_world` makes one."""
+
     name: str = field("a name for logs and bags", "world")
     gravity: float = field("downward acceleration", 9.81, "m/s^2", (1e-9, 100))
     origin: Origin = field("where on the earth 0, 0, 0 is", Origin())

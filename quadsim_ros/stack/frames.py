@@ -6,9 +6,7 @@ from quadsim_ros.camera.mount import OPTICAL, VIEWS
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, tilting_to
 from quadsim_ros.maths.vectors import ZERO, vector
-from quadsim_ros.sensors.imu import mounting_of
 from quadsim_ros.specs.camera import View
-from quadsim_ros.specs.sensors import Imu, RangeFinder, Sensors
 from quadsim_ros.specs.vehicle import Vehicle
 
 WORLD_FRAME = "odom"  # unless simulator.world_frame names another
@@ -16,6 +14,8 @@ WORLD_FRAME = "odom"  # unless simulator.world_frame names another
 
 @dataclass(frozen=True)
 class FixedFrame:
+    """A frame's place in its parent, in m, and the rotation from its axes to the parent's."""
+
     parent: str
     name: str
     position: Vector
@@ -23,15 +23,17 @@ class FixedFrame:
 
 
 def frame_name(namespace: str, name: str) -> str:
-    """/tf is shared by all namespaces, so a vehicle's frames carry its own."""
+    """A frame's name with the vehicle's namespace before it, since all vehicles share /tf."""
     return f"{namespace}/{name}" if namespace else name
 
 
 def rotor_names(count: int) -> list[str]:
+    """The names of the rotors' joints, and of the frames at their hubs."""
     return [f"rotor{index}" for index in range(count)]
 
 
 def propeller_frame(hub: str) -> str:
+    """The name of the frame that turns with the propeller on this hub."""
     return f"{hub}_propeller"
 
 
@@ -41,22 +43,15 @@ def resting_propellers(vehicle: Vehicle, namespace: str) -> list[FixedFrame]:
     return [FixedFrame(hub, propeller_frame(hub), ZERO, IDENTITY) for hub in hubs]
 
 
-def imu_frame(sensors: Sensors) -> str:
-    """An IMU that is mounted true at the centre needs no TF to be understood."""
-    imu = sensors.effective(Imu)
-    return "imu_link" if any(imu.position + imu.rpy_deg) else "base_link"
-
-
 def fixed_frames(vehicle: Vehicle, namespace: str, view: View) -> list[FixedFrame]:
+    """The frames of the rotors' hubs, and of the sensors and the camera that the vehicle has."""
     frames = [
         ("base_link", name, rotor.position, tilting_to(vector(rotor.direction.tolist())))
         for name, rotor in zip(rotor_names(len(vehicle.rotors)), vehicle.rotors, strict=True)
     ]
-    imu, beam = vehicle.sensors.effective(Imu), vehicle.sensors.effective(RangeFinder)
-    if imu.present:
-        frames.append(("base_link", "imu_link", imu.position, mounting_of(imu)))
-    if beam.present:  # a beam runs along x
-        frames.append(("base_link", "range_link", beam.position, VIEWS["down"]))
+    for sensor in vehicle.sensors.simulated:
+        if sensor.present and hasattr(sensor, "position"):
+            frames.append(("base_link", f"{sensor.name}_link", sensor.position, sensor.mounting))
     if vehicle.camera.present:
         frames.append(("base_link", "camera_link", vehicle.camera.position, VIEWS[view]))
         frames.append(("camera_link", "camera_optical", ZERO, OPTICAL))

@@ -4,8 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from quadsim_ros.sensors.registry import SENSORS
+from quadsim_ros.specs.vehicle import Vehicle
+
 
 class Cadence(Enum):
+    """When a topic's messages come."""
+
     TICK = auto()
     PERIODIC = auto()  # on the first tick, and then at a lower rate
     SENSED = auto()  # at a sensor's rate, unless it has dropped out
@@ -15,6 +20,8 @@ class Cadence(Enum):
 
 @dataclass(frozen=True)
 class Topic:
+    """What publishers, subscribers and the recorder need to know of a topic."""
+
     type: str
     source: str  # a node, or "" for anyone
     cadence: Cadence
@@ -29,18 +36,19 @@ _JOINTS, _STRING = "sensor_msgs/msg/JointState", "std_msgs/msg/String"
 _POSE, _JOY = "geometry_msgs/msg/PoseStamped", "sensor_msgs/msg/Joy"
 _IMAGE, _CAMERA_INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
 
+# As the sensors' default keys have them.
+SENSOR_MESSAGES = {each.topic: each for kind in SENSORS.values() for each in kind().messages()}
+SENSOR_OF = {each.topic: name for name, kind in SENSORS.items() for each in kind().messages()}
+# Their messages are stamped with an earlier instant than the tick that sends them.
+LATE_TOPICS = {topic for topic, name in SENSOR_OF.items() if hasattr(SENSORS[name], "latency")}
+
 ROBOT_DESCRIPTION = "robot_description"
 TOPICS = {
     "/clock": Topic("rosgraph_msgs/msg/Clock", "simulator", _TICK),
     "/tf": Topic("tf2_msgs/msg/TFMessage", "simulator", _TICK),
     "/tf_static": Topic("tf2_msgs/msg/TFMessage", "simulator", _LATCHED, kept=1),
     "odom": Topic("nav_msgs/msg/Odometry", "simulator", _TICK),
-    "imu/data": Topic("sensor_msgs/msg/Imu", "simulator", _SENSED),
-    "imu/mag": Topic("sensor_msgs/msg/MagneticField", "simulator", _SENSED),
-    "pressure": Topic("sensor_msgs/msg/FluidPressure", "simulator", _SENSED),
-    "gnss/fix": Topic("sensor_msgs/msg/NavSatFix", "simulator", _SENSED),
-    "gnss/velocity": Topic("geometry_msgs/msg/TwistStamped", "simulator", _SENSED),
-    "range": Topic("sensor_msgs/msg/Range", "simulator", _SENSED),
+    **{topic: Topic(each.type, "simulator", _SENSED) for topic, each in SENSOR_MESSAGES.items()},
     "sim/sensors": Topic("std_msgs/msg/Header", "simulator", _TICK, recorded=False),
     "rotors/state": Topic(_JOINTS, "simulator", _TICK),
     "rotors/telemetry": Topic(_DIAGNOSTICS, "simulator", _PERIODIC),
@@ -92,12 +100,19 @@ QUEUE_DEPTH = 256
 RECORDER_WINDOW = 64
 
 
+def absent_topics(vehicle: Vehicle) -> list[str]:
+    """The topics of the sensors that the vehicle lacks, its camera included."""
+    topics = [topic for topic, sensor in SENSOR_OF.items() if sensor in vehicle.sensors.absent]
+    return topics if vehicle.camera.present else [*topics, *CAMERA_TOPICS]
+
+
 def command_topics(autopilot: str) -> tuple[str, ...]:
-    """Those on which an outside autopilot commands."""
+    """The topics on which an outside autopilot commands."""
     return ("command/attitude",) if autopilot == "external_attitude" else MOTOR_TOPICS
 
 
 def absolute(name: str, namespace: str) -> str:
+    """A topic's name with the namespace before it, unless it starts with a slash."""
     return name if name.startswith("/") else "/".join(["", *filter(None, [namespace, name])])
 
 

@@ -11,7 +11,8 @@ from sensor_msgs.msg import CameraInfo, Image
 from quadsim_ros.camera.compilation import Compilation
 from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
-from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.convert.sensor_topics import present_publishers
+from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import Camera, View
@@ -26,32 +27,27 @@ _DRAIN_PATIENCE = 0.5  # s of wall time
 
 
 class CameraTopics:
+    """The colour and depth images, and camera_info. `peers` are the other nodes' settings."""
+
     def __init__(self, node: StackNode, settings: SimulatorSettings, peers: dict[str, Any]) -> None:
         self._tick = nanoseconds(settings.tick)
         self._header = header(0, frame_name(node.namespace, "camera_optical"))
         self._compilation = Compilation(node.get_logger().warning)
         recorded = any(peers.get(name, {}).get("camera") for name in ("recorder", ROSBAG2))
-        self._node, self._publisher_of = node, dict[str, Any]()
-        self._qos = qos_profile(
-            reliable=True, latched=False, depth=RECORDER_WINDOW + 2 if recorded else _FRAMES_KEPT
-        )
+        depth = RECORDER_WINDOW + 2 if recorded else _FRAMES_KEPT
+        self._publisher_of = present_publishers(node, CAMERA_TOPICS, depth=depth)
         if recorded:  # before time starts, so that the bag has every frame
             self._compilation.is_ready(wait=True)
 
     def restart(self, vehicle: SimulatedVehicle, epoch: int) -> None:
+        """Begin a flight, whose stamps count from `epoch`, in ns."""
         self._vehicle, self._epoch = vehicle, epoch
         self._renderer: Renderer | None = None
         self._messages: dict[str, Any] = {}
-        if not vehicle.spec.camera.present:
-            while self._publisher_of:
-                self._node.destroy_publisher(self._publisher_of.popitem()[1])
-        elif not self._publisher_of:
-            self._publisher_of = {
-                topic: self._node.create_publisher(message_type(topic), topic, self._qos)
-                for topic in CAMERA_TOPICS
-            }
+        self._publisher_of.follow(vehicle.spec)
 
     def publish(self, view: View) -> None:
+        """Render and send a frame, if one is due on this tick and the camera is compiled."""
         time = self._vehicle.time
         if self._vehicle.spec.camera.next_frame(time - self._tick, self._tick) != time:
             return
@@ -69,16 +65,13 @@ class CameraTopics:
             self._compilation.is_ready()
 
     def finish(self) -> None:
+        """Stop compiling, and give the subscribers a moment to take the last frames."""
         self._compilation.stop()
         for publisher in self._publisher_of.values():
             publisher.wait_for_all_acked(Duration(seconds=_DRAIN_PATIENCE))
 
     def _wanted(self) -> list[str]:
-        return [
-            topic
-            for topic, publisher in self._publisher_of.items()
-            if publisher.get_subscription_count()
-        ]
+        return [topic for topic, pub in self._publisher_of.items() if pub.get_subscription_count()]
 
     def _message(self, topic: str, view: View) -> Any:
         if topic not in self._messages:

@@ -10,7 +10,6 @@ from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.kernel import Floats, Records
 from quadsim_ros.nodes.convert.course import CourseListener
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
-from quadsim_ros.nodes.convert.sensor_topics import SENSOR_OF
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
@@ -53,10 +52,7 @@ class NowTopics:
         self._node, self._feedback, self._guidance = node, feedback, guidance
         self._name, topics = json.loads(fleet or '["", {}]')
         self._fleet = node.shared(_FleetTopics, node, topics)
-        self._sensors, self._course = (
-            SensorSync(node, lambda: None, SENSOR_OF),
-            CourseListener(node),
-        )
+        self._sensors, self._course = SensorSync(node, lambda: None), CourseListener(node)
         node.subscribe("battery_state", self._on_battery)
 
     def restart(self, rotor_count: int) -> None:

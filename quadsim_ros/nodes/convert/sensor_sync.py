@@ -7,47 +7,41 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.nodes.convert.sensor_topics import AIDING_TOPICS, READERS, SENSOR_OF, absent_topics
-from quadsim_ros.nodes.support.base import message_type, qos_profile
+from quadsim_ros.nodes.convert.sensor_topics import PresentTopics, read_sample
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import check_simulation_time, from_stamp
 from quadsim_ros.sensors.registry import SAMPLES
-from quadsim_ros.stack.topics import QUEUE_DEPTH
+from quadsim_ros.stack.topics import LATE_TOPICS, QUEUE_DEPTH, SENSOR_OF
 
 _LONGEST_BACKLOG = 3  # ticks: when free-running, a sample that is this late is given up
 
 
 class SensorSync:
-    """sim/sensors lists what each tick brings, so a silent sensor is told from a slow message."""
+    """Collects the samples on `topics` into `samples`, one tick at a time.
+
+    sim/sensors lists what each tick brings, which tells a silent sensor from a slow message.
+    """
 
     def __init__(
-        self, node: Follower, on_repeat: Callable[[], None], topics: Iterable[str] = AIDING_TOPICS
+        self, node: Follower, on_repeat: Callable[[], None], topics: Iterable[str] = SENSOR_OF
     ) -> None:
         """`on_repeat` is called when the tick that was taken last comes again."""
-        self._node, self._on_repeat, self._topics = node, on_repeat, tuple(topics)
-        self._subscriptions: dict[str, Any] = {}
-        self._subscribe(absent=[])  # before the vehicle is known, so as to hear its first tick
+        self._node, self._on_repeat = node, on_repeat
+        self._subscriptions = PresentTopics(
+            topics,
+            lambda topic: node.subscribe(topic, functools.partial(self._on_sample, topic)),
+            node.subscribed.remove,
+        )
+        self._subscriptions.follow(None)  # at once, so as to hear the first tick
         node.subscribe("sim/sensors", self._on_tick)
 
-    def _subscribe(self, absent: list[str]) -> None:
-        """A subscription alone would put an absent sensor's topic on the graph."""
-        subscribed, qos = self._node.subscribed, qos_profile(reliable=False, latched=False)
-        for topic in self._topics:
-            if topic in absent and topic in self._subscriptions:
-                subscribed.remove(self._subscriptions.pop(topic))
-            elif topic not in absent and topic not in self._subscriptions:
-                take = functools.partial(self._on_sample, topic)
-                self._subscriptions[topic] = subscribed.add(
-                    message_type(topic), topic, take, qos, False
-                )
-
     def restart(self) -> None:
-        config = self._node.config
-        self._subscribe(absent_topics(config.vehicle.sensors) if config else [])
+        """Forget the flight before, and listen to the sensors that the new vehicle has."""
+        self._subscriptions.follow(self._node.config.vehicle if self._node.config else None)
         self.samples = np.zeros(1, SAMPLES)
         self._ticks: deque[tuple[int, list[str]]] = deque(maxlen=QUEUE_DEPTH)
-        self._heard: dict[str, dict[int, dict[str, Any]]] = {topic: {} for topic in READERS}
-        self._used_up_to = dict.fromkeys(READERS, self._node.epoch - 1)
+        self._heard: dict[str, dict[int, dict[str, Any]]] = {topic: {} for topic in SENSOR_OF}
+        self._used_up_to = dict.fromkeys(SENSOR_OF, self._node.epoch - 1)
         self._announced = self._taken = self._given_up_before = -1
 
     def take(self) -> int | None:
@@ -62,31 +56,36 @@ class SensorSync:
             return None
         self._ticks.popleft()
         samples = self.samples[0]
-        for topic in self._topics:
+        for topic in self._subscriptions:
             samples[SENSOR_OF[topic]]["fresh"] = False
         for topic, taken in ready.items():
             sample, heard = samples[SENSOR_OF[topic]], self._heard[topic]
             for name, value in heard[taken].items():
                 sample[name] = value
             sample["fresh"], self._used_up_to[topic] = True, taken
+            if topic in LATE_TOPICS:
+                sample["time"] = taken - self._node.epoch
             self._heard[topic] = {later: heard[later] for later in heard if later > taken}
-        samples["gnss"]["time"] = self._used_up_to["gnss/fix"] - self._node.epoch
         self._taken = stamp
         return stamp
 
     def _ready(self, stamp: int, topics: list[str]) -> dict[str, int]:
-        """Those of a tick's topics that have come, with their stamps. A fix's is older."""
-        fixes = self._heard["gnss/fix"].keys() & self._heard["gnss/velocity"].keys()
-        fix_stamp = min((taken for taken in fixes if taken <= stamp), default=-1)
-        stamps = {topic: fix_stamp if SENSOR_OF[topic] == "gnss" else stamp for topic in topics}
+        """Those of a tick's topics that have come, with their stamps."""
+        stamps = {one: self._oldest(one, stamp) if one in LATE_TOPICS else stamp for one in topics}
         return {topic: taken for topic, taken in stamps.items() if taken in self._heard[topic]}
+
+    def _oldest(self, topic: str, tick: int) -> int:
+        """The oldest stamp up to the tick's that has come on all topics of this one's sensor."""
+        sensor = SENSOR_OF[topic]
+        heard = (set(self._heard[one]) for one in self._subscriptions if SENSOR_OF[one] == sensor)
+        return min((taken for taken in set.intersection(*heard) if taken <= tick), default=-1)
 
     def _on_sample(self, topic: str, message: Any) -> None:
         stamp = from_stamp(message.header.stamp)
         check_simulation_time(stamp)
         if self._node.config and stamp > self._used_up_to[topic]:
             heard = self._heard[topic]
-            heard.setdefault(stamp, READERS[topic](message))
+            heard.setdefault(stamp, read_sample(topic, message))
             if len(heard) > QUEUE_DEPTH:
                 del heard[next(iter(heard))]
 

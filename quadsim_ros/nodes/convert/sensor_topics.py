@@ -1,153 +1,135 @@
-"""The sensors' messages: filling them for the simulator, and reading them for the estimator."""
+"""The sensors' messages, written and read as the registry describes them."""
 
-import math
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import TwistStamped
-from sensor_msgs.msg import FluidPressure, Imu, MagneticField, NavSatFix, NavSatStatus, Range
+from sensor_msgs.msg import NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header
 
-from quadsim_ros.kernel import NANOSECONDS, Record
-from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.messages import BadMessageError, check_finite, set_xyz, set_xyzw, xyz
-from quadsim_ros.sensors.gnss import wander_of
-from quadsim_ros.sensors.magnetometer import MICROTESLA
-from quadsim_ros.specs import sensors as spec
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.messages import (
+    BadMessageError,
+    check_finite,
+    set_xyz,
+    set_xyzw,
+    xyz,
+    xyzw,
+)
+from quadsim_ros.sensors.registry import Samples
+from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.distribution import set_range_variance
-from quadsim_ros.stack.frames import frame_name, imu_frame
+from quadsim_ros.stack.frames import frame_name
+from quadsim_ros.stack.topics import LATE_TOPICS, SENSOR_MESSAGES, SENSOR_OF, absent_topics
 
-# The part of SAMPLES that each topic carries.
-SENSOR_OF = {
-    "imu/mag": "magnetometer",
-    "pressure": "barometer",
-    "gnss/fix": "gnss",
-    "gnss/velocity": "gnss",
-    "range": "range",
-    "imu/data": "imu",
-}
-# The range is that of one ray. RViz and costmaps need a cone, so it gets a small lidar's.
-_BEAM_WIDTH = math.radians(2.0)
+# The IMU's goes last, since a user's filter steps on it.
+_SENDING_ORDER = sorted(SENSOR_OF, key=lambda topic: topic == "imu/data")
 
 
-def absent_topics(sensors: spec.Sensors) -> list[str]:
-    return [topic for topic, sensor in SENSOR_OF.items() if sensor in sensors.absent]
+class PresentTopics(dict[str, Any]):
+    """The publishers or subscriptions, by topic, of the sensors that the vehicle has.
+
+    Either kind would put an absent sensor's topic on the graph.
+    """
+
+    def __init__(
+        self, topics: Iterable[str], create: Callable[[str], Any], destroy: Callable[[Any], Any]
+    ) -> None:
+        self.topics, self._create, self._destroy = tuple(topics), create, destroy
+
+    def follow(self, vehicle: Vehicle | None) -> None:
+        """Create and destroy them to match a new vehicle. While it is unknown, all are there."""
+        absent = absent_topics(vehicle) if vehicle else []
+        for topic in self.topics:
+            if topic in absent and topic in self:
+                self._destroy(self.pop(topic))
+            elif topic not in absent and topic not in self:
+                self[topic] = self._create(topic)
+
+
+def present_publishers(node: StackNode, topics: Iterable[str], **qos: int) -> PresentTopics:
+    """Reliable publishers, which `follow` creates. `qos` may give their depth."""
+    profile = qos_profile(reliable=True, latched=False, **qos)
+    return PresentTopics(
+        topics,
+        lambda topic: node.create_publisher(message_type(topic), topic, profile),
+        node.destroy_publisher,
+    )
 
 
 class SensorTopics:
-    """Covariances hold what varies from sample to sample or wanders, and no constant bias."""
+    """Publishes each tick's fresh samples, and then the list of their topics on sim/sensors."""
 
     def __init__(self, node: StackNode) -> None:
-        self._node = node
-        self._publisher_of = {"sim/sensors": node.publisher("sim/sensors")}
+        self._node, self._publisher_of = node, present_publishers(node, SENSOR_OF)
+        self._list, self._list_publisher = Header(), node.publisher("sim/sensors")
 
-    def restart(self, sensors: spec.Sensors, epoch: int) -> None:
-        self._epoch, self._ideal_imu = epoch, sensors.effective(spec.Imu).ideal
-        self._messages = _blank_messages(sensors)
-        frames = {"imu/data": imu_frame(sensors), "range": "range_link"}
-        for topic, message in self._messages.items():
-            frame = frame_name(self._node.namespace, frames.get(topic, "base_link"))
-            message.header.frame_id = self._node.world_frame if topic == "gnss/velocity" else frame
-        self._list = Header()
-        self._advertise(absent_topics(sensors))
+    def restart(self, vehicle: Vehicle, epoch: int) -> None:
+        """Begin a flight, whose stamps count from `epoch`, in ns."""
+        self._epoch, self._messages = epoch, {}
+        for sensor in vehicle.sensors.simulated:
+            frame = frame_name(self._node.namespace, sensor.frame)
+            for described in sensor.messages():
+                message = message_type(described.topic)()
+                message.header.frame_id = self._node.world_frame if described.in_world else frame
+                for path, value in described.constants.items():
+                    _setter(message, path)(value)
+                setters = {key: _setter(message, path) for key, path in described.fields.items()}
+                self._messages[described.topic] = message, setters
+        self._publisher_of.follow(vehicle)
 
-    def _advertise(self, absent: list[str]) -> None:
-        """At every restart, since a new vehicle may have other sensors."""
-        for topic in absent:
-            self._node.remove_publisher(topic)
-        topics = (topic for topic in (*SENSOR_OF, "sim/sensors") if topic not in absent)
-        self._publisher_of = {topic: self._node.publisher(topic) for topic in topics}
-
-    def publish(self, time: int, samples: Record) -> None:
-        sent = [topic for topic, sensor in SENSOR_OF.items() if samples[sensor]["fresh"]]
+    def publish(self, time: int, samples: Samples) -> None:
+        """Send the samples of the tick at `time`, in ns since the reset, to those who listen."""
+        sent = [topic for topic in _SENDING_ORDER if samples[SENSOR_OF[topic]]["fresh"]]
         for topic in sent:
             if self._publisher_of[topic].get_subscription_count():
-                message, sample = self._messages[topic], samples[SENSOR_OF[topic]]
-                taken_at = int(sample["time"]) if SENSOR_OF[topic] == "gnss" else time
+                (message, setters), sample = self._messages[topic], samples[SENSOR_OF[topic]]
+                taken_at = int(sample["time"]) if topic in LATE_TOPICS else time
                 self._set_stamp(message.header, taken_at)
-                self._fill(topic, message, sample)
+                for key, setter in setters.items():
+                    setter(sample[key].tolist())
                 self._publisher_of[topic].publish(message)
-        if self._publisher_of["sim/sensors"].get_subscription_count():
+        if self._list_publisher.get_subscription_count():
             self._list.frame_id = " ".join(sent)
             self._set_stamp(self._list, time)
-            self._publisher_of["sim/sensors"].publish(self._list)
+            self._list_publisher.publish(self._list)
 
     def _set_stamp(self, header: Any, time: int) -> None:
         header.stamp.sec, header.stamp.nanosec = divmod(self._epoch + time, NANOSECONDS)
 
-    def _fill(self, topic: str, message: Any, sample: Record) -> None:
-        match topic:
-            case "imu/data":
-                set_xyz(message.angular_velocity, sample["rates"].tolist())
-                set_xyz(message.linear_acceleration, sample["specific_force"].tolist())
-                message.angular_velocity_covariance[::4] = sample["rate_variance"]
-                message.linear_acceleration_covariance[::4] = sample["force_variance"]
-                if self._ideal_imu:
-                    set_xyzw(message.orientation, sample["orientation"].tolist())
-            case "imu/mag":
-                set_xyz(message.magnetic_field, sample["field"].tolist())
-            case "pressure":
-                message.fluid_pressure = float(sample["pressure"])
-            case "gnss/fix":
-                message.latitude, message.longitude, message.altitude = sample["geodetic"].tolist()
-            case "gnss/velocity":
-                set_xyz(message.twist.linear, sample["velocity"].tolist())
-            case "range":
-                message.range = float(sample["distance"])
+
+def _setter(message: Any, path: str) -> Callable[[Any], Any]:
+    """A function that writes a value where one of a `Message`'s paths leads."""
+    if " " in path:
+        setters = [_setter(message, each) for each in path.split()]
+        return lambda values: [put(value) for put, value in zip(setters, values, strict=True)]
+    if isinstance(message, Range) and path == "variance":
+        return functools.partial(set_range_variance, message)
+    *parents, name = path.split(".")
+    target = getattr(parent := functools.reduce(getattr, parents, message), name)
+    if isinstance(target, np.ndarray):
+        return functools.partial(target.__setitem__, slice(None, None, 4))
+    if hasattr(target, "x"):
+        return functools.partial(set_xyzw if hasattr(target, "w") else set_xyz, target)
+    return functools.partial(setattr, parent, name)
 
 
-def _blank_messages(sensors: spec.Sensors) -> dict[str, Any]:
-    gnss, barometer = sensors.effective(spec.Gnss), sensors.effective(spec.Barometer)
-    beam = sensors.effective(spec.RangeFinder)
-    imu, field, fix = Imu(), MagneticField(), NavSatFix()
-    if not sensors.effective(spec.Imu).ideal:
-        imu.orientation_covariance[0] = -1.0
-    field_noise = sensors.effective(spec.Magnetometer).noise_ut * MICROTESLA
-    field.magnetic_field_covariance[::4] = field_noise**2
-    fix.status = NavSatStatus(status=NavSatStatus.STATUS_FIX, service=NavSatStatus.SERVICE_GPS)
-    fix.position_covariance[::4] = np.square(wander_of(gnss)) + gnss.noise**2
-    fix.position_covariance_type = NavSatFix.COVARIANCE_TYPE_KNOWN
-    distance = Range(
-        radiation_type=Range.INFRARED,
-        field_of_view=_BEAM_WIDTH,
-        min_range=beam.min_range,
-        max_range=beam.max_range,
-    )
-    set_range_variance(distance, beam.noise**2)
-    return {
-        "imu/data": imu,
-        "imu/mag": field,
-        "pressure": FluidPressure(variance=barometer.noise**2 + barometer.wander**2),
-        "gnss/fix": fix,
-        "gnss/velocity": TwistStamped(),
-        "range": distance,
-    }
-
-
-def _finite(*values: float) -> tuple[float, ...]:
-    check_finite(values)
-    return values
-
-
-def _read_fix(fix: Any) -> dict[str, Any]:
-    if fix.status.status < NavSatStatus.STATUS_FIX:
+def read_sample(topic: str, message: Any) -> dict[str, Any]:
+    """The fields of a sample that this message carries. Raises BadMessageError for a bad one."""
+    if isinstance(message, NavSatFix) and message.status.status < NavSatStatus.STATUS_FIX:
         raise BadMessageError("its status says that there is no fix")
-    return {"geodetic": _finite(fix.latitude, fix.longitude, fix.altitude)}
+    return {key: _value(message, path) for key, path in SENSOR_MESSAGES[topic].fields.items()}
 
 
-# What the estimator takes from each message, as fields of that sensor's sample.
-READERS: dict[str, Callable[[Any], dict[str, Any]]] = {
-    "imu/data": lambda message: {
-        "rates": xyz(message.angular_velocity),
-        "specific_force": xyz(message.linear_acceleration),
-        "rate_variance": _finite(message.angular_velocity_covariance[0])[0],
-        "force_variance": _finite(message.linear_acceleration_covariance[0])[0],
-    },
-    "imu/mag": lambda message: {"field": xyz(message.magnetic_field)},
-    "pressure": lambda message: {"pressure": _finite(message.fluid_pressure)[0]},
-    "gnss/fix": _read_fix,
-    "gnss/velocity": lambda message: {"velocity": xyz(message.twist.linear)},
-    "range": lambda message: {"distance": message.range},
-}
-AIDING_TOPICS = tuple(topic for topic in READERS if topic != "range")
+def _value(message: Any, path: str) -> Any:
+    value = attrgetter(*path.split())(message)
+    if hasattr(value, "x"):
+        return xyzw(value) if hasattr(value, "w") else xyz(value)
+    if isinstance(value, np.ndarray):
+        value = value[0]
+    if not isinstance(message, Range):  # where an infinity means out of range
+        check_finite(value if isinstance(value, tuple) else [value])
+    return value

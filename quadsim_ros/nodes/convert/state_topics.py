@@ -63,7 +63,7 @@ class StateTopics:
         self._state_numbers = as_numbers(readings["odometry"])[:STATE_SIZE]
         self._rotor_numbers = as_numbers(readings["rotors"]).reshape(len(fields), -1)[:, :count]
         self.samples = vehicle.sense()
-        self._sensor_topics.restart(vehicle.spec.sensors, epoch)
+        self._sensor_topics.restart(vehicle.spec, epoch)
         node = self._node
         markers = scene_markers(scene.world, vehicle.spec, node.body_frame, epoch, node.world_frame)
         self.markers.publish(markers)

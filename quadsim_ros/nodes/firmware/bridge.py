@@ -18,8 +18,7 @@ from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import from_stamp, motion_in, to_stamp, xyz
 from quadsim_ros.nodes.support.parameters import take_settings
-from quadsim_ros.sensors.imu import mounting_of
-from quadsim_ros.specs.sensors import Imu
+from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.stack.config import StackConfig
 
@@ -60,7 +59,7 @@ class Bridge(Follower):
         self.check(config)
         self.link.configure(config.vehicle, config.site.origin)
         self._sensor_sync.restart()
-        self._mounting = mounting_of(config.vehicle.sensors.effective(Imu))
+        self._mounting = config.vehicle.sensors.effective(Imu).mounting
         self._tick = nanoseconds(config.timing.tick)
         self._gathered: int | None = None
         self._truth_stamp = self._shown = self._answered = -1

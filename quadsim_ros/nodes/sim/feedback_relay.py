@@ -18,8 +18,7 @@ from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
 from quadsim_ros.physics.readings import FEEDBACK
-from quadsim_ros.sensors.imu import mounting_of
-from quadsim_ros.specs.sensors import Imu
+from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.lockstep.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
 from quadsim_ros.stack.topics import command_topics
@@ -46,7 +45,7 @@ class FeedbackRelay(Participant):
     def restart(self) -> None:
         """Forget all samples. Our nodes have nothing to fly on until the first one."""
         super().restart()
-        self._mounting = mounting_of(self._vehicle.simulated.spec.sensors.effective(Imu))
+        self._mounting = self._vehicle.simulated.spec.sensors.effective(Imu).mounting
         self._reckoning = DeadReckoning(self._vehicle.scene.world.gravity, self._tick)
         self._begun = self._relayed = self._clocked = -1  # stamps
         self._data = b""

@@ -113,11 +113,6 @@ class StackNode(Node):
             self._publisher_of[topic] = self.create_publisher(message_type(topic), topic, qos)
         return self._publisher_of[topic]
 
-    def remove_publisher(self, topic: str) -> None:
-        """Take the topic's publisher off the graph, if there is one."""
-        if topic in self._publisher_of:
-            self.destroy_publisher(self._publisher_of.pop(topic))
-
     def subscribe(
         self,
         topic: str,

@@ -1,0 +1,114 @@
+"""What a sensor's file declares, and what its functions are given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from quadsim_ros.formats.limits import MAX_RATE
+from quadsim_ros.formats.schema import Vector, field
+from quadsim_ros.geometry.shapes import Shapes
+from quadsim_ros.kernel import Floats, Record
+from quadsim_ros.maths.quaternions import IDENTITY, Quaternion
+from quadsim_ros.sensors.faults import Faults
+
+# The limits of keys that several sensors have, in Hz and in s.
+RATES, CORRELATION_TIMES = (0.01, MAX_RATE), (0.01, 1e6)
+
+
+class Setup(NamedTuple):
+    """What a sensor may need to know of a flight, besides its own spec."""
+
+    seed: int
+    origin: Vector  # of the world: latitude and longitude in degrees, altitude in m
+    magnetic_field_ut: Vector  # east, north, up
+    hover_speed: float  # rad/s of the rotors, in the earth's gravity whatever the world's
+
+
+class Truth(NamedTuple):
+    """The true state at one tick, of the centre of mass. A sensor only reads it."""
+
+    time: int  # ns since the last reset
+    span: float  # s covered by the latest tick
+    position: Vector  # m, in the world
+    velocity: Vector  # m/s, in the world
+    orientation: Quaternion  # body to world
+    rates: Vector  # rad/s, in the body frame
+    specific_force: Vector  # m/s^2, in the body frame
+    airspeed: Vector  # m/s through the air, in the body frame
+    air_density: float  # kg/m^3
+    rotor_speeds: Floats  # rad/s
+    rotor_angles: Floats  # rad
+    rotor_handedness: Floats  # 1 or -1
+    shapes: Shapes  # the ground and the obstacles
+
+
+class Message(NamedTuple):
+    """How a sample goes onto one topic and is read back, as data, since only nodes import ROS.
+
+    A path such as "twist.linear" leads to a number, a vector, a quaternion, or a 3 x 3 covariance,
+    whose diagonal is set. Several paths with spaces between them share out an array.
+    """
+
+    topic: str
+    type: str
+    fields: Mapping[str, str]  # the path of each of the sample's fields that it carries
+    constants: Mapping[str, Any] = {}  # values by path
+    in_world: bool = False  # its frame is the world's, and not the sensor's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sensor(ABC):
+    """All that the package knows of one sensor. A subclass's fields are its keys in a vehicle file.
+
+    With a key `position` it has the frame NAME_link. A sensor that sends late has a key `latency`,
+    and in its sample the `time` at which that was taken, in ns.
+
+    Attributes:
+        name: Its key under `sensors`, in a fault and in SAMPLES, and the name of its random stream.
+        layouts: Those of its state and of its sample. A field of the state that is named like a key
+            starts with that key's value, and a `sampler` is given `rate` and the random stream.
+            The sample has `fresh`, which is true on the tick that it is sent.
+        errors: The keys that are zero when it is ideal.
+        ranges: The keys that are infinite when it is ideal.
+        parts: Those that a fault can strike apart, each with its own entry in `faults`.
+        is_scalar: Whether it reads one value, so that a drift has one rate and not three.
+    """
+
+    present: bool = field("false leaves the vehicle without it", True)
+    ideal: bool = field("true takes every error away, and keeps the rate and the mounting", False)
+
+    name: ClassVar[str]
+    layouts: ClassVar[tuple[Any, Any]]
+    errors: ClassVar[tuple[str, ...]] = ()
+    ranges: ClassVar[tuple[str, ...]] = ()
+    parts: ClassVar[tuple[str, ...]] = ()
+    is_scalar: ClassVar[bool] = False
+
+    def configure(self, state: Record, setup: Setup, /) -> None:  # noqa: B027
+        """Fill in what the keys and the sampler have left blank in its state."""
+
+    @staticmethod
+    @abstractmethod
+    def read(state: Record, truth: Truth, faults: Faults, sample: Record, /) -> bool:
+        """The kernel, called on every tick. True if a sample is due, which a dropout withholds."""
+
+    @abstractmethod
+    def messages(self) -> list[Message]:
+        """What it publishes for each sample. No topic's name or type may depend on a key."""
+
+    @staticmethod
+    @abstractmethod
+    def measure(sample: Record) -> dict[str, Any]:
+        """A copy of a sample, as its fields in `Measurements`."""
+
+    @property
+    def mounting(self) -> Quaternion:
+        """The rotation from its frame's axes to the body's."""
+        return IDENTITY
+
+    @property
+    def frame(self) -> str:
+        """The frame of its messages: base_link, which needs no TF, while the two coincide."""
+        is_apart = any(getattr(self, "position", ())) or self.mounting != IDENTITY
+        return f"{self.name}_link" if is_apart else "base_link"
