@@ -14,6 +14,8 @@ from quadsim_ros.specs.world import World
 
 
 class Compilation:
+    """The camera's compilation, begun on first use. `say` shows its notices to the user."""
+
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
         self._worker: subprocess.Popen[bytes] | None = None
@@ -30,6 +32,7 @@ class Compilation:
         return self._worker is None and numba_version() is not None
 
     def stop(self) -> None:
+        """End the compiling process, if there is one."""
         if self._worker:
             self._worker.communicate()  # closes its input, which ends it
             self._worker = None

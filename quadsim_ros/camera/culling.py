@@ -1,15 +1,19 @@
 """Finds the part of the image that each obstacle can cover, so that no other ray tries it."""
 
 import math
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
+from quadsim_ros.camera.lens import Lens, Lenses
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.shapes import Shape, Shapes
 from quadsim_ros.kernel import Record, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import compose, inverse, quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import add_scaled, clamp, dot, subtract, vector
 
 # Columns and rows from the first up to, but without, the last; and a depth that none is below.
 WINDOW = layout(shape="i8", left="i8", right="i8", top="i8", bottom="i8", nearest="f8")
+Window: TypeAlias = Annotated[Record, WINDOW]
+Windows: TypeAlias = Annotated[Records, WINDOW]
 
 # Least and greatest x / z, then the same of y / z, in the optical frame.
 _Bounds: TypeAlias = tuple[float, float, float, float]
@@ -19,8 +23,8 @@ _NEAR = 1e-9  # m
 
 
 @kernel
-def _box_about(shape: Record, lens: Record) -> _Box:
-    """In the optical frame."""
+def _box_about(shape: Shape, lens: Lens) -> _Box:
+    """The shape's bounding box, in the optical frame."""
     optical, half = quaternion(lens["orientation"]), shape["half_size"]
     turn = compose(inverse(optical), quaternion(shape["orientation"]))
     return (
@@ -46,7 +50,7 @@ def _including(bounds: _Bounds, x: float, y: float) -> _Bounds:
 
 @kernel
 def _projected(box: _Box) -> _Bounds:
-    """Of the part that is before the lens: its corners, and where its edges pass the lens."""
+    """The bounds of the box's part before the lens: its corners, and where edges cross over."""
     bounds = (math.inf, -math.inf, math.inf, -math.inf)
     for number in range(8):
         corner = _corner(box, number)
@@ -63,7 +67,7 @@ def _projected(box: _Box) -> _Bounds:
 
 
 @kernel
-def _pixels(lens: Record, axis: int, least: float, greatest: float) -> tuple[int, int]:
+def _pixels(lens: Lens, axis: int, least: float, greatest: float) -> tuple[int, int]:
     focal, centre, size = lens["focal_length"], lens["centre"][axis], float(lens["size"][axis])
     slack = 0.01  # pixels, for rounding
     first = math.ceil(clamp(centre + focal * least - slack, 0.0, size))
@@ -71,7 +75,7 @@ def _pixels(lens: Record, axis: int, least: float, greatest: float) -> tuple[int
 
 
 @entry
-def find_windows(lenses: Records, shapes: Records, windows: Records) -> int:
+def find_windows(lenses: Lenses, shapes: Shapes, windows: Windows) -> int:
     """Fill a WINDOW for each obstacle in view, and return how many there are."""
     lens, count = lenses[0], 0
     forward = to_world(quaternion(lens["orientation"]), (0.0, 0.0, 1.0))

@@ -1,12 +1,14 @@
 """A pinhole at a place in the world, and the ray through each of its pixels."""
 
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.camera.mount import OPTICAL, VIEWS
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.geometry.shapes import Shape
+from quadsim_ros.kernel import Record, Records, kernel, layout
 from quadsim_ros.maths.quaternions import QUATERNION, compose, quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, vector
+from quadsim_ros.physics.state import BodyState
 from quadsim_ros.specs.camera import Camera, View
 
 LENS = layout(
@@ -16,12 +18,15 @@ LENS = layout(
     centre=("f8", (2,)),
     size=("i8", (2,)),  # columns, rows
 )
+Lens: TypeAlias = Annotated[Record, LENS]
+Lenses: TypeAlias = Annotated[Records, LENS]
 # The ray through the first pixel, and what a column and a row add to it. Every ray is 1 m long
 # on the optical axis, so a distance counted in rays is a depth.
 Fan: TypeAlias = tuple[Vector, Vector, Vector]
 
 
-def aim_lens(lens: Record, camera: Camera, body: Record, view: View) -> None:
+def aim_lens(lens: Lens, camera: Camera, body: BodyState, view: View) -> None:
+    """Fill the record with the camera's optics, and its pose in the world for this view."""
     attitude = quaternion(body["orientation"].tolist())
     lens["position"] = add(vector(body["position"]), to_world(attitude, camera.position))
     lens["orientation"] = compose(attitude, compose(VIEWS[view], OPTICAL))
@@ -30,7 +35,8 @@ def aim_lens(lens: Record, camera: Camera, body: Record, view: View) -> None:
 
 
 @kernel
-def world_fan(lens: Record) -> Fan:
+def world_fan(lens: Lens) -> Fan:
+    """The lens's rays, in the world frame."""
     turn, pixel = quaternion(lens["orientation"]), 1.0 / lens["focal_length"]
     first = (-lens["centre"][0] * pixel, -lens["centre"][1] * pixel, 1.0)
     return (
@@ -41,11 +47,13 @@ def world_fan(lens: Record) -> Fan:
 
 
 @kernel
-def fan_in(shape: Record, fan: Fan) -> Fan:
+def fan_in(shape: Shape, fan: Fan) -> Fan:
+    """A fan in the world frame, turned into the shape's own axes."""
     turn = quaternion(shape["orientation"])
     return to_body(turn, fan[0]), to_body(turn, fan[1]), to_body(turn, fan[2])
 
 
 @kernel
 def ray_through(fan: Fan, column: int, row: int) -> Vector:
+    """The ray through a pixel's middle, in the fan's frame."""
     return add_scaled(add_scaled(fan[0], fan[2], float(row)), fan[1], float(column))

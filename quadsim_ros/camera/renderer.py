@@ -25,7 +25,7 @@ class Renderer:
         self._shaded: tuple[int, View] | None = None
 
     def depth(self, view: View) -> Depths:
-        """Along the optical axis, in m: +inf for the sky, and -inf where nothing is measured."""
+        """Rows x columns of depth along the optical axis, in m: +inf for sky, -inf if unmeasured."""
         if self._traced != (self._state["time"], view):
             self._traced = (self._state["time"], view)
             if self._camera.powered and not self._state["battery"]["cut_off"]:
@@ -35,19 +35,12 @@ class Renderer:
         return self._depths
 
     def colour(self, view: View) -> Colours:
-        """Black where the depth is -inf."""
+        """Rows x columns x red, green and blue. It is black where the depth is -inf."""
         depths = self.depth(view)
         if self._shaded != self._traced:
             self._shaded = self._traced
-            shade(
-                self._lenses,
-                self._shapes,
-                self._paints,
-                depths,
-                self._seen,
-                self._scratch,
-                self._colours,
-            )
+            scene = self._lenses, self._shapes, self._paints
+            shade(*scene, depths, self._seen, self._scratch, self._colours)
         return self._colours
 
     def _trace(self, view: View) -> None:

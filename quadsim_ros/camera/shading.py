@@ -2,23 +2,24 @@
 
 import colorsys
 import math
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.camera.lens import Fan, ray_through, world_fan
+from quadsim_ros.camera.lens import Fan, Lens, Lenses, ray_through, world_fan
 from quadsim_ros.camera.texture import (
     STRIP,
     STRIP_LENGTH,
     Pair,
+    Strip,
     fill_pattern,
     leave_plain,
     set_pixel,
 )
 from quadsim_ros.camera.tracing import Depths, Seen
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.geometry.shapes import distance_to
+from quadsim_ros.geometry.shapes import Shape, Shapes, distance_to
 from quadsim_ros.kernel import Floats, Record, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import (
@@ -35,6 +36,8 @@ from quadsim_ros.maths.vectors import (
 
 Colours: TypeAlias = NDArray[np.uint8]  # rows x columns x red, green, blue
 SCRATCH = layout(strip=STRIP, light=("f8", (STRIP_LENGTH,)))
+Scratch: TypeAlias = Annotated[Record, SCRATCH]
+ScratchArray: TypeAlias = Annotated[Records, SCRATCH]
 
 _SUN = (-0.48, -0.36, 0.8)  # in the south-west, behind a vehicle that starts facing east
 _HORIZON, _ZENITH = (205.0, 220.0, 235.0), (70.0, 125.0, 210.0)
@@ -73,7 +76,7 @@ def _on_face(a: Vector, normal: Vector) -> Pair:
 
 @kernel
 def _prepare_obstacle(
-    shape: Record, origin: Vector, fan: Fan, ray: Vector, depth: float, strip: Record, pixel: int
+    shape: Shape, origin: Vector, fan: Fan, ray: Vector, depth: float, strip: Strip, pixel: int
 ) -> float:
     """Lay the pattern on the obstacle's own faces. Returns how brightly it is lit."""
     point, turn = add_scaled(origin, ray, depth), quaternion(shape["orientation"])
@@ -93,7 +96,7 @@ def _prepare_obstacle(
 
 @kernel
 def _prepare_ground(
-    origin: Vector, fan: Fan, ray: Vector, depth: float, strip: Record, pixel: int
+    origin: Vector, fan: Fan, ray: Vector, depth: float, strip: Strip, pixel: int
 ) -> None:
     point = add_scaled(origin, ray, depth)
     across, down = _pixel_sides(fan, ray, depth, UP)
@@ -107,7 +110,7 @@ def _sky(ray: Vector) -> Vector:
 
 
 @kernel
-def _surface(paint: Floats, index: int, work: Record, pixel: int) -> Vector:
+def _surface(paint: Floats, index: int, work: Scratch, pixel: int) -> Vector:
     lightness, tint = work["strip"]["lightness"][pixel], work["strip"]["tint"][pixel]
     if index == 0:
         return scale(add_scaled(_GRASS, _TOWARD_EARTH, tint), 1.0 + 0.42 * lightness)
@@ -116,7 +119,7 @@ def _surface(paint: Floats, index: int, work: Record, pixel: int) -> Vector:
 
 
 @kernel
-def _haze(lens: Record, ray: Vector, depth: float, index: int) -> float:
+def _haze(lens: Lens, ray: Vector, depth: float, index: int) -> float:
     path = depth * norm(ray) * (_HAZE_TOP / max(lens["position"][2], _HAZE_TOP))
     # The last two pixels of ground blend into the sky, for a horizon without steps.
     blend = 1.0 + 0.5 * lens["focal_length"] * ray[2] if index == 0 else 0.0
@@ -125,14 +128,15 @@ def _haze(lens: Record, ray: Vector, depth: float, index: int) -> float:
 
 @entry
 def shade(
-    lenses: Records,
-    shapes: Records,
+    lenses: Lenses,
+    shapes: Shapes,
     paint: Floats,
     depths: Depths,
     seen: Seen,
-    scratch: Records,
+    scratch: ScratchArray,
     colours: Colours,
 ) -> None:
+    """Fill `colours` from what `trace` found. `paint` holds each shape's colour."""
     lens, work, (rows, columns) = lenses[0], scratch[0], depths.shape
     fan, origin, strip = world_fan(lens), vector(lens["position"]), work["strip"]
     for row in range(rows):

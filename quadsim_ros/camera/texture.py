@@ -8,7 +8,7 @@ and with 32-bit integers, so that the compiler uses vector instructions.
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,7 @@ STRIP_LENGTH = 32
 _PAIRS, _VALUES = ("f8", (2, STRIP_LENGTH)), ("f8", (STRIP_LENGTH,))
 # Each pixel's middle and two sides on its surface; and the results, which are both about 0.
 STRIP = layout(place=_PAIRS, per_column=_PAIRS, per_row=_PAIRS, lightness=_VALUES, tint=_VALUES)
+Strip: TypeAlias = Annotated[Record, STRIP]
 
 _LAYERS = 7
 _COARSEST = 64.0  # m; with a quarter of that in each next layer, the finest is 16 mm
@@ -30,8 +31,8 @@ _FARTHEST = 2e9  # cells that 32 bits count
 
 
 @kernel
-def set_pixel(strip: Record, pixel: int, place: Pair, per_column: Pair, per_row: Pair) -> None:
-    """In m, along the two axes of the surface."""
+def set_pixel(strip: Strip, pixel: int, place: Pair, per_column: Pair, per_row: Pair) -> None:
+    """Store a pixel's middle and its two sides, in m along the two axes of its surface."""
     for axis in range(2):
         # The offset keeps the origin, where flights start, from being a corner of every layer.
         strip["place"][axis, pixel] = place[axis] / _COARSEST + 0.37
@@ -40,7 +41,8 @@ def set_pixel(strip: Record, pixel: int, place: Pair, per_column: Pair, per_row:
 
 
 @kernel
-def leave_plain(strip: Record, pixel: int) -> None:
+def leave_plain(strip: Strip, pixel: int) -> None:
+    """Give a pixel no pattern, by making it larger than the coarsest cell."""
     set_pixel(strip, pixel, (0.0, 0.0), (_COARSEST, 0.0), (0.0, _COARSEST))
 
 
@@ -65,7 +67,7 @@ def _along_column(layer: int, column: Any, row: Any, share: float) -> float:
 
 
 @kernel
-def _span(strip: Record, axis: int, pixel: int) -> tuple[float, Any, float]:
+def _span(strip: Strip, axis: int, pixel: int) -> tuple[float, Any, float]:
     """A pixel's width in cells, the cell in which it begins, and its share that is in the next."""
     width = abs(strip["per_column"][axis, pixel]) + abs(strip["per_row"][axis, pixel])
     # A surface seen edge-on has no finite width, and these comparisons also catch NaN.
@@ -77,7 +79,7 @@ def _span(strip: Record, axis: int, pixel: int) -> tuple[float, Any, float]:
 
 
 @kernel
-def _add_layer(strip: Record, layer: int) -> bool:
+def _add_layer(strip: Strip, layer: int) -> bool:
     """False if its cells are too small for every pixel."""
     weight, sign, showing = 1.0 if layer > 1 else 0.4, -1.0 if layer & 1 else 1.0, 0
     for pixel in range(STRIP_LENGTH):
@@ -101,7 +103,7 @@ def _into_next_layer(pairs: Any) -> None:
 
 
 @kernel
-def fill_pattern(strip: Record) -> None:
+def fill_pattern(strip: Strip) -> None:
     """Find each pixel's lightness and tint. This uses up what `set_pixel` stored."""
     for pixel in range(STRIP_LENGTH):
         strip["lightness"][pixel] = strip["tint"][pixel] = 0.0

@@ -6,9 +6,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.camera.lens import fan_in, ray_through, world_fan
+from quadsim_ros.camera.culling import Window, Windows
+from quadsim_ros.camera.lens import Lens, Lenses, fan_in, ray_through, world_fan
 from quadsim_ros.geometry.rays import meet_ground, meet_solid
-from quadsim_ros.kernel import Record, Records, entry, kernel
+from quadsim_ros.geometry.shapes import Shape, Shapes
+from quadsim_ros.kernel import entry, kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import subtract, vector
 
@@ -23,7 +25,7 @@ def _depth(distance: float) -> float:
 
 
 @kernel
-def _trace_ground(lens: Record, depths: Depths, seen: Seen) -> None:
+def _trace_ground(lens: Lens, depths: Depths, seen: Seen) -> None:
     fan, height = world_fan(lens), lens["position"][2]
     for row in range(depths.shape[0]):
         for column in range(depths.shape[1]):
@@ -32,9 +34,7 @@ def _trace_ground(lens: Record, depths: Depths, seen: Seen) -> None:
 
 
 @kernel
-def _trace_obstacle(
-    lens: Record, shape: Record, window: Record, depths: Depths, seen: Seen
-) -> None:
+def _trace_obstacle(lens: Lens, shape: Shape, window: Window, depths: Depths, seen: Seen) -> None:
     offset = subtract(vector(lens["position"]), vector(shape["position"]))
     start, fan = to_body(quaternion(shape["orientation"]), offset), fan_in(shape, world_fan(lens))
     kind, half, nearest = shape["kind"], vector(shape["half_size"]), window["nearest"]
@@ -47,8 +47,8 @@ def _trace_obstacle(
 
 
 @entry
-def trace(lenses: Records, shapes: Records, windows: Records, depths: Depths, seen: Seen) -> None:
-    """Fastest with the nearest window first, since what is hidden is then not tried."""
+def trace(lenses: Lenses, shapes: Shapes, windows: Windows, depths: Depths, seen: Seen) -> None:
+    """Fill `depths` and `seen`. It is fastest with the nearest window first, which hides others."""
     _trace_ground(lenses[0], depths, seen)
     for index in range(len(windows)):
         window = windows[index]

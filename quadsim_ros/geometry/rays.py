@@ -4,8 +4,8 @@ import math
 from typing import TypeAlias
 
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.geometry.shapes import BOX, GROUND, SPHERE
-from quadsim_ros.kernel import Record, Records, kernel
+from quadsim_ros.geometry.shapes import BOX, GROUND, SPHERE, Shape, Shapes
+from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import add_scaled, dot, subtract, vector
 
@@ -64,13 +64,14 @@ def meet_solid(kind: int, half: Vector, start: Vector, direction: Vector) -> flo
 
 @kernel
 def meet_ground(height: float, climb: float) -> float:
+    """Lengths of a ray to the ground, given its start's z and its own: 0 below, inf for a miss."""
     if height < 0.0:
         return 0.0
     return height / -climb if climb < 0.0 else math.inf
 
 
 @kernel
-def _meet(shape: Record, origin: Vector, direction: Vector) -> float:
+def _meet(shape: Shape, origin: Vector, direction: Vector) -> float:
     if shape["kind"] == GROUND:
         return meet_ground(origin[2], direction[2])
     offset, half = subtract(origin, vector(shape["position"])), vector(shape["half_size"])
@@ -83,7 +84,7 @@ def _meet(shape: Record, origin: Vector, direction: Vector) -> float:
 
 
 @kernel
-def cast_ray(shapes: Records, origin: Vector, direction: Vector, limit: float) -> tuple[float, int]:
+def cast_ray(shapes: Shapes, origin: Vector, direction: Vector, limit: float) -> tuple[float, int]:
     """The distance along a unit direction to the nearest shape, and that shape's index.
 
     It is 0 from inside a shape, and (inf, -1) if there is none within `limit`.

@@ -17,6 +17,8 @@ _LATEST_START = NANOSECONDS // 2  # it is told where the vehicle starts, and can
 
 
 class EstimatorNode(Follower):
+    """Runs the filter on each tick's samples, and publishes its estimate."""
+
     def __init__(self) -> None:
         super().__init__("estimator")
         self._settings: EstimatorSettings = read_settings(self)
@@ -29,12 +31,14 @@ class EstimatorNode(Follower):
         self._sensor_sync = SensorSync(self, self._publish, _SENSOR_TOPICS)
 
     def restart(self, config: StackConfig) -> None:
+        """Begin a flight, with a new filter."""
         parts = config.vehicle.sensors, config.site, self._settings, config.timing.tick
         self._sensor_sync.restart()
         Estimator(*parts).update(0, self._sensor_sync.samples)  # loads the compiled code
         self._estimator, self._saw_the_start = Estimator(*parts), False
 
     def act(self) -> float:
+        """Answer every tick whose samples have all come."""
         while (stamp := self._sensor_sync.take()) is not None:
             self._saw_the_start |= stamp - self.epoch < _LATEST_START
             if self._saw_the_start:

@@ -50,6 +50,7 @@ ReadingsArray: TypeAlias = Annotated[Records, READINGS]
 
 @kernel
 def read_odometry(plant: Plant, odometry: OdometryRecord) -> None:
+    """Write the true pose, and the velocity and the rates in the body frame."""
     position, velocity, orientation, rates = motion_of(plant.state["body"])
     store(odometry["position"], position)
     store_quaternion(odometry["orientation"], orientation)
@@ -59,11 +60,13 @@ def read_odometry(plant: Plant, odometry: OdometryRecord) -> None:
 
 @kernel
 def climb_rate(odometry: OdometryRecord) -> float:
+    """The velocity along the world's z, in m/s."""
     return to_world(quaternion(odometry["orientation"]), vector(odometry["velocity_body"]))[2]
 
 
 @kernel
 def read_variances(pose_covariance: Any, twist_covariance: Any, odometry: OdometryRecord) -> None:
+    """Sum the horizontal position's variances and the velocity's, from flat 6 x 6 covariances."""
     odometry["horizontal_variance"] = pose_covariance[0] + pose_covariance[7]
     linear = twist_covariance[0] + twist_covariance[7] + twist_covariance[14]
     odometry["velocity_variance"] = max(linear, 0.0)
@@ -81,6 +84,7 @@ def _shaft_torque(plant: Plant, index: int) -> float:
 
 @kernel
 def read_rotors(plant: Plant, state: RotorReadings) -> None:
+    """Write each rotor's angle in rad, speed in rad/s and shaft torque in N m."""
     for index in range(plant.model["rotor_count"]):
         rotor = plant.state["rotors"][index]
         state["angles"][index] = rotor["angle"]
@@ -90,6 +94,7 @@ def read_rotors(plant: Plant, state: RotorReadings) -> None:
 
 @kernel
 def read_battery(plant: Plant, state: BatteryRecord) -> None:
+    """Write the pack's voltage, its current in A, and its charge as a share of a full one."""
     battery = plant.state["battery"]
     state["voltage"], state["percentage"] = battery["voltage"], battery["charge"]
     state["current"] = 0.0 - battery["current"]  # negative when discharging, and never -0
@@ -99,11 +104,8 @@ def read_battery(plant: Plant, state: BatteryRecord) -> None:
 def read_truth(plants: Plants, slot: int, all_readings: ReadingsArray) -> None:
     """Fill one READINGS record from the vehicle in a slot."""
     plant, readings = plant_of(plants, slot), all_readings[0]
-    motion, aero, air = (
-        motion_of(plant.state["body"]),
-        plant.model["aerodynamics"],
-        plant.state["air"],
-    )
+    motion = motion_of(plant.state["body"])
+    aero, air = plant.model["aerodynamics"], plant.state["air"]
     force, torque = body_wrench(plant, motion, 0)
     store(readings["force"], force)
     store(readings["torque"], torque)

@@ -34,10 +34,8 @@ class Magnetometer(Sensor):
     def configure(self, magnetometer: MagnetometerState, setup: Setup) -> None:
         """Set the world's field and the noise in T, and draw the bias."""
         magnetometer["field"] = scale(setup.magnetic_field_ut, MICROTESLA)
-        magnetometer["noise"], stream = (
-            self.noise_ut * MICROTESLA,
-            magnetometer["sampler"]["stream"],
-        )
+        magnetometer["noise"] = self.noise_ut * MICROTESLA
+        stream = magnetometer["sampler"]["stream"]
         magnetometer["bias"] = vector_noise(stream, self.bias_ut * MICROTESLA)
 
     @staticmethod
@@ -50,9 +48,8 @@ class Magnetometer(Sensor):
         if not takes_sample(sampler, time):
             return False
         true = to_body(truth.orientation, vector(magnetometer["field"]))
-        error = add(
-            vector_noise(sampler["stream"], magnetometer["noise"]), drift_of(faults[0], time)
-        )
+        noise = vector_noise(sampler["stream"], magnetometer["noise"])
+        error = add(noise, drift_of(faults[0], time))
         if not is_frozen(faults[0], time):
             store(sample["field"], add(add(true, vector(magnetometer["bias"])), error))
         return True
@@ -60,11 +57,8 @@ class Magnetometer(Sensor):
     def messages(self) -> list[Message]:
         """Its covariance holds the noise, and not the bias."""
         constants = {"magnetic_field_covariance": (self.noise_ut * MICROTESLA) ** 2}
-        return [
-            Message(
-                "imu/mag", "sensor_msgs/msg/MagneticField", {"field": "magnetic_field"}, constants
-            )
-        ]
+        fields = {"field": "magnetic_field"}
+        return [Message("imu/mag", "sensor_msgs/msg/MagneticField", fields, constants)]
 
     @staticmethod
     def measure(sample: MagnetometerSample) -> dict[str, Any]:

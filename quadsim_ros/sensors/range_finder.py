@@ -13,8 +13,8 @@ from quadsim_ros.sensors.description import RATES, Message, Sensor, Truth
 from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, noise, takes_sample
 
-_FIELD_OF_VIEW = math.radians(2.0)  # a small lidar's, since RViz and costmaps need a cone
-_INFRARED = 1  # of Range.radiation_type
+# Infrared, with the cone of a small lidar, since RViz and costmaps need a cone.
+_KIND = {"radiation_type": 1, "field_of_view": math.radians(2.0)}
 
 _STATE = layout(sampler=SAMPLER, position=VECTOR, noise="f8", min_range="f8", max_range="f8")
 _SAMPLE = layout(fresh="?", distance="f4")
@@ -65,12 +65,8 @@ class RangeFinder(Sensor):
 
     def messages(self) -> list[Message]:
         """A Range, with its limits and the noise's variance."""
-        constants = {"radiation_type": _INFRARED, "field_of_view": _FIELD_OF_VIEW}
-        constants |= {
-            "min_range": self.min_range,
-            "max_range": self.max_range,
-            "variance": self.noise**2,
-        }
+        limits = {"min_range": self.min_range, "max_range": self.max_range}
+        constants = _KIND | limits | {"variance": self.noise**2}
         return [Message("range", "sensor_msgs/msg/Range", {"distance": "range"}, constants)]
 
     @staticmethod

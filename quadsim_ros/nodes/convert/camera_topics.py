@@ -74,21 +74,21 @@ class CameraTopics:
         return [topic for topic, pub in self._publisher_of.items() if pub.get_subscription_count()]
 
     def _message(self, topic: str, view: View) -> Any:
+        camera = self._vehicle.spec.camera
         if topic not in self._messages:
-            self._messages[topic] = _BLANKS[topic](self._vehicle.spec.camera)
+            self._messages[topic] = _info(camera) if topic == _INFO else _image(camera, topic)
             self._messages[topic].header = self._header
         message = self._messages[topic]
         if topic != _INFO:
-            self._renderer = self._renderer or Renderer(
-                self._vehicle.plant, self._vehicle.spec.camera
-            )
+            self._renderer = self._renderer or Renderer(self._vehicle.plant, camera)
             pixels = (self._renderer.colour if topic == _COLOUR else self._renderer.depth)(view)
             # Into the message's own buffer: assigning to `data` may check every byte.
             np.frombuffer(message.data, pixels.dtype)[:] = pixels.ravel()
         return message
 
 
-def _image(camera: Camera, encoding: str, pixel_bytes: int) -> Any:
+def _image(camera: Camera, topic: str) -> Any:
+    encoding, pixel_bytes = ("rgb8", 3) if topic == _COLOUR else ("32FC1", 4)
     return Image(
         width=camera.width,
         height=camera.height,
@@ -110,10 +110,3 @@ def _info(camera: Camera) -> Any:
         r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
         p=[focal, 0.0, x, 0.0, 0.0, focal, y, 0.0, 0.0, 0.0, 1.0, 0.0],
     )
-
-
-_BLANKS = {
-    _COLOUR: lambda camera: _image(camera, "rgb8", 3),
-    _DEPTH: lambda camera: _image(camera, "32FC1", 4),
-    _INFO: _info,
-}

@@ -121,11 +121,15 @@ def read_sample(topic: str, message: Any) -> dict[str, Any]:
     """The fields of a sample that this message carries. Raises BadMessageError for a bad one."""
     if isinstance(message, NavSatFix) and message.status.status < NavSatStatus.STATUS_FIX:
         raise BadMessageError("its status says that there is no fix")
-    return {key: _value(message, path) for key, path in SENSOR_MESSAGES[topic].fields.items()}
+    return {key: _checked(get(message), message) for key, get in _getters(topic).items()}
 
 
-def _value(message: Any, path: str) -> Any:
-    value = attrgetter(*path.split())(message)
+@functools.cache
+def _getters(topic: str) -> dict[str, Callable[[Any], Any]]:
+    return {key: attrgetter(*path.split()) for key, path in SENSOR_MESSAGES[topic].fields.items()}
+
+
+def _checked(value: Any, message: Any) -> Any:
     if hasattr(value, "x"):
         return xyzw(value) if hasattr(value, "w") else xyz(value)
     if isinstance(value, np.ndarray):

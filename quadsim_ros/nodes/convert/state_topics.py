@@ -6,7 +6,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Vector3Stamped, WrenchStamped
 
-from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.convert.markers import scene_markers
 from quadsim_ros.nodes.convert.sensor_topics import SensorTopics
 from quadsim_ros.nodes.convert.telemetry import battery_message, rotor_statuses
@@ -19,6 +19,7 @@ from quadsim_ros.nodes.convert.tick_messages import (
 from quadsim_ros.nodes.convert.transform_topics import TransformTopics
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import set_xyz, to_stamp
+from quadsim_ros.physics.readings import Readings
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import View
@@ -27,6 +28,8 @@ from quadsim_ros.stack.distribution import LatchedBytesPublisher
 
 
 class StateTopics:
+    """The simulator's topics about one vehicle: its state, sensors, frames and markers."""
+
     def __init__(self, node: StackNode, settings: SimulatorSettings) -> None:
         self._node = node
         self._sensor_topics = SensorTopics(node)
@@ -45,7 +48,7 @@ class StateTopics:
             "rotors/telemetry": self._telemetry_message,
             "wrench": self._wrench_message,
         }
-        fast: dict[str, Callable[[Record], Any]] = {}
+        fast: dict[str, Callable[[Readings], Any]] = {}
         if self._transforms.is_moving:
             fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
         fast["rotors/state"] = self._joints_message
@@ -56,6 +59,7 @@ class StateTopics:
         self._battery = [(node.publisher("battery_state"), self._battery_message)]
 
     def restart(self, vehicle: SimulatedVehicle, scene: Scene, epoch: int) -> None:
+        """Begin a flight, whose stamps count from `epoch`, in ns, and publish its markers."""
         self._vehicle, self._epoch = vehicle, epoch
         count, fields = len(vehicle.spec.rotors), ("position", "velocity", "effort")
         self._joints = joints_template(self._node.body_frame, count, *fields)
@@ -69,10 +73,11 @@ class StateTopics:
         self.markers.publish(markers)
 
     def publish_fixed_frames(self, view: View) -> None:
+        """Publish /tf_static and robot_description, with the camera turned to this view."""
         self._transforms.publish_fixed(self._vehicle.spec, view, self._epoch + self._vehicle.time)
 
     def publish(self, mission_is_due: bool | None) -> None:
-        """The battery goes with each tick that the mission answers; with None, at the slow rate."""
+        """Send this tick. The battery goes when the mission is due; with None, at the slow rate."""
         time = self._vehicle.time
         self._now = self._epoch + time
         self._stamp.sec, self._stamp.nanosec = divmod(self._now, NANOSECONDS)
@@ -88,6 +93,7 @@ class StateTopics:
             self._odometry_publisher.publish(self._odometry.filled(self._now, self._state_numbers))
 
     def audience(self) -> int:
+        """The number of subscriptions to odom and to the topics at the slow rate."""
         publishers = [self._odometry_publisher, *(publisher for publisher, _ in self._slow)]
         return sum(publisher.get_subscription_count() for publisher in publishers)
 
@@ -95,22 +101,22 @@ class StateTopics:
         message.header.stamp, message.header.frame_id = self._stamp, frame
         return message
 
-    def _joints_message(self, readings: Record) -> Any:
+    def _joints_message(self, readings: Readings) -> Any:
         return self._joints.filled(self._now, self._rotor_numbers.ravel())
 
-    def _wrench_message(self, readings: Record) -> Any:
+    def _wrench_message(self, readings: Readings) -> Any:
         set_xyz(self._wrench.wrench.force, readings["force"].tolist())
         set_xyz(self._wrench.wrench.torque, readings["torque"].tolist())
         return self._wrench
 
-    def _telemetry_message(self, readings: Record) -> Any:
+    def _telemetry_message(self, readings: Readings) -> Any:
         message = self._kept(DiagnosticArray(), self._node.body_frame)
         message.status = rotor_statuses(self._vehicle, readings)
         return message
 
-    def _battery_message(self, readings: Record) -> Any:
+    def _battery_message(self, readings: Readings) -> Any:
         return self._kept(battery_message(self._vehicle, readings), self._node.body_frame)
 
-    def _wind_message(self, readings: Record) -> Any:
+    def _wind_message(self, readings: Readings) -> Any:
         set_xyz(self._wind.vector, self._vehicle.plant.state["wind"]["velocity"].tolist())
         return self._wind

@@ -6,8 +6,8 @@ from typing import Any
 from sensor_msgs.msg import BatteryState
 
 from quadsim_ros.events import ERROR, INFO, WARNING
-from quadsim_ros.kernel import Record
 from quadsim_ros.nodes.support.messages import status
+from quadsim_ros.physics.readings import Readings
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.power import Battery
 from quadsim_ros.stack.frames import rotor_names
@@ -17,7 +17,8 @@ _IN_USE = BatteryState.POWER_SUPPLY_STATUS_DISCHARGING, BatteryState.POWER_SUPPL
 _CUT_OFF = BatteryState.POWER_SUPPLY_STATUS_NOT_CHARGING, BatteryState.POWER_SUPPLY_HEALTH_DEAD
 
 
-def rotor_statuses(vehicle: SimulatedVehicle, readings: Record) -> list[Any]:
+def rotor_statuses(vehicle: SimulatedVehicle, readings: Readings) -> list[Any]:
+    """A DiagnosticStatus for each rotor, with its readings and the worst of its conditions."""
     statuses = []
     for index, name in enumerate(rotor_names(len(vehicle.spec.rotors))):
         esc = vehicle.plant.state["escs"][index]
@@ -45,8 +46,8 @@ def _condition(vehicle: SimulatedVehicle, index: int) -> tuple[int, str]:
     return next(((level, text) for holds, level, text in worst_first if holds), (INFO, "ok"))
 
 
-def battery_message(vehicle: SimulatedVehicle, readings: Record) -> BatteryState:
-    """An ideal supply is an absent pack that is always full. What is unknown is 0, never NaN."""
+def battery_message(vehicle: SimulatedVehicle, readings: Readings) -> BatteryState:
+    """The pack's state. An ideal supply is an absent, full pack; an unknown is 0, never NaN."""
     voltage, current, percentage = readings["battery"].item()
     message = BatteryState(voltage=voltage, current=current, percentage=percentage)
     message.temperature = float(vehicle.plant.state["air"]["temperature_c"])

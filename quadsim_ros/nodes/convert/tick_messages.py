@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import JointState
 
 from quadsim_ros.bags.cdr import Cursor
-from quadsim_ros.kernel import Floats, Record, Records
+from quadsim_ros.kernel import Floats, Record
 from quadsim_ros.nodes.support.cdr_templates import FieldReader, Locate, MessageTemplate
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
@@ -18,7 +18,7 @@ from quadsim_ros.nodes.support.messages import (
     rotor_order,
     unit,
 )
-from quadsim_ros.physics.readings import read_variances
+from quadsim_ros.physics.readings import FeedbackArray, read_variances
 from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
 
 STATE_SIZE = 13  # position, orientation, velocity and rates: the start of an ODOMETRY
@@ -44,12 +44,15 @@ def _state_and_variances(cursor: Cursor) -> list[int]:
 def odometry_template(
     body_frame: str, world_frame: str = WORLD_FRAME, with_variances: bool = False
 ) -> MessageTemplate:
+    """An Odometry's 13 numbers of state, and `with_variances` the first 15 of each covariance."""
     message = Odometry(header=header(0, world_frame), child_frame_id=body_frame)
     return MessageTemplate(message, _state_and_variances if with_variances else _state)
 
 
 class OdometryReader:
-    def __init__(self, feedback: Records, with_variances: bool) -> None:
+    """Reads serialised Odometry into the first FEEDBACK record, and refuses a bad one."""
+
+    def __init__(self, feedback: FeedbackArray, with_variances: bool) -> None:
         self._odometry, self._numbers = feedback[0]["odometry"], feedback["odometry"].view(float)
         self._field_reader = FieldReader(
             Odometry, lambda _: _state_and_variances if with_variances else _state
@@ -74,6 +77,7 @@ def _joint_fields(cursor: Cursor) -> dict[str, range]:
 
 
 def joints_template(frame: str, count: int, *fields: str) -> MessageTemplate:
+    """A JointState for `count` rotors, whose numbers are those of the named fields."""
     values = {name: array.array("d", [0.0] * count) for name in fields}
     message = JointState(header=header(0, frame), name=rotor_names(count), **values)
     return MessageTemplate(
@@ -82,7 +86,7 @@ def joints_template(frame: str, count: int, *fields: str) -> MessageTemplate:
 
 
 class RotorReader:
-    """One field of a JointState, in rotor order."""
+    """Reads one field of a serialised JointState, in rotor order."""
 
     def __init__(self, field: str, count: int) -> None:
         self._field, self._count = field, count
@@ -98,6 +102,7 @@ class RotorReader:
         return locate
 
     def read(self, data: bytes) -> list[float]:
+        """A value per rotor. Raises BadMessageError for a wrong count or name, or a NaN."""
         values: list[float] = self._field_reader.values(data).tolist()
         if not all(map(math.isfinite, values)):
             raise BadMessageError(f"{self._field} holds NaN or infinity")

@@ -10,7 +10,10 @@ _PX4_SWITCHES = {"magnetometer": "SYS_HAS_MAG", "barometer": "SYS_HAS_BARO", "gn
 
 
 def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle: Vehicle) -> None:
-    """`stated` is what the nodes are told, and `vehicle` what is simulated, with the overrides."""
+    """Refuse an autopilot or a feedback that needs an absent IMU, and give notice of other gaps.
+
+    `stated` is what the nodes are told, and `vehicle` what is simulated, with the overrides.
+    """
     sensors, autopilot = vehicle.sensors, settings.autopilot
     if settings.feedback:
         sensors.require("imu", "feedback, which carries your odometry forward with it,")
@@ -29,6 +32,7 @@ def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle:
 
 
 def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) -> None:
+    """Refuse a recorder or an estimator whose sensor is absent, and give notice of no GNSS."""
     if settings.recorder.camera and not simulated.camera.present:
         raise InputError("recorder.camera: the vehicle has no camera (camera.present is false)")
     if not settings.estimator.enabled:
