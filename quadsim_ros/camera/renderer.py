@@ -25,7 +25,7 @@ class Renderer:
         self._shaded: tuple[int, View] | None = None
 
     def depth(self, view: View) -> Depths:
-        """Rows x columns of depth along the optical axis, in m: +inf for sky, -inf if unmeasured."""
+        """Each pixel's depth along the optical axis, in m: +inf for sky, -inf if unmeasured."""
         if self._traced != (self._state["time"], view):
             self._traced = (self._state["time"], view)
             if self._camera.powered and not self._state["battery"]["cut_off"]:

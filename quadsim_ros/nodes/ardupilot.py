@@ -10,7 +10,7 @@ class ArdupilotNode(Bridge):
     """Bridges to ArduPilot's SITL build, over UDP."""
 
     def __init__(self) -> None:
-        # It makes its own compass, barometer and GNSS from the true state.
+        # It makes its own magnetometer, barometer and GNSS from the true state.
         super().__init__("ardupilot", ArdupilotLink, ["imu/data"])
 
     def check(self, config: StackConfig) -> None:

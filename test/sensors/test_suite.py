@@ -71,8 +71,8 @@ def test_facing_north_the_field_points_forward_and_down():
 def test_the_range_finder_sees_slant_obstacles_and_its_limits():
     box = {"obstacles": [{"shape": "box", "position": [5, 0, 0.5], "size": [2, 2, 1]}]}
 
-    def distance(position, roll=0.0, **beam):
-        sensors = {"range": {"noise": 0, **beam}}
+    def distance(position, roll=0.0, **keys):
+        sensors = {"range": {"noise": 0, **keys}}
         turn = (math.sin(roll / 2), 0, 0, math.cos(roll / 2))
         return simulator("rp1", sensors, box, position=position, orientation=turn).sensors.range
 

@@ -126,8 +126,8 @@ class Bridge(Follower):
             # As if the firmware had been told how its board is turned.
             parts = imu["rates"], imu["specific_force"]
             sensed["imu"] = tuple(to_world(self._mounting, part.tolist()) for part in parts)
-        if (compass := samples["magnetometer"])["fresh"]:
-            sensed["magnetic_field"] = tuple(compass["field"].tolist())
+        if (magnetometer := samples["magnetometer"])["fresh"]:
+            sensed["magnetic_field"] = tuple(magnetometer["field"].tolist())
         if (barometer := samples["barometer"])["fresh"]:
             sensed["pressure"] = float(barometer["pressure"])
         if (fix := samples["gnss"])["fresh"]:
