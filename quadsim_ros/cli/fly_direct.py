@@ -9,7 +9,7 @@ from quadsim_ros.cli import report
 from quadsim_ros.cli.display import REFRESH, StatusLine, say
 from quadsim_ros.errors import HookError
 from quadsim_ros.formats.new_file import OutputError
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds, start_numba
 from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.outputs import check_outputs, save_summary
@@ -35,6 +35,7 @@ def fly_direct(
     if settings.recorder.topics or settings.recorder.nodes:
         say("recorder.topics and recorder.nodes need ROS, so --direct records none of them")
     prepare_kernels(has_estimator(plans))
+    start_numba()
     result = _watch(flight, speed, stop)
     status = 0 if result.outcome == "completed" else EXIT_FAILED
     try:

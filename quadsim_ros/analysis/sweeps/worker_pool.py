@@ -18,6 +18,7 @@ from typing import Any
 from quadsim_ros.analysis.sweeps.flying import Row, measure, unflown
 from quadsim_ros.analysis.sweeps.job import Job, release
 from quadsim_ros.errors import InputError
+from quadsim_ros.kernel import start_numba
 from quadsim_ros.kernel.cache import cache_environment
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.startup import python_command, python_path
@@ -174,6 +175,7 @@ def _serve() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    start_numba()
     job: Job
     while True:
         new_job, row = waiting.get()
