@@ -71,7 +71,7 @@ def test_a_curved_path_is_flown_to_its_end(write, estimator, tolerance):
 
 
 def test_the_command_flies_direct_and_prints_its_summary(sandbox):
-    command = sandbox.quadsim("fly", "--direct", "--duration", 0.5)
+    command = sandbox.python("-m", "quadsim_ros", "fly", "--direct", "--duration", 0.5)
     assert command.status == 0, command.output
     assert "completed" in command.stdout and fly(duration=0.5).trace_sha256 in command.stdout
 
