@@ -16,7 +16,8 @@ from quadsim_ros.sensors.barometer import Barometer
 from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.sensors.range_finder import RangeFinder
 
-SENSORS = {each.name: each for each in list(globals().values()) if each in Sensor.__subclasses__()}
+_IMPORTED = [each for each in [*globals().values()] if Sensor in getattr(each, "__mro__", ())[1:]]
+SENSORS: dict[str, type[Sensor]] = {each.name: each for each in _IMPORTED}
 # The sensor that each name in a world's `fault` belongs to.
 FAULT_TARGETS = {name: each for each in SENSORS.values() for name in (each.name, *each.parts)}
 

@@ -62,7 +62,7 @@ class Sensors:
 
     def effective(self, kind: type[Kind]) -> Kind:
         """The sensor of this kind, without its errors if it is ideal."""
-        given = next((part for part in vars(self).values() if isinstance(part, kind)), None)
+        given: Kind | None = getattr(self, kind.name)
         if given and not (given.ideal or self.ideal):
             return given
         perfect: dict[str, Any] = dict.fromkeys(kind.errors, 0.0)
