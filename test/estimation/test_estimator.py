@@ -41,7 +41,7 @@ class Watched:
             Rotation.from_quat(body["orientation"]) * Rotation.from_quat(state["orientation"]).inv()
         )
         error = [*(body["position"] - state["position"]), *(body["velocity"] - state["velocity"])]
-        gnss_error = self.sensors["receiver"]["error"].copy()
+        gnss_error = self.sensors["gnss"]["error"].copy()
         return [*error, *turn.as_rotvec()], state["covariance"][:9, :9].copy(), gnss_error
 
     @property
