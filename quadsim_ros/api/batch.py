@@ -20,11 +20,11 @@ from quadsim_ros.api.arguments import (
     whole_number,
 )
 from quadsim_ros.api.blanks import CHUNK, Blanks, distinct
-from quadsim_ros.control.cascade import CONTROLLER
 from quadsim_ros.control.commands import COMMAND, ONCE, POSE
 from quadsim_ros.control.controller import configure_controller
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.control.setpoint import ATTITUDE, RATES, TRAJECTORY, VELOCITY
+from quadsim_ros.control.state import CONTROLLER
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.formats.document import wrap

@@ -1,6 +1,7 @@
 """The drag and ground effect that the vehicle file predicts in still air, to be fed forward."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
@@ -23,9 +24,11 @@ DRAG = layout(
     rotor_radius="f8",
     rotor_height="f8",
 )
+DragModel: TypeAlias = Annotated[Record, DRAG]
 
 
-def configure_drag(drag: Record, vehicle: Vehicle, gravity: float) -> None:
+def configure_drag(drag: DragModel, vehicle: Vehicle, gravity: float) -> None:
+    """Fill a blank DRAG from the vehicle file. It stays zero if that has no aerodynamics."""
     if air := vehicle.aerodynamics:
         count = len(vehicle.rotors)
         hover = vehicle.hover_speed(gravity)
@@ -45,23 +48,20 @@ def configure_drag(drag: Record, vehicle: Vehicle, gravity: float) -> None:
 
 
 @kernel
-def share_near_ground(drag: Record, height: float) -> float:
-    """How much of the thrust to ask for, since the ground adds the rest."""
-    radius = drag["rotor_radius"]
+def corrected_thrust(drag: DragModel, thrust: float, height: float) -> float:
+    """The thrust to ask for, in m/s^2, to get `thrust` at a height in m.
+
+    The ground adds to it, and kf grows with the rotors' speed.
+    """
+    radius, speed = drag["rotor_radius"], drag["speed_per_root_thrust"] * math.sqrt(thrust)
     nearness = radius / (4.0 * max(height + drag["rotor_height"], 0.5 * radius, 1e-6))
-    return float(1.0 - nearness * nearness)
-
-
-@kernel
-def share_at_speed(drag: Record, thrust: float) -> float:
-    """How much of a thrust, in m/s^2, to ask for, since kf grows with the rotors' speed."""
-    speed = drag["speed_per_root_thrust"] * math.sqrt(thrust)
-    return float(1.0 / (1.0 + drag["kf_growth"] * (speed - 1.0)))
+    share_at_speed = 1.0 / (1.0 + drag["kf_growth"] * (speed - 1.0))
+    return float(thrust * share_at_speed * (1.0 - nearness * nearness))
 
 
 @kernel
 def against_drag(
-    drag: Record, orientation: Quaternion, velocity: Vector, acceleration: Vector
+    drag: DragModel, orientation: Quaternion, velocity: Vector, acceleration: Vector
 ) -> tuple[Vector, Vector]:
     """The specific force that cancels the drag, and its rate of change; all in the world."""
     body = to_body(orientation, velocity)

@@ -4,6 +4,8 @@ It minimises |thrusts|^2 + sum(shortfall^2 / slack) by an active-set method. The
 decades apart, so that yaw is given up first, then thrust, and tilt last.
 """
 
+from typing import Annotated, TypeAlias
+
 import numpy as np
 
 from quadsim_ros.formats.limits import MAX_ROTORS
@@ -30,9 +32,11 @@ ALLOCATION = layout(
     system=("f8", (_AXES, _AXES)),
     multipliers=("f8", (_AXES,)),  # the Lagrange multipliers of the four axes
 )
+Allocation: TypeAlias = Annotated[Record, ALLOCATION]
 
 
-def configure_allocation(allocation: Record, vehicle: Vehicle) -> None:
+def configure_allocation(allocation: Allocation, vehicle: Vehicle) -> None:
+    """Fill a blank ALLOCATION with the rotors' effectiveness, its pseudo-inverse and limits."""
     count = allocation["count"] = len(vehicle.rotors)
     lengths = np.linalg.norm(vehicle.effectiveness, axis=1)
     allocation["row_scale"] = 1 / np.where(lengths > 0, lengths, 1)
@@ -67,13 +71,10 @@ def _solve_in_place(system: Floats, values: Floats) -> None:
 
 
 @kernel
-def _find_multipliers(allocation: Record) -> None:
+def _find_multipliers(allocation: Allocation) -> None:
     """Solve for the best the free rotors can do, with the others held where they are."""
-    matrix, system, multipliers = (
-        allocation["effectiveness"],
-        allocation["system"],
-        allocation["multipliers"],
-    )
+    matrix, system = allocation["effectiveness"], allocation["system"]
+    multipliers = allocation["multipliers"]
     for row in range(_AXES):
         multipliers[row] = allocation["demand"][row]
         for column in range(_AXES):
@@ -88,7 +89,7 @@ def _find_multipliers(allocation: Record) -> None:
 
 
 @kernel
-def _move_until_blocked(allocation: Record) -> bool:
+def _move_until_blocked(allocation: Allocation) -> bool:
     """Move the free rotors toward their best thrusts. True if one met a limit on the way."""
     matrix, multipliers = allocation["effectiveness"], allocation["multipliers"]
     thrusts, bounds, limits = allocation["thrusts"], allocation["bounds"], allocation["limits"]
@@ -102,17 +103,15 @@ def _move_until_blocked(allocation: Record) -> bool:
                 share, blocker, bound = until, rotor, _AT_ZERO if best < 0.0 else _AT_LIMIT
     for rotor in range(allocation["count"]):
         if bounds[rotor] == _FREE:
-            moved = thrusts[rotor] + share * (
-                _column_dot(matrix, rotor, multipliers) - thrusts[rotor]
-            )
-            thrusts[rotor] = clamp(moved, 0.0, limits[rotor])
+            way = _column_dot(matrix, rotor, multipliers) - thrusts[rotor]
+            thrusts[rotor] = clamp(thrusts[rotor] + share * way, 0.0, limits[rotor])
     if blocker >= 0:
         bounds[blocker] = bound
     return blocker >= 0
 
 
 @kernel
-def _release_one(allocation: Record) -> bool:
+def _release_one(allocation: Allocation) -> bool:
     """Free the rotor that gains most by leaving its limit. False if none would."""
     most, chosen = 1e-9, -1
     for rotor in range(allocation["count"]):
@@ -128,7 +127,8 @@ def _release_one(allocation: Record) -> bool:
 
 
 @kernel
-def yaw_torque_made(allocation: Record) -> float:
+def yaw_torque_made(allocation: Allocation) -> float:
+    """The yaw torque in N m of the thrusts that were last allocated."""
     total = 0.0
     for rotor in range(allocation["count"]):
         total += allocation["effectiveness"][3, rotor] * allocation["thrusts"][rotor]
@@ -136,7 +136,7 @@ def yaw_torque_made(allocation: Record) -> float:
 
 
 @kernel
-def allocate(allocation: Record, thrust: float, torque: Vector) -> None:
+def allocate(allocation: Allocation, thrust: float, torque: Vector) -> None:
     """Fill `thrusts` (N), and say in `saturated` whether the demand was out of reach."""
     demand, scales = allocation["demand"], allocation["row_scale"]
     demand[0] = thrust * scales[0]

@@ -5,16 +5,13 @@ from typing import Literal, TypeAlias
 
 from quadsim_ros.control import setpoint as levels
 from quadsim_ros.control.commands import jumps
-from quadsim_ros.control.outside_commands import (
-    Command,
-    Hold,
-    Idle,
-    TrajectoryCommand,
-)
-from quadsim_ros.control.reference import BY_OTHERS
+from quadsim_ros.control.outside_commands import Command, Hold, Idle, TrajectoryCommand
+from quadsim_ros.control.reference import BY_OTHERS, Guidance
+from quadsim_ros.control.state import ControllerState
 from quadsim_ros.control.sticks import StickFlying, Sticks
 from quadsim_ros.events import INFO, WARNING, Event
-from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.physics.readings import OdometryRecord
 from quadsim_ros.specs.settings import ControllerSettings
 
 Commander: TypeAlias = Literal["supervisor", "pilot", "outside", "mission"]
@@ -23,12 +20,10 @@ _STILL = 0.1  # m/s
 
 
 class Arbiter:
-    def __init__(self, controller: Record, settings: ControllerSettings) -> None:
-        self._controller, self._setpoint, self._settings = (
-            controller,
-            controller["setpoint"],
-            settings,
-        )
+    """Chooses who is obeyed on each tick, and writes the controller's setpoint for them."""
+
+    def __init__(self, controller: ControllerState, settings: ControllerSettings) -> None:
+        self._controller, self._setpoint = controller, controller["setpoint"]
         self._timeout = nanoseconds(settings.command_timeout)
         self.commander: Commander = "mission"
         self.armed = False
@@ -42,23 +37,25 @@ class Arbiter:
         self._events: list[Event] = []
 
     def take_events(self) -> list[Event]:
+        """The changes of command and of arming since the last call."""
         events, self._events = self._events, []
         return events
 
     def command(self, command: Command, *, continues: bool = False) -> None:
-        """`continues` says that it may be the next of a stream of trajectories."""
+        """Take an outside command. `continues` if it may be the next trajectory of a stream."""
         if isinstance(command, TrajectoryCommand) and self.commander == "outside":
             far = jumps(self._setpoint, command.position_at(self._time), self._time)
             self._setpoint["changed"] |= far or not continues
         self._outside, self._commanded_at = command, self._time
 
     def move_sticks(self, sticks: Sticks) -> None:
+        """Take the pilot's latest sticks, which ends a hold that stood in for a lost pilot."""
         self._sticks, self._sticks_at = sticks, self._time
         if self._outside is self._stand_in:
             self._outside = None
 
     def arm(self, armed: bool) -> tuple[bool, str]:
-        """Arming or disarming from outside also takes command."""
+        """Arm or disarm from outside, which also takes command. Returns success and a message."""
         if self.commander in ("supervisor", "pilot"):
             return False, f"the {self.commander} is in command"
         if self._outside is None or not armed:
@@ -67,7 +64,8 @@ class Arbiter:
         self.commander, self._setpoint["changed"] = "outside", True
         return True, "armed" if armed else "disarmed"
 
-    def decide(self, time: int, guidance: Record, odometry: Record) -> None:
+    def decide(self, time: int, guidance: Guidance, odometry: OdometryRecord) -> None:
+        """Set `commander`, `armed` and the setpoint for the tick `time` ns after the reset."""
         span, self._time = (time - self._time) / NANOSECONDS, time
         if guidance["resumes"] != self._resumes:
             self._resumes, self._outside = int(guidance["resumes"]), None
@@ -84,9 +82,8 @@ class Arbiter:
             self._set_armed(self._sticks.armed)
             if not (self._flying and self.armed):
                 self._flying = StickFlying(self._controller, odometry)
-            self._flying.attitude(self._sticks, odometry, span).write(
-                self._setpoint, time, odometry
-            )
+            attitude = self._flying.attitude(self._sticks, odometry, span)
+            attitude.write(self._setpoint, time, odometry)
         elif commander == "outside":
             assert self._outside
             self._outside.write(self._setpoint, time, odometry)
@@ -98,7 +95,7 @@ class Arbiter:
         if not self.armed:
             self._setpoint["level"] = levels.OFF
 
-    def _awaits_mission(self, guidance: Record) -> bool:
+    def _awaits_mission(self, guidance: Guidance) -> bool:
         """After a hand-back, the guidance is stale until the mission has heard of it."""
         if self._handed_back_at is None:
             return False
@@ -107,14 +104,14 @@ class Arbiter:
         self._handed_back_at, self._setpoint["changed"] = None, True
         return False
 
-    def _highest(self, guidance: Record) -> Commander:
+    def _highest(self, guidance: Guidance) -> Commander:
         if guidance["failsafe"]:
             return "supervisor"
         if self._sticks and self._sticks.engaged:
             return "pilot"
         return "outside" if self._outside else "mission"
 
-    def _hold_after_silence(self, odometry: Record) -> None:
+    def _hold_after_silence(self, odometry: OdometryRecord) -> None:
         if self._sticks and self._time - self._sticks_at > self._timeout:
             lost, self._sticks = self._sticks.engaged, None
             if lost:
@@ -124,23 +121,20 @@ class Arbiter:
         if silent and self._outside and self._outside.is_stream:
             self._hold("command_timeout", "the commands have stopped", odometry)
 
-    def _hold(self, kind: str, cause: str, odometry: Record) -> None:
+    def _hold(self, kind: str, cause: str, odometry: OdometryRecord) -> None:
         waiting = self._waiting(odometry)
         self.command(waiting)
         self._report(kind, f"{cause}, so it {'holds' if waiting == Hold() else 'idles'}", WARNING)
 
-    def _waiting(self, odometry: Record) -> Command:
+    def _waiting(self, odometry: OdometryRecord) -> Command:
         """A hold; but a vehicle that stands with too little thrust is not sent into a hover."""
         controller = self._controller
         force = controller["thrust"] if controller["level"] != levels.OFF else 0.0
         if controller["level"] in (levels.THROTTLE, levels.SPEEDS):
             count = controller["allocation"]["count"]
-            full = (
-                1.0
-                if controller["command"]["throttle"]
-                else controller["motors"]["max_speed"][:count]
-            )
-            shares = controller["command"]["values"][:count] / full
+            shares = controller["command"]["values"][:count]
+            if not controller["command"]["throttle"]:
+                shares = shares / controller["motors"]["max_speed"][:count]
             force = controller["position"]["full_force"] * (shares**2).mean()
         still = math.hypot(*odometry["velocity_body"]) < _STILL
         grounded = still and force < 0.5 * controller["position"]["gravity"]

@@ -1,6 +1,7 @@
 """Attitude loop: from a direction of thrust and a heading to body rates."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.control.approach import approach_gain
 from quadsim_ros.formats.schema import Vector
@@ -19,15 +20,17 @@ from quadsim_ros.maths.quaternions import (
 from quadsim_ros.maths.vectors import add, clamp, cross, norm, scale
 
 ATTITUDE_LOOP = layout(tilt_gain="f8", yaw_gain="f8", tilt_braking="f8", yaw_braking="f8")
+AttitudeLoop: TypeAlias = Annotated[Record, ATTITUDE_LOOP]
 
-_YAW_LEASH = 0.5  # rad: a larger heading error would bend the way back to level
+_MAX_YAW_ERROR = 0.5  # rad: a larger heading error would bend the way back to level
 
 
 @kernel
 def attitude_for(force: Vector, yaw: float, orientation: Quaternion) -> Quaternion:
+    """The orientation whose z is along a world force, turned only so far toward `yaw`."""
     present = heading(orientation)
-    leashed = present + clamp(wrapped(yaw - present), -_YAW_LEASH, _YAW_LEASH)
-    return compose(tilting_to(scale(force, 1.0 / norm(force))), from_yaw(leashed))
+    limited = present + clamp(wrapped(yaw - present), -_MAX_YAW_ERROR, _MAX_YAW_ERROR)
+    return compose(tilting_to(scale(force, 1.0 / norm(force))), from_yaw(limited))
 
 
 @kernel
@@ -40,8 +43,9 @@ def turning_for(force: Vector, jerk: Vector, yaw_rate: float) -> Vector:
 
 @kernel
 def wanted_rates(
-    loop: Record, target: Quaternion, orientation: Quaternion, feed_forward: Vector
+    loop: AttitudeLoop, target: Quaternion, orientation: Quaternion, feed_forward: Vector
 ) -> Vector:
+    """Body rates in rad/s that turn `orientation` toward `target`, plus a feed-forward."""
     roll, pitch, yaw = to_body(orientation, angle_axis(compose(target, inverse(orientation))))
     tilt_error = math.sqrt(roll * roll + pitch * pitch)
     tilt_gain = approach_gain(tilt_error, loop["tilt_gain"], loop["tilt_braking"])

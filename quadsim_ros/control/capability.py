@@ -21,6 +21,8 @@ Loss = Literal["flies on", "loses yaw", "loses lift or tilt"]
 
 @dataclass(frozen=True)
 class Hover:
+    """A steady hover: each rotor's speed, and what that takes from the pack."""
+
     speeds: Floats  # rad/s
     power: float  # W, with the camera's
     voltage: float  # V, on a full pack; 0 for an ideal supply
@@ -28,6 +30,8 @@ class Hover:
 
 
 class Capability:
+    """A vehicle's limits under a gravity in m/s^2, in air of a density in kg/m^3."""
+
     def __init__(
         self, vehicle: Vehicle, gravity: float = 9.81, density: float = STANDARD_DENSITY
     ) -> None:
@@ -38,7 +42,7 @@ class Capability:
 
     @property
     def thrust_to_weight(self) -> float:
-        """On a full pack, with its sag and the current limits."""
+        """Full thrust over weight, on a full pack, with its sag and the current limits."""
         return float(np.maximum(self._vehicle.effectiveness[0], 0) @ self._limits / self.weight)
 
     def problem(self) -> str | None:
@@ -47,10 +51,8 @@ class Capability:
         if self.thrust_to_weight <= 1:
             thrust = self.thrust_to_weight * self.weight
             problem = f"its rotors make {thrust:.3g} N, and it weighs {self.weight:.3g} N"
-            if (
-                self._kf @ self._vehicle.top_speeds**2 > self.weight > thrust
-                and self._vehicle.power
-            ):
+            unlimited = self._kf @ self._vehicle.top_speeds**2
+            if unlimited > self.weight > thrust and self._vehicle.power:
                 problem += "; the pack's sag or a current limit holds them back"
             return f"{name} cannot lift itself: {problem}"
         if len(self._kf) < 4:
@@ -73,6 +75,7 @@ class Capability:
         return "loses yaw" if self._can_turn(limits, (1, 2), 3) else "loses lift or tilt"
 
     def hover(self) -> Hover:
+        """The hover in still air, and how long the pack sustains it."""
         speeds = np.sqrt(self._share_out(self._limits, np.array([self.weight, 0, 0, 0])) / self._kf)
         if not (supply := self._vehicle.power):
             return Hover(speeds, 0.0, 0.0, math.inf)
@@ -87,6 +90,7 @@ class Capability:
         return Hover(speeds, power, self._rail(power, 1.0), endurance)
 
     def shaft_power(self, speeds: Floats) -> Floats:
+        """Each rotor's shaft power in W at speeds in rad/s. The vehicle must have `power`."""
         assert self._vehicle.power
         merit = self._vehicle.power.motor.figure_of_merit
         coefficients = [
@@ -101,7 +105,7 @@ class Capability:
         return self.shaft_power(speeds) / motor.efficiency + motor.idle_power
 
     def _rail(self, power: float, charge: float) -> float:
-        """0 if the pack cannot give that power."""
+        """The pack's voltage under a load in W; 0 if it cannot give that power."""
         assert self._vehicle.power
         pack = self._vehicle.power.battery
         charges, volts = zip(*pack.curve, strict=True)

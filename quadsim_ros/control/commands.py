@@ -3,9 +3,12 @@
 import math
 from typing import Annotated, TypeAlias
 
-from quadsim_ros.control.setpoint import ATTITUDE, RATES, SPEEDS, THROTTLE, TRAJECTORY, VELOCITY
+from quadsim_ros.control import setpoint as levels
+from quadsim_ros.control.reference import Point
+from quadsim_ros.control.setpoint import SetpointRecord
+from quadsim_ros.control.state import ControllerState
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
+from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
 from quadsim_ros.maths.quaternions import (
     QUATERNION,
     Quaternion,
@@ -28,7 +31,7 @@ from quadsim_ros.maths.vectors import (
 )
 from quadsim_ros.physics.state import PER_ROTOR
 
-POSE = -1  # beside the cascade's levels: a TRAJECTORY of one point that stands still
+POSE = -1  # beside the cascade's levels: a levels.TRAJECTORY of one point that stands still
 # When a COMMAND is taken: never; once, and then held; or in place of the mission's path.
 UNUSED, ONCE, FOR_THE_MISSION = range(3)
 # Each level reads its own fields.
@@ -47,6 +50,7 @@ COMMAND = layout(
     values=PER_ROTOR,
 )
 CommandRecord: TypeAlias = Annotated[Record, COMMAND]
+CommandArray: TypeAlias = Annotated[Records, COMMAND]
 
 _FASTEST_TURN = 35.0  # rad/s, a gyro's usual range
 _FASTEST_YAW = 6.0  # rad/s at the level of velocity
@@ -60,16 +64,16 @@ def held_to_speed(velocity: Vector, max_speed: float) -> Vector:
 
 
 @kernel
-def set_velocity(setpoint: Record, velocity: Vector, yaw_rate: float) -> None:
+def set_velocity(setpoint: SetpointRecord, velocity: Vector, yaw_rate: float) -> None:
     """Ask for a velocity in the world and a yaw rate, each within its limit."""
-    setpoint["level"] = VELOCITY
+    setpoint["level"] = levels.VELOCITY
     store(setpoint["velocity"], held_to_speed(velocity, setpoint["max_speed"]))
     setpoint["rates"][2] = clamp(yaw_rate, -_FASTEST_YAW, _FASTEST_YAW)
 
 
 @kernel
 def set_attitude(
-    setpoint: Record, level: int, orientation: Quaternion, rates: Vector, thrust: float
+    setpoint: SetpointRecord, level: int, orientation: Quaternion, rates: Vector, thrust: float
 ) -> None:
     """Ask for a thrust in m/s^2 at ATTITUDE, or at RATES, which ignores the orientation."""
     setpoint["level"], setpoint["thrust"] = level, max(thrust, 0.0)
@@ -79,7 +83,7 @@ def set_attitude(
 
 
 @kernel
-def carry_on(now: Record, then: Record, span: float) -> None:
+def carry_on(now: Point, then: Point, span: float) -> None:
     """Make `then` the POINT that `now` moves on to in `span` seconds."""
     velocity, acceleration = vector(now["velocity"]), vector(now["acceleration"])
     mean_velocity = add_scaled(velocity, acceleration, span / 2)
@@ -92,7 +96,7 @@ def carry_on(now: Record, then: Record, span: float) -> None:
 
 
 @kernel
-def jumps(setpoint: Record, position: Vector, time: int) -> bool:
+def jumps(setpoint: SetpointRecord, position: Vector, time: int) -> bool:
     """Whether a position is so far from the trajectory being flown that the change is eased."""
     first, second = setpoint["first"], setpoint["second"]
     start, span = vector(first["position"]), second["time"] - first["time"]
@@ -102,9 +106,9 @@ def jumps(setpoint: Record, position: Vector, time: int) -> bool:
 
 
 @kernel
-def _set_point(setpoint: Record, command: CommandRecord, time: int) -> None:
-    point, moves = setpoint["first"], command["level"] == TRAJECTORY
-    setpoint["level"], point["time"] = TRAJECTORY, time
+def _set_point(setpoint: SetpointRecord, command: CommandRecord, time: int) -> None:
+    point, moves = setpoint["first"], command["level"] == levels.TRAJECTORY
+    setpoint["level"], point["time"] = levels.TRAJECTORY, time
     store(point["position"], vector(command["position"]))
     store_quaternion(point["orientation"], from_yaw(command["yaw"]))
     store(point["velocity"], vector(command["velocity"]) if moves else ZERO)
@@ -118,15 +122,15 @@ def _set_point(setpoint: Record, command: CommandRecord, time: int) -> None:
 
 
 @kernel
-def take_command(controller: Record, command: CommandRecord, time: int) -> None:
+def take_command(controller: ControllerState, command: CommandRecord, time: int) -> None:
     """Write the controller's setpoint from a command of this tick."""
     setpoint, level = controller["setpoint"], command["level"]
-    if level == VELOCITY:
+    if level == levels.VELOCITY:
         set_velocity(setpoint, vector(command["velocity"]), command["yaw_rate"])
-    elif level in (ATTITUDE, RATES):
+    elif level in (levels.ATTITUDE, levels.RATES):
         orientation = as_unit(quaternion(command["orientation"]))
         set_attitude(setpoint, level, orientation, vector(command["body_rates"]), command["thrust"])
-    elif level in (THROTTLE, SPEEDS):
+    elif level in (levels.THROTTLE, levels.SPEEDS):
         setpoint["level"] = level
         for index in range(controller["allocation"]["count"]):
             setpoint["rotors"][index] = command["values"][index]

@@ -1,23 +1,33 @@
 """The built-in autopilot: an arbiter in Python in front of the compiled cascade."""
 
+from typing import Annotated
+
 import numpy as np
 
 from quadsim_ros.control.air_model import configure_drag
 from quadsim_ros.control.allocation import configure_allocation
 from quadsim_ros.control.arbiter import Arbiter
-from quadsim_ros.control.cascade import CONTROLLER, control
+from quadsim_ros.control.cascade import control
 from quadsim_ros.control.commands import COMMAND
 from quadsim_ros.control.gains import Timing, configure_gains
 from quadsim_ros.control.motors import configure_motors
+from quadsim_ros.control.reference import GuidanceArray
 from quadsim_ros.control.setpoint import OFF
+from quadsim_ros.control.state import CONTROLLER, ControllerState
 from quadsim_ros.events import Event, take_events
-from quadsim_ros.kernel import Record, Records
+from quadsim_ros.kernel import Records
+from quadsim_ros.physics.readings import FeedbackArray
+from quadsim_ros.physics.state import MOTOR_COMMAND
 from quadsim_ros.specs.settings import ControllerSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
 
 def configure_controller(
-    record: Record, vehicle: Vehicle, gravity: float, settings: ControllerSettings, timing: Timing
+    record: ControllerState,
+    vehicle: Vehicle,
+    gravity: float,
+    settings: ControllerSettings,
+    timing: Timing,
 ) -> None:
     """Fill a blank CONTROLLER, for the vehicle as the controller is told it is."""
     record["mass"], record["level"] = vehicle.mass, OFF
@@ -41,15 +51,17 @@ class Controller:
         self, vehicle: Vehicle, gravity: float, settings: ControllerSettings, timing: Timing
     ) -> None:
         self.records, self.commands = np.zeros(1, CONTROLLER), np.zeros(1, COMMAND)
-        self.record: Record = self.records[0]
+        self.record: ControllerState = self.records[0]
         configure_controller(self.record, vehicle, gravity, settings, timing)
         self.arbiter = Arbiter(self.record, settings)
 
-    def update(self, time: int, feedback: Records, guidance: Records) -> Records:
+    def update(
+        self, time: int, feedback: FeedbackArray, guidance: GuidanceArray
+    ) -> Annotated[Records, MOTOR_COMMAND]:
         """One MOTOR_COMMAND, from one FEEDBACK and GUIDANCE, `time` ns after the reset."""
         self.arbiter.decide(time, guidance[0], feedback[0]["odometry"])
         control(self.records, self.commands, time, feedback, guidance)
-        command: Records = self.records["command"]
+        command: Annotated[Records, MOTOR_COMMAND] = self.records["command"]
         return command
 
     def take_events(self) -> list[Event]:

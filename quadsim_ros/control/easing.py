@@ -1,14 +1,17 @@
 """Moves a reference toward a velocity or a pose, with bounded acceleration and no step in it."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.control.approach import approach_gain
+from quadsim_ros.control.reference import Reference
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import wrapped
 from quadsim_ros.maths.vectors import add_scaled, clamp, norm, scale, store, subtract, vector
 
 PACE = layout(speed="f8", acceleration="f8")
+Pace: TypeAlias = Annotated[Record, PACE]
 
 # 1/s. Each is about three times the one before, which keeps the approach from overshooting.
 _POSITION_GAIN, _VELOCITY_GAIN, _ACCELERATION_GAIN = 1.4, 4.5, 14.0
@@ -26,7 +29,7 @@ def _at_most(value: Vector, limit: float) -> Vector:
 
 @kernel
 def ease(
-    reference: Record, pace: Record, goal: Vector, yaw_goal: float, is_pose: bool, span: float
+    reference: Reference, pace: Pace, goal: Vector, yaw_goal: float, is_pose: bool, span: float
 ) -> None:
     """Advance a REFERENCE by `span`. The goal is a position and heading, or else their rates."""
     steps = max(math.ceil(span / _LONGEST_STEP), 1)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadsim_ros.kernel import Record
+from quadsim_ros.control.state import ControllerState
 from quadsim_ros.specs.settings import ControllerSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
@@ -19,19 +19,21 @@ _LARGEST_LEAD = 3.0  # a rotor is not asked to be more than this many times quic
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
+    """The delays that the gains must allow for, in s."""
+
     tick: float
     command_delay: float = 0.0
 
     def rotor_lag(self, vehicle: Vehicle) -> float:
-        """The rotors' lag once their commands are led. Lead needs a fresh measured speed."""
+        """The rotors' lag in s once their commands are led. Lead needs a fresh measured speed."""
         natural = max(max(rotor.lags) for rotor in vehicle.rotors)
         stale = 2 * self.command_delay
         return min(natural, max(natural / _LARGEST_LEAD, _QUICKEST_ROTOR_LAG, stale))
 
     def total_lag(self, vehicle: Vehicle) -> float:
-        return (
-            max(self.rotor_lag(vehicle), _QUICKEST_ROTOR_LAG) + self.tick / 2 + self.command_delay
-        )
+        """The time in s from a state to the thrust that answers it."""
+        rotor_lag = max(self.rotor_lag(vehicle), _QUICKEST_ROTOR_LAG)
+        return rotor_lag + self.tick / 2 + self.command_delay
 
 
 def angular_authority(vehicle: Vehicle, gravity: float) -> list[float]:
@@ -52,12 +54,14 @@ def yaw_lead(vehicle: Vehicle, gravity: float) -> float:
 
 
 def configure_gains(
-    controller: Record,
+    controller: ControllerState,
     vehicle: Vehicle,
     gravity: float,
     settings: ControllerSettings,
     timing: Timing,
 ) -> None:
+    """Fill the rate, attitude and position loops. A gain in the settings replaces a derived one."""
+
     def chosen(given: float | None, derived: float) -> float:
         return derived if given is None else given
 

@@ -1,6 +1,7 @@
 """From thrusts to speed commands, led so that slow rotors answer sooner."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.vectors import clamp
@@ -8,9 +9,11 @@ from quadsim_ros.physics.state import PER_ROTOR
 from quadsim_ros.specs.vehicle import Vehicle
 
 MOTORS = layout(kf=PER_ROTOR, max_speed=PER_ROTOR, lead_up=PER_ROTOR, lead_down=PER_ROTOR)
+Motors: TypeAlias = Annotated[Record, MOTORS]
 
 
-def configure_motors(motors: Record, vehicle: Vehicle, wanted_lag: float, tick: float) -> None:
+def configure_motors(motors: Motors, vehicle: Vehicle, wanted_lag: float, tick: float) -> None:
+    """Fill a blank MOTORS, so that each rotor answers with a lag of `wanted_lag` s at most."""
     motors["max_speed"][: len(vehicle.rotors)] = vehicle.top_speeds
     for index, rotor in enumerate(vehicle.rotors):
         motors["kf"][index] = rotor.kf
@@ -19,7 +22,8 @@ def configure_motors(motors: Record, vehicle: Vehicle, wanted_lag: float, tick: 
 
 
 @kernel
-def speed_command(motors: Record, index: int, thrust: float, measured_speed: float) -> float:
+def speed_command(motors: Motors, index: int, thrust: float, measured_speed: float) -> float:
+    """The command in rad/s for one rotor's thrust in N, led from its measured speed."""
     wanted = math.sqrt(thrust / motors["kf"][index])
     lead = motors["lead_up"][index] if wanted >= measured_speed else motors["lead_down"][index]
     return clamp(wanted + (lead - 1.0) * (wanted - measured_speed), 0.0, motors["max_speed"][index])

@@ -7,17 +7,21 @@ import numpy as np
 
 from quadsim_ros.control import setpoint as levels
 from quadsim_ros.control.commands import carry_on, set_attitude, set_velocity
-from quadsim_ros.control.reference import POINT
+from quadsim_ros.control.reference import POINT, Points
+from quadsim_ros.control.setpoint import SetpointRecord
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import Record, Records
 from quadsim_ros.maths.quaternions import Quaternion, from_yaw, heading, quaternion, to_world
 from quadsim_ros.maths.vectors import ZERO, vector
+from quadsim_ros.physics.readings import OdometryRecord
 
 
 class Command:
+    """What an outside node or the pilot asks of the controller."""
+
     is_stream: ClassVar[bool] = True  # it must be repeated, or it ends in a hold
 
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: SetpointRecord, time: int, odometry: OdometryRecord) -> None:
+        """Write the controller's setpoint for the tick `time` ns after the reset."""
         raise NotImplementedError
 
 
@@ -27,23 +31,29 @@ class Idle(Command):
 
     is_stream = False
 
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: SetpointRecord, time: int, odometry: OdometryRecord) -> None:
+        """Turn the motors off."""
         setpoint["level"] = levels.OFF
 
 
 @dataclass(frozen=True)
 class VelocityCommand(Command):
+    """A velocity in m/s, in the world unless `by_heading`, and a yaw rate in rad/s."""
+
     velocity: Vector
     yaw_rate: float
     by_heading: bool = False  # forward and left of where it faces, level whatever its tilt
 
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: SetpointRecord, time: int, odometry: OdometryRecord) -> None:
+        """Ask for the velocity, turned into the world and held to its limit."""
         yaw = heading(quaternion(odometry["orientation"])) if self.by_heading else 0.0
         set_velocity(setpoint, to_world(from_yaw(yaw), self.velocity), self.yaw_rate)
 
 
 @dataclass(frozen=True)
 class Hold(VelocityCommand):
+    """Stop, and stay there until another command comes."""
+
     is_stream = False
     velocity: Vector = ZERO
     yaw_rate: float = 0.0
@@ -51,11 +61,14 @@ class Hold(VelocityCommand):
 
 @dataclass(frozen=True)
 class AttitudeCommand(Command):
+    """An orientation, body rates in rad/s to feed forward, and a thrust."""
+
     orientation: Quaternion | None  # None for rates alone
     rates: Vector
     thrust: float  # m/s^2
 
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: SetpointRecord, time: int, odometry: OdometryRecord) -> None:
+        """Enter the cascade at the attitude loop, or without an orientation at the rate loop."""
         level = levels.ATTITUDE if self.orientation else levels.RATES
         orientation = self.orientation or quaternion(odometry["orientation"])
         set_attitude(setpoint, level, orientation, self.rates, self.thrust)
@@ -63,9 +76,12 @@ class AttitudeCommand(Command):
 
 @dataclass(frozen=True)
 class ThrottleCommand(Command):
+    """Each rotor's speed, as a share of its top speed."""
+
     shares: list[float]
 
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: SetpointRecord, time: int, odometry: OdometryRecord) -> None:
+        """Pass the shares to the motors, past every loop."""
         setpoint["level"] = levels.THROTTLE
         setpoint["rotors"][: len(self.shares)] = self.shares
 
@@ -75,17 +91,18 @@ class TrajectoryCommand(Command):
 
     is_stream = False
 
-    def __init__(self, points: Records) -> None:
+    def __init__(self, points: Points) -> None:
         self._points = points
         self._times = np.ascontiguousarray(points["time"])
         self._part = 0  # -1 before the first point, 0 between, 1 after the last
 
     @classmethod
     def of_pose(cls, position: Vector, orientation: Quaternion) -> "TrajectoryCommand":
+        """Fly to a pose in the world, and stay there."""
         return cls(np.array([(0, position, orientation, ZERO, 0.0, ZERO)], dtype=POINT))
 
     @classmethod
-    def of_one_point(cls, point: Records, span: float) -> "TrajectoryCommand":
+    def of_one_point(cls, point: Points, span: float) -> "TrajectoryCommand":
         """Go on from the point as it moves, until the next is overdue."""
         points = np.concatenate([point, point])
         carry_on(points[0], points[1], span)
@@ -95,7 +112,8 @@ class TrajectoryCommand(Command):
         """On the straight line between the two points around that time."""
         return vector([np.interp(time, self._times, axis) for axis in self._points["position"].T])
 
-    def write(self, setpoint: Record, time: int, odometry: Record) -> None:
+    def write(self, setpoint: SetpointRecord, time: int, odometry: OdometryRecord) -> None:
+        """Ask for the two points around `time`."""
         following = int(np.searchsorted(self._times, time, side="right"))
         part = -1 if following == 0 else int(following == len(self._times))
         setpoint["level"] = levels.TRAJECTORY

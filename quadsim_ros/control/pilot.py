@@ -12,10 +12,13 @@ _LOW_THROTTLE = -0.9
 
 
 def shaped_rate(stick: float, linear: float, expo: float) -> float:
+    """Body rate in rad/s for a stick in [-1, 1]: gentle at the centre, linear + expo at an end."""
     return linear * stick + expo * stick * abs(stick)
 
 
 class Pilot:
+    """The state of a joystick's switches. `messages` collects what the pilot should be told."""
+
     def __init__(self, layout: JoystickMap, vehicle: Vehicle, gravity: float) -> None:
         self._map = layout
         self._hover_share = min(vehicle.mass * gravity / vehicle.full_thrust, 1.0)
@@ -27,7 +30,7 @@ class Pilot:
         self._was_on: dict[str, bool] = {}
 
     def update(self, axes: Sequence[float], buttons: Sequence[int], vehicle_armed: bool) -> Sticks:
-        """`vehicle_armed` is what the pilot inherits on taking control."""
+        """Read one joystick message. On taking control the pilot inherits `vehicle_armed`."""
         layout = self._map
         self.acro = self._switched("mode", self.acro, axes, buttons)
         self.wants_reset = self._switched("reset", False, axes, buttons)
@@ -48,16 +51,14 @@ class Pilot:
             # A stick in its corner banks no further than at its edge.
             bank = math.radians(layout.max_bank_deg) / max(math.hypot(*sticks[:2]), 1.0)
             roll, pitch = sticks[0] * bank, sticks[1] * bank
-        return Sticks(
-            roll, pitch, yaw, self._thrust_share(throttle), self.engaged, self.armed, self.acro
-        )
+        thrust = self._thrust_share(throttle)
+        return Sticks(roll, pitch, yaw, thrust, self.engaged, self.armed, self.acro)
 
     def _thrust_share(self, stick: float) -> float:
         if not self._map.hover_at_centre:
             return (stick + 1) / 2
-        return self._hover_share + stick * (
-            1 - self._hover_share if stick > 0 else self._hover_share
-        )
+        hover = self._hover_share
+        return hover + stick * (1 - hover if stick > 0 else hover)
 
     def _read(self, stick: Stick, axes: Sequence[float], centred: bool = True) -> float:
         value = clamp(stick.sign * axes[stick.axis], -1.0, 1.0)

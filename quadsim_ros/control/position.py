@@ -1,20 +1,13 @@
 """Position loop: from a reference to the specific force that the rotors should make."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.control.approach import approach_gain
+from quadsim_ros.control.reference import Reference
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.maths.vectors import (
-    VECTOR,
-    add,
-    add_scaled,
-    clamp,
-    norm,
-    scale,
-    subtract,
-    vector,
-)
+from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, clamp, norm, scale, subtract, vector
 
 POSITION_LOOP = layout(
     position_gain="f8",
@@ -30,12 +23,13 @@ POSITION_LOOP = layout(
     integral=VECTOR,
     limited="?",  # the last force was cut, so the integral waits
 )
+PositionLoop: TypeAlias = Annotated[Record, POSITION_LOOP]
 
 LEAST_LIFT = 0.2  # of gravity: some thrust must stay, or its direction means nothing
 
 
 @kernel
-def limit_force(loop: Record, force: Vector) -> Vector:
+def limit_force(loop: PositionLoop, force: Vector) -> Vector:
     """Keep the vertical part, and give the horizontal what tilt and thrust leave."""
     lift = clamp(force[2], LEAST_LIFT * loop["gravity"], loop["max_force"])
     spare = math.sqrt(max(loop["max_force"] ** 2 - lift * lift, 0.0))
@@ -48,7 +42,7 @@ def limit_force(loop: Record, force: Vector) -> Vector:
 
 @kernel
 def wanted_force(
-    loop: Record, reference: Record, position: Vector, velocity: Vector, span: float
+    loop: PositionLoop, reference: Reference, position: Vector, velocity: Vector, span: float
 ) -> Vector:
     """Specific force in the world frame, m/s^2, before any limit."""
     error = subtract(vector(reference["position"]), position)
@@ -66,7 +60,7 @@ def wanted_force(
 
 
 @kernel
-def limit_jerk(loop: Record, force: Vector, jerk: Vector) -> Vector:
+def limit_jerk(loop: PositionLoop, force: Vector, jerk: Vector) -> Vector:
     """The part of the jerk that stays inside the limits, so that the turn slows before them."""
     horizon = 6.0 * loop["lag"]
     ahead = limit_force(loop, add_scaled(force, jerk, horizon))

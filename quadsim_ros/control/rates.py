@@ -1,5 +1,7 @@
 """Rate loop: from body rates to torque."""
 
+from typing import Annotated, NamedTuple, TypeAlias
+
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.vectors import (
@@ -14,11 +16,19 @@ from quadsim_ros.maths.vectors import (
 )
 
 RATE_LOOP = layout(gains=VECTOR, inertia=MATRIX, yaw_lead="f8", yaw_torque="f8")
+RateLoop: TypeAlias = Annotated[Record, RATE_LOOP]
+
+
+class Demands(NamedTuple):
+    """What the outer loops ask of the rate loop and the allocation."""
+
+    thrust: float  # m/s^2 along the body's z
+    rates: Vector  # rad/s in the body frame
 
 
 @kernel
-def wanted_torque(loop: Record, target: Vector, rates: Vector, span: float) -> Vector:
-    """The steady torque to allocate. `yaw_torque` must hold the last one that was met."""
+def wanted_torque(loop: RateLoop, target: Vector, rates: Vector, span: float) -> Vector:
+    """The steady body torque in N m for `target` rad/s. `yaw_torque` must be the last one met."""
     acceleration = per_axis(vector(loop["gains"]), subtract(target, rates))
     gyroscopic = cross(rates, transform(loop["inertia"], rates))
     roll, pitch, yaw = add(transform(loop["inertia"], acceleration), gyroscopic)

@@ -1,17 +1,11 @@
 """What the mission tells the controller, and how to read between a trajectory's points."""
 
+from typing import Annotated, TypeAlias
+
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
+from quadsim_ros.kernel import NANOSECONDS, Record, Records, kernel, layout
 from quadsim_ros.maths.quaternions import QUATERNION, heading, quaternion, wrapped
-from quadsim_ros.maths.vectors import (
-    VECTOR,
-    ZERO,
-    add_scaled,
-    scale,
-    store,
-    subtract,
-    vector,
-)
+from quadsim_ros.maths.vectors import VECTOR, ZERO, add_scaled, scale, store, subtract, vector
 from quadsim_ros.physics.state import PER_ROTOR
 
 # One point of a MultiDOFJointTrajectory, in the world frame; its time is in ns since the reset.
@@ -40,6 +34,11 @@ GUIDANCE_LEVELS = ("position", "rotors", "none")
 REFERENCE = layout(
     position=VECTOR, velocity=VECTOR, acceleration=VECTOR, jerk=VECTOR, yaw="f8", yaw_rate="f8"
 )
+Point: TypeAlias = Annotated[Record, POINT]
+Points: TypeAlias = Annotated[Records, POINT]
+Guidance: TypeAlias = Annotated[Record, GUIDANCE]
+GuidanceArray: TypeAlias = Annotated[Records, GUIDANCE]
+Reference: TypeAlias = Annotated[Record, REFERENCE]
 
 
 @kernel
@@ -53,22 +52,20 @@ def _hermite(
 
 
 @kernel
-def position_between(first: Record, second: Record, time: int) -> Vector:
+def position_between(first: Point, second: Point, time: int) -> Vector:
+    """The position at a time in ns, on the cubic between two points; held beyond them."""
     if time >= second["time"]:
         return vector(second["position"])
     span = second["time"] - first["time"]
-    return _hermite(
-        vector(first["position"]),
-        vector(first["velocity"]),
-        vector(second["position"]),
-        vector(second["velocity"]),
-        span / NANOSECONDS,
-        max(time - first["time"], 0) / span,
-    )
+    start, end = vector(first["position"]), vector(second["position"])
+    start_slope, end_slope = vector(first["velocity"]), vector(second["velocity"])
+    share = max(time - first["time"], 0) / span
+    return _hermite(start, start_slope, end, end_slope, span / NANOSECONDS, share)
 
 
 @kernel
-def hold_at(position: Vector, yaw: float, reference: Record) -> None:
+def hold_at(position: Vector, yaw: float, reference: Reference) -> None:
+    """Make a reference stand still at a position in the world and a yaw in rad."""
     store(reference["position"], position)
     store(reference["velocity"], ZERO)
     store(reference["acceleration"], ZERO)
@@ -77,7 +74,7 @@ def hold_at(position: Vector, yaw: float, reference: Record) -> None:
 
 
 @kernel
-def sample_between(first: Record, second: Record, time: int, reference: Record) -> None:
+def sample_between(first: Point, second: Point, time: int, reference: Reference) -> None:
     """Interpolate two POINTs into a REFERENCE. Past the second, hold its place."""
     last_yaw = heading(quaternion(second["orientation"]))
     if time >= second["time"]:
@@ -87,10 +84,8 @@ def sample_between(first: Record, second: Record, time: int, reference: Record) 
     share = max(time - first["time"], 0) / (second["time"] - first["time"])
     start, end = vector(first["acceleration"]), vector(second["acceleration"])
     store(reference["position"], position_between(first, second, time))
-    store(
-        reference["velocity"],
-        _hermite(vector(first["velocity"]), start, vector(second["velocity"]), end, span, share),
-    )
+    first_velocity, last_velocity = vector(first["velocity"]), vector(second["velocity"])
+    store(reference["velocity"], _hermite(first_velocity, start, last_velocity, end, span, share))
     store(reference["acceleration"], add_scaled(start, subtract(end, start), share))
     store(reference["jerk"], scale(subtract(end, start), 1.0 / span))
     first_yaw = heading(quaternion(first["orientation"]))

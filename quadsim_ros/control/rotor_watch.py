@@ -1,17 +1,9 @@
 """Sees from rotors/state which rotors no longer follow their commands."""
 
+from quadsim_ros.control.state import ControllerState
 from quadsim_ros.events import ERROR, INFO, event_code, note
-from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.physics.state import PER_ROTOR
-
-ROTOR_WATCH = layout(
-    hover_speed="f8",
-    patience="f8",  # s: longer than a command takes to show in a speed
-    failed="i8",  # a bit per rotor
-    limits=PER_ROTOR,  # N, when healthy
-    last_speeds=PER_ROTOR,
-    doubted_for=PER_ROTOR,
-)
+from quadsim_ros.kernel import kernel
+from quadsim_ros.physics.readings import RotorReadings
 
 # Shares of the hover speed. A failed rotor is still asked to idle, which shows when it is back.
 _TOO_SLOW, PROBE = 0.6, 0.15
@@ -21,7 +13,8 @@ _BACK = event_code("rotor_back", INFO, "rotor {index} follows its command again"
 
 
 @kernel
-def watch_rotors(controller: Record, rotors: Record, span: float) -> None:
+def watch_rotors(controller: ControllerState, rotors: RotorReadings, span: float) -> None:
+    """Note each rotor that stops or resumes following its command, and set its thrust limit."""
     watch, hover = controller["watch"], controller["watch"]["hover_speed"]
     if controller["command"]["throttle"]:
         return

@@ -1,10 +1,13 @@
 """What the cascade is to fly on this tick, and how it changes over from what it flew before."""
 
+from typing import Annotated, TypeAlias
+
 from quadsim_ros.control.easing import PACE, ease
-from quadsim_ros.control.reference import POINT, REFERENCE, hold_at, sample_between
+from quadsim_ros.control.reference import POINT, REFERENCE, Reference, hold_at
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import QUATERNION, heading, quaternion, to_world, wrapped
 from quadsim_ros.maths.vectors import VECTOR, ZERO, add_scaled, norm, store, subtract, vector
+from quadsim_ros.physics.readings import OdometryRecord
 from quadsim_ros.physics.state import PER_ROTOR
 
 # The levels. MISSION stands for whatever the guidance asks, which is TRAJECTORY or THROTTLE.
@@ -25,12 +28,14 @@ SETPOINT = layout(
 )
 # The reference is what is asked plus an offset, which takes up every jump and is then eased away.
 SMOOTHING = layout(pace=PACE, asked=REFERENCE, offset=REFERENCE, is_easing="?")
+SetpointRecord: TypeAlias = Annotated[Record, SETPOINT]
+Smoothing: TypeAlias = Annotated[Record, SMOOTHING]
 
-_LEASH = 1.0  # m that a velocity command may run ahead of a vehicle that is held back
+_MAX_LEAD = 1.0  # m that a velocity command may run ahead of a vehicle that is held back
 
 
 @kernel
-def _combine(result: Record, a: Record, b: Record, sign: float) -> None:
+def _combine(result: Reference, a: Reference, b: Reference, sign: float) -> None:
     store(result["position"], add_scaled(vector(a["position"]), vector(b["position"]), sign))
     store(result["velocity"], add_scaled(vector(a["velocity"]), vector(b["velocity"]), sign))
     acceleration = add_scaled(vector(a["acceleration"]), vector(b["acceleration"]), sign)
@@ -41,7 +46,7 @@ def _combine(result: Record, a: Record, b: Record, sign: float) -> None:
 
 
 @kernel
-def match_vehicle(reference: Record, odometry: Record) -> None:
+def match_vehicle(reference: Reference, odometry: OdometryRecord) -> None:
     """Start a reference from where the vehicle is, and how it moves."""
     orientation = quaternion(odometry["orientation"])
     hold_at(vector(odometry["position"]), heading(orientation), reference)
@@ -50,18 +55,14 @@ def match_vehicle(reference: Record, odometry: Record) -> None:
 
 @kernel
 def update_reference(
-    controller: Record, first: Record, second: Record, odometry: Record, level: int, span: float
+    reference: Reference,
+    smoothing: Smoothing,
+    setpoint: SetpointRecord,
+    odometry: OdometryRecord,
+    span: float,
 ) -> None:
-    setpoint, smoothing, reference = (
-        controller["setpoint"],
-        controller["smoothing"],
-        controller["reference"],
-    )
+    """Move the reference on by `span` s, to `smoothing["asked"]` plus the eased offset."""
     asked, offset = smoothing["asked"], smoothing["offset"]
-    if level == VELOCITY:
-        hold_at(ZERO, 0.0, asked)
-    else:
-        sample_between(first, second, controller["time"], asked)
     if setpoint["changed"]:
         # Both are taken a tick ago, where the reference still is; the easing then moves on from it.
         _combine(offset, reference, asked, -1.0)
@@ -69,19 +70,13 @@ def update_reference(
         store(offset["position"], behind)
         offset["yaw"] += asked["yaw_rate"] * span
         smoothing["is_easing"] = True
-    if level == VELOCITY:
-        ease(
-            offset,
-            smoothing["pace"],
-            vector(setpoint["velocity"]),
-            setpoint["rates"][2],
-            False,
-            span,
-        )
+    if setpoint["level"] == VELOCITY:
+        velocity, yaw_rate = vector(setpoint["velocity"]), setpoint["rates"][2]
+        ease(offset, smoothing["pace"], velocity, yaw_rate, False, span)
         position = vector(odometry["position"])
         ahead = subtract(vector(offset["position"]), position)
-        if norm(ahead) > _LEASH:
-            store(offset["position"], add_scaled(position, ahead, _LEASH / norm(ahead)))
+        if norm(ahead) > _MAX_LEAD:
+            store(offset["position"], add_scaled(position, ahead, _MAX_LEAD / norm(ahead)))
     elif smoothing["is_easing"]:
         ease(offset, smoothing["pace"], ZERO, 0.0, True, span)
         left = norm(vector(offset["position"])) + norm(vector(offset["velocity"]))

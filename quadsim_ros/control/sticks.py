@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from quadsim_ros.control.outside_commands import AttitudeCommand
 from quadsim_ros.control.setpoint import OFF
+from quadsim_ros.control.state import ControllerState
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import Record
 from quadsim_ros.maths.quaternions import (
     angle_axis,
     compose,
@@ -22,10 +22,11 @@ from quadsim_ros.maths.quaternions import (
     to_body,
 )
 from quadsim_ros.maths.vectors import add, add_scaled, norm, scale, subtract, vector
+from quadsim_ros.physics.readings import OdometryRecord
 
 _SMOOTHING = 0.03  # s
 _LEVELLING_GAIN, _FASTEST_LEVELLING = 9.0, 6.0  # 1/s, rad/s
-_LEASH = 0.7  # rad that the target may run ahead of a vehicle that cannot follow
+_MAX_LEAD = 0.7  # rad that the target may run ahead of a vehicle that cannot follow
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,16 @@ class Sticks:
 
 
 class StickFlying:
-    """Starts from what the vehicle is doing."""
+    """The pilot's target orientation and thrust, which start from what the vehicle is doing."""
 
-    def __init__(self, controller: Record, odometry: Record) -> None:
+    def __init__(self, controller: ControllerState, odometry: OdometryRecord) -> None:
         self._target = quaternion(odometry["orientation"].tolist())
         self._rates = vector(odometry["rates"].tolist())
         self._thrust = 0.0 if controller["level"] == OFF else float(controller["thrust"])
         self._full_thrust = float(controller["position"]["full_force"])
 
-    def attitude(self, sticks: Sticks, odometry: Record, span: float) -> AttitudeCommand:
+    def attitude(self, sticks: Sticks, odometry: OdometryRecord, span: float) -> AttitudeCommand:
+        """Move the target on by `span` s of these sticks, and return it as a command."""
         share = span / (span + _SMOOTHING)
         asked = (sticks.roll, sticks.pitch, sticks.yaw) if sticks.acro else self._levelling(sticks)
         self._rates = add_scaled(self._rates, subtract(asked, self._rates), share)
@@ -59,8 +61,9 @@ class StickFlying:
 
         orientation = quaternion(odometry["orientation"].tolist())
         ahead = angle_axis(compose(inverse(orientation), self._target))
-        if norm(ahead) > _LEASH:
-            self._target = compose(orientation, from_angle_axis(scale(ahead, _LEASH / norm(ahead))))
+        if norm(ahead) > _MAX_LEAD:
+            lead = from_angle_axis(scale(ahead, _MAX_LEAD / norm(ahead)))
+            self._target = compose(orientation, lead)
         return AttitudeCommand(self._target, self._rates, self._thrust)
 
     def _levelling(self, sticks: Sticks) -> Vector:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import (
-    Quaternion,
     compose,
     from_angle_axis,
     normalised,
@@ -30,7 +29,10 @@ class _ImuSample(NamedTuple):
 
 
 class DeadReckoning:
-    """Stamps are in ns. A state is 13 numbers: position, orientation, body velocity and rates."""
+    """The latest odometry, moved on by the IMU samples since. Stamps are in ns.
+
+    A state is 13 numbers: position, orientation, body velocity and rates.
+    """
 
     def __init__(self, gravity: float, tick: int) -> None:
         self._gravity, self._tick = (0.0, 0.0, -gravity), tick
@@ -40,18 +42,19 @@ class DeadReckoning:
         self._is_at_full_rate = False
 
     def add_imu(self, stamp: int, rates: Vector, specific_force: Vector) -> None:
-        """Call it at every tick, with both vectors in the body frame."""
+        """Add each tick's IMU sample, in the body frame. One that is not newer is ignored."""
         if not self._imu or stamp > self._imu[-1].stamp:
             self._imu.append(_ImuSample(stamp, rates, specific_force))
 
     def add_odometry(self, stamp: int, state: Sequence[float]) -> None:
+        """Start again from this state, which may be older than the newest IMU sample."""
         self._is_at_full_rate = stamp - self.sampled_at <= self._tick or not self._sample
         self._sample, self.sampled_at, self._reached = state, stamp, stamp
         self._position, self._orientation = vector(state[:3]), quaternion(state[3:7])
         self._velocity = to_world(self._orientation, vector(state[7:10]))
 
     def state(self) -> Sequence[float]:
-        """At the newest IMU sample. Odometry that comes at every tick passes unchanged."""
+        """The state at the newest IMU sample. Odometry that comes at every tick is unchanged."""
         newest = self._imu[-1]
         if self._is_at_full_rate and self.sampled_at == newest.stamp:
             return self._sample
@@ -65,11 +68,9 @@ class DeadReckoning:
         """The trapezoidal rule, from the time reached to `after`."""
         half = (after.stamp - self._reached) / NANOSECONDS / 2
         turn = from_angle_axis(scale(add(before.rates, after.rates), half))
-        turned: Quaternion = normalised(compose(self._orientation, turn))
-        forces = add(
-            to_world(self._orientation, before.specific_force),
-            to_world(turned, after.specific_force),
-        )
+        turned = normalised(compose(self._orientation, turn))
+        earlier = to_world(self._orientation, before.specific_force)
+        forces = add(earlier, to_world(turned, after.specific_force))
         velocity = add(self._velocity, scale(add(forces, scale(self._gravity, 2.0)), half))
         self._position = add(self._position, scale(add(self._velocity, velocity), half))
         self._orientation, self._velocity, self._reached = turned, velocity, after.stamp

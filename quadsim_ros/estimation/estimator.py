@@ -1,5 +1,7 @@
 """An error-state Kalman filter: the IMU predicts; GNSS, barometer and magnetometer correct."""
 
+from typing import Annotated, TypeAlias
+
 import numpy as np
 
 from quadsim_ros.estimation.aiding import (
@@ -10,18 +12,19 @@ from quadsim_ros.estimation.aiding import (
 )
 from quadsim_ros.estimation.alignment import align, set_start
 from quadsim_ros.estimation.health import HEALTH, configure_health, is_usable, review
-from quadsim_ros.estimation.history import new_histories, remember, state_at
+from quadsim_ros.estimation.history import History, new_histories, remember, state_at
 from quadsim_ros.estimation.kalman import STATE, fuse
 from quadsim_ros.estimation.model import MODEL, Site, configure_model
-from quadsim_ros.estimation.output import ESTIMATE, write_estimate
+from quadsim_ros.estimation.output import ESTIMATE, Estimate, write_estimate
 from quadsim_ros.estimation.prediction import INERTIAL, in_body_frame, predict
 from quadsim_ros.events import ERROR, JOURNAL, Event, event_code, note, take_events
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout, nanoseconds
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import ZERO, store, vector
-from quadsim_ros.sensors.barometer import Barometer
-from quadsim_ros.sensors.gnss import Gnss
-from quadsim_ros.sensors.magnetometer import Magnetometer
+from quadsim_ros.sensors.barometer import Barometer, BarometerSample
+from quadsim_ros.sensors.gnss import Gnss, GnssSample
+from quadsim_ros.sensors.magnetometer import Magnetometer, MagnetometerSample
+from quadsim_ros.sensors.registry import Samples, SamplesArray
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.settings import EstimatorSettings
 
@@ -43,14 +46,16 @@ NAVIGATOR = layout(
     estimate=ESTIMATE,
     journal=JOURNAL,
 )
+Navigator: TypeAlias = Annotated[Record, NAVIGATOR]
+NavigatorArray: TypeAlias = Annotated[Records, NAVIGATOR]
 
 _LOST = event_code("position_lost", ERROR, "no usable GNSS for {value:.1f} s")
 
 
 @kernel
-def _follow_imu(navigator: Record, history: Records, time: int, samples: Record) -> None:
+def _follow_imu(navigator: Navigator, history: History, time: int, samples: Samples) -> None:
     state, model, inertial = navigator["state"], navigator["model"], navigator["inertial"]
-    imu, compass = samples["imu"], samples["magnetometer"]
+    imu, magnetometer = samples["imu"], samples["magnetometer"]
     if imu["fresh"]:
         navigator["rate_variance"] = imu["rate_variance"]
     if navigator["count"] > 0:
@@ -63,42 +68,47 @@ def _follow_imu(navigator: Record, history: Records, time: int, samples: Record)
         rates, force = in_body_frame(model, imu)
     store(inertial["rates"], rates)
     store(inertial["force"], force)
-    if navigator["at_rest"] and imu["fresh"] and compass["fresh"]:
-        align(state, model, force, vector(compass["field"]), navigator["tick"])
+    if navigator["at_rest"] and imu["fresh"] and magnetometer["fresh"]:
+        align(state, model, force, vector(magnetometer["field"]), navigator["tick"])
 
 
 @kernel
-def _uses_field(navigator: Record, sample: Record) -> bool:
-    if not is_usable(navigator["magnetometer"], sample, vector(sample["field"])):
+def _uses_field(navigator: Navigator, sample: MagnetometerSample) -> bool:
+    if not is_usable(navigator["magnetometer"], sample["fresh"], vector(sample["field"])):
         return False
     observe_field(navigator["state"], navigator["model"], sample)
     return fuse(navigator["state"], 3, navigator["gate"])
 
 
 @kernel
-def _uses_pressure(navigator: Record, sample: Record) -> bool:
-    if not is_usable(navigator["barometer"], sample, (sample["pressure"], 0.0, 0.0)):
+def _uses_pressure(navigator: Navigator, sample: BarometerSample) -> bool:
+    if not is_usable(navigator["barometer"], sample["fresh"], (sample["pressure"], 0.0, 0.0)):
         return False
     observe_pressure(navigator["state"], navigator["model"], sample)
     return fuse(navigator["state"], 1, navigator["gate"])
 
 
 @kernel
-def _uses_fix(navigator: Record, history: Records, time: int, fix: Record) -> bool:
+def _uses_fix(navigator: Navigator, history: History, time: int, fix: GnssSample) -> bool:
     """Position and velocity are gated apart, since one may be good while the other is not."""
-    if not is_usable(navigator["gnss"], fix, vector(fix["geodetic"])):
+    if not is_usable(navigator["gnss"], fix["fresh"], vector(fix["geodetic"])):
         return False
     state, model, count = navigator["state"], navigator["model"], navigator["count"]
     age = (time - fix["time"]) / NANOSECONDS
-    observe_velocity(state, model, fix, state_at(state, history, count, fix["time"])[1], age)
+    observe_velocity(state, model, fix, state_at(state, history, count, fix["time"]).velocity, age)
     fuse(state, 3, navigator["gate"])
-    observe_position(state, model, fix, state_at(state, history, count, fix["time"])[0], age)
+    observe_position(state, model, fix, state_at(state, history, count, fix["time"]).position, age)
     return fuse(state, 3, navigator["gate"])
 
 
 @entry
-def navigate(navigators: Records, history: Records, time: int, all_samples: Records) -> None:
-    """A second call at one time changes nothing."""
+def navigate(
+    navigators: NavigatorArray, history: History, time: int, all_samples: SamplesArray
+) -> None:
+    """Update one NAVIGATOR's `estimate` from one SAMPLES, `time` ns after the reset.
+
+    A second call at one time changes nothing.
+    """
     navigator, samples = navigators[0], all_samples[0]
     if navigator["count"] > 0 and time <= navigator["time"]:
         return
@@ -113,11 +123,12 @@ def navigate(navigators: Records, history: Records, time: int, all_samples: Reco
         note(journal, time, _LOST, 0, (time - gnss["used_at"]) / NANOSECONDS)
     navigator["lost"], navigator["time"] = lost, time
     navigator["count"] += 1
-    write_estimate(navigator, navigator["estimate"])
+    state, rates = navigator["state"], vector(navigator["inertial"]["rates"])
+    write_estimate(navigator["estimate"], state, rates, navigator["rate_variance"], lost)
 
 
 def configure_navigator(
-    record: Record, sensors: Sensors, site: Site, settings: EstimatorSettings, tick: float
+    record: Navigator, sensors: Sensors, site: Site, settings: EstimatorSettings, tick: float
 ) -> None:
     """Fill a blank NAVIGATOR, for the sensors as the estimator is told they are."""
     sensors.require("imu", "the estimator")
@@ -126,10 +137,10 @@ def configure_navigator(
     record["at_rest"] = site.at_rest and "magnetometer" not in sensors.absent
     configure_model(record["model"], sensors, site)
     set_start(record["state"], record["model"], site)
-    compass, barometer = sensors.effective(Magnetometer), sensors.effective(Barometer)
+    magnetometer, barometer = sensors.effective(Magnetometer), sensors.effective(Barometer)
     gnss = sensors.effective(Gnss)
     for name, noise, interval in (
-        ("magnetometer", compass.noise_ut, 1 / compass.rate),
+        ("magnetometer", magnetometer.noise_ut, 1 / magnetometer.rate),
         ("barometer", barometer.noise, 1 / barometer.rate),
         ("gnss", gnss.noise, 1 / gnss.rate + gnss.latency),
     ):
@@ -145,10 +156,10 @@ class Estimator:
         self._records, self._history = np.zeros(1, NAVIGATOR), new_histories(1, tick)[0]
         configure_navigator(self._records[0], sensors, site, settings, tick)
 
-    def update(self, time: int, samples: Records) -> Record:
+    def update(self, time: int, samples: SamplesArray) -> Estimate:
         """The ESTIMATE at `time`, in ns since the reset, from that tick's SAMPLES."""
         navigate(self._records, self._history, time, samples)
-        estimate: Record = self._records[0]["estimate"]
+        estimate: Estimate = self._records[0]["estimate"]
         return estimate
 
     def take_events(self) -> list[Event]:

@@ -1,6 +1,8 @@
 """Watches each aiding sensor: is it stuck, is it being rejected, and for how long?"""
 
-from quadsim_ros.events import INFO, WARNING, event_code, note
+from typing import Annotated, TypeAlias
+
+from quadsim_ros.events import INFO, WARNING, Journal, event_code, note
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout, nanoseconds
 from quadsim_ros.maths.vectors import VECTOR, store, vector
@@ -15,14 +17,15 @@ HEALTH = layout(
     missed_event="i8",
     back_event="i8",
 )
+Health: TypeAlias = Annotated[Record, HEALTH]
 
 _LEAST_PATIENCE = 1.0  # s
 
 
 def configure_health(
-    health: Record, name: str, present: bool, noisy: bool, interval: float
+    health: Health, name: str, present: bool, noisy: bool, interval: float
 ) -> None:
-    """`interval` is the longest that a working sensor stays silent, in s."""
+    """Fill a blank HEALTH. `interval` is the longest that a working sensor is silent, in s."""
     health["present"] = present
     health["noisy"], health["patience"] = noisy, nanoseconds(max(3 * interval, _LEAST_PATIENCE))
     missed = f"no usable {name} sample for {{value:.1f}} s"
@@ -31,9 +34,9 @@ def configure_health(
 
 
 @kernel
-def is_usable(health: Record, sample: Record, value: Vector) -> bool:
-    """Whether it is fresh and not stuck: a noisy sensor never says exactly the same twice."""
-    if not (health["present"] and sample["fresh"]):
+def is_usable(health: Health, fresh: bool, value: Vector) -> bool:
+    """Whether a sample is fresh and not stuck: a noisy sensor never repeats itself exactly."""
+    if not (health["present"] and fresh):
         return False
     same = value == vector(health["last_value"])
     store(health["last_value"], value)
@@ -41,7 +44,8 @@ def is_usable(health: Record, sample: Record, value: Vector) -> bool:
 
 
 @kernel
-def review(health: Record, journal: Record, time: int, used: bool) -> None:
+def review(health: Health, journal: Journal, time: int, used: bool) -> None:
+    """Record whether a sample was used, and note when the sensor goes missing or is back."""
     if used:
         health["used_at"] = time
     unaided = time - health["used_at"]

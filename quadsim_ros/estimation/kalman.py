@@ -3,7 +3,7 @@
 The attitude's error is a small rotation about the world's axes: true = exp(error) * estimate.
 """
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
@@ -18,9 +18,8 @@ from quadsim_ros.maths.quaternions import (
 from quadsim_ros.maths.vectors import VECTOR, add, store, vector
 
 # Where each part starts in the error state.
-POSITION, VELOCITY, ATTITUDE, GYRO_BIAS, ACCEL_BIAS, FIELD_BIAS, GNSS_ERROR, PRESSURE_ERROR = range(
-    0, 24, 3
-)
+POSITION, VELOCITY, ATTITUDE, GYRO_BIAS = 0, 3, 6, 9
+ACCEL_BIAS, FIELD_BIAS, GNSS_ERROR, PRESSURE_ERROR = 12, 15, 18, 21
 SIZE = PRESSURE_ERROR + 1
 
 # One number that was measured: less its prediction, its noise, and its slope by each error.
@@ -39,33 +38,39 @@ STATE = layout(
     error=("f8", (SIZE,)),  # room to work in, since kernels cannot allocate
     shared=("f8", (SIZE,)),
 )
+Observation: TypeAlias = Annotated[Record, _OBSERVATION]
+FilterState: TypeAlias = Annotated[Record, STATE]
 
 
 @kernel
 def part(values: Any, start: int) -> Vector:
+    """The three values from index `start`."""
     return values[start], values[start + 1], values[start + 2]
 
 
 @kernel
 def set_part(values: Any, start: int, value: Vector) -> None:
+    """Write the three values from index `start`."""
     values[start], values[start + 1], values[start + 2] = value
 
 
 @kernel
 def unit(axis: int) -> Vector:
+    """The unit vector along axis 0, 1 or 2."""
     return 1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2)
 
 
 @kernel
-def add_variance(state: Record, start: int, variance: float) -> None:
+def add_variance(state: FilterState, start: int, variance: float) -> None:
+    """Add to the variances of the three errors from index `start`."""
     for index in range(start, start + 3):
         state["covariance"][index, index] += variance
 
 
 @kernel
-def observe(state: Record, index: int, residual: float, variance: float) -> Record:
+def observe(state: FilterState, index: int, residual: float, variance: float) -> Observation:
     """Begin an observation. Its slopes are all zero, for the caller to fill."""
-    observation: Record = state["observations"][index]
+    observation: Observation = state["observations"][index]
     observation["residual"], observation["variance"] = residual, variance
     for column in range(SIZE):
         observation["slopes"][column] = 0.0
@@ -73,8 +78,8 @@ def observe(state: Record, index: int, residual: float, variance: float) -> Reco
 
 
 @kernel
-def _expected_variance(state: Record, observation: Record) -> float:
-    """Of the residual. It leaves the residual's covariance with each error in `shared`."""
+def _expected_variance(state: FilterState, observation: Observation) -> float:
+    """The residual's variance. Its covariance with each error is left in `shared`."""
     covariance, slopes, shared = state["covariance"], observation["slopes"], state["shared"]
     for column in range(SIZE):
         shared[column] = 0.0
@@ -89,7 +94,7 @@ def _expected_variance(state: Record, observation: Record) -> float:
 
 
 @kernel
-def _correct(state: Record) -> None:
+def _correct(state: FilterState) -> None:
     error = state["error"]
     store(state["position"], add(vector(state["position"]), part(error, POSITION)))
     store(state["velocity"], add(vector(state["velocity"]), part(error, VELOCITY)))
@@ -103,7 +108,7 @@ def _correct(state: Record) -> None:
 
 
 @kernel
-def fuse(state: Record, count: int, gate: float) -> bool:
+def fuse(state: FilterState, count: int, gate: float) -> bool:
     """Take in the first `count` observations, or none if one is over `gate` deviations off."""
     for index in range(count):
         observation = state["observations"][index]

@@ -1,6 +1,7 @@
 """What the filter believes of its sensors and its place: the vehicle file, never the overrides."""
 
 from dataclasses import dataclass
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector, field
 from quadsim_ros.kernel import Record, layout
@@ -34,6 +35,8 @@ MODEL = layout(
     gnss_wander=VECTOR,
     gnss_memory="f8",
 )
+TriadModel: TypeAlias = Annotated[Record, _TRIAD]
+FilterModel: TypeAlias = Annotated[Record, MODEL]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +52,9 @@ class Site:
     at_rest: bool = field("on the ground, with no rotor to shake the accelerometer")
 
 
-def configure_model(model: Record, sensors: Sensors, site: Site) -> None:
-    """Even an ideal sensor gets a little noise, which stands for the filter's own shortcuts."""
-    imu, compass = sensors.effective(Imu), sensors.effective(Magnetometer)
+def configure_model(model: FilterModel, sensors: Sensors, site: Site) -> None:
+    """Fill a blank MODEL. Even an ideal sensor gets a little noise, for the filter's shortcuts."""
+    imu, magnetometer = sensors.effective(Imu), sensors.effective(Magnetometer)
     barometer, gnss = sensors.effective(Barometer), sensors.effective(Gnss)
     model["gravity"], model["ground"] = site.gravity, site.origin.altitude
     model["imu_position"], model["imu_mounting"] = imu.position, imu.mounting
@@ -61,8 +64,8 @@ def configure_model(model: Record, sensors: Sensors, site: Site) -> None:
     ):
         model[name] = (max(errors.density, least), errors.bias, errors.walk, errors.limit)
     model["field"] = scale(site.magnetic_field_ut, MICROTESLA)
-    model["field_noise"] = max(compass.noise_ut, 0.1) * MICROTESLA
-    model["field_bias"] = compass.bias_ut * MICROTESLA
+    model["field_noise"] = max(magnetometer.noise_ut, 0.1) * MICROTESLA
+    model["field_bias"] = magnetometer.bias_ut * MICROTESLA
     model["pressure_noise"], model["pressure_wander"] = max(barometer.noise, 0.3), barometer.wander
     model["pressure_memory"] = barometer.correlation_time
     configure_plane(model["plane"], site.origin.geodetic)

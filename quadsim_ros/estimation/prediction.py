@@ -1,21 +1,11 @@
 """Carries the state and its covariance from one IMU sample to the next."""
 
 import math
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
-from quadsim_ros.estimation.kalman import (
-    ACCEL_BIAS,
-    ATTITUDE,
-    GNSS_ERROR,
-    GYRO_BIAS,
-    POSITION,
-    PRESSURE_ERROR,
-    SIZE,
-    VELOCITY,
-    add_variance,
-    part,
-    set_part,
-)
+from quadsim_ros.estimation import kalman
+from quadsim_ros.estimation.kalman import SIZE, FilterState, add_variance, part, set_part
+from quadsim_ros.estimation.model import FilterModel, TriadModel
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import (
@@ -39,7 +29,7 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.sensors.imu import lever_acceleration
+from quadsim_ros.sensors.imu import ImuSample, lever_acceleration
 
 INERTIAL = layout(
     rates=VECTOR,  # the last sample, in the body frame and at the centre of mass, with its biases
@@ -52,6 +42,7 @@ INERTIAL = layout(
     gnss_kept="f8",
     pressure_kept="f8",
 )
+Inertial: TypeAlias = Annotated[Record, INERTIAL]
 
 _BUMP = 10.0  # m/s^2 between two samples: an impact, which the samples do not resolve
 _VIBRATION_PEAKS = 6.0  # deviations; vibration jumps too, but it sums to nothing
@@ -61,91 +52,99 @@ _UNSEEN_JERK = 100.0  # m/s^3
 
 
 @kernel
-def _move_errors(step: Record, errors: Any) -> None:
+def _move_errors(step: Inertial, errors: Any) -> None:
     """Apply the error state's transition to one row or column of the covariance."""
     span, orientation = step["span"], quaternion(step["orientation"])
-    velocity, attitude = part(errors, VELOCITY), part(errors, ATTITUDE)
+    velocity, attitude = part(errors, kalman.VELOCITY), part(errors, kalman.ATTITUDE)
     pull = cross(attitude, vector(step["world_force"]))
-    pull = subtract(pull, to_world(orientation, part(errors, ACCEL_BIAS)))
-    turn = to_world(orientation, part(errors, GYRO_BIAS))
-    set_part(errors, POSITION, add_scaled(part(errors, POSITION), velocity, span))
-    set_part(errors, VELOCITY, add_scaled(velocity, pull, span))
-    set_part(errors, ATTITUDE, add_scaled(attitude, turn, -span))
-    set_part(errors, GNSS_ERROR, scale(part(errors, GNSS_ERROR), step["gnss_kept"]))
-    errors[PRESSURE_ERROR] *= step["pressure_kept"]
+    pull = subtract(pull, to_world(orientation, part(errors, kalman.ACCEL_BIAS)))
+    turn = to_world(orientation, part(errors, kalman.GYRO_BIAS))
+    set_part(errors, kalman.POSITION, add_scaled(part(errors, kalman.POSITION), velocity, span))
+    set_part(errors, kalman.VELOCITY, add_scaled(velocity, pull, span))
+    set_part(errors, kalman.ATTITUDE, add_scaled(attitude, turn, -span))
+    set_part(errors, kalman.GNSS_ERROR, scale(part(errors, kalman.GNSS_ERROR), step["gnss_kept"]))
+    errors[kalman.PRESSURE_ERROR] *= step["pressure_kept"]
 
 
 @kernel
-def _spread(state: Record, model: Record, step: Record) -> None:
+def _spread(state: FilterState, model: FilterModel, step: Inertial) -> None:
     covariance, span = state["covariance"], step["span"]
     for index in range(SIZE):
         _move_errors(step, covariance[index])
     for index in range(SIZE):
         _move_errors(step, covariance[:, index])
-    for row in range(GYRO_BIAS):  # rounding differs between the two passes
+    for row in range(kalman.GYRO_BIAS):  # rounding differs between the two passes
         for column in range(row + 1, SIZE):
             covariance[column, row] = covariance[row, column]
 
     gyro, accelerometer = model["gyro"], model["accelerometer"]
-    add_variance(state, VELOCITY, accelerometer["density"] * accelerometer["density"] * span)
-    add_variance(state, ATTITUDE, gyro["density"] * gyro["density"] * span)
-    add_variance(state, GYRO_BIAS, gyro["walk"] * gyro["walk"] * span)
-    add_variance(state, ACCEL_BIAS, accelerometer["walk"] * accelerometer["walk"] * span)
+    add_variance(state, kalman.VELOCITY, accelerometer["density"] * accelerometer["density"] * span)
+    add_variance(state, kalman.ATTITUDE, gyro["density"] * gyro["density"] * span)
+    add_variance(state, kalman.GYRO_BIAS, gyro["walk"] * gyro["walk"] * span)
+    add_variance(state, kalman.ACCEL_BIAS, accelerometer["walk"] * accelerometer["walk"] * span)
     for axis in range(3):
-        wander, index = model["gnss_wander"][axis], GNSS_ERROR + axis
+        wander, index = model["gnss_wander"][axis], kalman.GNSS_ERROR + axis
         covariance[index, index] += wander * wander * (1.0 - step["gnss_kept"] * step["gnss_kept"])
-    wander, kept = model["pressure_wander"], step["pressure_kept"]
-    covariance[PRESSURE_ERROR, PRESSURE_ERROR] += wander * wander * (1.0 - kept * kept)
+    wander, kept, index = model["pressure_wander"], step["pressure_kept"], kalman.PRESSURE_ERROR
+    covariance[index, index] += wander * wander * (1.0 - kept * kept)
 
 
 @kernel
-def _is_clipped(values: Any, triad: Record) -> bool:
+def _is_clipped(values: Any, triad: TriadModel) -> bool:
     return bool(max(abs(values[0]), abs(values[1]), abs(values[2])) >= triad["limit"])
 
 
 @kernel
 def _allow_for_the_unseen(
-    state: Record, model: Record, inertial: Record, sample: Record, rates: Vector, force: Vector
+    state: FilterState,
+    model: FilterModel,
+    inertial: Inertial,
+    sample: ImuSample,
+    rates: Vector,
+    force: Vector,
 ) -> None:
     """Widen the covariance for what the samples miss: impacts, clipping and silence."""
     span, silence = inertial["span"], inertial["blind_for"]
     if not sample["fresh"]:  # the growth of (a t^2 / 2)^2
         growth = silence * silence * silence * span
-        add_variance(state, VELOCITY, _UNSEEN_JERK * _UNSEEN_JERK * growth)
-        add_variance(state, ATTITUDE, _UNSEEN_SPIN_UP * _UNSEEN_SPIN_UP * growth)
+        add_variance(state, kalman.VELOCITY, _UNSEEN_JERK * _UNSEEN_JERK * growth)
+        add_variance(state, kalman.ATTITUDE, _UNSEEN_SPIN_UP * _UNSEEN_SPIN_UP * growth)
         return
     jump = subtract(force, vector(inertial["force"]))
     if norm(jump) > _BUMP + _VIBRATION_PEAKS * math.sqrt(max(sample["force_variance"], 0.0)):
         turn = subtract(rates, vector(inertial["rates"]))
-        add_variance(state, VELOCITY, dot(jump, jump) * span * span / 12.0)
-        add_variance(state, ATTITUDE, dot(turn, turn) * span * span / 12.0)
+        add_variance(state, kalman.VELOCITY, dot(jump, jump) * span * span / 12.0)
+        add_variance(state, kalman.ATTITUDE, dot(turn, turn) * span * span / 12.0)
     if _is_clipped(sample["specific_force"], model["accelerometer"]):
-        add_variance(state, VELOCITY, dot(force, force) * span * span)
+        add_variance(state, kalman.VELOCITY, dot(force, force) * span * span)
     if _is_clipped(sample["rates"], model["gyro"]):
-        add_variance(state, ATTITUDE, dot(rates, rates) * span * span)
+        add_variance(state, kalman.ATTITUDE, dot(rates, rates) * span * span)
 
 
 @kernel
-def in_body_frame(model: Record, sample: Record) -> tuple[Vector, Vector]:
-    """An IMU sample's rates and specific force."""
+def in_body_frame(model: FilterModel, sample: ImuSample) -> tuple[Vector, Vector]:
+    """An IMU sample's rates and specific force, turned from its mounting into the body frame."""
     mounting = quaternion(model["imu_mounting"])
     rates, force = vector(sample["rates"]), vector(sample["specific_force"])
     return to_world(mounting, rates), to_world(mounting, force)
 
 
 @kernel
-def predict(state: Record, model: Record, inertial: Record, sample: Record, span: float) -> Vector:
-    """By the trapezoid rule; a missing sample repeats the last. Returns the velocity gained."""
+def predict(
+    state: FilterState, model: FilterModel, inertial: Inertial, sample: ImuSample, span: float
+) -> Vector:
+    """Advance the state and its covariance by `span` s, by the trapezoid rule.
+
+    A missing sample repeats the last. Returns the velocity gained, in the world.
+    """
     last_rates, last_force = vector(inertial["rates"]), vector(inertial["force"])
     gyro_bias, accel_bias = vector(state["gyro_bias"]), vector(state["accel_bias"])
     rates, force = last_rates, last_force
     if sample["fresh"]:
         rates, force = in_body_frame(model, sample)
         now, before = subtract(rates, gyro_bias), subtract(last_rates, gyro_bias)
-        lever = vector(model["imu_position"])
-        force = subtract(
-            force, lever_acceleration(now, before, inertial["blind_for"] + span, lever)
-        )
+        lever, elapsed = vector(model["imu_position"]), inertial["blind_for"] + span
+        force = subtract(force, lever_acceleration(now, before, elapsed, lever))
     inertial["span"] = span
     inertial["blind_for"] = 0.0 if sample["fresh"] else inertial["blind_for"] + span
 

@@ -6,6 +6,7 @@ from quadsim_ros.kernel import Floats
 
 
 def roll_pitch_yaw(orientation: Floats) -> Floats:
+    """A row of roll, pitch and yaw in rad for each orientation, as in REP 103."""
     x, y, z, w = orientation.T
     angles = np.empty((len(orientation), 3))
     angles[:, 0] = np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))

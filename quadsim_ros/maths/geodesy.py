@@ -1,6 +1,7 @@
 """Between the world's east, north, up and WGS-84. A kernel cannot call pymap3d, which tests it."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
@@ -19,13 +20,14 @@ _ECCENTRICITY_SQUARED = 1.0 - _SQUASH * _SQUASH
 
 # The world's frame within the earth-centred, earth-fixed one.
 TANGENT_PLANE = layout(position=VECTOR, orientation=QUATERNION)
+TangentPlane: TypeAlias = Annotated[Record, TANGENT_PLANE]
 
 
-def configure_plane(plane: Record, origin: Vector) -> None:
+def configure_plane(plane: TangentPlane, origin: Vector) -> None:
+    """Place the world's frame at a latitude and a longitude in degrees, and a height in m."""
+    roll, yaw = math.radians(90 - origin[0]), math.radians(90 + origin[1])
     plane["position"] = _earth_centred(origin)
-    plane["orientation"] = from_roll_pitch_yaw(
-        math.radians(90 - origin[0]), 0.0, math.radians(90 + origin[1])
-    )
+    plane["orientation"] = from_roll_pitch_yaw(roll, 0.0, yaw)
 
 
 @kernel
@@ -39,13 +41,14 @@ def _earth_centred(geodetic: Vector) -> Vector:
 
 
 @kernel
-def to_local(plane: Record, geodetic: Vector) -> Vector:
+def to_local(plane: TangentPlane, geodetic: Vector) -> Vector:
+    """East, north and up in m, from latitude and longitude in degrees and a height in m."""
     offset = subtract(_earth_centred(geodetic), vector(plane["position"]))
     return to_body(quaternion(plane["orientation"]), offset)
 
 
 @kernel
-def to_geodetic(plane: Record, local: Vector) -> Vector:
+def to_geodetic(plane: TangentPlane, local: Vector) -> Vector:
     """Latitude and longitude in degrees, and height above the ellipsoid, by Bowring's method."""
     x, y, z = add(vector(plane["position"]), to_world(quaternion(plane["orientation"]), local))
     from_axis, bulge = math.sqrt(x * x + y * y), _ECCENTRICITY_SQUARED * _EQUATOR

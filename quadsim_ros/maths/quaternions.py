@@ -15,11 +15,13 @@ IDENTITY: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
 @kernel
 def quaternion(field: Any) -> Quaternion:
+    """The first four values of an array or a sequence, as a tuple."""
     return field[0], field[1], field[2], field[3]
 
 
 @kernel
 def store_quaternion(field: Any, value: Quaternion) -> None:
+    """Write a quaternion into the first four places of an array."""
     field[0], field[1], field[2], field[3] = value
 
 
@@ -36,24 +38,27 @@ def compose(a: Quaternion, b: Quaternion) -> Quaternion:
 
 @kernel
 def inverse(q: Quaternion) -> Quaternion:
+    """The opposite rotation of a unit quaternion."""
     return -q[0], -q[1], -q[2], q[3]
 
 
 @kernel
 def normalised(q: Quaternion) -> Quaternion:
+    """The quaternion scaled to unit length. It must not be zero."""
     length = math.sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
     return q[0] / length, q[1] / length, q[2] / length, q[3] / length
 
 
 @kernel
 def as_unit(q: Quaternion) -> Quaternion:
-    """Normalised; but one that is so already keeps its last bits."""
+    """Like `normalised`, but a quaternion that has unit length already keeps its last bits."""
     square = q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]
     return q if abs(square - 1.0) < 2e-9 else normalised(q)
 
 
 @kernel
 def to_world(q: Quaternion, body: Vector) -> Vector:
+    """A body-frame vector in the world, for a body with orientation `q`."""
     axis = (q[0], q[1], q[2])
     twice = scale(cross(axis, body), 2.0)
     return add(add_scaled(body, twice, q[3]), cross(axis, twice))
@@ -61,11 +66,13 @@ def to_world(q: Quaternion, body: Vector) -> Vector:
 
 @kernel
 def to_body(q: Quaternion, world: Vector) -> Vector:
+    """A world vector in the frame of a body with orientation `q`."""
     return to_world(inverse(q), world)
 
 
 @kernel
 def from_yaw(yaw: float) -> Quaternion:
+    """The rotation about z by an angle in rad."""
     return 0.0, 0.0, math.sin(0.5 * yaw), math.cos(0.5 * yaw)
 
 
@@ -77,11 +84,13 @@ def heading(q: Quaternion) -> float:
 
 @kernel
 def tilt(q: Quaternion) -> float:
+    """The angle between the body's z and the world's, in rad from 0 to pi."""
     return 2.0 * math.asin(clamp(math.sqrt(q[0] * q[0] + q[1] * q[1]), 0.0, 1.0))
 
 
 @kernel
 def wrapped(angle: float) -> float:
+    """The same angle in (-pi, pi]."""
     if -math.pi < angle <= math.pi:
         return angle
     return angle + math.tau * math.floor((math.pi - angle) / math.tau)
@@ -107,6 +116,7 @@ def tilting_to(direction: Vector) -> Quaternion:
 
 @kernel
 def from_angle_axis(rotation: Vector) -> Quaternion:
+    """The rotation about a vector, by its length in rad."""
     angle = norm(rotation)
     x, y, z = scale(rotation, math.sin(0.5 * angle) / angle if angle > 0.0 else 0.5)
     return x, y, z, math.cos(0.5 * angle)
@@ -121,6 +131,7 @@ def from_roll_pitch_yaw(roll: float, pitch: float, yaw: float) -> Quaternion:
 
 @kernel
 def roll_pitch_yaw(q: Quaternion) -> Vector:
+    """The angles in rad that `from_roll_pitch_yaw` takes, with the pitch within 90 degrees."""
     forward, up_in_body = to_world(q, (1.0, 0.0, 0.0)), to_body(q, (0.0, 0.0, 1.0))
     pitch = math.asin(clamp(-forward[2], -1.0, 1.0))
     return math.atan2(up_in_body[1], up_in_body[2]), pitch, math.atan2(forward[1], forward[0])

@@ -5,6 +5,7 @@ Its products fit in 64-bit integers, so compiled and interpreted code draw the s
 
 import math
 import zlib
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,22 +13,24 @@ from numpy.typing import NDArray
 from quadsim_ros.kernel import Record, kernel, layout
 
 STREAM = layout(first=("i8", (3,)), second=("i8", (3,)))
+Stream: TypeAlias = Annotated[Record, STREAM]
 _M1, _M2 = 4294967087, 4294944443
 
 
 def stream_words(seed: int, source: str) -> NDArray[np.int64]:
-    """Each source has its own stream, so that adding one never changes another's draws."""
+    """A stream's first state, 2 x 3. Each source has its own, so a new one changes no other."""
     words = np.random.SeedSequence([seed, zlib.crc32(source.encode())]).generate_state(6)
     return (words.astype(np.int64) % (_M2 - 1) + 1).reshape(2, 3)
 
 
-def seed_stream(stream: Record, seed: int, source: str) -> None:
+def seed_stream(stream: Stream, seed: int, source: str) -> None:
+    """Start a stream from a flight's seed and the name of its source."""
     stream["first"], stream["second"] = stream_words(seed, source)
 
 
 @kernel
-def uniform(stream: Record) -> float:
-    """Strictly between 0 and 1."""
+def uniform(stream: Stream) -> float:
+    """The next uniform draw, strictly between 0 and 1."""
     a, b = stream["first"], stream["second"]
     next_a = (1403580 * a[1] - 810728 * a[0]) % _M1
     next_b = (527612 * b[2] - 1370589 * b[0]) % _M2
@@ -37,5 +40,6 @@ def uniform(stream: Record) -> float:
 
 
 @kernel
-def normal(stream: Record) -> float:
+def normal(stream: Stream) -> float:
+    """The next standard normal draw, made from two uniform ones."""
     return math.sqrt(-2.0 * math.log(uniform(stream))) * math.cos(math.tau * uniform(stream))

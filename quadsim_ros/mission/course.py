@@ -7,14 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quadsim_ros.control.reference import BY_POSITION, POINT, hold_at
+from quadsim_ros.control.reference import BY_POSITION, POINT, Guidance, Point, Points, hold_at
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, Floats, nanoseconds
 from quadsim_ros.maths.quaternions import heading, quaternion, to_world
 from quadsim_ros.maths.vectors import vector
-from quadsim_ros.mission.guide import NEVER, preview
+from quadsim_ros.mission.guide import NEVER, GuideArray, preview
 from quadsim_ros.mission.path import AT_REST, PathBuilder, blend_time
+from quadsim_ros.mission.pieces import Pieces
 from quadsim_ros.mission.steps import plan
+from quadsim_ros.physics.readings import OdometryRecord
 from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, Waypoints
 
 _GENTLE_STOP = 0.7  # s: at low speed, firmer than this is only a jolt
@@ -28,6 +30,8 @@ class WayBack(GoTo):
 
 @dataclass(frozen=True)
 class PlannedStep:
+    """A step on the path. Poses are x, y, z and yaw; times are s since the reset."""
+
     step: Step
     start_pose: Floats
     end_pose: Floats
@@ -36,9 +40,9 @@ class PlannedStep:
 
 
 class Course:
-    """Plans up to the next landing at once, since only a landing ends at an unknown time."""
+    """The path being flown. It is planned up to the next landing, whose end is not known ahead."""
 
-    def __init__(self, guides: Records, guidance: Record, ramp_time: float) -> None:
+    def __init__(self, guides: GuideArray, guidance: Guidance, ramp_time: float) -> None:
         self._ramp_time = ramp_time
         self._guides, self._guide, self._guidance = guides, guides[0], guidance
         self.pieces = PathBuilder(0.0, AT_REST).pieces()
@@ -50,7 +54,12 @@ class Course:
         self._planned: deque[PlannedStep] = deque()
 
     def follow(
-        self, steps: Iterable[Step], limits: Programme, time: int, odometry: Record, parked: bool
+        self,
+        steps: Iterable[Step],
+        limits: Programme,
+        time: int,
+        odometry: OdometryRecord,
+        parked: bool,
     ) -> None:
         """Brake, and then fly these. `next_step` starts the first.
 
@@ -63,24 +72,21 @@ class Course:
         path = PathBuilder(time / NANOSECONDS, pose, self.home)
         path.blend(velocity, AT_REST, _braking(pose[2], velocity, limits.acceleration))
         while self._unplanned:
-            step, start, passed = (
-                self._unplanned.popleft(),
-                path.pose.copy(),
-                len(path.passing_times),
-            )
+            step = self._unplanned.popleft()
+            start, passed = path.pose.copy(), len(path.passing_times)
             if parked and not isinstance(step, Hold | Land):
                 path.cruise(AT_REST, self._ramp_time)
                 parked = False
             plan(step, path, limits)
-            self._planned.append(
-                PlannedStep(step, start, path.pose.copy(), path.time, path.passing_times[passed:])
-            )
+            passing = path.passing_times[passed:]
+            self._planned.append(PlannedStep(step, start, path.pose.copy(), path.time, passing))
             if isinstance(step, Land) or math.isinf(path.time):
                 break
         self._use(path.pieces())
         self.plans_made += 1
 
-    def next_step(self, time: int, odometry: Record) -> Step | None:
+    def next_step(self, time: int, odometry: OdometryRecord) -> Step | None:
+        """Start and return the next step, or None. After a landing it plans the rest first."""
         if self.current and isinstance(self.current.step, Land):
             self.follow(self._unplanned, self._limits, time, odometry, parked=True)
         self.current = self._planned.popleft() if self._planned else None
@@ -90,7 +96,7 @@ class Course:
         self._guide["last_moving"], self._guide["controller_landed"] = time, False
         return self.current.step if self.current else None
 
-    def land_from_here(self, time: int, odometry: Record) -> None:
+    def land_from_here(self, time: int, odometry: OdometryRecord) -> None:
         """Plan the landing that has just begun again, from where the vehicle is."""
         assert self.current
         self.follow([self.current.step, *self._unplanned], self._limits, time, odometry, False)
@@ -110,8 +116,9 @@ class Course:
         return True
 
     def chase(
-        self, position: Vector, yaw: float, time: int, odometry: Record, parked: bool
+        self, position: Vector, yaw: float, time: int, odometry: OdometryRecord, parked: bool
     ) -> None:
+        """Ease toward a target that may change at any time. A `parked` vehicle waits first."""
         chase = self._guide["chase"]
         if not (self._guide["is_chasing"] and self._setpoint_is_flown):
             pose, velocity = self._present_state(odometry)
@@ -124,7 +131,7 @@ class Course:
             self._guide["is_chasing"] = True
         chase["position"], chase["yaw"] = position, yaw
 
-    def drift(self, time: int, odometry: Record) -> None:
+    def drift(self, time: int, odometry: OdometryRecord) -> None:
         """Let the setpoint go along with a vehicle that something else flies."""
         pose, velocity = _vehicle_state(odometry)
         path = PathBuilder(time / NANOSECONDS, pose)
@@ -151,18 +158,16 @@ class Course:
         way_back = WayBack(position=(x, y, z), yaw_deg=math.degrees(yaw))
         return [way_back, step, *later] if self._guidance["armed"] else [step, *later]
 
-    def sample(self, times: list[int]) -> Records:
-        """POINTs of the way ahead."""
+    def sample(self, times: list[int]) -> Points:
+        """POINTs of the way ahead, at rising times in ns."""
         return sample_course(self._guides, self.pieces, times)
 
     @property
     def _setpoint_is_flown(self) -> bool:
-        guidance = self._guidance
-        return bool(
-            guidance["armed"] and guidance["level"] == BY_POSITION and guidance["next"]["time"]
-        )
+        is_flown = self._guidance["armed"] and self._guidance["level"] == BY_POSITION
+        return bool(is_flown and self._guidance["next"]["time"])
 
-    def _present_state(self, odometry: Record) -> tuple[Floats, Floats]:
+    def _present_state(self, odometry: OdometryRecord) -> tuple[Floats, Floats]:
         """Go on from the setpoint, unless the vehicle was not following it."""
         point = self._guidance["next"]
         strayed = math.dist(point["position"], odometry["position"]) > 1.0
@@ -170,13 +175,13 @@ class Course:
             return _vehicle_state(odometry)
         return _pose_of(point), np.append(point["velocity"], 0.0)
 
-    def _use(self, pieces: Records) -> None:
+    def _use(self, pieces: Pieces) -> None:
         self.pieces, self.current = pieces, None
         self._guide["is_chasing"] = self._guide["ends_on_landing"] = False
         self._guide["step_ends"] = NEVER
 
 
-def sample_course(guides: Records, pieces: Records, times: Floats | list[int]) -> Records:
+def sample_course(guides: GuideArray, pieces: Pieces, times: Floats | list[int]) -> Points:
     """POINTs at rising times in ns, on what one GUIDE follows: its pieces, or its target."""
     points = np.zeros(len(times), POINT)
     points["time"] = times
@@ -194,10 +199,10 @@ def _braking(height: float, velocity: Floats, acceleration: float) -> float:
     return braking
 
 
-def _pose_of(record: Record) -> Floats:
+def _pose_of(record: Point | OdometryRecord) -> Floats:
     return np.append(record["position"], heading(quaternion(record["orientation"])))
 
 
-def _vehicle_state(odometry: Record) -> tuple[Floats, Floats]:
+def _vehicle_state(odometry: OdometryRecord) -> tuple[Floats, Floats]:
     velocity = to_world(quaternion(odometry["orientation"]), vector(odometry["velocity_body"]))
     return _pose_of(odometry), np.array([*velocity, 0.0])

@@ -1,16 +1,17 @@
 """The compiled part of the mission: it makes setpoints, and says when Python must decide again."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.control.easing import PACE, ease
-from quadsim_ros.control.reference import REFERENCE
+from quadsim_ros.control.reference import REFERENCE, Guidance, GuidanceArray, Point, Points
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import from_yaw, store_quaternion
 from quadsim_ros.maths.vectors import VECTOR, norm, store, vector
-from quadsim_ros.mission.pieces import sample_path
+from quadsim_ros.mission.pieces import Pieces, sample_path
 from quadsim_ros.mission.supervisor import WATCH, raises_alarm
 from quadsim_ros.mission.tracking import TRACK, is_off_track, measure_error
-from quadsim_ros.physics.readings import climb_rate
+from quadsim_ros.physics.readings import FeedbackArray, OdometryRecord, climb_rate
 
 NEVER = 2**62
 
@@ -30,6 +31,9 @@ GUIDE = layout(
     watch=WATCH,
     track=TRACK,
 )
+Chase: TypeAlias = Annotated[Record, CHASE]
+Guide: TypeAlias = Annotated[Record, GUIDE]
+GuideArray: TypeAlias = Annotated[Records, GUIDE]
 
 # Landed, under another autopilot: still for long enough, although the setpoint has sunk below.
 _STILL_SPEED = 0.08  # m/s
@@ -39,29 +43,29 @@ _MOST_DOUBT = 0.1  # m/s allowed to an estimate's climb rate, well below a landi
 
 
 @kernel
-def _doubt(odometry: Record) -> float:
+def _doubt(odometry: OdometryRecord) -> float:
     return 3.0 * math.sqrt(odometry["velocity_variance"])
 
 
 @kernel
-def is_still(odometry: Record, speed: float) -> bool:
-    """As far as an estimate can tell: without GNSS, only its climb rate stays good."""
-    velocity, climb, doubt = (
-        vector(odometry["velocity_body"]),
-        climb_rate(odometry),
-        _doubt(odometry),
-    )
+def is_still(odometry: OdometryRecord, speed: float) -> bool:
+    """Whether it is slower than `speed` m/s, as far as an estimate can tell.
+
+    Without GNSS, only the climb rate stays good.
+    """
+    velocity, doubt = vector(odometry["velocity_body"]), _doubt(odometry)
+    climb = climb_rate(odometry)
     return norm(velocity) <= speed + doubt and abs(climb) <= speed + min(doubt, _MOST_DOUBT)
 
 
 @kernel
-def is_due(guidance: Record, time: int) -> bool:
+def is_due(guidance: Guidance, time: int) -> bool:
     """Whether the latest setpoint has run out."""
     return bool(time >= guidance["next"]["time"])
 
 
 @kernel
-def has_landed(guide: Record, armed: bool, time: int) -> bool:
+def has_landed(guide: Guide, armed: bool, time: int) -> bool:
     """Whether a landing is over: by the built-in controller's word, or else by keeping still."""
     if armed and guide["controller_tells_landing"]:
         return bool(guide["ends_on_landing"] and guide["controller_landed"])
@@ -69,7 +73,8 @@ def has_landed(guide: Record, armed: bool, time: int) -> bool:
 
 
 @kernel
-def chase_until(chase: Record, time: int, point: Record) -> None:
+def chase_until(chase: Chase, time: int, point: Point) -> None:
+    """Ease the reference toward its target up to a time in ns, and write it into `point`."""
     reference = chase["reference"]
     span = max(time - chase["time"], 0) / NANOSECONDS
     ease(reference, chase["pace"], vector(chase["position"]), chase["yaw"], True, span)
@@ -83,11 +88,14 @@ def chase_until(chase: Record, time: int, point: Record) -> None:
 
 @entry
 def guide_or_ask(
-    guides: Records, pieces: Records, time: int, feedback: Records, all_guidance: Records
+    guides: GuideArray,
+    pieces: Pieces,
+    time: int,
+    feedback: FeedbackArray,
+    all_guidance: GuidanceArray,
 ) -> bool:
     """Update the guidance and return True; or return False, asking for a decision."""
-    guide, odometry = guides[0], feedback[0]["odometry"]
-    guidance = all_guidance[0]
+    guide, guidance, odometry = guides[0], all_guidance[0], feedback[0]["odometry"]
     sunk = odometry["position"][2] - guidance["next"]["position"][2]
     # An estimate's height is doubted by what its climb rate may add in a second.
     pressed_down = sunk >= _SUNK_BY + min(_doubt(odometry), _MOST_DOUBT) or not guidance["armed"]
@@ -112,8 +120,8 @@ def guide_or_ask(
 
 
 @entry
-def preview(guides: Records, pieces: Records, points: Records) -> None:
-    """Fill POINTs whose times are set, and rise. It spends the guide, so pass a copy."""
+def preview(guides: GuideArray, pieces: Pieces, points: Points) -> None:
+    """Fill POINTs whose times are set, and rise. It advances the guide, so pass a copy."""
     for index in range(len(points)):
         if guides[0]["is_chasing"]:
             chase_until(guides[0]["chase"], points[index]["time"], points[index])

@@ -7,18 +7,40 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from quadsim_ros.control.ground import RAMP_TIME
-from quadsim_ros.control.reference import BY_OTHERS, BY_POSITION, BY_ROTORS, GUIDANCE
+from quadsim_ros.control.reference import (
+    BY_OTHERS,
+    BY_POSITION,
+    BY_ROTORS,
+    GUIDANCE,
+    Guidance,
+    GuidanceArray,
+)
 from quadsim_ros.events import ERROR, INFO, WARNING, Event
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Record, Records, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.maths.vectors import clamp, vector
 from quadsim_ros.mission.course import Course, PlannedStep
-from quadsim_ros.mission.guide import GUIDE, NEVER, guide_or_ask, has_landed, is_due, is_still
+from quadsim_ros.mission.guide import (
+    GUIDE,
+    NEVER,
+    Guide,
+    GuideArray,
+    guide_or_ask,
+    has_landed,
+    is_due,
+    is_still,
+)
 from quadsim_ros.mission.robot import ScriptCommand
 from quadsim_ros.mission.script import Script, ScriptError
 from quadsim_ros.mission.supervisor import Supervisor, raises_alarm
 from quadsim_ros.mission.tracking import TrackWatch, is_off_track
-from quadsim_ros.physics.readings import FEEDBACK, climb_rate
+from quadsim_ros.physics.readings import (
+    FEEDBACK,
+    Feedback,
+    FeedbackArray,
+    OdometryRecord,
+    climb_rate,
+)
 from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, unrolled
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle
@@ -31,10 +53,11 @@ _FALL_SHOWS = NANOSECONDS // 2  # this long after a disarm, a vehicle in the air
 
 
 class Mission:
-    """`flown_by` is the built-in controller or the user's, which obey it, or an outside autopilot.
+    """Makes each GUIDANCE, and takes the decisions that the compiled guide asks for.
 
-    For the last this is only a reference. `records` are a blank GUIDE and GUIDANCE to work in, if
-    they are to be a simulation's.
+    `flown_by` is the built-in controller or the user's, which obey it, or an outside autopilot, for
+    which it is only a reference. `records` are a blank GUIDE and GUIDANCE to work in, if they are
+    to be a simulation's.
     """
 
     def __init__(
@@ -45,18 +68,15 @@ class Mission:
         gravity: float,
         tick: float,
         flown_by: FlownBy = "builtin",
-        records: tuple[Records, Records] | None = None,
+        records: tuple[GuideArray, GuidanceArray] | None = None,
     ) -> None:
         self.records, self.output = records or (np.zeros(1, GUIDE), np.zeros(1, GUIDANCE))
-        self.record: Record = self.records[0]
-        self.guidance: Record = self.output[0]
+        self.record: Guide = self.records[0]
+        self.guidance: Guidance = self.output[0]
         ours, self.record["controller_tells_landing"] = flown_by != "outside", flown_by == "builtin"
         self.record["period"] = max(round(1 / (settings.rate * tick)), 1) * nanoseconds(tick)
-        pace = self.record["chase"]["pace"]
-        pace["speed"], pace["acceleration"] = (
-            settings.operator.speed,
-            settings.operator.acceleration,
-        )
+        speed, acceleration = settings.operator.speed, settings.operator.acceleration
+        self.record["chase"]["pace"] = speed, acceleration
         self.course = Course(self.records, self.guidance, RAMP_TIME if ours else 0.0)
         self.state = "idle"
         self.in_command: Literal["nobody", "programme", "operator", "supervisor"] = "nobody"
@@ -66,9 +86,7 @@ class Mission:
         self._heard: list[tuple[str, bool]] = [("mission", False)]  # the last acted on, then news
         self.rotor_count = len(vehicle.rotors)
         self._programme, self._ours = programme, ours
-        self._operators_limits = Programme(
-            steps=(), speed=settings.operator.speed, acceleration=settings.operator.acceleration
-        )
+        self._operators_limits = Programme(steps=(), speed=speed, acceleration=acceleration)
         self._steps_left = list(unrolled(programme.steps))
         self._script = programme.script and Script(
             programme.script, len(vehicle.rotors), settings.step_timeout, programme.offset
@@ -83,6 +101,7 @@ class Mission:
 
     @property
     def state(self) -> str:
+        """What the mission is doing, such as a step's keyword, "hold" or "idle"."""
         return self._state
 
     @state.setter
@@ -91,12 +110,12 @@ class Mission:
 
     @property
     def position(self) -> Vector:
-        """Of the vehicle, as far as it knows."""
+        """The vehicle's position in the world, in m, as far as it knows."""
         return vector(self._odometry["position"])
 
     @property
     def is_parked(self) -> bool:
-        """Disarmed, and standing on something."""
+        """Whether the vehicle is disarmed, and stands on something."""
         if self.guidance["armed"] or not self.is_still:
             return False
         # At time 0, and just after a disarm, even a vehicle in mid-air is still.
@@ -107,19 +126,20 @@ class Mission:
         return has_landed(self.record, self.guidance["armed"], self._time)
 
     def load_kernels(self) -> None:
-        """So that the first tick does not wait for the compiled code."""
+        """Load the compiled code, so that the first tick does not wait for it."""
         guide_or_ask(np.zeros(1, GUIDE), self.course.pieces, 0, np.zeros(1, FEEDBACK), self.output)
         self.course.sample([0])
 
-    def take_over(self, odometry: Record) -> bool:
-        """For a node that is started again in flight: a vehicle in the air stays armed."""
+    def take_over(self, odometry: OdometryRecord) -> bool:
+        """Arm if the vehicle is in the air, for a node restarted in flight. True if it did."""
         self.guidance["armed"] = odometry["position"][2] > self._stance + _LEAST_CLIMB
         return bool(self.guidance["armed"])
 
     def is_due(self, time: int) -> bool:
+        """Whether the latest setpoint has run out by a time in ns."""
         return is_due(self.guidance, time)
 
-    def update(self, time: int, feedback: Records) -> Record:
+    def update(self, time: int, feedback: FeedbackArray) -> Guidance:
         """The GUIDANCE from `time`, in ns since the reset, until the next one is due."""
         self._time, self._odometry = time, feedback[0]["odometry"]
         if self.in_command == "nobody":
@@ -136,10 +156,11 @@ class Mission:
         return self.guidance
 
     def take_events(self) -> list[Event]:
+        """The mission's events since the last call."""
         events, self._events = self._events, []
         return events
 
-    def decide(self, time: int, feedback: Record) -> None:
+    def decide(self, time: int, feedback: Feedback) -> None:
         """Answer one of the guide's reasons to ask."""
         self._time, self._odometry = time, feedback["odometry"]
         if self.in_command == "nobody":
@@ -155,7 +176,7 @@ class Mission:
             self._run_script(feedback)
 
     def hear_controller(self, commander: str, armed: bool) -> None:
-        """Every change counts at the next update, even one that is over by then."""
+        """Note whom the controller obeys. Every change counts at the next update, however brief."""
         if (commander, armed) != self._heard[-1]:
             self._heard.append((commander, armed))
 
@@ -178,11 +199,11 @@ class Mission:
                 self.operate([])
 
     def resume(self) -> None:
+        """Put the programme in command, from its start or from where it was left."""
+        self.in_command = "programme"
         if self.yielded_to:  # the controller lets go when it sees this, and says so
-            self.in_command = "programme"
             self.guidance["resumes"] += 1
             return
-        self.in_command = "programme"
         steps = self._steps_left
         if steps and isinstance(steps[0], GoTo) and not self.guidance["armed"] and self._time:
             steps = [TakeOff(altitude=steps[0].position[2]), *steps]
@@ -198,18 +219,21 @@ class Mission:
         self._fly(steps, self._operators_limits)
 
     def go_to(self, position: Vector, yaw: float) -> None:
+        """Fly to the operator's goal: a position in the world in m, and a yaw in rad."""
         self._leave_programme()
         self._chase(position, yaw, "goal")
 
     def landing(self) -> Land:
-        """Faster from higher up, so that the reserve of charge lasts."""
+        """A landing step from here: faster from higher up, so that the reserve of charge lasts."""
         return Land(approach_speed=clamp(float(self._odometry["position"][2]) / 20, 1.5, 5.0))
 
     @property
     def is_still(self) -> bool:
+        """Whether the vehicle is at rest, as far as it knows."""
         return is_still(self._odometry, _STILL)
 
     def disarm(self) -> None:
+        """Stop the motors at once, and leave the operator in command."""
         self._leave_programme()
         self._arm(False)
         self._rest()
@@ -314,7 +338,7 @@ class Mission:
         self.record["step_ends"] = self.record["script_due"] = NEVER
         self.record["ends_on_landing"] = False
 
-    def _run_script(self, feedback: Record) -> None:
+    def _run_script(self, feedback: Feedback) -> None:
         assert self._script
         self.record["script_due"] = self._time + 1
         try:

@@ -1,15 +1,19 @@
 """A path as polynomials in time, one after another, for x, y, z and yaw."""
 
 import math
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from quadsim_ros.control.reference import Point
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records, kernel, layout
 from quadsim_ros.maths.quaternions import from_yaw, store_quaternion
 
 ORDER = 8  # coefficients per axis, rising
 YAW = 3
 PIECE = layout(start="f8", duration="f8", coefficients=("f8", (4, ORDER)))
+Piece: TypeAlias = Annotated[Record, PIECE]
+Pieces: TypeAlias = Annotated[Records, PIECE]
 _BINOMIALS = np.array([[math.comb(n, k) for k in range(ORDER)] for n in range(ORDER)])
 _POWERS_LOST = np.tril(np.subtract.outer(np.arange(ORDER), np.arange(ORDER)))
 
@@ -26,7 +30,7 @@ def _evaluate(coefficients: Floats, axis: int, time: float) -> tuple[float, floa
 
 
 @kernel
-def _piece_at(pieces: Records, seconds: float) -> Record:
+def _piece_at(pieces: Pieces, seconds: float) -> Piece:
     low, high = 0, len(pieces)
     while high - low > 1:
         middle = (low + high) // 2
@@ -34,13 +38,13 @@ def _piece_at(pieces: Records, seconds: float) -> Record:
             low = middle
         else:
             high = middle
-    piece: Record = pieces[low]
+    piece: Piece = pieces[low]
     return piece
 
 
 @kernel
-def sample_path(pieces: Records, time: int, point: Record) -> None:
-    """Fill a POINT. Past the last piece the path stands still."""
+def sample_path(pieces: Pieces, time: int, point: Point) -> None:
+    """Fill a POINT for a time in ns. Past the last piece the path stands still."""
     piece = _piece_at(pieces, time / NANOSECONDS)
     elapsed = max(time / NANOSECONDS - piece["start"], 0.0)
     moving = 1.0 if elapsed <= piece["duration"] + 1e-9 else 0.0
@@ -69,7 +73,7 @@ def cut(starts: Floats, coefficients: Floats, times: Floats) -> Floats:
 
 
 def sample_pieces(durations: Floats, coefficients: Floats, derivative: int, count: int) -> Floats:
-    """Evenly from the start of each piece to its end: pieces x count x axes."""
+    """A derivative, sampled evenly from each piece's start to its end: pieces x count x axes."""
     powers = np.arange(derivative, ORDER)
     factors = np.array([math.perm(power, derivative) for power in powers.tolist()])
     times = durations[:, None] * np.linspace(0, 1, count)
@@ -78,7 +82,7 @@ def sample_pieces(durations: Floats, coefficients: Floats, derivative: int, coun
     return values
 
 
-def lowest_height(pieces: Records) -> float:
-    """Or 0, if they stay above the ground."""
+def lowest_height(pieces: Pieces) -> float:
+    """The lowest z of the pieces in m, or 0 if they stay above the ground."""
     heights = sample_pieces(pieces["duration"], pieces["coefficients"][:, 2:3], 0, 32)
     return float(heights.min(initial=0.0))

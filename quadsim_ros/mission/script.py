@@ -13,14 +13,15 @@ from typing import Any
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.python_file import at_users_line, compile_file, run_file
-from quadsim_ros.kernel import NANOSECONDS, Record
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.mission.robot import Robot, ScriptCommand
+from quadsim_ros.physics.readings import Feedback
 
 _LOADING_ALLOWANCE = 6  # times the step's, for slow imports
 
 
 class ScriptError(Exception):
-    pass
+    """The user's `step` raised or hung. The message names their line."""
 
 
 class _Hang(BaseException):
@@ -68,6 +69,8 @@ def compile_script(path: Path) -> types.CodeType:
 
 
 class Script:
+    """A Python mission, loaded. `timeout` is in s for each step; `offset` moves it in x and y."""
+
     def __init__(
         self, path: Path, rotor_count: int, timeout: float, offset: tuple[float, float]
     ) -> None:
@@ -86,7 +89,8 @@ class Script:
             raise InputError(f"{path}: step must be a plain function, with no `yield` or `async`")
         self._step = module.step
 
-    def step(self, time: int, feedback: Record) -> ScriptCommand:
+    def step(self, time: int, feedback: Feedback) -> ScriptCommand:
+        """What the user's `step` asks at a time in ns. ScriptError if it raises or hangs."""
         feedback = feedback.copy()  # a mission that was moved does not know it
         feedback["odometry"]["position"][:2] -= self._offset
         robot = self._robot = self._robot or Robot(feedback, self._rotor_count)

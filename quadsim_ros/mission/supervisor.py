@@ -1,9 +1,11 @@
 """Watches the charge, the fence, the rotors and the estimate, whoever is in command."""
 
 import math
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.physics.readings import Feedback
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
@@ -17,27 +19,29 @@ WATCH = layout(
     failed_rotors="i8",  # a bit each, as the controller last told
     judged_rotors="i8",
 )
+Watch: TypeAlias = Annotated[Record, WATCH]
 
 
 @kernel
-def _is_low(watch: Record, feedback: Record) -> bool:
+def _is_low(watch: Watch, feedback: Feedback) -> bool:
     return bool(feedback["battery"]["percentage"] < watch["low_charge"])
 
 
 @kernel
-def _is_outside(watch: Record, feedback: Record) -> bool:
+def _is_outside(watch: Watch, feedback: Feedback) -> bool:
     position = feedback["odometry"]["position"]
     distance = math.sqrt(position[0] * position[0] + position[1] * position[1])
     return bool(position[2] > watch["max_altitude"] or distance > watch["max_range"])
 
 
 @kernel
-def _is_lost(watch: Record, feedback: Record) -> bool:
+def _is_lost(watch: Watch, feedback: Feedback) -> bool:
     return bool(feedback["odometry"]["horizontal_variance"] > watch["max_variance"])
 
 
 @kernel
-def raises_alarm(watch: Record, armed: bool, feedback: Record) -> bool:
+def raises_alarm(watch: Watch, armed: bool, feedback: Feedback) -> bool:
+    """Whether a limit is passed or the failed rotors have changed, unless known to be disarmed."""
     if not (armed or watch["outside_autopilot"]):
         return False
     new_failure = watch["failed_rotors"] != watch["judged_rotors"]
@@ -46,8 +50,10 @@ def raises_alarm(watch: Record, armed: bool, feedback: Record) -> bool:
 
 
 class Supervisor:
+    """Sets a WATCH's limits, and judges its alarms. `ours` is false under an outside autopilot."""
+
     def __init__(
-        self, watch: Record, settings: MissionSettings, vehicle: Vehicle, gravity: float, ours: bool
+        self, watch: Watch, settings: MissionSettings, vehicle: Vehicle, gravity: float, ours: bool
     ) -> None:
         self._watch, self._vehicle, self._gravity = watch, vehicle, gravity
         watch["outside_autopilot"], watch["low_charge"] = not ours, settings.low_charge
@@ -55,8 +61,8 @@ class Supervisor:
         watch["max_range"] = settings.fence.max_range or math.inf
         watch["max_variance"] = settings.max_uncertainty**2 or math.inf
 
-    def judge(self, feedback: Record) -> str | None:
-        """Take down one alarm. Returns why the vehicle must land, or None if it need not."""
+    def judge(self, feedback: Feedback) -> str | None:
+        """Clear one alarm. Returns why the vehicle must land, or None if it need not."""
         watch = self._watch
         if _is_low(watch, feedback):
             limit, watch["low_charge"] = float(watch["low_charge"]), -1.0

@@ -1,8 +1,9 @@
 """Judges whether the vehicle keeps to its track, by what it knows of its own position."""
 
 import math
+from typing import Annotated, TypeAlias
 
-from quadsim_ros.control.reference import BY_POSITION
+from quadsim_ros.control.reference import BY_POSITION, Guidance
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
 from quadsim_ros.maths.vectors import VECTOR, ZERO, dot, norm, store, subtract, vector
@@ -21,6 +22,7 @@ TRACK = layout(
     nearest="f8",
     overdue_at="i8",
 )
+Track: TypeAlias = Annotated[Record, TRACK]
 
 _TOLERANCE = 0.5  # m, at the default max_error of 2 m
 _PATIENCE = 3 * NANOSECONDS  # for a vehicle that lags, or that a gust has pushed aside
@@ -29,12 +31,12 @@ _NOT_YET = 2**62
 
 
 @kernel
-def _way_to(track: Record, position: Vector, place: Vector) -> Vector:
+def _way_to(track: Track, position: Vector, place: Vector) -> Vector:
     return subtract((place[0], place[1], max(place[2], track["stance"])), position)
 
 
 @kernel
-def _is_held_back(track: Record, position: Vector, way: Vector) -> bool:
+def _is_held_back(track: Track, position: Vector, way: Vector) -> bool:
     """Short of its setpoint, and getting neither nearer nor further by its own motion."""
     # A wind may hold a vehicle aside for good, but the controller always makes up its height.
     is_short = norm(way) > track["tolerance"] or way[2] > track["tolerance"] / 2
@@ -43,8 +45,8 @@ def _is_held_back(track: Record, position: Vector, way: Vector) -> bool:
 
 
 @kernel
-def measure_error(track: Record, guidance: Record, position: Vector, time: int) -> None:
-    """After each setpoint."""
+def measure_error(track: Track, guidance: Guidance, position: Vector, time: int) -> None:
+    """Note how far the vehicle is from each new setpoint, and from the place that it awaits."""
     setpoint, way = vector(guidance["now"]["position"]), ZERO
     if guidance["armed"] and guidance["level"] == BY_POSITION:
         way = _way_to(track, position, setpoint)
@@ -67,12 +69,13 @@ def measure_error(track: Record, guidance: Record, position: Vector, time: int) 
 
 
 @kernel
-def _is_overdue(track: Record, time: int) -> bool:
+def _is_overdue(track: Track, time: int) -> bool:
     return bool(track["awaits_arrival"] and time >= track["overdue_at"])
 
 
 @kernel
-def is_off_track(track: Record, time: int) -> bool:
+def is_off_track(track: Track, time: int) -> bool:
+    """Whether the vehicle has newly strayed or got stuck, or is overdue at a place."""
     is_short = track["error"] > track["tolerance"] / 2
     is_stuck = is_short and time - track["stuck_since"] >= _PATIENCE
     strays = is_stuck or track["error"] > track["max_error"]
@@ -80,7 +83,9 @@ def is_off_track(track: Record, time: int) -> bool:
 
 
 class TrackWatch:
-    def __init__(self, track: Record, max_error: float, stance: float) -> None:
+    """Sets what a TRACK expects, and words its findings. `max_error` in m is 0 for no limit."""
+
+    def __init__(self, track: Track, max_error: float, stance: float) -> None:
         self._track = track
         track["max_error"], track["stance"] = max_error or math.inf, stance
         # The tolerance grows with a limit above the default, and is never above the limit.
@@ -90,6 +95,7 @@ class TrackWatch:
 
     @property
     def awaits_arrival(self) -> bool:
+        """Whether the vehicle has yet to reach the place that was last expected."""
         return bool(self._track["awaits_arrival"])
 
     def was_near(self, time: int) -> bool:
@@ -97,7 +103,7 @@ class TrackWatch:
         return bool(time - self._track["near_at"] < _PATIENCE)
 
     def expect_now(self, place: Vector, position: Vector, time: int, what: str) -> None:
-        """The setpoint is there. A place that is still awaited stays the one to be reported."""
+        """As `expect`, when the setpoint is there already. A place still awaited is kept."""
         if not self.awaits_arrival:
             self.expect(place, position, what)
             self._track["overdue_at"] = time + _PATIENCE
@@ -114,7 +120,7 @@ class TrackWatch:
         self._track["error"], self._track["awaits_arrival"] = 0.0, False
 
     def judge(self, setpoint: Vector, state: str, time: int) -> None:
-        """Answer `is_off_track`. An excursion is one finding, however many places it misses."""
+        """Word the `finding` after `is_off_track`: once, however many places are missed."""
         track = self._track
         if not track["is_astray"]:
             how = "is" if track["error"] > track["max_error"] else "is stuck"

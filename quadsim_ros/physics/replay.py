@@ -1,6 +1,7 @@
 """The plant's own forces and integrator, put through the rows of a logged flight."""
 
 import math
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -20,12 +21,14 @@ from quadsim_ros.specs.world import World
 STATE = layout(
     time="f8", position=VECTOR, velocity=VECTOR, orientation=QUATERNION, rates=VECTOR, wind=VECTOR
 )
+LoggedState: TypeAlias = Annotated[Record, STATE]
+Log: TypeAlias = Annotated[Records, STATE]
 
 _LONGEST_STEP = 0.005  # s
 _SAME_TIME = 1e-6  # s
 
 
-def forces_along(vehicle: Vehicle, world: World, states: Records, speeds: Floats) -> Floats:
+def forces_along(vehicle: Vehicle, world: World, states: Log, speeds: Floats) -> Floats:
     """The force on the body at each row, in its own frame, without gravity and contact."""
     forces = np.empty((len(states), 3))
     _forces(_free_plant(vehicle, world), states, speeds, forces)
@@ -33,12 +36,7 @@ def forces_along(vehicle: Vehicle, world: World, states: Records, speeds: Floats
 
 
 def prediction_errors(
-    vehicle: Vehicle,
-    world: World,
-    states: Records,
-    speeds: Floats,
-    horizon: float,
-    hold_rates: bool,
+    vehicle: Vehicle, world: World, states: Log, speeds: Floats, horizon: float, hold_rates: bool
 ) -> Floats:
     """How far from the log the model is after `horizon`, from each row that has so long left."""
     plant = _free_plant(vehicle, world)
@@ -59,14 +57,14 @@ def _free_plant(vehicle: Vehicle, world: World) -> Plant:
 
 
 @kernel
-def _place(plant: Plant, state: Record) -> None:
+def _place(plant: Plant, state: LoggedState) -> None:
     position, velocity = vector(state["position"]), vector(state["velocity"])
     orientation, rates = quaternion(state["orientation"]), vector(state["rates"])
     store_motion(plant.state["body"], Motion(position, velocity, orientation, rates))
 
 
 @kernel
-def _take_inputs(plant: Plant, states: Records, speeds: Floats, row: int) -> None:
+def _take_inputs(plant: Plant, states: Log, speeds: Floats, row: int) -> None:
     """Each rotor's target is the one that explains its next speed, for the spin-up torque."""
     following = min(row + 1, len(states) - 1)
     span = max(states[following]["time"] - states[row]["time"], _SAME_TIME)
@@ -81,7 +79,7 @@ def _take_inputs(plant: Plant, states: Records, speeds: Floats, row: int) -> Non
 
 
 @entry
-def _forces(plant: Plant, states: Records, speeds: Floats, forces: Floats) -> None:
+def _forces(plant: Plant, states: Log, speeds: Floats, forces: Floats) -> None:
     for row in range(len(states)):
         _place(plant, states[row])
         _take_inputs(plant, states, speeds, row)
@@ -89,7 +87,7 @@ def _forces(plant: Plant, states: Records, speeds: Floats, forces: Floats) -> No
 
 
 @entry
-def _predict(plant: Plant, states: Records, speeds: Floats, horizon: float, errors: Floats) -> None:
+def _predict(plant: Plant, states: Log, speeds: Floats, horizon: float, errors: Floats) -> None:
     body = plant.state["body"]
     for start in range(len(errors)):
         _place(plant, states[start])

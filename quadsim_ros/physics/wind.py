@@ -9,7 +9,7 @@ from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
-from quadsim_ros.maths.randomness import STREAM, normal, uniform
+from quadsim_ros.maths.randomness import STREAM, Stream, normal, uniform
 from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, scale, store, subtract, vector
 
 _GRID = NANOSECONDS // 100
@@ -41,7 +41,7 @@ WindState: TypeAlias = Annotated[Record, WIND]
 
 
 @kernel
-def start_wind(wind: WindState, gusts: Record, turbulence: Record) -> None:
+def start_wind(wind: WindState, gusts: Stream, turbulence: Stream) -> None:
     """From two freshly seeded STREAMs, which are left as they are."""
     stream = wind["stream"]
     wind["stream"] = gusts

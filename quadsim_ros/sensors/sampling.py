@@ -5,11 +5,10 @@ from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout, nanoseconds
-from quadsim_ros.maths.randomness import STREAM, normal, seed_stream
+from quadsim_ros.maths.randomness import STREAM, Stream, normal, seed_stream
 from quadsim_ros.maths.vectors import ZERO
 
 SAMPLER = layout(period="i8", due="i8", last="i8", span="f8", stream=STREAM)
-Stream: TypeAlias = Annotated[Record, STREAM]
 Sampler: TypeAlias = Annotated[Record, SAMPLER]
 
 

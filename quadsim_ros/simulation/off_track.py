@@ -2,18 +2,19 @@
 
 import math
 
-from quadsim_ros.kernel import NANOSECONDS, Record
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.maths.vectors import norm, subtract, vector
 from quadsim_ros.mission.mission import FlownBy
 from quadsim_ros.physics.plant import Plant
+from quadsim_ros.simulation.score_record import Score
 
 _OF_LATE = 5 * NANOSECONDS  # a missed arrival is known only some seconds later
 _WINDY, _GALE = 3.0, 10.0  # m/s
 _FAST = 3.0  # m/s
 
 
-def likely_cause(plant: Plant, score: Record, flown_by: FlownBy) -> str:
+def likely_cause(plant: Plant, score: Score, flown_by: FlownBy) -> str:
     """In words, from a plant and its SCORE."""
     body, contact, count = plant.state["body"], plant.state["contact"], plant.model["rotor_count"]
     error = subtract(vector(body["position"]), vector(score["setpoint"]))

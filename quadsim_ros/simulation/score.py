@@ -2,54 +2,23 @@
 
 import hashlib
 import math
-from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from quadsim_ros.control.reference import BY_POSITION, position_between
+from quadsim_ros.control.reference import BY_POSITION, Guidance, Point, position_between
 from quadsim_ros.events import ERROR, WARNING, Event
 from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import (
-    NANOSECONDS,
-    Floats,
-    Record,
-    entry,
-    kernel,
-    layout,
-    nanoseconds,
-)
+from quadsim_ros.kernel import NANOSECONDS, Floats, entry, kernel, nanoseconds
 from quadsim_ros.maths.quaternions import tilt
-from quadsim_ros.maths.vectors import VECTOR, norm, store, subtract, vector
+from quadsim_ros.maths.vectors import norm, store, subtract, vector
 from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.simulation.off_track import likely_cause
 from quadsim_ros.simulation.result import Outcome, Result, Trace
+from quadsim_ros.simulation.score_record import Score
 from quadsim_ros.simulation.setup.scene import Scene
-
-SCORE = layout(
-    ends_at="i8",
-    end_on_crash="?",
-    end_with_mission="?",
-    failsafe="?",
-    is_over="?",
-    rows="i8",
-    last_position=VECTOR,
-    distance="f8",
-    tracked_ticks="i8",
-    squared_error="f8",
-    max_error="f8",
-    max_tilt="f8",
-    unscored_ticks="i8",
-    # What the path asks, for the cause of an off_track.
-    setpoint=VECTOR,
-    setpoint_speed="f8",
-    hardest_acceleration=VECTOR,  # of late
-    hardest_at="i8",
-    obstructed_at="i8",  # when it last touched something that it did not stand on; 0 is never
-)
-Score: TypeAlias = Annotated[Record, SCORE]
 
 # Where each part of a trace row starts, after the position. All before the setpoint is hashed.
 _VELOCITY, _ORIENTATION, _RATES, _ROTORS = 3, 6, 10, 13
@@ -63,7 +32,7 @@ _LEFT_BEHIND = 0.5  # m between a vehicle that stands and its setpoint
 
 
 @kernel
-def _note_path(score: Score, point: Record, setpoint: Vector, time: int) -> None:
+def _note_path(score: Score, point: Point, setpoint: Vector, time: int) -> None:
     store(score["setpoint"], setpoint)
     acceleration, hardest = vector(point["acceleration"]), vector(score["hardest_acceleration"])
     if time == point["time"]:
@@ -74,7 +43,7 @@ def _note_path(score: Score, point: Record, setpoint: Vector, time: int) -> None
 
 
 @entry
-def score_tick(score: Score, trace: Floats, plant: Plant, guidance: Record) -> None:
+def score_tick(score: Score, trace: Floats, plant: Plant, guidance: Guidance) -> None:
     """Add one tick to the figures and to the trace, and say in `is_over` if the flight ends."""
     position, velocity, orientation, rates = motion_of(plant.state["body"])
     time, contact = plant.state["time"], plant.state["contact"]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quadsim_ros.control.cascade import CONTROLLER
 from quadsim_ros.control.commands import COMMAND
 from quadsim_ros.control.reference import GUIDANCE
+from quadsim_ros.control.state import CONTROLLER
 from quadsim_ros.estimation.estimator import NAVIGATOR
 from quadsim_ros.estimation.history import new_histories
 from quadsim_ros.formats.limits import MAX_ROTORS
@@ -18,7 +18,8 @@ from quadsim_ros.physics.plant import Plant, plant_of
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.physics.starting import blank_plants
 from quadsim_ros.sensors.registry import SAMPLES
-from quadsim_ros.simulation.score import SCORE, TRACE_SHAPE
+from quadsim_ros.simulation.score import TRACE_SHAPE
+from quadsim_ros.simulation.score_record import SCORE
 from quadsim_ros.simulation.sensing import SUITE
 from quadsim_ros.simulation.threads import share_out
 from quadsim_ros.simulation.tick import (

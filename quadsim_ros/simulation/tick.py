@@ -5,19 +5,22 @@ A caller names the stages that it wants. It does the others itself, in Python or
 
 from typing import Annotated, NamedTuple
 
-from quadsim_ros.control.cascade import CONTROLLER, control
-from quadsim_ros.control.commands import COMMAND
+from quadsim_ros.control.cascade import control
+from quadsim_ros.control.commands import CommandArray
 from quadsim_ros.control.ground import LANDED
-from quadsim_ros.control.reference import GUIDANCE
-from quadsim_ros.estimation.estimator import NAVIGATOR, navigate
-from quadsim_ros.kernel import Floats, Record, Records, fixed_entry, kernel
-from quadsim_ros.mission.guide import GUIDE, guide_or_ask, is_due
-from quadsim_ros.mission.pieces import PIECE
+from quadsim_ros.control.reference import Guidance, GuidanceArray
+from quadsim_ros.control.state import ControllerArray, ControllerState
+from quadsim_ros.estimation.estimator import NavigatorArray, navigate
+from quadsim_ros.estimation.history import History
+from quadsim_ros.kernel import Floats, Records, fixed_entry, kernel
+from quadsim_ros.mission.guide import Guide, GuideArray, guide_or_ask, is_due
+from quadsim_ros.mission.pieces import Pieces
 from quadsim_ros.physics.plant import Plant, Plants, plant_of
-from quadsim_ros.physics.readings import FEEDBACK, read_battery, read_odometry, read_rotors
+from quadsim_ros.physics.readings import FeedbackArray, read_battery, read_odometry, read_rotors
 from quadsim_ros.physics.stepping import integrate
 from quadsim_ros.sensors.registry import SAMPLES
-from quadsim_ros.simulation.score import SCORE, score_tick
+from quadsim_ros.simulation.score import score_tick
+from quadsim_ros.simulation.score_record import SCORE
 from quadsim_ros.simulation.sensing import SUITE, sense
 
 SENSING, ESTIMATING, GUIDING, CONTROLLING, SCORING, INTEGRATING = (1 << bit for bit in range(6))
@@ -32,12 +35,12 @@ class Stages(NamedTuple):
 
     suites: Annotated[Records, SUITE]
     samples: Annotated[Records, SAMPLES]
-    feedback: Annotated[Records, FEEDBACK]
-    guides: Annotated[Records, GUIDE]
-    pieces: Annotated[Records, PIECE]  # slots x pieces of the path
-    guidance: Annotated[Records, GUIDANCE]
-    commands: Annotated[Records, COMMAND]
-    controllers: Annotated[Records, CONTROLLER]
+    feedback: FeedbackArray
+    guides: GuideArray
+    pieces: Pieces  # slots x pieces of the path
+    guidance: GuidanceArray
+    commands: CommandArray
+    controllers: ControllerArray
     scores: Annotated[Records, SCORE]
     traces: Floats  # slots x ticks x columns
 
@@ -45,8 +48,8 @@ class Stages(NamedTuple):
 class Estimators(NamedTuple):
     """Apart from the other stages, so that only a flight with an estimator compiles it."""
 
-    navigators: Annotated[Records, NAVIGATOR]
-    histories: Records  # slots x ticks
+    navigators: NavigatorArray
+    histories: History  # slots x ticks
 
 
 @kernel
@@ -68,7 +71,7 @@ def _control(data: Stages, slot: int, plant: Plant) -> None:
 
 
 @kernel
-def report_to_mission(controller: Record, guide: Record, guidance: Record) -> None:
+def report_to_mission(controller: ControllerState, guide: Guide, guidance: Guidance) -> None:
     """Pass on what controller/status carries, on the tick of each setpoint."""
     if guidance["now"]["time"] == controller["time"]:
         guide["watch"]["failed_rotors"] = controller["watch"]["failed"]

@@ -12,13 +12,15 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quadsim_ros.control.reference import REFERENCE, sample_between
+from quadsim_ros.control.reference import REFERENCE, GuidanceArray, sample_between
 from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import NANOSECONDS, Floats, Records, fixed_entry, layout
 from quadsim_ros.maths.quaternions import QUATERNION, quaternion, store_quaternion, to_world
 from quadsim_ros.maths.vectors import VECTOR, store, vector
 from quadsim_ros.mission.course import sample_course
 from quadsim_ros.mission.guide import GUIDE
+from quadsim_ros.mission.pieces import Pieces
+from quadsim_ros.physics.readings import FeedbackArray
 from quadsim_ros.physics.state import PER_ROTOR
 from quadsim_ros.sensors.measurements import Measurements, measurements_from
 from quadsim_ros.sensors.registry import SAMPLES
@@ -69,13 +71,16 @@ class Snapshot(NamedTuple):
     name: str
     observations: Mapping[str, Floats]  # of every vehicle, by name
     guide: bytes  # one GUIDE
-    pieces: Records
+    pieces: Pieces
     samples: bytes  # the SAMPLES of each tick since the last snapshot
 
 
 @fixed_entry
 def _observe(
-    feedback: Records, guidance: Records, time: int, observations: Annotated[Records, _OBSERVATION]
+    feedback: FeedbackArray,
+    guidance: GuidanceArray,
+    time: int,
+    observations: Annotated[Records, _OBSERVATION],
 ) -> None:
     odometry, battery, seen = feedback[0]["odometry"], feedback[0]["battery"], observations[0]
     orientation = quaternion(odometry["orientation"])
@@ -93,7 +98,7 @@ def _observe(
 class Observer:
     """Copies the numbers of `now` out of one FEEDBACK and one GUIDANCE."""
 
-    def __init__(self, feedback: Records, guidance: Records, rotor_count: int) -> None:
+    def __init__(self, feedback: FeedbackArray, guidance: GuidanceArray, rotor_count: int) -> None:
         self._feedback, self._guidance = feedback, guidance
         self._records = np.zeros(1, _OBSERVATION)
         self._numbers: Floats = self._records.view(np.float64)[: _SPEEDS + rotor_count]
