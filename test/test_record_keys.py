@@ -7,6 +7,8 @@ import pytest
 from harness import ROOT
 from record_keys import problems_in
 
+from quadsim_ros.errors import InputError
+
 HAS_KEYS_OR_KERNELS = re.compile(r"""[\w\])]\[["']\w+["']\]|^ *@\w*(kernel|entry)$""", re.MULTILINE)
 
 
@@ -16,7 +18,9 @@ def modules_to_check():
             name = ".".join(source.relative_to(ROOT).with_suffix("").parts)
             try:
                 yield importlib.import_module(name.removesuffix(".__init__"))
-            except ImportError as error:  # ROS 2 and the extras may be missing
+            except InputError:  # it says which extra to install
+                continue
+            except ImportError as error:  # ROS 2 may be missing too
                 if error.name.startswith("quadsim_ros"):
                     raise
 

@@ -143,24 +143,32 @@ def _toolchain() -> Any:
 
 def _find_folder(root: Path) -> Path:
     """Fingerprinting every entry takes many imports, so it is done only if a source was touched."""
-    sources = sorted(_PACKAGE.rglob("*.py"))
-    stamp = digest(_toolchain(), [(str(source), source.stat().st_ctime_ns) for source in sources])
+    stamp = digest(_toolchain(), sorted(_change_times(str(_PACKAGE))))
     for file in root.glob(f"kernels-*/{_STAMPS}"):
         if stamp in _stamps_in(file):
             return file.parent
-    folder = root / f"kernels-{digest(_toolchain(), sorted(set(_fingerprints(sources))))}"
+    folder = root / f"kernels-{digest(_toolchain(), sorted(set(_fingerprints())))}"
     folder.mkdir(exist_ok=True)
     stamps = [stamp, *_stamps_in(folder / _STAMPS)][:_STAMPS_KEPT]
     _write_checked(folder / _STAMPS, " ".join(stamps).encode())
     return folder
 
 
+def _change_times(folder: str) -> Iterator[tuple[str, int]]:
+    """Each source's path and ctime, which no copy or edit can preserve. `rglob` is far slower."""
+    for item in os.scandir(folder):
+        if item.name.endswith(".py"):
+            yield item.path, item.stat().st_ctime_ns
+        elif item.is_dir() and item.name != "__pycache__":
+            yield from _change_times(item.path)
+
+
 def _stamps_in(file: Path) -> list[str]:
     return (_read_checked(file) or b"").decode().split()
 
 
-def _fingerprints(sources: list[Path]) -> Iterator[str]:
-    for source in sources:
+def _fingerprints() -> Iterator[str]:
+    for source in _PACKAGE.rglob("*.py"):
         if _IMPORTS_ENTRY.search(source.read_bytes()):
             name = ".".join(source.relative_to(_PACKAGE.parent).with_suffix("").parts)
             for value in vars(importlib.import_module(name.removesuffix(".__init__"))).values():

@@ -12,7 +12,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-_PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, range, slice)
+_PLAIN = {type(None), type(...), bool, int, float, complex, str, bytes, range, slice}
 _LIBRARIES = ("builtins", "math", "numpy")  # their versions stand for their code
 
 
@@ -31,10 +31,15 @@ def _describe(value: Any, seen: dict[Any, int]) -> Any:
     """Plain data that differs whenever Numba could compile the value differently."""
     if type(value) in _PLAIN:
         return value
-    if isinstance(value, tuple | list):
-        return _describe(type(value), seen), [_describe(item, seen) for item in value]
+    if type(value) in (tuple, list):
+        return [item if type(item) in _PLAIN else _describe(item, seen) for item in value]
+    function = getattr(value, "__wrapped__", value)
+    if isinstance(function, FunctionType) and (function in seen or not _is_from_library(value)):
+        return (seen[function],) if function in seen else _describe_function(function, seen)
+    if isinstance(value, tuple):
+        return _describe(type(value), seen), _describe([*value], seen)
     if isinstance(value, frozenset):
-        return sorted(repr(_describe(item, seen)) for item in value)
+        return "set", sorted(repr(_describe(item, seen)) for item in value)
     if isinstance(value, np.dtype):
         return value.descr, value.isalignedstruct
     if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
@@ -48,8 +53,6 @@ def _describe(value: Any, seen: dict[Any, int]) -> Any:
     if isinstance(value, type) and hasattr(value, "_fields"):
         defaults = _describe([*vars(value).get("_field_defaults", {}).items()], seen)
         return value.__module__, value.__qualname__, value._fields, defaults
-    if isinstance(function := getattr(value, "__wrapped__", value), FunctionType):
-        return seen[function] if function in seen else _describe_function(function, seen)
     raise TypeError(f"a kernel names {value!r:.80}, in which the compile cache cannot see a change")
 
 
