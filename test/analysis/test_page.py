@@ -8,7 +8,7 @@ graph_objects = pytest.importorskip("plotly.graph_objects")
 MARKUP = '</script><!--<b id="made">&amp;</b><a href="x">%{x}</a><img src=x onerror="made=1">'
 
 
-def test_text_stays_text_everywhere(tab, tmp_path):
+def test_text_stays_text_everywhere_and_the_policy_refuses_to_load_anything(tab, tmp_path, write):
     page = Page(MARKUP, MARKUP)
     page.section(MARKUP)
     page.section("a lone \udc80 from a file name")
@@ -30,6 +30,13 @@ def test_text_stays_text_everywhere(tab, tmp_path):
     assert shown.locator("#made, img, svg a").count() == 0
     assert (tab.errors, tab.requests) == ([], [shown.url])
 
+    neighbour = write("neighbour.svg", '<svg xmlns="http://www.w3.org/2000/svg"/>')
+    load = """url => new Promise(done => {
+        document.onsecuritypolicyviolation = event => done(event.effectiveDirective);
+        Object.assign(new Image(), {onload: () => done("loaded"), src: url});
+    })"""
+    assert shown.evaluate(load, neighbour.as_uri()) == "img-src"
+
 
 def test_figures_keep_their_numbers_use_webgl_and_zoom_together(tab, tmp_path):
     page, values = Page("figures"), np.array([[1.5, 0], [np.nan, 0], [1e9 + 0.25, 0]])[:, 0]
@@ -49,16 +56,6 @@ def test_figures_keep_their_numbers_use_webgl_and_zoom_together(tab, tmp_path):
     plots.first.evaluate("plot => Plotly.relayout(plot, {'xaxis.range': [0.5, 1]}).then(() => 0)")
     shown.wait_for_function("() => linked[1].layout.xaxis.range.join() == '0.5,1'")
     assert (tab.errors, tab.requests) == ([], [shown.url])
-
-
-def test_the_policy_refuses_to_load_anything(tab, tmp_path, write):
-    neighbour = write("neighbour.svg", '<svg xmlns="http://www.w3.org/2000/svg"/>')
-    Page("empty").save(tmp_path / "page.html")
-    load = """url => new Promise(done => {
-        document.onsecuritypolicyviolation = event => done(event.effectiveDirective);
-        Object.assign(new Image(), {onload: () => done("loaded"), src: url});
-    })"""
-    assert tab.open_file(tmp_path / "page.html").evaluate(load, neighbour.as_uri()) == "img-src"
 
 
 def test_a_page_overwrites_nothing(write):

@@ -56,7 +56,7 @@ def test_a_flight_ended_by_ctrl_c_is_reported_and_leaves_no_bag(sandbox):
     pytest.importorskip("rclpy")
     (temporary := sandbox.folder / "temporary").mkdir()
     sandbox.environment["TMPDIR"] = str(temporary)
-    command = sandbox.fly("hover", "--report")
+    command = sandbox.fly("hover", "--report", *LONG_TICKS)
     command.wait_for_text("liftoff")
     command.process.send_signal(signal.SIGINT)
     assert command.summary(130)["outcome"] == "interrupted"
@@ -78,7 +78,7 @@ def test_a_direct_flight_is_reported_without_ros_or_a_bag(sandbox, write):
 def test_a_fleet_is_reported_with_its_vehicles_overlaid(sandbox, how):
     if "--direct" not in how:
         pytest.importorskip("rclpy")
-    summary = sandbox.fly("--vehicles", 2, "--duration", 1, "--report", *how).summary()
+    summary = sandbox.fly("--vehicles", 2, "--duration", 1, "--report", *how, *LONG_TICKS).summary()
     page = (sandbox.folder / "demo.html").read_text()
     first, second = (vehicle["name"] for vehicle in summary["vehicles"])
     assert f"<h1>2 flights compared</h1><p>{first} · {second}</p>" in page

@@ -8,6 +8,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import TwistStamped
+from harness import LONG_TICK
 from nav_msgs.msg import Odometry
 from probe import DEEP, TICK, Autopilot, stamp_of, xyz
 from rosbags.highlevel import AnyReader
@@ -68,7 +69,7 @@ def test_messages_carry_the_samples_with_honest_covariances(simulator, probe):
 
 def test_the_estimate_gives_the_direct_trace_through_faults_and_is_recorded_whole(sandbox, write):
     world = write("trouble.yaml", TROUBLE)
-    patience = write("p.yaml", "estimator: {gnss_timeout: 2}")
+    patience = write("p.yaml", f"estimator: {{gnss_timeout: 2}}\nsimulator: {{tick: {LONG_TICK}}}")
     options = ("--world", world, "--params", patience, "--seed", 4, "--vehicle", "x500")
     summary = sandbox.fly("--estimator", "--speed", "max", "--record", "bag", *options).summary(1)
     direct = fly(world=world, params_file=patience, seed=4, vehicle="x500", estimator=True)
@@ -79,8 +80,8 @@ def test_the_estimate_gives_the_direct_trace_through_faults_and_is_recorded_whol
         counts = {topic: info.msgcount for topic, info in bag.topics.items()}
         fixes = [time for _, time, _ in bag.messages(bag.topics["/gnss/fix"].connections)]
     ticks = len(direct.trace.time)
-    assert (counts["/odometry/filtered"], counts["/imu/data"]) == (ticks, ticks - 15)
-    assert counts["/imu/mag"] == math.ceil(ticks / 5) and "/range" not in counts
+    assert (counts["/odometry/filtered"], counts["/imu/data"]) == (ticks, ticks - 6)
+    assert counts["/imu/mag"] == math.ceil(ticks / 2) and "/range" not in counts
     assert fixes == [tenths * 10**8 for tenths in range(1, 10)]
 
 

@@ -48,8 +48,10 @@ def without_timing(summary):
 
 def test_the_lqr_example_has_one_trace_direct_and_over_ros(sandbox):
     lqr = f"{ROOT}/examples/lqr.py:Lqr"
-    stack = sandbox.fly("figure8", "--world", "windy", "--controller", lqr, "--speed", "max")
-    direct = fly("figure8", world="windy", controller=lqr)
+    tick = 0.008  # its period
+    options = "--world", "windy", "--controller", lqr, "--set", f"simulator.tick={tick}"
+    stack = sandbox.fly("figure8", *options, "--speed", "max")
+    direct = fly("figure8", world="windy", controller=lqr, parameters={"simulator.tick": tick})
     assert without_timing(stack.summary()) == without_timing(direct.summary())
 
 
