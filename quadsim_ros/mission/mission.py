@@ -347,20 +347,20 @@ class Mission:
             self._report("mission_error", str(error), ERROR)
             self._fail_safe("the mission's step() failed", even_as_a_reference=True)
 
-    def _obey(self, wishes: ScriptCommand) -> None:
-        self._script_has_flown = self._script_has_flown or wishes.armed
-        if not wishes.armed:
+    def _obey(self, command: ScriptCommand) -> None:
+        self._script_has_flown = self._script_has_flown or command.armed
+        if not command.armed:
             self._arm(False)
             self._rest()
             self.record["ends_on_landing"] = self._script_has_flown
-        elif wishes.rotors is not None:
+        elif command.rotors is not None:
             self._arm(True)
             self.course.drift(self._time, self._odometry)
             self.track.forget()
             self.state, self.guidance["level"] = "rotors", BY_ROTORS
-            self.guidance["throttles"][: len(wishes.rotors)] = wishes.rotors
-        elif not wishes.land:
-            self._chase((wishes.x, wishes.y, wishes.altitude), wishes.yaw, "script")
+            self.guidance["throttles"][: len(command.rotors)] = command.rotors
+        elif not command.land:
+            self._chase((command.x, command.y, command.altitude), command.yaw, "script")
         elif self.course.current is None:
             self._fly([self.landing()], self._operators_limits)
 

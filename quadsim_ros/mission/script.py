@@ -100,8 +100,8 @@ class Script:
                 self._step(robot)
         except (Exception, SystemExit, _Hang) as error:
             raise ScriptError(self._describe(error)) from None
-        wishes = robot._command
-        return replace(wishes, x=wishes.x + self._offset[0], y=wishes.y + self._offset[1])
+        command = robot._command
+        return replace(command, x=command.x + self._offset[0], y=command.y + self._offset[1])
 
     def _describe(self, error: BaseException) -> str:
         problem = f"{type(error).__name__}: {error}"

@@ -31,7 +31,7 @@ from quadsim_ros.specs.world import load_world
 _PROBES = 100
 _INTERDEPENDENT = ("tick", "physics_step", "command_delay", "min_altitude", "max_altitude")
 _FLIGHT_CODE = (
-    *("formats", "specs", "maths", "physics", "sensors"),
+    *("formats", "specs", "maths", "geometry", "physics", "sensors"),
     *("control", "estimation", "mission", "simulation"),
 )
 
