@@ -59,6 +59,7 @@ class SimulatorNode(StackNode):
         add_participants(vehicle, settings, lockstep_is_auto)
         self._lockstep = vehicle.lockstep
         self._stalls = StallWatch(self._lockstep, settings, self.status_folder is not None)
+        self._stalls.reads_neighbours = scene.has_user_controller
         self._outcome_topic = OutcomeTopic(self, self._lockstep)
         self._shared.serve_from(self)
 

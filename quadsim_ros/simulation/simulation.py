@@ -14,7 +14,7 @@ from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.kernel import Indices, Records, nanoseconds
 from quadsim_ros.mission.guide import GUIDE
 from quadsim_ros.mission.pieces import PIECE
-from quadsim_ros.physics.plant import Plant, plant_of
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.physics.starting import blank_plants
 from quadsim_ros.sensors.registry import SAMPLES
@@ -61,8 +61,11 @@ class Simulation:
         )
         self.estimators = Estimators(np.zeros(guided, NAVIGATOR), new_histories(guided, tick))
 
-    def place(self, slot: int, start: Plant) -> Plant:
-        """Put a copy of a started plant into a slot, in place of all that was there."""
+    def place(self, slot: int, start: Plant) -> None:
+        """Put a copy of a started plant into a slot, in place of all that was there.
+
+        Each slot must have a model of its own.
+        """
         if (length := start.model["delay_steps"] + 1) > self.plants.queues.shape[1]:
             self.plants = self.plants._replace(queues=_widened(self.plants.queues, length))
         plants = self.plants
@@ -70,7 +73,6 @@ class Simulation:
         plants.states[slot], plants.journals[slot] = start.state, start.journal
         plants.inputs[slot], plants.queues[slot] = start.inputs, start.inputs["command"]
         clear_rows(slot, *self.data[:-1], *self.estimators)
-        return plant_of(plants, slot)
 
     def set_path(self, slot: int, pieces: Records) -> None:
         """Give a vehicle's guide the PIECEs to follow."""

@@ -1,12 +1,14 @@
 """One vehicle in a slot of a simulation, with its sensors."""
 
+from typing import Any
+
 import numpy as np
 
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.conditions import change_conditions
-from quadsim_ros.physics.plant import Plant
+from quadsim_ros.physics.plant import Plant, plant_of
 from quadsim_ros.physics.readings import READINGS, read_truth
 from quadsim_ros.simulation.score import TRACE_SHAPE, Scorecard
 from quadsim_ros.simulation.sensing import configure_suite
@@ -24,14 +26,23 @@ class SimulatedVehicle:
         self, simulation: Simulation, slot: int, spec: Vehicle, start: Plant, seed: int
     ) -> None:
         self.simulation, self.slot, self.spec = simulation, slot, spec
-        self.plant = simulation.place(slot, start)
-        self.command: Record = self.plant.inputs["command"]
-        self.samples: Record = simulation.data.samples[slot]
+        simulation.place(slot, start)
         tick = simulation.tick / NANOSECONDS
         configure_suite(simulation.data.suites[slot], spec, simulation.world, seed, tick)
         self._steps_per_tick = simulation.tick // int(start.model["step_ns"])
         self._estimators: Estimators | None = None
         self._readings = np.zeros(1, READINGS)
+        self._make_views()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In a deep copy or a pickle, a view would no longer lead to its array."""
+        vars(self).update(state)
+        self._make_views()
+
+    def _make_views(self) -> None:
+        self.plant = plant_of(self.simulation.plants, self.slot)
+        self.command: Record = self.plant.inputs["command"]
+        self.samples: Record = self.simulation.data.samples[self.slot]
         self._reading: Record = self._readings[0]
 
     @property

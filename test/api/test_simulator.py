@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 
 import pytest
 
@@ -25,3 +27,14 @@ def test_a_step_changes_the_state_and_a_reset_restores_it():
 def test_a_bad_step_is_refused(speeds, duration):
     with pytest.raises(InputError):
         Simulator().step(speeds, duration)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda sim: pickle.loads(pickle.dumps(sim))])
+def test_a_copy_flies_on_as_the_original_does(clone):
+    original = Simulator(world="windy", position=(0, 0, 2))
+    original.step([1700] * 4, 0.1)
+    seen = []
+    for each in (clone(original), original):
+        each.step([1500, 1600, 1700, 1800], 0.1)
+        seen.append((each.time, *each.state.position, *each.sensors.gyro, *each.wrench().force))
+    assert seen[0] == seen[1] and seen[0][0] == 0.2

@@ -78,3 +78,18 @@ def test_a_subscriber_that_comes_during_a_pause_is_sent_the_tick_twice():
     rig.vehicle.subscribers += 1
     rig.run(3)
     assert rig.vehicle.published == [0] * 3
+
+
+@pytest.mark.parametrize("reads_neighbours", [True, False])
+def test_a_settled_vehicle_repeats_its_tick_for_a_neighbours_controller(reads_neighbours):
+    rig = Rig(names=("leader", "follower")).start()
+    leader, follower = rig.vehicles
+    leader.answer_every_tick()
+    follower.stalls.reads_neighbours = reads_neighbours
+    rig.run(1.2)
+    repeats = len(leader.published)
+    rig.run(1.2)
+    assert leader.lockstep.is_scored and len(leader.published) == repeats
+    follower.barrier.acknowledge("controller lacks /leader/odom", 0)
+    rig.run(1.2)
+    assert (len(leader.published) > repeats) == reads_neighbours

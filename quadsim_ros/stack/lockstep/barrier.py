@@ -116,7 +116,7 @@ class LockstepBarrier:
         """What this tick still waits for, in words for the user."""
         missing = self._setpoint_missing()
         if self.awaits_command():
-            missing.append(self._lack_of("controller") or self._command_wanted())
+            missing.append(self.lack_of("controller") or self._command_wanted())
         # The recorder first acknowledges only when it has heard the others.
         behind = max(self.stamp - self._window, 0) if self.lockstep else 0
         if not missing and not self.has_done("recorder", behind):
@@ -137,10 +137,11 @@ class LockstepBarrier:
     def _setpoint_missing(self) -> list[str]:
         is_due = self._setpoint.valid_until <= self.stamp and "mission" in self.peers
         if is_due and self._is_in_step():
-            return [self._lack_of("mission") or "mission/setpoint and mission/status"]
+            return [self.lack_of("mission") or "mission/setpoint and mission/status"]
         return []
 
-    def _lack_of(self, node: str) -> str:
+    def lack_of(self, node: str) -> str:
+        """What that node has said that it lacks for this tick, in words; empty if nothing."""
         stamp, topic = self._lacking.get(node, (-1, ""))
         if stamp != self.stamp:
             return ""

@@ -29,6 +29,9 @@ class Stepped(Protocol):
     def settle(self) -> bool:
         """Score this tick, once it is answered. True when that is done."""
 
+    def repeat_if_scored(self) -> None:
+        """Publish this tick again, although it waits for nothing itself."""
+
     def advance(self) -> bool:
         """Integrate one tick and publish it. True if nothing can be done until a message comes."""
 

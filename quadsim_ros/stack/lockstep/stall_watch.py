@@ -11,6 +11,8 @@ _SHOWN_AFTER = 0.5  # s of wall time
 class StallWatch:
     """Watches one vehicle. `has_starter` is false for nodes that were started by hand."""
 
+    reads_neighbours = False  # whether its controller waits for the other vehicles' states too
+
     def __init__(self, lockstep: VehicleLockstep, settings: SimulatorSettings, has_starter: bool):
         self._lockstep, self._timeout = lockstep, settings.stall_timeout
         self._vehicle, self._clock = lockstep.vehicle, lockstep.vehicle.clock
@@ -39,6 +41,9 @@ class StallWatch:
             # A user's node that is merely slow must not get a tick twice, as it may count them.
             if not lockstep.awaited or any(each.needs_repeat() for each in lockstep.participants):
                 lockstep.publish()
+            if self.reads_neighbours and lockstep.barrier.lack_of("controller"):
+                for other in self._clock.vehicles:
+                    other.repeat_if_scored()
             if clock.is_delayed and clock.time == lockstep.barrier.stamp:
                 clock.publish(clock.time)
 

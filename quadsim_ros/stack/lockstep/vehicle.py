@@ -127,6 +127,11 @@ class VehicleLockstep:
         for participant in self.participants:
             participant.after_publishing()
 
+    def repeat_if_scored(self) -> None:
+        """Publish this tick again, although it waits for nothing itself."""
+        if self.is_scored:
+            self.publish()
+
     def missing(self) -> list[str]:
         """What this tick still waits for, in words for the user."""
         if self.is_scored:
