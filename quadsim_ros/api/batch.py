@@ -246,6 +246,8 @@ class Batch:
         `force` is in N in the world, at the centre of mass, and `torque` in N m in the body frame:
         one for all, or a row for each of those. The one that is left out stays as it is.
         """
+        if force is None and torque is None:
+            raise InputError("apply: give force= or torque=; its first argument chooses vehicles")
         slots, given = chosen(which, len(self)), {"force": force, "torque": torque}
         checked = (
             v if v is None else numbers(name, v, len(slots), (3,)) for name, v in given.items()

@@ -30,11 +30,13 @@ def run_file(code: types.CodeType, name: str) -> types.ModuleType:
 
 
 def at_users_line(error: BaseException, problem: str, otherwise: object) -> str:
-    """The problem, with the last line that ran in the folder of the code that we called."""
+    """The problem, with the last lines that ran in the folder of the code that we called."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if _PACKAGE not in Path(frame.filename).parents]
     if not theirs:
         return f"{otherwise}: {problem}"
     folder = Path(theirs[0].filename).resolve().parent
-    last = [frame for frame in theirs if Path(frame.filename).resolve().parent == folder][-1]
-    return f"{last.filename}:{last.lineno}: {problem}\n    {last.line}".rstrip()
+    *callers, last = (each for each in theirs if Path(each.filename).resolve().parent == folder)
+    lines = [f"{last.filename}:{last.lineno}: {problem}", f"    {last.line}"]
+    lines += [f"  from {each.filename}:{each.lineno}: {each.line}" for each in callers[:-4:-1]]
+    return "\n".join(lines).rstrip()

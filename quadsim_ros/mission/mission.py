@@ -46,6 +46,7 @@ from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
 FlownBy: TypeAlias = Literal["builtin", "user", "outside"]
+USER_UNITS = "rotor speeds are in rad/s, a Throttle is 0 to 1, and a thrust is in m/s^2"
 
 _STILL, _STUCK = 0.05, 0.3  # m/s
 _LEAST_CLIMB = 0.3  # m: a take-off this high that gains under a tenth of it has failed
@@ -92,7 +93,7 @@ class Mission:
             programme.script, len(vehicle.rotors), settings.step_timeout, programme.offset
         )
         self._script_has_flown = False
-        self._starts_armed = flown_by == "user" and programme.is_empty
+        self._is_users = flown_by == "user"
         self._supervisor = Supervisor(self.record["watch"], settings, vehicle, gravity, ours)
         self.track = TrackWatch(self.record["track"], settings.max_error, self._stance)
         self._may_fall_until = 0
@@ -209,7 +210,7 @@ class Mission:
             steps = [TakeOff(altitude=steps[0].position[2]), *steps]
         self._fly(steps, self._programme)
         self.record["script_due"] = self._time if self._script else NEVER
-        if self._starts_armed and not self._time:  # the user's controller goes where it likes
+        if self._is_users and self._programme.is_empty and not self._time:  # it goes its own way
             self._arm(True)
             self.state, self.guidance["level"] = "controller", BY_OTHERS
 
@@ -282,7 +283,7 @@ class Mission:
             if self._script and self.in_command == "programme":
                 return self._finish()
         elif self._ours and self._did_not_lift_off(ended):
-            return self._fail_safe("it did not lift off")
+            return self._fail_safe("it did not lift off" + f" ({USER_UNITS})" * self._is_users)
         else:
             self._expect_arrival(ended)
         self._start_step()

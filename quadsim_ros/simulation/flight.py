@@ -88,8 +88,13 @@ class Flight:
             while self._hooks and self.time < end and not self.over:
                 self._hooks.call(self.time)
                 self._fly_until(self.time + self._tick)
-        finally:
+        except HookError:
             self._close_stretch(begin)
+            for vehicle in self.vehicles.values():
+                if self.time and not vehicle.ended:
+                    vehicle.score()  # so that the trace ends at this tick, as it does over ROS
+            raise
+        self._close_stretch(begin)
 
     def _close_stretch(self, begin: int) -> None:
         if self._is_fleet and self.time > begin:

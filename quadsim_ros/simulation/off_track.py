@@ -5,7 +5,7 @@ import math
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import quaternion, tilt
 from quadsim_ros.maths.vectors import norm, subtract, vector
-from quadsim_ros.mission.mission import FlownBy
+from quadsim_ros.mission.mission import USER_UNITS, FlownBy
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.simulation.score_record import Score
 
@@ -25,6 +25,10 @@ def likely_cause(plant: Plant, score: Score, flown_by: FlownBy) -> str:
     escs = plant.state["escs"][:count]
     if dead := [str(index) for index, esc in enumerate(escs) if esc["failed"] or esc["overheated"]]:
         return f"rotor {', '.join(dead)} has no drive"
+    command = plant.inputs["command"]
+    most = 1.0 if command["throttle"] else plant.model["rotors"]["top_speed"][:count]
+    if flown_by == "user" and (command["values"][:count] >= most).all():
+        return f"your controller asks for more than the rotors can give; {USER_UNITS}"
     wind = norm(vector(plant.state["wind"]["velocity"]))
     if contact["supported"] and wind < _GALE:
         return "it stands on the ground or on an obstacle, and does not get off"

@@ -55,6 +55,11 @@ def test_a_batch_pushes_the_chosen_vehicles_as_a_simulator_would():
     assert len({tuple(row) for row in batch.state.position}) == 3
 
 
+def test_a_force_in_the_place_of_which_is_refused():
+    with pytest.raises(InputError, match="give force="):
+        Batch(count=2).apply([1, 0, 0])
+
+
 @pytest.mark.parametrize("kind", [Simulator, Batch])
 @pytest.mark.parametrize("torque", [(1, 2), (0, 0, math.nan), "much"])
 def test_a_bad_wrench_is_refused_whole(kind, torque):

@@ -1,5 +1,6 @@
 """Controllers, forces and observers, written as a user would write them."""
 
+import dataclasses
 import functools
 import math
 
@@ -80,6 +81,37 @@ def test_one_that_ignores_the_mission_is_off_track():
     result = fly("square", controller=lambda now: Pose((0, 0, 1.2)), duration=8)
     (cause,) = (event.detail for event in result.events if event.kind == "off_track")
     assert result.outcome == "off_track" and "your controller does not follow" in cause
+
+
+@pytest.mark.parametrize(
+    "output", [[0.5] * 4, [16000] * 4, Throttle([1660] * 4), Rates((0, 0, 0), 0.45)]
+)
+def test_wrong_units_get_a_hint(output):
+    events = fly(controller=lambda now: output, duration=6).events
+    assert any("rotor speeds are in rad/s, a Throttle is 0 to 1" in each.detail for each in events)
+
+
+def test_a_class_is_given_the_vehicle_only_where_it_asks_for_one():
+    @dataclasses.dataclass
+    class Gains:
+        height: float = 0.5
+
+        def __call__(self, now):
+            return Pose((0, 0, self.height))
+
+    @dataclasses.dataclass
+    class ByName(Gains):
+        vehicle: object = None
+
+        def __post_init__(self):
+            self.height = self.vehicle.mass
+
+    class ByPlace(Gains):
+        def __init__(self, quad):
+            self.height = 2 * quad.mass
+
+    heights = [aloft(8, controller=kind).final_position[2] for kind in (Gains, ByName, ByPlace)]
+    assert heights == pytest.approx([0.5, IDEAL.mass, 2 * IDEAL.mass], abs=0.02)
 
 
 def test_the_supervisor_lands_through_it():
@@ -260,10 +292,11 @@ def test_an_exception_shows_the_users_line_and_keeps_the_flight_so_far(write):
     text = (
         "maths.py:2: at 0.500 s, controller mine raised ZeroDivisionError: float division by zero"
     )
-    assert str(caught.value).endswith(f"{text}\n    return 1 / x")
+    assert f"{text}\n    return 1 / x\n  from " in str(caught.value)
+    assert str(caught.value).endswith("mine.py:3: return [inverse(0.5 - now.time)] * 4")
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
     result = caught.value.result
-    assert (result.outcome, result.sim_time, len(result.trace.time)) == ("interrupted", 0.5, 125)
+    assert (result.outcome, result.sim_time, len(result.trace.time)) == ("interrupted", 0.5, 126)
 
 
 @pytest.mark.parametrize(
@@ -274,7 +307,7 @@ def test_an_exception_shows_the_users_line_and_keeps_the_flight_so_far(write):
         ({"rotors": 1}, "expected a speed"),
         ([1, 2, 3], r"the rotors' speeds must be 4 numbers, not the shape \(3,\)"),
         (np.ones((4, 1)), r"not the shape \(4, 1\)"),
-        ((9.81, np.zeros(3)), "must be 4 numbers"),
+        ((9.81, np.zeros(3)), "or a Throttle, Rates"),
         (np.ones(4) * 1j, "must be 4 numbers"),
         ([1, 2, 3, math.nan], "must be finite"),
         (Throttle(0.5), "values must be 4 numbers"),
@@ -338,7 +371,8 @@ def test_a_hook_that_cannot_work_is_refused(arguments, message):
     ("code", "status", "message"),
     [
         ("def Mine(now:", 2, "mine.py:1: "),
-        ("import nothing_like_it", 2, "mine.py:1: ModuleNotFoundError"),
+        ("from nothing_like_it import Mine", 2, "mine.py:1: ModuleNotFoundError"),
+        ("from math import *\ndef mine(now): pass", 2, 'it has no Mine; did you mean "mine"?'),
         ("class mine: pass", 2, 'it has no Mine; did you mean "mine"?'),
         (
             "class Mine:\n def __init__(s, v):\n  v.weight",

@@ -82,8 +82,10 @@ def test_a_subscriber_that_comes_during_a_pause_is_sent_the_tick_twice():
 
 @pytest.mark.parametrize("reads_neighbours", [True, False])
 def test_a_settled_vehicle_repeats_its_tick_for_a_neighbours_controller(reads_neighbours):
-    rig = Rig(names=("leader", "follower")).start()
+    rig = Rig(names=("leader", "follower"), peers=["controller"]).start()
     leader, follower = rig.vehicles
+    for vehicle in rig.vehicles:
+        vehicle.barrier.acknowledge("controller", 0)
     leader.answer_every_tick()
     follower.stalls.reads_neighbours = reads_neighbours
     rig.run(1.2)

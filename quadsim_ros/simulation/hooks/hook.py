@@ -38,18 +38,21 @@ class Hook:
             how = f"give it `def __call__(self, {', '.join(parameters)}):`"
             how = how if inspect.isclass(inner) else "expected a function or a class"
             raise InputError(f"{self.label} cannot be called; {how}")
-        if not _takes(self._call, len(parameters)):
+        if not _takes(self._call, *parameters):
             raise InputError(f"{self.label} must take ({', '.join(parameters)}), and no more")
         self._period = self._period_in(tick)
         self._due = 0
         self._samples: list[bytes] = []
 
     def _make(self, kind: Any, vehicle: Vehicle) -> Any:
-        if not (_takes(kind, 1) or _takes(kind, 0)):
+        vehicle = copy.deepcopy(vehicle)  # since a class may scale its cached arrays in place
+        # A first parameter with a default, such as a dataclass's gain, is not for the vehicle.
+        ways: list[Any] = [((), {"vehicle": vehicle}), ((), {}), ((vehicle,), {})]
+        way = next((way for way in ways if _takes(kind, *way[0], **way[1])), None)
+        if way is None:
             raise InputError(f"{self.label}: __init__ must take (self, vehicle), and no more")
         try:
-            # A copy, since a class may scale the vehicle's cached arrays in place.
-            return kind(copy.deepcopy(vehicle)) if _takes(kind, 1) else kind()
+            return kind(*way[0], **way[1])
         except (Exception, SystemExit) as error:
             problem = f"{self.label} cannot be made: {type(error).__name__}: {error}"
             raise InputError(at_users_line(error, problem, "error")) from error
@@ -127,9 +130,9 @@ class UserController(Hook):
         write_command(output, self._rotor_count, self._command)
 
 
-def _takes(function: Any, count: int) -> bool:
+def _takes(function: Any, /, *arguments: Any, **keywords: Any) -> bool:
     try:
-        inspect.signature(function).bind(*[None] * count)
+        inspect.signature(function).bind(*arguments, **keywords)
     except TypeError:
         return False
     except ValueError:  # compiled code may have no signature

@@ -1,6 +1,7 @@
 """A controller that is named as FILE.py:NAME."""
 
 from pathlib import Path
+from types import CodeType
 from typing import Any, NamedTuple
 
 from quadsim_ros.errors import InputError, suggest
@@ -16,13 +17,15 @@ class Source(NamedTuple):
 
     @classmethod
     def read(cls, text: str) -> "Source":
-        """Check the text and the file's syntax. None of the user's code runs."""
+        """Check the text, the file's syntax and the name. None of the user's code runs."""
         file, _, name = text.rpartition(":")
         if not (file.endswith(".py") and name.isidentifier()):
             example = f"{text}:MyController" if text.endswith(".py") else "lqr.py:Lqr"
             raise InputError(f'controller: expected FILE.py:NAME, as in {example}; got "{text}"')
         source = cls(expand_home(Path(file)), name)
-        compile_file(source.path)
+        code = compile_file(source.path)
+        if name not in code.co_names and ("*",) not in code.co_consts:  # or `import *` may give it
+            raise source._missing(code)
         return source
 
     def load(self) -> Any:
@@ -34,8 +37,10 @@ class Source(NamedTuple):
             problem = f"{type(error).__name__}: {error}"
             raise InputError(at_users_line(error, problem, self.path)) from error
         if not hasattr(module, self.name):
-            names = vars(module).items()
-            own = [n for n, value in names if getattr(value, "__module__", "") == module.__name__]
-            advice = f"; {suggest(self.name, own)}" if own else ""
-            raise InputError(f"{self.path}: it has no {self.name}{advice}")
+            raise self._missing(code)
         return getattr(module, self.name)
+
+    def _missing(self, code: CodeType) -> InputError:
+        defined = [each.co_name for each in code.co_consts if isinstance(each, CodeType)]
+        advice = f"; {suggest(self.name, defined)}" if defined else ""
+        return InputError(f"{self.path}: it has no {self.name}{advice}")
