@@ -5,7 +5,7 @@ import math
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body
-from quadsim_ros.maths.vectors import UP, dot, norm, per_axis, scale, subtract, vector
+from quadsim_ros.maths.vectors import UP, add, dot, norm, per_axis, scale, subtract, vector
 from quadsim_ros.physics.model import AeroModel
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion, Wrench
@@ -16,8 +16,8 @@ from quadsim_ros.physics.state import Air
 @kernel
 def airspeed_of(plant: Plant, motion: Motion) -> Vector:
     """The body's velocity through the air around it, in the body frame."""
-    through_wind = subtract(motion.velocity, vector(plant.state["wind"]["velocity"]))
-    return to_body(motion.orientation, subtract(through_wind, vector(plant.inputs["air_velocity"])))
+    air = add(vector(plant.state["wind"]["velocity"]), vector(plant.inputs["air_velocity"]))
+    return to_body(motion.orientation, subtract(motion.velocity, air))
 
 
 @kernel

@@ -46,7 +46,7 @@ def _load(plant: Plant, command: MotorCommand, voltage: float) -> float:
     available = (voltage * drive["current_limit"] - idle) * drive["efficiency"]
     total: float = drive["camera_power"]
     voltage_share = voltage / drive["rated_voltage"]
-    per_step, per_efficiency = 1.0 / plant.model["step"], 1.0 / drive["efficiency"]
+    per_step, per_efficiency = drive["per_step"], drive["per_efficiency"]
     for index in range(plant.model["rotor_count"]):
         model, rotor, esc = models[index], rotors[index], escs[index]
         target, demand = 0.0, 0.0

@@ -45,6 +45,8 @@ DRIVE = layout(
     modelled="?",
     rated_voltage="f8",
     camera_power="f8",
+    per_step="f8",  # these two spare the search for the rail's voltage its divisions
+    per_efficiency="f8",
     **dict.fromkeys(("figure_of_merit", "efficiency", "idle_power"), "f8"),  # of a motor
     **dict.fromkeys(("current_limit", "resistance", "heat_capacity", "cooling"), "f8"),  # of an ESC
     cutout_temperature_c="f8",
@@ -142,6 +144,7 @@ def _configure_power(model: Model, spec: Power, camera_power: float) -> None:
         drive[name] = getattr(spec.motor, name)
     for name, value in vars(spec.esc).items():
         drive[name] = value
+    drive["per_step"], drive["per_efficiency"] = 1.0 / model["step"], 1.0 / drive["efficiency"]
     count = battery["curve_points"] = len(pack.curve)
     charges, cell_voltages = np.transpose(pack.curve)
     battery["curve_charge"][:count] = charges

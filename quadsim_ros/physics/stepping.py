@@ -51,7 +51,8 @@ def _is_sane(motion: Motion, step: float) -> bool:
     """False also of NaN."""
     _, velocity, q, rates = motion
     unit = abs(dot(vector(q), vector(q)) + q[3] * q[3] - 1.0) < 0.5
-    return unit and norm(velocity) < _FASTEST and norm(rates) * step < _FASTEST_TURN
+    is_slow = dot(velocity, velocity) < _FASTEST * _FASTEST
+    return unit and is_slow and dot(rates, rates) * step * step < _FASTEST_TURN * _FASTEST_TURN
 
 
 @kernel

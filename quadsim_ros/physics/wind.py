@@ -87,6 +87,11 @@ def _between(behind: Vector, ahead: Vector, share: float, strength: float) -> Ve
 def update_wind(wind: WindState, time: int) -> None:
     """Set the wind's `velocity`, in the world, for a time in ns that never goes back."""
     steady = vector(wind["steady"])
+    is_steady = wind["gust"] == 0.0 and wind["turbulence"] == 0.0
+    if is_steady:
+        store(wind["velocity"], steady)
+        if wind["grid_time"] > time:
+            return
     speed = math.sqrt(steady[0] * steady[0] + steady[1] * steady[1])
     while wind["grid_time"] <= time:
         wind["grid_time"] += _GRID
@@ -96,8 +101,7 @@ def update_wind(wind: WindState, time: int) -> None:
         wind["gust_ahead"][1] = _wave(wind, 2) + _wave(wind, 3)
         for axis in range(3):
             wind["turbulence_ahead"][axis] = _next_eddy(wind, axis, max(speed, _SLOWEST_DRIFT))
-    if wind["gust"] == 0.0 and wind["turbulence"] == 0.0:
-        store(wind["velocity"], steady)
+    if is_steady:
         return
     share = 1.0 - (wind["grid_time"] - time) / _GRID
     gust = _between(vector(wind["gust_behind"]), vector(wind["gust_ahead"]), share, wind["gust"])

@@ -7,6 +7,7 @@ import numpy as np
 from quadsim_ros.control.cascade import control
 from quadsim_ros.kernel import start_numba
 from quadsim_ros.kernel.worker import work
+from quadsim_ros.mission.guide import guide_or_ask
 from quadsim_ros.physics.conditions import change_plants
 from quadsim_ros.physics.starting import START, start_plants
 from quadsim_ros.physics.stepping import integrate
@@ -27,15 +28,18 @@ def _compile(job: str) -> None:
     match job:
         case "plant":
             integrate(vehicle.plant, plants.queues[0], 0)
+            score_tick(data.scores[0], data.traces[0], vehicle.plant, data.guidance[0])
+            guide_or_ask(
+                data.guides, vehicle.mission.course.pieces, 0, data.feedback, data.guidance
+            )
         case "stages":
             sense(data.suites[0], vehicle.plant, data.samples[0])
-            vehicle.mission.load_kernels()
             control(data.controllers, data.commands, 0, data.feedback, data.guidance)
-            score_tick(data.scores[0], data.traces[0], vehicle.plant, data.guidance[0])
         case "tick" | "estimator":
             vehicle.run(0)
         case "readers":
             start_numba()
+            vehicle.mission.load_kernels()
             vehicle.read_truth()
             Observer(data.feedback, data.guidance, 0).observe(0)
         case "starts":

@@ -14,7 +14,7 @@ from quadsim_ros.simulation.fleet_result import closed, combined, named
 from quadsim_ros.simulation.flown_vehicle import FlownVehicle
 from quadsim_ros.simulation.hooks.fleet_hooks import FleetHooks
 from quadsim_ros.simulation.result import Outcome, Result
-from quadsim_ros.simulation.score import TRACE_SHAPE
+from quadsim_ros.simulation.score import TRACE_ROWS
 from quadsim_ros.simulation.setup.fleet import awaited
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 from quadsim_ros.simulation.simulation import Simulation
@@ -44,7 +44,7 @@ class Flight:
         self._others = [each for each in self.vehicles.values() if each not in self._awaited]
         plants = {name: vehicle.plant for name, vehicle in self.vehicles.items()}
         self._collisions = Collisions(plants, self._tick)
-        self._stretch = _FLEET_STRETCH if self._is_fleet else TRACE_SHAPE[0]
+        self._stretch = _FLEET_STRETCH if self._is_fleet else TRACE_ROWS
         self._hooks = None
         if forces or observers or any(plan.controller is not None for plan in plans.values()):
             self._hooks, self._stretch = (

@@ -23,7 +23,8 @@ from quadsim_ros.simulation.setup.scene import Scene
 # Where each part of a trace row starts, after the position. All before the setpoint is hashed.
 _VELOCITY, _ORIENTATION, _RATES, _ROTORS = 3, 6, 10, 13
 _SETPOINT_COLUMNS = 3
-TRACE_SHAPE = (1024, _ROTORS + MAX_ROTORS + _SETPOINT_COLUMNS)  # of the buffer of one vehicle
+TRACE_ROWS = 1024  # of a vehicle's buffer, where they are only as long as its rotors need
+TRACE_SIZE = TRACE_ROWS * (_ROTORS + MAX_ROTORS + _SETPOINT_COLUMNS)
 _MOST_EVENTS = 10_000
 _AFTER_A_CRASH = NANOSECONDS  # long enough to see where it ends up
 _JUST_NOW = NANOSECONDS // 10  # sooner after a touch than a lift-off is
@@ -49,7 +50,8 @@ def score_tick(score: Score, trace: Floats, plant: Plant, guidance: Guidance) ->
     time, contact = plant.state["time"], plant.state["contact"]
     setpoint = position_between(guidance["now"], guidance["next"], time)
 
-    row = trace[score["rows"]]
+    columns = _ROTORS + plant.model["rotor_count"] + _SETPOINT_COLUMNS
+    row = trace[score["rows"] * columns : (score["rows"] + 1) * columns]
     score["rows"] += 1
     for column, value in enumerate(position + velocity + orientation + rates):
         row[column] = value
@@ -59,7 +61,9 @@ def score_tick(score: Score, trace: Floats, plant: Plant, guidance: Guidance) ->
 
     score["distance"] += norm(subtract(position, vector(score["last_position"])))
     store(score["last_position"], position)
-    score["max_tilt"] = max(score["max_tilt"], tilt(orientation))
+    lean = orientation[0] * orientation[0] + orientation[1] * orientation[1]
+    if lean > score["max_lean"]:  # which spares most ticks an arcsine
+        score["max_lean"], score["max_tilt"] = lean, tilt(orientation)
     score["failsafe"] = guidance["failsafe"]
     guided = guidance["armed"] and guidance["level"] == BY_POSITION
     if guided and not contact["supported"] and not contact["crashed"]:
@@ -84,20 +88,17 @@ class Scorecard:
     """One vehicle's events and result, from the SCORE and the trace buffer that the tick fills."""
 
     def __init__(
-        self,
-        score: Score,
-        trace: Floats,
-        plant: Plant,
-        scene: Scene,
-        keep_trace: bool,
+        self, score: Score, trace: Floats, plant: Plant, scene: Scene, keep_trace: bool
     ) -> None:
-        self.record, self._plant, self._buffer, settings = score, plant, trace, scene.settings
+        self.record, self._plant, settings = score, plant, scene.settings
+        columns = _ROTORS + plant.model["rotor_count"] + _SETPOINT_COLUMNS
+        self._buffer = trace[: TRACE_ROWS * columns].reshape(TRACE_ROWS, columns)
         score["ends_at"] = nanoseconds(settings.duration) or NEVER
         score["end_on_crash"] = bool(settings.end_on_crash)
         score["end_with_mission"] = settings.end_with_mission is not False
         score["last_position"] = plant.state["body"]["position"]
         self.events: list[Event] = []
-        self._tick, self._columns = nanoseconds(settings.tick), _ROTORS + plant.model["rotor_count"]
+        self._tick = nanoseconds(settings.tick)
         self._flown_by, self._finding, self._is_off_track = scene.flown_by, "", False
         self._digest, self._rows_hashed = hashlib.sha256(), 0
         self._kept: list[Floats] | None = [] if keep_trace else None
@@ -128,10 +129,10 @@ class Scorecard:
 
     def _hash_new_rows(self) -> None:
         rows = self._buffer[self._rows_hashed : self.record["rows"]]
-        self._digest.update(rows[:, : self._columns].tobytes())
+        self._digest.update(rows[:, :-_SETPOINT_COLUMNS].tobytes())
         self._rows_hashed += len(rows)
         if self._kept is not None:
-            self._kept.append(np.hstack([rows[:, : self._columns], rows[:, -_SETPOINT_COLUMNS:]]))
+            self._kept.append(rows.copy())
 
     def result(self, cut_short: Outcome | None = None) -> Result:
         """The flight up to now, with no wall time yet."""

@@ -18,6 +18,7 @@ SCORE = layout(
     squared_error="f8",
     max_error="f8",
     max_tilt="f8",
+    max_lean="f8",  # the squared sine of half of that
     unscored_ticks="i8",
     # What the path asks, for the cause of an off_track.
     setpoint=VECTOR,

@@ -18,7 +18,7 @@ from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.physics.starting import blank_plants
 from quadsim_ros.sensors.registry import SAMPLES
-from quadsim_ros.simulation.score import TRACE_SHAPE
+from quadsim_ros.simulation.score import TRACE_SIZE
 from quadsim_ros.simulation.score_record import SCORE
 from quadsim_ros.simulation.sensing import SUITE
 from quadsim_ros.simulation.threads import share_out
@@ -57,7 +57,7 @@ class Simulation:
             commands=np.zeros(slots, COMMAND),
             controllers=np.zeros(slots, CONTROLLER),
             scores=np.zeros(scored, SCORE),
-            traces=np.empty((scored, *TRACE_SHAPE)),
+            traces=np.empty((scored, TRACE_SIZE)),
         )
         self.estimators = Estimators(np.zeros(guided, NAVIGATOR), new_histories(guided, tick))
 

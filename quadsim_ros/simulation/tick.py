@@ -16,7 +16,7 @@ from quadsim_ros.kernel import Floats, Records, fixed_entry, kernel
 from quadsim_ros.mission.guide import Guide, GuideArray, guide_or_ask, is_due
 from quadsim_ros.mission.pieces import Pieces
 from quadsim_ros.physics.plant import Plant, Plants, plant_of
-from quadsim_ros.physics.readings import FeedbackArray, read_battery, read_odometry, read_rotors
+from quadsim_ros.physics.readings import FeedbackArray, read_battery, read_odometry
 from quadsim_ros.physics.stepping import integrate
 from quadsim_ros.sensors.registry import SAMPLES
 from quadsim_ros.simulation.score import score_tick
@@ -42,7 +42,7 @@ class Stages(NamedTuple):
     commands: CommandArray
     controllers: ControllerArray
     scores: Annotated[Records, SCORE]
-    traces: Floats  # slots x ticks x columns
+    traces: Floats  # slots x the rows of a buffer, end to end
 
 
 class Estimators(NamedTuple):
@@ -104,7 +104,8 @@ def run_ticks(
                 sense(data.suites[slot], plant, data.samples[slot])
             if wanted & ESTIMATING:
                 feedback = data.feedback[slot]
-                read_rotors(plant, feedback["rotors"])
+                for index in range(plant.model["rotor_count"]):
+                    feedback["rotors"]["speeds"][index] = plant.state["rotors"][index]["speed"]
                 if estimators is None:  # Numba compiles one branch or the other
                     read_odometry(plant, feedback["odometry"])
                 else:

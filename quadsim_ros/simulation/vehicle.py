@@ -10,7 +10,7 @@ from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.conditions import change_conditions
 from quadsim_ros.physics.plant import Plant, plant_of
 from quadsim_ros.physics.readings import READINGS, read_truth
-from quadsim_ros.simulation.score import TRACE_SHAPE, Scorecard
+from quadsim_ros.simulation.score import TRACE_ROWS, Scorecard
 from quadsim_ros.simulation.sensing import configure_suite
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
@@ -93,6 +93,6 @@ class ScoredVehicle(SimulatedVehicle):
 
     def score(self) -> bool:
         """Score this tick. True if the flight ends with it."""
-        if self.scorecard.record["rows"] == TRACE_SHAPE[0]:
+        if self.scorecard.record["rows"] == TRACE_ROWS:
             self.scorecard.empty_buffer()
         return self.run(SCORING) == IS_OVER

@@ -1,6 +1,6 @@
 """Compiles every kernel once, and tells the user why the first start is slow.
 
-The plant and the other stages share no large kernel, so two processes compile them side by side.
+The stages share no large kernel, so two processes compile them side by side.
 The tick then only links what they left in the cache.
 """
 

@@ -4,6 +4,8 @@ An impact bounces at the start of the step. Then impulses keep every gap from cl
 its width, so nothing tunnels and nothing needs pushing out, which would add energy.
 """
 
+import math
+
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import Quaternion, compose, from_angle_axis, to_body, to_world
@@ -11,6 +13,7 @@ from quadsim_ros.maths.vectors import (
     ZERO,
     add_scaled,
     clamp,
+    dot,
     norm,
     scale,
     store,
@@ -56,8 +59,8 @@ def _survey(plant: Plant, start: Motion, free: Motion) -> tuple[float, Vector]:
     """List what the step may touch. Returns its fastest impact, with the normal in the world."""
     envelope, step = plant.model["envelope"], plant.model["step"]
     body, contact, touches = plant.state["body"], plant.state["contact"], plant.touches
-    speed = max(norm(start.velocity), norm(free.velocity))
-    turning = max(norm(start.rates), norm(free.rates))
+    speed = math.sqrt(max(dot(start.velocity, start.velocity), dot(free.velocity, free.velocity)))
+    turning = math.sqrt(max(dot(start.rates, start.rates), dot(free.rates, free.rates)))
     # Generous, since one impulse can send another part off faster than anything came in.
     margin = 3.0 * step * (speed + envelope["reach"] * turning) + 1e-6
     touches["count"] = 0
