@@ -91,13 +91,11 @@ class Fork:
 
 
 def _load_compiled_code():
-    """All that Numba's cache holds for the modules that are imported by now."""
-    from quadsim_ros.kernel import _Entry
+    """Call what the nodes call, which takes it from the cache."""
+    from quadsim_ros.simulation.compile_jobs import compile_job
 
-    for entry in [each for each in gc.get_objects() if isinstance(each, _Entry)]:
-        with contextlib.suppress(AttributeError):  # it is interpreted, or has no cache
-            for signature, *_ in entry._compiled._cache._cache_file._load_index():
-                entry._compiled.compile(signature)
+    for job in ("plant", "stages", "tick", "readers", "estimator"):
+        compile_job(job)
 
 
 def _warm_up():

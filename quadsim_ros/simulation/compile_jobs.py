@@ -20,7 +20,8 @@ from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.specs.settings import EstimatorSettings, Settings
 
 
-def _compile(job: str) -> None:
+def compile_job(job: str) -> None:
+    """Compile the entries of that job, or load them if they are in the cache."""
     plan = preflight(Settings(estimator=EstimatorSettings(enabled=job == "estimator")))
     simulation = Simulation(plan.scene.world, plan.settings.simulator.tick)
     vehicle, no_slots = FlownVehicle(simulation, 0, plan, False), np.zeros(0, np.int64)
@@ -49,4 +50,4 @@ def _compile(job: str) -> None:
 
 
 if __name__ == "__main__":
-    work(lambda: _compile(sys.argv[1]))
+    work(lambda: compile_job(sys.argv[1]))
