@@ -49,7 +49,6 @@ def _apply_change(plant: Plant, change: ChangeRecord) -> None:
         if change["damaged_rotor"] == index:
             rotor["thrust_share"] = change["thrust_share"]
             note(plant.journal, time, _DAMAGED, index, change["thrust_share"])
-        rotor["blades"] = air["density_ratio"] * rotor["thrust_share"]
         rotor["kf"] = stated["kf"] * air["density_ratio"] * rotor["thrust_share"]
         if drive["modelled"]:
             esc["power_coefficient"] = power_coefficient(

@@ -33,10 +33,10 @@ def _rotors_and_air(plant: Plant, motion: Motion, half_steps: int) -> Wrench:
         model, rotor = models[index], rotors[index]
         hub, axis = vector(model["position"]), vector(model["axis"])
         speed = speed_after(model, rotor, rotor["target"], half_steps)
-        push = hub_force(model, rotor, aero, speed, add(airspeed, cross(rates, hub)))
+        push = hub_force(model, rotor, aero, air, speed, add(airspeed, cross(rates, hub)))
         force, torque = add(force, push), add(torque, cross(hub, push))
         torque = add_scaled(torque, axis, reaction_torque(model, rotor, speed))
-        momentum = add_scaled(momentum, axis, model["signed_inertia"] * speed)
+        momentum = add_scaled(momentum, axis, model["handedness"] * model["inertia"] * speed)
     return Wrench(force, subtract(torque, cross(rates, momentum)))
 
 

@@ -26,7 +26,6 @@ ROTOR_MODEL = layout(
     induced_per_speed="f8",  # m/rad: the wake's speed in still air, over the rotor's
     km="f8",
     inertia="f8",
-    signed_inertia="f8",  # times the handedness
     max_speed="f8",
     top_speed="f8",  # on a full pack
     lag_up="f8",
@@ -131,7 +130,6 @@ def _configure_rotor(rotor: RotorModel, spec: Rotor, top_speed: float, step: flo
         rotor[name] = getattr(spec, name)
     rotor["axis"], rotor["radius"] = spec.direction, spec.diameter / 2
     rotor["induced_per_speed"] = spec.induced_per_speed
-    rotor["signed_inertia"] = spec.handedness * spec.inertia
     rotor["max_speed"], rotor["top_speed"] = spec.max_speed, top_speed
     for way, lag in zip(("up", "down"), spec.lags, strict=True):
         rotor[f"lag_{way}"], rotor[f"inertia_per_lag_{way}"] = lag, spec.inertia / lag

@@ -105,14 +105,14 @@ def read_truth(plants: Plants, slot: int, all_readings: ReadingsArray) -> None:
     """Fill one READINGS record from the vehicle in a slot."""
     plant, readings = plant_of(plants, slot), all_readings[0]
     motion = motion_of(plant.state["body"])
-    aero = plant.model["aerodynamics"]
+    aero, air = plant.model["aerodynamics"], plant.state["air"]
     force, torque = body_wrench(plant, motion, 0)
     store(readings["force"], force)
     store(readings["torque"], torque)
     for index in range(plant.model["rotor_count"]):
         model, rotor = plant.model["rotors"][index], plant.state["rotors"][index]
         airspeed = add(airspeed_of(plant, motion), cross(motion.rates, vector(model["position"])))
-        push = hub_force(model, rotor, aero, rotor["speed"], airspeed)
+        push = hub_force(model, rotor, aero, air, rotor["speed"], airspeed)
         readings["thrusts"][index] = dot(push, vector(model["axis"]))
     read_odometry(plant, readings["odometry"])
     read_rotors(plant, readings["rotors"])

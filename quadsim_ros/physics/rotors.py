@@ -6,7 +6,7 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.vectors import add_scaled, clamp, dot, scale, vector
 from quadsim_ros.physics.model import AeroModel, RotorModel
-from quadsim_ros.physics.state import RotorState
+from quadsim_ros.physics.state import Air, RotorState
 
 
 @kernel
@@ -61,13 +61,13 @@ def inflow(induced: float, along: float, across_squared: float) -> float:
 
 @kernel
 def hub_force(
-    model: RotorModel, rotor: RotorState, aero: AeroModel, speed: float, airspeed: Vector
+    model: RotorModel, rotor: RotorState, aero: AeroModel, air: Air, speed: float, airspeed: Vector
 ) -> Vector:
     """Thrust and drag, from the hub's velocity through the air; all in the body frame."""
     axis = vector(model["axis"])
     along = dot(airspeed, axis)
     across = add_scaled(airspeed, axis, -along)
-    blades = rotor["blades"]
+    blades = air["density_ratio"] * rotor["thrust_share"]
     # Flow faster than the blade tips lifts no more, so a stopped rotor gives nothing.
     tip_speed = speed * model["radius"]
     edgewise = min(dot(across, across), tip_speed * tip_speed)

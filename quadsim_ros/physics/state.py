@@ -30,7 +30,6 @@ ROTOR_STATE = layout(
     angle="f8",
     thrust_share="f8",  # what damage has left
     kf="f8",  # in today's air, with that damage
-    blades="f8",  # the same for the terms of the airspeed, as a share of their stated values
     ground_gain="f8",
 )
 ESC = layout(
