@@ -42,11 +42,11 @@ class Lqr:
         q, r = np.diag(ERRORS**-2), np.diag(INPUTS**-2)
         cost = solve_discrete_are(a, b, q, r)
         self.gain = np.linalg.solve(r + b.T @ cost @ b, b.T @ cost @ a)
-        self.integral = np.zeros(3)
+        self.integral, self.ramp = np.zeros(3), 0.0
 
     def __call__(self, now):
         if not now.armed:
-            self.integral[:] = 0.0
+            self.integral[:] = self.ramp = 0.0
             return None
         state, setpoint = now.state, now.setpoint
         # The attitude and the thrust that would fly the path in still air, with no error.
@@ -71,7 +71,9 @@ class Lqr:
             ]
         )
         thrusts = self.mixer @ (wanted - self.gain @ error)
-        return np.sqrt(np.maximum(thrusts, 0.0) / self.kf)
+        # The mission waits half a second after arming, so the rotors need not start with a jolt.
+        self.ramp = min(self.ramp + now.period / 0.5, 1.0)
+        return self.ramp * np.sqrt(np.maximum(thrusts, 0.0) / self.kf)
 
 
 if __name__ == "__main__":

@@ -397,7 +397,7 @@ def test_a_flight_that_its_controller_breaks_off_still_has_its_report(here, writ
     run = quadsim("fly", "--direct", "--controller", "mine.py:mine", "--report", "--json")
     assert (run.summary(1)["outcome"], run.summary(1)["sim_time"]) == ("interrupted", 2)
     (page,) = here.glob("*.html")
-    assert "mine.py:mine" in page.read_text()
+    assert "world empty · controller mine.py:mine · seed" in page.read_text()
 
 
 def test_a_second_ctrl_c_ends_a_controller_that_hangs(sandbox, write):

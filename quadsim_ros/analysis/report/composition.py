@@ -39,12 +39,15 @@ def _by_name(digests: Sequence[Digest]) -> dict[str, Digest]:
 
 
 def _description(flight: Digest) -> str:
-    parts = []
+    parts, controller = [], flight.settings.get("controller")
+    is_users = isinstance(controller, dict) and controller.get("source")
     for label, section, key in (
         ("mission", "mission", "mission"),
         ("vehicle", "vehicle", "name"),
         ("world", "simulator", "world"),
-        ("autopilot", "simulator", "autopilot"),
+        ("controller", "controller", "source")
+        if is_users
+        else ("autopilot", "simulator", "autopilot"),
         ("seed", "simulator", "seed"),
     ):
         settings = flight.settings.get(section)
