@@ -75,9 +75,8 @@ def wrap(value: Any, origin: str, depth: int = 0) -> Entry:
         value = value.tolist()
     if isinstance(value, Mapping):
         named = ((str(key), item) for key, item in value.items())
-        return nest(
-            ((k, wrap(item, origin, depth + 1 + k.count("."))) for k, item in named), origin
-        )
+        pairs = ((key, wrap(item, origin, depth + 1 + key.count("."))) for key, item in named)
+        return nest(pairs, origin)
     if isinstance(value, list | tuple):
         return Entry([wrap(item, origin, depth + 1) for item in value], origin)
     if isinstance(value, int) and abs(value) > sys.float_info.max:

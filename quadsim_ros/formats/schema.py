@@ -94,10 +94,6 @@ def convert(kind: Any, rule: Rule, entry: Entry, key: str) -> Any:
     """One entry as a value of the type `kind`, checked against the rule."""
     if rule.reader:
         return rule.reader(entry, key)
-    return _convert_by_type(kind, rule, entry, key)
-
-
-def _convert_by_type(kind: Any, rule: Rule, entry: Entry, key: str) -> Any:
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         return _convert_union(parts, rule, entry, key)
@@ -105,10 +101,7 @@ def _convert_by_type(kind: Any, rule: Rule, entry: Entry, key: str) -> Any:
         items = entry.sequence(key)
         if parts[-1] is not ... and len(items) != len(parts):
             raise entry.error(key, f"expected {len(parts)} values, got {len(items)}")
-        return tuple(
-            _convert_by_type(parts[0], rule, item, f"{key}[{index}]")
-            for index, item in enumerate(items)
-        )
+        return tuple(convert(parts[0], rule, item, f"{key}[{n}]") for n, item in enumerate(items))
     if dataclasses.is_dataclass(kind):
         return read(typing.cast(type, kind), entry, key)
     if isinstance(entry.value, list | dict) or entry.value is None:
@@ -132,7 +125,7 @@ def _convert_union(options: tuple[Any, ...], rule: Rule, entry: Entry, key: str)
     is_list = isinstance(entry.value, list)
     fitting = [option for option in options if (typing.get_origin(option) is tuple) == is_list]
     kind = fitting[0] if fitting and fitting[0] is not type(None) else options[0]
-    return _convert_by_type(kind, rule, entry, key)
+    return convert(kind, rule, entry, key)
 
 
 def _convert_number(kind: type, rule: Rule, entry: Entry, key: str) -> float:

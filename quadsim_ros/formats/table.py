@@ -146,10 +146,8 @@ def find_table(path: Path) -> Table | None:
         raise InputError(f"{path}: more than {MAX_CELLS} cells")
     rows, values, kinds = _read_cells(path, layout)
     margin = int(kinds.any(axis=0).argmax())
-    header = tuple(layout.header[margin:])
-    return Table(
-        path, header, rows, layout.delimiter, margin, values[:, margin:], kinds[:, margin:]
-    )
+    header, values, kinds = tuple(layout.header[margin:]), values[:, margin:], kinds[:, margin:]
+    return Table(path, header, rows, layout.delimiter, margin, values, kinds)
 
 
 def _read_cells(

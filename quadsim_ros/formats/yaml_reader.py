@@ -109,9 +109,8 @@ class _Reader:
         else:
             entry = self._mapping(place, keys, depth)
         if event.anchor:
-            self._anchors[event.anchor] = _Anchor(
-                entry, self._values - values, self._deepest - depth
-            )
+            levels = self._deepest - depth
+            self._anchors[event.anchor] = _Anchor(entry, self._values - values, levels)
         self._deepest = max(self._deepest, deepest)
         return entry
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry
-from quadsim_ros.formats.limits import MAX_RANGE, MAX_VEHICLES
+from quadsim_ros.formats.limits import MAX_VEHICLES
 from quadsim_ros.formats.other_formats import refuse_other_format
 from quadsim_ros.formats.schema import Rule, Vector, convert, field, read
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.presets import locate, read_merged
+from quadsim_ros.specs.world import PLACES
 
 
 def _as_written(entry: Entry, key: str) -> Entry:
@@ -27,7 +28,7 @@ class FleetEntry:
     mission: Entry | None = field("a preset, a file, or none", None, reader=_as_written)
     autopilot: Entry | None = field("who commands its motors", None, reader=_as_written)
     controller: Entry | None = field("your own, as FILE.py:NAME", None, reader=_as_written)
-    start: Vector | None = field("east, north, up", None, "m", (-MAX_RANGE, MAX_RANGE))
+    start: Vector | None = field("east, north, up", None, "m", PLACES)
     yaw: float | None = field("its heading at the start", None, "rad", (-100, 100))
     parameters: Entry | None = field("any other, by its full name", None, reader=_as_written)
 

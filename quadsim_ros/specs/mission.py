@@ -13,10 +13,9 @@ from quadsim_ros.formats.document import Entry
 from quadsim_ros.formats.limits import MAX_RANGE, MAX_STEPS
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
 from quadsim_ros.specs.presets import read_merged
-from quadsim_ros.specs.world import Origin
+from quadsim_ros.specs.world import PLACES, Origin
 
 SPEEDS = (0.01, 100)
-_PLACES = (-MAX_RANGE, MAX_RANGE)
 _ACCELERATIONS = (0.01, 50)
 ANGLES = (-1e5, 1e5)  # deg
 
@@ -67,7 +66,7 @@ class GoTo(Travelling):
     """Fly straight to a position, and stop there."""
 
     keyword, shorthand = "goto", "position"
-    position: Vector = field("east, north, up", unit="m", limits=_PLACES)
+    position: Vector = field("east, north, up", unit="m", limits=PLACES)
     yaw_deg: float | None = field("heading to turn to on the way", None, "deg", ANGLES)
     speed: float | None = field("top speed on the way", None, "m/s", SPEEDS)
 
@@ -108,7 +107,7 @@ class Orbit(Travelling):
     """Fly to the nearest point of a level circle, and then round it."""
 
     keyword, shorthand = "orbit", "centre"
-    centre: Vector = field("east, north, up", unit="m", limits=_PLACES)
+    centre: Vector = field("east, north, up", unit="m", limits=PLACES)
     radius: float = field("of the circle", unit="m", limits=(0.05, MAX_RANGE))
     turns: float = field("how many times round", 1.0, limits=(0.01, 1000))
     speed: float | None = field("along the circle", None, "m/s", SPEEDS)
@@ -126,7 +125,7 @@ class Orbit(Travelling):
 
 
 def _read_waypoints(entry: Entry, key: str) -> tuple[Waypoint, ...]:
-    rules = [Rule("", "m", *_PLACES)] * 3 + [Rule("", "deg", *ANGLES)]
+    rules = [Rule("", "m", *PLACES)] * 3 + [Rule("", "deg", *ANGLES)]
     waypoints = []
     for index, item in enumerate(entry.sequence(key)):
         name = f"{key}[{index}]"

@@ -24,14 +24,8 @@ NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
 SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
 # Files that users have stored may hold these under /** for their own nodes, as any new name may.
 OWN_SECTION_ONLY = {
-    "control_period",
-    "feedback",
-    "publish_clock",
-    "source",
-    "world_frame",
-    "topics",
-    "nodes",
-    "max_error",
+    *("control_period", "feedback", "publish_clock", "world_frame"),  # the simulator's
+    *("source", "topics", "nodes", "max_error"),
 }
 SHARED_NAMES = SETTING_NAMES - OWN_SECTION_ONLY
 _MOST_NAMED = 10  # in a notice

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from quadsim_ros.formats.snapshot import expand_home, is_replaying, once
 from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.parameter_file import notices_of, read_parameter_file
 from quadsim_ros.specs.presets import config_folder
-from quadsim_ros.specs.settings import Settings
+from quadsim_ros.specs.settings import ROS_NAME, Settings
 
 # The short names that the command line, the launch files and fly() share.
 ARGUMENTS = {
@@ -97,9 +96,7 @@ def assignment_layer(assignment: str) -> Entry:
 def clean_namespace(namespace: str) -> str:
     """The namespace without outer slashes; empty for the root."""
     cleaned = namespace.strip("/")
-    if cleaned and not all(
-        re.fullmatch(r"(?!.*__)[A-Za-z_]\w*", p, re.ASCII) for p in cleaned.split("/")
-    ):
+    if cleaned and not ROS_NAME.fullmatch(cleaned):
         raise InputError(
             f'namespace "{namespace}": use letters, digits and single underscores, a letter first'
         )
@@ -125,17 +122,12 @@ def _flatten_overrides(value: Any, name: str, rule: Rule) -> Iterator[tuple[str,
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _flatten_overrides(item, f"{name}.{key}", rule)
-        return
-    if isinstance(value, list):
+    elif isinstance(value, list):
         # As text, since a parameter can hold neither an empty list nor a nested one.
         yield name, json.dumps(value), rule
-        return
-    if isinstance(value, bool):
-        yield name, value, rule
-        return
-    try:
-        yield name, float(value), rule
-    except (TypeError, ValueError):
+    else:
+        with contextlib.suppress(TypeError, ValueError):
+            value = value if isinstance(value, bool) else float(value)
         yield name, AUTO if value is None else value, rule
 
 

@@ -6,13 +6,13 @@ from typing import Literal, TypeAlias
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry
-from quadsim_ros.formats.limits import MAX_RANGE, MAX_RATE, MAX_STEP_RATE
+from quadsim_ros.formats.limits import MAX_RATE, MAX_STEP_RATE
 from quadsim_ros.formats.name_patterns import pattern_problem
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field
 from quadsim_ros.formats.yaml_reader import parse
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.fleet import read_vehicles
-from quadsim_ros.specs.world import Conditions
+from quadsim_ros.specs.world import PLACES, Conditions
 
 RESERVE = 0.12  # the charge at which the supervisor lands
 _GAIN = (0.01, 1e4)
@@ -45,9 +45,8 @@ def whole_periods(duration: float, period: float) -> int | None:
 
 def _keep_unread(entry: Entry, key: str) -> Entry:
     """Overrides are checked when they are laid over the vehicle."""
-    return Entry(
-        {name: _with_lists(item) for name, item in entry.mapping(key).items()}, entry.origin
-    )
+    overrides = {name: _with_lists(item) for name, item in entry.mapping(key).items()}
+    return Entry(overrides, entry.origin)
 
 
 def _with_lists(entry: Entry) -> Entry:
@@ -80,9 +79,7 @@ def _read_publish_tf(entry: Entry, key: str) -> bool | str:
 class Initial:
     """The parameters `simulator.initial.*`."""
 
-    position: Vector = field(
-        "start: east, north, up", (0.0, 0.0, 0.0), "m", (-MAX_RANGE, MAX_RANGE)
-    )
+    position: Vector = field("start: east, north, up", (0.0, 0.0, 0.0), "m", PLACES)
     yaw: float = field("start heading, anticlockwise from east", 0.0, "rad", (-100, 100))
     roll: float = field("start roll", 0.0, "rad", (-100, 100))
     pitch: float = field("start pitch", 0.0, "rad", (-100, 100))

@@ -13,13 +13,16 @@ from quadsim_ros.sensors.registry import FAULT_TARGETS
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
+PLACES = (-MAX_RANGE, MAX_RANGE)  # m
 _SIZES = (1e-3, 1e5)
+_FAILED = (-1, MAX_ROTORS - 1)  # a rotor, or none
+_DIMENSIONS = {"box": ["size"], "cylinder": ["radius", "height"], "sphere": ["radius"]}
 
 
 def _read_failed_rotor(entry: Entry, key: str) -> Any:
     if isinstance(entry.value, list):
         raise entry.error(key, "expected one rotor; for several, write failed_rotors")
-    return convert(int | None, Rule("", "", -1, MAX_ROTORS - 1), entry, key)
+    return convert(int | None, Rule("", "", *_FAILED), entry, key)
 
 
 def _read_failed_rotors(entry: Entry, key: str) -> Any:
@@ -41,11 +44,7 @@ class Conditions:
     )
     drag_area: float | None = field("replaces the vehicle's CdA", None, "m^2", (0, 100), live=True)
     failed_rotor: int | None = field(
-        "it loses its drive; -1 is none",
-        None,
-        limits=(-1, MAX_ROTORS - 1),
-        live=True,
-        reader=_read_failed_rotor,
+        "it loses its drive; -1 is none", None, "", _FAILED, live=True, reader=_read_failed_rotor
     )
     failed_rotors: tuple[int, ...] | None = field(
         "a list of rotors that lose their drive", None, live=True, reader=_read_failed_rotors
@@ -120,16 +119,14 @@ class Obstacle:
     """A fixed solid, in the world frame. A cylinder's axis is its own z."""
 
     shape: Literal["box", "cylinder", "sphere"] = field("box, cylinder or sphere")
-    position: Vector = field("of its centre", unit="m", limits=(-MAX_RANGE, MAX_RANGE))
+    position: Vector = field("of its centre", unit="m", limits=PLACES)
     rpy_deg: Vector = field("roll, pitch, yaw", (0.0, 0.0, 0.0), "deg", (-360, 360))
     size: Vector | None = field("a box's edges", None, "m", _SIZES)
     radius: float | None = field("of a cylinder or a sphere", None, "m", _SIZES)
     height: float | None = field("of a cylinder", None, "m", _SIZES)
 
     def __post_init__(self) -> None:
-        needed = {"box": ["size"], "cylinder": ["radius", "height"], "sphere": ["radius"]}[
-            self.shape
-        ]
+        needed = _DIMENSIONS[self.shape]
         for name in ("size", "radius", "height"):
             if (getattr(self, name) is None) == (name in needed):
                 raise FieldError(name, f"a {self.shape} has {' and '.join(needed)}, and no other")
