@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats
 from quadsim_ros.mission.path import PathBuilder, blend_time
 from quadsim_ros.mission.pieces import ORDER, YAW
@@ -24,11 +24,7 @@ def spline_pieces(spline: Any, starts: Floats) -> Floats:
 
 
 def fly_least_snap(
-    path: PathBuilder,
-    waypoints: ArrayLike,
-    speed: float,
-    acceleration: float,
-    least_durations: ArrayLike = 0.0,
+    path: PathBuilder, waypoints: Floats, speed: float, acceleration: float, least_durations: Floats
 ) -> None:
     """Extend the path through the waypoints by the spline of least snap, from rest to rest.
 
@@ -40,11 +36,9 @@ def fly_least_snap(
     moves = distances > 1e-3
     durations = np.zeros(len(moves))
     if moves.any():
-        knots = places[np.append(True, moves)]
-        least = np.broadcast_to(least_durations, moves.shape)[moves]
-        durations[moves], spline = _timed_spline(
-            knots, distances[moves], least, speed, acceleration
-        )
+        knots, lengths = places[np.append(True, moves)], distances[moves]
+        least = least_durations[moves]
+        durations[moves], spline = _timed_spline(knots, lengths, least, speed, acceleration)
         starts = np.cumsum(durations[moves]) - durations[moves]
         pieces = iter(np.pad(spline_pieces(spline, starts), ((0, 0), (0, 1), (0, 0))))
     for duration in durations.tolist():
@@ -86,15 +80,10 @@ def _timed_spline(
 
 
 def fly_circle(
-    path: PathBuilder,
-    centre: ArrayLike,
-    sweep: float,
-    speed: float,
-    acceleration: float,
-    facing: bool,
+    path: PathBuilder, centre: Vector, sweep: float, speed: float, acceleration: float, facing: bool
 ) -> None:
     """Go `sweep` radians anticlockwise about a centre, from rest on the circle to rest."""
-    offset = path.pose[:3] - np.asarray(centre, dtype=float)
+    offset = path.pose[:3] - centre
     radius, start = math.hypot(*offset[:2]), math.atan2(offset[1], offset[0])
     first_yaw = path.pose[YAW]
     # The distance along the circle is a straight move, which is then wound round it.

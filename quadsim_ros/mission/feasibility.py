@@ -57,8 +57,7 @@ def notices_for(
         if duration > endurance:
             notices.append(
                 f"{programme.name} takes {duration / 60:.1f} min, and {vehicle.name}'s pack lasts "
-                f"about {endurance / 60:.1f}; "
-                "raise mission.speed, or fly the tireless rp1_ideal"
+                f"about {endurance / 60:.1f}; raise mission.speed, or fly the tireless rp1_ideal"
             )
     return notices
 

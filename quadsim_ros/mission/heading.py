@@ -76,11 +76,7 @@ class Travel:
         draft.cruise(AT_REST, max(turned - draft.time, 0.0))
         path.passing_times += [path.time + passing for passing in draft.passing_times]
         pieces = draft.pieces()
-        durations, coefficients = with_yaw(
-            pieces["duration"], pieces["coefficients"], times, wanted
-        )
-        for piece, duration in zip(coefficients, durations.tolist(), strict=True):
-            path.append(piece, duration)
+        path.extend(*with_yaw(pieces["duration"], pieces["coefficients"], times, wanted))
 
 
 class _Legs:

@@ -26,11 +26,9 @@ class Operator:
     def takeoff(self) -> Answer:
         """Climb to the take-off altitude; or hold, if already flying above it."""
         steps = self._take_off_steps()
-        message = (
-            f"climbing to {steps[0].altitude:.3g} m" if steps else "already flying, so it holds"
-        )
+        reply = f"climbing to {steps[0].altitude:.3g} m" if steps else "already flying, so it holds"
         # It may have been disarmed by the next setpoint.
-        return self._ask(lambda: self._mission.operate(self._take_off_steps()), message)
+        return self._ask(lambda: self._mission.operate(self._take_off_steps()), reply)
 
     def _take_off_steps(self) -> list[TakeOff]:
         altitude, height = self._limits.takeoff_altitude, self._height
@@ -70,10 +68,8 @@ class Operator:
         reach = self._limits.max_range
         x, y, z = position
         allowed = (clamp(x, -reach, reach), clamp(y, -reach, reach), self._within_altitude(z))
-        message = (
-            "" if allowed == position else "the goal is held to {:g}, {:g}, {:g} m".format(*allowed)
-        )
-        return self._ask(lambda: self._mission.go_to(allowed, yaw), message)
+        held = "the goal is held to {:g}, {:g}, {:g} m".format(*allowed)
+        return self._ask(lambda: self._mission.go_to(allowed, yaw), held * (allowed != position))
 
     def resume(self) -> Answer:
         """Give command back to the programme, unless the supervisor or the pilot has it."""

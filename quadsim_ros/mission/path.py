@@ -41,6 +41,11 @@ class PathBuilder:
         self.time += duration
         self.pose = coefficients @ duration**_POWERS
 
+    def extend(self, durations: Floats, coefficients: Floats) -> None:
+        """Append several pieces in turn."""
+        for piece, duration in zip(coefficients, durations.tolist(), strict=True):
+            self.append(piece, duration)
+
     def cruise(self, velocity: Floats, duration: float) -> None:
         """Go on at a constant velocity for `duration` s."""
         self.append(self._straight(velocity), duration)

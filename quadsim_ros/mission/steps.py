@@ -156,8 +156,7 @@ def _trajectory(step: spec.Trajectory, path: PathBuilder, programme: Programme) 
     run_up = entry_velocity * blend_time(math.hypot(*entry_velocity), acceleration) / 2
     _go(path, tuple((first[:, 0] - run_up)[:3]), programme, yaw=first[YAW, 0])
     path.blend(AT_REST, entry_velocity, acceleration)
-    for coefficients, duration in zip(step.coefficients, step.durations.tolist(), strict=True):
-        path.append(coefficients, duration)
+    path.extend(step.durations, step.coefficients)
     powers = np.arange(1, ORDER)
     exit_velocity = step.coefficients[-1][:, 1:] @ (powers * step.durations[-1] ** (powers - 1))
     exit_velocity = _with_gentle_climb(exit_velocity, rising=False)

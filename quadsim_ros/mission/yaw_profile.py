@@ -65,9 +65,8 @@ def with_yaw(
     pieces = cut(joints[:-1], coefficients, starts)
     pieces[:, YAW] = 0.0
     pieces[:, YAW, 0] = np.interp(starts, times, yaws)
-    pieces[:, YAW, 1] = np.append(0.0, np.cumsum(changes))[
-        np.searchsorted(corners, starts, "right")
-    ]
+    corners_passed = np.searchsorted(corners, starts, "right")
+    pieces[:, YAW, 1] = np.append(0.0, np.cumsum(changes))[corners_passed]
     cubic = np.zeros((1, 1, ORDER))
     cubic[..., 3] = 1 / (6 * EASING**2)
     for corner, change in zip(corners.tolist(), changes.tolist(), strict=True):

@@ -27,7 +27,7 @@ _UNFLYABLE = {
 
 def read_plan(path: Path) -> Programme:
     """Import a plan's mission items, with surveys written out. Its geofence is skipped."""
-    document = _parse(path)
+    document: dict[str, Any] = _parse(path)
     mission = document.get("mission", document)
     if not isinstance(mission, dict) or not isinstance(mission.get("items"), list):
         raise InputError(f'{path}: not a QGroundControl plan: it has no list "mission.items"')
@@ -52,20 +52,16 @@ def read_plan(path: Path) -> Programme:
     return interpret(items, home, flight, zero_is_north=mission.get("firmwareType") == _PX4)
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _parse(path: Path) -> Any:
     try:
-        document: dict[str, Any] = json.loads(
-            read_text(path), parse_int=float, object_pairs_hook=_each_key_once
-        )
-    except Refusal as refusal:
-        raise InputError(f"{path}: {refusal}") from None
+        with refusals_at(path):
+            return json.loads(read_text(path), parse_int=float, object_pairs_hook=_each_key_once)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}:{error.lineno}: not valid JSON ({error.msg}); save the plan again"
         ) from None
     except RecursionError:
         raise InputError(f"{path}: not a QGroundControl plan: it is nested too deeply") from None
-    return document
 
 
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -45,8 +45,7 @@ def check_motion(
                 row_of(int(peaks.argmax())),
                 f"the path needs {name} of {peaks.max():.3g} {unit}, which a multirotor cannot "
                 f"follow; allowed: up to {limit:g}. Are the units metres and seconds?"
-                + f" If so, it also needs {inverted}"
-                * dives,
+                + (f" If so, it also needs {inverted}" if dives else ""),
             )
     if falls.max() > _FALL:
         row = row_of(int(falls.argmax()))
