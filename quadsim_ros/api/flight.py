@@ -22,7 +22,6 @@ from quadsim_ros.simulation.setup.preflight import label_of, preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.mission import Programme
-from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
@@ -61,9 +60,8 @@ def fly(
     for name, hooks in ("forces", forces), ("observers", observers):
         if not isinstance(hooks, list | tuple):
             raise InputError(f"{name}: expected a list, as in {name}=[one], got {hooks!r:.60}")
-    request = Request(
-        params_file, [wrap(parameters or {}, "parameters="), *argument_layers(given, "{}=")]
-    )
+    request = Request(params_file, [wrap(parameters or {}, "parameters=")])
+    request = request.with_arguments(given, "{}=")
     settings = request.settings()
     if not settings.simulator.is_fleet:
         plans = {"": plan(settings, mission, vehicle, world)}

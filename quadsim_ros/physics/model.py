@@ -162,7 +162,6 @@ def _configure_envelope(envelope: Envelope, vehicle: Vehicle) -> None:
         parts.append((rotor.position, axis, radius * (1 - DISC_THICKNESS), radius * DISC_THICKNESS))
     envelope["count"] = len(parts)
     envelope["parts"][: len(parts)] = parts
-    envelope["reach"] = max(
-        norm(centre) + radius + thickness for centre, _, radius, thickness in parts
-    )
+    reaches = (norm(centre) + radius + thickness for centre, _, radius, thickness in parts)
+    envelope["reach"] = max(reaches)
     envelope["first_shape"] = 0 if vehicle.contact.feet else 1

@@ -35,9 +35,8 @@ class Collisions:
         lengths = (moves * moves).sum(axis=2)
         shares = np.clip(-(offsets[:-1] * moves).sum(axis=2) / np.maximum(lengths, 1e-300), 0, 1)
         nearest = offsets[:-1] + shares[..., None] * moves
-        touching = (nearest * nearest).sum(axis=2) <= (
-            self._reaches[first] + self._reaches[second]
-        ) ** 2
+        reaches = self._reaches[first] + self._reaches[second]
+        touching = (nearest * nearest).sum(axis=2) <= reaches**2
         fresh = touching & ~np.concatenate([self._touching[None, first, second], touching[:-1]])
         self._last, self._touching[first, second] = paths[-1], touching[-1]
 

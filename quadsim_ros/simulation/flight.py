@@ -12,7 +12,7 @@ from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.simulation.collisions import Collisions
 from quadsim_ros.simulation.fleet_result import closed, combined, named
 from quadsim_ros.simulation.flown_vehicle import FlownVehicle
-from quadsim_ros.simulation.hooks.fleet_hooks import FleetHooks
+from quadsim_ros.simulation.hooks.fleet_hooks import VehicleHooks, call_hooks
 from quadsim_ros.simulation.result import Outcome, Result
 from quadsim_ros.simulation.score import TRACE_ROWS
 from quadsim_ros.simulation.setup.fleet import awaited
@@ -45,13 +45,11 @@ class Flight:
         plants = {name: vehicle.plant for name, vehicle in self.vehicles.items()}
         self._collisions = Collisions(plants, self._tick)
         self._stretch = _FLEET_STRETCH if self._is_fleet else TRACE_ROWS
-        self._hooks = None
+        self._hooks: list[VehicleHooks] = []
         if forces or observers or any(plan.controller is not None for plan in plans.values()):
-            self._hooks, self._stretch = (
-                FleetHooks(self.vehicles.values(), forces, observers),
-                _HOOKED_STRETCH,
-            )
+            self._stretch = _HOOKED_STRETCH
             for vehicle in self.vehicles.values():
+                self._hooks.append(VehicleHooks(vehicle, forces, observers))
                 vehicle.share_with_hooks(flies_on=self._is_fleet)
         self.time, self.over = 0, False  # the time, in ns, of the next tick to be scored
         self.events: list[Event] = []  # so far, in the order in which they became known
@@ -86,7 +84,7 @@ class Flight:
         try:
             self._fly_until(begin if self._hooks else end)
             while self._hooks and self.time < end and not self.over:
-                self._hooks.call(self.time)
+                call_hooks(self._hooks, self.time)
                 self._fly_until(self.time + self._tick)
         except HookError:
             self._close_stretch(begin)
@@ -128,10 +126,8 @@ class Flight:
     def _find_collisions(self, begin: int) -> None:
         positions = np.empty(((self.time - begin) // self._tick, len(self.vehicles), 3))
         for index, vehicle in enumerate(self.vehicles.values()):
-            path = vehicle.scorecard.positions
+            path, last = vehicle.scorecard.positions, vehicle.scorecard.record["last_position"]
             positions[: len(path), index] = path
-            positions[len(path) :, index] = vehicle.scorecard.record[
-                "last_position"
-            ]  # it has ended
+            positions[len(path) :, index] = last  # it has ended
         for name, event in self._collisions.watch(begin, positions):
             self.vehicles[name].scorecard.add_events([event])

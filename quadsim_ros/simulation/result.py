@@ -3,23 +3,16 @@
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.physics.state import PlantState
 
 Outcome: TypeAlias = Literal[
-    "completed", "crashed", "failsafe", "off_track", "stalled", "interrupted"
+    "stalled", "interrupted", "crashed", "failsafe", "off_track", "completed"
 ]
-WORST_FIRST: tuple[Outcome, ...] = (
-    "stalled",
-    "interrupted",
-    "crashed",
-    "failsafe",
-    "off_track",
-    "completed",
-)
+WORST_FIRST: tuple[Outcome, ...] = get_args(Outcome)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Calls the hooks of every vehicle in a direct flight, between the stages guide and control."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,9 @@ from quadsim_ros.simulation.hooks.outputs import checked_wrench
 from quadsim_ros.simulation.snapshots import state_of
 
 
-class _VehicleHooks:
+class VehicleHooks:
+    """One vehicle's controller, and its own instance of each force or observer class."""
+
     def __init__(
         self, vehicle: FlownVehicle, forces: Sequence[Any], observers: Sequence[Any]
     ) -> None:
@@ -32,6 +34,7 @@ class _VehicleHooks:
         self._observers = [Hook(each, "observer", ("now",), spec, tick) for each in observers]
 
     def call(self, time: int, observations: dict[str, Floats]) -> None:
+        """Call those that are due at a time in ns. `observations` are of the whole fleet."""
         vehicle, name, seconds = self._vehicle, self.name, time / NANOSECONDS
         guide, pieces = self._guides.tobytes(), vehicle.mission.course.pieces
         snapshot = Snapshot(time, name, observations, guide, pieces, self._samples.tobytes())
@@ -41,25 +44,16 @@ class _VehicleHooks:
             for index, force in enumerate(self._forces):
                 if force.is_due(time):
                     state = state_of(vehicle.plant.state, self._rotor_count)
-                    self._wrenches[index] = force.call(
-                        checked_wrench, seconds, name, seconds, state
-                    )
+                    wrench = force.call(checked_wrench, seconds, name, seconds, state)
+                    self._wrenches[index] = wrench
             vehicle.simulation.apply(vehicle.slot, *self._wrenches.sum(axis=0))
         for observer in self._observers if vehicle.ended is None else ():
             if now := observer.now(snapshot, state_of(vehicle.plant.state, self._rotor_count)):
                 observer.call(id, seconds, name, now)
 
 
-class FleetHooks:
-    """Each vehicle's own controller, and for each its own instance of a force or observer class."""
-
-    def __init__(
-        self, vehicles: Iterable[FlownVehicle], forces: Sequence[Any], observers: Sequence[Any]
-    ) -> None:
-        self._each = [_VehicleHooks(vehicle, forces, observers) for vehicle in vehicles]
-
-    def call(self, time: int) -> None:
-        """All vehicles stand at this tick, in ns, so every hook sees the same instant."""
-        observations = {each.name: each.observer.observe(time) for each in self._each}
-        for each in self._each:
-            each.call(time, observations)
+def call_hooks(fleet: Sequence[VehicleHooks], time: int) -> None:
+    """All vehicles stand at this tick, in ns, so every hook sees the same instant."""
+    observations = {each.name: each.observer.observe(time) for each in fleet}
+    for each in fleet:
+        each.call(time, observations)

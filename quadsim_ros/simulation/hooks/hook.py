@@ -31,9 +31,7 @@ class Hook:
         given = given.load() if isinstance(given, Source) else given
         inner = given.func if isinstance(given, functools.partial) else given
         self.label = f"{role} {getattr(inner, '__name__', type(inner).__name__)}"
-        self._call: Callable[..., Any] = (
-            self._make(given, vehicle) if inspect.isclass(inner) else given
-        )
+        self._call = self._make(given, vehicle) if inspect.isclass(inner) else given
         if not callable(self._call):
             how = f"give it `def __call__(self, {', '.join(parameters)}):`"
             how = how if inspect.isclass(inner) else "expected a function or a class"
@@ -60,9 +58,8 @@ class Hook:
     def _period_in(self, tick: int) -> int:
         if (period := getattr(self._call, "period", None)) is None:
             return tick
-        whole = (
-            nanoseconds(float(period)) if isinstance(period, numbers.Real) and period < 1e9 else 0
-        )
+        is_number = isinstance(period, numbers.Real) and period < 1e9
+        whole = nanoseconds(float(period)) if is_number else 0
         if whole <= 0 or whole % tick:
             raise InputError(
                 f"{self.label}: its period, {period!r:.40}, is not a whole multiple of "

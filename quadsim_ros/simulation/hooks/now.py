@@ -171,13 +171,9 @@ class Now:
         if seconds.ndim > 1 or not (np.abs(seconds) < _LATEST).all():
             raise InputError(f"reference: expected a list of finite times, got {times!r:.60}")
         whole, places = np.unique(np.round(seconds * NANOSECONDS), return_inverse=True)
-        guides = np.frombuffer(self._snapshot.guide, GUIDE)
-        points, later = (
-            sample_course(guides, self._snapshot.pieces, whole + shift)[
-                places.reshape(seconds.shape)
-            ]
-            for shift in (0, _JERK_SPAN)
-        )
+        guides, rows = np.frombuffer(self._snapshot.guide, GUIDE), places.reshape(seconds.shape)
+        points = sample_course(guides, self._snapshot.pieces, whole)[rows]
+        later = sample_course(guides, self._snapshot.pieces, whole + _JERK_SPAN)[rows]
         position, velocity, acceleration = (points[name] for name in Setpoint._fields[:3])
         jerk = (later["acceleration"] - acceleration) * (NANOSECONDS / _JERK_SPAN)
         yaw = 2.0 * np.arctan2(points["orientation"][..., 2], points["orientation"][..., 3])

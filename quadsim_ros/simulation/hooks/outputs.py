@@ -58,9 +58,8 @@ _EXPECTED = "a speed in rad/s for each rotor, or a Throttle, Rates, Attitude, Ve
 def write_command(output: Any, rotor_count: int, command: CommandRecord) -> None:
     """Check what a controller returned, and put it into a COMMAND."""
     if (level := _LEVELS.get(type(output))) is None:
-        is_mixed = isinstance(output, tuple) and any(
-            hasattr(part, "__len__") for part in output
-        )  # (rates, thrust)
+        # Such as (rates, thrust).
+        is_mixed = isinstance(output, tuple) and any(hasattr(part, "__len__") for part in output)
         if is_mixed or isinstance(output, str | dict) or not hasattr(output, "__len__"):
             raise WrongValueError(f"expected {_EXPECTED}")
         command["values"][:rotor_count] = _checked("the rotors' speeds", output, (rotor_count,))

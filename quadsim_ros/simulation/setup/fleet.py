@@ -54,9 +54,8 @@ def plan_fleet(
             plans[name] = _planned(name, plan_one, replace(members[name], simulator=quicker))
     _check_starts(plans)
     prefix = len(request.namespace) + bool(request.namespace)
-    return _with_one_origin(
-        {name: replace(plan, name=name[prefix:]) for name, plan in plans.items()}
-    )
+    plans = {name: replace(plan, name=name[prefix:]) for name, plan in plans.items()}
+    return _with_one_origin(plans)
 
 
 def _with_one_origin(plans: dict[str, FlightPlan]) -> dict[str, FlightPlan]:

@@ -83,9 +83,8 @@ def preflight(
         notices += notices_for(programme, scene.vehicle, scene.world.gravity, settings)
     named = replace(settings.mission, mission=settings.mission_name)
     settled = replace(settings, simulator=simulator, mission=named)
-    return FlightPlan(
-        settled, scene, programme, notices, settings.simulator.lockstep is None, controller
-    )
+    lockstep_is_auto = settings.simulator.lockstep is None
+    return FlightPlan(settled, scene, programme, notices, lockstep_is_auto, controller)
 
 
 def label_of(controller: Any) -> str:

@@ -91,10 +91,8 @@ class Scene:
         _ = self.at_start  # a start that cannot be is refused
         check_autopilot_needs(self.settings, self.vehicle, self.true_vehicle)
         gravity, density = self.world.gravity, self.true_world.conditions.air_density
-        if (
-            MOTOR_NODES.get(self.settings.autopilot) == "controller"
-            and not self.has_user_controller
-        ):
+        has_controller_node = MOTOR_NODES.get(self.settings.autopilot) == "controller"
+        if has_controller_node and not self.has_user_controller:
             if problem := once(_problem_of, self.vehicle, gravity):
                 raise InputError(problem)
             if self.true_vehicle is self.vehicle and density == STANDARD_DENSITY:
