@@ -9,10 +9,11 @@ from typing import Any
 from rich.console import Console
 from rich.live import Live
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from quadsim_ros.events import Event
+from quadsim_ros.stack.signals import StopRequest
 
 REFRESH = 0.1  # s of wall time between updates of the status line
 _QUIET_FOR = 5.0  # s between lines of progress, without a terminal
@@ -67,7 +68,7 @@ class StatusLine:
 
 
 @contextlib.contextmanager
-def _bar(label: str, done: int, total: int) -> Iterator[Callable[[float, str], None]]:
+def counting_bar(label: str, done: int, total: int) -> Iterator[Callable[[float, str], None]]:
     """Yields a function of how much is done, and in words. Without a terminal, a rare line."""
     console, said_at = Console(stderr=True), time.monotonic()
     text = TextColumn("{task.description}", markup=False)
@@ -86,31 +87,22 @@ def _bar(label: str, done: int, total: int) -> Iterator[Callable[[float, str], N
 
 
 @contextlib.contextmanager
-def progress_bar(
-    label: str, meanwhile: Callable[[], None] = lambda: None
-) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done. Each call runs `meanwhile`, which may raise."""
-    with _bar(label, 0, 1) as show:
+def progress_bar(label: str, stop: StopRequest | None = None) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share done. It exits once `stop` has a signal."""
+    with counting_bar(label, 0, 1) as show:
 
         def progress(share: float) -> None:
-            meanwhile()
+            if stop and stop.signal:
+                sys.exit(stop.exit_status)
             show(share, f"{share:.0%}")
 
         yield progress
 
 
-@contextlib.contextmanager
-def counting_bar(label: str, done: int, total: int) -> Iterator[Callable[[int, str], None]]:
-    """Yields a function that takes the count and a remark."""
-    with _bar(label, done, total) as show:
-        yield lambda count, remark: show(count, f"{count:,} of {total:,}, {remark}")
-
-
 def print_table(header: list[str], rows: list[list[str]]) -> None:
     """Print a table on standard output. The cells are plain text, and wrap if need be."""
-    table = Table(box=None, pad_edge=False)
-    for title in header:
-        table.add_column(Text(title), overflow="fold")
+    columns = (Column(Text(title), overflow="fold") for title in header)
+    table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(Text, row))
     Console(file=sys.stdout).print(table)

@@ -46,18 +46,14 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
                 written += _write_trajectories(bag, options, formats, draft, stop)
             if "csv" in formats:
                 written += _write_topics(bag, channels, draft / "topics", bool(options.topic), stop)
-            _end_if_asked(stop)
+            if stop.signal:
+                sys.exit(stop.exit_status)
             for notice in dict.fromkeys(bag.notices):
                 say(notice)
             if not written:
                 raise InputError(f"{options.bag}: holds no message to export")
     print(f"wrote {len(written)} file{'s' * (len(written) > 1)} to {folder}")
     return 0
-
-
-def _end_if_asked(stop: StopRequest) -> None:
-    if stop.signal:
-        sys.exit(stop.exit_status)
 
 
 def _chosen_channels(
@@ -85,7 +81,7 @@ def _write_topics(
     from quadsim_ros.analysis.export import topic_tables as tables
 
     longest = tables.LONGEST_ARRAY_ON_REQUEST if on_request else tables.LONGEST_ARRAY
-    with progress_bar("writing the topics", lambda: _end_if_asked(stop)) as progress:
+    with progress_bar("writing the topics", stop) as progress:
         return tables.write_topics(bag, channels, folder, progress, longest)
 
 
@@ -98,7 +94,7 @@ def _write_trajectories(
 
     written = []
     try:
-        with progress_bar(f"reading {bag.name}", lambda: _end_if_asked(stop)) as progress:
+        with progress_bar(f"reading {bag.name}", stop) as progress:
             recording = read_vehicle(bag, options.namespace, progress)
         for name, write in (("tum", write_tum), ("log", write_flight_log)):
             written += write(recording, folder) if name in formats else []

@@ -5,7 +5,6 @@ import dataclasses
 import json
 import math
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from quadsim_ros.analysis.fitting.measurements import Fitted, fit_measurements
 from quadsim_ros.analysis.fitting.residual_page import residual_page
 from quadsim_ros.analysis.fitting.vehicle_file import uncertainty_text
 from quadsim_ros.analysis.page import require_plotly
+from quadsim_ros.cli.display import say
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.new_file import write_files
@@ -42,9 +42,8 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     """Fit, write the vehicle file and its plot, and print the result. Returns the exit status."""
     for name, (low, high, unit) in _LIMITS.items():
         if (value := getattr(options, name)) is not None and not low <= value <= high:
-            raise InputError(
-                f"--{name}: {value:g} is out of range; allowed: {low} to {high} {unit}"
-            )
+            allowed = f"{low} to {high} {unit}"
+            raise InputError(f"--{name}: {value:g} is out of range; allowed: {allowed}")
     paths = list({path.resolve(): path for path in options.files}.values())
     base = Base.named(options.vehicle) if options.vehicle else None
     output: Path = options.output
@@ -64,7 +63,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     try:
         require_plotly()
     except InputError as error:
-        print(f"quadsim: no plot: {error}", file=sys.stderr)
+        say(f"no plot: {error}")
     else:
         subtitle = f"{_base_name(fitted)}, fitted to {', '.join(path.name for path in paths)}"
         files[plot] = residual_page(fitted.fit, output.name, subtitle, problem).html()
@@ -84,7 +83,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         if plot in files:
             print(f"{plot}: the residuals")
     if problem:
-        print(f"quadsim: {problem}", file=sys.stderr)
+        say(problem)
     return 0
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import importlib.util
 import os
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -72,16 +71,9 @@ def fly_and_report(
         # Ctrl-C ends the flight, which is still reported. Another gives up the report.
         second_stop = StopRequest()
         second_stop.defer()
-
-        def give_up_if_asked() -> None:
-            if second_stop.signal:
-                sys.exit(second_stop.exit_status)
-
         fleet = [vehicle["name"] for vehicle in (summary or {}).get("vehicles", ())]
         recordings = (
-            replace(
-                report.read(bag, name or request.namespace, give_up_if_asked), name=name or page
-            )
+            replace(report.read(bag, name or request.namespace, second_stop), name=name or page)
             for name in fleet or [""]
         )
         try:

@@ -23,9 +23,7 @@ def command_line(commands: "Sequence[str]" = _COMMANDS) -> "argparse.ArgumentPar
 
     from quadsim_ros import __version__
 
-    parser = argparse.ArgumentParser(
-        prog="quadsim", description="A multirotor simulator for ROS 2."
-    )
+    parser = argparse.ArgumentParser("quadsim", description="A multirotor simulator for ROS 2.")
     parser.add_argument("--version", action="version", version=f"quadsim_ros {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in commands:

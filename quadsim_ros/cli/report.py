@@ -4,7 +4,7 @@ import argparse
 import itertools
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from quadsim_ros.analysis.page import require_plotly
@@ -51,13 +51,11 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     return 0
 
 
-def read(
-    bag: str, namespace: str | None, meanwhile: Callable[[], None] = lambda: None
-) -> Recording:
-    """Read a bag with a progress bar, and print its notices. `meanwhile` is called as it reads."""
+def read(bag: str, namespace: str | None, stop: StopRequest | None = None) -> Recording:
+    """Read a bag with a progress bar, and print its notices. A signal to `stop` exits."""
     from quadsim_ros.bags.reader import read_bag
 
-    with progress_bar(f"reading {bag}", meanwhile) as progress:
+    with progress_bar(f"reading {bag}", stop) as progress:
         recording = read_bag(bag, namespace, progress)
     for notice in recording.notices:
         say(f"{bag}: {notice}")

@@ -7,13 +7,19 @@ import json
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.digest import digest
 from quadsim_ros.analysis.report.direct import RecordedFlight
+from quadsim_ros.analysis.sweeps.executors import cluster_executor, local_executor, require_dask
+from quadsim_ros.analysis.sweeps.flying import fly_row, measured
+from quadsim_ros.analysis.sweeps.job import Job, prepare_job
+from quadsim_ros.analysis.sweeps.results_store import ResultsStore
+from quadsim_ros.analysis.sweeps.summary import summary_page, tally
+from quadsim_ros.analysis.sweeps.sweep import written
 from quadsim_ros.cli import report
-from quadsim_ros.cli.display import counting_bar, print_summary
+from quadsim_ros.cli.display import counting_bar, print_summary, say
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.formats.new_file import OutputError, write_file
 from quadsim_ros.formats.snapshot import expand_home
@@ -21,10 +27,6 @@ from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.threads import usable_cores
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
-
-if TYPE_CHECKING:  # imported on use, since every command starts through this file
-    from quadsim_ros.analysis.sweeps.job import Job
-    from quadsim_ros.analysis.sweeps.results_store import ResultsStore
 
 _MOST_PROCESSES = 1024
 
@@ -44,10 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
     """Fly the rows that the folder lacks, or one row again. Returns the exit status."""
-    from quadsim_ros.analysis.sweeps.executors import require_dask
-    from quadsim_ros.analysis.sweeps.job import prepare_job
-    from quadsim_ros.analysis.sweeps.results_store import ResultsStore
-
     if options.jobs is not None and not 1 <= options.jobs <= _MOST_PROCESSES:
         raise InputError(f"--jobs: {options.jobs} is out of range; allowed: 1 to {_MOST_PROCESSES}")
     if options.report and options.row is None:
@@ -55,66 +53,61 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     if options.scheduler:
         require_dask()
     job = prepare_job(options.file)
-    book = ResultsStore(
-        expand_home(Path(options.output or f"{Path(options.file).stem}-sweep")), job
-    )
+    folder = options.output or f"{Path(options.file).stem}-sweep"
+    book = ResultsStore(expand_home(Path(folder)), job)
     if options.row is not None:
         return _fly_again(job, book, options)
     with book.opened():
         if book.other_release:
-            _say(f"another version of quadsim_ros began {book.folder}; its rows may differ")
+            say(f"another version of quadsim_ros began {book.folder}; its rows may differ")
         if len(book.rows) < job.sweep.size:
             _fly_the_rest(job, book, options, stop)
     return _conclude(job, book, options)
 
 
 def _fly_the_rest(
-    job: "Job", book: "ResultsStore", options: argparse.Namespace, stop: StopRequest
+    job: Job, book: ResultsStore, options: argparse.Namespace, stop: StopRequest
 ) -> None:
-    from quadsim_ros.analysis.sweeps.executors import cluster_executor, local_executor
-
     size = job.sweep.size
     left = [row for row in range(size) if row not in book.rows]
     resumed = f"resuming after {len(book.rows):,} of " if book.rows else ""
-    _say(f"{resumed}{size:,} flights, into {book.table}")
+    say(f"{resumed}{size:,} flights, into {book.table}")
     if book.errors:
-        _say(f"flying again the {len(book.errors):,} that ended in an error")
+        say(f"flying again the {len(book.errors):,} that ended in an error")
     book.page.unlink(missing_ok=True)  # it is of fewer rows
     failed = sum(row["passed"] != "true" for row in book.rows.values())
     with (
-        cluster_executor(job, options.scheduler, _say)
+        cluster_executor(job, options.scheduler, say)
         if options.scheduler
         else local_executor(job, options.jobs or usable_cores()) as executor,
         counting_bar(job.sweep.name, len(book.rows), size) as show,
     ):
         stop.defer()
-        for row, measured in executor.fly(left, lambda: stop.signal is None):
-            book.add(row, measured)
+        for row, cells in executor.fly(left, lambda: stop.signal is None):
+            book.add(row, cells)
             failed += book.rows[row]["passed"] != "true"
-            show(len(book.rows), f"{failed:,} failed")
+            show(len(book.rows), f"{len(book.rows):,} of {size:,}, {failed:,} failed")
 
 
-def _conclude(job: "Job", book: "ResultsStore", options: argparse.Namespace) -> int:
-    from quadsim_ros.analysis.sweeps.summary import summary_page, tally
-
+def _conclude(job: Job, book: ResultsStore, options: argparse.Namespace) -> int:
     rows = list(book.rows.values())
     totals = tally(job.sweep, rows)
     status = 0 if totals["passed"] == job.sweep.size else EXIT_FAILED
     if errors := [row for row in rows if row["outcome"] == "error"]:
         first = f"row {errors[0]['row']}: {errors[0]['detail']}"
-        _say(f"{len(errors):,} ended in an error, which the same command flies again; {first}")
+        say(f"{len(errors):,} ended in an error, which the same command flies again; {first}")
     words = ["quadsim", "sweep", options.file, *(["-o", options.output] if options.output else [])]
     if len(rows) < job.sweep.size:
-        _say(f"stopped after {len(rows):,} of {job.sweep.size:,} flights; run it again to resume")
+        say(f"stopped after {len(rows):,} of {job.sweep.size:,} flights; run it again to resume")
     elif importlib.util.find_spec("plotly") is None:
-        _say(f"there is no page until you repeat this command: {install_hint('plotly', 'bags')}")
+        say(f"there is no page until you repeat this command: {install_hint('plotly', 'bags')}")
     else:
         page = summary_page(job.sweep, rows, shlex.join(words))
         try:
             write_file(book.page, page.html(), replace=True)
-            _say(f"the summary is {book.page.absolute().as_uri()}")
+            say(f"the summary is {book.page.absolute().as_uri()}")
         except OutputError as error:
-            _say(f"there is no page until you repeat this command: {error}")
+            say(f"there is no page until you repeat this command: {error}")
             status = EXIT_FAILED
     if options.json:
         print(json.dumps(totals))
@@ -134,10 +127,7 @@ def _print_totals(totals: dict[str, Any], criteria: dict[str, str]) -> None:
             print(f"{'missed':<16}{name} {criteria[name]}: {count:,}")
 
 
-def _fly_again(job: "Job", book: "ResultsStore", options: argparse.Namespace) -> int:
-    from quadsim_ros.analysis.sweeps.flying import fly_row, measured
-    from quadsim_ros.analysis.sweeps.sweep import written
-
+def _fly_again(job: Job, book: ResultsStore, options: argparse.Namespace) -> int:
     sweep, row = job.sweep, options.row
     if not 0 <= row < sweep.size:
         raise InputError(f"--row: {row} is out of range; allowed: 0 to {sweep.size - 1}")
@@ -152,7 +142,7 @@ def _fly_again(job: "Job", book: "ResultsStore", options: argparse.Namespace) ->
         for part in name.split("."):
             layer = layer.value[part]
         words += ["--set", f"{name}={written(layer)}"]
-    _say(f"row {row} is: {shlex.join(words)}")
+    say(f"row {row} is: {shlex.join(words)}")
     prepare_kernels(job.estimator)
     with contextlib.redirect_stdout(sys.stderr if options.json else sys.stdout):
         flight, result = fly_row(job, row, RecordedFlight if options.report else Flight)
@@ -163,15 +153,11 @@ def _fly_again(job: "Job", book: "ResultsStore", options: argparse.Namespace) ->
     else:
         print_summary(result.summary())
     missed = sweep.criteria.missed(measured(result))
-    _say(f"it misses: {', '.join(missed)}" if missed else "it passes")
+    say(f"it misses: {', '.join(missed)}" if missed else "it passes")
     same = row not in book.rows or book.rows[row]["trace_sha256"] == result.trace_sha256
     if row in book.rows:
-        _say(f"its trace {'is the same as' if same else 'differs from'} that in {book.table}")
+        say(f"its trace {'is the same as' if same else 'differs from'} that in {book.table}")
     if isinstance(flight, RecordedFlight):  # last, so that a full disk costs only the page
         name = f"{Path(options.file).stem}-row-{row}"
         report.write_page([*map(digest, flight.recordings(name, result))], report.new_page(name))
     return 0 if same and not missed else EXIT_FAILED
-
-
-def _say(message: str) -> None:
-    print(f"quadsim: {message}", file=sys.stderr, flush=True)

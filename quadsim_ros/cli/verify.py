@@ -35,9 +35,8 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         return _serve_lessons(options, stop)
     if options.host is not None or options.port is not None:
         raise InputError("--host and --port say where the lessons are served; add --deck")
-    rows = [
-        (name, check) for name, scenario in SCENARIOS.items() for check in scenario.run().checks
-    ]
+    by_scenario = {name: scenario.run().checks for name, scenario in SCENARIOS.items()}
+    rows = [(name, check) for name, checks in by_scenario.items() for check in checks]
     passed = sum(check.passed for _, check in rows)
     if options.json:
         checks = [
@@ -47,13 +46,11 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
         print(json.dumps({"passed": passed == len(rows), "checks": checks}))
     else:
         table = Table("check", "measured", "limit", "verdict", box=box.SIMPLE_HEAD, pad_edge=False)
-        scenario = None
-        for name, check in rows:
-            if name != scenario:
-                scenario = name
-                table.add_row(Text(name, "bold"))
-            verdict = Text("pass", "green") if check.passed else Text("FAIL", "bold red")
-            table.add_row(f"  {check.name}", f"{check.measured:.8g}", check.limit, verdict)
+        for name, own in by_scenario.items():
+            table.add_row(Text(name, "bold"))
+            for check in own:
+                verdict = Text("pass", "green") if check.passed else Text("FAIL", "bold red")
+                table.add_row(f"  {check.name}", f"{check.measured:.8g}", check.limit, verdict)
         console = Console()
         console.print(table)
         console.print(f"{passed} of {len(rows)} checks pass", highlight=False)
