@@ -50,6 +50,11 @@ def require_plotly() -> None:
         raise InputError(install_hint("plotly", "bags"))
 
 
+def titled_axes(x: str, y: str) -> dict[str, Any]:
+    """The start of a figure's layout: the titles of its two axes."""
+    return {"xaxis": {"title": {"text": x}}, "yaxis": {"title": {"text": y}}}
+
+
 class Page:
     """A page that is built from top to bottom."""
 
@@ -100,7 +105,7 @@ class Page:
 
     def figure(
         self,
-        figure: Any,
+        figure: Mapping[str, Any],
         title: str = "",
         caption: str = "",
         *,
@@ -108,13 +113,12 @@ class Page:
         half: bool = False,
         linked: bool = False,
     ) -> None:
-        """Add a plotly Figure, or a dict with its `data` and `layout`, which may hold arrays.
+        """Add a plotly figure, as a dict with its `data` and `layout`, which may hold arrays.
 
         Two `half` figures stand side by side. All `linked` ones zoom along x together.
         """
-        parts = figure if isinstance(figure, Mapping) else figure.to_plotly_json()
-        layout = {key: value for key, value in parts.get("layout", {}).items() if key != "template"}
-        content = {"data": _plain(parts["data"]), "layout": _plain(layout), "linked": linked}
+        layout = figure.get("layout", {})
+        content = {"data": _plain(figure["data"]), "layout": _plain(layout), "linked": linked}
         data = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
         self._blocks.append(
             f'<figure class="{"half" if half else "whole"}">'

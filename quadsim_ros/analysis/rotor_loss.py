@@ -31,9 +31,8 @@ def describe_rotor_loss(vehicle: Vehicle, rotor: int) -> str:
 def _fly(vehicle: Vehicle, rotor: int, height: float) -> Result:
     # A large vehicle would touch the ground at the lower height.
     depth = max([vehicle.hull_radius, *(-foot[2] for foot in vehicle.contact.feet)])
-    start = Initial(
-        position=(0.0, 0.0, max(height, 2 * depth)), rotor_speed=vehicle.hover_speed(World.gravity)
-    )
+    position = (0.0, 0.0, max(height, 2 * depth))
+    start = Initial(position=position, rotor_speed=vehicle.hover_speed(World.gravity))
     lag = min(min(each.lags) for each in vehicle.rotors)
     step = SimulatorSettings.physics_step
     simulator = SimulatorSettings(

@@ -3,7 +3,7 @@ import pytest
 
 from quadsim_ros.analysis.page import Cell, Page
 
-graph_objects = pytest.importorskip("plotly.graph_objects")
+pytest.importorskip("plotly")
 
 MARKUP = '</script><!--<b id="made">&amp;</b><a href="x">%{x}</a><img src=x onerror="made=1">'
 
@@ -41,8 +41,8 @@ def test_text_stays_text_everywhere_and_the_policy_refuses_to_load_anything(tab,
 def test_figures_keep_their_numbers_use_webgl_and_zoom_together(tab, tmp_path):
     page, values = Page("figures"), np.array([[1.5, 0], [np.nan, 0], [1e9 + 0.25, 0]])[:, 0]
     page.figure({"data": [{"y": values}]}, linked=True)
-    page.figure(graph_objects.Figure(graph_objects.Scattergl(y=values)), linked=True)
-    page.figure(graph_objects.Figure(graph_objects.Scatter3d(x=[0, 1], y=[0, 1], z=[0, 1])))
+    page.figure({"data": [{"type": "scattergl", "y": values}]}, linked=True)
+    page.figure({"data": [{"type": "scatter3d", "x": [0, 1], "y": [0, 1], "z": [0, 1]}]})
     page.figure({"data": [{"y": [0, 1e-12, -1e-12]}]})  # round-off
     page.save(tmp_path / "page.html")
 

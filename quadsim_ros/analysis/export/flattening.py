@@ -1,6 +1,7 @@
 """Turns any message into rows of named cells, ready for a CSV file."""
 
 import dataclasses
+import functools
 import json
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -22,16 +23,12 @@ _ITEMS = {
     "trajectory_msgs/msg/MultiDOFJointTrajectory": "points",
     "visualization_msgs/msg/MarkerArray": "markers",
 }
-_field_names: dict[type, list[str]] = {}
 
 
-def _fields(message: Any) -> list[str]:
-    if (kind := type(message)) not in _field_names:
-        names = (field.name for field in dataclasses.fields(message))
-        _field_names[kind] = [
-            name for name in names if name.islower() and name[0] != "_" and name != _PLACEHOLDER
-        ]
-    return _field_names[kind]
+@functools.cache
+def _fields(kind: Any) -> list[str]:
+    names = (field.name for field in dataclasses.fields(kind))
+    return [name for name in names if name.islower() and name[0] != "_" and name != _PLACEHOLDER]
 
 
 def _stamp(message: Any) -> int | None:
@@ -75,7 +72,7 @@ class Flattener:
                 else:
                     self._fill(row, f"{name}.{index}", item)
         else:
-            for field in _fields(value):
+            for field in _fields(value.__class__):
                 self._fill(row, f"{name}.{field}" if name else field, getattr(value, field))
 
     def _items(self, name: str, array: Any) -> list[Any]:

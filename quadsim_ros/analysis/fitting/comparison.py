@@ -38,13 +38,10 @@ def compare(flight: FreeFlight, vehicle: Vehicle) -> Errors:
     parts = []
     for stretch in flight.stretches:
         model = (flight.as_flown(vehicle), flight.log.world, stretch.states, stretch.rotor_speeds)
-        parts.append(
-            Errors(
-                vehicle.mass * stretch.specific_force - forces_along(*model),
-                prediction_errors(*model, HORIZON, hold_rates=True),
-                prediction_errors(*model, HORIZON, hold_rates=False),
-            )
-        )
+        force = vehicle.mass * stretch.specific_force - forces_along(*model)
+        position = prediction_errors(*model, HORIZON, hold_rates=True)
+        position_full = prediction_errors(*model, HORIZON, hold_rates=False)
+        parts.append(Errors(force, position, position_full))
     return pooled(parts)
 
 

@@ -109,9 +109,8 @@ def _accelerometer_force(flight: FreeFlight) -> Floats:
 
 def _motion_force(flight: FreeFlight) -> Floats:
     gravity = flight.log.world.gravity
-    return np.concatenate(
-        [_averaged(s, force_from_motion(s.states, gravity)) for s in flight.stretches]
-    )
+    parts = [_averaged(s, force_from_motion(s.states, gravity)) for s in flight.stretches]
+    return np.concatenate(parts)
 
 
 def _terms(flight: FreeFlight, vehicle: Vehicle) -> Floats:
@@ -151,10 +150,8 @@ def _name_terms(
         if index in REFINEMENTS and not value:
             reason = f"the other terms explain these flights as well; it shows in {term.needs}"
         elif np.isfinite(deviation):
-            spread = f"{deviation:.2g} {term.unit}".strip()
-            reason = (
-                f"these flights cannot tell it from zero (± {spread}); it shows in {term.needs}"
-            )
+            spread = f"± {deviation:.2g} {term.unit}".strip()
+            reason = f"these flights cannot tell it from zero ({spread}); it shows in {term.needs}"
         unknown.append(Undetermined(term.key, reason))
     air = vehicle.aerodynamics
     if air and air.kf_growth and len(TERMS) - 1 in solution.determined:

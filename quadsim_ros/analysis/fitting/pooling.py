@@ -53,9 +53,6 @@ def _weighted_mean(each: list[Coefficient]) -> Coefficient:
 def _joined(fits: Sequence[Fit], coefficients: list[Coefficient], notes: list[str]) -> Fit:
     keys = {found.key for found in coefficients}
     unknown = {left.key: left for fit in fits for left in fit.undetermined if left.key not in keys}
-    return Fit(
-        tuple(coefficients),
-        tuple(unknown.values()),
-        (*(note for fit in fits for note in fit.notes), *notes),
-        tuple(series for fit in fits for series in fit.residuals),
-    )
+    earlier = [note for fit in fits for note in fit.notes]
+    residuals = tuple(series for fit in fits for series in fit.residuals)
+    return Fit(tuple(coefficients), tuple(unknown.values()), (*earlier, *notes), residuals)

@@ -65,9 +65,8 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
     flown = None
     if description := recording.vehicle or settings.get("vehicle"):
         flown = load_vehicle(description, simulator.get("overrides") or None)
-    air_only = World(
-        gravity=world.gravity, conditions=Conditions(air_density=conditions.air_density)
-    )
+    density = Conditions(air_density=conditions.air_density)
+    air_only = World(gravity=world.gravity, conditions=density)
     resets = tuple(recording.epochs)
     return FlightLog(path, states, force, speeds, spoiled, resets, air_only, flown, tuple(notes))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from quadsim_ros.analysis.fitting.result import Fit, Residuals
 from quadsim_ros.analysis.fitting.vehicle_file import uncertainty_text
-from quadsim_ros.analysis.page import COLOURS, Page
+from quadsim_ros.analysis.page import COLOURS, Page, titled_axes
 from quadsim_ros.kernel import Floats
 
 _MOST_POINTS = 6000  # in one plot, which shows them twice over
@@ -20,10 +20,8 @@ def residual_page(fit: Fit, title: str, subtitle: str, problem: str | None) -> P
     if problem:
         page.notice(problem, "bad")
     page.section("Coefficients")
-    page.table(
-        ["key", "value", "standard uncertainty"],
-        [[found.key, f"{found.value:.4g}", uncertainty_text(found)] for found in fit.coefficients],
-    )
+    rows = [[each.key, f"{each.value:.4g}", uncertainty_text(each)] for each in fit.coefficients]
+    page.table(["key", "value", "standard uncertainty"], rows)
     page.section("Residuals")
     sources = list(dict.fromkeys(series.source for series in fit.residuals))
     for kind in dict.fromkeys((series.quantity, series.against) for series in fit.residuals):
@@ -54,17 +52,12 @@ def _add_plots(page: Page, group: Sequence[Residuals], sources: list[str]) -> No
             _trace(series, x, series.modelled[rows], mode="lines", line=line, showlegend=False),
         ]
         errors.append(_trace(series, x, series.errors[rows], mode="markers", marker=dots))
-    layout = {
-        "xaxis": {"title": {"text": first.against}},
-        "yaxis": {"title": {"text": first.unit}},
-        "showlegend": True,
-        "legend": {"itemsizing": "constant"},
-    }
+    layout = titled_axes(first.against, first.unit)
+    layout |= {"showlegend": True, "legend": {"itemsizing": "constant"}}
     rms = np.sqrt(np.mean(np.concatenate([series.errors for series in group]) ** 2))
     name = first.quantity[:1].upper() + first.quantity[1:]
-    page.figure(
-        {"data": values, "layout": layout}, name, "measured (dots) and fitted (line)", half=True
-    )
+    caption = "measured (dots) and fitted (line)"
+    page.figure({"data": values, "layout": layout}, name, caption, half=True)
     caption = f"measured less fitted; RMS {rms:.3g} {first.unit}"
     page.figure({"data": errors, "layout": layout}, f"{name}: residual", caption, half=True)
 

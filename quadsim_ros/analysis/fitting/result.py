@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+
+from quadsim_ros.kernel import Floats
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,12 @@ class Residuals:
     unit: str
     source: str  # the file's name
     against: str  # the title of the horizontal axis, with its unit: "time (s)"
-    abscissa: NDArray[np.float64]
-    measured: NDArray[np.float64]
-    modelled: NDArray[np.float64]
+    abscissa: Floats
+    measured: Floats
+    modelled: Floats
 
     @property
-    def errors(self) -> NDArray[np.float64]:
+    def errors(self) -> Floats:
         """Measured less modelled, in `unit`."""
         return self.measured - self.modelled
 

@@ -214,9 +214,8 @@ class _StandFit:
                 f"and {fast:+.0%} in the fastest"
             )
         source, against = self._test.path.name, "rotor speed (rad/s)"
-        self._residuals.append(
-            Residuals(quantity, unit, source, against, speeds, sign * measured, sign * modelled)
-        )
+        series = speeds, sign * measured, sign * modelled
+        self._residuals.append(Residuals(quantity, unit, source, against, *series))
         return fit
 
     def _keep(self, key: str, value: float, uncertainty: float) -> bool:

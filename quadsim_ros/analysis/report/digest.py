@@ -87,10 +87,8 @@ def shortened(text: str, most: int = _TEXT_LENGTH) -> str:
 
 def _curves(flight: Flight, flights: int) -> list[Curve]:
     speeds, telemetry = flight.recording.rotor_speeds, flight.recording.telemetry
-    rotors = max(
-        speeds.values.shape[1] if speeds else 0, telemetry.rpm.shape[1] if telemetry else 0
-    )
-    count = flights * (_CURVES_BESIDE_ROTORS + 4 * (rotors if flights == 1 else 2))
+    widths = speeds.values.shape[1] if speeds else 0, telemetry.rpm.shape[1] if telemetry else 0
+    count = flights * (_CURVES_BESIDE_ROTORS + 4 * (max(widths) if flights == 1 else 2))
     curves = []
     for curve in curves_of(flight, overlaid=flights > 1):
         kept = extremes(curve.values, min(_CURVE_SAMPLES // count, _SAMPLES_PER_CURVE))

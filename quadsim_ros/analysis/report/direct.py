@@ -109,9 +109,8 @@ class _Log:
         sampled: dict[str, Floats] = {name: np.array(rows) for name, rows in self._rows.items()}
         time, zeros = sampled["time"], np.broadcast_to(0.0, trace.position.shape)
         velocity = rotated(trace.orientation * (-1, -1, -1, 1), trace.velocity)
-        recording.odometry = Odometry(
-            trace.time, trace.position, trace.orientation, velocity, trace.body_rates, zeros
-        )
+        pose = trace.position, trace.orientation
+        recording.odometry = Odometry(trace.time, *pose, velocity, trace.body_rates, zeros)
         recording.rotor_speeds = PerRotor(trace.time, trace.rotor_speeds)
         # There is a point for every tick, so none needs a velocity.
         latest = np.searchsorted(time, trace.time, side="right") - 1

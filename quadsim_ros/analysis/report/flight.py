@@ -55,7 +55,7 @@ class Flight:
         """The n x 3 velocity of `motion`, in m/s in the world."""
         motion = self.motion
         assert motion
-        return _in_blocks(len(motion.time), 3, lambda rows: _world_velocity(motion, rows))
+        return _in_blocks(motion.time, 3, lambda rows: _world_velocity(motion, rows))
 
     @cached_property
     def tracking_error(self) -> Floats | None:
@@ -63,9 +63,7 @@ class Flight:
         motion, setpoints = self.motion, self.recording.setpoints
         if not (motion and setpoints):
             return None
-        error = _in_blocks(
-            len(motion.time), 3, lambda rows: _setpoint_at(setpoints, motion.time[rows])
-        )
+        error = _in_blocks(motion.time, 3, lambda rows: _setpoint_at(setpoints, motion.time[rows]))
         np.subtract(motion.position, error, out=error)
         if self.recording.losses:
             error[in_gaps(setpoints.time, motion.time)] = np.nan
@@ -78,7 +76,7 @@ class Flight:
         truth, estimate = self.recording.odometry, self.recording.estimate
         if not (truth and estimate):
             return None
-        table = _in_blocks(len(estimate.time), 8, lambda rows: _compare(estimate, truth, rows))
+        table = _in_blocks(estimate.time, 8, lambda rows: _compare(estimate, truth, rows))
         return EstimateError(estimate.time, table[:, :3], table[:, 3:6], table[:, 6], table[:, 7])
 
     def guided(self, time: Floats) -> NDArray[np.bool_]:
@@ -130,9 +128,9 @@ def tilt(orientation: Floats) -> Floats:
     return angles
 
 
-def _in_blocks(count: int, columns: int, compute: Callable[[slice], Floats]) -> Floats:
-    table = np.empty((count, columns))
-    for start in range(0, count, _BLOCK):
+def _in_blocks(time: Floats, columns: int, compute: Callable[[slice], Floats]) -> Floats:
+    table = np.empty((len(time), columns))
+    for start in range(0, len(time), _BLOCK):
         rows = slice(start, start + _BLOCK)
         table[rows] = compute(rows)
     return table
@@ -176,13 +174,9 @@ def _compare(estimate: Odometry, truth: Odometry, rows: slice) -> Floats:
     turn = np.column_stack([axis, np.einsum("ij,ij->i", ours, true)])
     turn[turn[:, 3] < 0] *= -1
 
-    table = np.column_stack(
-        [
-            estimate.position[rows] - truth.position[nearest] - lead[:, None] * velocity,
-            _world_velocity(estimate, rows) - velocity,
-            tilt(turn),
-            2 * np.arctan2(turn[:, 2], turn[:, 3]),
-        ]
-    )
+    position_error = estimate.position[rows] - truth.position[nearest] - lead[:, None] * velocity
+    velocity_error = _world_velocity(estimate, rows) - velocity
+    heading_error = 2 * np.arctan2(turn[:, 2], turn[:, 3])
+    table = np.column_stack([position_error, velocity_error, tilt(turn), heading_error])
     table[np.abs(lead) > _SAME_INSTANT] = np.nan
     return table

@@ -120,9 +120,8 @@ def _time_axis(flights: dict[str, Digest]) -> dict[str, Any]:
     start = min(flight.span[0] for flight in flights.values())
     end = max(flight.span[1] for flight in flights.values())
     margin = 0.008 * (end - start) or 0.5
-    limits = [start - margin, end + margin]
     return {
-        "range": limits,
+        "range": [start - margin, end + margin],
         "ticksuffix": " s",
         "hoverformat": ".3f",
         "zeroline": False,

@@ -92,14 +92,11 @@ Distribution = Interval | Normal | Choice | Components
 def read_distribution(entry: Entry, key: str) -> Distribution:
     """Read one distribution, such as {uniform: [1, 2]}, or a vector with some among its parts."""
     if isinstance(entry.value, list) and any(isinstance(p.value, dict) for p in entry.value):
-        return Components(
-            tuple(
-                read_distribution(part, f"{key}[{index}]")
-                if isinstance(part.value, dict)
-                else Choice((part,))
-                for index, part in enumerate(entry.value)
-            )
-        )
+        parts = []
+        for index, part in enumerate(entry.value):
+            drawn = isinstance(part.value, dict)
+            parts.append(read_distribution(part, f"{key}[{index}]") if drawn else Choice((part,)))
+        return Components(tuple(parts))
     if not isinstance(entry.value, dict) or len(entry.value) != 1:
         last = key.rpartition(".")[2]
         advice = suggest(last, KINDS) if "." in key else f"allowed: {', '.join(KINDS)}"

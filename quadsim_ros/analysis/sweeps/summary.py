@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.page import COLOURS, Cell, Page
+from quadsim_ros.analysis.page import COLOURS, Cell, Page, titled_axes
 from quadsim_ros.analysis.sweeps.criteria import FIGURES
 from quadsim_ros.analysis.sweeps.distributions import Choice, Components
 from quadsim_ros.analysis.sweeps.flying import Row
@@ -48,25 +48,21 @@ def summary_page(sweep: Sweep, rows: Sequence[Row], command: str) -> Page:
     rate = Cell(f"{passed:,} of {flown:,}", "good" if passed == flown else "bad")
     outcomes = ((name, f"{n:,}", f"{n / flown:.1%}") for name, n in totals["outcomes"].items())
     page.cards([("passed", rate, f"{passed / flown:.1%}"), *outcomes])
-    page.table(
-        ["criterion", "passes with", "flights that miss it"],
-        [
-            [name, text, Cell(f"{missed[name]:,}", "bad" if missed[name] else "good")]
-            for name, text in sweep.criteria.described().items()
-        ],
+    criteria = (
+        (name, text, Cell(f"{missed[name]:,}", "bad" if missed[name] else "good"))
+        for name, text in sweep.criteria.described().items()
     )
+    page.table(["criterion", "passes with", "flights that miss it"], criteria)
     shown = [name for name, _ in sweep.criteria.bounds] or ["tracking_rms", "energy_wh"]
     shown = [name for name in shown if name in totals["figures"]]
     page.section("Figures")
     for name in shown:
         _add_histogram(page, sweep, rows, name)
-    page.table(
-        ["figure", *_STATISTICS],
-        [
-            [_titled(name), *(f"{value:.4g}" for value in found.values())]
-            for name, found in totals["figures"].items()
-        ],
-    )
+    statistics = [
+        [_titled(name), *(f"{value:.4g}" for value in found.values())]
+        for name, found in totals["figures"].items()
+    ]
+    page.table(["figure", *_STATISTICS], statistics)
     if sweep.swept:
         page.section("Settings")
         # The figure that fails most flights says most about the settings.
@@ -76,14 +72,12 @@ def summary_page(sweep: Sweep, rows: Sequence[Row], command: str) -> Page:
         page.section("Failed flights")
         rest = f" These are the first {_MOST_LISTED}." if len(failed) > _MOST_LISTED else ""
         page.text(f"To fly one again alone: {command} --row {failed[0]['row']} --report.{rest}")
-        varied = sweep.swept
-        page.table(
-            ["row", *(name.rpartition(".")[2] for name in varied), "outcome", "why"],
-            [
-                [row["row"], *(_short(row[name]) for name in varied), row["outcome"], _why(row)]
-                for row in failed[:_MOST_LISTED]
-            ],
-        )
+        header = ["row", *(name.rpartition(".")[2] for name in sweep.swept), "outcome", "why"]
+        listed = [
+            [row["row"], *(_short(row[name]) for name in sweep.swept), row["outcome"], _why(row)]
+            for row in failed[:_MOST_LISTED]
+        ]
+        page.table(header, listed)
     return page
 
 
@@ -91,17 +85,12 @@ def _add_histogram(page: Page, sweep: Sweep, rows: Sequence[Row], name: str) -> 
     values = _numbers([row[name] for row in rows])
     known = np.isfinite(values)
     edges = np.histogram_bin_edges(values[known], _MOST_BARS)
-    bars = [
-        {
-            "type": "bar",
-            "name": label,
-            "marker": {"color": colour},
-            "x": (edges[1:] + edges[:-1]) / 2,
-            "y": np.histogram(values[known & _with(rows, verdict)], edges)[0],
-        }
-        for verdict, label, colour in _VERDICTS
-    ]
-    layout = _axes(_titled(name), "flights") | {"barmode": "stack", "bargap": 0.05}
+    middles, bars = (edges[1:] + edges[:-1]) / 2, []
+    for verdict, label, colour in _VERDICTS:
+        counts, _ = np.histogram(values[known & _with(rows, verdict)], edges)
+        look = {"type": "bar", "name": label, "marker": {"color": colour}}
+        bars.append({**look, "x": middles, "y": counts})
+    layout = titled_axes(_titled(name), "flights") | {"barmode": "stack", "bargap": 0.05}
     layout["shapes"] = _limit_lines(sweep, name, "x", "y")
     page.figure({"data": bars, "layout": layout}, name, height=280, half=True)
 
@@ -118,7 +107,7 @@ def _add_settings(page: Page, sweep: Sweep, rows: Sequence[Row], figure: str) ->
             "y": [100 * passed[value] / count for value, count in flown.items()],
             "text": [f"{passed[value]} of {count}" for value, count in flown.items()],
         }
-        layout = _axes(name, "passed (%)")
+        layout = titled_axes(name, "passed (%)")
         layout["xaxis"]["type"], layout["yaxis"]["range"] = "category", [0, 100]
         page.figure({"data": [bars], "layout": layout}, name, height=280, half=True)
     if not figure:
@@ -139,7 +128,8 @@ def _add_settings(page: Page, sweep: Sweep, rows: Sequence[Row], figure: str) ->
             for verdict, label, colour in _VERDICTS
             if (chosen := _with(few, verdict)).any()
         ]
-        layout = _axes(name, _titled(figure)) | {"shapes": _limit_lines(sweep, figure, "y", "x")}
+        layout = titled_axes(name, _titled(figure))
+        layout["shapes"] = _limit_lines(sweep, figure, "y", "x")
         caption = f"the first {len(few):,} rows" if len(few) < len(rows) else ""
         page.figure({"data": dots, "layout": layout}, name, caption, height=280, half=True)
 
@@ -165,10 +155,6 @@ def _limit_lines(sweep: Sweep, figure: str, along: str, across: str) -> list[dic
         | {f"{along}0": limit, f"{along}1": limit, f"{across}0": 0, f"{across}1": 1}
         for limit in (bounds.limits if bounds else ())
     ]
-
-
-def _axes(x: str, y: str) -> dict[str, Any]:
-    return {"xaxis": {"title": {"text": x}}, "yaxis": {"title": {"text": y}}}
 
 
 def _with(rows: Sequence[Row], verdict: str) -> Any:

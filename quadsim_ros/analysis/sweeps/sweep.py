@@ -190,11 +190,10 @@ class Sweep:
     @functools.cached_property
     def _draws_seeds(self) -> bool:
         settings = [*self.set, *self.listed_values()]
-        in_section = (v.value for name, v in settings if name == "simulator")
-        return not (
-            any(setting[0] == SEED for setting in (*settings, *self.random))
-            or any(isinstance(section, dict) and "seed" in section for section in in_section)
-        )
+        if any(setting[0] == SEED for setting in (*settings, *self.random)):
+            return False
+        sections = (v.value for name, v in settings if name == "simulator")
+        return not any(isinstance(section, dict) and "seed" in section for section in sections)
 
 
 def load_sweep(source: str | Path) -> Sweep:

@@ -9,12 +9,13 @@ import numpy as np
 
 from quadsim_ros.analysis.verification.check import Basis, Check
 from quadsim_ros.analysis.verification.exhibit import Chart, Exhibit, speeds_chart
-from quadsim_ros.analysis.verification.recording import Recording, Throttle, record
-from quadsim_ros.analysis.verification.rigid_body import HOVER, KF
+from quadsim_ros.analysis.verification.recording import Recording, record
+from quadsim_ros.analysis.verification.rigid_body import HOVER, KF, LEVEL, OFF
 from quadsim_ros.analysis.verification.scenario import Findings
 from quadsim_ros.analysis.verification.tuning import Tuning
 from quadsim_ros.api.simulator import Simulator
 from quadsim_ros.kernel import Floats
+from quadsim_ros.simulation.hooks.outputs import Throttle
 
 _MERIT, _EFFICIENCY, _IDLE, _ROTOR_INERTIA, _TOP_SPEED = 0.7, 0.88, 1.5, 1e-5, 3671.94
 _FULL, _RESISTANCE, _COULOMBS = 16.8, 0.03, 3.0 * 3600
@@ -27,7 +28,6 @@ _HOVER_POWER = 4 * _ROTOR_POWER + _CAMERA
 _STANDING_POWER = 4 * _IDLE + _CAMERA
 _HOVER_VOLTAGE = (_FULL + math.sqrt(_FULL**2 - 4 * _RESISTANCE * _HOVER_POWER)) / 2
 _FLAT = {"power.battery.curve": [[0, 4.2], [1, 4.2]]}
-_LEVEL = np.full(4, HOVER)
 
 
 def _aloft(
@@ -54,7 +54,7 @@ def _power_chart(flight: Recording) -> Chart:
 def hover_power(tuning: Tuning) -> Findings:
     """The power of a rotor and of the camera in a hover, and the total with the drive off."""
     simulator = _aloft(tuning, {})
-    flight = _metered(simulator, [(0.1, _LEVEL)], tuning.step)
+    flight = _metered(simulator, [(0.1, LEVEL)], tuning.step)
     yield Exhibit("a hover", flight, [_power_chart(flight), speeds_chart(flight, [0])])
     power = simulator.power
     yield Check("per rotor, W", power.voltage * power.esc_currents[0], 36.89, 0.005)
@@ -62,7 +62,7 @@ def hover_power(tuning: Tuning) -> Findings:
     yield Check("the camera, W", camera, _CAMERA, 1e-9)
     for name, powered, watts in (("with the drive off", True, 8), ("and the camera too", False, 6)):
         simulator = _aloft(tuning, {"camera.powered": powered})
-        flight = _metered(simulator, [(0.1, np.zeros(4))], tuning.step)
+        flight = _metered(simulator, [(0.1, OFF)], tuning.step)
         yield Exhibit(name, flight, [_power_chart(flight), speeds_chart(flight, [0])])
         drawn = flight.readings["voltage"][1] * flight.readings["current"][1]
         yield Check(f"{name}, W", drawn, watts, 1e-9)
@@ -71,7 +71,7 @@ def hover_power(tuning: Tuning) -> Findings:
 def rail(tuning: Tuning) -> Findings:
     """The pack's sagging voltage in a hover and at 90 % throttle, and the speed that it allows."""
     start, settling = tuning.whole(0.1), max(2.0, 25 * tuning.lag)
-    schedule = ((start, _LEVEL), (start + settling, Throttle(np.full(4, 0.9))))
+    schedule = ((start, LEVEL), (start + settling, Throttle(np.full(4, 0.9))))
     flight = _metered(_aloft(tuning, _FLAT), schedule, tuning.step, stride=2)
     voltages, hovering = flight.readings["voltage"], flight.time <= start
     yield Check("in hover, V", voltages[flight.row(start)], _HOVER_VOLTAGE, 1e-9)
@@ -94,13 +94,12 @@ def charge(tuning: Tuning) -> Findings:
     """The charge that 20 s of hover draw, from a flat voltage curve and from a sloping one."""
 
     def hover(changes: dict[str, Any]) -> Recording:
-        return _metered(_aloft(tuning, changes), [(20.0, _LEVEL)], tuning.step, stride=50)
+        return _metered(_aloft(tuning, changes), [(20.0, LEVEL)], tuning.step, stride=50)
 
     def exhibit(name: str, flight: Recording, drawn: Floats, voltage: Floats | float) -> Exhibit:
         left = _chart("Charge, %", flight, 100 * flight.readings["charge"], 100 * (1 - drawn))
-        return Exhibit(
-            name, flight, [left, _chart("Rail, V", flight, flight.readings["voltage"], voltage)]
-        )
+        sag = _chart("Rail, V", flight, flight.readings["voltage"], voltage)
+        return Exhibit(name, flight, [left, sag])
 
     flight = hover(_FLAT)
     drawn = _HOVER_POWER / _HOVER_VOLTAGE * flight.time / _COULOMBS
@@ -116,7 +115,7 @@ def charge(tuning: Tuning) -> Findings:
 
 def energy_balance(tuning: Tuning) -> Findings:
     """The energy from cells to shafts, in a second of speeding up from 70 % of hover speed."""
-    flight = _metered(_aloft(tuning, _FLAT, 0.7 * HOVER), [(1.0, _LEVEL)], tuning.step)
+    flight = _metered(_aloft(tuning, _FLAT, 0.7 * HOVER), [(1.0, LEVEL)], tuning.step)
     time, readings = flight.time, flight.readings
     heat = np.cumsum([0, *(_RESISTANCE * readings["current"][1:] ** 2 * tuning.step)])
     short = 0.3 * np.exp(-time / tuning.lag)  # of the hover speed
@@ -142,7 +141,7 @@ def esc_heat(tuning: Tuning) -> Findings:
     resistance, capacity, cooling = 2.0, 0.5, 0.05
     esc = {"resistance": resistance, "heat_capacity": capacity, "cooling": cooling}
     simulator, lag = _aloft(tuning, _FLAT | {"power.esc": esc}, height=150.0), capacity / cooling
-    schedule = [(until, _LEVEL) for until in (3.0, 7.0, 12.0)]
+    schedule = [(until, LEVEL) for until in (3.0, 7.0, 12.0)]
     flight = _metered(simulator, schedule, tuning.step, stride=10)
     temperatures = flight.readings["esc_temperatures_c"][:, 0]
     rise = (_IDLE + resistance * (_ROTOR_POWER / _HOVER_VOLTAGE) ** 2) / cooling
@@ -157,7 +156,6 @@ def esc_heat(tuning: Tuning) -> Findings:
     yield Check("cut-out at 120 C, s", times.get("esc_cutout", 0), cutout, tuning.step)
     restart = cutout + lag * math.log((120 - idling) / (90 - idling))
     yield Check("restart at 90 C, s", times.get("esc_restart", 0), restart, 5 * tuning.step)
-    heat = Chart(
-        "ESC, °C", flight.time, {"model": temperatures}, (), {"cut-out": 120, "restart": 90}
-    )
+    limits = {"cut-out": 120, "restart": 90}
+    heat = Chart("ESC, °C", flight.time, {"model": temperatures}, (), limits)
     yield Exhibit("a poor ESC", flight, [heat, speeds_chart(flight, [0])])

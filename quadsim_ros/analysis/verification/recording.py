@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from quadsim_ros.api.simulator import Simulator
 from quadsim_ros.kernel import Floats
+from quadsim_ros.simulation.hooks.outputs import Throttle
 from quadsim_ros.specs.vehicle import Vehicle
 
 Probe = Callable[[Simulator], Mapping[str, Any]]
@@ -33,13 +34,6 @@ class Recording:
         return int(np.argmin(np.abs(self.time - time)))
 
 
-@dataclass(frozen=True)
-class Throttle:
-    """A command from 0 to 1, in place of rad/s."""
-
-    shares: Floats
-
-
 def record(
     simulator: Simulator,
     schedule: Sequence[tuple[float, ArrayLike | Throttle]],
@@ -52,17 +46,20 @@ def record(
     commands = []
     for until, command in schedule:
         hold = simulator.step_throttle if isinstance(command, Throttle) else simulator.step
-        values = command.shares if isinstance(command, Throttle) else command
+        values = command.values if isinstance(command, Throttle) else command
         for left in range(round((until - simulator.time) / step), 0, -stride):
             hold(values, min(left, stride) * step)
             commands.append(values)
             times.append(simulator.time)
             states.append(vars(simulator.state))
             readings.append(probe(simulator))
-    held = np.array([commands[0], *commands], dtype=float)
-    return Recording(
-        simulator.vehicle, np.array(times), held, _columns(readings), **_columns(states)
-    )
+    time, held = np.array(times), np.array([commands[0], *commands], dtype=float)
+    return Recording(simulator.vehicle, time, held, _columns(readings), **_columns(states))
+
+
+def wrench_of(simulator: Simulator) -> dict[str, Any]:
+    """A probe that reads the "force" and the "torque" on the body."""
+    return simulator.wrench()._asdict()
 
 
 def _columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, Floats]:

@@ -19,7 +19,7 @@ from quadsim_ros.analysis.verification.exhibit import (
     position_chart,
     speeds_chart,
 )
-from quadsim_ros.analysis.verification.recording import Recording, record
+from quadsim_ros.analysis.verification.recording import Recording, record, wrench_of
 from quadsim_ros.analysis.verification.scenario import Findings
 from quadsim_ros.analysis.verification.tuning import INERTIA, LAG, STEP, Tuning
 from quadsim_ros.api.simulator import Simulator
@@ -32,8 +32,8 @@ from quadsim_ros.specs.world import World
 WEIGHT, KF = 9.81, 8.9e-7
 HOVER = math.sqrt(WEIGHT / 4 / KF)
 TUMBLER = Tuning(inertia=(2e-3, 4e-3, 6e-3))
-_LEVEL = np.full(4, HOVER)
-_OFF = np.zeros(4)
+LEVEL = np.full(4, HOVER)
+OFF = np.zeros(4)
 _ROLLING = np.array([-40.0, 40.0, 40.0, -40.0])
 _UNEVEN = np.array([70.0, -20.0, 35.0, -45.0])
 _SIXTH_DIGIT = 5e-7
@@ -61,22 +61,17 @@ def rotor_signs(tuning: Tuning) -> Findings:
     sizes = (0.154515, 0.154515, 0.031784)
     places = ("front right", "rear left", "front left", "rear right")
     moved, settled = 0.0, 20 * tuning.lag
-    for index, speeds in enumerate([*(np.eye(4) * 0.9 * HOVER), 0.9 * _LEVEL]):
-        flight = record(
-            tuning.simulator("rp1_ideal"),
-            [(settled, speeds)],
-            tuning.step,
-            stride=math.ceil(tuning.lag / LAG * STEP / tuning.step),
-            probe=lambda simulator: simulator.wrench()._asdict(),
-        )
+    stride = math.ceil(tuning.lag / LAG * STEP / tuning.step)
+    for index, speeds in enumerate([*(np.eye(4) * 0.9 * HOVER), 0.9 * LEVEL]):
+        simulator = tuning.simulator("rp1_ideal")
+        flight = record(simulator, [(settled, speeds)], tuning.step, stride, probe=wrench_of)
         moved = max(moved, _travel(flight, flight.time >= 0))
         force, torque = flight.readings["force"][-1], flight.readings["torque"][-1]
         torques = named(_TURNS, flight.readings["torque"])
         if index == len(signs):
             balance = Chart("Torque, N m", flight.time, torques)
-            yield Exhibit(
-                "all four", flight, [speeds_chart(flight), balance, _thrust_chart(flight)]
-            )
+            charts = [speeds_chart(flight), balance, _thrust_chart(flight)]
+            yield Exhibit("all four", flight, charts)
             yield invariant("all four: torque, N m", largest(torque), 1e-12)
             yield Check("all four: share of the weight", force[2] / WEIGHT, 0.81, _SIXTH_DIGIT)
             continue
@@ -94,7 +89,7 @@ def rotor_signs(tuning: Tuning) -> Findings:
 
 def _stepped(tuning: Tuning, start: float) -> tuple[Exhibit, Floats]:
     """A 10 % step of the rotors, and the share of it that the closed form has at each time."""
-    schedule = [(start, _LEVEL), (max(0.25, start + 3.3 * tuning.lag), 1.1 * _LEVEL)]
+    schedule = [(start, LEVEL), (max(0.25, start + 3.3 * tuning.lag), 1.1 * LEVEL)]
     flight = record(_hovering(tuning), schedule, tuning.step)
     since = np.maximum(flight.time - start, 0)
     share = -np.expm1(-since / tuning.lag)
@@ -130,8 +125,8 @@ def motor_step(tuning: Tuning) -> Findings:
 def roll_pulse(tuning: Tuning) -> Findings:
     """The roll, drift and sink after two opposite pulses of roll torque."""
     start, pulse = tuning.whole(0.1), tuning.whole(0.12)
-    doublet = [(start + pulse, _LEVEL + _ROLLING), (start + 2 * pulse, _LEVEL - _ROLLING)]
-    flight = record(_hovering(tuning), [(start, _LEVEL), *doublet, (1.5, _LEVEL)], tuning.step)
+    doublet = [(start + pulse, LEVEL + _ROLLING), (start + 2 * pulse, LEVEL - _ROLLING)]
+    flight = record(_hovering(tuning), [(start, LEVEL), *doublet, (1.5, LEVEL)], tuning.step)
     charts = [speeds_chart(flight, (0, 1)), attitude_chart(flight), position_chart(flight)]
     yield Exhibit("the doublet", flight, charts)
     # A pure roll feels only the inertia about x.
@@ -149,7 +144,7 @@ def _tumble(name: str, tuning: Tuning) -> tuple[Exhibit, list[float], Floats]:
     simulator = tuning.simulator(
         "rp1_ideal", world=World(gravity=1e-6), position=(0, 0, 1), body_rates=(0.1, 6, 0.1)
     )
-    flight = record(simulator, [(5.0, _OFF)], tuning.step)
+    flight = record(simulator, [(5.0, OFF)], tuning.step)
     rate = flight.body_rates[:, 1]
     before = np.flatnonzero(rate[:-1] * rate[1:] < 0)
     flips = flight.time[before] + tuning.step * rate[before] / (rate[before] - rate[before + 1])
@@ -184,16 +179,14 @@ def middle_axis(tuning: Tuning) -> Findings:
 
 
 def _manoeuvre(tuning: Tuning, offsets: Floats, pulse: float) -> Recording:
-    schedule = [(pulse, _LEVEL + offsets), (2 * pulse, _LEVEL - offsets), (4 * pulse, _LEVEL)]
+    schedule = [(pulse, LEVEL + offsets), (2 * pulse, LEVEL - offsets), (4 * pulse, LEVEL)]
     return record(_hovering(tuning), schedule, tuning.step)
 
 
 def mirror(tuning: Tuning) -> Findings:
     """A manoeuvre with left and right exchanged gives the mirror image of the flight."""
-    flight, image = (
-        _manoeuvre(tuning, offsets, tuning.whole(0.16))
-        for offsets in (_UNEVEN, _UNEVEN[[2, 3, 0, 1]])
-    )
+    flight = _manoeuvre(tuning, _UNEVEN, tuning.whole(0.16))
+    image = _manoeuvre(tuning, _UNEVEN[[2, 3, 0, 1]], tuning.whole(0.16))
     sideways = {"original": flight.position[:, 1], "image": image.position[:, 1]}
     charts = [speeds_chart(flight), attitude_chart(flight), Chart("y, m", flight.time, sideways)]
     yield Exhibit("original", flight, charts, beside={"image": image})
@@ -222,9 +215,8 @@ def convergence(tuning: Tuning) -> Findings:
     digits = named(names[:-1], np.log10(np.maximum(changes[:, 1:].T, 1e-17)))
     chart = Chart("Change on halving, log₁₀", flights[0].time[1:], digits)
     for name, flight in zip(names, flights, strict=True):
-        yield Exhibit(
-            f"steps of {name}", flight, [chart, speeds_chart(flight), attitude_chart(flight)]
-        )
+        charts = [chart, speeds_chart(flight), attitude_chart(flight)]
+        yield Exhibit(f"steps of {name}", flight, charts)
     ends = changes[:, -1]
     for name, step, coarse, fine in zip(names, steps, ends, ends[1:], strict=False):
         exemption = ""
@@ -240,7 +232,7 @@ def ground_contact(tuning: Tuning) -> Findings:
     """The vehicle rests until thrust passes weight, leaves in that step, and lands to rest."""
     times = np.arange(1, round(3 / tuning.step) + 1) * tuning.step
     shares = np.interp(times, (0, 1, 2, 3), (0.9, 1.03, 0.9, 0.9))
-    schedule = [(time, share * _LEVEL) for time, share in zip(times, shares, strict=True)]
+    schedule = [(time, share * LEVEL) for time, share in zip(times, shares, strict=True)]
     flight = record(tuning.simulator("rp1_ideal", rotor_speed=0.9 * HOVER), schedule, tuning.step)
     height = Chart("Height, mm", flight.time, {"z": 1000 * flight.position[:, 2]})
     yield Exhibit("the hop", flight, [_thrust_chart(flight), height])

@@ -6,14 +6,13 @@ import numpy as np
 
 from quadsim_ros.analysis.verification.check import Check, invariant
 from quadsim_ros.analysis.verification.exhibit import Chart, Exhibit, named
-from quadsim_ros.analysis.verification.recording import record
-from quadsim_ros.analysis.verification.rigid_body import HOVER, WEIGHT
+from quadsim_ros.analysis.verification.recording import record, wrench_of
+from quadsim_ros.analysis.verification.rigid_body import HOVER, LEVEL, OFF, WEIGHT
 from quadsim_ros.analysis.verification.scenario import Findings
 from quadsim_ros.analysis.verification.tuning import Tuning
 from quadsim_ros.specs.world import load_world
 
 LONG_STEP = Tuning(step=0.01)
-_OFF = np.zeros(4)
 _FOOT = 0.04  # m below rp1's centre
 _RADIUS = 0.0635  # m, of its propellers
 
@@ -21,7 +20,7 @@ _RADIUS = 0.0635  # m, of its propellers
 def terminal_velocity(tuning: Tuning) -> Findings:
     """The speed of a fall against quadratic drag, on the way and at its limit."""
     simulator = tuning.simulator("rp1", position=(0, 0, 660))
-    flight = record(simulator, [(2.0, _OFF), (25.0, _OFF)], tuning.step, stride=25)
+    flight = record(simulator, [(2.0, OFF), (25.0, OFF)], tuning.step, stride=25)
     terminal = math.sqrt(2 * WEIGHT / (1.225 * 0.02))
     fall, on_the_way = -flight.velocity[:, 2], terminal * np.tanh(9.81 * flight.time / terminal)
     charts = [
@@ -36,13 +35,8 @@ def terminal_velocity(tuning: Tuning) -> Findings:
 
 def ground_effect(tuning: Tuning) -> Findings:
     """The gain in thrust at one rotor radius above the ground."""
-    flight = record(
-        tuning.simulator("rp1", position=(0, 0, _RADIUS), rotor_speed=HOVER),
-        [(2.0, np.full(4, HOVER))],
-        tuning.step,
-        stride=5,
-        probe=lambda simulator: simulator.wrench()._asdict(),
-    )
+    simulator = tuning.simulator("rp1", position=(0, 0, _RADIUS), rotor_speed=HOVER)
+    flight = record(simulator, [(2.0, LEVEL)], tuning.step, stride=5, probe=wrench_of)
     gain, radii = flight.readings["force"][:, 2] / WEIGHT, flight.position[:, 2] / _RADIUS
     at_rest = 1 / (1 - 1 / (4 * radii) ** 2)
     charts = [
@@ -59,7 +53,7 @@ def turbulence(tuning: Tuning) -> Findings:
     spacing = tuning.whole(0.1)
     flight = record(
         tuning.simulator("rp1_ideal", world=world),
-        [(30_000 * spacing, _OFF)],
+        [(30_000 * spacing, OFF)],
         tuning.step,
         stride=round(spacing / tuning.step),
         probe=lambda simulator: {"wind": simulator.wind},
@@ -86,7 +80,7 @@ def bounce(tuning: Tuning) -> Findings:
     """The height of the first bounce at a restitution of 0.5, and the rest that follows."""
     changes = {"aerodynamics": None, "contact.restitution": 0.5}
     simulator = tuning.simulator("rp1", changes, position=(0, 0, 0.4 + _FOOT))
-    flight = record(simulator, [(2.0, _OFF)], tuning.step)
+    flight = record(simulator, [(2.0, OFF)], tuning.step)
     heights, rebound = flight.position[:, 2] - _FOOT, 0.5**2 * 0.4
     charts = [
         Chart("Height, m", flight.time, {"feet": heights}, (), {"a quarter": rebound}),
@@ -102,7 +96,7 @@ def bounce(tuning: Tuning) -> Findings:
 def slide(tuning: Tuning) -> Findings:
     """The distance and direction of a slide against Coulomb friction."""
     simulator = tuning.simulator("rp1", {"aerodynamics": None}, velocity=(1.6, 1.2, 0))
-    flight = record(simulator, [(1.0, _OFF)], tuning.step)
+    flight = record(simulator, [(1.0, OFF)], tuning.step)
     braking, speeds = 0.6 * 9.81, np.linalg.norm(flight.velocity, axis=1)
     slowing = np.maximum(2 - braking * flight.time, 0)
     distances = np.hypot(*flight.position[:, :2].T)
