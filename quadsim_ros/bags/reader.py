@@ -99,9 +99,8 @@ class _Reader:
         recording.epochs += self._lost_epochs()
         recording.epochs = sorted(set(recording.epochs)) or sorted(starts)[:1]
         recording.events = sorted(dict.fromkeys(recording.events), key=lambda event: event.time)
-        recording.parameters = self._parameters.of_vehicle(
-            recording.namespace, roles_in(recording.settings or {}), self._namespaces
-        )
+        namespace, roles = recording.namespace, roles_in(recording.settings or {})
+        recording.parameters = self._parameters.of_vehicle(namespace, roles, self._namespaces)
         return recording
 
     def _plausible(self, name: str, series: Any) -> Any:

@@ -19,8 +19,8 @@ _LONGEST_HOLD = NANOSECONDS // 4  # for when no further tick comes, as in a paus
 class Timeline(Generic[Item]):
     """Holds messages until their tick is known. Times are in ns; `sent` and `now` are wall time."""
 
-    def __init__(self, start: int = 0) -> None:
-        self._stamps, self._sent = [start], [0]  # of the ticks; the start is for all before them
+    def __init__(self) -> None:
+        self._stamps, self._sent = [0], [0]  # of the ticks; the first is for all before them
         self._held: list[tuple[int, int, int, Item]] = []
         self._numbers = itertools.count()
 

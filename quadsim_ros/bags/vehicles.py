@@ -128,11 +128,8 @@ class Vehicles:
 
     def _by_namespace(self, found: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
         moved = [name for name, settings in found.items() if _SETTINGS in _remaps(settings)]
-        placed = {
-            name.removesuffix(_SETTINGS).strip("/"): settings
-            for name, settings in found.items()
-            if name not in moved
-        }
+        in_place = (name for name in found if name not in moved)
+        placed = {name.removesuffix(_SETTINGS).strip("/"): found[name] for name in in_place}
         marked = self._namespaces_with("sim/epoch", "vehicle/description")
         for name in moved:
             # The topic no longer tells the namespace, so it is one that a simulator left marks in.

@@ -61,15 +61,10 @@ class BagWriter:
         time = self._new("builtin_interfaces/msg/Time", *divmod(stamp, NANOSECONDS))
         frames = fixed_frames(vehicle, self._namespace, view)
         frames += resting_propellers(vehicle, self._namespace)  # RViz needs each link's frame
-        transforms = [
-            self._transform(
-                self._new("std_msgs/msg/Header", time, frame.parent),
-                frame.name,
-                frame.position,
-                frame.orientation,
-            )
-            for frame in frames
-        ]
+        transforms = []
+        for each in frames:
+            header = self._new("std_msgs/msg/Header", time, each.parent)
+            transforms.append(self._transform(header, each.name, each.position, each.orientation))
         if self._with_fixed_tf:
             self._write_new("/tf_static", stamp, transforms)
             self._frames.update(frame.name for frame in frames)
@@ -103,20 +98,17 @@ class BagWriter:
         if self._with_moving_tf:
             p, q = odometry.pose.pose.position, odometry.pose.pose.orientation
             pose = (p.x, p.y, p.z), (q.x, q.y, q.z, q.w)
-            self._write_new(
-                "/tf", stamp, [self._transform(odometry.header, odometry.child_frame_id, *pose)]
-            )
+            transform = self._transform(odometry.header, odometry.child_frame_id, *pose)
+            self._write_new("/tf", stamp, [transform])
         return True
 
     def _new(self, kind: str, *fields: Any) -> Any:
         return self._store.types[kind](*fields)
 
     def _transform(self, header: Any, child: str, position: Any, orientation: Any) -> Any:
-        transform = self._new(
-            "geometry_msgs/msg/Transform",
-            self._new("geometry_msgs/msg/Vector3", *position),
-            self._new("geometry_msgs/msg/Quaternion", *orientation),
-        )
+        translation = self._new("geometry_msgs/msg/Vector3", *position)
+        rotation = self._new("geometry_msgs/msg/Quaternion", *orientation)
+        transform = self._new("geometry_msgs/msg/Transform", translation, rotation)
         return self._new("geometry_msgs/msg/TransformStamped", header, child, transform)
 
     def _write_new(self, topic: str, stamp: int, content: Any) -> None:

@@ -40,9 +40,8 @@ def guarding_new_servers(bound_to: str, on_page_request: Callable[[], None]) -> 
         def check(connection: Any, request: Any) -> Any:
             headers = request.headers
             if not is_own_page(headers.get("Origin"), headers.get("Host", ""), bound_to):
-                return connection.respond(
-                    HTTPStatus.FORBIDDEN, "Open the deck at its own address.\n"
-                )
+                advice = "Open the deck at its own address.\n"
+                return connection.respond(HTTPStatus.FORBIDDEN, advice)
             if response := process_request(connection, request):  # None lets a WebSocket open
                 response.headers.update(_NO_FRAMING)
                 if request.path.partition("?")[0] == "/":

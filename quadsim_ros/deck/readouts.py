@@ -101,9 +101,8 @@ def remark(text: str) -> str:
 
 def rotor_table(rotors: Sequence[RotorReading]) -> str:
     """A row for each rotor: speed, thrust, current and temperature, coloured by its level."""
-    titles = "".join(
-        f'<th style="{_FAINT}">{title}</th>' for title in ("rotor", "RPM", "N", "A", "ESC °C")
-    )
+    headings = ("rotor", "RPM", "N", "A", "ESC °C")
+    titles = "".join(f'<th style="{_FAINT}">{heading}</th>' for heading in headings)
     rows = []
     for index, rotor in enumerate(rotors):
         colour = text_colour(rotor.level)

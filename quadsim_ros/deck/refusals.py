@@ -18,6 +18,5 @@ def with_buttons(reason: str) -> str:
 
 def show_refusal(client: viser.ClientHandle, title: str, reason: str) -> None:
     """Show one browser a notification that its request was refused, and why."""
-    client.add_notification(
-        f"{title}: refused", with_buttons(reason), color="red", auto_close_seconds=_SHOWN_FOR
-    )
+    advice = with_buttons(reason)
+    client.add_notification(f"{title}: refused", advice, color="red", auto_close_seconds=_SHOWN_FOR)

@@ -58,9 +58,8 @@ class SceneView:
 
     def add_controls(self) -> None:
         """Add the choice of camera and the layers' switches, to the folder or tab that is open."""
-        camera = self._server.gui.add_dropdown(
-            "3D camera", ("follow", "free"), hint="Drag to orbit, scroll to zoom, right-drag to pan"
-        )
+        hint = "Drag to orbit, scroll to zoom, right-drag to pan"
+        camera = self._server.gui.add_dropdown("3D camera", ("follow", "free"), hint=hint)
         camera.on_update(at_once(lambda: self._follow(camera.value == "follow")))
         for layer in LAYERS:
             self._add_switch(layer, functools.partial(self._toggle, layer))

@@ -52,10 +52,9 @@ class Tracks:
     """All that a player shows. Tracks of one name follow each other, as after a reset."""
 
     def __init__(self, tracks: Sequence[Track]) -> None:
-        self.by_name = {
-            name: [track for track in tracks if track.name == name]
-            for name in dict.fromkeys(track.name for track in tracks)
-        }
+        self.by_name: dict[str, list[Track]] = {}
+        for track in tracks:
+            self.by_name.setdefault(track.name, []).append(track)
         self.start = min(float(track.time[0]) for track in tracks)
         self.end = max(float(track.time[-1]) for track in tracks)
 

@@ -86,13 +86,10 @@ class VehicleView:
 
         self._blades = add("blades", meshes.propeller(), diameters)
         sizes = np.outer(diameters, (1, 1, 0.004))
-        self._discs = add(
-            "discs", meshes.unit_solid("cylinder"), sizes, opacity=0.22, cast_shadow=False
-        )
+        disc, arrow = meshes.unit_solid("cylinder"), meshes.arrow()
+        self._discs = add("discs", disc, sizes, opacity=0.22, cast_shadow=False)
         green = palette.linear(palette.THRUST)
-        self._arrows = add(
-            "thrust", meshes.arrow(), 0 * sizes, batched_colors=green, cast_shadow=False
-        )
+        self._arrows = add("thrust", arrow, 0 * sizes, batched_colors=green, cast_shadow=False)
 
     def show(self, pose: Pose) -> None:
         """Move the body to a pose, turn the propellers, and scale the thrust arrows."""
@@ -142,12 +139,9 @@ class VehicleView:
         if name in self._lines:
             self._lines[name].points = segments
         else:
+            path = f"{self._path}/{name}/line"
             self._lines[name] = self._scene.add_line_segments(
-                f"{self._path}/{name}/line",
-                segments,
-                colour,
-                thickness=pixels,
-                thickness_units="screen",
+                path, segments, colour, thickness=pixels, thickness_units="screen"
             )
 
 

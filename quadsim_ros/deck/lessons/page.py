@@ -143,6 +143,4 @@ def _tracks_of(exhibit: Exhibit) -> Tracks:
         return Track(name, flight.vehicle, time, position + place * _APART, orientation, speeds)
 
     flights = {exhibit.name: exhibit.flight, **exhibit.beside}
-    return Tracks(
-        [track(name, flight, place) for place, (name, flight) in enumerate(flights.items())]
-    )
+    return Tracks([track(name, flights[name], place) for place, name in enumerate(flights)])

@@ -36,9 +36,8 @@ class Sliders:
 
 def describe(tuning: Tuning) -> str:
     """A tuning in words, in the sliders' units."""
-    return "a lag of {:g} ms, inertias of {:g}, {:g}, {:g} and a step of {:g} ms".format(
-        *_thousandths(tuning)
-    )
+    lag, x, y, z, step = _thousandths(tuning)
+    return f"a lag of {lag:g} ms, inertias of {x:g}, {y:g}, {z:g} and a step of {step:g} ms"
 
 
 def _thousandths(tuning: Tuning) -> list[float]:

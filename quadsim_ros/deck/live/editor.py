@@ -20,6 +20,7 @@ from quadsim_ros.specs.presets import presets
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
 _FLYING = "as it flies"
+_LABELS = {key: label for labels in GROUPS.values() for key, label in labels.items()}
 
 
 class EditorPanel:
@@ -34,11 +35,9 @@ class EditorPanel:
         actions = gui.add_button_group("", ["Apply and reset", "Download vehicle"])
         self._verdict = gui.add_html("")
         self._fields: dict[str, viser.GuiTextHandle] = {}
-        self._labels: dict[str, str] = {}
         for group, labels in GROUPS.items():
             with gui.add_folder(group, expand_by_default=group in ("Body", "Propeller")):
                 self._fields |= {key: gui.add_text(label, "") for key, label in labels.items()}
-            self._labels |= labels
         context.when(self._preset.on_update, self._choose)
         for field in self._fields.values():
             context.when(context.boxes.on_input(field), lambda *_: self._preview())
@@ -96,7 +95,7 @@ class EditorPanel:
     def _refuse(self, reason: str) -> None:
         reason = re.sub(r"rotors\[\d+\]\.", "rotor.", reason.removeprefix("overrides: "))
         key, _, rest = reason.partition(": ")
-        explained = f"{self._labels[key]}: {rest}" if key in self._labels else reason
+        explained = f"{_LABELS[key]}: {rest}" if key in _LABELS else reason
         self._verdict.content = readouts.alerts([(ERROR, f"{explained}. Nothing was changed.")])
 
 

@@ -29,9 +29,8 @@ class CameraPanel:
         self._context, self._shown = context, context.state.image
         self._views = context.gui.add_button_group("View", list(VIEWS))
         context.when(self._views.on_click, self._turn)
-        self._picture = context.gui.add_image(
-            np.zeros((3, 4, 3), np.uint8), format="jpeg", jpeg_quality=80
-        )
+        blank = np.zeros((3, 4, 3), np.uint8)
+        self._picture = context.gui.add_image(blank, format="jpeg", jpeg_quality=80)
         self._remark = context.gui.add_html("")
 
     def refresh(self) -> None:

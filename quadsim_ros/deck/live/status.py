@@ -25,10 +25,7 @@ def warnings_of(state: VehicleState) -> list[tuple[int, str]]:
     """The level and text of each failure, saturation, rotor fault and low charge."""
     firsts = {event.kind: event for event in reversed(state.events)}
     failures = ((name, firsts[kind]) for kind, name in _FAILURES.items() if kind in firsts)
-    found = [
-        (WARNING if event.level < ERROR else ERROR, f"{name}: {event.detail}")
-        for name, event in failures
-    ]
+    found = [(WARNING if e.level < ERROR else ERROR, f"{name}: {e.detail}") for name, e in failures]
     now = state.pose.time if state.pose else 0.0
     lately = any(e.kind == "saturation" and now - e.time < _SATURATION_SHOWS for e in state.events)
     if state.saturated or lately:

@@ -23,10 +23,8 @@ def state_at(replayed: Replayed, track: Track, time: float) -> VehicleState:
     recording, pose = replayed.recording, track.pose(time)
     stamp = pose.time + replayed.origin
     epoch = _latest([(each, each) for each in recording.epochs], stamp, replayed.origin)
-    first, last = (
-        bisect.bisect(recording.events, end, key=lambda event: event.time)
-        for end in (epoch - SAME_INSTANT, stamp + SAME_INSTANT)
-    )
+    first = bisect.bisect(recording.events, epoch - SAME_INSTANT, key=lambda event: event.time)
+    last = bisect.bisect(recording.events, stamp + SAME_INSTANT, key=lambda event: event.time)
     state = VehicleState(vehicle=track.vehicle, settings=recording.settings or {})
     state.pose = replace(pose, time=max(stamp - epoch, 0.0))
     state.speed = math.hypot(*replayed.motion.velocity[row_at(replayed.motion.time, stamp)])
