@@ -44,7 +44,7 @@ class Vehicle:
     def __init__(self, rig, name, settings, peers, has_starter):
         self.rig, self.clock, self.log, self.receive = rig, rig.clock, rig.log, rig.receive
         self.setpoint = SimpleNamespace(began=-1, valid_until=-1)
-        self.barrier = LockstepBarrier(settings, peers, self.setpoint)
+        self.barrier = LockstepBarrier(settings, peers, self.setpoint, "command/motors")
         self.lockstep = VehicleLockstep(self, settings, name)
         self.stalls = StallWatch(self.lockstep, settings, has_starter)
         self.published, self.epochs, self.summaries, self.told_settings = [], [], [], []

@@ -164,7 +164,7 @@ class MissionNode(Follower):
             feedback["rotors"]["speeds"][:rotor_count] = speeds
 
     def _on_goal(self, message: Any, planar: bool = False) -> None:
-        check_world_frame(message, world=self.world_frame)
+        check_world_frame(message, self.world_frame)
         position, yaw = xyz(message.pose.position), heading(xyzw(message.pose.orientation))
         if not self.config:
             raise BadMessageError("no simulator yet")

@@ -10,7 +10,6 @@ import math
 import os
 import re
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -45,54 +44,46 @@ def installed() -> Distribution:
         return Distribution.__members__.get(name, max(Distribution))
 
 
-def discovery_environment(distribution: Distribution | None = None) -> dict[str, str]:
+def discovery_environment() -> dict[str, str]:
     """The variables that keep discovery on this host, unless they are set already.
 
     A sourced ROS 2 sets them, to the whole subnet. They are then left alone: our nodes must
     discover as the user's do.
     """
     wanted = os.environ.get(_RANGE) or "LOCALHOST"
-    if (distribution or installed()) > Distribution.HUMBLE:
+    if installed() > Distribution.HUMBLE:
         return {_RANGE: wanted}
     stays_here = wanted in ("LOCALHOST", "OFF")
     return {_LOCALHOST_ONLY: os.environ.get(_LOCALHOST_ONLY) or str(int(stays_here))}
 
 
-def discovery_range(distribution: Distribution | None = None) -> str:
+def discovery_range() -> str:
     """How far our nodes discover, as a value of ROS_AUTOMATIC_DISCOVERY_RANGE."""
-    distribution = distribution or installed()
-    variables = {**os.environ, **discovery_environment(distribution)}
+    variables = {**os.environ, **discovery_environment()}
     # On Jazzy the old variable is deprecated, but still overrules the new one.
-    if distribution <= Distribution.JAZZY and variables.get(_LOCALHOST_ONLY) == "1":
+    if installed() <= Distribution.JAZZY and variables.get(_LOCALHOST_ONLY) == "1":
         return "LOCALHOST"
-    return "SUBNET" if distribution is Distribution.HUMBLE else variables[_RANGE]
+    return "SUBNET" if installed() is Distribution.HUMBLE else variables[_RANGE]
 
 
-def localhost_setting(distribution: Distribution | None = None) -> str:
+def localhost_setting() -> str:
     """What a user exports to keep discovery on this host, as NAME=VALUE."""
-    is_humble = (distribution or installed()) is Distribution.HUMBLE
-    return f"{_LOCALHOST_ONLY}=1" if is_humble else f"{_RANGE}=LOCALHOST"
+    return f"{_LOCALHOST_ONLY}=1" if installed() is Distribution.HUMBLE else f"{_RANGE}=LOCALHOST"
 
 
-def profile_variable(distribution: Distribution | None = None) -> str:
+def profile_variable() -> str:
     """The variable that names Fast DDS's profile. Kilted complains of the old one."""
     new, old = PROFILE_VARIABLES
-    return new if (distribution or installed()) >= Distribution.KILTED else old
+    return new if installed() >= Distribution.KILTED else old
 
 
-def bag_record_command(
-    output: str,
-    topics: Iterable[str],
-    patterns: Iterable[str] = (),
-    distribution: Distribution | None = None,
-) -> tuple[str, ...]:
+def bag_record_command(output: str, topics: list[str], patterns: list[str]) -> tuple[str, ...]:
     """`ros2 bag record` into the folder `output`, as MCAP in simulation time.
 
     It takes the absolute `topics`, and those that a regular expression of `patterns` matches whole.
     """
     command = ("ros2", "bag", "record", "--use-sim-time", "--storage", "mcap", "-o", output)
-    topics, patterns = list(topics), list(patterns)
-    if (distribution or installed()) > Distribution.HUMBLE:
+    if installed() > Distribution.HUMBLE:
         by_pattern = ("--regex", _any_of(patterns)) if patterns else ()
         return (*command, "--disable-keyboard-controls", *by_pattern, "--topics", *topics)
     if patterns:  # given both, Humble records only what is listed and matches too

@@ -83,10 +83,7 @@ def without_autopilot(settings: Settings) -> Settings:
 
 
 def wire_vehicle(
-    plan: FlightPlan,
-    namespace: str,
-    simulator_only: bool,
-    remappings: Mapping[str, str] = _NO_REMAPS,
+    plan: FlightPlan, namespace: str, simulator_only: bool, remappings: Mapping[str, str]
 ) -> Stack:
     """One vehicle's processes, without viewers. The simulator is told whom to wait for."""
     settings, simulator, notices = plan.settings, plan.settings.simulator, list(plan.notices)
@@ -131,11 +128,7 @@ def wire_vehicle(
 
 
 def with_viewers(
-    stack: Stack,
-    settings: Settings,
-    namespace: str,
-    rviz: bool,
-    remappings: Mapping[str, str] = _NO_REMAPS,
+    stack: Stack, settings: Settings, namespace: str, rviz: bool, remappings: Mapping[str, str]
 ) -> Stack:
     """The stack with the deck and RViz, if asked for. RViz shows the vehicle in `namespace`."""
     members, notices = [], list(stack.notices)
@@ -193,7 +186,7 @@ def _ros2_bag_record(settings: Settings, namespace: str, remappings: Mapping[str
     output = str(expand_home(Path(recorder.directory)))
     ours = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
     asked = [*ours, *recorder.topics, *filter(None, [settings.simulator.feedback])]
-    topics = (resolved(name, namespace, remappings) for name in asked if not is_pattern(name))
-    patterns = (pattern_regex(name, namespace) for name in asked if is_pattern(name))
-    command = bag_record_command(output, dict.fromkeys(topics), patterns)
+    topics = [resolved(name, namespace, remappings) for name in asked if not is_pattern(name)]
+    patterns = [pattern_regex(name, namespace) for name in asked if is_pattern(name)]
+    command = bag_record_command(output, list(dict.fromkeys(topics)), patterns)
     return _program(ROSBAG2, *command, essential=True)

@@ -10,7 +10,7 @@ TICK = 4_000_000
 
 def barrier_for(*peers, stamp=0, setpoint=(-1, -1), **settings):
     span = SimpleNamespace(began=setpoint[0], valid_until=setpoint[1])
-    barrier = LockstepBarrier(SimulatorSettings(**settings), peers, span)
+    barrier = LockstepBarrier(SimulatorSettings(**settings), peers, span, "command/motors")
     barrier.stamp = stamp
     return barrier
 

@@ -28,6 +28,13 @@ def export(monkeypatch):
     return set_variables
 
 
+@pytest.fixture
+def install(monkeypatch):
+    return lambda which: monkeypatch.setattr(
+        "quadsim_ros.stack.distribution.installed", lambda: which
+    )
+
+
 @pytest.mark.parametrize(
     ("version", "distribution"),
     [("3.3.21", HUMBLE), ("7.1.11", JAZZY), ("9.1.6", KILTED), ("10.0.10", LYRICAL)]
@@ -52,34 +59,44 @@ def test_rclpys_version_names_the_distribution(version, distribution):
         (KILTED, {ONLY: "1", RANGE: "SUBNET"}, {RANGE: "SUBNET"}, "SUBNET"),
     ],
 )
-def test_discovery_stays_on_this_host_unless_set(export, distribution, given, for_nodes, reach):
+def test_discovery_stays_on_this_host_unless_set(
+    install, export, distribution, given, for_nodes, reach
+):
+    install(distribution)
     export(given)
-    assert discovery_environment(distribution) == for_nodes
-    assert discovery_range(distribution) == reach
+    assert discovery_environment() == for_nodes
+    assert discovery_range() == reach
 
 
 @pytest.mark.parametrize("distribution", Distribution)
-def test_the_advised_setting_brings_a_sourced_ros_back_to_this_host(export, distribution):
-    name, value = localhost_setting(distribution).split("=")
+def test_the_advised_setting_brings_a_sourced_ros_back_to_this_host(install, export, distribution):
+    install(distribution)
+    name, value = localhost_setting().split("=")
     export({ONLY: "0", RANGE: "SUBNET"} | {name: value})
-    assert discovery_range(distribution) == "LOCALHOST"
+    assert discovery_range() == "LOCALHOST"
 
 
-def test_fast_dds_3_renamed_the_profiles_variable():
-    names = [profile_variable(distribution).partition("_")[0] for distribution in Distribution]
+def test_fast_dds_3_renamed_the_profiles_variable(install):
+    names = []
+    for distribution in Distribution:
+        install(distribution)
+        names.append(profile_variable().partition("_")[0])
     assert names == ["FASTRTPS", "FASTRTPS", "FASTDDS", "FASTDDS"]
 
 
-def test_humbles_recorder_gets_its_topics_with_no_flag():
-    command = bag_record_command("bag", ["/odom", "/tf"], distribution=HUMBLE)
+def test_humbles_recorder_gets_its_topics_with_no_flag(install):
+    install(HUMBLE)
+    command = bag_record_command("bag", ["/odom", "/tf"], [])
     assert command[-4:] == ("-o", "bag", "/odom", "/tf")
     assert "--disable-keyboard-controls" not in command
-    later = bag_record_command("bag", ["/odom", "/tf"], distribution=JAZZY)
+    install(JAZZY)
+    later = bag_record_command("bag", ["/odom", "/tf"], [])
     assert later[-3:] == ("--topics", "/odom", "/tf")
 
 
-def test_humbles_recorder_gets_topics_and_patterns_as_one_expression():
-    *others, flag, expression = bag_record_command("bag", ["/odom"], ["/my/.*"], HUMBLE)
+def test_humbles_recorder_gets_topics_and_patterns_as_one_expression(install):
+    install(HUMBLE)
+    *others, flag, expression = bag_record_command("bag", ["/odom"], ["/my/.*"])
     assert flag == "--regex" and "/odom" not in others
     names = ["/odom", "/odometry", "/uav/odom", "/my/error", "/not/my/error"]
     assert [name for name in names if re.search(expression, name)] == ["/odom", "/my/error"]

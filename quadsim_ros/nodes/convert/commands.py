@@ -28,7 +28,6 @@ from quadsim_ros.nodes.support.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.stack.frames import WORLD_FRAME
 
 _NOT_OUR_CLOCK = 3600 * NANOSECONDS
 
@@ -42,11 +41,11 @@ class Context:
     body_frame: str
     rotor_count: int
     timeout: float
-    world_frame: str = WORLD_FRAME
+    world_frame: str
 
 
 def _pose(message: Any, context: Context) -> Command:
-    check_world_frame(message, world=context.world_frame)
+    check_world_frame(message, context.world_frame)
     x, y, z = xyz(message.pose.position)
     return TrajectoryCommand.of_pose((x, y, max(z, 0.0)), xyzw(message.pose.orientation))
 
@@ -73,7 +72,7 @@ def _trajectory(message: Any, context: Context) -> Command:
 def _velocity(message: Any, context: Context) -> Command:
     by_heading = message.header.frame_id in ("base_link", context.body_frame)
     if not by_heading:
-        check_world_frame(message, f' or "{context.body_frame}"', world=context.world_frame)
+        check_world_frame(message, context.world_frame, f' or "{context.body_frame}"')
     return VelocityCommand(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
 
 

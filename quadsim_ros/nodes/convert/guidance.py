@@ -38,7 +38,7 @@ from quadsim_ros.nodes.support.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
+from quadsim_ros.stack.frames import rotor_names
 
 
 def blank_trajectory(body_frame: str, length: int) -> MultiDOFJointTrajectory:
@@ -52,7 +52,7 @@ def blank_trajectory(body_frame: str, length: int) -> MultiDOFJointTrajectory:
     return MultiDOFJointTrajectory(joint_names=[body_frame], points=points)
 
 
-def fill_trajectory(message: Any, points: Any, epoch: int, frame: str = WORLD_FRAME) -> None:
+def fill_trajectory(message: Any, points: Any, epoch: int, frame: str) -> None:
     """Write POINTs into a blank trajectory, stamped with the first."""
     start = int(points[0]["time"])
     message.header = header(epoch + start, frame)
@@ -66,9 +66,9 @@ def fill_trajectory(message: Any, points: Any, epoch: int, frame: str = WORLD_FR
         set_xyz(target.accelerations[0].linear, point["acceleration"].tolist())
 
 
-def read_trajectory(message: Any, start: int, world: str = WORLD_FRAME) -> Records:
+def read_trajectory(message: Any, start: int, world: str) -> Records:
     """POINTs timed from `start`. A velocity or acceleration that is left out is zero."""
-    check_world_frame(message, world=world)
+    check_world_frame(message, world)
     if not message.points or not all(point.transforms for point in message.points):
         raise BadMessageError("it needs at least one point, each with a transform")
     rows = [
@@ -114,7 +114,7 @@ class GuidanceWriter:
         self._times, self._numbers = _pair_of(np.frombuffer(guidance.data, GUIDANCE))
         self._period, self._status = -1, Restamper()
 
-    def setpoint(self, epoch: int, frame: str = WORLD_FRAME) -> bytes:
+    def setpoint(self, epoch: int, frame: str) -> bytes:
         """mission/setpoint as bytes: the points `now` and `next`."""
         now, following = self._times.tolist()
         if following - now != self._period:

@@ -9,23 +9,21 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, tilting_to
 from quadsim_ros.maths.rotations import from_rpy_degrees
 from quadsim_ros.maths.vectors import ZERO, vector
+from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import header, set_xyz, set_xyzw
 from quadsim_ros.physics.model import DISC_THICKNESS
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
-from quadsim_ros.stack.frames import WORLD_FRAME
 
 _SHAPES = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}
 _STONE, _FRAME = (0.62, 0.66, 0.72, 1.0), (0.85, 0.85, 0.88, 1.0)
 _FRONT, _REAR = (1.0, 0.45, 0.1, 0.8), (0.2, 0.55, 0.95, 0.8)
 
 
-def scene_markers(
-    world: World, vehicle: Vehicle, body_frame: str, stamp: int, world_frame: str = WORLD_FRAME
-) -> MarkerArray:
-    """The obstacles in `world_frame`, and the hull, struts and discs in `body_frame`."""
+def scene_markers(node: StackNode, world: World, vehicle: Vehicle, stamp: int) -> MarkerArray:
+    """The obstacles in the node's world frame, and the hull, struts and discs in its body frame."""
     # A new vehicle may have fewer parts than the last.
-    markers = [Marker(header=header(stamp, world_frame), action=Marker.DELETEALL)]
+    markers = [Marker(header=header(stamp, node.world_frame), action=Marker.DELETEALL)]
 
     def add(
         group: str,
@@ -37,7 +35,7 @@ def scene_markers(
     ) -> Any:
         moves = group == "vehicle"
         marker = Marker(ns=group, id=len(markers), type=kind, frame_locked=moves)
-        marker.header = header(stamp, body_frame if moves else world_frame)
+        marker.header = header(stamp, node.body_frame if moves else node.world_frame)
         set_xyz(marker.scale, size)
         set_xyz(marker.pose.position, position)
         set_xyzw(marker.pose.orientation, orientation)

@@ -39,7 +39,7 @@ class StateTopics:
 
         # The kept messages share one stamp, so that it is set once a tick.
         self._stamp = to_stamp(0)
-        self._odometry = odometry_template(node.body_frame, node.world_frame)
+        self._odometry = odometry_template(node.body_frame, node.world_frame, with_variances=False)
         self._wind = self._kept(Vector3Stamped(), node.world_frame)
         self._wrench = self._kept(WrenchStamped(), node.body_frame)
 
@@ -68,9 +68,7 @@ class StateTopics:
         self._rotor_numbers = as_numbers(readings["rotors"]).reshape(len(fields), -1)[:, :count]
         self.samples = vehicle.sense()
         self._sensor_topics.restart(vehicle.spec, epoch)
-        node = self._node
-        markers = scene_markers(scene.world, vehicle.spec, node.body_frame, epoch, node.world_frame)
-        self.markers.publish(markers)
+        self.markers.publish(scene_markers(self._node, scene.world, vehicle.spec, epoch))
 
     def publish_fixed_frames(self, view: View) -> None:
         """Publish /tf_static and robot_description, with the camera turned to this view."""

@@ -19,7 +19,7 @@ from quadsim_ros.nodes.support.messages import (
     unit,
 )
 from quadsim_ros.physics.readings import FeedbackArray, read_variances
-from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
+from quadsim_ros.stack.frames import rotor_names
 
 STATE_SIZE = 13  # position, orientation, velocity and rates: the start of an ODOMETRY
 _JOINT_FIELDS = ("position", "velocity", "effort")
@@ -41,9 +41,7 @@ def _state_and_variances(cursor: Cursor) -> list[int]:
     return [*pose, *twist, *pose_covariance[:15], *twist_covariance[:15]]
 
 
-def odometry_template(
-    body_frame: str, world_frame: str = WORLD_FRAME, with_variances: bool = False
-) -> MessageTemplate:
+def odometry_template(body_frame: str, world_frame: str, with_variances: bool) -> MessageTemplate:
     """An Odometry's 13 numbers of state, and `with_variances` the first 15 of each covariance."""
     message = Odometry(header=header(0, world_frame), child_frame_id=body_frame)
     return MessageTemplate(message, _state_and_variances if with_variances else _state)

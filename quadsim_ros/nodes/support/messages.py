@@ -13,7 +13,7 @@ from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
 from quadsim_ros.maths.quaternions import Quaternion, normalised, to_world
-from quadsim_ros.stack.frames import WORLD_FRAME, rotor_names
+from quadsim_ros.stack.frames import rotor_names
 
 _LARGEST = 1e12  # beyond any flight, and safe to square
 _WALL_TIME = 10**9 * NANOSECONDS  # the year 2001, or 31 years of flight
@@ -71,7 +71,7 @@ def json_object(text: str) -> dict[str, Any]:
     return content
 
 
-def check_world_frame(message: Any, alternative: str = "", *, world: str = WORLD_FRAME) -> None:
+def check_world_frame(message: Any, world: str, alternative: str = "") -> None:
     """Refuse a frame other than the world's, none, or `map`, which Nav2 and RViz send."""
     if (frame := message.header.frame_id) not in ("", world, "map"):
         raise BadMessageError(f'unknown frame "{frame}"; use "{world}"{alternative}')

@@ -28,11 +28,7 @@ class LockstepBarrier:
     """
 
     def __init__(
-        self,
-        settings: SimulatorSettings,
-        peers: Iterable[str],
-        setpoint: SetpointSpan,
-        motors: str = "command/motors",
+        self, settings: SimulatorSettings, peers: Iterable[str], setpoint: SetpointSpan, motors: str
     ) -> None:
         self.lockstep, self.waits_for_autopilot = settings.in_lockstep, settings.wait_for_autopilot
         # Then the motors' commands come once a period, and TimerAutopilot waits for them.
