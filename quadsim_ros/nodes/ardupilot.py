@@ -9,13 +9,11 @@ from quadsim_ros.stack.config import StackConfig
 class ArdupilotNode(Bridge):
     """Bridges to ArduPilot's SITL build, over UDP."""
 
+    check_tick = staticmethod(ardupilot_setup.check_tick)
+
     def __init__(self) -> None:
         # It makes its own magnetometer, barometer and GNSS from the true state.
         super().__init__("ardupilot", ArdupilotLink, ["imu/data"])
-
-    def check(self, config: StackConfig) -> None:
-        """Refuse a tick that ArduPilot cannot fly at."""
-        ardupilot_setup.check_tick(config.timing.tick)
 
     def instructions(self, config: StackConfig) -> str:
         """The address that it listens on, and how to start ArduPilot for this vehicle."""

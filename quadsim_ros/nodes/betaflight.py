@@ -44,6 +44,13 @@ _MUTE = (
 )
 
 
+def _address_of(host: str) -> str:
+    try:
+        return socket.gethostbyname(host)
+    except (OSError, UnicodeError):
+        raise InputError(f'betaflight.firmware_host: "{host}" is no IPv4 address or host') from None
+
+
 def _waiting_packets(source: socket.socket) -> list[bytes]:
     found: list[bytes] = []
     with contextlib.suppress(BlockingIOError, ConnectionError):
@@ -59,7 +66,8 @@ class BetaflightNode(Follower):
         super().__init__("betaflight")
         self._settings: BetaflightSettings = take_settings(self)
         self._ports = packets.ports_of(self._settings.instance)
-        self._open_sockets()
+        self._host = _address_of(self._settings.firmware_host)
+        self._socket, self._echoes = self._bind(self._ports.motors), self._bind(self._ports.echo)
         self._pacing, self._dropped = Pacing(), DroppedPackets(self)
         self._radio = Radio(self, self._settings)
         self._stamp, self._speed, self._pressure = 0, 1.0, 101325.0
@@ -70,16 +78,6 @@ class BetaflightNode(Follower):
         self.subscribe("imu/data", self._on_imu)
         self.subscribe("pressure", self._on_pressure)
         self.subscribe("odom", self._on_odometry)
-
-    def _open_sockets(self) -> None:
-        settings = self._settings
-        try:
-            self._host = socket.gethostbyname(settings.firmware_host)
-        except (OSError, UnicodeError):
-            raise InputError(
-                f'betaflight.firmware_host: "{settings.firmware_host}" is no IPv4 address or host'
-            ) from None
-        self._socket, self._echoes = self._bind(self._ports.motors), self._bind(self._ports.echo)
 
     def _bind(self, port: int) -> socket.socket:
         host, bound = self._settings.host, socket.socket(socket.AF_INET, socket.SOCK_DGRAM)

@@ -2,7 +2,6 @@
 
 import functools
 import gc
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from quadsim_ros.control.controller import Controller
 from quadsim_ros.control.ground import LANDED
-from quadsim_ros.control.outside_commands import Command
 from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.control.setpoint import LEVEL_NAMES
 from quadsim_ros.kernel import nanoseconds
@@ -22,6 +20,7 @@ from quadsim_ros.nodes.convert.commands import (
     read_sticks,
 )
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
+from quadsim_ros.nodes.convert.motor_listener import MOTOR_FIELDS
 from quadsim_ros.nodes.convert.now_topics import NowTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
 from quadsim_ros.nodes.support.base import POLL_PERIOD
@@ -56,9 +55,9 @@ class ControllerNode(Follower):
             self.publisher(topic)
 
         self._guidance = GuidanceListener(self, np.zeros(1, GUIDANCE))
-        for topic, reader in READERS.items():
+        for topic in READERS:
             subscribe = self.subscribe_reliably if topic in ONE_SHOT else self.subscribe
-            subscribe(topic, functools.partial(self._on_command, topic, reader))
+            subscribe(topic, functools.partial(self._on_command, topic))
         self.subscribe("pilot/command", self._on_sticks)
         self.subscribe("rotors/state", self._on_rotors, raw=True)
         self.serve_set_bool("controller/arm", self._on_arm)
@@ -81,10 +80,7 @@ class ControllerNode(Follower):
         self._rotors = RotorReader("velocity", self._rotor_count)
         self._answers = [  # for speeds, and for throttles
             (self.publisher(topic), joints_template("", self._rotor_count, field))
-            for topic, field in (
-                ("command/motors", "velocity"),
-                ("command/motor_throttle", "effort"),
-            )
+            for topic, field in MOTOR_FIELDS.items()
         ]
         self._guidance.restart(config.epoch)
         if config.control_period and not self._hears_picked_attitudes:
@@ -120,13 +116,10 @@ class ControllerNode(Follower):
                 self._reported = news
                 self._publish_status(stamp)
             publisher, template = self._answers[bool(command["throttle"])]
-            self._answer = publisher, template.filled(stamp, command["values"][: self._rotor_count])
+            answer = template.filled(stamp, command["values"][: self._rotor_count])
+            self._publish_answer = functools.partial(publisher.publish, answer)
             self._publish_answer()
         return POLL_PERIOD
-
-    def _publish_answer(self) -> None:
-        publisher, data = self._answer
-        publisher.publish(data)
 
     def _publish_status(self, stamp: int) -> None:
         """On a change, and for each setpoint: the mission waits for it before the next."""
@@ -192,9 +185,7 @@ class ControllerNode(Follower):
             self._odometry.read(data)
             self._odometry_stamp = stamp
 
-    def _on_command(
-        self, topic: str, reader: Callable[[Any, Context], Command], message: Any
-    ) -> None:
+    def _on_command(self, topic: str, message: Any) -> None:
         if not self.config:
             return
         now = max(self._answered - self.epoch, 0)
@@ -202,7 +193,7 @@ class ControllerNode(Follower):
         context = Context(
             now, self.epoch, self.body_frame, self._rotor_count, timeout, self.world_frame
         )
-        arbiter, command = self._controller.arbiter, reader(message, context)
+        arbiter, command = self._controller.arbiter, READERS[topic](message, context)
         if self._attitudes.is_the_autopilot and topic == "command/attitude":
             if not self.config.control_period:  # else the simulator picks, on sim/attitude
                 self._attitudes.hear(from_stamp(message.header.stamp), command)

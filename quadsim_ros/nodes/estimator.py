@@ -7,8 +7,7 @@ from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import from_stamp, header, write_odometry
-from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
-from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.specs.settings import EstimatorSettings
 from quadsim_ros.stack.config import StackConfig
 
@@ -21,11 +20,8 @@ class EstimatorNode(Follower):
 
     def __init__(self) -> None:
         super().__init__("estimator")
-        self._settings: EstimatorSettings = read_settings(self)
-        declare_settings(self, self._settings)
-        if self.status_folder is None:
-            prepare_kernels(estimator=True)
-        self.load_compiled_code()
+        self._settings: EstimatorSettings = take_settings(self)
+        self.load_compiled_code(estimator=True)
         self._message = Odometry(child_frame_id=self.body_frame)
         self.publisher("odometry/filtered")
         self._sensor_sync = SensorSync(self, self._publish, _SENSOR_TOPICS)

@@ -25,7 +25,7 @@ from quadsim_ros.nodes.support.messages import (
     xyz,
     xyzw,
 )
-from quadsim_ros.nodes.support.parameters import declare_settings, read_settings
+from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.stack.config import StackConfig
@@ -47,11 +47,9 @@ class MissionNode(Follower):
 
     def __init__(self) -> None:
         super().__init__("mission")
-        self._settings: MissionSettings = read_settings(self)
-        declare_settings(self, self._settings)
-        self._programme = load_mission(
-            self._settings.mission or "demo", self._settings.speed, self._settings.offset
-        )
+        settings: MissionSettings = take_settings(self)
+        self._settings = settings
+        self._programme = load_mission(settings.mission or "demo", settings.speed, settings.offset)
         self.load_compiled_code()
         self._feedback = np.zeros(1, FEEDBACK)
 

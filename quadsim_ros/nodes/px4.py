@@ -13,16 +13,14 @@ _SENSORS = ("imu/data", "imu/mag", "pressure", "gnss/fix", "gnss/velocity")
 class Px4Node(Bridge):
     """Bridges to PX4's SITL build, over TCP. It needs pymavlink."""
 
+    check_tick = staticmethod(px4_setup.check_tick)
+
     def __init__(self) -> None:
         if importlib.util.find_spec("pymavlink") is None:
             raise InputError(install_hint("pymavlink", "px4"))
         from quadsim_ros.autopilots.px4_link import Px4Link
 
         super().__init__("px4", Px4Link, _SENSORS)
-
-    def check(self, config: StackConfig) -> None:
-        """Refuse a tick that PX4 cannot fly at."""
-        px4_setup.check_tick(config.timing.tick)
 
     def instructions(self, config: StackConfig) -> str:
         """The address that it listens on, and how to start PX4 for this vehicle."""

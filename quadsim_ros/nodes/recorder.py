@@ -200,11 +200,13 @@ class RecorderNode(StackNode):
         sources = ("controller", "mission") if simulator.get("feedback") else ("controller",)
         return [*MOTOR_TOPICS, *(n for n, topic in self._topics.items() if topic.source in sources)]
 
+    def _is_matched(self, name: str) -> bool:
+        known = self._subscription_of
+        return name in known and publisher_count(self, known[name][1]) > 0
+
     def _is_linked(self, name: str) -> bool:
         """True also of a topic that has no publisher yet."""
-        if name in self._subscription_of and publisher_count(self, self._subscription_of[name][1]):
-            return True
-        return not self.count_publishers(self._bag.name_of(name))
+        return self._is_matched(name) or not self.count_publishers(self._bag.name_of(name))
 
     def _on_sensor_list(self, message: Any) -> None:
         self._sampled = message.frame_id.split()
@@ -212,9 +214,7 @@ class RecorderNode(StackNode):
 
     def _awaits_later(self, name: str) -> bool:
         """True of a sensor that is silent on the first tick, once the link to it is up."""
-        if self._sampled is None or name in self._sampled or name not in self._subscription_of:
-            return False
-        return bool(publisher_count(self, self._subscription_of[name][1]))
+        return self._sampled is not None and name not in self._sampled and self._is_matched(name)
 
     def _follow_publishers(self) -> None:
         """Subscribe reliably, and with history, as far as every publisher of a topic allows."""
@@ -271,9 +271,8 @@ class RecorderNode(StackNode):
     def _check_stamp(self, name: str, stamp: int) -> None:
         """Another robot's message on a topic of ours would spoil the bag's time."""
         check_simulation_time(stamp)
-        if not is_waited_for(self._settings) or name not in self._latest:
-            earliest, latest = 0, stamp
-        else:
+        earliest, latest = 0, stamp
+        if is_waited_for(self._settings) and name in self._latest:
             earliest, latest = self._latest[name], self._now + self._window() + NANOSECONDS
         if not earliest <= stamp <= latest:
             raise BadMessageError("its stamp is not from this flight")

@@ -32,6 +32,7 @@ from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import load_world
 from quadsim_ros.stack.topics import TOPICS, absolute
 
+_IMAGES = "camera/image_raw"
 _EVENTS_KEPT = 50  # beside the first of each kind, which may explain the outcome
 
 
@@ -63,12 +64,10 @@ class DeckListener:
             "odom": self._on_odometry,
             "/diagnostics": self._on_diagnostics,
         }.items():
-            self._subscribe(topic, callback, True)
+            self._subscribe(topic, callback)
         # These are taken always: while time stands still, they would not come again.
         for topic in self._details:
-            self._subscribe(
-                topic, functools.partial(self._unread.__setitem__, topic), True, raw=True
-            )
+            self._subscribe(topic, functools.partial(self._unread.__setitem__, topic), raw=True)
         name = absolute("sim/outcome", self._simulator)
         qos = qos_profile(reliable=True, latched=True)
         guarded = functools.partial(_guarded, self._on_outcome)
@@ -76,10 +75,13 @@ class DeckListener:
 
     def watch(self, details: bool, camera: bool) -> None:
         """Call it each frame. Details are decoded, and images subscribed to, only if shown."""
-        self._subscribe("camera/image_raw", self._on_image, camera)
+        if camera and _IMAGES not in self._subscriptions:
+            self._subscribe(_IMAGES, self._on_image)
+        elif _IMAGES in self._subscriptions and not camera:
+            self._node.subscribed.remove(self._subscriptions.pop(_IMAGES))
         # The vehicle's description would not tell, since it leaves out the overrides.
         if camera and self.state.settings and not self.state.has_stack_ended:
-            name = self._subscriptions["camera/image_raw"].topic_name
+            name = self._subscriptions[_IMAGES].topic_name
             self.state.has_camera = bool(self._node.count_publishers(name))
         while details and self._unread:
             topic, data = self._unread.popitem()
@@ -95,20 +97,13 @@ class DeckListener:
         while self._subscriptions:
             self._node.subscribed.remove(self._subscriptions.popitem()[1])
 
-    def _subscribe(
-        self, topic: str, callback: Callable[[Any], None], wanted: bool, raw: bool = False
-    ) -> None:
-        if topic in self._subscriptions and not wanted:
-            self._node.subscribed.remove(self._subscriptions.pop(topic))
-        elif wanted and topic not in self._subscriptions:
-            kept = TOPICS[topic].kept
-            depth = kept or (32 if topic == "/diagnostics" else 1)  # every simulator shares it
-            qos = qos_profile(reliable=kept > 0, latched=kept > 0, depth=depth)
-            name = absolute(topic, self._simulator if topic == "sim/summary" else self._namespace)
-            guarded = functools.partial(_guarded, callback)
-            self._subscriptions[topic] = self._node.subscribed.add(
-                message_type(topic), name, guarded, qos, raw
-            )
+    def _subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
+        kind, kept = message_type(topic), TOPICS[topic].kept
+        depth = kept or (32 if topic == "/diagnostics" else 1)  # every simulator shares it
+        qos = qos_profile(reliable=kept > 0, latched=kept > 0, depth=depth)
+        name = absolute(topic, self._simulator if topic == "sim/summary" else self._namespace)
+        guarded = functools.partial(_guarded, callback)
+        self._subscriptions[topic] = self._node.subscribed.add(kind, name, guarded, qos, raw)
 
     @property
     def _epoch(self) -> int:

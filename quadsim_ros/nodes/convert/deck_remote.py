@@ -20,11 +20,9 @@ from quadsim_ros.stack.lockstep.ending import KEEP_OPEN
 from quadsim_ros.stack.topics import absolute
 
 _SET = "simulator/set_parameters_atomically"
-_TRIGGERS = (
-    *(f"mission/{name}" for name in ("takeoff", "hold", "land", "disarm", "resume")),
-    "sim/step",
-    "sim/reset",
-)
+_OF_THE_MISSION = [f"mission/{name}" for name in ("takeoff", "hold", "land", "disarm", "resume")]
+_SERVICES = dict.fromkeys([*_OF_THE_MISSION, "sim/step", "sim/reset"], Trigger)
+_SERVICES |= {"sim/pause": SetBool, _SET: SetParametersAtomically}
 
 
 class DeckRemote:
@@ -33,13 +31,10 @@ class DeckRemote:
     def __init__(self, node: StackNode, namespace: str, simulator_namespace: str) -> None:
         self._node, self._listener = node, DeckListener(node, namespace, simulator_namespace)
         self.state, self.watch = self._listener.state, self._listener.watch
-        kinds = {"sim/pause": SetBool, _SET: SetParametersAtomically}
         self._clients = {}
-        for name in (*_TRIGGERS, *kinds):
-            owner = namespace if name.startswith("mission/") else simulator_namespace
-            self._clients[name] = node.create_client(
-                kinds.get(name, Trigger), absolute(name, owner)
-            )
+        for name, kind in _SERVICES.items():
+            owner = namespace if name in _OF_THE_MISSION else simulator_namespace
+            self._clients[name] = node.create_client(kind, absolute(name, owner))
         qos = qos_profile(reliable=True, latched=False, depth=1)
         self._goal = node.create_publisher(PoseStamped, absolute("mission/goal", namespace), qos)
         self._unsent: dict[tuple[str, ...], tuple[Mapping[str, Any], Answered]] = {}
@@ -64,9 +59,7 @@ class DeckRemote:
         waiting = self._setting and not self._setting.done()
         if self._unsent and not (waiting and self._clients[_SET].service_is_ready()):
             values, answered = self._unsent.pop(next(iter(self._unsent)))
-            pairs = [
-                Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
-            ]
+            pairs = [Parameter(name, value=values[name]).to_parameter_msg() for name in values]
             request = SetParametersAtomically.Request(parameters=pairs)
             self._setting = self._call(_SET, request, answered)
 

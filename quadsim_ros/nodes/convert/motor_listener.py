@@ -14,7 +14,7 @@ from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.messages import from_stamp, per_rotor
 from quadsim_ros.physics.state import MOTOR_COMMAND
 
-_FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
+MOTOR_FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
 
 
 class MotorListener:
@@ -30,7 +30,7 @@ class MotorListener:
         self.records, self._admits = records, admits
         self._newest = np.zeros(1, MOTOR_COMMAND) if held else self.records
         self._values = self._newest["values"][0]
-        for topic, field in _FIELDS.items():
+        for topic, field in MOTOR_FIELDS.items():
             node.subscribe(topic, functools.partial(self._on_joints, field), raw=True)
         if importlib.util.find_spec("actuator_msgs"):
             node.subscribe("command/motor_speed", self._on_actuators)
@@ -38,7 +38,7 @@ class MotorListener:
     def restart(self, rotor_count: int, speed: float) -> None:
         """Expect that many rotors, and command them all to `speed`, in rad/s."""
         self._rotor_count = rotor_count
-        self._readers = {field: RotorReader(field, rotor_count) for field in _FIELDS.values()}
+        self._readers = {field: RotorReader(field, rotor_count) for field in MOTOR_FIELDS.values()}
         self.records["throttle"], self.records["values"] = False, speed
 
     def release(self) -> None:

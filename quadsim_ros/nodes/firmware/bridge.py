@@ -28,6 +28,9 @@ _EXPLAIN_AFTER = 2.0  # s of wall time
 class Bridge(Follower):
     """Shows the firmware each tick once `sensor_topics` and odom have brought all of it."""
 
+    # Refuses a simulator that was started by hand with a tick that the firmware cannot fly at.
+    check_tick: Callable[[float], None]
+
     def __init__(
         self,
         name: str,
@@ -47,16 +50,12 @@ class Bridge(Follower):
         self._explained = ""
 
     @abstractmethod
-    def check(self, config: StackConfig) -> None:
-        """Refuse a simulator that was started by hand with what the firmware cannot fly."""
-
-    @abstractmethod
     def instructions(self, config: StackConfig) -> str:
         """For the log: what the bridge waits for, and how to start that."""
 
     def restart(self, config: StackConfig) -> None:
         """Fit the link to the vehicle, and forget the last flight's ticks."""
-        self.check(config)
+        self.check_tick(config.timing.tick)
         self.link.configure(config.vehicle, config.site.origin)
         self._sensor_sync.restart()
         self._mounting = config.vehicle.sensors.effective(Imu).mounting

@@ -99,10 +99,10 @@ class StackNode(Node):
         made: Shared = self._process.shared[kind]
         return made
 
-    def load_compiled_code(self) -> None:
+    def load_compiled_code(self, estimator: bool = False) -> None:
         """Start Numba, and compile the kernels if the node was started by hand."""
         if self.status_folder is None:  # otherwise its starter has compiled, or given the hint
-            prepare_kernels()
+            prepare_kernels(estimator)
         start_numba()
 
     def publisher(self, topic: str) -> Any:

@@ -39,14 +39,12 @@ def read_settings(node: StackNode) -> Any:
     # An unknown name may be meant for every node of a launch, by SetParameter; a slip is not.
     known = rules(NODES[node.role])
     for name, value in list(given.items()):
+        node.undeclare_parameter(name)
         if not is_meant_for(NODES[node.role], wrap({name: value}, "parameter"), SHARED_NAMES):
             advice = suggest(name, known.keys() - {name.partition(".")[0]})
             hint = f"; {advice}" * advice.startswith("did")
             node.log.warning(f"parameter {name} is not this node's, and is ignored{hint}")
             del given[name]
-            node.undeclare_parameter(name)
-    for name in given:
-        node.undeclare_parameter(name)
     return getattr(resolve_settings(layers=[wrap({node.role: given}, "parameter")]), node.role)
 
 
