@@ -73,10 +73,8 @@ class ControllerNode(Follower):
     def restart(self, config: StackConfig) -> None:
         """Make both controllers anew."""
         self.fly_on_odometry(config, self._on_odometry)
-        self._controller = Controller(
-            config.vehicle, config.site.gravity, self._settings, config.timing
-        )
-        self._rotor_count = len(config.vehicle.rotors)
+        vehicle, self._rotor_count = config.vehicle, len(config.vehicle.rotors)
+        self._controller = Controller(vehicle, config.site.gravity, self._settings, config.timing)
         self._rotors = RotorReader("velocity", self._rotor_count)
         self._answers = [  # for speeds, and for throttles
             (self.publisher(topic), joints_template("", self._rotor_count, field))
@@ -97,18 +95,17 @@ class ControllerNode(Follower):
         if self._now:
             self._now.restart(self._rotor_count)
             tick, command = nanoseconds(config.timing.tick), self._controller.commands[0]
-            self._users = UserController(self._source, config.vehicle, tick, command)
+            self._users = UserController(self._source, vehicle, tick, command)
 
     def act(self) -> float:
         """Answer the newest odometry, once all that belongs to its tick has come."""
         if self.config and self._odometry_stamp > self._answered and self._holds_all_inputs():
             stamp = self._answered = self._odometry_stamp
             self._attitudes.pass_on(stamp)
+            time = stamp - self.epoch
             if self._now:
-                self._users.update(self._now.snapshot(stamp - self.epoch))
-            command = self._controller.update(
-                stamp - self.epoch, self._feedback, self._guidance.records
-            )[0]
+                self._users.update(self._now.snapshot(time))
+            command = self._controller.update(time, self._feedback, self._guidance.records)[0]
             self.report(self._controller.take_events(), self.epoch)
             arbiter = self._controller.arbiter
             news = (self._guidance.valid_until, arbiter.commander, arbiter.armed)
@@ -132,13 +129,11 @@ class ControllerNode(Follower):
             "landed": int(record["ground"]["phase"] == LANDED),
         }
         level = int(record["allocation"]["saturated"])
-        self._status = self._statuses.stamped(
-            stamp,
-            (level, *values.values()),
-            lambda: DiagnosticArray(
-                status=[status("controller", values, level, arbiter.commander)]
-            ),
-        )
+
+        def build() -> DiagnosticArray:
+            return DiagnosticArray(status=[status("controller", values, level, arbiter.commander)])
+
+        self._status = self._statuses.stamped(stamp, (level, *values.values()), build)
         self.publisher("controller/status").publish(self._status)
 
     def _holds_all_inputs(self) -> bool:

@@ -33,13 +33,9 @@ from quadsim_ros.stack.config import StackConfig
 
 def _read_controller(message: Any) -> tuple[str, bool, int, bool]:
     values = read_values(message, "commander", "armed", "failed_rotors")
+    armed, landed = values["armed"] == "1", values.get("landed") == "1"
     failed = values["failed_rotors"]
-    return (
-        values["commander"],
-        values["armed"] == "1",
-        int(failed[:10]) if failed.isdecimal() else 0,
-        values.get("landed") == "1",
-    )
+    return values["commander"], armed, int(failed[:10]) if failed.isdecimal() else 0, landed
 
 
 class MissionNode(Follower):
@@ -47,8 +43,8 @@ class MissionNode(Follower):
 
     def __init__(self) -> None:
         super().__init__("mission")
-        settings: MissionSettings = take_settings(self)
-        self._settings = settings
+        self._settings: MissionSettings = take_settings(self)
+        settings = self._settings
         self._programme = load_mission(settings.mission or "demo", settings.speed, settings.offset)
         self.load_compiled_code()
         self._feedback = np.zeros(1, FEEDBACK)
@@ -75,15 +71,11 @@ class MissionNode(Follower):
     def restart(self, config: StackConfig) -> None:
         """Make the mission and the operator anew, which runs a Python mission's file again."""
         self.fly_on_odometry(config, functools.partial(self._on_state, "odom"))
+        vehicle, gravity, tick = config.vehicle, config.site.gravity, config.timing.tick
         self._mission = Mission(
-            self._programme,
-            self._settings,
-            config.vehicle,
-            config.site.gravity,
-            config.timing.tick,
-            config.flown_by,
+            self._programme, self._settings, vehicle, gravity, tick, config.flown_by
         )
-        self._rotors = RotorReader("velocity", len(config.vehicle.rotors))
+        self._rotors = RotorReader("velocity", len(vehicle.rotors))
         self._operator = Operator(self._mission, self._settings.operator)
         self._latest = dict.fromkeys(self._topics, (-1, b""))
         self._answered = self._controller_stamp = -1

@@ -237,10 +237,8 @@ class RecorderNode(StackNode):
         self._bag.define(TOPICS[name].type, definition_of(kind := message_type(name)))
         qos = qos_profile(reliable=wanted[0], latched=wanted[1])
         callback, count = functools.partial(self._on_message, name), self._counts[name].note
-        self._subscription_of[name] = (
-            wanted,
-            self.subscribed.add(kind, name, callback, qos, True, count),
-        )
+        subscription = self.subscribed.add(kind, name, callback, qos, raw=True, on_info=count)
+        self._subscription_of[name] = wanted, subscription
 
     def _on_message(self, name: str, data: bytes) -> None:
         topic = self._topics[name]

@@ -51,9 +51,8 @@ class SimulatorNode(StackNode):
         self._shared = self.shared(SharedSimulator, self, settings)
         clock = self._sim_clock = self._shared.clock
         clock.published = self._clock_topic = self.shared(ClockTopic, self, settings.publish_clock)
-        simulation = self.shared(
-            Simulation, scene.world, settings.tick, self._process.nodes, _STAGES
-        )
+        slots = self._process.nodes
+        simulation = self.shared(Simulation, scene.world, settings.tick, slots, _STAGES)
         vehicle = VehicleWiring(self, scene, clock, simulation, peers, self._neighbours)
         self._vehicle = self._shared.vehicles[self.namespace] = vehicle
         add_participants(vehicle, settings, lockstep_is_auto)

@@ -169,11 +169,10 @@ class Processes:
 
     def verdict(self) -> tuple[int, str] | None:
         """The stack's exit status and what went wrong, once it is time to stop."""
+        folder = self._status_folder
         for name, child in self._children.items():
             if (status := child.poll()) is not None and name in self._essential:
-                return self._status_folder.verdict(
-                    name, self._status_folder.status_of(child.pid, status)
-                )
+                return folder.verdict(name, folder.status_of(child.pid, status))
         for warning in self._watchdog.look():
             self._show(f"quadsim: {warning}")
         return (EXIT_FAILED, self._watchdog.problem) if self._watchdog.problem else None
@@ -209,14 +208,12 @@ class Processes:
                 self._show(f"quadsim: node {name} {SLOW_TO_CLOSE}")
             assert child.stdout is not None
             child.stdout.close()
-        statuses = {
-            name: self._status_folder.status_of(child.pid, child.wait()) for name, child in running
-        }
-        return [
-            f"node {name} did not end cleanly (status {status})"
-            for name, status in statuses.items()
-            if name in self._essential and status not in (0, -signal.SIGTERM)
-        ]
+        problems = []
+        for name, child in running:
+            status = self._status_folder.status_of(child.pid, child.wait())
+            if name in self._essential and status not in (0, -signal.SIGTERM):
+                problems.append(f"node {name} did not end cleanly (status {status})")
+        return problems
 
     def _end(self, children: dict[str, _Child]) -> None:
         for child in children.values():

@@ -79,9 +79,8 @@ def _velocity(message: Any, context: Context) -> Command:
 def read_attitude(message: Any, context: Context | None = None) -> Command:
     """From command/attitude. A first covariance of -1 asks for rates alone."""
     orientation = None if message.orientation_covariance[0] == -1 else xyzw(message.orientation)
-    return AttitudeCommand(
-        orientation, xyz(message.angular_velocity), xyz(message.linear_acceleration)[2]
-    )
+    rates, thrust = xyz(message.angular_velocity), xyz(message.linear_acceleration)[2]
+    return AttitudeCommand(orientation, rates, thrust)
 
 
 def _throttle(message: Any, context: Context) -> Command:

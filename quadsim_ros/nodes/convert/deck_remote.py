@@ -59,7 +59,9 @@ class DeckRemote:
         waiting = self._setting and not self._setting.done()
         if self._unsent and not (waiting and self._clients[_SET].service_is_ready()):
             values, answered = self._unsent.pop(next(iter(self._unsent)))
-            pairs = [Parameter(name, value=values[name]).to_parameter_msg() for name in values]
+            pairs = [
+                Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
+            ]
             request = SetParametersAtomically.Request(parameters=pairs)
             self._setting = self._call(_SET, request, answered)
 

@@ -125,10 +125,9 @@ class GuidanceWriter:
 
     def status(self, stamp: int, state: str, off_track: str, in_command: str) -> bytes:
         """mission/status as bytes."""
-        key = state, off_track, in_command, self._guidance.tobytes()[2 * POINT.itemsize :]
-        return self._status.stamped(
-            stamp, key, lambda: self._status_message(state, off_track, in_command)
-        )
+        words = state, off_track, in_command
+        key = words, self._guidance.tobytes()[2 * POINT.itemsize :]
+        return self._status.stamped(stamp, key, lambda: self._status_message(*words))
 
     def _status_message(self, state: str, off_track: str, in_command: str) -> DiagnosticArray:
         guidance = self._guidance
@@ -153,21 +152,18 @@ def _read_status(message: Any) -> tuple[str, str, dict[str, Any]]:
     try:
         throttles = [float(value) for key, value in values.items() if key.startswith("rotor")]
         check_finite(throttles)
-        return (
-            values["state"],
-            values.get("off_track", ""),
-            {
-                "armed": values["armed"] == "1",
-                "finished": values["state"] == "completed",
-                "failsafe": values["failsafe"] == "1",
-                "landing": values["state"] == "land",
-                "level": GUIDANCE_LEVELS.index(values["level"]),
-                "resumes": int(values["resumes"][:18]),
-                "throttles": (throttles + [0.0] * MAX_ROTORS)[:MAX_ROTORS],
-            },
-        )
+        fields = {
+            "armed": values["armed"] == "1",
+            "finished": values["state"] == "completed",
+            "failsafe": values["failsafe"] == "1",
+            "landing": values["state"] == "land",
+            "level": GUIDANCE_LEVELS.index(values["level"]),
+            "resumes": int(values["resumes"][:18]),
+            "throttles": (throttles + [0.0] * MAX_ROTORS)[:MAX_ROTORS],
+        }
     except ValueError as error:
         raise BadMessageError(str(error)) from None
+    return values["state"], values.get("off_track", ""), fields
 
 
 class GuidanceListener:

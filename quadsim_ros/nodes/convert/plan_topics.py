@@ -40,10 +40,8 @@ class PlanTopics:
         mission, guidance = self._mission, self._mission.guidance
         self._time = int(guidance["now"]["time"])
         self._setpoint = self._writer.setpoint(self._epoch, self._node.world_frame)
-        in_command = mission.yielded_to or mission.in_command
-        self._status = self._writer.status(
-            self._epoch + self._time, mission.state, mission.track.finding, in_command
-        )
+        stamp, in_command = self._epoch + self._time, mission.yielded_to or mission.in_command
+        self._status = self._writer.status(stamp, mission.state, mission.track.finding, in_command)
         if mission.course.plans_made != self._plans_shown:
             self._plans_shown = mission.course.plans_made
             self._publish_path()

@@ -108,9 +108,8 @@ class StateTopics:
         return self._wrench
 
     def _telemetry_message(self, readings: Readings) -> Any:
-        message = self._kept(DiagnosticArray(), self._node.body_frame)
-        message.status = rotor_statuses(self._vehicle, readings)
-        return message
+        message = DiagnosticArray(status=rotor_statuses(self._vehicle, readings))
+        return self._kept(message, self._node.body_frame)
 
     def _battery_message(self, readings: Readings) -> Any:
         return self._kept(battery_message(self._vehicle, readings), self._node.body_frame)

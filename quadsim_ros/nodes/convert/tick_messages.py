@@ -52,9 +52,8 @@ class OdometryReader:
 
     def __init__(self, feedback: FeedbackArray, with_variances: bool) -> None:
         self._odometry, self._numbers = feedback[0]["odometry"], feedback["odometry"].view(float)
-        self._field_reader = FieldReader(
-            Odometry, lambda _: _state_and_variances if with_variances else _state
-        )
+        locate = _state_and_variances if with_variances else _state
+        self._field_reader = FieldReader(Odometry, lambda _: locate)
 
     def read(self, data: bytes) -> list[float]:
         """Fills the record. Returns the entries of the covariances that were read, if any."""

@@ -24,9 +24,8 @@ class TransformTopics:
         self._node, self._description = node, node.publisher(ROBOT_DESCRIPTION)
         self._with_tf = bool(publish_tf) and importlib.util.find_spec("tf2_msgs") is not None
         self.is_moving = self._with_tf and publish_tf != "static"
-        self._body = TransformStamped(
-            header=header(0, node.world_frame), child_frame_id=node.body_frame
-        )
+        self._body = TransformStamped(child_frame_id=node.body_frame)
+        self._body.header.frame_id = node.world_frame
 
     def publish_fixed(self, vehicle: Vehicle, view: View, stamp: int) -> None:
         """All of the frames each time, since a late subscriber gets only the last message."""

@@ -44,11 +44,9 @@ class ProgressLog:
             return
         factor = (stamp - self._last_stamp) / NANOSECONDS / (now - self._last_wall_time)
         self._last_wall_time, self._last_stamp = now, stamp
-        if self._node.status_folder and is_first:
+        if is_first and (folder := self._node.status_folder):
             with contextlib.suppress(OutputError):  # it is only for the status line
-                self._node.status_folder.post(
-                    "progress", progress_of(vehicle.plant.state, state, factor)
-                )
+                folder.post("progress", progress_of(vehicle.plant.state, state, factor))
         if self._diagnostics.get_subscription_count():
             values = {"sim_time": vehicle.time / NANOSECONDS, "real_time_factor": factor}
             name = self._node.get_fully_qualified_name()
@@ -58,9 +56,8 @@ class ProgressLog:
     def conclude(self, result: Result) -> None:
         """Publish and log the summary. That of the whole run, which has no name, is saved too."""
         self._summary.publish(String(data=json.dumps(result.summary())))
-        tracking = (
-            "" if result.tracking_rms is None else f", {result.tracking_rms * 100:.2f} cm RMS"
-        )
+        rms = result.tracking_rms
+        tracking = "" if rms is None else f", {rms * 100:.2f} cm RMS"
         if result.unscored_time:
             tracking += f", {result.unscored_time:.2f} s not scored"
         if strays := [event for event in result.events if event.kind == "off_track"]:

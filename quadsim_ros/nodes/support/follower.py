@@ -37,15 +37,14 @@ def read_config(text: str) -> StackConfig:
     try:
         simulator = settings["simulator"]
         ours: FlownBy = "user" if settings.get("controller", {}).get("source") else "builtin"
+        has_controller = "controller" in settings and simulator["autopilot"] == "builtin"
         return StackConfig(
             stack=settings["stack"],
             epoch=int(settings["epoch_ns"]),
             lockstep=simulator["lockstep"],
             autopilot=simulator["autopilot"],
             waits_for_autopilot=simulator["wait_for_autopilot"],
-            flown_by=ours
-            if "controller" in settings and simulator["autopilot"] == "builtin"
-            else "outside",
+            flown_by=ours if has_controller else "outside",
             world_frame=simulator.get("world_frame", WORLD_FRAME),
             odometry=ODOMETRY_TOPICS[ODOMETRY_TOPICS.index(settings.get("odometry", "odom"))],
             truth=settings.get("truth", ""),

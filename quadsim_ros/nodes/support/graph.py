@@ -27,16 +27,12 @@ _KEEP_APART = "keep apart from it with another ROS_DOMAIN_ID or with namespace:=
 
 def read_peers(node: StackNode, settings: SimulatorSettings) -> dict[str, Any]:
     """The nodes to wait for, each with its settings."""
-    autopilot_node = MOTOR_NODES.get(settings.autopilot)
-    text = take_parameter(node, "peers")
-    if text is None:
-        text = json.dumps(
-            {autopilot_node: {}, "mission": {}} if autopilot_node == "controller" else {}
-        )
+    if (text := take_parameter(node, "peers")) is None:
+        has_controller = MOTOR_NODES.get(settings.autopilot) == "controller"
+        text = json.dumps({"controller": {}, "mission": {}} if has_controller else {})
     description = "the nodes to wait for, with their settings, as JSON; the launch sets it"
-    node.declare_parameter(
-        "peers", text, ParameterDescriptor(description=description, read_only=True)
-    )
+    descriptor = ParameterDescriptor(description=description, read_only=True)
+    node.declare_parameter("peers", text, descriptor)
     try:
         return dict(json.loads(text))
     except (TypeError, ValueError):
@@ -88,11 +84,8 @@ class Neighbours:
             return False
         self._next_look = now + _LOOK_PERIOD
         self._look_for_rivals()
-        if (
-            is_first
-            and now < self._hosts_watched_until
-            and (text := other_host_warning(self._node))
-        ):
+        watches_hosts = is_first and now < self._hosts_watched_until
+        if watches_hosts and (text := other_host_warning(self._node)):
             self._hosts_watched_until = now
             self._node.log.warning(text)
         return True

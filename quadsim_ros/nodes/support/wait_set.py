@@ -63,10 +63,8 @@ class SharedWaitSet:
             time.sleep(timeout)
             return False
         if self._wait_set is None:
-            handle = self._context.handle
-            self._wait_set = rclpy_implementation.WaitSet(
-                len(takers), 0, 0, len(clients), 0, 0, handle
-            )
+            room = len(takers), 0, 0, len(clients), 0, 0
+            self._wait_set = rclpy_implementation.WaitSet(*room, self._context.handle)
         wait_set = self._wait_set
         wait_set.clear_entities()
         for taker in takers.values():
