@@ -11,17 +11,15 @@ from quadsim_ros.simulation.setup.fleet import awaited, grouped, plan_fleet
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.parameters import parameter_values
-from quadsim_ros.specs.settings import Settings
 from quadsim_ros.stack.topics import MOTOR_TOPICS, TOPICS, absolute, resolved
 from quadsim_ros.stack.wiring import (
     ROSBAG2,
     Member,
     Stack,
+    plan_simulator,
     remapped,
-    wire,
     wire_vehicle,
     with_viewers,
-    without_autopilot,
 )
 from quadsim_ros.startup import python_command
 
@@ -32,11 +30,12 @@ _SHARING = ("simulator", "controller", "mission", "estimator", "recorder")
 def wire_request(request: Request, *, simulator_only: bool = False, rviz: bool = False) -> Stack:
     """One vehicle or many. Check every input, then list the processes, the simulator first."""
     whole, remaps = request.settings(), request.remappings
-    plans = plan_fleet(request, _plan_simulator if simulator_only else preflight)
-    if not plans:
-        return wire(
-            whole, request.namespace, simulator_only=simulator_only, rviz=rviz, remappings=remaps
-        )
+    plan_one = plan_simulator if simulator_only else preflight
+    if not (plans := plan_fleet(request, plan_one)):
+        plan = plan_one(whole)
+        check_outputs(whole)
+        stack = wire_vehicle(plan, request.namespace, simulator_only, remaps)
+        return with_viewers(stack, whole, request.namespace, rviz, remaps)
     check_outputs(whole)
     _check_remaps(plans, remaps)
     first = next(iter(plans.values())).settings.simulator
@@ -98,10 +97,6 @@ def _check_remaps(namespaces: Collection[str], remappings: Mapping[str, str]) ->
                 f"a remap gives {vehicles} vehicles the one topic {name} as {topic}; "
                 "remap to a relative name, which follows each namespace"
             )
-
-
-def _plan_simulator(settings: Settings) -> FlightPlan:
-    return preflight(without_autopilot(settings))
 
 
 def _described(member: Member, namespace: str) -> str:

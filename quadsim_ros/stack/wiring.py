@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from quadsim_ros.errors import InputError, install_hint, recording_hint
@@ -15,7 +14,6 @@ from quadsim_ros.extras import missing_for_recording
 from quadsim_ros.formats.name_patterns import is_pattern, pattern_regex
 from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.formats.snapshot import expand_home
-from quadsim_ros.simulation.outputs import check_outputs
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.parameters import parameter_values
@@ -26,7 +24,6 @@ from quadsim_ros.stack.distribution import bag_record_command
 from quadsim_ros.stack.topics import CAMERA_TOPICS, RECORDED, resolved
 
 ROSBAG2 = "rosbag2_recorder"  # the node of `ros2 bag record`
-_NO_REMAPS: Mapping[str, str] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -60,26 +57,11 @@ class Stack:
         return any(member.name == "estimator" for member in self.members)
 
 
-def wire(
-    settings: Settings,
-    namespace: str = "",
-    *,
-    simulator_only: bool = False,
-    rviz: bool = False,
-    remappings: Mapping[str, str] = _NO_REMAPS,
-) -> Stack:
-    """Check every input, then list the processes, the simulator first."""
-    plan = preflight(without_autopilot(settings) if simulator_only else settings)
-    check_outputs(settings)
-    stack = wire_vehicle(plan, namespace, simulator_only, remappings)
-    return with_viewers(stack, settings, namespace, rviz, remappings)
-
-
-def without_autopilot(settings: Settings) -> Settings:
-    """The settings of simulator.launch.py, which leaves the flying to the user's nodes."""
+def plan_simulator(settings: Settings) -> FlightPlan:
+    """The plan of simulator.launch.py, which leaves the flying to the user's nodes."""
     simulator = replace(settings.simulator, autopilot="external")
     mission, controller = replace(settings.mission, mission="none"), ControllerSettings()
-    return replace(settings, simulator=simulator, mission=mission, controller=controller)
+    return preflight(replace(settings, simulator=simulator, mission=mission, controller=controller))
 
 
 def wire_vehicle(

@@ -8,10 +8,11 @@ from quadsim_ros.autopilots.betaflight import packets, radio
 from quadsim_ros.autopilots.betaflight.mixers import mixer_for
 from quadsim_ros.autopilots.betaflight.pacing import Pacing
 from quadsim_ros.errors import InputError
+from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.specs.settings import PilotSettings, Settings, SimulatorSettings
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import Origin
-from quadsim_ros.stack.wiring import wire
+from quadsim_ros.stack.wiring import wire_vehicle
 
 COS, SIN, HALF = math.cos(math.radians(15)), math.sin(math.radians(15)), math.sqrt(0.5)
 # Facing north with the nose 30 degrees down, 100 m east and 200 m north of the start.
@@ -116,7 +117,7 @@ def settings(**simulator):
 
 
 def test_by_default_it_runs_free_with_no_mission():
-    simulator, bridge, mission = wire(settings()).members[:3]
+    simulator, bridge, mission = wire_vehicle(preflight(settings()), "", False, {}).members[:3]
     assert bridge.name == "betaflight" and mission.parameters["mission"] == "none"
     assert not simulator.parameters["lockstep"]
 
@@ -136,4 +137,4 @@ def test_by_default_it_runs_free_with_no_mission():
 )
 def test_what_the_firmware_cannot_follow_is_refused(refused, message):
     with pytest.raises(InputError, match=message):
-        wire(refused)
+        preflight(refused)

@@ -3,9 +3,10 @@ import pytest
 from quadsim_ros import load_vehicle
 from quadsim_ros.autopilots import ardupilot_setup, px4_setup
 from quadsim_ros.errors import InputError
-from quadsim_ros.specs.parameters import assignment_layer, resolve_settings
+from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.specs.parameters import assignment_layer
 from quadsim_ros.specs.world import Origin
-from quadsim_ros.stack.wiring import wire
+from quadsim_ros.stack.fleet_wiring import wire_request
 
 FRAMES = dict.fromkeys(("rp1", "rp1_ideal", "x500", "racer", "crazyflie"), 1)
 FRAMES |= {"hexa": 2, "coax_octo": 4}
@@ -15,7 +16,7 @@ def stack_for(autopilot, *assignments):
     if autopilot == "px4":
         pytest.importorskip("pymavlink")
     layers = map(assignment_layer, (f"simulator.autopilot={autopilot}", *assignments))
-    return wire(resolve_settings(layers=list(layers)))
+    return wire_request(Request(layers=list(layers)))
 
 
 @pytest.mark.parametrize(("preset", "frame_class"), FRAMES.items())

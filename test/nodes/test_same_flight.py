@@ -10,9 +10,10 @@ import pytest
 pytest.importorskip("rclpy")
 
 from quadsim_ros import fly
-from quadsim_ros.specs.parameters import argument_layers, resolve_settings
+from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.specs.parameters import argument_layers
+from quadsim_ros.stack.fleet_wiring import wire_request
 from quadsim_ros.stack.processes import command_for
-from quadsim_ros.stack.wiring import wire
 
 
 def without_timing(summary):
@@ -65,7 +66,7 @@ def test_random_delays_and_a_loaded_machine_change_nothing(sandbox):
 )
 def test_any_start_order_gives_the_direct_trace(sandbox, probe, order):
     arguments = {"speed": "max", "duration": 1, "summary": sandbox.folder / "summary.json"}
-    stack = wire(resolve_settings(layers=argument_layers(arguments, "{}")))
+    stack = wire_request(Request(layers=argument_layers(arguments, "{}")))
     members, started = {member.name: member for member in stack.members}, {}
     for name in order.split():
         started[name] = sandbox.module(*command_for(members[name], "", sandbox.folder)[2:])

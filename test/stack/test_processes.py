@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 from harness import wait_until
 
-from quadsim_ros.specs.parameters import argument_layers, resolve_settings
+from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.stack import processes
+from quadsim_ros.stack.fleet_wiring import wire_request
 from quadsim_ros.stack.status_folder import StatusFolder
 from quadsim_ros.stack.watchdog import Watchdog
-from quadsim_ros.stack.wiring import Member, Stack, wire
+from quadsim_ros.stack.wiring import Member, Stack
 
 
 @pytest.fixture
@@ -53,7 +55,7 @@ def test_a_node_that_stops_when_asked_is_not_mentioned_and_a_stray_byte_is_spelt
 
 @pytest.mark.parametrize("name", ["simulator", "controller", "mission", "recorder"])
 def test_the_verdict_names_a_node_that_dies(tmp_path, name):
-    wired = wire(resolve_settings(layers=argument_layers({"record": "a new bag"}, "{}")))
+    wired = wire_request(Request(layers=argument_layers({"record": "a new bag"}, "{}")))
     scripts = {name: "kill -9 $$"}
     members = [
         replace(each, command=("sh", "-c", scripts.get(each.name, "exec sleep 600")))

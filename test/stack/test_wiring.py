@@ -4,14 +4,13 @@ import pytest
 
 from quadsim_ros import InputError
 from quadsim_ros.simulation.setup.request import Request
-from quadsim_ros.specs.parameters import argument_layers, resolve_settings
+from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.stack.fleet_wiring import wire_request
-from quadsim_ros.stack.wiring import wire
 
 
 def wired(simulator_only=False, **arguments):
-    settings = resolve_settings(layers=argument_layers(arguments, "{}"))
-    return wire(settings, simulator_only=simulator_only)
+    request = Request(layers=argument_layers(arguments, "{}"))
+    return wire_request(request, simulator_only=simulator_only)
 
 
 @pytest.mark.parametrize(
