@@ -15,13 +15,12 @@ from typing import Any, TypeVar
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from std_msgs.msg import Header
 from std_srvs.srv import SetBool, Trigger
 
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
 from quadsim_ros.nodes.support.cdr_templates import decoded
-from quadsim_ros.nodes.support.messages import events_message, to_stamp
+from quadsim_ros.nodes.support.messages import events_message, header
 from quadsim_ros.nodes.support.service_poller import ServicePoller
 from quadsim_ros.nodes.support.wait_set import SharedWaitSet, Subscriptions
 from quadsim_ros.simulation.warm_up import prepare_kernels
@@ -158,9 +157,9 @@ class StackNode(Node):
         """Offer a SetBool service. `action` gets the request's value."""
         self.create_service(SetBool, service, lambda got, reply: _answer(reply, action(got.data)))
 
-    def acknowledge(self, stamp: int) -> None:
-        """Tell the simulator on sim/ack that this node is done up to that stamp."""
-        self.publisher("sim/ack").publish(Header(stamp=to_stamp(stamp), frame_id=self.role))
+    def acknowledge(self, stamp: int, remark: str = "") -> None:
+        """Tell the simulator on sim/ack that this node is done up to that stamp, or `remark`."""
+        self.publisher("sim/ack").publish(header(stamp, self.role + remark))
 
     def report(self, events: Iterable[Event], epoch: int) -> None:
         """Publish on `events`, stamped with the flight's epoch plus each event's time."""

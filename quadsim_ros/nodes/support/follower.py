@@ -17,7 +17,6 @@ from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_simulation_time,
     from_stamp,
-    header,
     json_object,
 )
 from quadsim_ros.nodes.support.outside_node import OutsideNode
@@ -120,7 +119,7 @@ class Follower(StackNode):
         before, self._lacked = self._lacked, self.lacking() if self.config else None
         if self._lacked and self._lacked == before:  # so that a stall names its true cause
             stamp, topic = self._lacked
-            self.publisher("sim/ack").publish(header(stamp, f"{self.role}{LACKS}{topic}"))
+            self.acknowledge(stamp, LACKS + topic)
 
     def _on_settings(self, message: Any) -> None:
         config = read_config(message.data)
@@ -159,4 +158,4 @@ class Follower(StackNode):
             self._autopilot.look()
             for name in set(self._autopilot.ready_names) - self._links:
                 self._links.add(name)
-                self.publisher("sim/ack").publish(header(self.epoch, f"{self.role}{REACHES}{name}"))
+                self.acknowledge(self.epoch, REACHES + name)
