@@ -18,6 +18,7 @@ from quadsim_ros.stack.distribution import localhost_setting
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.update([localhost_setting().split("=")])  # Humble has another variable
+sys.dont_write_bytecode = False  # or every worker rewrites every assert, on every run
 
 
 def pytest_addoption(parser):

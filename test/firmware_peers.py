@@ -116,10 +116,11 @@ class Ardupilot:
         return self.receive()
 
     def fly(self, goal, heading, seconds):
-        for _ in range(round(seconds * 1000)):
+        for _ in range(round(seconds * 250)):
             state = self.state or self.step()
             w, x, y, z = state["quaternion"]
             attitude = Rotation.from_quat([x, y, z, w]).as_matrix()
             motion = np.array(state["position"]), np.array(state["velocity"])
             throttles = steer(np.array(goal), heading, *motion, attitude, state["imu"]["gyro"])
-            self.step([round(1000 + 1000 * throttle) for throttle in throttles])
+            for _ in range(4):  # frames of 1 ms
+                self.step([round(1000 + 1000 * throttle) for throttle in throttles])

@@ -51,7 +51,9 @@ def read(rows: Rows, pair): return rows[0]["second"] + len(rows[0]["slots"]) + p
 
 RUN = "from quadsim_ros.caller import outer; print(outer(10.0))"
 REPORT = """
-import sys
+import gc, sys
+gc.disable()
+sys.modules["scipy.linalg"] = None  # as in start_numba, to start sooner
 import numpy as np
 from quadsim_ros.kernel.cache import is_complete, mark_complete
 was_complete = is_complete("all")

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from harness import LONGEST_TICK, LONGEST_TICKS
 from plan_samples import HOME, item, wpl
 
 pytest.importorskip("rclpy")
@@ -30,9 +31,9 @@ def test_a_mixed_fleet_flies_as_it_does_direct_and_shares_one_bag(sandbox, write
     )
     write("short.yaml", "format: 1\nsteps: [{takeoff: 0.5}]")
     fleet = write("fleet.yaml", MIXED)
-    options = ("--speed", "max", "--set", "simulator.tick=0.01", "--summary", "summary.json")
+    options = ("--speed", "max", *LONGEST_TICKS, "--summary", "summary.json")
     summary = sandbox.fly("--vehicles", fleet, "--record", "bag", *options).summary()
-    direct = fly(vehicles=fleet, parameters={"simulator.tick": 0.01}).summary()
+    direct = fly(vehicles=fleet, parameters={"simulator.tick": LONGEST_TICK}).summary()
     for ours, theirs in zip(
         [summary, *summary["vehicles"]], [direct, *direct["vehicles"]], strict=True
     ):
@@ -42,7 +43,7 @@ def test_a_mixed_fleet_flies_as_it_does_direct_and_shares_one_bag(sandbox, write
     assert sum(event["kind"] == "collision" for event in summary["events"]) == 2
     assert json.loads((sandbox.folder / "summary.json").read_text()) == summary
 
-    ticks = round(summary["sim_time"] / 0.01) + 1
+    ticks = round(summary["sim_time"] / LONGEST_TICK) + 1
     with AnyReader([sandbox.folder / "bag"]) as bag:
         counts = {topic: info.msgcount for topic, info in bag.topics.items()}
     assert (counts["/clock"], counts["/uav2/odom"], counts["/tf"]) == (ticks, ticks, 3 * ticks)

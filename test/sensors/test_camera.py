@@ -62,8 +62,11 @@ def test_every_ray_ends_on_the_first_surface_that_contact_knows(view):
     small = {"camera.width": 24, "camera.height": 16, "camera.fov_deg": 120}
     renderer = camera_at((0, 0, 4), *obstacles, overrides=small, orientation=attitude.as_quat())
 
+    shapes = list(shape_records(obstacles))
+
     def clearance(point):
-        return min(distance_to(shape, tuple(point))[0] for shape in shape_records(obstacles))
+        point = tuple(point.tolist())
+        return min(distance_to(shape, point)[0] for shape in shapes)
 
     hits = 0
     for (row, column), depth in np.ndenumerate(renderer.depth(view)):

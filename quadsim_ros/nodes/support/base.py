@@ -158,7 +158,7 @@ class StackNode(Node):
         self.create_service(SetBool, service, lambda got, reply: _answer(reply, action(got.data)))
 
     def acknowledge(self, stamp: int, remark: str = "") -> None:
-        """Tell the simulator on sim/ack that this node is done up to that stamp, or `remark`."""
+        """Say on sim/ack that this node is done up to `stamp`, or else what `remark` reports."""
         self.publisher("sim/ack").publish(header(stamp, self.role + remark))
 
     def report(self, events: Iterable[Event], epoch: int) -> None:
