@@ -71,17 +71,21 @@ def _is_sound(database: sqlite3.Connection) -> bool:
 
 def _rows(database: sqlite3.Connection) -> Iterator[tuple[Any, ...] | None]:
     """The rows of the messages, with None wherever a page cannot be read."""
-    first, stride = 0, 1
+    first, stride, starts = 0, 1, set()
     while first < _MOST_ROWS:
-        try:
-            for row in database.execute(_MESSAGES, [first]):
+        with contextlib.suppress(*_MALFORMED):
+            for index, row in enumerate(database.execute(_MESSAGES, [first])):
+                if index == 0:
+                    if row[0] in starts:  # a damaged number can lead every search to the same row
+                        break
+                    starts.add(row[0])
                 first, stride = max(first + 1, min(row[0] + 1, first + _MOST_SKIPPED)), 1
                 yield row
-            return
-        except _MALFORMED:
-            yield None
-            first += stride
-            stride += 1 + stride // 8  # soon past a long stretch, and never far past a short one
+            else:
+                return
+        yield None
+        first += stride
+        stride += 1 + stride // 8  # soon past a long stretch, and never far past a short one
 
 
 class SqliteFile:

@@ -150,6 +150,24 @@ def test_odd_columns_and_definitions_are_named(file, tmp_path, change, notice):
     assert notice in (" ".join(recording.notices) if recording.odometry else "lacks odom")
 
 
+@pytest.mark.parametrize("file", [("SQLITE3", "NONE")], indirect=True, ids="-".join)
+def test_rows_with_huge_numbers_before_a_lost_page_are_read_once(file, tmp_path):
+    copy = tmp_path / file.name
+    with contextlib.closing(sqlite3.connect(shutil.copy(file, copy))) as database, database:
+        database.execute("UPDATE messages SET id = id + 1e11")
+    data = copy.read_bytes()
+    page = data.index(serialised("odom", TICKS - 1)) // 4096 * 4096
+    ticks = []
+
+    def take(data, logged):
+        assert logged == len(ticks)
+        ticks.append(logged)
+
+    with opened(file, data[:page] + bytes(4096) + data[page + 4096 :]) as bag:
+        bag.read(lambda channel: take if channel.topic == "/odom" else None)
+    assert TICKS // 2 < len(ticks) < TICKS and "is damaged" in bag.notices[-1]
+
+
 @pytest.mark.parametrize("topic", COLLECTORS)
 @seeded
 @given(damage=DAMAGE, little_endian=st.booleans())
