@@ -68,8 +68,10 @@ class Operator:
         reach = self._limits.max_range
         x, y, z = position
         allowed = (clamp(x, -reach, reach), clamp(y, -reach, reach), self._within_altitude(z))
-        held = "the goal is held to {:g}, {:g}, {:g} m".format(*allowed)
-        return self._ask(lambda: self._mission.go_to(allowed, yaw), held * (allowed != position))
+        message = ""
+        if allowed != position:
+            message = "the goal is held to {:g}, {:g}, {:g} m".format(*allowed)
+        return self._ask(lambda: self._mission.go_to(allowed, yaw), message)
 
     def resume(self) -> Answer:
         """Give command back to the programme, unless the supervisor or the pilot has it."""
