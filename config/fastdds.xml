@@ -15,5 +15,14 @@
         </propertiesPolicy>
       </rtps>
     </participant>
+    <data_writer profile_name="quadsim_writer" is_default_profile="true">
+      <topic>
+        <!-- Spare buffers for all that one datagram can resend, each made when first needed. -->
+        <resourceLimitsQos>
+          <allocated_samples>0</allocated_samples>
+          <extra_samples>2048</extra_samples>
+        </resourceLimitsQos>
+      </topic>
+    </data_writer>
   </profiles>
 </dds>

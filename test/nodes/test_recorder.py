@@ -1,3 +1,4 @@
+import contextlib
 import json
 import re
 import time
@@ -100,6 +101,10 @@ def test_late_commands_hold_the_simulator_back_and_lost_ones_are_counted(sandbox
     def is_held():  # a tick comes again while the simulator waits
         return stamp_of(pilot.odometry[-2]) == stamp_of(pilot.latest)
 
+    def goes_on():  # without our profile, Fast DDS 3 may refuse a message while it resends others
+        with contextlib.suppress(RuntimeError):
+            return answer(pilot.motors, copies) > 2 * last_allowed
+
     probe.until(lambda: answer(pilot.motors, copies) > 10, "the start")
     last_allowed = answer(copies) + RECORDER_WINDOW + 2
     probe.until(lambda: answer(pilot.motors) > last_allowed or is_held())
@@ -109,7 +114,7 @@ def test_late_commands_hold_the_simulator_back_and_lost_ones_are_counted(sandbox
     for _ in range(2000):  # more than the queues hold
         answer(copies)
     psutil.Process(recorder.process.pid).resume()
-    probe.until(lambda: answer(pilot.motors, copies) > 2 * last_allowed, "the flight to go on")
+    probe.until(goes_on, "the flight to go on")
     simulator.process.terminate()
     recorder.process.terminate()
     recorder.wait_for_text("of the messages on command/motors")

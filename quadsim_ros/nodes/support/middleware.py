@@ -15,10 +15,13 @@ _NETWORK = (*PROFILE_VARIABLES, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
 
 
 def configure(node: str) -> None:
-    """Call it before rclpy starts. Our profiles keep clear of two faults of Fast DDS.
+    """Call it before rclpy starts. Our profiles keep clear of three faults of Fast DDS.
 
     3.2 sends a type lookup before it notes it, and drops a reply that comes in between. That
     type's topics then never connect. ROS needs no lookups.
+
+    3.2 keeps a message's buffer while it resends it, and a writer has only one to spare. A
+    subscriber that falls behind can so make `publish` raise. Our writers may take more.
 
     A writer can miss that a killed or frozen reader's shared memory has been replaced, and then
     writes to the old one for ever. So nodes listen by UDP, but for those that take images, which
