@@ -23,6 +23,13 @@
           <extra_samples>2048</extra_samples>
         </resourceLimitsQos>
       </topic>
+      <qos>
+        <!-- How long a service's reply waits for its caller to be discovered; by default 0.1 s. -->
+        <reliability>
+          <kind>RELIABLE</kind>
+          <max_blocking_time><sec>4</sec></max_blocking_time>
+        </reliability>
+      </qos>
     </data_writer>
   </profiles>
 </dds>

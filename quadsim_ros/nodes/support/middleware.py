@@ -15,13 +15,16 @@ _NETWORK = (*PROFILE_VARIABLES, "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI")
 
 
 def configure(node: str) -> None:
-    """Call it before rclpy starts. Our profiles keep clear of three faults of Fast DDS.
+    """Call it before rclpy starts. Our profiles keep clear of four faults of Fast DDS.
 
     3.2 sends a type lookup before it notes it, and drops a reply that comes in between. That
     type's topics then never connect. ROS needs no lookups.
 
     3.2 keeps a message's buffer while it resends it, and a writer has only one to spare. A
     subscriber that falls behind can so make `publish` raise. Our writers may take more.
+
+    A service drops its reply if it has not discovered the caller's reader within 0.1 s, and a lost
+    discovery datagram is resent after 1 s. Ours wait 4 s, which is short of the watchdog's warning.
 
     A writer can miss that a killed or frozen reader's shared memory has been replaced, and then
     writes to the old one for ever. So nodes listen by UDP, but for those that take images, which
