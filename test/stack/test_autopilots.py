@@ -166,6 +166,15 @@ def test_a_slow_first_answer_is_waited_for_and_not_taken_for_a_timer():
     assert not flight.fly_to_the_end() and not flight.started_again
 
 
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_first_attitude_that_only_the_controller_hears_is_late_only_if_unawaited(waits):
+    flight = Flight(autopilot="external_attitude", wait_for_autopilot=waits)
+    flight.add_answers(silent_for=TICK)
+    flight.vehicle.listeners.append(lambda stamp: stamp == 0 and flight.vehicle.command(0))
+    warnings = flight.fly_to_the_end()
+    assert warnings == ([] if waits else ["time passed before the first command"])
+
+
 def test_time_passes_for_a_callback_that_is_busy_for_longer_than_stall_timeout():
     flight = Flight(lockstep=False, stall_timeout=4, real_time_factor=1.0)
     flight.user.is_busy = True

@@ -79,7 +79,9 @@ class OutsideAutopilot(AutopilotParticipant):
         self._is_on_a_timer |= now < stamp <= self._clock.time
         if self._first < 0:
             self._first = now
-            is_late = now > start or (self._was_postponed and not self._is_on_a_timer)
+            # An awaited attitude is never late, though at first only the controller may hear it.
+            was_missed = now > start and not self._barrier.waits_for_autopilot
+            is_late = was_missed or (self._was_postponed and not self._is_on_a_timer)
             if self._barrier.lockstep and self.has_flight_begun and is_late:
                 advice = f"; {_ADVICE}, and for any other lockstep:=true" * self._was_postponed
                 self._warn_not_repeatable(f"time passed before the first command{advice}")
