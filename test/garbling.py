@@ -90,3 +90,15 @@ def garbage_for(publishers):
         for kind, publisher in publishers.values()
         for data in (serialize_message(garbler.message(kind)), garbler.cut_short(kind))
     ]
+
+
+def garble_until_odom_is_dropped(probe, stack, node):
+    """Sent more than once, since the node may not have discovered the publishers yet."""
+    garbage = garbage_for(publishers_to(probe, [node]))
+
+    def is_dropped():
+        for publisher, data in garbage:
+            publisher.publish(data)
+        return f"[{node}] dropped a message on /odom" in stack.output
+
+    probe.until(is_dropped, f"node {node} to drop a message on /odom")

@@ -11,7 +11,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from garbling import garbage_for, publishers_to, subscriptions_of
+from garbling import garble_until_odom_is_dropped, subscriptions_of
 from nav_msgs.msg import Odometry
 from probe import stamp_of, values_of
 from sensor_msgs.msg import JointState, Joy
@@ -148,9 +148,7 @@ def test_garbage_on_its_topics_never_reaches_the_firmware(sandbox, probe, instan
     with Peer(instance) as peer:
         topics = {"/odom", "/imu/data", "/pressure", "/joy", "/sim/settings"}
         probe.until(lambda: peer.state and topics <= set(subscriptions_of(probe, "betaflight")))
-        for publisher, data in garbage_for(publishers_to(probe, ["betaflight"])):
-            publisher.publish(data)
-        stack.wait_for_text("dropped a message on /odom")
+        garble_until_odom_is_dropped(probe, stack, "betaflight")
         sent = len(peer.times)
         probe.until(lambda: len(peer.times) > sent + 100, "the flight to go on")
     assert peer.is_all_finite and "Traceback" not in stack.output

@@ -11,7 +11,7 @@ pytest.importorskip("pymavlink")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from firmware_peers import Ardupilot, Px4
-from garbling import garbage_for, publishers_to, subscriptions_of
+from garbling import garble_until_odom_is_dropped, subscriptions_of
 from nav_msgs.msg import Odometry
 from probe import stamp_of, values_of
 
@@ -63,9 +63,7 @@ def test_it_flies_on_the_wires_data_alone_and_no_garbage_reaches_the_wire(start,
     peer.fly((0, 0, -1), math.pi / 2, seconds=0.1)
     topics = {"/odom", "/imu/data", "/sim/settings"}
     probe.until(lambda: topics <= set(subscriptions_of(probe, autopilot)), "the bridge's topics")
-    for publisher, data in garbage_for(publishers_to(probe, [autopilot])):
-        publisher.publish(data)
-    stack.wait_for_text("dropped a message on /odom")
+    garble_until_odom_is_dropped(probe, stack, autopilot)
 
     peer.fly((0, 0, -1), math.pi / 2, seconds=1.4)
     if autopilot == "px4":
