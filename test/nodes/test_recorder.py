@@ -132,8 +132,9 @@ def test_a_recorder_that_stops_near_the_end_is_not_passed_over(sandbox):
 
 
 def shared_memory_locks(process):
-    """Fast DDS removes these as it closes."""
-    return [Path(file.path) for file in process.open_files() if file.path.endswith("_el")]
+    """Fast DDS removes these as it closes. Not a port's, which another domain may take up next."""
+    paths = (Path(file.path) for file in process.open_files())
+    return [path for path in paths if re.fullmatch(r"fast\w+_[0-9a-f]+_el", path.name)]
 
 
 def test_a_full_disk_ends_the_flight_with_one_message_and_what_was_written(sandbox):
