@@ -96,10 +96,13 @@ def test_rates_and_thrust_at_50_hz_arm_it_and_fly_the_same_however_late_they_sta
     arguments = ("figure8", *options, *LONG_TICKS)
     commands = probe.collect(Imu, "command/attitude", QoSProfile(depth=1000))
     punctual = sandbox.python(EXAMPLES / "rates_autopilot.py")
-    first = sandbox.fly(*arguments).summary()
-    punctual.process.kill()
+    stack = sandbox.fly(*arguments, "--speed", 0.1)  # or it could end before DDS finds the probe
+    probe.until(lambda: commands, "command/attitude")
+    probe.set_speed(0)
+    first = stack.summary()
     assert first["tracking_rms"] < 0.1 and first["distance_flown"] > 5
     probe.until(lambda: commands and stamp_of(commands[-1]) == 6 * 10**9)
+    punctual.process.kill()  # only now, since DDS may have had to resend to the probe
     assert {stamp_of(command) % 20_000_000 for command in commands} == {0}
 
     stack = sandbox.fly(*arguments)
