@@ -92,6 +92,14 @@ def test_a_refusal_names_the_way_out(mission, advice):
     assert goal_refusal_of(VehicleState(mission={"state": "hold", "failsafe": "0"})) == ""
 
 
+@pytest.mark.parametrize("commander", ["outside", "pilot"])
+def test_a_target_is_refused_as_soon_as_the_page_shows_who_has_taken_command(commander):
+    before = VehicleState(mission={"state": "idle"}, commander=commander)
+    after = VehicleState(mission={"state": commander}, commander=commander)
+    assert goal_refusal_of(before) == goal_refusal_of(after) != ""
+    assert goal_refusal_of(VehicleState(mission={"state": "idle"}, commander="mission")) == ""
+
+
 @pytest.mark.parametrize(
     ("yaw", "text"), [(-0.2, ">0° E"), (90, ">90° N"), (-179.9, ">180° W"), (-45, ">-45° SE")]
 )

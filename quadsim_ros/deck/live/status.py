@@ -93,8 +93,10 @@ def goal_refusal_of(state: VehicleState) -> str:
     """Why the mission would ignore a goal; empty if not. A topic gives no answer, so we tell."""
     if not state.mission:
         return "no mission node takes a target; start the stack with quadsim fly"
-    by_supervisor = state.mission.get("failsafe") == "1"
-    return REFUSALS.get("supervisor" if by_supervisor else state.mission.get("state", ""), "")
+    if state.mission.get("failsafe") == "1":
+        return REFUSALS["supervisor"]
+    # The controller tells of a take-over first; the mission is the last to hear of a hand-back.
+    return REFUSALS.get(state.commander) or REFUSALS.get(state.mission.get("state", ""), "")
 
 
 def _colour_of(outcome: str) -> str:
