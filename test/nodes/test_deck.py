@@ -15,12 +15,14 @@ pytest.importorskip("rclpy")
 pytest.importorskip("viser")
 
 from browser import Tab
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, LATCHED, Probe, stamp_of, xyz
 from rclpy.qos import QoSProfile
+from rclpy.time import Time
 from sensor_msgs.msg import Image, JointState
-from std_msgs.msg import Empty, String
+from std_msgs.msg import Empty, Header, String
 from std_srvs.srv import Trigger
 
 from quadsim_ros import fly, load_vehicle, load_world
@@ -129,8 +131,15 @@ class TestFlyingByHand:
     def deck(self, session, probe):
         _, stack, deck = session
         deck.open("Fly")
+        epochs = probe.collect(Header, "sim/epoch", LATCHED)
+        statuses = probe.collect(DiagnosticArray, "mission/status", NEWEST)
+        probe.until(lambda: epochs)
         deck.click("Reset")
         deck.click("Run")
+        # The page may say "idle" already, and the mission forgets what it is asked before a reset.
+        probe.until(lambda: epochs[-1] != epochs[0], "the reset")
+        epoch = Time.from_msg(epochs[-1].stamp).nanoseconds
+        probe.until(lambda: statuses and stamp_of(statuses[-1]) >= epoch, "the mission's restart")
         deck.page.wait_for_selector("b:text-is('idle')")
         yield deck
         assert stack.process.poll() is None and "Traceback" not in stack.output
