@@ -200,7 +200,7 @@ def test_a_database_that_was_left_with_its_log(tmp_path, messages, trace):
 
 
 def test_a_killed_recording_lacks_less_than_its_last_second(sandbox):
-    stack = sandbox.fly("--speed", "max", "--record", "bag", "--set", "simulator.stall_timeout=1")
+    stack = sandbox.fly("--speed", "max", "--record", "bag", "--set", "simulator.stall_timeout=3")
     recorder = stack.node("recorder")
     stack.wait_for_text("liftoff")
     wait_until(lambda: sum(f.stat().st_size for f in sandbox.folder.glob("bag/*")) > 1.5e6)

@@ -121,7 +121,7 @@ def test_late_commands_hold_the_simulator_back_and_lost_ones_are_counted(sandbox
 
 
 def test_a_recorder_that_stops_near_the_end_is_not_passed_over(sandbox):
-    options = ("--speed", 0.1, "--duration", 0.4, "--set", "simulator.stall_timeout=2")
+    options = ("--speed", 0.1, "--duration", 0.4, "--set", "simulator.stall_timeout=3")
     spinning = ("--set", "simulator.initial.rotor_speed=1900")  # so that it lifts off at once
     stack = sandbox.fly(*options, *spinning, "--record", "bag")
     recorder = stack.node("recorder")

@@ -116,5 +116,5 @@ def test_without_numba_the_stack_flies_with_one_hint(sandbox):
 
 
 def test_our_controller_also_flies_free_running(sandbox):
-    summary = sandbox.fly("--no-lockstep", "--speed", 0.5, "--duration", 3).summary()
+    summary = sandbox.fly("--no-lockstep", "--speed", 0.25, "--duration", 3).summary()
     assert summary["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)

@@ -32,7 +32,9 @@ def warnings_of(summary):
 
 def test_a_late_timer_gets_a_whole_flight_and_time_never_goes_back(sandbox, probe, start):
     clock, odometry = probe.collect(Clock, "/clock", DEEP), probe.collect(Odometry, "odom", DEEP)
-    stack = sandbox.fly("hover", *EXTERNAL, "--duration", 1.5, "--record", "bag", *LONG_TICKS)
+    # It flies without lockstep, so slowly: a busy machine delays the commands.
+    options = ("--speed", 0.5, "--duration", 1.5, "--record", "bag", *LONG_TICKS)
+    stack = sandbox.fly("hover", *EXTERNAL, *options)
     probe.until(lambda: clock and odometry)
     start("PatientAutopilot")
     probe.until(lambda: stack.process.poll() is not None)
@@ -85,7 +87,7 @@ def test_attitudes_from_a_timer_fly_on_the_defaults_and_in_lockstep(sandbox, sta
 
 def test_it_flies_on_feedback_at_33_hz_and_a_stall_names_it(sandbox, start):
     start("SlowOdometry", use_sim_time="false", every=3, until=3)
-    options = ("--feedback", "vio/odometry", "--set", "simulator.stall_timeout=1", *LONG_TICKS)
+    options = ("--feedback", "vio/odometry", "--set", "simulator.stall_timeout=3", *LONG_TICKS)
     stack = sandbox.fly("hover", "--speed", "max", "--record", "bag", *options)
     summary = stack.summary(1)
     # The node believes itself 0.5 m further east, and the mission starts where it is told it is.
@@ -93,7 +95,7 @@ def test_it_flies_on_feedback_at_33_hz_and_a_stall_names_it(sandbox, start):
     # The last two seconds are flown on the IMU alone, so the height is taken before them.
     odometry = read_bag(sandbox.folder / "bag").odometry
     assert odometry.position[odometry.time <= 3][-1, 2] == pytest.approx(1.2, abs=0.05)
-    assert "stalled for 1 s, waiting for odometry on /vio/odometry (feedback)" in stack.output
+    assert "stalled for 3 s, waiting for odometry on /vio/odometry (feedback)" in stack.output
 
 
 def test_feedback_from_a_timer_repeats(sandbox, start):

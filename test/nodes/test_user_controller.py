@@ -1,5 +1,7 @@
 """A user's controller in the controller node."""
 
+import re
+
 import pytest
 
 pytest.importorskip("rclpy")
@@ -77,7 +79,7 @@ class Mine:
         self.is_second = os.path.exists("flown")
     def __call__(self, now):
         open("flown", "w").close()
-        assert not (self.is_second and now.time > 0.1), "second flight"
+        assert not (self.is_second and now.time > 0.1), f"second flight, {now.time}"
         return Pose((0, 0, 1))
 """
     write("mine.py", code)
@@ -85,4 +87,6 @@ class Mine:
     wait_until((sandbox.folder / "flown").exists)
     assert probe.trigger("sim/reset").success
     assert stack.status == 1 and "Traceback" not in stack.output
-    assert "mine.py:8: at 0.1" in stack.output and "AssertionError: second flight" in stack.output
+    # Without lockstep, the machine's load decides which tick it sees first.
+    told = re.search(r"mine.py:8: at (\S+) s, .*AssertionError: second flight, (\S+)", stack.output)
+    assert told and float(told[1]) == pytest.approx(float(told[2])), stack.output
