@@ -34,7 +34,8 @@ class Executor:
     def fly(self, rows: Iterable[int], keep_going: Callable[[], bool]) -> Iterator[tuple[int, Row]]:
         """Yield each row's number and cells as its flight ends, for as long as `keep_going()`."""
         waiting, flying, losses = iter(rows), {}, Counter[int]()
-        ended: queue.SimpleQueue[int] = queue.SimpleQueue()
+        # A SimpleQueue would wait for ever after a signal that is handled past its timeout.
+        ended: queue.Queue[int] = queue.Queue()
 
         def start(row: int) -> None:
             flying[row] = self.submit(row)
