@@ -141,7 +141,8 @@ class ControllerNode(Follower):
         if self._attitudes.is_awaited(stamp, self._guidance.began) or self._lacking_for_user():
             return False
         if self.config and not self.config.lockstep:
-            return self._rotors_stamp >= self.epoch
+            # The setpoint that is due gets one tick to come, since the last one ends in a hold.
+            return self._rotors_stamp >= self.epoch and stamp != self._guidance.valid_until
         return self._rotors_stamp == stamp and stamp < self._guidance.valid_until
 
     def _lacking_for_user(self) -> str:

@@ -118,3 +118,4 @@ def test_without_numba_the_stack_flies_with_one_hint(sandbox):
 def test_our_controller_also_flies_free_running(sandbox):
     summary = sandbox.fly("--no-lockstep", "--speed", 0.25, "--duration", 3).summary()
     assert summary["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)
+    assert summary["tracking_rms"] < 0.025  # twice that if it answers before a setpoint that is due
