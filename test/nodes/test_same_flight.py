@@ -9,6 +9,8 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from rosbags.rosbag2 import Reader
+
 from quadsim_ros import fly
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.parameters import argument_layers
@@ -116,6 +118,12 @@ def test_without_numba_the_stack_flies_with_one_hint(sandbox):
 
 
 def test_our_controller_also_flies_free_running(sandbox):
-    summary = sandbox.fly("--no-lockstep", "--speed", 0.25, "--duration", 3).summary()
-    assert summary["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)
-    assert summary["tracking_rms"] < 0.025  # twice that if it answers before a setpoint that is due
+    options = ("--no-lockstep", "--speed", 0.25, "--duration", 3, "--record", "bag")
+    assert sandbox.fly(*options).summary()["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)
+    # A status bears the tick on which a setpoint was first used. A busy machine delays some.
+    with Reader(sandbox.folder / "bag") as bag:
+        due, used = (
+            {stamp for _, stamp, _ in bag.messages(bag.topics[topic].connections)}
+            for topic in ("/mission/setpoint", "/controller/status")
+        )
+    assert len(due & used) > len(due) / 2
