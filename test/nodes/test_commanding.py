@@ -61,6 +61,12 @@ class Onlooker:
         end = stamp_of(self.odom) + seconds * 1e9
         self.probe.until(lambda: stamp_of(self.odom) >= end)
 
+    def stop_repeating(self):
+        """Return once the last message is read, since one on another topic could overtake it."""
+        self.repeated = None
+        self.wait_for(0.1)  # these ticks may have been flown already
+        self.wait_for(0.1)
+
 
 def pose(x, y, z, frame=""):
     message = PoseStamped()
@@ -98,7 +104,7 @@ def test_every_command_topic_flies_the_vehicle(sandbox, probe):
 
     view.repeated = poses, pose(1, 1, 2, "map")
     view.wait_at(1, 1, 2)
-    view.repeated = None
+    view.stop_repeating()
     trajectory = MultiDOFJointTrajectory()
     for second, east in enumerate((1.0, 1.5, 2.5, 3.0)):
         point = MultiDOFJointTrajectoryPoint(transforms=[Transform()])
