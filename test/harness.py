@@ -124,6 +124,8 @@ class Sandbox:
     def __init__(self, folder):
         self.folder = folder
         self.domain, self._lock = claim_domain()
+        # Its ports lie 200 into a domain's 250, where no other test's DDS announces itself.
+        self.betaflight_instance = 25 * self.domain + 10
         self.environment = os.environ | {
             "ROS_DOMAIN_ID": str(self.domain),
             "ROS_LOG_DIR": str(folder / "ros_log"),

@@ -35,7 +35,7 @@ def stack(box):
     No program is forked from the tests' server, so each node imports all that it needs.
     """
     for bridge in BRIDGES:
-        place = f"instance:={2000 + box.domain}" if bridge == "betaflight" else "port:=0"
+        place = f"instance:={box.betaflight_instance}" if bridge == "betaflight" else "port:=0"
         options = ["--ros-args", "-r", "__ns:=/aside", "-p", place]
         box.python("-m", "quadsim_ros.nodes", bridge, *options)
     options = ["--estimator", "--pilot", "--deck", "--record", "bag", "--set", "deck.port=0"]

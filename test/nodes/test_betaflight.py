@@ -19,23 +19,13 @@ from sensor_msgs.msg import JointState, Joy
 
 def bound(port):
     link = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    try:
-        link.bind(("127.0.0.1", port))
-    except OSError:
-        link.close()
-        raise
+    link.bind(("127.0.0.1", port))
     return link
 
 
 @pytest.fixture
 def instance(sandbox):
-    """One whose ports are free."""
-    for number in range(1000 + sandbox.domain, 2000, 100):
-        with contextlib.suppress(OSError), contextlib.ExitStack() as held:
-            for port in range(9001, 9005):
-                held.enter_context(bound(port + 10 * number))
-            return number
-    pytest.fail("no ports are free")
+    return sandbox.betaflight_instance
 
 
 class Peer(threading.Thread):
