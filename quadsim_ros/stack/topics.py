@@ -43,6 +43,7 @@ SENSOR_OF = {each.topic: name for name, kind in SENSORS.items() for each in kind
 LATE_TOPICS = {topic for topic, name in SENSOR_OF.items() if hasattr(SENSORS[name], "latency")}
 
 ROBOT_DESCRIPTION = "robot_description"
+KEEP_OPEN = "sim/keep_open"  # while it has a publisher, an ended flight waits for a reset
 TOPICS = {
     "/clock": Topic("rosgraph_msgs/msg/Clock", "simulator", _TICK),
     "/tf": Topic("tf2_msgs/msg/TFMessage", "simulator", _TICK),
@@ -64,9 +65,11 @@ TOPICS = {
     "sim/settings": Topic(_STRING, "simulator", _LATCHED, kept=1),
     "sim/epoch": Topic("std_msgs/msg/Header", "simulator", _LATCHED, kept=1),
     "sim/summary": Topic(_STRING, "simulator", _SPORADIC, kept=1),
+    "sim/outcome": Topic(_STRING, "simulator", _SPORADIC, kept=1, recorded=False),
     "sim/feedback": Topic("nav_msgs/msg/Odometry", "simulator", _TICK, recorded=False),
     "sim/attitude": Topic("sensor_msgs/msg/Imu", "simulator", _PERIODIC, recorded=False),
     "sim/ack": Topic("std_msgs/msg/Header", "", _SPORADIC, recorded=False),
+    KEEP_OPEN: Topic("std_msgs/msg/Empty", "", _SPORADIC, recorded=False),
     "command/motors": Topic(_JOINTS, "", _TICK),
     "command/motor_throttle": Topic(_JOINTS, "", _TICK),
     "command/motor_speed": Topic("actuator_msgs/msg/Actuators", "", _TICK),

@@ -16,8 +16,7 @@ from quadsim_ros.maths.quaternions import from_yaw
 from quadsim_ros.nodes.convert.deck_listener import DeckListener
 from quadsim_ros.nodes.support.base import StackNode, qos_profile
 from quadsim_ros.nodes.support.messages import set_xyz, set_xyzw
-from quadsim_ros.stack.lockstep.ending import KEEP_OPEN
-from quadsim_ros.stack.topics import absolute
+from quadsim_ros.stack.topics import KEEP_OPEN, absolute
 
 _SET = "simulator/set_parameters_atomically"
 _OF_THE_MISSION = [f"mission/{name}" for name in ("takeoff", "hold", "land", "disarm", "resume")]

@@ -5,7 +5,7 @@ import time
 
 from std_msgs.msg import String
 
-from quadsim_ros.nodes.support.base import StackNode, qos_profile
+from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.stack.lockstep.vehicle import VehicleLockstep
 
 _PERIOD = 0.1  # s of wall time
@@ -15,8 +15,7 @@ class OutcomeTopic:
     """Latched, and published only when it changes while someone subscribes."""
 
     def __init__(self, node: StackNode, lockstep: VehicleLockstep) -> None:
-        qos = qos_profile(reliable=True, latched=True, depth=1)
-        self._publisher = node.create_publisher(String, "sim/outcome", qos)
+        self._publisher = node.publisher("sim/outcome")
         self._lockstep, self._published, self._due = lockstep, "", 0.0
 
     def publish(self, mission_is_finished: bool) -> None:

@@ -10,7 +10,8 @@ from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.lockstep.clock import SimClock
-from quadsim_ros.stack.lockstep.ending import KEEP_OPEN, Ending
+from quadsim_ros.stack.lockstep.ending import Ending
+from quadsim_ros.stack.topics import KEEP_OPEN
 
 
 class SharedSimulator:

@@ -9,7 +9,6 @@ from quadsim_ros.stack.lockstep.outcome import FlightOutcome
 from quadsim_ros.stack.lockstep.pacing import WallClock
 from quadsim_ros.stack.signals import EXIT_FAILED
 
-KEEP_OPEN = "sim/keep_open"  # while it has a publisher, an ended flight waits for a reset
 _LOOK_PERIOD = 0.25  # s of wall time
 
 
