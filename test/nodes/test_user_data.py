@@ -25,6 +25,18 @@ TICK = round(LONG_TICK * 1e9)
 BY_HAND = ("none", "--autopilot", "external", "--lockstep", "--speed", "max", *LONG_TICKS)
 
 
+def wait_until_the_recorder_has_asked(probe, *nodes):
+    """Discovery can outlast its wait for a node. Its client goes once it has the values."""
+    unasked = set(nodes)
+
+    def have_answered():
+        asked = {name for name in nodes if probe.node.count_clients(f"{name}/get_parameters")}
+        unasked.difference_update(asked)
+        return not (unasked or asked)
+
+    probe.until(have_answered, "the recorder to ask for parameters")
+
+
 def test_topics_of_any_qos_and_parameters_are_recorded_at_the_tick_of_their_sending(sandbox, probe):
     user = probe.add_node("planner", "uav")
     user.declare_parameters("", [("gain", 1.5), ("limits.box", [1.0, 2.0]), ("mode", "fast")])
@@ -36,9 +48,7 @@ def test_topics_of_any_qos_and_parameters_are_recorded_at_the_tick_of_their_send
     topics = "recorder.topics=debug/* /map_name mixed debgu/error"
     options = ("--set", topics, "--set", "recorder.nodes=[planner, /planner]")
     stack = sandbox.fly(*BY_HAND, "--namespace", "uav", "--record", "bag", *options)
-    # Discovery can outlast the recorder's wait for a node. Its client goes once it has the values.
-    probe.until(lambda: user.count_clients("/uav/planner/get_parameters"))
-    probe.until(lambda: not user.count_clients("/uav/planner/get_parameters"))
+    wait_until_the_recorder_has_asked(probe, "/uav/planner")
     pilot = Autopilot(probe, topic="uav/command/motors", odometry="uav/odom")
     pilot.tick([0] * 4)  # the start waits for the recorder
     late = user.create_publisher(PointStamped, "debug/late", BEST_EFFORT)
@@ -90,18 +100,25 @@ def test_a_parameter_that_changes_before_its_node_answers_is_named(sandbox, prob
 
 
 def test_a_fleet_stores_a_shared_topic_once_and_no_pattern_takes_the_stacks_own(sandbox, probe):
+    site = probe.node.create_publisher(String, "/site", LATCHED)
+    site.publish(String(data="roof"))
+    publishers = [site]
     for space, gain in (("uav0", 1), ("uav1", 2)):
         user = probe.add_node("planner", space)
         user.declare_parameter("gain", gain)
-        user.create_publisher(String, "plan", LATCHED).publish(String(data=space))
-    probe.node.create_publisher(String, "/site", LATCHED).publish(String(data="roof"))
+        publishers.append(user.create_publisher(String, "plan", LATCHED))
+        publishers[-1].publish(String(data=space))
     options = ("--set", "recorder.topics=[/site, '**']", "--set", "recorder.nodes='*'")
     options += ("--vehicles", 2, "--duration", 0.2, "--speed", "max", *LONG_TICKS)
-    stack = sandbox.fly("hover", "--record", "bag", *options)
+    stack = sandbox.fly("hover", "--record", "bag", "--set=simulator.start_paused=true", *options)
+    wait_until_the_recorder_has_asked(probe, "/uav0/planner", "/uav1/planner")
+    probe.until(lambda: all(each.get_subscription_count() for each in publishers))
+    probe.until(lambda: all(each.wait_for_all_acked(Duration()) for each in publishers))
+    probe.pause(False)
     probe.until(lambda: stack.process.poll() is not None)
     assert stack.status == 0 and "matched no" not in stack.output, stack.output
     bag = decoded_topics(sandbox.folder / "bag")
-    assert not [name for name in bag if "camera" in name or name.endswith("sim/ack")]
+    assert not [name for name in bag if "camera" in name or name.endswith(("/ack", "/outcome"))]
     assert [message.data for _, message in bag["/site"]] == ["roof"]
     assert {event.node for _, event in bag["/parameter_events"]} == {
         "/uav0/planner",

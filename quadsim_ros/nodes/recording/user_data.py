@@ -28,7 +28,7 @@ from quadsim_ros.stack.topics import TOPICS, Cadence, Topic, absolute
 
 # The flight's start waits so long, in s: for a name to appear, and for all else. Discovery can
 # take 3 s to repeat what was lost, and on a busy computer it may have to do so twice.
-_PATIENCE_FOR_NAMES, _PATIENCE = 2.0, 10.0
+_PATIENCE_FOR_NAMES, _PATIENCE = 4.0, 10.0
 _DISCOVERY_TIME = 0.6  # s at the least, since a pattern cannot tell when it has all its matches
 _NODE_SEARCH_PERIOD = 0.1
 _EVENTS = Topic(PARAMETER_EVENTS_TYPE, "", Cadence.SPORADIC)
