@@ -43,10 +43,12 @@ def test_a_wrong_stamp_is_ignored_explained_and_ends_in_a_stall(simulator, probe
 
 
 def test_free_running_holds_any_command_and_stops_the_motors_after_silence(simulator, probe):
-    simulator(lockstep=False, real_time_factor=0.5)
+    process = simulator(lockstep=False, real_time_factor=0.5)
     joints = probe.collect(JointState, "rotors/state", DEEP)
     events = probe.events()
     pilot = Autopilot(probe)
+    # The one command would be lost until the simulator has found its sender, which this shows.
+    probe.until(lambda: pilot.send(velocity=[0.0]) or "dropped a message" in process.output)
     probe.until(lambda: len(joints) >= 2)
     assert {stamp_of(message) for message in joints} == {0}
     command = JointState(velocity=[1000.0] * 4)
