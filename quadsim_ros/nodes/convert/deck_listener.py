@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import String
 
 from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
@@ -57,6 +56,7 @@ class DeckListener:
         for topic, callback in {
             "sim/settings": self._on_settings,
             "sim/summary": self._on_summary,
+            "sim/outcome": self._on_outcome,
             "vehicle/description": self._on_description,
             "mission/path": self._on_path,
             "events": self._on_events,
@@ -68,10 +68,6 @@ class DeckListener:
         # These are taken always: while time stands still, they would not come again.
         for topic in self._details:
             self._subscribe(topic, functools.partial(self._unread.__setitem__, topic), raw=True)
-        name = absolute("sim/outcome", self._simulator)
-        qos = qos_profile(reliable=True, latched=True)
-        guarded = functools.partial(_guarded, self._on_outcome)
-        self._subscriptions["sim/outcome"] = node.subscribed.add(String, name, guarded, qos, False)
 
     def watch(self, details: bool, camera: bool) -> None:
         """Call it each frame. Details are decoded, and images subscribed to, only if shown."""
@@ -101,7 +97,8 @@ class DeckListener:
         kind, kept = message_type(topic), TOPICS[topic].kept
         depth = kept or (32 if topic == "/diagnostics" else 1)  # every simulator shares it
         qos = qos_profile(reliable=kept > 0, latched=kept > 0, depth=depth)
-        name = absolute(topic, self._simulator if topic == "sim/summary" else self._namespace)
+        is_the_simulators = topic in ("sim/summary", "sim/outcome")
+        name = absolute(topic, self._simulator if is_the_simulators else self._namespace)
         guarded = functools.partial(_guarded, callback)
         self._subscriptions[topic] = self._node.subscribed.add(kind, name, guarded, qos, raw)
 
