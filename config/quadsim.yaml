@@ -11,6 +11,8 @@
     vehicles: "1"                         # how many, or a file that lists them
     spacing: 2.0                          # m: between the starts of a fleet
     autopilot: builtin                    # who commands the motors
+    firmware: ""                          # a SITL binary of px4 or ardupilot, to start and fly the mission
+    firmware_parameters: ""               # a file of parameters for it, laid over ours
     lockstep: auto                        # wait for an answer to every tick; auto: unless external or betaflight
     control_period: 0.0                   # s: of an autopilot's timer, for lockstep with it; 0 is none
     feedback: ""                          # a topic of your odometry, for the controller and the mission
@@ -23,7 +25,7 @@
     stall_timeout: 30.0                   # s: wall time without an answer that ends a flight; 0 is never
     start_paused: false                   # start paused, until sim/pause or sim/step
     end_on_crash: auto                    # a crash ends the run; auto: with a mission, and no sticks
-    end_with_mission: auto                # so does the mission's end or a failsafe; auto: unless by the deck, px4 or ardupilot
+    end_with_mission: auto                # so does the mission's end or a failsafe; auto: unless by the deck, or a bare bridge
     publish_clock: true                   # publish /clock, unless another node does
     publish_tf: true                      # publish /tf and /tf_static; static: only /tf_static
     world_frame: odom                     # the name of the world's frame

@@ -14,6 +14,7 @@ KINDS = (
     *("mission_error", "position_lost", "rotor_back", "rotor_damaged", "rotor_failed"),
     *("rotor_lost", "rotor_restored", "saturation", "sensor_fault", "sensor_restored"),
     *("not_repeatable", "off_track", "supervisor", "touchdown"),
+    *("firmware_mode", "firmware_text", "ground_station", "oscillation"),
 )
 
 _CAPACITY = 64

@@ -40,6 +40,8 @@ def fly(
     controller: Callable[..., Any] | str | Path | None = None,
     forces: Sequence[Callable[..., Any]] = (),
     observers: Sequence[Callable[..., Any]] = (),
+    autopilot: str | None = None,
+    firmware: str | Path | None = None,
 ) -> Result:
     """Fly a mission without ROS and at full speed.
 
@@ -52,8 +54,16 @@ def fly(
     in N in the world and a torque in N m in the body frame. Each of `observers` takes a Now.
     A class is made anew for each vehicle, with its Vehicle. All are called at every tick, or every
     `period` seconds if they have that attribute. If one fails, HookError holds the result so far.
+
+    With `autopilot` "px4" or "ardupilot", the SITL binary at `firmware` is started, and flies.
     """
-    given = {"seed": seed, "duration": duration, "estimator": estimator, "vehicles": vehicles}
+    given: dict[str, Any] = {
+        "seed": seed,
+        "duration": duration,
+        "estimator": estimator,
+        "vehicles": vehicles,
+    }
+    given |= {"autopilot": autopilot, "firmware": firmware and str(firmware)}
     is_named = isinstance(controller, str | Path)
     given["controller"] = str(controller) if is_named else label_of(controller)
     plan = functools.partial(preflight, controller=None if is_named else controller)

@@ -1,8 +1,10 @@
 """ArduPilot leads: each of its frames commands one tick, and is answered with the next."""
 
 import contextlib
+import math
 import select
 import socket
+import time
 
 from quadsim_ros.autopilots.ardupilot_packets import Servos, read_servos, write_state
 from quadsim_ros.autopilots.ardupilot_setup import outputs_of, port_of
@@ -13,6 +15,7 @@ from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin
 
 _MOST_AT_ONCE = 64  # so that a flood cannot starve the node
+_LOST_AFTER = 5.0  # s of wall time. UDP has no end, but even a paused firmware resends each second
 
 
 class ArdupilotLink(Link):
@@ -21,7 +24,15 @@ class ArdupilotLink(Link):
     def __init__(self, settings: LinkSettings, listeners: Listeners) -> None:
         own = bind(socket.SOCK_DGRAM, settings, port_of(settings.instance), "ardupilot")
         super().__init__(own, listeners)
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop the frames that wait, and their sender."""
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                self._socket.recv(1)
         self._sender: tuple[str, int] | None = None
+        self._heard_at = math.inf  # while it is connected
         self._count = self._clock = 0
         self._unused: Servos | None = None
         self._owes_reply = False
@@ -30,8 +41,8 @@ class ArdupilotLink(Link):
 
     @property
     def is_connected(self) -> bool:
-        """Whether a frame has come. UDP cannot tell when the firmware has gone."""
-        return self._sender is not None
+        """Whether frames come."""
+        return self._heard_at < math.inf
 
     def configure(self, vehicle: Vehicle, origin: Origin) -> None:
         """Find each rotor's output. The origin is not needed, as positions are sent in m."""
@@ -51,6 +62,9 @@ class ArdupilotLink(Link):
     def receive(self, timeout: float) -> None:
         """Read the waiting frames. One that is repeated gets the same reply again."""
         if not select.select([self._socket], [], [], timeout)[0]:
+            if time.monotonic() - self._heard_at > _LOST_AFTER:
+                self._heard_at = math.inf
+                self._listeners.lost(f"ArduPilot has sent nothing for {_LOST_AFTER:g} s")
             return
         for _ in range(_MOST_AT_ONCE):
             try:
@@ -69,9 +83,12 @@ class ArdupilotLink(Link):
         return [servos.throttles[output] for output in self._outputs]
 
     def _on_frame(self, servos: Servos, sender: tuple[str, int]) -> None:
-        if sender != self._sender or servos.count < self._count:
-            verb = "has restarted" if self._sender else "is connected"
+        is_new = sender != self._sender or servos.count < self._count
+        if is_new or not self.is_connected:
+            verb = "has restarted" if is_new and self._sender else "is connected"
             self._listeners.connected(f"ArduPilot {verb}, from {sender[0]}:{sender[1]}")
+        self._heard_at = time.monotonic()
+        if is_new:
             self._sender, self._clock = sender, 0
         elif servos.count == self._count:
             return self._send_reply()

@@ -1,17 +1,28 @@
 """ArduCopter's frames, the tick that it needs, and how to start it."""
 
 from quadsim_ros.autopilots.airframes import Airframe, Motor, match_airframe
+from quadsim_ros.autopilots.tuning import Parameters, by_name, gain_shares, hover_thrust
 from quadsim_ros.errors import InputError
+from quadsim_ros.maths.vectors import clamp
+from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin
 
 NAME = "ArduPilot"
 TICK = 0.001  # s
 _LEAST_RATE = 1.8 * 400  # Hz: it does not arm unless the gyro outruns its loop by this much
+UNPACED = 1000  # its --speedup: the simulator sets the pace
+_IDLE = 0.15  # of a rotor's top speed
+_TILT_GAINS = {"P": 0.135, "I": 0.135, "D": 0.0036}  # its defaults
+_RATE_GAINS = {"RLL": _TILT_GAINS, "PIT": _TILT_GAINS, "YAW": {"P": 0.3, "I": 0.02}}
+_SUITED = (200.0, 200.0, 40.0)  # rad/s^2
+_COMPASS_OFFSETS = {"X": 5, "Y": 13, "Z": -18}  # mG
+# That of the receiver which it simulates, and that which its estimator allows for.
+_GNSS_DELAYS = (("SIM_GPS_LAG_MS", "SIM_GPS1_LAG_MS"), ("GPS_DELAY_MS", "GPS1_DELAY_MS"))
 
 
 def _frame(name: str, frame_class: int, frame_type: int, *motors: Motor) -> Airframe:
-    return Airframe(name, motors, f"-P FRAME_CLASS={frame_class} -P FRAME_TYPE={frame_type}")
+    return Airframe(name, motors, f"{frame_class} {frame_type}")
 
 
 # From libraries/AP_Motors/AP_MotorsMatrix.cpp.
@@ -64,12 +75,43 @@ def check_tick(tick: float) -> None:
         )
 
 
-def instructions(vehicle: Vehicle, origin: Origin, instance: int, host: str) -> str:
+def parameters(vehicle: Vehicle, gravity: float) -> Parameters:
+    """All that ArduCopter must be told of the vehicle, with no need of its copter.parm."""
+    frame_class, frame_type = map(int, match_airframe(vehicle, AIRFRAMES, NAME)[0].setup.split())
+    hover = hover_thrust(vehicle, gravity)
+    values = {
+        **{"FRAME_CLASS": frame_class, "FRAME_TYPE": frame_type},
+        # An output is a rotor's speed, whose square is its thrust. The curve is over the range
+        # from MOT_SPIN_MIN to MOT_SPIN_MAX, which is why its square term is less than 1.
+        **{"MOT_SPIN_MIN": _IDLE, "MOT_SPIN_MAX": 1.0},
+        "MOT_THST_EXPO": round((1 - _IDLE) / (1 + _IDLE), 3),
+        "MOT_THST_HOVER": round(clamp((hover - _IDLE**2) / (1 - _IDLE**2), 0.125, 0.6875), 3),
+    }
+    for (axis, gains), share in zip(
+        _RATE_GAINS.items(), gain_shares(vehicle, _SUITED), strict=True
+    ):
+        values |= {f"ATC_RAT_{axis}_{term}": round(share * gain, 6) for term, gain in gains.items()}
+    for compass in ("", "2", "3"):  # it arms only once they are calibrated, and simulates these
+        values |= {f"COMPASS_OFS{compass}_{axis}": mg for axis, mg in _COMPASS_OFFSETS.items()}
+    delay = max(round(vehicle.sensors.effective(Gnss).latency * 1000), 1)  # 0 is its default
+    delays: Parameters = dict.fromkeys(_GNSS_DELAYS, delay)
+    return {(name,): value for name, value in values.items()} | delays
+
+
+def home_of(origin: Origin) -> str:
+    """The origin, as its option --home takes it."""
+    return f"{origin.latitude_deg},{origin.longitude_deg},{origin.altitude},0"
+
+
+def instructions(vehicle: Vehicle, gravity: float, origin: Origin, instance: int, host: str) -> str:
     """Tell the user how to start ArduPilot for this vehicle, at this origin."""
-    frame = match_airframe(vehicle, AIRFRAMES, NAME)[0]
-    home = f"{origin.latitude_deg},{origin.longitude_deg},{origin.altitude},0"
+    lines = " ".join(f"{k},{v}" for k, v in by_name(parameters(vehicle, gravity)).items())
     address = "THIS_MACHINE" if host == "0.0.0.0" else host
+    # In a new folder, since it keeps the parameters of an earlier vehicle in the working one.
     return (
-        f"In its checkout, run: Tools/autotest/sim_vehicle.py -v ArduCopter -f quad "
-        f"--model JSON:{address} -I {instance} --custom-location={home} {frame.setup}"
+        f"Let --firmware PATH start it. Or run this in its checkout, and connect a ground station "
+        f"to TCP {5760 + 10 * instance}:\n"
+        f"""(copter=$PWD/build/sitl/bin/arducopter; cd "$(mktemp -d)" && printf '%s\\n' {lines} """
+        f"""> vehicle.parm && "$copter" --model JSON:{address} -I {instance} """
+        f"--home {home_of(origin)} --defaults vehicle.parm --speedup {UNPACED})"
     )

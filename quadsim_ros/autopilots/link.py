@@ -2,24 +2,29 @@
 
 import errno
 import socket
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.maths.quaternions import Quaternion
+from quadsim_ros.maths.quaternions import Quaternion, to_world
+from quadsim_ros.physics.readings import OdometryRecord
+from quadsim_ros.sensors.registry import Samples
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin
+
+_MOTION = struct.Struct("13d")  # the start of an ODOMETRY
 
 
 class BadPacketError(ValueError):
     """A packet from the firmware is malformed. It is dropped and counted."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Instant:
+class Instant(NamedTuple):
     """One tick, in our frames and units. A sensor with no new sample is None."""
 
     span: int  # ns since the instant before
@@ -31,6 +36,30 @@ class Instant:
     magnetic_field: Vector | None = None
     pressure: float | None = None
     fix: tuple[Vector, Vector] | None = None  # latitude, longitude, altitude; and velocity
+
+    @classmethod
+    def of(
+        cls, span: int, samples: Samples, mounting: Quaternion, truth: OdometryRecord
+    ) -> "Instant":
+        """From a tick's SAMPLES, how the IMU is turned, and the true ODOMETRY."""
+        sensed = dict[str, Any]()
+        if (imu := samples["imu"])["fresh"]:
+            # As if the firmware had been told how its board is turned.
+            parts = tuple(imu["rates"].tolist()), tuple(imu["specific_force"].tolist())
+            is_turned = mounting[3] != 1
+            sensed["imu"] = (
+                tuple(to_world(mounting, part) for part in parts) if is_turned else parts
+            )
+        if (magnetometer := samples["magnetometer"])["fresh"]:
+            sensed["magnetic_field"] = tuple(magnetometer["field"].tolist())
+        if (barometer := samples["barometer"])["fresh"]:
+            sensed["pressure"] = float(barometer["pressure"])
+        if (fix := samples["gnss"])["fresh"]:
+            sensed["fix"] = tuple(fix["geodetic"].tolist()), tuple(fix["velocity"].tolist())
+        # In one call, as a field at a time is slow.
+        x, y, z, qx, qy, qz, qw, forward, left, up, p, q, r = _MOTION.unpack_from(truth.data)
+        velocity = to_world(orientation := (qx, qy, qz, qw), (forward, left, up))
+        return cls(span, (x, y, z), velocity, orientation, (p, q, r), **sensed)
 
 
 @dataclass(frozen=True)
@@ -48,6 +77,7 @@ class Link(ABC):
     def __init__(self, own: socket.socket, listeners: Listeners) -> None:
         self._socket, self._listeners = own, listeners
         self.host, self.port = own.getsockname()
+        self.is_logged = True  # or else what is only for the firmware's log is not sent
 
     @property
     @abstractmethod
@@ -69,6 +99,17 @@ class Link(ABC):
     @abstractmethod
     def take_throttles(self) -> list[float] | None:
         """Each rotor's throttle, 0 to 1, for the instant sent; None if that is still to come."""
+
+    def answer(self, timeout: float) -> list[float] | None:
+        """The throttles, if they have come or do so within `timeout` s."""
+        if (throttles := self.take_throttles()) is None:
+            self.receive(timeout)
+            return self.take_throttles()
+        return throttles
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Drop all that is left of a firmware that has been ended."""
 
     def close(self) -> None:
         """Release the port."""

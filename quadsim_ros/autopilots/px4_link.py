@@ -48,7 +48,8 @@ class Px4Link(Link):
 
     def configure(self, vehicle: Vehicle, origin: Origin) -> None:
         """Find each rotor's output, and suit the messages to the sensors and the origin."""
-        self._outputs, self._writer = outputs_of(vehicle), Writer(vehicle.sensors, origin)
+        self._outputs = outputs_of(vehicle)
+        self._writer = Writer(vehicle.sensors, origin, self.is_logged)
 
     def send(self, instant: Instant) -> None:
         """Send the instant, or keep it until PX4 connects."""
@@ -82,10 +83,18 @@ class Px4Link(Link):
         self._unanswered = None
         return [session.throttles[output] for output in self._outputs]
 
-    def close(self) -> None:
-        """Close PX4's connection, and release the port."""
+    def forget(self) -> None:
+        """Close PX4's connection, and any that waits."""
         if self._session:
             self._session.connection.close()
+        self._session = self._unanswered = None
+        with contextlib.suppress(OSError):
+            while True:
+                self._socket.accept()[0].close()
+
+    def close(self) -> None:
+        """Close PX4's connection, and release the port."""
+        self.forget()
         super().close()
 
     def _accept(self, timeout: float) -> None:

@@ -71,9 +71,10 @@ def _controls(message: Any) -> Controls:
 
 
 class Writer:
-    """Encodes instants as HIL_GPS, HIL_STATE_QUATERNION and HIL_SENSOR."""
+    """Encodes instants as HIL_GPS, HIL_SENSOR and, `with_truth`, HIL_STATE_QUATERNION."""
 
-    def __init__(self, sensors: Sensors, origin: Origin) -> None:
+    def __init__(self, sensors: Sensors, origin: Origin, with_truth: bool = True) -> None:
+        self._with_truth, self._ground = with_truth, origin.altitude
         self._mavlink = mavlink.MAVLink(None, srcSystem=1, srcComponent=200)
         self._plane = np.zeros(1, TANGENT_PLANE)[0]
         configure_plane(self._plane, origin.geodetic)
@@ -91,10 +92,10 @@ class Writer:
     def write(self, clock: int, instant: Instant) -> bytes:
         """The messages of one instant, stamped with PX4's `clock`, in ns."""
         time = clock // 1000
-        geodetic = to_geodetic(self._plane, instant.position)
         messages = [self._fix(time, *instant.fix)] if instant.fix else []
-        messages.append(self._truth(time, instant, geodetic))
-        messages.append(self._sensors(time, instant, geodetic[2]))  # last, as it sets PX4 going
+        if self._with_truth:
+            messages.append(self._truth(time, instant))
+        messages.append(self._sensors(time, instant))  # last, as it sets PX4 going
         self._written += 1
         return b"".join(map(self._pack, messages))
 
@@ -103,7 +104,7 @@ class Writer:
         self._mavlink.seq = (self._mavlink.seq + 1) % 256
         return bytes(packed)
 
-    def _sensors(self, time: int, instant: Instant, altitude: float) -> Any:
+    def _sensors(self, time: int, instant: Instant) -> Any:
         phase = self._written * _GOLDEN_ANGLE  # it never repeats, at any sensor's rate
         ripple = math.sin(phase), math.cos(phase), math.sin(2 * phase)
         inertial, field, pressure, updated = [0.0] * 6, (0.0, 0.0, 0.0), 0.0, 0
@@ -120,6 +121,7 @@ class Writer:
         if instant.pressure is not None:
             pressure = instant.pressure / _HECTOPASCAL + ripple[0] * self._pressure_ripple
             updated |= _BAROMETER_BITS
+        altitude = self._ground + instant.position[2]
         standard_temperature = 15.0 - 0.0065 * altitude
         return mavlink.MAVLink_hil_sensor_message(
             time, *inertial, *field, pressure, 0.0, altitude, standard_temperature, updated
@@ -133,7 +135,8 @@ class Writer:
             *(round(math.hypot(north, east)), north, east, down, course, _SATELLITES),
         )
 
-    def _truth(self, time: int, instant: Instant, geodetic: Vector) -> Any:
+    def _truth(self, time: int, instant: Instant) -> Any:
+        geodetic = to_geodetic(self._plane, instant.position)
         velocity = to_ned(instant.velocity)
         change = subtract(velocity, self._last_velocity or velocity)
         self._last_velocity = velocity

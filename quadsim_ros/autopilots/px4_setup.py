@@ -1,14 +1,14 @@
 """PX4's motor order, the tick that it needs, and how to start it."""
 
 import contextlib
-import math
 
 import numpy as np
 
 from quadsim_ros.autopilots.airframes import Airframe, match_airframe
 from quadsim_ros.autopilots.frames import to_frd
+from quadsim_ros.autopilots.tuning import Parameters, by_name, gain_shares, hover_thrust
 from quadsim_ros.errors import InputError
-from quadsim_ros.maths.vectors import UP, clamp, vector
+from quadsim_ros.maths.vectors import clamp, vector
 from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.specs.vehicle import Vehicle
 
@@ -16,6 +16,8 @@ NAME = "PX4"
 TICK = 0.004  # s
 _MOST_ROTORS = 12
 _FIRST_MOTOR = 101  # among the functions that an output can have
+_GNSS_DELAY = ("EKF2_GPS_DELAY", "SENS_GPS0_DELAY", "SENS_GNSS0_DELAY")  # oldest first
+_SUITED = (130.0, 130.0, 40.0)  # rad/s^2
 _IRIS = Airframe("quad X", ((45, "ccw"), (-135, "ccw"), (-45, "cw"), (135, "cw")))
 
 
@@ -49,24 +51,26 @@ def check_tick(tick: float) -> None:
         )
 
 
-def parameters(vehicle: Vehicle, gravity: float) -> dict[str, float]:
-    """The PX4 parameters in which the vehicle differs from what `none_iris` assumes."""
-    hover = math.sqrt(vehicle.mass * gravity / max(vehicle.full_thrust, 1e-9))
+def parameters(vehicle: Vehicle, gravity: float) -> Parameters:
+    """All that PX4 must be told of the vehicle. It replaces what was saved for an earlier one."""
+    roll, pitch, yaw = (max(share, 0.01) for share in gain_shares(vehicle, _SUITED))
     values = {
-        "MPC_THR_HOVER": round(clamp(hover, 0.1, 0.8), 2),
-        "EKF2_GPS_DELAY": round(vehicle.sensors.effective(Gnss).latency * 1000),
+        "THR_MDL_FAC": 1.0,  # an output is a rotor's speed, whose square is its thrust
+        "MPC_THR_HOVER": round(clamp(hover := hover_thrust(vehicle, gravity), 0.1, 0.8), 3),
+        "MPC_THR_MIN": round(clamp(hover / 4, 0.05, 0.12), 3),
+        **{"MC_ROLLRATE_K": roll, "MC_PITCHRATE_K": pitch, "MC_YAWRATE_K": yaw},
+        "CA_ROTOR_COUNT": len(vehicle.rotors),
     }
-    if _iris_outputs(vehicle):
-        return values
-    values["CA_ROTOR_COUNT"] = len(vehicle.rotors)
-    for index, rotor in enumerate(vehicle.rotors):
-        forward, right, down = to_frd(rotor.position)
-        geometry = {"PX": forward, "PY": right, "KM": rotor.handedness * rotor.km}
-        if (axis := vector(rotor.direction)) != UP:
-            geometry |= dict(zip(("PZ", "AX", "AY", "AZ"), (down, *to_frd(axis)), strict=True))
-        values |= {f"CA_ROTOR{index}_{name}": value for name, value in geometry.items()}
-        values[f"PWM_MAIN_FUNC{index + 1}"] = _FIRST_MOTOR + index
-    return values
+    for rotor, output in zip(vehicle.rotors, outputs_of(vehicle), strict=True):
+        numbers = *to_frd(rotor.position), *to_frd(vector(rotor.direction))
+        geometry = dict(zip(("PX", "PY", "PZ", "AX", "AY", "AZ"), numbers, strict=True))
+        geometry["KM"] = rotor.handedness * rotor.km
+        values |= {f"CA_ROTOR{output}_{name}": round(part, 5) for name, part in geometry.items()}
+    for output in range(_MOST_ROTORS):
+        is_used = output < len(vehicle.rotors)
+        values[f"PWM_MAIN_FUNC{output + 1}"] = (_FIRST_MOTOR + output) * is_used
+    delay = round(vehicle.sensors.effective(Gnss).latency * 1000)
+    return {(name,): value for name, value in values.items()} | {_GNSS_DELAY: delay}
 
 
 def instructions(vehicle: Vehicle, gravity: float, instance: int, host: str) -> str:
@@ -76,10 +80,15 @@ def instructions(vehicle: Vehicle, gravity: float, instance: int, host: str) -> 
         command = f"PX4_SYS_AUTOSTART=10016 build/px4_sitl_default/bin/px4 -i {instance}"
     if host != "127.0.0.1":
         command = f"PX4_SIM_HOST_ADDR={'THIS_MACHINE' if host == '0.0.0.0' else host} {command}"
-    lines = [f"In its checkout, run: {command}"]
-    lines += ["The first time with this vehicle, enter these at its prompt, and start it again:"]
-    lines += [f"param set {k} {v + 0.0:.4g}" for k, v in parameters(vehicle, gravity).items()]
-    return "\n".join([*lines, "param save"])
+    return "\n".join(
+        [
+            f"Let --firmware PATH start it, or in its checkout run: {command}",
+            "The first time with this vehicle, paste these at its prompt, and start it again. "
+            "Each version has just one of the names for the GNSS delay.",
+            *(f"param set {k} {v}" for k, v in by_name(parameters(vehicle, gravity)).items()),
+            "param save",
+        ]
+    )
 
 
 def _iris_outputs(vehicle: Vehicle) -> list[int] | None:

@@ -15,6 +15,10 @@ _SETUPS = {"px4": px4_setup, "ardupilot": ardupilot_setup}
 
 def suit_firmware(settings: SimulatorSettings) -> tuple[SimulatorSettings, list[str]]:
     """The settings, and a notice of each change. Only what was left at its default changes."""
+    if settings.firmware_parameters and not settings.firmware:
+        raise InputError("firmware_parameters: they are for a firmware that is started; name one")
+    if settings.firmware and settings.autopilot not in _SETUPS:
+        raise InputError(f"firmware: it needs autopilot px4 or ardupilot, not {settings.autopilot}")
     if settings.autopilot == "betaflight":
         speed = settings.real_time_factor
         check_timing(lockstep=settings.in_lockstep, speed=speed, tick=settings.tick)
@@ -24,8 +28,8 @@ def suit_firmware(settings: SimulatorSettings) -> tuple[SimulatorSettings, list[
     setup, notices = _SETUPS.get(settings.autopilot), []
     if setup is None:
         return settings, []
-    if setup is px4_setup and importlib.util.find_spec("pymavlink") is None:
-        raise InputError(f"autopilot px4: {install_hint('pymavlink', 'px4')}")
+    if (setup is px4_setup or settings.firmware) and importlib.util.find_spec("pymavlink") is None:
+        raise InputError(f"autopilot {settings.autopilot}: {install_hint('pymavlink', 'px4')}")
     if settings.tick == SimulatorSettings.tick != setup.TICK:
         if whole_periods(setup.TICK, settings.physics_step) is None:
             raise InputError(
@@ -35,6 +39,10 @@ def suit_firmware(settings: SimulatorSettings) -> tuple[SimulatorSettings, list[
         settings = replace(settings, tick=setup.TICK)
         notices.append(f"the tick is {setup.TICK:g} s, as {setup.NAME} needs")
     setup.check_tick(settings.tick)
+    if settings.firmware:
+        if not (settings.in_lockstep and settings.wait_for_autopilot):
+            raise InputError("firmware: it runs in lockstep, and with wait_for_autopilot")
+        return settings, notices
     if settings.stall_timeout == SimulatorSettings.stall_timeout:
         settings = replace(settings, stall_timeout=0.0)
         notices.append(f"stall_timeout is off, so that {setup.NAME} may take its time to restart")

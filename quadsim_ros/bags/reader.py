@@ -35,6 +35,7 @@ __all__ = ["is_bag", "read_bag", "read_fleet", "read_vehicle"]
 _SERIES: dict[str, tuple[str, type[collectors.Collector]]] = {
     "odom": ("odometry", collectors.Odometry),
     "odometry/filtered": ("estimate", collectors.Odometry),
+    "firmware/odometry": ("estimate", collectors.Odometry),  # later, so it wins: it was flown on
     "imu/data": ("imu", collectors.Imu),
     "rotors/state": ("rotor_speeds", collectors.RotorSpeeds),
     "command/motors": ("motor_commands", collectors.RotorSpeeds),
@@ -87,7 +88,8 @@ class _Reader:
         recording.losses = [(loss.start, loss.end) for loss in self._bag.log.losses]
         series = {
             _SERIES[name][0]: self._plausible(name, found.result())
-            for name, found in self._series.items()
+            for name in _SERIES
+            if (found := self._series.get(name))
         }
         vars(recording).update(series)
         self._unreadable += Counter({name: part.unreadable for name, part in self._series.items()})

@@ -17,6 +17,7 @@ from quadsim_ros.stack.signals import StopRequest
 
 REFRESH = 0.1  # s of wall time between updates of the status line
 _QUIET_FOR = 5.0  # s between lines of progress, without a terminal
+_SHOWN_EVENTS = ("off_track", "oscillation", "mission_error", "firmware_lost")  # in a summary
 
 
 def say(message: str) -> None:
@@ -125,9 +126,11 @@ def print_summary(summary: dict[str, Any]) -> None:
     if unscored := summary["unscored_time"]:
         reason = "not in the air under a setpoint of the mission"
         table.add_row("not scored", f"{unscored:.2f} s of the flight: {reason}")
-    if strays := [event for event in summary["events"] if event["kind"] == "off_track"]:
-        more = f" (and {len(strays) - 1} more)" * (len(strays) > 1)
-        table.add_row("off track", Text("at {time:.1f} s, {detail}".format(**strays[0]) + more))
+    for kind in _SHOWN_EVENTS:
+        if found := [event for event in summary["events"] if event["kind"] == kind]:
+            first = "at {time:.1f} s, {detail}".format(**found[0])
+            more = f" (and {len(found) - 1} more)" * (len(found) > 1)
+            table.add_row(kind.replace("_", " "), Text(first + more))
     if summary["touchdown_speed"] is not None:
         table.add_row("touchdown", f"{summary['touchdown_speed']:.2f} m/s")
     if summary["energy_wh"]:

@@ -32,6 +32,8 @@ _VALUE_NAMES = {
     "seed": "N",
     "duration": "S",
     "autopilot": "A",
+    "firmware": "PATH",
+    "firmware_parameters": "FILE",
     "controller": "FILE.py:NAME",
     "control_period": "S",
     "feedback": "TOPIC",

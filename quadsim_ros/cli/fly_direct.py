@@ -54,9 +54,9 @@ def fly_direct(
 
 def _watch(flight: Flight, speed: float, stop: StopRequest) -> Result:
     stretch = max(nanoseconds(speed * REFRESH), 1) if speed else NEVER
-    with StatusLine() as line:
-        flight.start()
-        may_hang = any(vehicle.plan.controller for vehicle in flight.vehicles.values())
+    with StatusLine() as line, flight.started():
+        plans = [vehicle.plan for vehicle in flight.vehicles.values()]
+        may_hang = any(plan.controller or plan.firmware for plan in plans)
         stop.defer(patience=1.0 if may_hang else math.inf)
         pacer, started, shown, failure = Pacer(speed), time.monotonic(), 0, ""
         while not flight.over and stop.signal is None:
@@ -69,7 +69,7 @@ def _watch(flight: Flight, speed: float, stop: StopRequest) -> Result:
                 time.sleep(min(wait, REFRESH))
             if (elapsed := time.monotonic() - started) > REFRESH:
                 factor = flight.time / NANOSECONDS / elapsed
-                line.update(progress_of(flight.lead.plant.state, flight.lead.mission.state, factor))
+                line.update(progress_of(flight.lead.plant.state, flight.lead.state, factor))
                 shown += line.print_events(flight.events[shown:])
         result = flight.result(None if flight.over else "interrupted")
         line.print_events(sorted(flight.events[shown:]))

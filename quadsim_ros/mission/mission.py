@@ -45,7 +45,7 @@ from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff
 from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
-FlownBy: TypeAlias = Literal["builtin", "user", "outside"]
+FlownBy: TypeAlias = Literal["builtin", "user", "outside", "firmware"]
 USER_UNITS = "rotor speeds are in rad/s, a Throttle is 0 to 1, and a thrust is in m/s^2"
 
 _STILL, _STUCK = 0.05, 0.3  # m/s

@@ -17,6 +17,14 @@ REFUSALS = {
 }
 
 
+def within_limits(goal: Vector, limits: OperatorSettings) -> tuple[Vector, str]:
+    """The nearest goal that is allowed, and a message if that is another."""
+    (x, y, z), reach = goal, limits.max_range
+    height = clamp(z, limits.min_altitude, limits.max_altitude)
+    allowed = (clamp(x, -reach, reach), clamp(y, -reach, reach), height)
+    return allowed, "the goal is held to {:g}, {:g}, {:g} m".format(*allowed) * (allowed != goal)
+
+
 class Operator:
     """The operator's requests. Each returns whether it was accepted, and a message."""
 
@@ -65,12 +73,7 @@ class Operator:
 
     def go_to(self, position: Vector, yaw: float) -> Answer:
         """Fly to a position in m and a yaw in rad. The message is empty unless it was clamped."""
-        reach = self._limits.max_range
-        x, y, z = position
-        allowed = (clamp(x, -reach, reach), clamp(y, -reach, reach), self._within_altitude(z))
-        message = ""
-        if allowed != position:
-            message = "the goal is held to {:g}, {:g}, {:g} m".format(*allowed)
+        allowed, message = within_limits(position, self._limits)
         return self._ask(lambda: self._mission.go_to(allowed, yaw), message)
 
     def resume(self) -> Answer:

@@ -95,12 +95,7 @@ def _hold(step: spec.Hold, path: PathBuilder, programme: Programme) -> None:
 
 @plan.register
 def _yaw(step: spec.Yaw, path: PathBuilder, programme: Programme) -> None:
-    turn = math.radians(step.by_deg or 0.0)
-    if step.to_deg is not None:
-        turn = wrapped(math.radians(step.to_deg) - path.pose[YAW])
-        way = {"shorter": 0, "ccw": 1, "cw": -1}[step.direction]
-        turn += way * math.tau if way * turn < -1e-6 else 0.0
-    path.turn(turn, math.radians(step.rate_deg))
+    path.turn(step.turn_from(path.pose[YAW]), math.radians(step.rate_deg))
 
 
 @plan.register

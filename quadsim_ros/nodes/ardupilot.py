@@ -17,6 +17,8 @@ class ArdupilotNode(Bridge):
 
     def instructions(self, config: StackConfig) -> str:
         """The address that it listens on, and how to start ArduPilot for this vehicle."""
-        link, vehicle, origin = self.link, config.vehicle, config.site.origin
-        how = ardupilot_setup.instructions(vehicle, origin, self.settings.instance, link.host)
+        link, site, instance = self.link, config.site, self.settings.instance
+        how = ardupilot_setup.instructions(
+            config.vehicle, site.gravity, site.origin, instance, link.host
+        )
         return f"waiting for ArduPilot on UDP {link.host}:{link.port}. {how}"

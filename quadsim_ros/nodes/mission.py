@@ -9,21 +9,17 @@ from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import BatteryState
 
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.maths.quaternions import heading
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
+from quadsim_ros.nodes.convert.operator_topics import serve_operator
 from quadsim_ros.nodes.convert.plan_topics import PlanTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader
 from quadsim_ros.nodes.support.cdr_templates import Memo, decoded, stamp_of
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import (
-    BadMessageError,
     check_finite,
-    check_world_frame,
     read_values,
-    xyz,
-    xyzw,
 )
 from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.physics.readings import FEEDBACK
@@ -52,16 +48,13 @@ class MissionNode(Follower):
         self._plan = PlanTopics(self)
 
         self.subscribe("controller/status", self._on_controller, raw=True)
-        self.subscribe_reliably("mission/goal", self._on_goal)
-        self.subscribe_reliably("mission/goal_2d", functools.partial(self._on_goal, planar=True))
+        serve_operator(self, lambda: self._operator if self.config else None)
         # Most ticks need only their stamp read. Only a Python mission looks at the rotors.
         self._topics = ["battery_state", *["rotors/state"] * bool(self._programme.script), "odom"]
         self._odometry = OdometryReader(self._feedback, with_variances=True)
         self._controller_statuses = Memo(DiagnosticArray, _read_controller)
         for topic in self._topics[:-1]:
             self.subscribe(topic, functools.partial(self._on_state, topic), raw=True)
-        for name in ("takeoff", "hold", "land", "disarm", "resume"):
-            self.serve_trigger(f"mission/{name}", functools.partial(self._on_service, name))
 
     def close(self) -> None:
         """Let Python's clean-up run for a Python mission."""
@@ -152,20 +145,3 @@ class MissionNode(Follower):
         if "rotors/state" in self._latest:
             speeds = self._rotors.read(self._latest["rotors/state"][1])
             feedback["rotors"]["speeds"][:rotor_count] = speeds
-
-    def _on_goal(self, message: Any, planar: bool = False) -> None:
-        check_world_frame(message, self.world_frame)
-        position, yaw = xyz(message.pose.position), heading(xyzw(message.pose.orientation))
-        if not self.config:
-            raise BadMessageError("no simulator yet")
-        if planar:
-            position = (position[0], position[1], self._operator.cruise_altitude)
-        if warning := self._operator.go_to(position, yaw)[1]:
-            topic = "mission/goal_2d" if planar else "mission/goal"
-            self.warn_rarely("goal", f"{topic}: {warning}")
-
-    def _on_service(self, name: str) -> tuple[bool, str]:
-        answer: tuple[bool, str] = (
-            getattr(self._operator, name)() if self.config else (False, "no simulator yet")
-        )
-        return answer

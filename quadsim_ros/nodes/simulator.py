@@ -44,6 +44,8 @@ class SimulatorNode(StackNode):
         self.world_frame = settings.world_frame
         peers = read_peers(self, settings)
         scene = replace(scene, has_user_controller=bool(peers.get("controller", {}).get("source")))
+        mission = peers.get("mission", {}).get("mission") or "none"
+        scene = replace(scene, has_mission=mission.lower() != "none")
         scene.check()
         self.load_compiled_code()
         self._neighbours.refuse_a_second_simulator()

@@ -1,7 +1,8 @@
 """A flight without ROS, of one vehicle or a fleet: every stage runs in this process."""
 
+import contextlib
 import time as wall_clock
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from quadsim_ros.errors import HookError
 from quadsim_ros.events import Event
 from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.simulation.collisions import Collisions
+from quadsim_ros.simulation.direct_vehicle import DirectVehicle
+from quadsim_ros.simulation.firmware_vehicle import FirmwareVehicle
 from quadsim_ros.simulation.fleet_result import closed, combined, named
 from quadsim_ros.simulation.flown_vehicle import FlownVehicle
 from quadsim_ros.simulation.hooks.fleet_hooks import VehicleHooks, call_hooks
@@ -35,8 +38,10 @@ class Flight:
     ) -> None:
         scene = next(iter(plans.values())).scene
         simulation = Simulation(scene.world, scene.settings.tick, len(plans))
-        self.vehicles = {
-            name: FlownVehicle(simulation, slot, plan, keep_trace)
+        self.vehicles: dict[str, DirectVehicle] = {
+            name: (FirmwareVehicle if plan.firmware else FlownVehicle)(
+                simulation, slot, plan, keep_trace
+            )
             for slot, (name, plan) in enumerate(plans.items())
         }
         self._tick, self._is_fleet = simulation.tick, "" not in plans
@@ -44,7 +49,8 @@ class Flight:
         self._others = [each for each in self.vehicles.values() if each not in self._awaited]
         plants = {name: vehicle.plant for name, vehicle in self.vehicles.items()}
         self._collisions = Collisions(plants, self._tick)
-        self._stretch = _FLEET_STRETCH if self._is_fleet else TRACE_ROWS
+        is_slow = self._is_fleet or any(plan.firmware for plan in plans.values())
+        self._stretch = _FLEET_STRETCH if is_slow else TRACE_ROWS
         self._hooks: list[VehicleHooks] = []
         if forces or observers or any(plan.controller is not None for plan in plans.values()):
             self._stretch = _HOOKED_STRETCH
@@ -56,22 +62,26 @@ class Flight:
         self._told = dict.fromkeys(plans, 0)
 
     @property
-    def lead(self) -> FlownVehicle:
+    def lead(self) -> DirectVehicle:
         """The first vehicle that still flies."""
         return min(self.vehicles.values(), key=lambda vehicle: vehicle.ended is not None)
 
-    def start(self) -> None:
-        """Load the kernels, which does not count as the flight's wall time."""
-        for vehicle in self.vehicles.values():
-            vehicle.run(0, 0)
-        self._started = wall_clock.perf_counter()
+    @contextlib.contextmanager
+    def started(self) -> Iterator[None]:
+        """Load the kernels, before the flight's wall time counts, and run any firmware."""
+        with contextlib.ExitStack() as running:
+            for vehicle in self.vehicles.values():
+                running.callback(vehicle.close)
+                vehicle.start()
+            self._started = wall_clock.perf_counter()
+            yield
 
     def fly(self) -> Result:
         """From the start to the end."""
-        self.start()
         try:
-            while not self.over:
-                self.advance()
+            with self.started():
+                while not self.over:
+                    self.advance()
         except HookError as error:
             error.result = self.result("interrupted")
             raise

@@ -1,39 +1,31 @@
 """A vehicle whose estimator, mission and controller are stages of the simulation, not nodes."""
 
 from quadsim_ros.control.controller import configure_controller
-from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.estimator import configure_navigator
 from quadsim_ros.events import Event, take_events
-from quadsim_ros.kernel import Record
-from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.mission.mission import Mission
-from quadsim_ros.simulation.result import Result
+from quadsim_ros.mission.pieces import Pieces
+from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import (
     BEFORE_CONTROL,
-    INTEGRATING,
     IS_OVER,
     NEEDS_DECISION,
-    SCORING,
     SENSING,
     WHOLE_TICK,
 )
-from quadsim_ros.simulation.vehicle import ScoredVehicle
-from quadsim_ros.specs.settings import Settings
 
 
-class FlownVehicle(ScoredVehicle):
+class FlownVehicle(DirectVehicle):
     """Between calls it stands at a tick that is sensed and guided, and not yet controlled."""
 
     def __init__(
         self, simulation: Simulation, slot: int, plan: FlightPlan, keep_trace: bool
     ) -> None:
-        _refuse_what_needs_ros(plan.settings)
-        super().__init__(simulation, slot, plan.scene, keep_trace)
+        super().__init__(simulation, slot, plan, keep_trace)
         settings, scene, data = plan.settings, plan.scene, simulation.data
         vehicle, gravity, tick = scene.vehicle, scene.world.gravity, settings.simulator.tick
-        self.plan, self._feedback = plan, data.feedback[slot]
         records = data.guides[slot : slot + 1], data.guidance[slot : slot + 1]
         self.mission = Mission(
             plan.programme, settings.mission, vehicle, gravity, tick, scene.flown_by, records
@@ -43,20 +35,21 @@ class FlownVehicle(ScoredVehicle):
         )
         self._journals = [data.controllers[slot]["journal"]]
         self._stages = WHOLE_TICK & ~SENSING
-        self.navigator: Record | None = None
         if settings.estimator.enabled:
             self._estimators, self._stages = simulation.estimators, WHOLE_TICK
             self.navigator = navigator = simulation.estimators.navigators[slot]
             configure_navigator(navigator, vehicle.sensors, scene.site, settings.estimator, tick)
             self._journals.append(navigator["journal"])
-        self.states: list[tuple[int, str]] = []  # the mission's, with the time at which each began
-        self.ended: Result | None = None
-        self.scored_until = NEVER  # the time of the tick after its last
-        self._flies_on = False
+
+    @property
+    def pieces(self) -> Pieces:
+        """The path ahead."""
+        return self.mission.course.pieces
 
     def share_with_hooks(self, flies_on: bool) -> None:
-        """Sample the sensors. `flies_on` keeps it moving after its end, for the others to see."""
-        self._stages, self._flies_on = WHOLE_TICK, flies_on
+        """The sensors are sampled for them too."""
+        super().share_with_hooks(flies_on)
+        self._stages = WHOLE_TICK
 
     def fly_until(self, until: int) -> None:
         """Fly up to a time in ns, or to its end, with the mission deciding when the guide asks."""
@@ -70,10 +63,7 @@ class FlownVehicle(ScoredVehicle):
                 self._decide()
             self.scorecard.add_events(self.take_events())
             if stop == IS_OVER:
-                self.scored_until, self.ended = self.time + tick, self.scorecard.result()
-                self.plant.inputs["active"] = self._flies_on
-                self._stages &= ~SCORING
-                self.run(INTEGRATING)  # the rest of this tick
+                self._end()
 
     def take_events(self) -> list[Event]:
         """Those of the plant, the mission, the controller and the estimator."""
@@ -86,16 +76,4 @@ class FlownVehicle(ScoredVehicle):
         if mission.course.pieces is not pieces or not self.states:
             self.simulation.set_path(self.slot, mission.course.pieces)
         self.scorecard.add_events(self.scorecard.explain(mission.track.finding))
-        if not self.states or self.states[-1][1] != mission.state:
-            self.states.append((self.time, mission.state))
-
-
-def _refuse_what_needs_ros(settings: Settings) -> None:
-    if (autopilot := settings.simulator.autopilot) != "builtin":
-        raise InputError(f'autopilot "{autopilot}" needs ROS, so it cannot fly direct')
-    if settings.simulator.feedback:
-        raise InputError("feedback is a ROS topic, so a flight on it cannot fly direct")
-    if settings.pilot.enabled:
-        raise InputError("a joystick needs ROS, so a pilot cannot fly direct")
-    if settings.recorder.directory:
-        raise InputError("a bag records ROS topics, so a direct flight cannot be recorded")
+        self._note_state(mission.state)

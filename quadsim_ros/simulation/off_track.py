@@ -49,6 +49,8 @@ def likely_cause(plant: Plant, score: Score, flown_by: FlownBy) -> str:
         return f"the path, at {score['setpoint_speed']:.0f} m/s, is too fast for it{limit}"
     if flown_by == "user":
         return "your controller does not follow now.setpoint"
+    if flown_by == "firmware":
+        return "the firmware does not keep up; see its parameters"
     if flown_by == "outside":
         return "the autopilot does not follow mission/setpoint"
     if is_low:

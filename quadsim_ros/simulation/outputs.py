@@ -16,8 +16,15 @@ def check_outputs(settings: Settings) -> None:
     summary, bag = settings.simulator.summary, settings.recorder.directory
     check_new_path("summary", summary)
     check_new_path("record", bag)
+    if bag and settings.simulator.firmware:
+        check_new_path("record", str(firmware_logs(bag)))
     if summary and bag and _located(summary).resolve() == _located(bag).resolve():
         raise InputError(f"summary: {summary} is also the bag; give each its own name")
+
+
+def firmware_logs(bag: str) -> Path:
+    """The folder beside a bag, for the logs of a firmware."""
+    return Path(f"{_located(bag)}_firmware")
 
 
 def check_new_path(argument: str, name: str) -> None:

@@ -10,7 +10,14 @@ from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.physics.state import PlantState
 
 Outcome: TypeAlias = Literal[
-    "stalled", "interrupted", "crashed", "failsafe", "off_track", "completed"
+    "stalled",
+    "crashed",
+    "interrupted",
+    "firmware_lost",
+    "failsafe",
+    "not_flown",
+    "off_track",
+    "completed",
 ]
 WORST_FIRST: tuple[Outcome, ...] = get_args(Outcome)
 

@@ -16,9 +16,11 @@ from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.simulation.off_track import likely_cause
-from quadsim_ros.simulation.result import Outcome, Result, Trace
+from quadsim_ros.simulation.oscillation import OscillationWatch
+from quadsim_ros.simulation.result import WORST_FIRST, Outcome, Result, Trace
 from quadsim_ros.simulation.score_record import Score
 from quadsim_ros.simulation.setup.scene import Scene
+from quadsim_ros.specs.settings import MAVLINK_AUTOPILOTS
 
 # Where each part of a trace row starts, after the position. All before the setpoint is hashed.
 _VELOCITY, _ORIENTATION, _RATES, _ROTORS = 3, 6, 10, 13
@@ -26,6 +28,7 @@ _SETPOINT_COLUMNS = 3
 TRACE_ROWS = 1024  # of a vehicle's buffer, where they are only as long as its rotors need
 TRACE_SIZE = TRACE_ROWS * (_ROTORS + MAX_ROTORS + _SETPOINT_COLUMNS)
 _MOST_EVENTS = 10_000
+_ENDINGS = ("firmware_lost", "not_flown", "stalled")  # of a firmware's ground station
 _AFTER_A_CRASH = NANOSECONDS  # long enough to see where it ends up
 _JUST_NOW = NANOSECONDS // 10  # sooner after a touch than a lift-off is
 _OF_LATE = 3 * NANOSECONDS
@@ -99,7 +102,13 @@ class Scorecard:
         score["last_position"] = plant.state["body"]["position"]
         self.events: list[Event] = []
         self._tick = nanoseconds(settings.tick)
-        self._flown_by, self._finding, self._is_off_track = scene.flown_by, "", False
+        self._flown_by, self._finding = scene.flown_by, ""
+        self._failures: set[str] = set()
+        # A firmware may never arm, and nothing of ours would then fail.
+        is_firmware = settings.autopilot in MAVLINK_AUTOPILOTS
+        self._owes_flight = is_firmware and scene.has_mission and scene.site.at_rest
+        self._oscillation = OscillationWatch(settings.tick) if is_firmware else None
+        self._unexplained: list[Event] = []
         self._digest, self._rows_hashed = hashlib.sha256(), 0
         self._kept: list[Floats] | None = [] if keep_trace else None
 
@@ -109,14 +118,24 @@ class Scorecard:
         return self._buffer[: self.record["rows"], :_VELOCITY]
 
     def explain(self, finding: str) -> list[Event]:
-        """The event for the mission's finding that the vehicle is off track, if that is new."""
+        """New events: of an oscillation, and for the mission's finding that it is off track."""
         state, is_new, self._finding = self._plant.state, finding != self._finding, finding
+        events, self._unexplained = self._unexplained, []
         if not (finding and is_new) or state["contact"]["crashed"]:
-            return []
-        self._is_off_track = self._flown_by != "outside"
-        cause = likely_cause(self._plant, self.record, self._flown_by)
-        time, level = int(state["time"]) / NANOSECONDS, ERROR if self._is_off_track else WARNING
-        return [Event(time, "off_track", f"{finding}; likely cause: {cause}", level)]
+            return events
+        level = WARNING if self._flown_by == "outside" else ERROR
+        if level == ERROR:
+            self._failures.add("off_track")
+        detail = (
+            f"{finding}; likely cause: {likely_cause(self._plant, self.record, self._flown_by)}"
+        )
+        return [*events, Event(int(state["time"]) / NANOSECONDS, "off_track", detail, level)]
+
+    def end_as(self, outcome: str) -> None:
+        """End the flight at this tick, if a mission's state is one that it cannot go on from."""
+        if outcome in _ENDINGS:
+            self._failures.add(outcome)
+            self.record["ends_at"] = min(self.record["ends_at"], self._plant.state["time"])
 
     def add_events(self, events: list[Event]) -> None:
         """Keep them for the result, up to a limit."""
@@ -131,6 +150,8 @@ class Scorecard:
         rows = self._buffer[self._rows_hashed : self.record["rows"]]
         self._digest.update(rows[:, :-_SETPOINT_COLUMNS].tobytes())
         self._rows_hashed += len(rows)
+        if self._oscillation:
+            self._unexplained += self._oscillation.add(rows[:, _RATES:_ROTORS])
         if self._kept is not None:
             self._kept.append(rows.copy())
 
@@ -139,10 +160,14 @@ class Scorecard:
         self._hash_new_rows()
         score, state = self.record, self._plant.state
         sim_time, tracked = int(state["time"]) / NANOSECONDS, int(score["tracked_ticks"])
-        outcome: Outcome = "off_track" if self._is_off_track else "completed"
-        outcome = "failsafe" if score["failsafe"] else outcome
+        holds: dict[Outcome, object] = {
+            "crashed": state["contact"]["crashed"],
+            "failsafe": score["failsafe"],
+            "not_flown": self._owes_flight and all(e.kind != "liftoff" for e in self.events),
+        }
+        outcomes = {cut_short, "completed", *self._failures, *filter(holds.get, holds)}
         return Result(
-            outcome=cut_short or ("crashed" if state["contact"]["crashed"] else outcome),
+            outcome=next(outcome for outcome in WORST_FIRST if outcome in outcomes),
             sim_time=sim_time,
             wall_time=0.0,
             real_time_factor=0.0,
@@ -154,7 +179,7 @@ class Scorecard:
             touchdown_speed=float(state["contact"]["touchdown_speed"]) or None,
             energy_wh=float(state["battery"]["energy"]) / 3600,
             battery_charge=float(state["battery"]["charge"]),
-            events=sorted(self.events),
+            events=sorted(self.events + self._unexplained),
             trace_sha256=self._digest.hexdigest(),
             unscored_time=int(score["unscored_ticks"]) * self._tick / NANOSECONDS,
             trace=self._trace(),

@@ -1,5 +1,6 @@
 """The mission file: a list of steps, each written as `- name: {options}`."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from quadsim_ros.errors import suggest
 from quadsim_ros.formats.document import Entry
 from quadsim_ros.formats.limits import MAX_RANGE, MAX_STEPS
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
+from quadsim_ros.maths.quaternions import wrapped
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.world import PLACES, Origin
 
@@ -100,6 +102,14 @@ class Yaw(Step):
     def __post_init__(self) -> None:
         if (self.to_deg is None) == (self.by_deg is None):
             raise FieldError("to_deg", "give either to_deg or by_deg")
+
+    def turn_from(self, yaw: float) -> float:
+        """The angle that it turns from that yaw, both in rad and anticlockwise."""
+        if self.to_deg is None:
+            return math.radians(self.by_deg or 0.0)
+        turn = wrapped(math.radians(self.to_deg) - yaw)
+        way = {"shorter": 0, "ccw": 1, "cw": -1}[self.direction]
+        return turn + (way * math.tau if way * turn < -1e-6 else 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -264,6 +274,7 @@ class Programme:
     heading: Heading = field("along or keep, unless a step gives its own", "keep")
     steps: tuple[Step, ...] = field("a list of steps", reader=read_steps)
     home: Origin | None = None  # where on the earth an imported plan's 0, 0, 0 is
+    items: tuple[Any, ...] = ()  # a plan's MAVLink items as they are, for a firmware
     notices: tuple[str, ...] = ()  # what an importer skipped or supplied
     script: Path | None = None  # a Python mission, which has no steps
     offset: tuple[float, float] = (0.0, 0.0)  # by which it has been moved, east and north

@@ -19,13 +19,16 @@ from quadsim_ros.specs.settings import Settings
 
 # What `ros2 param dump` lists beside our settings. Our nodes take time from stamps.
 NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "peers")
-_FILE_PARAMETERS = ("vehicle", "vehicles", "world", "mission", "joystick", "source")
+_FILE_PARAMETERS = (
+    *("vehicle", "vehicles", "world", "mission", "joystick", "source"),
+    *("firmware", "firmware_parameters"),
+)
 NODES = {name: spec for name, (spec, _) in rules(Settings).items()}
 SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
 # Files that users have stored may hold these under /** for their own nodes, as any new name may.
 OWN_SECTION_ONLY = {
     *("control_period", "feedback", "publish_clock", "world_frame"),  # the simulator's
-    *("source", "topics", "nodes", "max_error"),
+    *("source", "topics", "nodes", "max_error", "firmware", "firmware_parameters"),
 }
 SHARED_NAMES = SETTING_NAMES - OWN_SECTION_ONLY
 _MOST_NAMED = 10  # in a notice

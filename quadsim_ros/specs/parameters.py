@@ -26,6 +26,8 @@ ARGUMENTS = {
     "seed": "simulator.seed",
     "duration": "simulator.duration",
     "autopilot": "simulator.autopilot",
+    "firmware": "simulator.firmware",
+    "firmware_parameters": "simulator.firmware_parameters",
     "controller": "controller.source",
     "lockstep": "simulator.lockstep",
     "control_period": "simulator.control_period",

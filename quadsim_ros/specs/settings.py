@@ -34,7 +34,7 @@ MOTOR_NODES = {
     "betaflight": "betaflight",
 }
 _FREE_RUNNING = ("external", "betaflight")
-_OWN_MISSIONS = ("px4", "ardupilot")
+MAVLINK_AUTOPILOTS = ("px4", "ardupilot")
 
 
 def whole_periods(duration: float, period: float) -> int | None:
@@ -111,6 +111,8 @@ class SimulatorSettings:
     vehicles: str = field("how many, or a file that lists them", "1", reader=read_vehicles)
     spacing: float = field("between the starts of a fleet", 2.0, "m", (0.01, 1e4))
     autopilot: Autopilot = field("who commands the motors", "builtin")
+    firmware: str = field("a SITL binary of px4 or ardupilot, to start and fly the mission", "")
+    firmware_parameters: str = field("a file of parameters for it, laid over ours", "")
     lockstep: bool | None = field(
         "wait for an answer to every tick; auto: unless external or betaflight", None
     )
@@ -138,7 +140,7 @@ class SimulatorSettings:
         "a crash ends the run; auto: with a mission, and no sticks", None
     )
     end_with_mission: bool | None = field(
-        "so does the mission's end or a failsafe; auto: unless by the deck, px4 or ardupilot", None
+        "so does the mission's end or a failsafe; auto: unless by the deck, or a bare bridge", None
     )
     publish_clock: bool = field("publish /clock, unless another node does", True)
     publish_tf: bool | str = field(
@@ -360,6 +362,6 @@ class Settings:
     @property
     def mission_name(self) -> str:
         """`mission.mission`, with auto settled."""
-        if self.simulator.autopilot in _OWN_MISSIONS:
+        if self.simulator.autopilot in MAVLINK_AUTOPILOTS and not self.simulator.firmware:
             return self.mission.mission or "none"
         return self.mission.mission or ("none" if self.sticks else "demo")

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.formats.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_RANGE, MAX_ROTORS
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
 from quadsim_ros.sensors.registry import FAULT_TARGETS
+from quadsim_ros.specs.magnetic_field import field_at
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
@@ -172,8 +173,12 @@ class World:
 
 def load_world(source: str | Path | World | Mapping[str, Any]) -> World:
     """A world from a preset name, a file, or a mapping with a file's keys."""
-    if isinstance(source, World):
-        return source
     if isinstance(source, Mapping):
-        return read(World, wrap({key: source[key] for key in source if key != "format"}, "world"))
-    return read(World, read_merged("world", source))
+        keys = {key: source[key] for key in source if key != "format"}
+        source = read(World, wrap(keys, "world"))
+    world = source if isinstance(source, World) else read(World, read_merged("world", source))
+    # By identity, since a world may also give the very values of the default.
+    if world.origin == World.origin or world.magnetic_field_ut is not World.magnetic_field_ut:
+        return world
+    local = field_at(world.origin.geodetic)
+    return replace(world, magnetic_field_ut=local) if local else world

@@ -1,11 +1,26 @@
 """What the stack's other nodes know of the simulator's settings."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.estimation.model import Site
 from quadsim_ros.mission.mission import FlownBy
+from quadsim_ros.specs.settings import MissionSettings, SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
+
+FIRMWARE_SETTINGS = (
+    *("autopilot", "firmware", "firmware_parameters"),
+    *("tick", "physics_step", "stall_timeout"),
+)
+
+
+class FirmwareConfig(NamedTuple):
+    """What a bridge needs to start a firmware and have it fly."""
+
+    simulator: SimulatorSettings  # only those of FIRMWARE_SETTINGS; the others are defaults
+    mission: MissionSettings
+    bag: str  # empty if none is recorded
 
 
 @dataclass(frozen=True)
@@ -25,6 +40,7 @@ class StackConfig:
     timing: Timing
     site: Site
     vehicle: Vehicle
+    firmware: FirmwareConfig | None = None
 
     @property
     def has_controller(self) -> bool:

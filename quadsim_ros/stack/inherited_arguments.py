@@ -7,6 +7,13 @@ from pathlib import Path
 from quadsim_ros.errors import InputError
 from quadsim_ros.specs.inherited_file import judge_inherited_file
 from quadsim_ros.specs.parameters import ARGUMENTS, argument_layers, resolve_settings
+from quadsim_ros.specs.settings import MAVLINK_AUTOPILOTS, OUTSIDE_AUTOPILOTS
+
+_FOR_SOME_AUTOPILOTS = {
+    "control_period": OUTSIDE_AUTOPILOTS,
+    "firmware": MAVLINK_AUTOPILOTS,
+    "firmware_parameters": MAVLINK_AUTOPILOTS,
+}
 
 
 def drop_the_parents(arguments: dict[str, str], pushed: str, simulator_only: bool) -> list[str]:
@@ -33,14 +40,18 @@ def drop_the_parents(arguments: dict[str, str], pushed: str, simulator_only: boo
         notices += filter(None, [notice])
         if not is_ours:
             arguments["params_file"] = ""
-    if arguments["control_period"] and not simulator_only:
+    named = [name for name in _FOR_SOME_AUTOPILOTS if arguments.get(name)]
+    if named and not simulator_only:
         try:
             layers = argument_layers({"autopilot": arguments["autopilot"]}, "{}:=")
             simulator = resolve_settings(arguments["params_file"] or None, layers).simulator
         except InputError:
             return notices  # it is reported as the stack starts
-        if not simulator.has_outside_autopilot:
-            drop("control_period", f"autopilot is {simulator.autopilot}")
+        for name in named:
+            if simulator.autopilot not in _FOR_SOME_AUTOPILOTS[name]:
+                drop(name, f"autopilot is {simulator.autopilot}")
+    if arguments.get("firmware") and "/" not in arguments["firmware"]:
+        drop("firmware", "ours is the path of a binary, with its folder")
     return notices
 
 

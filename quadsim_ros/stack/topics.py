@@ -74,6 +74,7 @@ TOPICS = {
     "command/motor_throttle": Topic(_JOINTS, "", _TICK),
     "command/motor_speed": Topic("actuator_msgs/msg/Actuators", "", _TICK),
     "odometry/filtered": Topic("nav_msgs/msg/Odometry", "estimator", _TICK),
+    "firmware/odometry": Topic("nav_msgs/msg/Odometry", "", _SPORADIC),
     "mission/setpoint": Topic(_TRAJECTORY, "mission", _PERIODIC),
     "mission/status": Topic(_DIAGNOSTICS, "mission", _PERIODIC),
     "mission/reference": Topic(_TRAJECTORY, "mission", _PERIODIC, recorded=False),

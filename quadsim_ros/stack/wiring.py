@@ -59,7 +59,9 @@ class Stack:
 
 def plan_simulator(settings: Settings) -> FlightPlan:
     """The plan of simulator.launch.py, which leaves the flying to the user's nodes."""
-    simulator = replace(settings.simulator, autopilot="external")
+    simulator = replace(
+        settings.simulator, autopilot="external", firmware="", firmware_parameters=""
+    )
     mission, controller = replace(settings.mission, mission="none"), ControllerSettings()
     return preflight(replace(settings, simulator=simulator, mission=mission, controller=controller))
 
@@ -99,6 +101,8 @@ def wire_vehicle(
     members = [Member("simulator", parameter_values(simulator) | of_the_stack)]
     users_code = {"mission": plan.programme.script, "controller": plan.controller}
     for name in names:
+        if name == "mission" and plan.firmware:  # the bridge's ground station takes its part
+            continue
         values = parameter_values(getattr(settings, name))
         members.append(Member(name, values, is_all_ours=not users_code.get(name)))
     if settings.sticks and settings.sticks.start_driver:

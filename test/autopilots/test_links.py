@@ -2,7 +2,6 @@
 
 import math
 import select
-from dataclasses import replace
 
 import pytest
 from harness import wait_until
@@ -92,8 +91,8 @@ def test_px4_gets_its_own_frames_and_units(bench):
     )
 
     struck = ((99.0, 0.0, 0.0), (0.0, 0.0, 900.0))
-    sparse = replace(DIVING, imu=struck, magnetic_field=None, pressure=None, fix=None)
-    news, _ = px4.exchange(replace(sparse, velocity=(-1.0, 1.0, 3.004)))
+    sparse = DIVING._replace(imu=struck, magnetic_field=None, pressure=None, fix=None)
+    news, _ = px4.exchange(sparse._replace(velocity=(-1.0, 1.0, 3.004)))
     assert "HIL_GPS" not in news and news["HIL_STATE_QUATERNION"].zacc == -1000
     assert fields(news["HIL_SENSOR"], "time_usec fields_updated xgyro zacc") == pytest.approx(
         [8000, 0x3F, 34.906, -156.90], abs=0.01
@@ -126,7 +125,7 @@ def test_px4_is_waited_for_only_when_it_can_answer(bench):
         assert px4.answer() == [0, 0, 0, 0]
     assert [px4.peer.sense()["HIL_SENSOR"].time_usec for _ in range(3)] == [4000, 8000, 12000]
     px4.exchange(DIVING, 0.5)
-    px4.link.send(replace(DIVING, imu=None))
+    px4.link.send(DIVING._replace(imu=None))
     assert px4.answer() == [0.5, 0, 0, 0]
     px4.link.send(DIVING)
     px4.link.receive(0.05)

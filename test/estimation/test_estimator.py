@@ -24,7 +24,7 @@ class Watched:
         flight = Flight({"": plan})
         self.vehicle = flight.lead
         self.sensors = flight.lead.simulation.data.suites[0]
-        flight.start()
+        flight.lead.start()
         rows, until = [], STRIDE
         while not flight.over:
             flight.advance(until)

@@ -90,6 +90,9 @@ def _remarks(flight: Digest) -> list[str]:
         remarks.append("the bag has no sim/summary, so the key figures come from its messages")
     if figures["resets"]:
         remarks.append("the flight was reset; the key figures cover the time since the last reset")
+    swings = (event for event in figures["events"] if event["kind"] == "oscillation")
+    if swing := next(swings, None):
+        remarks.append("oscillation from {time:.0f} s: {detail}".format(**swing))
     if flight.path_is_estimated:
         remarks.append("the bag has no odom, so the estimate is shown in place of the truth")
     return remarks

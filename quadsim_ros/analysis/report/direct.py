@@ -21,8 +21,9 @@ from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.angles import roll_pitch_yaw
 from quadsim_ros.mission.guide import NEVER
+from quadsim_ros.physics.readings import OdometryRecord
+from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.flight import Flight
-from quadsim_ros.simulation.flown_vehicle import FlownVehicle
 from quadsim_ros.simulation.result import Result, Trace
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 
@@ -56,7 +57,7 @@ class RecordedFlight(Flight):
 
 
 class _Log:
-    def __init__(self, vehicle: FlownVehicle) -> None:
+    def __init__(self, vehicle: DirectVehicle) -> None:
         self._vehicle = vehicle
         self._rows: dict[str, list[Any]] = defaultdict(list)
         self._first_part: Trace | None = None
@@ -98,12 +99,16 @@ class _Log:
         rows["rotors"].append(np.array([*rotors, escs["current"], escs["temperature_c"]]))
         rows["battery"].append(readings["battery"].item())
         rows["wind"].append(plant["wind"]["velocity"].copy())
-        rows["heading"].append(vehicle.mission.guidance["now"]["orientation"].copy())
+        rows["heading"].append(vehicle.guidance["now"]["orientation"].copy())
         if vehicle.navigator is not None:
             estimate = vehicle.navigator["estimate"]
-            parts = ("position", "orientation", "velocity_body", "rates")
-            values = [estimate["odometry"][part] for part in parts]
-            rows["estimate"].append(np.concatenate([*values, estimate["pose_covariance"][:15:7]]))
+            self._add_estimate(time, estimate["odometry"], estimate["pose_covariance"][:15:7])
+        elif vehicle.estimate is not None:
+            self._add_estimate(time, vehicle.estimate, np.zeros(3))
+
+    def _add_estimate(self, time: float, odometry: OdometryRecord, variances: Floats) -> None:
+        parts = [odometry[part] for part in ("position", "orientation", "velocity_body", "rates")]
+        self._rows["estimate"].append(np.concatenate([[time], *parts, variances]))
 
     def _add_series(self, recording: Recording, trace: Trace) -> None:
         sampled: dict[str, Floats] = {name: np.array(rows) for name, rows in self._rows.items()}
@@ -120,5 +125,5 @@ class _Log:
         recording.battery = Battery(time, *sampled["battery"].T)
         recording.wind = Wind(time, sampled["wind"])
         if "estimate" in sampled:
-            parts = np.hsplit(sampled["estimate"], [3, 7, 10, 13])
-            recording.estimate = Odometry(time, *parts)
+            times, *parts = np.hsplit(sampled["estimate"], [1, 4, 8, 11, 14])
+            recording.estimate = Odometry(times[:, 0], *parts)

@@ -73,6 +73,8 @@ def _outcome(flight: Flight, events: list[Event]) -> str:
     kinds, states = {event.kind for event in events}, flight.recording.states
     if "crash" in kinds:
         return "crashed"
+    if states and states[-1][1] in ("firmware_lost", "not_flown"):
+        return states[-1][1]
     if kinds & {"failsafe", "landing_not_seen"}:
         return "failsafe"
     if any((event.kind, event.level) == ("off_track", ERROR) for event in events):

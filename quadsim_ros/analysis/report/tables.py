@@ -10,7 +10,7 @@ from quadsim_ros.analysis.report.parameters import MISSING, parameter_rows
 from quadsim_ros.analysis.report.style import colour
 from quadsim_ros.events import ERROR, INFO, WARNING
 
-_FAILURES = ("crashed", "off_track", "stalled")
+_FAILURES = ("crashed", "firmware_lost", "not_flown", "off_track", "stalled")
 _OUTCOME_TONES: dict[str, Tone] = {"completed": "good", **dict.fromkeys(_FAILURES, "bad")}
 _LEVEL_TONES: dict[int, Tone] = {INFO: "plain", WARNING: "warning"}
 _MOST_SETTINGS, _UNFOLDED_SETTINGS, _DEEPEST = 600, 15, 6

@@ -23,7 +23,7 @@ FIGURES = {
     "final_y": "m",
     "final_z": "m",
 }
-_Ending = Literal["completed", "crashed", "failsafe", "off_track"]
+_Ending = Literal["completed", "crashed", "failsafe", "off_track", "not_flown", "firmware_lost"]
 _EventKind = Literal.__getitem__(KINDS)
 
 

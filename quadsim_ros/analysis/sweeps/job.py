@@ -15,8 +15,10 @@ from quadsim_ros.analysis.sweeps.distributions import share_for
 from quadsim_ros.analysis.sweeps.scripts import Folder, pack_scripts
 from quadsim_ros.analysis.sweeps.sweep import Sweep, load_sweep
 from quadsim_ros.errors import InputError
+from quadsim_ros.firmware.parameter_file import read_firmware_parameters
 from quadsim_ros.formats.document import Entry
-from quadsim_ros.formats.snapshot import Snapshot
+from quadsim_ros.formats.snapshot import Snapshot, expand_home, remember
+from quadsim_ros.formats.text import read_bytes
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.setup.controller_source import Source
@@ -25,14 +27,16 @@ from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.fleet import load_fleet_entries
 from quadsim_ros.specs.presets import config_folder
+from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import load_world
 
 _PROBES = 100
+_LARGEST_FIRMWARE = 2**30  # bytes
 _INTERDEPENDENT = ("tick", "physics_step", "command_delay", "min_altitude", "max_altitude")
 _FLIGHT_CODE = (
     *("formats", "specs", "maths", "geometry", "physics", "sensors"),
-    *("control", "estimation", "mission", "simulation"),
+    *("control", "estimation", "mission", "simulation", "autopilots", "firmware"),
 )
 
 
@@ -136,10 +140,24 @@ def _alternatives(sweep: Sweep) -> Iterator[tuple[str, Request]]:
             except InputError:
                 continue
         simulator = settings.simulator
-        files = simulator.vehicle, simulator.world, simulator.vehicles, settings.mission_name
+        files: tuple[str, ...] = (
+            simulator.vehicle,
+            simulator.world,
+            simulator.vehicles,
+            settings.mission_name,
+        )
+        files += simulator.firmware, simulator.firmware_parameters
         if (key := (*files, settings.controller.source, settings.estimator.enabled)) not in seen:
             seen.add(key)
             yield next((value.origin for value in varied.values()), sweep.name), request
+
+
+def _note_firmware(simulator: SimulatorSettings) -> None:
+    """A binary does not travel. Its digest does, so that a sweep does not go on with another."""
+    binary = expand_home(Path(simulator.firmware))
+    remember(binary, hashlib.sha256(read_bytes(binary, _LARGEST_FIRMWARE)).hexdigest())
+    if simulator.firmware_parameters:
+        read_firmware_parameters(expand_home(Path(simulator.firmware_parameters)))
 
 
 def _read_files(request: Request) -> set[Path]:
@@ -147,6 +165,8 @@ def _read_files(request: Request) -> set[Path]:
     settings = request.settings()
     load_vehicle(settings.simulator.vehicle)
     load_world(settings.simulator.world)
+    if settings.simulator.firmware:
+        _note_firmware(settings.simulator)
     source = settings.controller.source
     scripts = [load_mission(settings.mission_name).script, source and Source.read(source).path]
     if load_fleet_entries(settings.simulator.vehicles)[0]:

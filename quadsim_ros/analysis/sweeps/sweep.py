@@ -28,8 +28,9 @@ from quadsim_ros.specs.parameters import ARGUMENTS
 from quadsim_ros.specs.presets import beside, read_merged
 
 SEED = "simulator.seed"
-_SHORT_NAMES = ("mission", "vehicle", "world", "vehicles", "seed", "duration", "estimator")
-_FILE_KEYS = ("mission", "vehicle", "world", "vehicles", "source")
+_FILES = ("mission", "vehicle", "world", "vehicles", "firmware", "firmware_parameters")
+_SHORT_NAMES = (*_FILES, "seed", "duration", "estimator", "autopilot")
+_FILE_KEYS = (*_FILES, "source")
 # In each part of the file, a mapping with one of these keys is a value, and not more of the name.
 _ENDS: dict[str, Collection[str]] = {
     "set": (),

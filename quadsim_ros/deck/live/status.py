@@ -10,7 +10,10 @@ from quadsim_ros.mission.operator import REFUSALS
 
 _SATURATION_SHOWS = 1.5  # s after its event, since it may be over before the next frame
 _AT_REST, _TIPPED = 0.5, math.radians(45)  # m/s, rad
-_FAILURES = {"crash": "Crashed", "failsafe": "Failsafe", "off_track": "Off track"}  # by event
+_FAILURES = {  # by event
+    **{"crash": "Crashed", "failsafe": "Failsafe", "off_track": "Off track"},
+    "oscillation": "Oscillation",
+}
 _COMMANDERS = {
     "programme": "the programme",
     "operator": "the operator",

@@ -45,6 +45,7 @@ def state_at(replayed: Replayed, track: Track, time: float) -> VehicleState:
 def _follow_events(state: VehicleState) -> None:
     """Set the arming, commander and outcome from the events, as a bag has only the last one."""
     is_ours = state.setting("simulator.autopilot", "builtin") == "builtin"
+    is_ours = is_ours or bool(state.setting("simulator.firmware"))
     failures = set()
     for event in state.events:
         if event.kind in ("armed", "disarmed"):

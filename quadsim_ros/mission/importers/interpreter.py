@@ -54,7 +54,7 @@ def interpret(
                 raise item.error(str(refusal)) from None
         else:
             flight.note(f"the flight ends with item {interpreter.ended_by}; the rest is not flown")
-    return flight.finish()
+    return replace(flight.finish(), items=tuple(items))
 
 
 def _first_place(items: Sequence[Item], flight: Itinerary) -> Home | None:

@@ -41,6 +41,8 @@ class Command(IntEnum):
 
 
 WITH_A_PLACE = {16, 17, 18, 19, 21, 22, 31, 34, 36, 82, 94, 192}
+LANDINGS = (Command.LAND, Command.RETURN)
+NO_PLACE, ABOVE_HOME = 2, 3  # frames
 _SKIPPED = {
     "camera and gimbal": (
         *(200, 202, 203, 204, 205, 206, 214, 220, 260, 1000, 1001, 2020, 2021, 2800, 42501),

@@ -15,7 +15,9 @@ from quadsim_ros.control.outside_commands import (
     VelocityCommand,
 )
 from quadsim_ros.control.sticks import Sticks
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.maths.quaternions import Quaternion
 from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.nodes.convert.guidance import read_trajectory
 from quadsim_ros.nodes.support.messages import (
@@ -44,10 +46,15 @@ class Context:
     world_frame: str
 
 
-def _pose(message: Any, context: Context) -> Command:
-    check_world_frame(message, context.world_frame)
+def read_pose(message: Any, world_frame: str) -> tuple[Vector, Quaternion]:
+    """From command/pose: a position that is not below the ground, and an orientation."""
+    check_world_frame(message, world_frame)
     x, y, z = xyz(message.pose.position)
-    return TrajectoryCommand.of_pose((x, y, max(z, 0.0)), xyzw(message.pose.orientation))
+    return (x, y, max(z, 0.0)), xyzw(message.pose.orientation)
+
+
+def _pose(message: Any, context: Context) -> Command:
+    return TrajectoryCommand.of_pose(*read_pose(message, context.world_frame))
 
 
 def _trajectory(message: Any, context: Context) -> Command:
@@ -69,11 +76,16 @@ def _trajectory(message: Any, context: Context) -> Command:
     return TrajectoryCommand(points)
 
 
-def _velocity(message: Any, context: Context) -> Command:
-    by_heading = message.header.frame_id in ("base_link", context.body_frame)
+def read_velocity(message: Any, world_frame: str, body_frame: str) -> VelocityCommand:
+    """From command/velocity."""
+    by_heading = message.header.frame_id in ("base_link", body_frame)
     if not by_heading:
-        check_world_frame(message, context.world_frame, f' or "{context.body_frame}"')
+        check_world_frame(message, world_frame, f' or "{body_frame}"')
     return VelocityCommand(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
+
+
+def _velocity(message: Any, context: Context) -> Command:
+    return read_velocity(message, context.world_frame, context.body_frame)
 
 
 def read_attitude(message: Any, context: Context | None = None) -> Command:

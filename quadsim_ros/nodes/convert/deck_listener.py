@@ -187,6 +187,8 @@ class DeckListener:
 
     def _on_mission(self, message: Any) -> None:
         self.state.mission = read_values(message)
+        if self.state.setting("simulator.firmware"):  # there is no controller/status to tell
+            self.state.armed = self.state.mission.get("armed") == "1"
 
     def _on_controller(self, message: Any) -> None:
         values = read_values(message)

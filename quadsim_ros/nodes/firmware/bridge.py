@@ -4,23 +4,28 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
-from sensor_msgs.msg import JointState
+import numpy as np
 
 from quadsim_ros.autopilots.link import Instant, Link, Listeners
 from quadsim_ros.events import WARNING
 from quadsim_ros.kernel import nanoseconds
-from quadsim_ros.maths.quaternions import to_world
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
+from quadsim_ros.nodes.convert.tick_messages import OdometryReader, joints_template
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
 from quadsim_ros.nodes.support.base import POLL_PERIOD
+from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.follower import Follower
-from quadsim_ros.nodes.support.messages import from_stamp, motion_in, to_stamp, xyz
+from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.nodes.support.parameters import take_settings
+from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.stack.config import StackConfig
+
+if TYPE_CHECKING:
+    from quadsim_ros.nodes.firmware.started_firmware import StartedFirmware
 
 _EXPLAIN_AFTER = 2.0  # s of wall time
 
@@ -42,12 +47,15 @@ class Bridge(Follower):
         self._dropped = DroppedPackets(self)
         listeners = Listeners(self._on_connected, self._on_lost, self._dropped.add)
         self.link = open_link(self.settings, listeners)
-        self._motors, self._command = self.publisher("command/motor_throttle"), JointState()
+        self._motors, self._command = self.publisher("command/motor_throttle"), b""
+        self._truth = np.zeros(1, FEEDBACK)
+        self._odometry = OdometryReader(self._truth, with_variances=False)
         self._sensor_sync = SensorSync(self, self._repeat, sensor_topics)
-        self.subscribe("odom", self._on_odometry)
+        self.subscribe("odom", self._on_odometry, raw=True)
         self._shown = -1
         self._waiting_since = math.inf  # while the firmware owes an answer
         self._explained = ""
+        self._started: StartedFirmware | None = None
 
     @abstractmethod
     def instructions(self, config: StackConfig) -> str:
@@ -59,11 +67,19 @@ class Bridge(Follower):
         self.link.configure(config.vehicle, config.site.origin)
         self._sensor_sync.restart()
         self._mounting = config.vehicle.sensors.effective(Imu).mounting
+        self._throttles = joints_template(self.body_frame, len(config.vehicle.rotors), "effort")
         self._tick = nanoseconds(config.timing.tick)
         self._gathered: int | None = None
         self._truth_stamp = self._shown = self._answered = -1
         self._waiting_since = math.inf
-        if self.link.is_connected:
+        if config.firmware:
+            from quadsim_ros.nodes.firmware.started_firmware import StartedFirmware  # pymavlink
+
+            self._started = self._started or StartedFirmware(
+                self, self.link, self.settings.instance
+            )
+            self._started.restart(config)
+        elif self.link.is_connected:
             self.log.warning(
                 "to the firmware a reset is a jump; restart it too, for a fresh estimate"
             )
@@ -77,12 +93,17 @@ class Bridge(Follower):
         self._show_whole_ticks()
         if self._answered == self._shown:
             return POLL_PERIOD
-        if (throttles := self.link.take_throttles()) is None:
-            # Without lockstep the next tick comes regardless, and must not be kept waiting.
-            self.link.receive(POLL_PERIOD if self.config.lockstep else self.config.timing.tick)
-            if (throttles := self.link.take_throttles()) is None:
-                return 0.0
-        self._command.header.stamp, self._command.effort = to_stamp(self._shown), throttles
+        if self._started:
+            throttles = self._started.session.throttles(POLL_PERIOD, self._waiting_since)
+        else:  # without lockstep the next tick comes regardless, and must not be kept waiting
+            throttles = self.link.answer(
+                POLL_PERIOD if self.config.lockstep else self.config.timing.tick
+            )
+        if throttles is None:
+            return 0.0
+        if self._started:
+            self._started.step(self._shown)
+        self._command = self._throttles.filled(self._shown, throttles)
         self._motors.publish(self._command)
         self._answered, self._waiting_since, self._explained = self._shown, math.inf, ""
         return POLL_PERIOD
@@ -99,8 +120,16 @@ class Bridge(Follower):
         state = "silent" if silent else "connected"
         self._dropped.report(self._stamp, state if self.link.is_connected else "waiting")
 
+    def acknowledge(self, stamp: int, remark: str = "") -> None:
+        """For the mission too, when it stands in for that node."""
+        super().acknowledge(stamp, remark)
+        if self._started:
+            self.publisher("sim/ack").publish(header(stamp, f"mission{remark}"))
+
     def close(self) -> None:
-        """Close the link to the firmware."""
+        """End a firmware that it has started, and close the link."""
+        if self._started:
+            self._started.close()
         self.link.close()
 
     @property
@@ -117,36 +146,24 @@ class Bridge(Follower):
             span = self._tick if self._shown < 0 else self._gathered - self._shown
             self._shown, self._gathered = self._gathered, None
             self._waiting_since = min(self._waiting_since, time.monotonic())
-            self.link.send(self._instant(span))
+            samples, truth = self._sensor_sync.samples[0], self._truth[0]["odometry"]
+            self.link.send(Instant.of(span, samples, self._mounting, truth))
 
-    def _instant(self, span: int) -> Instant:
-        samples, sensed = self._sensor_sync.samples[0], dict[str, Any]()
-        if (imu := samples["imu"])["fresh"]:
-            # As if the firmware had been told how its board is turned.
-            parts = imu["rates"], imu["specific_force"]
-            sensed["imu"] = tuple(to_world(self._mounting, part.tolist()) for part in parts)
-        if (magnetometer := samples["magnetometer"])["fresh"]:
-            sensed["magnetic_field"] = tuple(magnetometer["field"].tolist())
-        if (barometer := samples["barometer"])["fresh"]:
-            sensed["pressure"] = float(barometer["pressure"])
-        if (fix := samples["gnss"])["fresh"]:
-            sensed["fix"] = tuple(fix["geodetic"].tolist()), tuple(fix["velocity"].tolist())
-        sensed["orientation"], sensed["velocity"], sensed["position"] = self._motion
-        return Instant(span=span, rates=self._rates, **sensed)
-
-    def _on_odometry(self, message: Any) -> None:
-        stamp = from_stamp(message.header.stamp)
+    def _on_odometry(self, data: bytes) -> None:
+        stamp = stamp_of(data)
         if self.is_of_this_flight(stamp) and stamp > self._truth_stamp:
-            self._motion, self._rates = motion_in(message), xyz(message.twist.twist.angular)
+            self._odometry.read(data)
             self._truth_stamp = stamp
 
     def _repeat(self) -> None:
         if self._answered == self._shown >= 0:
+            if self._started:
+                self._started.repeat()
             self._motors.publish(self._command)
 
     def _explain(self) -> None:
         assert self.config
-        if (text := self.instructions(self.config)) != self._explained:
+        if not self._started and (text := self.instructions(self.config)) != self._explained:
             self._explained = text
             self.log.info(text)
 
@@ -154,5 +171,6 @@ class Bridge(Follower):
         self.tell(self._stamp, "firmware_connected", detail)
 
     def _on_lost(self, detail: str) -> None:
-        self.tell(self._stamp, "firmware_lost", detail, WARNING)
-        self._explain()
+        if not self._started:  # or else its session tells how the process ended
+            self.tell(self._stamp, "firmware_lost", detail, WARNING)
+            self._explain()

@@ -82,6 +82,7 @@ class VehicleWiring:
         """Score this tick. True if the flight ends with it."""
         if events := self.scorecard.explain(self.guidance.off_track):
             self.tell(events)
+        self.scorecard.end_as(self.guidance.state)
         return self.simulated.score()
 
     def integrate(self) -> list[Event]:
@@ -115,7 +116,9 @@ class VehicleWiring:
         conditions = Conditions(**{name: getattr(wanted, name) for name in names})
         if "vehicle" in changed:
             loaded = Scene.load(scene.settings, world=scene.world)
-            scene = replace(loaded, has_user_controller=scene.has_user_controller)
+            scene = replace(
+                loaded, has_user_controller=scene.has_user_controller, has_mission=scene.has_mission
+            )
             for notice in scene.check():
                 self.log.warning(notice)
         elif names:

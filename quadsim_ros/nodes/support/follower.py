@@ -20,12 +20,13 @@ from quadsim_ros.nodes.support.messages import (
     json_object,
 )
 from quadsim_ros.nodes.support.outside_node import OutsideNode
-from quadsim_ros.specs.settings import OUTSIDE_AUTOPILOTS
+from quadsim_ros.specs.settings import OUTSIDE_AUTOPILOTS, MissionSettings, SimulatorSettings
 from quadsim_ros.specs.vehicle import load_vehicle
-from quadsim_ros.stack.config import StackConfig
+from quadsim_ros.stack.config import FIRMWARE_SETTINGS, FirmwareConfig, StackConfig
 from quadsim_ros.stack.frames import WORLD_FRAME
 from quadsim_ros.stack.lockstep.barrier import FEED_AUTOPILOT, LACKS, REACHES
 from quadsim_ros.stack.topics import absolute, command_topics
+from quadsim_ros.stack.wiring import ROSBAG2
 
 ODOMETRY_TOPICS = ("odom", "odometry/filtered", "sim/feedback")
 
@@ -51,9 +52,17 @@ def read_config(text: str) -> StackConfig:
             timing=Timing(tick=simulator["tick"], command_delay=simulator["command_delay"]),
             site=read(Site, wrap(settings["site"], "site")),
             vehicle=load_vehicle(dict(settings["vehicle"])),
+            firmware=_read_firmware(settings) if simulator.get("firmware") else None,
         )
     except (ValueError, KeyError, TypeError, OverflowError, AttributeError) as error:
         raise BadMessageError(f"these are not a simulator's settings ({error})") from None
+
+
+def _read_firmware(settings: dict[str, Any]) -> FirmwareConfig:
+    own = {name: settings["simulator"][name] for name in FIRMWARE_SETTINGS}
+    mission = read(MissionSettings, wrap(settings.get("mission", {}), "mission"))
+    recorder = settings.get("recorder") or settings.get(ROSBAG2, {})
+    return FirmwareConfig(SimulatorSettings(**own), mission, recorder.get("directory", ""))
 
 
 class Follower(StackNode):

@@ -38,7 +38,10 @@ from quadsim_ros.stack.topics import resolved
 
 __all__ = ["LAUNCH_ARGUMENTS", "StackError", "launch_description", "start_stack"]
 
-_FULL_STACK_ONLY = ("mission", "autopilot", "controller", "pilot", "feedback")
+_FULL_STACK_ONLY = (
+    *("mission", "autopilot", "controller", "pilot", "feedback"),
+    *("firmware", "firmware_parameters"),
+)
 _INHERITED = (
     "It was included, and got: {}. If one of them is the including file's own, pass it as empty, "
     "or use the action Stack"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.kernel import NANOSECONDS, Floats
-from quadsim_ros.simulation.flown_vehicle import FlownVehicle
+from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.hooks.hook import Hook, UserController
 from quadsim_ros.simulation.hooks.now import Observer, Snapshot
 from quadsim_ros.simulation.hooks.outputs import checked_wrench
@@ -17,7 +17,7 @@ class VehicleHooks:
     """One vehicle's controller, and its own instance of each force or observer class."""
 
     def __init__(
-        self, vehicle: FlownVehicle, forces: Sequence[Any], observers: Sequence[Any]
+        self, vehicle: DirectVehicle, forces: Sequence[Any], observers: Sequence[Any]
     ) -> None:
         plan, data, slot = vehicle.plan, vehicle.simulation.data, vehicle.slot
         spec, tick, one = plan.scene.vehicle, vehicle.simulation.tick, slice(slot, slot + 1)
@@ -36,7 +36,7 @@ class VehicleHooks:
     def call(self, time: int, observations: dict[str, Floats]) -> None:
         """Call those that are due at a time in ns. `observations` are of the whole fleet."""
         vehicle, name, seconds = self._vehicle, self.name, time / NANOSECONDS
-        guide, pieces = self._guides.tobytes(), vehicle.mission.course.pieces
+        guide, pieces = self._guides.tobytes(), vehicle.pieces
         snapshot = Snapshot(time, name, observations, guide, pieces, self._samples.tobytes())
         if self._controller:
             self._controller.update(snapshot)

@@ -71,7 +71,7 @@ class Snapshot(NamedTuple):
     name: str
     observations: Mapping[str, Floats]  # of every vehicle, by name
     guide: bytes  # one GUIDE
-    pieces: Pieces
+    pieces: Pieces | None  # None under a firmware
     samples: bytes  # the SAMPLES of each tick since the last snapshot
 
 
@@ -167,6 +167,8 @@ class Now:
 
     def reference(self, times: ArrayLike) -> Setpoint:
         """The way ahead as it is planned now, with a row for each time, in s since the start."""
+        if self._snapshot.pieces is None:
+            raise InputError("reference: a firmware does not tell the way ahead; use now.setpoint")
         seconds = np.asarray(times, float)
         if seconds.ndim > 1 or not (np.abs(seconds) < _LATEST).all():
             raise InputError(f"reference: expected a list of finite times, got {times!r:.60}")

@@ -66,7 +66,8 @@ def _with_one_origin(plans: dict[str, FlightPlan]) -> dict[str, FlightPlan]:
     return {
         name: replace(
             plan,
-            scene=replace(plan.scene, world=world),
+            scene=(scene := replace(plan.scene, world=world)),
+            firmware=plan.firmware and replace(plan.firmware, site=scene.site),
             notices=list(dict.fromkeys(plan.notices + origin_notices(plan.programme, world))),
         )
         for name, plan in plans.items()
@@ -110,6 +111,8 @@ def _place(whole: Settings, fleet_entry: FleetEntry, index: int, count: int) -> 
         values["mission.offset"] = (east + start[0] - x, north + start[1] - y)
     if fleet_entry.autopilot:  # it names who flies, so the fleet's controller is not meant for it
         values["controller.source"] = ""
+        if fleet_entry.autopilot.value != simulator.autopilot:
+            values |= {"simulator.firmware": "", "simulator.firmware_parameters": ""}
     if fleet_entry.yaw is not None:
         values["simulator.initial.yaw"] = fleet_entry.yaw
     if index:

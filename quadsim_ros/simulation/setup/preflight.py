@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quadsim_ros.autopilots.requirements import check_vehicle, suit_firmware
 from quadsim_ros.errors import InputError
@@ -14,9 +14,12 @@ from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.setup.sensor_needs import check_node_needs
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.mission import Programme, TakeOff, unrolled
-from quadsim_ros.specs.settings import Settings
+from quadsim_ros.specs.settings import LinkSettings, Settings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
+
+if TYPE_CHECKING:
+    from quadsim_ros.firmware.job import FirmwareJob
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class FlightPlan:
     notices: list[str]
     lockstep_is_auto: bool = False
     controller: Any = None  # the user's: a Source, or the class or function itself
+    firmware: "FirmwareJob | None" = None  # if one is to be started
     name: str = ""  # in its fleet, without the stack's namespace
 
     @property
@@ -74,17 +78,32 @@ def preflight(
         simulator = replace(simulator, end_with_mission=not by_hand)
     simulator = replace(simulator, lockstep=simulator.in_lockstep)
     scene = Scene.load(simulator, vehicle, world, programme.home)
-    scene = replace(scene, has_user_controller=bool(source))
+    scene = replace(scene, has_user_controller=bool(source), has_mission=not programme.is_empty)
     check_vehicle(simulator.autopilot, scene.vehicle)
     check_node_needs(settings, scene.vehicle, scene.true_vehicle)
     notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
     _check_take_off(programme, scene)
-    if advise:
+    firmware = None
+    if simulator.firmware:
+        firmware = _firmware_job(replace(settings, simulator=simulator), programme, scene)
+        notices += [f"{programme.name}: {text}" for text in firmware.items(firmware.earth)[1]]
+    elif advise:
         notices += notices_for(programme, scene.vehicle, scene.world.gravity, settings)
     named = replace(settings.mission, mission=settings.mission_name)
     settled = replace(settings, simulator=simulator, mission=named)
     lockstep_is_auto = settings.simulator.lockstep is None
-    return FlightPlan(settled, scene, programme, notices, lockstep_is_auto, controller)
+    return FlightPlan(settled, scene, programme, notices, lockstep_is_auto, controller, firmware)
+
+
+def _firmware_job(settings: Settings, programme: Programme, scene: Scene) -> "FirmwareJob":
+    from quadsim_ros.firmware.job import FirmwareJob  # only these flights need its libraries
+
+    node = settings.simulator.autopilot
+    if (link := getattr(settings, node)) != LinkSettings(instance=link.instance):
+        raise InputError(f"firmware: it is started on this machine, so leave {node}.host and port")
+    return FirmwareJob.load(
+        settings.simulator, settings.mission, programme, scene.vehicle, scene.site
+    )
 
 
 def label_of(controller: Any) -> str:

@@ -30,6 +30,7 @@ class Scene:
     true_vehicle: Vehicle  # with the overrides
     world: World
     has_user_controller: bool = False
+    has_mission: bool = False
 
     @classmethod
     def load(
@@ -46,7 +47,7 @@ class Scene:
         place = world or settings.world
         loaded = once(load_world, place)
         if home and not once(_sets_origin, place):
-            loaded = replace(loaded, origin=home)
+            loaded = load_world(replace(loaded, origin=home))
         return cls(settings, stated, true, loaded)
 
     @property
@@ -59,7 +60,7 @@ class Scene:
     def flown_by(self) -> FlownBy:
         """Who turns the mission's setpoints into motor commands."""
         if self.settings.autopilot != "builtin":
-            return "outside"
+            return "firmware" if self.settings.firmware else "outside"
         return "user" if self.has_user_controller else "builtin"
 
     @property

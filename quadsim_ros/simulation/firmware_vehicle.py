@@ -1,0 +1,105 @@
+"""A vehicle whose control stage is a firmware, in a flight without ROS."""
+
+import time as wall_clock
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from quadsim_ros.autopilots.link import Instant, Link, Listeners
+from quadsim_ros.errors import InputError
+from quadsim_ros.events import Event
+from quadsim_ros.formats.notices import ignore
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.physics.readings import read_battery
+from quadsim_ros.sensors.imu import Imu
+from quadsim_ros.simulation.direct_vehicle import DirectVehicle
+from quadsim_ros.simulation.setup.preflight import FlightPlan
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.tick import ESTIMATING, INTEGRATING, IS_OVER, SCORING, SENSING
+
+if TYPE_CHECKING:
+    from quadsim_ros.firmware.session import FirmwareSession
+
+_POLL = 0.05  # s of wall time between looks at a firmware that is silent
+_BEFORE_CONTROL = SENSING | ESTIMATING
+
+
+class FirmwareVehicle(DirectVehicle):
+    """Between calls it stands at a tick that is sensed, and not yet shown to the firmware."""
+
+    def __init__(
+        self, simulation: Simulation, slot: int, plan: FlightPlan, keep_trace: bool
+    ) -> None:
+        super().__init__(simulation, slot, plan, keep_trace)
+        assert plan.firmware
+        self._job, self._stages = plan.firmware, SCORING | INTEGRATING
+        self._mounting = self._job.vehicle.sensors.effective(Imu).mounting
+        self._truth = self._feedback["odometry"]
+        self._session: FirmwareSession | None = None
+        self._link: Link | None = None
+
+    def start(self) -> None:
+        """Start the firmware, as the first instance that is free."""
+        from quadsim_ros.firmware.session import FirmwareSession
+
+        self.run(0, 0, then=_BEFORE_CONTROL)
+        job, (self._link, instance) = self._job, self._open_link()
+        is_alone = not job.programme.is_empty
+        self._link.is_logged = not is_alone
+        self._link.configure(job.vehicle, job.site.origin)
+        self._session = FirmwareSession(job, self._link, instance, self.guidance, is_alone)
+        self._station = self._session.station
+
+    def close(self) -> None:
+        """End the firmware."""
+        session, self._session = self._session, None
+        if session:
+            session.close()
+        if self._link:
+            self._link.close()
+
+    def fly_until(self, until: int) -> None:
+        """Fly up to a time in ns, or to its end."""
+        tick, journal = self.simulation.tick, self.plant.journal
+        for time in range(self.time, until if self.plant.inputs["active"] else 0, tick):
+            self._control(time)
+            stop = self.run(self._stages, then=_BEFORE_CONTROL)
+            if journal["count"]:
+                self.scorecard.add_events(self.take_events())
+            if stop == IS_OVER:
+                self._end()
+                return self.fly_until(until)
+
+    def _control(self, time: int) -> None:
+        assert self._link and self._session
+        self._link.send(Instant.of(self.simulation.tick, self.samples, self._mounting, self._truth))
+        since, station = wall_clock.monotonic(), self._station
+        while (throttles := self._session.throttles(_POLL, since)) is None:
+            pass
+        self.command["throttle"], self.command["values"][: len(throttles)] = True, throttles
+        if station.step(time):
+            read_battery(self.plant, self._feedback["battery"])
+            scorecard = self.scorecard
+            scorecard.add_events(station.take_events() + scorecard.explain(station.finding))
+            self._note_state(station.state)
+            scorecard.end_as(self.state)
+            self.estimate = station.telemetry.estimate if station.has_estimate else None
+
+    def _open_link(self) -> tuple[Link, int]:
+        """A port can be bound only once, so two flights never take the same instance."""
+        dialect = self._job.dialect
+        settings = getattr(self.plan.settings, self._job.simulator.autopilot)
+        listeners = Listeners(
+            self._on_connected, ignore, ignore
+        )  # the session sees its process end
+        refusal = InputError(f"firmware: every instance of {dialect.name} is running already")
+        for instance in range(settings.instance, 255):
+            try:
+                if not dialect.is_running(instance):
+                    link = dialect.open_link(replace(settings, instance=instance), listeners)
+                    return link, instance
+            except InputError as error:
+                refusal = error
+        raise refusal
+
+    def _on_connected(self, detail: str) -> None:
+        self.scorecard.add_events([Event(self.time / NANOSECONDS, "firmware_connected", detail)])
