@@ -17,6 +17,7 @@ TICK = 0.004  # s
 _MOST_ROTORS = 12
 _FIRST_MOTOR = 101  # among the functions that an output can have
 _GNSS_DELAY = ("EKF2_GPS_DELAY", "SENS_GPS0_DELAY", "SENS_GNSS0_DELAY")  # oldest first
+_BY_GNSS_HEIGHT = {"EKF2_HGT_REF": 1, "EKF2_GPS_CTRL": 7}
 _SUITED = (130.0, 130.0, 40.0)  # rad/s^2
 _IRIS = Airframe("quad X", ((45, "ccw"), (-135, "ccw"), (-45, "cw"), (135, "cw")))
 
@@ -61,6 +62,9 @@ def parameters(vehicle: Vehicle, gravity: float) -> Parameters:
         **{"MC_ROLLRATE_K": roll, "MC_PITCHRATE_K": pitch, "MC_YAWRATE_K": yaw},
         "CA_ROTOR_COUNT": len(vehicle.rotors),
     }
+    # By default its height follows the GNSS, which wanders by more than a low flight is high.
+    has_barometer = "barometer" not in vehicle.sensors.absent
+    values |= {"EKF2_HGT_REF": 0, "EKF2_GPS_CTRL": 5} if has_barometer else _BY_GNSS_HEIGHT
     for rotor, output in zip(vehicle.rotors, outputs_of(vehicle), strict=True):
         numbers = *to_frd(rotor.position), *to_frd(vector(rotor.direction))
         geometry = dict(zip(("PX", "PY", "PZ", "AX", "AY", "AZ"), numbers, strict=True))

@@ -40,6 +40,7 @@ class Dialect(ABC):
     starts_with_home: bool  # item 0 of a mission
     turns_by_condition: bool  # it ignores a waypoint's heading
     takes_off_by_command: bool  # it ignores a waypoint or a setpoint while it stands
+    turns_above = 0.0  # m: it keeps its heading until it has climbed this far
     for_missions: Parameters
     for_steps: Parameters  # ours are small, and set every heading
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pymavlink.dialects.v20 import common as mavlink
 
 from quadsim_ros.autopilots.frames import to_ned
+from quadsim_ros.events import WARNING
 from quadsim_ros.firmware.autopilot import Autopilot
 from quadsim_ros.firmware.connection import Connection, Task
 from quadsim_ros.firmware.job import FirmwareJob
@@ -80,7 +81,7 @@ class Guided:
         telemetry, target = self._telemetry, self.target
         if isinstance(target, Velocity) and self._connection.time >= target.until:
             target = self.target = self.here
-            telemetry.report("command_timeout", "the velocity commands stopped, so it holds", 1)
+            telemetry.report("command_timeout", "no velocity has come, so it holds", WARNING)
         is_down = self._needs_take_off and (telemetry.is_landed or self._is_taking_off)
         if target is None or is_down or not self._autopilot.is_ready:
             self._setpoint = None

@@ -68,13 +68,12 @@ class FirmwareProcess:
 
         It cannot be asked to end, as that takes time on a clock which has stopped.
         """
-        is_ours = self._process.poll() is None
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
         self._process.wait()
         self._guard.kill()
         self._guard.communicate()
-        if is_ours or not self._dialect.is_running(self._instance):
+        if not self._dialect.is_running(self._instance):
             for path in self._dialect.leftovers(self._instance):
                 path.unlink(missing_ok=True)
         try:

@@ -28,12 +28,12 @@ class Px4(Dialect):
     messages = ("POSITION_TARGET_LOCAL_NED",)
     earth_radius = 6371000.0
     has_own_gnss = starts_with_home = turns_by_condition = takes_off_by_command = False
+    turns_above = 1.5
     for_missions: Parameters = {}  # noqa: RUF012
     for_steps: Parameters = {  # noqa: RUF012
         ("NAV_ACC_RAD",): 0.3,
         ("NAV_MC_ALT_RAD",): 0.2,
         ("MIS_TAKEOFF_ALT",): 0.0,  # the least, up to 1.14
-        ("EKF2_HGT_REF",): 0,  # the barometer, as a GNSS height may be off by more than theirs
     }
 
     def open_link(self, settings: LinkSettings, listeners: Listeners) -> Link:

@@ -16,7 +16,7 @@ _STOP = 0.2  # s: a firmware stops at a waypoint only if it must wait there
 _LONGEST_TURN = math.radians(120)  # at once, since a firmware takes the shorter way
 _ORBIT_CORNERS = 16  # in a turn
 _GROUND_SPEED = 1  # the kind, in a change of speed
-_SAME_PLACE = 0.05  # m
+_SAME_PLACE, _SAME_YAW = 0.05, 1e-3  # m, rad
 
 
 class StepItems:
@@ -128,7 +128,13 @@ class StepItems:
 
     def _face(self, yaw: float, rate_deg: float = spec.Yaw.rate_deg) -> None:
         turn, self._yaw = wrapped(yaw - self._yaw), yaw
-        if self._dialect.turns_by_condition and abs(turn) > 1e-3:
+        if abs(turn) < _SAME_YAW:
+            return
+        dialect, highest = self._dialect, max(item.altitude for item in self.items)
+        if highest <= dialect.turns_above:
+            notice = f"{dialect.name} does not turn until it has climbed {dialect.turns_above:g} m"
+            self.notices[f"{notice}, where it aligns its compass"] = None
+        if dialect.turns_by_condition:
             self._add(Command.CONDITION_YAW, self._compass, rate_deg, -math.copysign(1, turn), 0)
 
     def _wait(self, duration: float) -> None:

@@ -13,7 +13,7 @@ from quadsim_ros.bags.recording import Odometry, Recording, Setpoints
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 
-_UNGUIDED = ("idle", "completed", "rotors", "pilot", "outside")
+_UNGUIDED = ("idle", "completed", "rotors", "pilot", "outside", "waiting")
 _CLEAR_FOR = 0.2  # s after its last touch until the simulator calls a vehicle airborne
 _GROUND_BELOW, _STANDING_WITHIN = 0.5, 0.02  # m
 _SAME_INSTANT = 0.05  # s
