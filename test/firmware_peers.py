@@ -65,11 +65,11 @@ class Px4:
     def fly(self, goal, heading, seconds):
         """On the sensors, never on the ground truth."""
         for _ in range(round(seconds * 250)):
-            rates = self._navigate(self.sense())
-            state = self._position, self._velocity, self._attitude, rates
+            state = self.navigate(self.sense())
             self.command(steer(np.array(goal), heading, *state))
 
-    def _navigate(self, news):
+    def navigate(self, news):
+        """The position, velocity, attitude and rates, as `steer` takes them."""
         imu = news["HIL_SENSOR"]
         force = np.array([imu.xacc, imu.yacc, imu.zacc])
         rates = np.array([imu.xgyro, imu.ygyro, imu.zgyro])
@@ -91,7 +91,7 @@ class Px4:
         if imu.fields_updated & 0x1A00 == 0x1A00:
             depth = (imu.abs_pressure - self._ground_pressure) / 0.1201
             self._position[2] += 0.3 * (depth - self._position[2])
-        return rates
+        return self._position, self._velocity, self._attitude, rates
 
 
 class Ardupilot:

@@ -126,6 +126,7 @@ class Sandbox:
         self.domain, self._lock = claim_domain()
         # Its ports lie 200 into a domain's 250, where no other test's DDS announces itself.
         self.betaflight_instance = 25 * self.domain + 10
+        self.mavlink_instance = 25 * (1 + self.domain // 10) + self.domain % 10  # likewise
         self.environment = os.environ | {
             "ROS_DOMAIN_ID": str(self.domain),
             "ROS_LOG_DIR": str(folder / "ros_log"),

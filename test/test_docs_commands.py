@@ -97,6 +97,14 @@ def test_quadsim_commands_run(words, flight_log, tmp_path, monkeypatch):
         word for word in words if word.endswith(".yaml") and word != str(options.get("output"))
     ]
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    if options.get("firmware"):
+        from firmware_stand_in import install
+
+        binary = install(tmp_path / "firmware", options["autopilot"])
+        words = [binary if word == options["firmware"] else word for word in words]
+        monkeypatch.setattr(
+            fly_command, "fly_direct", lambda r, *_: in_place_of_ros(r, False, None)
+        )
     for name in dict.fromkeys(map(str, inputs)):
         supply(name, flight_log)
     command = quadsim(*words)

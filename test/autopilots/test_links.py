@@ -182,6 +182,20 @@ def test_ardupilots_resends_do_not_step_and_a_lower_count_is_a_restart(bench):
     assert ["restarted" in text for text in ardupilot.connected] == [False, True]
 
 
+def test_a_silent_ardupilot_is_lost_and_goes_on_where_it_was(bench, monkeypatch):
+    ardupilot = bench(ArdupilotLink, Ardupilot)
+    link, peer = ardupilot.link, ardupilot.peer
+    for peer.count, timestamp in enumerate((0.004, 0.008)):
+        peer.send([1500])
+        ardupilot.answer()
+        link.send(DIVING)
+        assert peer.receive()["timestamp"] == timestamp and link.is_connected
+        with monkeypatch.context() as impatient:
+            impatient.setattr("quadsim_ros.autopilots.ardupilot_link._LOST_AFTER", 0.01)
+            ardupilot.until(lambda: not link.is_connected)
+    assert len(ardupilot.lost) == len(ardupilot.connected) == 2
+
+
 def test_ardupilots_spoilt_packets_are_counted_and_start_nothing(bench):
     ardupilot = bench(ArdupilotLink, Ardupilot)
     ardupilot.link.send(DIVING)

@@ -2,6 +2,7 @@ import pytest
 
 from quadsim_ros import load_vehicle
 from quadsim_ros.autopilots import ardupilot_setup, px4_setup
+from quadsim_ros.autopilots.tuning import by_name
 from quadsim_ros.errors import InputError
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.parameters import assignment_layer
@@ -24,25 +25,36 @@ def test_every_preset_has_its_frame_whatever_the_order_of_its_rotors(preset, fra
     vehicle = load_vehicle(preset)
     in_order = list(range(len(vehicle.rotors)))
     assert px4_setup.outputs_of(vehicle) == ardupilot_setup.outputs_of(vehicle) == in_order
-    command = ardupilot_setup.instructions(vehicle, Origin(), 2, "127.0.0.1")
-    assert f"-I 2 --custom-location=52.0,4.0,0.0,0 -P FRAME_CLASS={frame_class} " in command
+    command = ardupilot_setup.instructions(vehicle, 9.81, Origin(), 2, "127.0.0.1")
+    assert "-I 2 --home 52.0,4.0,0.0,0 " in command and f" FRAME_CLASS,{frame_class} " in command
 
     description = vehicle.describe()
     backwards = load_vehicle(description | {"rotors": description["rotors"][::-1]})
     assert ardupilot_setup.outputs_of(backwards) == in_order[::-1]
 
 
-def test_px4_is_told_the_geometry_of_what_is_no_iris():
-    assert px4_setup.parameters(load_vehicle("rp1_ideal"), 9.81) == {
-        "MPC_THR_HOVER": 0.45,
-        "EKF2_GPS_DELAY": 0,
-    }
+def test_px4_is_told_every_rotor_so_that_nothing_stays_from_a_larger_vehicle():
+    values = by_name(px4_setup.parameters(load_vehicle("rp1_ideal"), 9.81))
+    wanted = {"CA_ROTOR_COUNT": "4", "PWM_MAIN_FUNC4": "104", "PWM_MAIN_FUNC5": "0"}
+    wanted |= {"MPC_THR_HOVER": "0.204", "EKF2_GPS_DELAY": "0", "SENS_GNSS0_DELAY": "0"}
+    assert {name: values[name] for name in wanted} == wanted
     lines = px4_setup.instructions(load_vehicle("hexa"), 9.81, 3, "127.0.0.1").splitlines()
     assert lines[0].endswith("bin/px4 -i 3")
     # Rotor 2 is at the front left, and turns clockwise.
     wanted = ("CA_ROTOR2_PX 0.1862", "CA_ROTOR2_PY -0.1075", "CA_ROTOR2_KM -0.016")
     for line in (*wanted, "CA_ROTOR_COUNT 6", "PWM_MAIN_FUNC6 106", "EKF2_GPS_DELAY 100"):
         assert f"param set {line}" in lines
+
+
+def test_rate_gains_fall_with_a_vehicles_agility_and_never_rise():
+    def roll_gains(preset):
+        vehicle = load_vehicle(preset)
+        px4, copter = (by_name(s.parameters(vehicle, 9.81)) for s in (px4_setup, ardupilot_setup))
+        return float(px4["MC_ROLLRATE_K"]), float(copter["ATC_RAT_RLL_P"])
+
+    assert roll_gains("x500") == (1, 0.135)
+    # Two rotors of 10.2 N at 0.1 m turn 0.0025 kg m^2 at 816 rad/s^2.
+    assert roll_gains("racer") == pytest.approx((130 / 816, 0.135 * 200 / 816), rel=0.01)
 
 
 def test_an_instance_has_the_firmwares_port():

@@ -99,3 +99,12 @@ def test_a_terminal_shows_a_live_line_and_ctrl_c_a_summary(sandbox):
         assert b"interrupted" in flight.communicate()[0]
     os.close(screen)
     assert flight.returncode == 130
+
+
+@pytest.mark.parametrize("vehicles", [1, 2])
+def test_a_crash_before_ctrl_c_is_a_crash(sandbox, vehicles):
+    dropped = ("--set", "simulator.initial.position=[0, 0, 3]", "--vehicles", vehicles)
+    flight = sandbox.fly("none", "--direct", "--speed", 20, *dropped)
+    flight.wait_for_text("crash")
+    flight.process.send_signal(signal.SIGINT)
+    assert flight.summary(130)["outcome"] == "crashed"

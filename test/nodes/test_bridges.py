@@ -40,7 +40,7 @@ def start(sandbox, write):
             *("--autopilot", autopilot, "--set", f"{autopilot}.port=0", "--speed", "max"),
             *("--vehicle", write("shuffled.yaml", SHUFFLED), *arguments),
         )
-        stack.wait_for_text("In its checkout, run")
+        stack.wait_for_text("Let --firmware PATH start it")
         return stack, int(re.search(r"127\.0\.0\.1:(\d+)", stack.output)[1])
 
     return start_stack

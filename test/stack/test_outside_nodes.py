@@ -143,6 +143,13 @@ def test_control_period_under_a_wildcard_is_said_not_to_be_taken(write, own, per
         ({"control_period": "0.01"}, True, set()),
         ({"controller": "pid"}, False, {"controller"}),
         ({"controller": "lqr.py:Lqr"}, False, set()),
+        ({"firmware": "px4", "autopilot": "px4"}, False, {"firmware"}),
+        (
+            {"firmware": "/opt/px4", "firmware_parameters": "a"},
+            False,
+            {"firmware", "firmware_parameters"},
+        ),
+        ({"firmware": "bin/px4", "autopilot": "px4"}, False, set()),
         ({"feedback": "True"}, False, {"feedback"}),
         ({"feedback": "vio/odometry"}, False, set()),
         ({"params_file": SHARED_PERIOD}, False, set()),

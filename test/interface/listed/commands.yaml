@@ -3,7 +3,7 @@ quadsim fly: [-h, --help, 'MISSION?', --vehicle=, --world=, --speed=, --seed=, -
   --autopilot=, --vehicles=, --record=, --summary=, --lockstep, --no-lockstep, --params=, --set=,
   --namespace=, --estimator, --pilot, --deck, --rviz, --direct, --report, --json,
   --controller=,
-  --control-period=, --feedback=]
+  --control-period=, --feedback=, --firmware=, --firmware-parameters=]
 quadsim verify: [-h, --help, --json, --deck, --host=, --port=]
 quadsim check: [-h, --help, FILE]
 quadsim report: [-h, --help, BAG+, -o=, --output=, --json, --namespace=]

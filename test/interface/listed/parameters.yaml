@@ -9,6 +9,8 @@ simulator:
 - lockstep = "auto"
 - control_period = 0.0 s
 - feedback = ""
+- firmware = ""
+- firmware_parameters = ""
 - real_time_factor = 1.0, live
 - duration = 0.0 s
 - tick = 0.004 s

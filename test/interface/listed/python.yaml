@@ -68,6 +68,8 @@ functions:
 - fly(*, controller=None)
 - fly(*, forces=())
 - fly(*, observers=())
+- fly(*, autopilot=None)
+- fly(*, firmware=None)
 - load_vehicle(source, overrides=None)
 - load_world(source)
 robot:

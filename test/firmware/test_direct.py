@@ -1,0 +1,100 @@
+"""The stand-in as a process, and as the control stage of a direct flight."""
+
+import csv
+import json
+import re
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+from harness import wait_until
+
+from quadsim_ros import fly
+
+HOP = "format: 1\nsteps: [{takeoff: 0.6}, {goto: [0.5, 0, 0.6]}, land]\n"
+pytestmark = pytest.mark.filterwarnings("ignore:the tick is")
+
+
+@pytest.fixture
+def fly_with(kind, binary, write, sandbox):
+    def fly_it(mission=HOP, misbehaviour="STANDIN_READY 0.1", **arguments):
+        parameters = {"simulator.firmware_parameters": str(write("mine.parm", misbehaviour))}
+        parameters[f"{kind}.instance"] = sandbox.mavlink_instance
+        arguments = {"vehicle": "rp1_ideal", "firmware": binary} | arguments
+        parameters |= arguments.pop("parameters", {})
+        return fly(write("hop.yaml", mission), autopilot=kind, parameters=parameters, **arguments)
+
+    return fly_it
+
+
+def details(result, kind):
+    return [event.detail for event in result.events if event.kind == kind]
+
+
+def test_it_flies_is_scored_and_leaves_nothing(fly_with):
+    folders, setpoints = set(), []
+
+    def watch(now):
+        if now.armed and not folders:
+            folders.update(c.cwd() for c in psutil.Process().children() if "firmware-" in c.cwd())
+        setpoints.append(now.setpoint.position[2])
+
+    watch.period = 0.1
+    result = fly_with(observers=[watch])
+    assert result.outcome == "completed" and result.final_position[0] == pytest.approx(0.5, abs=0.1)
+    assert 0 < result.tracking_rms < 0.6 and max(setpoints) == pytest.approx(0.6, abs=0.05)
+    pid = int(details(result, "ground_station")[0].rpartition(" ")[2])
+    assert not psutil.pid_exists(pid) and [Path(each).exists() for each in folders] == [False]
+
+
+def test_a_firmware_that_ends_ends_the_flight(fly_with):
+    result = fly_with(misbehaviour="STANDIN_EXIT 0.2")
+    assert result.outcome == "firmware_lost" and result.sim_time < 0.3
+    (detail,) = details(result, "firmware_lost")
+    assert detail.endswith('status 1; its last output was "the stand-in gives up"')
+
+
+@pytest.mark.parametrize("kind", ["ardupilot"])
+def test_a_mission_that_was_never_flown_is_not_completed(fly_with):
+    assert fly_with(misbehaviour="STANDIN_READY 9", duration=0.2).outcome == "not_flown"
+
+
+@pytest.mark.parametrize("kind", ["ardupilot"])
+def test_a_program_that_never_answers_stalls_the_flight(fly_with, write):
+    silent = write("silent", "#!/bin/sh\nexec sleep 1000\n")
+    silent.chmod(0o755)
+    result = fly_with(firmware=silent, parameters={"simulator.stall_timeout": 0.2})
+    assert result.outcome == "stalled" and "printed nothing" in details(result, "firmware_lost")[0]
+
+
+@pytest.mark.parametrize("kind", ["px4"])
+def test_it_does_not_outlive_a_flight_that_is_killed(kind, binary, sandbox):
+    options = ("--autopilot", kind, "--firmware", binary, "--vehicle", "rp1_ideal", "--direct")
+    flight = sandbox.fly("hover", *options, "--set", f"px4.instance={sandbox.mavlink_instance}")
+    flight.wait_for_text("firmware_connected")
+    flight.wait_for_text("process")
+    firmware = psutil.Process(int(re.search(r"process (\d+)", flight.output)[1]))
+    folder = Path(firmware.cwd())
+    flight.process.send_signal(signal.SIGKILL)
+    wait_until(lambda: not folder.exists() and not sandbox.survivors(), "the firmware's end")
+
+
+@pytest.mark.parametrize("kind", ["ardupilot"])
+def test_a_sweep_flies_it_side_by_side_and_does_not_go_on_with_another_build(
+    binary, write, sandbox
+):
+    write("hop.yaml", HOP)
+    settings = {"autopilot": "ardupilot", "firmware": str(binary.relative_to(sandbox.folder))}
+    settings |= {"mission": "hop.yaml", "vehicle": "rp1_ideal", "duration": 0.3}
+    sweep = write("sweep.yaml", json.dumps({"format": 1, "set": settings, "samples": 2}))
+    run = sandbox.quadsim("sweep", sweep, "-o", "rows", "-j", 2)
+    assert run.status == 1, run.output
+    with (sandbox.folder / "rows/rows.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [(row["outcome"], "firmware_mode" in row["events"]) for row in rows] == [
+        ("not_flown", True)
+    ] * 2
+
+    binary.write_text(binary.read_text() + "# rebuilt\n")
+    assert sandbox.quadsim("sweep", sweep, "-o", "rows").status == 2
