@@ -15,6 +15,7 @@ from quadsim_ros.analysis.fitting.stand_file import read_stand
 from quadsim_ros.analysis.sweeps.job import plan_flight
 from quadsim_ros.analysis.sweeps.sweep import load_sweep
 from quadsim_ros.formats.document import Entry, wrap
+from quadsim_ros.mission.importers.items import Item
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.joystick import load_joystick
@@ -126,6 +127,8 @@ def reading(kind, path):
 
 
 def _plain(value):
+    if isinstance(value, Item):  # it names its file, and has NaN for what is left alone
+        return repr(dataclasses.replace(value, where=""))
     if isinstance(value, Entry):
         return value.plain()
     if dataclasses.is_dataclass(value):

@@ -20,6 +20,7 @@ from quadsim_ros.maths.vectors import ZERO, add_scaled, norm, subtract
 _BY_POSE, _BY_VELOCITY = 0b1001_1111_1000, 0b0101_1100_0111
 _LEAST_CLIMB = 0.1  # m, or m/s: a target below this leaves the vehicle on the ground
 _CLEARANCE = 0.5  # m: the take-off for a velocity
+_STREAM_FIRST = NANOSECONDS // 10  # PX4 enters the mode only while setpoints come
 _BRAKING = 0.5  # s: a hold is this far ahead, so that the vehicle need not come back
 
 
@@ -68,6 +69,7 @@ class Guided:
         """Enter the mode, perhaps arm, and from then on take off whenever the target asks it."""
         while not self._autopilot.is_ready:
             yield
+        yield from self._connection.sleep(_STREAM_FIRST)
         yield from self._autopilot.set_mode("guided")
         if arm:
             yield from self._autopilot.arm()

@@ -35,7 +35,7 @@ class MissionRun:
     @property
     def state(self) -> str:
         """What the present item does."""
-        if not (self._items and self._telemetry.armed):
+        if not (self._items and (self._telemetry.armed or self._has_flown)):
             return "waiting"
         return _STATES.get(self._items[self._index].command, "goto")
 

@@ -1,5 +1,6 @@
 """The mission file: a list of steps, each written as `- name: {options}`."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -274,7 +275,8 @@ class Programme:
     heading: Heading = field("along or keep, unless a step gives its own", "keep")
     steps: tuple[Step, ...] = field("a list of steps", reader=read_steps)
     home: Origin | None = None  # where on the earth an imported plan's 0, 0, 0 is
-    items: tuple[Any, ...] = ()  # a plan's MAVLink items as they are, for a firmware
+    # A plan's MAVLink items as they are, for a firmware.
+    items: tuple[Any, ...] = dataclasses.field(default=(), compare=False, repr=False)
     notices: tuple[str, ...] = ()  # what an importer skipped or supplied
     script: Path | None = None  # a Python mission, which has no steps
     offset: tuple[float, float] = (0.0, 0.0)  # by which it has been moved, east and north

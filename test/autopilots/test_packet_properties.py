@@ -24,6 +24,7 @@ INSTANTS = st.builds(
     orientation=st.just((0.0, 0.6, 0.0, 0.8)),
     rates=VECTORS,
     imu=st.tuples(VECTORS, VECTORS),
+    magnetic_field=st.none(),
     pressure=st.none() | st.floats(0, 2e5),
     fix=st.none() | st.tuples(st.tuples(*[st.floats(-90, 90)] * 3), VECTORS),
 )

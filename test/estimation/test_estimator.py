@@ -24,13 +24,13 @@ class Watched:
         flight = Flight({"": plan})
         self.vehicle = flight.lead
         self.sensors = flight.lead.simulation.data.suites[0]
-        flight.lead.start()
         rows, until = [], STRIDE
-        while not flight.over:
-            flight.advance(until)
-            if self.vehicle.time >= until:
-                rows.append(self._look())
-                until += STRIDE
+        with flight.started():
+            while not flight.over:
+                flight.advance(until)
+                if self.vehicle.time >= until:
+                    rows.append(self._look())
+                    until += STRIDE
         self.error, self.covariance, self.gnss_error = map(np.array, zip(*rows, strict=True))
         self.result = flight.result()
         self.kinds = [event.kind for event in self.result.events]

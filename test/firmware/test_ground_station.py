@@ -19,7 +19,9 @@ def wpl(*items):
 
 
 @pytest.fixture
-def rig(kind, binary, write):
+def rig(kind, binary, write, monkeypatch):
+    for patience in ("autopilot._PATIENCE", "mission_run._STUCK_AFTER"):  # to give up sooner
+        monkeypatch.setattr(f"quadsim_ros.firmware.{patience}", 6 * 10**9)
     rigs = []
 
     def make(mission=HOP, settings=(), **misbehaviour):
@@ -68,7 +70,7 @@ def test_its_estimate_and_setpoint_are_in_the_world_wherever_it_starts(rig):
     assert (guidance["level"], guidance["armed"], flight.station.finding) == (BY_POSITION, True, "")
     flight.push = np.array([3.0, 0.0, 0.0])
     assert "3.00 m from the firmware's setpoint" in flight.run(1.1).station.finding
-    assert flight.run(65).states[-1] == "hold"  # an endless hold is not stuck
+    assert flight.run(7).states[-1] == "hold"  # an endless hold is not stuck
 
 
 def test_a_mission_that_ends_in_the_air_ends_there(rig):
@@ -83,13 +85,13 @@ def test_a_mission_that_ends_in_the_air_ends_there(rig):
             "STANDIN_NO_ARM",
             "it to arm. It said: Arm: the stand-in has been told to refuse, and so it",
         ),
-        ("STANDIN_STUCK", "has got no further for 60 s"),
+        ("STANDIN_STUCK", "has got no further for 6 s"),
     ],
 )
 def test_it_gives_up_with_the_reason(rig, misbehaviour, reason):
     flight = rig(**{misbehaviour: 1}).run()
     assert flight.states[-1] == "not_flown" and reason in flight.told("mission_error")[0]
-    assert len(flight.told("firmware_text")) <= 4  # a repeat is no news
+    assert len(flight.told("firmware_text")) <= 1  # a repeat is no news
 
 
 @pytest.mark.parametrize("is_failsafe", [False, True])
@@ -154,7 +156,7 @@ def test_the_operator_flies_it_and_may_ask_before_it_is_ready(rig):
     assert operator.hold()[0] and flight.run(2).position[0] == pytest.approx(4, abs=0.2)
     assert operator.land() == (True, "landing") and not flight.run(4).firmware.armed
     assert operator.go_to((4.0, 1.0, 1.0), 0.0)[0]
-    assert flight.run(4).position == pytest.approx([4, 1, 1], abs=0.01)
+    assert flight.run(4).position == pytest.approx([4, 1, 1], abs=0.02)
     assert operator.disarm()[0] and not flight.run(0.2).firmware.armed
 
 

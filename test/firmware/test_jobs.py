@@ -105,7 +105,7 @@ def test_a_plan_moves_with_the_origin_and_takes_the_missions_speed(kind, binary,
     [
         "# Mission Planner\nMC_PITCH_P,6.5\nSYS_HAS_MAG,0\n",
         "MC_PITCH_P      1\nsys_has_mag 0  # off\n\nMC_PITCH_P 6.5\r\n",
-        "# Vehicle-Id Component-Id Name Value Type\n1\t1\tMC_PITCH_P\t6.500000\t9\n1\t1\tSYS_HAS_MAG\t0\t6",
+        "# QGroundControl\n1\t1\tMC_PITCH_P\t6.500000\t9\n1\t1\tSYS_HAS_MAG\t0\t6",
         "param set MC_PITCH_P 6.5\nparam set-default SYS_HAS_MAG 0\nparam save\n",
     ],
 )

@@ -24,7 +24,8 @@ CANBERRA = "format: 1\norigin: {latitude_deg: -35.3633, longitude_deg: 149.1652,
 QUADSIM = (sys.executable, "-m", "quadsim_ros")
 HOVER = """
 import sys, numpy as np, quadsim_ros
-flight = quadsim_ros.fly("hover.yaml", vehicle=sys.argv[1], autopilot=sys.argv[2], firmware=sys.argv[3])
+_, vehicle, kind, binary = sys.argv
+flight = quadsim_ros.fly("hover.yaml", vehicle=vehicle, autopilot=kind, firmware=binary)
 since = flight.trace.time - next(event.time for event in flight.events if event.kind == "liftoff")
 rates = flight.trace.body_rates[(since > 8) & (since < 18)]
 print(np.degrees(np.sqrt(np.mean(np.sum(rates**2, axis=1)))))

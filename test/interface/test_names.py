@@ -196,7 +196,15 @@ def test_the_keys_of_each_file_and_their_defaults():
 
 
 # The functions that take an event's kind, and as which argument.
-MAKERS = {"Event": 1, "event_code": 0, "_report": 0, "tell": 1, "_hold": 0}
+MAKERS = {
+    "report": 0,
+    "give_up": 1,
+    "Event": 1,
+    "event_code": 0,
+    "_report": 0,
+    "tell": 1,
+    "_hold": 0,
+}
 
 
 def test_outcomes_and_kinds_of_event():
