@@ -19,7 +19,7 @@ from quadsim_ros.extras import REQUIREMENTS, pip_command
 
 # What each library beyond apt's is imported as, with those that it brings.
 OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}
-OPTIONAL |= {"websockets", "pymavlink", "distributed", "mcap"}
+OPTIONAL |= {"websockets", "pymavlink", "pygeomag", "distributed", "mcap"}
 
 
 def run(*command, **options):
