@@ -16,6 +16,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 from firmware_peers import Ardupilot, Px4  # noqa: E402
+from firmware_stand_in import install  # noqa: E402
 from rosbags.rosbag2 import Reader  # noqa: E402
 from std_msgs.msg import String  # noqa: E402
 
@@ -86,13 +87,24 @@ def test_a_firmware_flies_through_its_bridge(ros2, sandbox, write, autopilot, fi
     file = write("any_port.yaml", f"{autopilot}: {{port: 0}}")
     arguments = f"autopilot:={autopilot} vehicle:=rp1_ideal speed:=max params_file:={file}"
     launch = ros2(f"launch quadsim_ros full_stack.launch.py {arguments} summary:=s.json")
-    launch.wait_for_text("In its checkout, run")
+    launch.wait_for_text("Let --firmware PATH start it")
     peer = firmware(int(re.search(r"127\.0\.0\.1:(\d+)", launch.output)[1]))
     peer.fly((0, 0, -1), math.pi / 2, seconds=1.5)
     os.killpg(launch.process.pid, signal.SIGINT)
     assert answer(launch).count("process has finished cleanly") == 3
     summary = json.loads((sandbox.folder / "s.json").read_text())
     assert summary["final_position"][2] == pytest.approx(1, abs=0.1)
+
+
+def test_a_firmware_is_started_and_flies_the_mission(ros2, sandbox, write):
+    write("hop.yaml", "format: 1\nsteps: [{takeoff: 0.6}, land]\n")
+    file = write("own.yaml", f"px4: {{instance: {sandbox.mavlink_instance}}}")
+    binary = install(sandbox.folder / "px4", "px4").relative_to(sandbox.folder)
+    arguments = f"mission:=hop.yaml autopilot:=px4 firmware:={binary} params_file:={file}"
+    launch = ros2(
+        f"launch quadsim_ros full_stack.launch.py {arguments} vehicle:=rp1_ideal speed:=max"
+    )
+    assert "completed after" in answer(launch) and not sandbox.survivors()
 
 
 def test_the_command_line_tools_work_against_it(ros2, sandbox, write):
