@@ -52,7 +52,7 @@ class Commander:
     def say(self, text, severity=mavlink.MAV_SEVERITY_CRITICAL):
         parts = [text[start : start + 50] for start in range(0, len(text) + 1, 50)]
         for number, part in enumerate(parts):
-            self.mavlink.statustext_send(severity, part.encode(), len(parts) > 1, number)
+            self.mavlink.statustext_send(severity, part.encode(), 0, number)  # PX4's first id
 
     def step(self, position, velocity):
         """Once a PERIOD."""

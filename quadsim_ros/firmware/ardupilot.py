@@ -23,7 +23,8 @@ class Ardupilot(Dialect):
     modes = {"mission": (3, 0), "guided": (4, 0), "land": (9, 0)}  # noqa: RUF012
     messages = ("POSITION_TARGET_GLOBAL_INT", "NAV_CONTROLLER_OUTPUT")
     earth_radius = 6378100.0
-    has_own_gnss = starts_with_home = turns_by_condition = takes_off_by_command = True
+    has_own_gnss = starts_with_home = takes_zero_for_here = True
+    turns_by_condition = takes_off_by_command = True
     # It may arm in AUTO, and take off without a pilot who raises the throttle.
     for_missions: Parameters = {("AUTO_OPTIONS",): 3}  # noqa: RUF012
     for_steps: Parameters = {("WP_YAW_BEHAVIOR",): 0}  # noqa: RUF012

@@ -31,6 +31,7 @@ class Autopilot:
         self._connection, self._telemetry, self._job = connection, telemetry, job
         self._name = job.dialect.name
         self.is_ready = False
+        self.console: Callable[[], list[str]] = list  # its last lines
 
     def get_ready(self) -> Task[None]:
         """Until it knows where it is. It is asked for messages on our link, and nothing else."""
@@ -45,6 +46,7 @@ class Autopilot:
         yield from self._check_parameters()
         yield from self._await("its arming checks", lambda: telemetry.passes_checks)
         self.is_ready = True
+        telemetry.complaints.clear()
         telemetry.report("ground_station", f"{self._name} is ready")
 
     def set_mode(self, mode: Mode) -> Task[None]:
@@ -73,6 +75,7 @@ class Autopilot:
                 yield from connection.command(*command)
             if (yield from connection.wait_for(is_done, 2 * RESEND_AFTER)):
                 return
+            self._check_for_rejection()
             if not has_said:
                 has_said = True
                 telemetry.report("ground_station", f"waiting for {self._name}: {what}")
@@ -82,6 +85,12 @@ class Autopilot:
                     f"waited {_PATIENCE // NANOSECONDS} s in vain for {self._name}: {what}. "
                     + (f"It said: {reasons}" if reasons else "It gave no reason")
                 )
+
+    def _check_for_rejection(self) -> None:
+        rejection = self._job.dialect.rejection
+        for line in self.console() if rejection and self._job.programme.steps else ():
+            if rejection in line:
+                raise MissionError(f"{self._name} says: {line[line.index(rejection) :].strip()}")
 
     def _check_parameters(self) -> Task[None]:
         """A firmware passes over a name that it lacks, which would otherwise go unseen."""

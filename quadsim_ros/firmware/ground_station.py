@@ -70,7 +70,7 @@ class GroundStation:
             self.guided.release()
             self.command("programme", "", self._fly_mission())
         elif self.in_command != "nobody":
-            task = self.guided.engage(arm=False) if self.guided.target else None
+            task = self.guided.engage() if self.guided.target else None
             self.guided.target = self.guided.here if task else None
             self.command("operator", "hold", task)
 

@@ -53,7 +53,7 @@ class Guided:
         self._needs_take_off = job.dialect.takes_off_by_command
         self.target: Pose | Velocity | None = None
         self._setpoint: Vector | None = None
-        self._is_taking_off = False
+        self.is_to_arm = self._is_taking_off = False
 
     @property
     def here(self) -> Pose:
@@ -62,17 +62,24 @@ class Guided:
         return Pose(add_scaled(telemetry.position, telemetry.velocity, _BRAKING), telemetry.yaw)
 
     def release(self) -> None:
-        """Stop sending."""
+        """Stop sending, and do not arm."""
         self.target = self._setpoint = None
+        self.is_to_arm = False
 
-    def engage(self, arm: bool) -> Task[None]:
-        """Enter the mode, perhaps arm, and from then on take off whenever the target asks it."""
-        while not self._autopilot.is_ready:
+    def disarm(self) -> Task[None]:
+        """And then follow whichever target comes."""
+        yield from self._autopilot.disarm()
+        yield from self.engage()
+
+    def engage(self) -> Task[None]:
+        """Enter the mode, arm if it is to, and from then on take off whenever the target asks."""
+        while not (self._autopilot.is_ready and self.target):
             yield
         yield from self._connection.sleep(_STREAM_FIRST)
         yield from self._autopilot.set_mode("guided")
-        if arm:
+        if self.is_to_arm:
             yield from self._autopilot.arm()
+            self.is_to_arm = False
         while self._needs_take_off:
             if self._must_take_off:
                 yield from self._take_off()

@@ -11,7 +11,7 @@ from quadsim_ros.firmware.ardupilot import Ardupilot
 from quadsim_ros.firmware.dialect import Dialect
 from quadsim_ros.firmware.earth import Earth
 from quadsim_ros.firmware.parameter_file import read_firmware_parameters
-from quadsim_ros.firmware.plan_items import plan_items
+from quadsim_ros.firmware.plan_items import PlanItems
 from quadsim_ros.firmware.px4 import Px4
 from quadsim_ros.firmware.step_items import StepItems
 from quadsim_ros.formats.schema import Vector
@@ -85,13 +85,15 @@ class FirmwareJob:
 
     def items(self, earth: Earth) -> tuple[list[Item], list[str]]:
         """The mission, and notices on it. Raises InputError for a step that cannot be flown."""
-        programme, site = self.programme, self.site
-        if programme.items:
-            return plan_items(programme, self.dialect, site.origin, self.mission.speed)
+        programme, dialect, site = self.programme, self.dialect, self.site
         if not programme.steps:
             return [], []
-        steps = StepItems(programme, self.dialect, earth, site.position, heading(site.orientation))
-        return steps.items, list(steps.notices)
+        written = (
+            PlanItems(programme, dialect, site.origin, site.position, self.mission.speed)
+            if programme.items
+            else StepItems(programme, dialect, earth, site.position, heading(site.orientation))
+        )
+        return written.items, list(written.notices)
 
     def waypoints(self) -> list[Vector]:
         """The start, and the places in the world that the mission names, in its order."""

@@ -31,6 +31,7 @@ class MissionRun:
         self._items: list[Item] = []
         self._index = 0
         self._has_flown = False
+        self._other_mode = ""  # in which it last flew, as after a fence or by another station
 
     @property
     def state(self) -> str:
@@ -55,7 +56,13 @@ class MissionRun:
             return
         yield from self._connection.sleep(_LOG_CLOSING)
         item = self._items[self._index]
-        if not (telemetry.has_failed_safe or (self._has_flown and item.command in LANDINGS)):
+        if telemetry.has_failed_safe:
+            return
+        if self._other_mode and item.command != Command.RETURN:  # for which PX4 has a mode
+            raise MissionError(
+                f"{item.where}: {self._name} left the mission for {self._other_mode}"
+            )
+        if not (self._has_flown and item.command in LANDINGS):
             raise MissionError(f"{item.where}: {self._name} has disarmed before the mission's end")
 
     def _follow(self) -> Task[None]:
@@ -64,7 +71,9 @@ class MissionRun:
         ends_in_the_air = self._job.programme.ends and self._items[last].command not in LANDINGS
         since, place = connection.time, telemetry.position
         while telemetry.armed:
-            self._has_flown |= not telemetry.is_landed
+            if not telemetry.is_landed:
+                self._has_flown = True
+                self._other_mode = "" if telemetry.is_in("mission") else telemetry.mode
             reached, current = map(telemetry.fresh, ("MISSION_ITEM_REACHED", "MISSION_CURRENT"))
             if ends_in_the_air and reached and reached.seq == last:
                 return

@@ -16,7 +16,6 @@ class FirmwareOperator:
     def __init__(self, station: GroundStation) -> None:
         self._station, self._guided, self._telemetry = station, station.guided, station.telemetry
         self._limits = station.job.mission.operator
-        self._arms = False  # as last asked, which it may be yet to do
 
     def takeoff(self) -> Answer:
         """Climb to the take-off altitude; or hold, if already flying above it."""
@@ -64,34 +63,32 @@ class FirmwareOperator:
 
     def follow(self, target: Pose | Velocity) -> bool:
         """Obey an outside node's command. False if the vehicle is to stay disarmed."""
-        self._arms &= not self._telemetry.armed
-        if self._station.in_command != "outside" or self._guided.target is None:
-            self._station.command("outside", "outside", self._guided.engage(self._arms))
+        if self._station.in_command != "outside":
+            self._station.command("outside", "outside", self._guided.engage())
         self._guided.target = target
-        return self._arms or self._telemetry.armed
+        return self._guided.is_to_arm or self._telemetry.armed
 
     def arm(self, armed: bool) -> Answer:
         """An outside node's arming, with which it takes over."""
-        station, guided, self._arms = self._station, self._guided, armed
+        station, guided = self._station, self._guided
         if not armed:
             guided.release()
         elif station.in_command != "outside" or guided.target is None:
             guided.target = guided.here
-        task = guided.engage(True) if armed else station.autopilot.disarm()
-        station.command("outside", "outside", task)
+        guided.is_to_arm = armed
+        station.command("outside", "outside", guided.engage() if armed else guided.disarm())
         return True, self._once_ready("arming") if armed else "disarming"
 
     def _operate(self, doing: str, target: Pose, message: str, arm: bool = False) -> Answer:
         if refusal := self._refusal():
             return False, refusal
-        self._guided.target, self._arms = target, arm
-        self._station.command("operator", doing, self._guided.engage(arm))
+        self._guided.target, self._guided.is_to_arm = target, arm
+        self._station.command("operator", doing, self._guided.engage())
         return True, message and self._once_ready(message)
 
     def _leave(self, doing: str, task: Task[None] | None, message: str) -> Answer:
         if refusal := self._refusal():
             return False, refusal
-        self._arms = False
         self._guided.release()
         self._station.command("operator", doing, task)
         return True, message

@@ -56,11 +56,15 @@ class FirmwareProcess:
             return f"was ended by signal {-status} ({signal.strsignal(-status)})"
         return f"has ended with status {status}; {self.last_output()}"
 
-    def last_output(self) -> str:
-        """A clause with the last line on its console."""
+    def last_lines(self) -> list[str]:
+        """Of its console."""
         with (self._folder / _CONSOLE).open("rb") as console:
             console.seek(max(console.seek(0, os.SEEK_END) - _TAIL, 0))
-            lines = console.read().decode(errors="backslashreplace").strip().splitlines()
+            return console.read().decode(errors="backslashreplace").strip().splitlines()
+
+    def last_output(self) -> str:
+        """A clause with the last line on its console."""
+        lines = self.last_lines()
         return f'its last output was "{lines[-1].strip()}"' if lines else "it has printed nothing"
 
     def stop(self, logs: Path | None) -> None:

@@ -27,7 +27,9 @@ class Px4(Dialect):
     modes = {"mission": (4, 4), "guided": (6, 0), "land": (4, 6)}  # noqa: RUF012
     messages = ("POSITION_TARGET_LOCAL_NED",)
     earth_radius = 6371000.0
-    has_own_gnss = starts_with_home = turns_by_condition = takes_off_by_command = False
+    has_own_gnss = starts_with_home = takes_zero_for_here = False
+    turns_by_condition = takes_off_by_command = False
+    rejection = "Mission rejected"
     turns_above = 1.5
     for_missions: Parameters = {}  # noqa: RUF012
     for_steps: Parameters = {  # noqa: RUF012
@@ -53,6 +55,8 @@ class Px4(Dialect):
         values = launch.parameters
         if launch.is_alone:
             (scripts / "px4-rc.mavlink").write_text("")
+            startup = (folder / _STARTUP).read_text()
+            (folder / _STARTUP).write_text(startup.replace("uxrce_dds_client start", "true"))
             values = {"SDLOG_MODE": "-1", "SDLOG_BACKEND": "0"} | values
         lines = [". ${R}etc/init.d/rc.mc_defaults"]
         lines += [f"param set {name} {value}" for name, value in values.items()]

@@ -40,6 +40,7 @@ class FirmwareSession:
         except InputError:
             self.station.connection.close()
             raise
+        self.station.autopilot.console = self._process.last_lines
         self._is_gone = False
         self._stopped = [0.0] * len(job.vehicle.rotors)
         detail = f"started {dialect.name} as instance {instance}, process {self._process.pid}"

@@ -22,7 +22,7 @@ from quadsim_ros.physics.readings import ODOMETRY
 
 _STALE_AFTER = NANOSECONDS // 2
 _REPEAT_AFTER = 30 * NANOSECONDS  # a text that comes again sooner is no new event
-_TEXT_LENGTH = 50  # of a STATUSTEXT; a full one with an id goes on in the next
+_TEXT_LENGTH = 50  # of a STATUSTEXT; a full one may go on in the next
 _FAILSAFE_STATES = (mavlink.MAV_STATE_CRITICAL, mavlink.MAV_STATE_EMERGENCY)
 _OF_ARMING = re.compile(r"pre-?(arm|flight)|^arm|denied|reject|mission|mode", re.IGNORECASE)
 
@@ -38,7 +38,7 @@ class Telemetry:
         self._scale, self._shift = job.earth.scale, self._start
         self._latest: dict[str, tuple[int, Any]] = {}
         self._told: dict[str, int] = {}
-        self._unfinished_text = ""
+        self._chunks: list[Any] = []  # of a status text
         self._fix = job.site.origin.geodetic
         self._earth: Earth | None = None
         self.armed = self.has_armed = self.has_failed_safe = False
@@ -126,6 +126,7 @@ class Telemetry:
         kind, mode = message.get_type(), self._custom_mode
         self._latest[kind] = self._connection.time, message
         if kind == "HEARTBEAT":
+            self._finish_text()
             self._on_heartbeat(message, mode)
         elif kind == "STATUSTEXT":
             self._on_text(message)
@@ -144,11 +145,16 @@ class Telemetry:
             self.report("failsafe", f"{name} is in a failsafe, in mode {self.mode}", ERROR)
 
     def _on_text(self, message: Any) -> None:
-        self._unfinished_text += message.text
-        if message.id and len(message.text) == _TEXT_LENGTH:
-            return
-        text, self._unfinished_text = " ".join(self._unfinished_text.split()), ""
-        is_warning, now = message.severity <= mavlink.MAV_SEVERITY_WARNING, self._connection.time
+        if not message.chunk_seq:
+            self._finish_text()
+        self._chunks.append(message)
+        if len(message.text) < _TEXT_LENGTH:
+            self._finish_text()
+
+    def _finish_text(self) -> None:
+        chunks, self._chunks, now = self._chunks, [], self._connection.time
+        text = " ".join("".join(chunk.text for chunk in chunks).split())
+        is_warning = text and chunks[0].severity <= mavlink.MAV_SEVERITY_WARNING
         if is_warning and _OF_ARMING.search(text) and text not in self.complaints:
             self.complaints.append(text)
         if text and now - self._told.get(text, -_REPEAT_AFTER) >= _REPEAT_AFTER:

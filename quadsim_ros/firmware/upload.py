@@ -76,7 +76,7 @@ def _with_jump_target(item: Item, items: list[Item]) -> Item:
 def _fields(item: Item, dialect: Dialect) -> list[float]:
     """Of MISSION_ITEM_INT, after its number."""
     frame, values = item.frame, [*item.params, item.latitude, item.longitude, item.altitude]
-    if dialect.starts_with_home:  # ArduPilot refuses NaN in most fields, and takes 0 for it
+    if dialect.takes_zero_for_here:
         values = [0.0 if math.isnan(value) else value for value in values]
     elif not item.has_place and item.command not in WITH_A_PLACE:
         frame = NO_PLACE  # Mission Planner gives every item a global frame, which PX4 refuses

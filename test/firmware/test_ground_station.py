@@ -107,6 +107,21 @@ def test_a_landing_short_of_the_end_is_not_the_mission(rig, is_failsafe):
         )
 
 
+def test_nor_is_a_landing_in_another_mode_during_the_last_item(rig):
+    flight = rig()
+    flight.run(until=lambda: flight.states[-1:] == ["land"])
+    flight.firmware.mode = "land"
+    assert flight.run().states[-1] == "not_flown"
+    assert "left the mission for land" in flight.told("mission_error")[0].lower()
+
+
+@pytest.mark.parametrize("kind", ["px4"])
+def test_a_rejection_on_px4s_console_ends_the_wait(rig):
+    flight = rig(STANDIN_NO_ARM=1)
+    flight.station.autopilot.console = lambda: ["WARN  [navigator] Mission rejected: too far\t"]
+    assert flight.run(4).told("mission_error") == ["PX4 says: Mission rejected: too far"]
+
+
 def test_a_plan_goes_up_as_it_is_but_for_what_the_firmware_refuses(rig, kind):
     camera, jump = "2 530 0 2 0 0 0 0 0 1", "3 177 3 2 0 0 0 0 0 1"
     flight = rig(wpl(TAKE_OFF, camera, EAST, jump, "3 20 0 0 0 0 0 0 0 1")).run()
@@ -172,6 +187,20 @@ def test_an_outside_node_arms_it_takes_over_and_hands_back(rig):
     assert len(flight.told("command_timeout")) == 1
     assert not operator.land()[0] and operator.resume()[0] and operator.land()[0]
     assert not flight.run(5).firmware.armed
+
+
+def test_a_disarm_holds_against_a_stream_and_a_pose_never_arms_again(rig):
+    flight, pose = rig("none").run(2), Pose((0.0, 0.0, 2.0), 0.0)
+    flight.operator.arm(True)
+    assert flight.run(1).firmware.armed
+    flight.operator.arm(False)
+    flight.operator.follow(pose)
+    assert not flight.run(1).firmware.armed
+    flight.operator.resume()
+    flight.operator.takeoff()
+    assert flight.run(1).firmware.armed
+    flight.firmware.armed = False  # as after it has stood idle
+    assert not flight.run(0.1).operator.follow(pose) and not flight.run(1).firmware.armed
 
 
 def test_the_mission_goes_on_after_the_operator(rig):

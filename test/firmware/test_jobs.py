@@ -76,13 +76,24 @@ def test_what_it_cannot_fly_is_refused_by_step(kind, binary, write, name, text, 
         plan_for(kind, binary, write(name, text))
 
 
+def test_a_plans_loop_ends_its_blanks_are_filled_and_a_second_take_off_is_refused(
+    kind, binary, write
+):
+    loiter, loop = (19, 3, [5, 0, 0, 0, 0, 0, 0]), (177, 2, [1, -1, 0, 0, 0, 0, 0])
+    *_, waiting, jump, _ = items_of(plan_for(kind, binary, survey(write, loiter, loop)))
+    place = (47.399, 8.545, 530) if kind == "px4" else (0, 0, 0)
+    assert (waiting.latitude, waiting.longitude, waiting.altitude) == place and jump.params[1] == 2
+    landing, again = (21, 3, [0] * 7), (22, 3, [0, 0, 0, 0, 0, 0, 5])
+    with pytest.raises(InputError, match=r"item 3: .* ends a mission with its landing"):
+        plan_for(kind, binary, survey(write, landing, again))
+    returning = plan_for(kind, binary, survey(write, (20, 2, [0] * 7), again))
+    assert "survey: the flight ends with item 2" in returning.notices
+
+
 def test_a_plan_gets_only_the_take_off_and_landing_that_it_lacks(kind, binary, write):
     plan = plan_for(kind, binary, survey(write))
     *before, waypoint, landing = items_of(plan)
-    assert waypoint == plan.programme.items[0] and (landing.command, landing.latitude) == (
-        21,
-        47.399,
-    )
+    assert waypoint == plan.programme.items[0] and landing.command == 21
     assert [(item.command, item.altitude) for item in before] == [(22, 50)] * (kind == "ardupilot")
     assert len([notice for notice in plan.notices if "was added" in notice]) == 1 + len(before)
 

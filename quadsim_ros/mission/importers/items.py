@@ -73,7 +73,7 @@ REFUSED = {
     213: "is for a rover, not a multirotor",
     42703: "holds an attitude, and a mission here sets positions",
 }
-_ROUNDS_FOR_EVER = 3
+ROUNDS_FOR_EVER = 3
 _MAX_VISITS = 10 * MAX_STEPS
 
 
@@ -147,5 +147,5 @@ def _read_jump(
         return destination, int(count)
     if destination > index:
         return destination, math.inf
-    flight.note(f"item {jump.number} repeats for ever; its loop is flown {_ROUNDS_FOR_EVER} times")
-    return destination, _ROUNDS_FOR_EVER - 1
+    flight.note(f"item {jump.number} repeats for ever; its loop is flown {ROUNDS_FOR_EVER} times")
+    return destination, ROUNDS_FOR_EVER - 1
