@@ -127,7 +127,9 @@ class GroundStation:
             self._beats_at = time + NANOSECONDS
             kind = mavlink.MAV_TYPE_GCS, mavlink.MAV_AUTOPILOT_INVALID
             self.connection.mavlink.heartbeat_send(*kind, 0, 0, mavlink.MAV_STATE_ACTIVE)
-        self.has_estimate = telemetry.update_estimate()
+        # Until it is ready its heading may be anything.
+        is_aligned = self.autopilot.is_ready or telemetry.has_armed
+        self.has_estimate = telemetry.update_estimate() and is_aligned
         self.guided.send(span)
         told = self._setpoints.read() if self.has_estimate else None
         position, velocity, yaw = told or Setpoint(telemetry.position, ZERO, telemetry.yaw)
