@@ -1,6 +1,5 @@
 """What the ground station has the firmware do: get ready, change its mode, and arm."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +20,7 @@ _STATUS_RATES = {  # Hz
 }
 _MOTION_RATE = 50
 _EVEN_IN_THE_AIR = 21196  # the number that forces a disarm
+_ROUNDS = 3  # in which no more parameters are found
 _MOST_NAMED = 10  # in a warning
 
 
@@ -41,9 +41,11 @@ class Autopilot:
         for kind, rate in (_STATUS_RATES | dict.fromkeys(motion, _MOTION_RATE)).items():
             number = getattr(mavlink, f"MAVLINK_MSG_ID_{kind}")
             yield from connection.command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
+        yield from self._await("an attitude estimate", lambda: telemetry.fresh("ATTITUDE"))
+        # ArduPilot answers these by wall time. Here that does not move the time of the take-off.
+        yield from self._check_parameters()
         yield from self._await("a position estimate", lambda: telemetry.fresh("LOCAL_POSITION_NED"))
         yield from self._await("its home position", lambda: telemetry.fresh("HOME_POSITION"))
-        yield from self._check_parameters()
         yield from self._await("its arming checks", lambda: telemetry.passes_checks)
         self.is_ready = True
         telemetry.complaints.clear()
@@ -102,14 +104,14 @@ class Autopilot:
                 found.add(message.param_id)
 
         connection.listeners.append(listen)
-        before = math.inf
-        while missing and len(missing) < before:  # its queues are short, and drop requests
-            before = len(missing)
+        idle_rounds = 0
+        while missing and idle_rounds < _ROUNDS:  # its queues are short, and drop requests
             for name in (name for names in missing for name in names):
                 connection.mavlink.param_request_read_send(*connection.target, name.encode(), -1)
                 yield
             yield from connection.sleep(RESEND_AFTER)
-            missing = [names for names in missing if found.isdisjoint(names)]
+            before, missing = missing, [names for names in missing if found.isdisjoint(names)]
+            idle_rounds = idle_rounds + 1 if missing == before else 0
         connection.listeners.remove(listen)
         if names := [names[-1] for names in missing]:
             more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)

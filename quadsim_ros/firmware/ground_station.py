@@ -17,6 +17,7 @@ from quadsim_ros.maths.quaternions import from_yaw
 from quadsim_ros.maths.vectors import ZERO, add_scaled, norm, subtract
 
 _LISTEN_PERIOD = NANOSECONDS // 250
+_ARRIVED = 0.1  # m below the end of the operator's take-off
 _ASTRAY_FOR = NANOSECONDS  # a setpoint may jump when the firmware changes its mode
 
 
@@ -131,6 +132,8 @@ class GroundStation:
         is_aligned = self.autopilot.is_ready or telemetry.has_armed
         self.has_estimate = telemetry.update_estimate() and is_aligned
         self.guided.send(span)
+        if self._doing == "takeoff" and self.guided.climb < _ARRIVED:
+            self._doing = "hold"
         told = self._setpoints.read() if self.has_estimate else None
         position, velocity, yaw = told or Setpoint(telemetry.position, ZERO, telemetry.yaw)
         turn, later = from_yaw(yaw), add_scaled(position, velocity, span)

@@ -108,7 +108,7 @@ class Guided:
             self._send(_BY_POSE, telemetry.to_local(place), ZERO, yaw, 0.0)
 
     @property
-    def _climb(self) -> float:
+    def climb(self) -> float:
         """The height in m that the target asks it to gain."""
         if isinstance(self.target, Velocity):
             return _CLEARANCE * (self.target.velocity[2] > _LEAST_CLIMB)
@@ -118,10 +118,10 @@ class Guided:
     def _must_take_off(self) -> bool:
         telemetry = self._telemetry
         may = telemetry.armed and telemetry.is_landed and telemetry.is_in("guided")
-        return may and self._climb > _LEAST_CLIMB
+        return may and self.climb > _LEAST_CLIMB
 
     def _take_off(self) -> Task[None]:
-        connection, telemetry, climb = self._connection, self._telemetry, self._climb
+        connection, telemetry, climb = self._connection, self._telemetry, self.climb
         clear = telemetry.position[2] + min(climb, _CLEARANCE) / 2
         self._is_taking_off = True  # a setpoint would end it
         try:

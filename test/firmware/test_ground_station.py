@@ -146,13 +146,13 @@ def test_an_item_that_moves_the_vehicle_is_never_left_out(rig):
 
 def test_it_warns_of_a_parameter_that_the_firmware_has_under_no_name(rig, write):
     file = write("mine.parm", "NO_SUCH_GAIN 2\nSTANDIN_READY 0.2\n")
-    flight = rig("none", {"simulator__firmware_parameters": str(file)}).run(3)
+    flight = rig("none", {"simulator__firmware_parameters": str(file)}).run(7)
     (warning,) = (event.detail for event in flight.events if event.level)
     assert warning.endswith("has no parameter NO_SUCH_GAIN")
 
 
 def test_without_a_mission_it_only_listens(rig):
-    flight = rig("none").run(3)
+    flight = rig("none").run(7)
     flight.firmware.armed, flight.firmware.mode = True, "guided"  # as by another ground station
     flight.run(1)
     sent = {(each.get_type(), getattr(each, "command", 0)) for each in flight.firmware.heard}
@@ -165,6 +165,7 @@ def test_the_operator_flies_it_and_may_ask_before_it_is_ready(rig):
     operator = flight.operator
     assert operator.takeoff()[1].endswith("is ready")
     assert flight.run(6).position == pytest.approx([0, 0, 1.2], abs=0.01)
+    assert flight.states[-2:] == ["takeoff", "hold"]
     assert operator.go_to((30.0, 0.0, 2.0), math.pi) == (True, "the goal is held to 20, 0, 2 m")
     assert flight.run(2).position[0] == pytest.approx(4, abs=0.2)  # at the operator's speed
     assert math.sin(flight.firmware.heading) == pytest.approx(-1)  # west
