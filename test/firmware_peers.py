@@ -2,6 +2,7 @@
 
 import json
 import math
+import select
 import socket
 import struct
 
@@ -53,6 +54,10 @@ class Px4:
             news[message.get_type()] = message
         self.latest |= news
         return news
+
+    @property
+    def is_behind(self):
+        return bool(self._unread or select.select([self.socket], [], [], 0)[0])
 
     def packet(self, throttles=(), armed=True, lockstep=True):
         controls = [*throttles, *[0.0] * (16 - len(throttles))]

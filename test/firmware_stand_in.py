@@ -202,7 +202,10 @@ def _as_px4(arguments):
     def exchange(throttles):
         if throttles is not None:
             peer.command(throttles)
-        return peer.navigate(peer.sense())
+        state = peer.navigate(peer.sense())
+        while peer.is_behind:  # ticks flow freely until its first answer
+            state = peer.navigate(peer.sense())
+        return state
 
     return commander, exchange
 

@@ -32,12 +32,12 @@ def details(result, kind):
     return [event.detail for event in result.events if event.kind == kind]
 
 
-def test_it_flies_is_scored_and_leaves_nothing(fly_with):
+def test_it_flies_is_scored_and_leaves_nothing(fly_with, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     folders, setpoints = set(), []
 
     def watch(now):
-        if now.armed and not folders:
-            folders.update(c.cwd() for c in psutil.Process().children() if "firmware-" in c.cwd())
+        folders.update(tmp_path.glob("quadsim-firmware-*"))
         setpoints.append(now.setpoint.position[2])
 
     watch.period = 0.1
@@ -45,12 +45,12 @@ def test_it_flies_is_scored_and_leaves_nothing(fly_with):
     assert result.outcome == "completed" and result.final_position[0] == pytest.approx(0.5, abs=0.1)
     assert 0 < result.tracking_rms < 0.6 and max(setpoints) == pytest.approx(0.6, abs=0.05)
     pid = int(details(result, "ground_station")[0].rpartition(" ")[2])
-    assert not psutil.pid_exists(pid) and [Path(each).exists() for each in folders] == [False]
+    assert not psutil.pid_exists(pid) and [each.exists() for each in folders] == [False]
 
 
 def test_a_firmware_that_ends_ends_the_flight(fly_with):
     result = fly_with(misbehaviour="STANDIN_EXIT 0.2")
-    assert result.outcome == "firmware_lost" and result.sim_time < 0.3
+    assert result.outcome == "firmware_lost" and not details(result, "disarmed")
     (detail,) = details(result, "firmware_lost")
     assert detail.endswith('status 1; its last output was "the stand-in gives up"')
 

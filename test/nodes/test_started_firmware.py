@@ -1,8 +1,5 @@
 """The whole stack, with a bridge that starts the stand-in for a firmware."""
 
-import os
-import re
-import signal
 
 import pytest
 
@@ -69,11 +66,18 @@ def test_a_node_flies_it_a_reset_starts_another_and_a_kill_ends_the_flight(start
     assert values_of(statuses[-1].status[0])["in_command"] == "outside"
     assert "call mission/resume" in probe.call(Trigger, "mission/land").message
 
+    def firmwares():
+        return {
+            each for each in sandbox.survivors() if each.ppid() == bridge and each.name() != "sh"
+        }
+
+    bridge = stack.node("px4").pid
+    (first,) = firmwares()
     assert probe.call(Trigger, "sim/reset").success
-    probe.until(lambda: stack.output.count("is ready") == 2, "a new firmware")
-    first, second = map(int, re.findall(r"process (\d+)", stack.output))
-    assert first not in [process.pid for process in sandbox.survivors()]
-    os.kill(second, signal.SIGKILL)
+    probe.until(lambda: values_of(statuses[-1].status[0])["state"] == "idle", "a new firmware")
+    (second,) = firmwares()
+    assert second != first
+    second.kill()
     summary = stack.summary(1)
-    assert summary["outcome"] == "firmware_lost" and "signal 9" in summary["events"][-1]["detail"]
+    assert summary["outcome"] == "firmware_lost" and "signal 9" in str(summary["events"])
     assert not sandbox.survivors() and "Traceback" not in stack.output
