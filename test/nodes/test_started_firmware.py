@@ -1,6 +1,5 @@
 """The whole stack, with a bridge that starts the stand-in for a firmware."""
 
-
 import pytest
 
 pytest.importorskip("rclpy")
