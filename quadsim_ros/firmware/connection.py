@@ -67,9 +67,7 @@ class Connection:
             yield
         return bool(condition())
 
-    def ask(
-        self, send: Callable[[], None], is_answer: Callable[[Any], bool], attempts: int = _ATTEMPTS
-    ) -> Task[Any]:
+    def ask(self, send: Callable[[], None], is_answer: Callable[[Any], bool]) -> Task[Any]:
         """Send until a message answers it. Returns that; None if none does."""
         answers: list[Any] = []
 
@@ -79,7 +77,7 @@ class Connection:
 
         self.listeners.append(listen)
         try:
-            for _ in range(attempts):
+            for _ in range(_ATTEMPTS):
                 send()
                 if (yield from self.wait_for(lambda: answers, RESEND_AFTER)):
                     return answers[-1]

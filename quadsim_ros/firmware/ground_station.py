@@ -12,7 +12,7 @@ from quadsim_ros.firmware.mission_run import MissionRun
 from quadsim_ros.firmware.setpoint import Setpoint, SetpointReader
 from quadsim_ros.firmware.telemetry import Telemetry
 from quadsim_ros.firmware.upload import MissionError
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import from_yaw
 from quadsim_ros.maths.vectors import ZERO, add_scaled, norm, subtract
 
@@ -31,8 +31,7 @@ class GroundStation:
         parts = self.connection, self.telemetry, self.autopilot, job
         self.guided, self._run = Guided(*parts), MissionRun(*parts)
         self._setpoints = SetpointReader(self.telemetry)
-        tick = job.simulator.tick
-        self._period = max(round(1 / (job.mission.rate * tick)), 1) * nanoseconds(tick)
+        self._period = job.mission.period(job.simulator.tick)
         self._getting_ready: Task[None] | None = self.autopilot.get_ready()
         self._task: Task[None] | None = None
         self._listens_at = self._updates_at = self._beats_at = self._near_at = 0

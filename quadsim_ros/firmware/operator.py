@@ -4,8 +4,7 @@ from quadsim_ros.firmware.connection import Task
 from quadsim_ros.firmware.ground_station import GroundStation
 from quadsim_ros.firmware.guided import Pose, Velocity
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.maths.vectors import clamp
-from quadsim_ros.mission.operator import REFUSALS, Answer, within_limits
+from quadsim_ros.mission.operator import REFUSALS, Answer, within_altitude, within_limits
 
 _IS_OVER = "the flight is over; call sim/reset to fly again"
 
@@ -23,7 +22,7 @@ class FirmwareOperator:
         if not self._telemetry.is_landed and z > limits.takeoff_altitude:
             return self._operate("hold", self._guided.here, "already flying, so it holds")
         altitude = limits.takeoff_altitude + z * (self._telemetry.is_landed and z > 0.5)
-        altitude = clamp(altitude, limits.min_altitude, limits.max_altitude)
+        altitude = within_altitude(altitude, limits)
         target = Pose((x, y, altitude), self._telemetry.yaw, limits.speed)
         return self._operate("takeoff", target, f"climbing to {altitude:.3g} m", arm=True)
 

@@ -49,7 +49,7 @@ class Px4(Dialect):
         return px4_setup.parameters(vehicle, gravity)
 
     def prepare(self, launch: Launch, folder: Path) -> tuple[list[str], dict[str, str]]:
-        """Every version sources an airframe before its modules start, and its .post after."""
+        """It sources an airframe before its modules start, and its .post after."""
         shutil.copytree(_build_of(launch.binary) / "etc", folder / "etc", copy_function=_copy)
         scripts = (folder / _STARTUP).parent
         values = launch.parameters

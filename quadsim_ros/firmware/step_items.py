@@ -30,6 +30,7 @@ class StepItems:
         self.notices: dict[str, None] = {}  # in order, and each once
         self._place, self._yaw, self._speed = start, yaw, 0.0
         self._is_airborne = self._has_landed = False
+        self._highest = -math.inf  # m above the start, of the items so far
         for number, step in enumerate(unrolled(programme.steps), 1):
             self._where = f"{programme.name}: step {number} ({step.keyword})"
             if self._has_landed:
@@ -37,8 +38,6 @@ class StepItems:
             self._write(step)
             if isinstance(step, spec.Hold) and step.duration is None:
                 break
-        if not self.items:
-            raise InputError(f"{programme.name}: nothing to fly; {dialect.name} needs a take-off")
 
     def _write(self, step: Step) -> None:
         x, y, z = self._place
@@ -49,11 +48,13 @@ class StepItems:
                 self._travel([(x, y, step.altitude)], step.speed)
             case spec.GoTo():
                 yaw = () if step.yaw_deg is None else (step.yaw_deg,)
-                self._travel([(*step.position, *yaw)], step.speed, self._faces_along(step))
+                self._travel(
+                    [(*step.position, *yaw)], step.speed, self._programme.faces_along(step)
+                )
             case spec.Waypoints():
                 if isinstance(step, spec.SmoothPath):
                     self.notices["a path's waypoints are joined as the firmware joins them"] = None
-                self._travel(step.waypoints, step.speed, self._faces_along(step))
+                self._travel(step.waypoints, step.speed, self._programme.faces_along(step))
             case spec.Orbit():
                 self._orbit(step)
             case spec.Trajectory():
@@ -63,7 +64,7 @@ class StepItems:
             case spec.Return():
                 height = max(z, step.altitude or 0.0)
                 way = [(x, y, height)] * (height > z) + [(*self._start[:2], height)]
-                self._travel(way, step.speed, self._faces_along(step))
+                self._travel(way, step.speed, self._programme.faces_along(step))
             case spec.Hold(duration=None):
                 self._add(Command.LOITER_UNLIMITED, place=self._place)
             case spec.Hold(duration=float(duration)):
@@ -78,9 +79,6 @@ class StepItems:
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(f"{self._where}: {self._dialect.name} {reason}")
-
-    def _faces_along(self, step: spec.Travelling) -> bool:
-        return (step.heading or self._programme.heading) == "along"
 
     def _take_off(self, altitude: float) -> None:
         self._place, self._is_airborne = (*self._place[:2], altitude), True
@@ -116,7 +114,7 @@ class StepItems:
         for bearing in (first + sweep * index / count for index in range(count + 1)):
             place = x + step.radius * math.cos(bearing), y + step.radius * math.sin(bearing), z
             corners.append((*place, *[math.degrees(bearing + math.pi)] * step.face_centre))
-        self._travel(corners, step.speed, self._faces_along(step))
+        self._travel(corners, step.speed, self._programme.faces_along(step))
 
     def _turn(self, angle: float, rate_deg: float) -> None:
         parts = math.ceil(abs(angle) / _LONGEST_TURN)
@@ -130,8 +128,8 @@ class StepItems:
         turn, self._yaw = wrapped(yaw - self._yaw), yaw
         if abs(turn) < _SAME_YAW:
             return
-        dialect, highest = self._dialect, max(item.altitude for item in self.items)
-        if highest <= dialect.turns_above:
+        dialect = self._dialect
+        if self._highest <= dialect.turns_above:
             notice = f"{dialect.name} does not turn until it has climbed {dialect.turns_above:g} m"
             self.notices[f"{notice}, where it aligns its compass"] = None
         if dialect.turns_by_condition:
@@ -154,5 +152,5 @@ class StepItems:
             height = place[2] - self._start[2] or 0.01
             frame, position = ABOVE_HOME, (*self._earth.degrees(*place[:2]), height)
             values[3] = 0.0 if self._dialect.turns_by_condition else self._compass
-        number = len(self.items) + 1
+        number, self._highest = len(self.items) + 1, max(self._highest, position[2])
         self.items.append(Item(self._where, number, command, frame, tuple(values), *position))

@@ -49,10 +49,10 @@ class Telemetry:
         self.estimate = np.zeros(1, ODOMETRY)[0]
         connection.listeners.append(self._on_message)
 
-    def fresh(self, kind: str, within: int = _STALE_AFTER) -> Any:
-        """The newest message of that kind, unless it is older than that many ns."""
+    def fresh(self, kind: str) -> Any:
+        """The newest message of that kind, unless it is stale."""
         time, message = self._latest.get(kind, (0, None))
-        return message if self._connection.time - time <= within else None
+        return message if self._connection.time - time <= _STALE_AFTER else None
 
     def age(self, kind: str) -> float:
         """Of the newest message of that kind, in s."""

@@ -17,7 +17,7 @@ from quadsim_ros.control.reference import (
 )
 from quadsim_ros.events import ERROR, INFO, WARNING, Event
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.vectors import clamp, vector
 from quadsim_ros.mission.course import Course, PlannedStep
 from quadsim_ros.mission.guide import (
@@ -75,7 +75,7 @@ class Mission:
         self.record: Guide = self.records[0]
         self.guidance: Guidance = self.output[0]
         ours, self.record["controller_tells_landing"] = flown_by != "outside", flown_by == "builtin"
-        self.record["period"] = max(round(1 / (settings.rate * tick)), 1) * nanoseconds(tick)
+        self.record["period"] = settings.period(tick)
         speed, acceleration = settings.operator.speed, settings.operator.acceleration
         self.record["chase"]["pace"] = speed, acceleration
         self.course = Course(self.records, self.guidance, RAMP_TIME if ours else 0.0)

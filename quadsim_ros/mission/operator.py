@@ -17,11 +17,15 @@ REFUSALS = {
 }
 
 
+def within_altitude(altitude: float, limits: OperatorSettings) -> float:
+    """The nearest height that is allowed."""
+    return clamp(altitude, limits.min_altitude, limits.max_altitude)
+
+
 def within_limits(goal: Vector, limits: OperatorSettings) -> tuple[Vector, str]:
     """The nearest goal that is allowed, and a message if that is another."""
     (x, y, z), reach = goal, limits.max_range
-    height = clamp(z, limits.min_altitude, limits.max_altitude)
-    allowed = (clamp(x, -reach, reach), clamp(y, -reach, reach), height)
+    allowed = (clamp(x, -reach, reach), clamp(y, -reach, reach), within_altitude(z, limits))
     return allowed, "the goal is held to {:g}, {:g}, {:g} m".format(*allowed) * (allowed != goal)
 
 
@@ -44,7 +48,7 @@ class Operator:
             return []
         if self._mission.is_parked and height > altitude / 2:  # it stands on an obstacle
             altitude += height
-        return [TakeOff(altitude=self._within_altitude(altitude))]
+        return [TakeOff(altitude=within_altitude(altitude, self._limits))]
 
     @property
     def _height(self) -> float:
@@ -91,9 +95,6 @@ class Operator:
     def _resume_if_left(self) -> None:
         if self._mission.in_command == "operator" or self._mission.yielded_to:
             self._mission.resume()
-
-    def _within_altitude(self, altitude: float) -> float:
-        return clamp(altitude, self._limits.min_altitude, self._limits.max_altitude)
 
     def _refusal(self) -> str:
         if self._mission.in_command == "supervisor":

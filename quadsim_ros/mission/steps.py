@@ -45,10 +45,6 @@ def _go(
         path.turn(turn, TURN_RATE)
 
 
-def _faces_along(step: spec.Travelling, programme: Programme) -> bool:
-    return (step.heading or programme.heading) == "along"
-
-
 def _travel(
     path: PathBuilder,
     waypoints: Sequence[Sequence[float]],
@@ -64,7 +60,7 @@ def _travel(
     Travel(
         lambda builder, places, least: fly(builder, places, *limits, least),
         is_curved,
-        _faces_along(step, programme),
+        programme.faces_along(step),
     ).through(path, waypoints)
 
 
@@ -104,7 +100,7 @@ def _orbit(step: spec.Orbit, path: PathBuilder, programme: Programme) -> None:
     bearing = math.atan2(path.pose[1] - y, path.pose[0] - x + 1e-9)
     nearest = (x + step.radius * math.cos(bearing), y + step.radius * math.sin(bearing), z)
     sweep = math.tau * step.turns * (1 if step.direction == "ccw" else -1)
-    faces_along = _faces_along(step, programme) and not step.face_centre
+    faces_along = programme.faces_along(step) and not step.face_centre
     if faces_along:
         _travel(path, [nearest], step, programme, None)
         tangent = bearing + math.copysign(math.pi / 2, sweep)

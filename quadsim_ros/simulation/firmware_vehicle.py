@@ -88,9 +88,8 @@ class FirmwareVehicle(DirectVehicle):
         """A port can be bound only once, so two flights never take the same instance."""
         dialect = self._job.dialect
         settings = getattr(self.plan.settings, self._job.simulator.autopilot)
-        listeners = Listeners(
-            self._on_connected, ignore, ignore
-        )  # the session sees its process end
+        # A lost link needs no listener, since the session sees the process end.
+        listeners = Listeners(self._on_connected, ignore, ignore)
         refusal = InputError(f"firmware: every instance of {dialect.name} is running already")
         for instance in range(settings.instance, 255):
             try:

@@ -281,6 +281,10 @@ class Programme:
     script: Path | None = None  # a Python mission, which has no steps
     offset: tuple[float, float] = (0.0, 0.0)  # by which it has been moved, east and north
 
+    def faces_along(self, step: Travelling) -> bool:
+        """Whether the vehicle faces along its way in that step."""
+        return (step.heading or self.heading) == "along"
+
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to fly, as with the mission `none`."""

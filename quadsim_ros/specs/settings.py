@@ -10,6 +10,7 @@ from quadsim_ros.formats.limits import MAX_RATE, MAX_STEP_RATE
 from quadsim_ros.formats.name_patterns import pattern_problem
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field
 from quadsim_ros.formats.yaml_reader import parse
+from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.fleet import read_vehicles
 from quadsim_ros.specs.world import PLACES, Conditions
@@ -267,6 +268,10 @@ class MissionSettings:
     )
     fence: FenceSettings = field("the supervisor's fence", FenceSettings())
     operator: OperatorSettings = field("limits of the operator's override", OperatorSettings())
+
+    def period(self, tick: float) -> int:
+        """The time between setpoints in ns: the whole number of ticks, in s, nearest to `rate`."""
+        return max(round(1 / (self.rate * tick)), 1) * nanoseconds(tick)
 
 
 @dataclass(frozen=True, kw_only=True)

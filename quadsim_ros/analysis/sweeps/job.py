@@ -17,7 +17,7 @@ from quadsim_ros.analysis.sweeps.sweep import Sweep, load_sweep
 from quadsim_ros.errors import InputError
 from quadsim_ros.firmware.parameter_file import read_firmware_parameters
 from quadsim_ros.formats.document import Entry
-from quadsim_ros.formats.snapshot import Snapshot, expand_home, remember
+from quadsim_ros.formats.snapshot import Snapshot, expand_home, recall, remember
 from quadsim_ros.formats.text import read_bytes
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.flight import Flight
@@ -155,7 +155,8 @@ def _alternatives(sweep: Sweep) -> Iterator[tuple[str, Request]]:
 def _note_firmware(simulator: SimulatorSettings) -> None:
     """A binary does not travel. Its digest does, so that a sweep does not go on with another."""
     binary = expand_home(Path(simulator.firmware))
-    remember(binary, hashlib.sha256(read_bytes(binary, _LARGEST_FIRMWARE)).hexdigest())
+    if recall(binary) is None:  # every vehicle and world of a grid names it again
+        remember(binary, hashlib.sha256(read_bytes(binary, _LARGEST_FIRMWARE)).hexdigest())
     if simulator.firmware_parameters:
         read_firmware_parameters(expand_home(Path(simulator.firmware_parameters)))
 

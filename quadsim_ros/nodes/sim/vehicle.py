@@ -116,9 +116,7 @@ class VehicleWiring:
         conditions = Conditions(**{name: getattr(wanted, name) for name in names})
         if "vehicle" in changed:
             loaded = Scene.load(scene.settings, world=scene.world)
-            scene = replace(
-                loaded, has_user_controller=scene.has_user_controller, has_mission=scene.has_mission
-            )
+            scene = replace(scene, vehicle=loaded.vehicle, true_vehicle=loaded.true_vehicle)
             for notice in scene.check():
                 self.log.warning(notice)
         elif names:
