@@ -42,7 +42,8 @@ from quadsim_ros.simulation.snapshots import State, power_of, state_of
 from quadsim_ros.simulation.threads import usable_cores
 from quadsim_ros.simulation.tick import CONTROLLING, ESTIMATING, INTEGRATING
 from quadsim_ros.simulation.warm_up import prepare_kernels
-from quadsim_ros.specs.settings import ControllerSettings, SimulatorSettings
+from quadsim_ros.specs.controller_settings import ControllerSettings
+from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world
 

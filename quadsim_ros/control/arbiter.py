@@ -12,7 +12,7 @@ from quadsim_ros.control.sticks import StickFlying, Sticks
 from quadsim_ros.events import INFO, WARNING, Event
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.physics.readings import OdometryRecord
-from quadsim_ros.specs.settings import ControllerSettings
+from quadsim_ros.specs.controller_settings import ControllerSettings
 
 Commander: TypeAlias = Literal["supervisor", "pilot", "outside", "mission"]
 

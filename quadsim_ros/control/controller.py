@@ -18,7 +18,7 @@ from quadsim_ros.events import Event, take_events
 from quadsim_ros.kernel import Records
 from quadsim_ros.physics.readings import FeedbackArray
 from quadsim_ros.physics.state import MOTOR_COMMAND
-from quadsim_ros.specs.settings import ControllerSettings
+from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
 

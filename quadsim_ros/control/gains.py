@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quadsim_ros.control.state import ControllerState
-from quadsim_ros.specs.settings import ControllerSettings
+from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
 _QUICKEST_ROTOR_LAG = 0.012  # s

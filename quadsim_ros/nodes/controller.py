@@ -31,7 +31,7 @@ from quadsim_ros.nodes.support.parameters import take_parameter, take_settings
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.simulation.hooks.hook import UserController
 from quadsim_ros.simulation.setup.controller_source import Source
-from quadsim_ros.specs.settings import ControllerSettings
+from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.stack.config import StackConfig
 from quadsim_ros.stack.lockstep.attitude_stream import NO_COMMAND, AttitudeStream
 

@@ -15,10 +15,11 @@ from quadsim_ros.formats.name_patterns import is_pattern, pattern_regex
 from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
+from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.presets import config_folder
-from quadsim_ros.specs.settings import MOTOR_NODES, ControllerSettings, Settings
+from quadsim_ros.specs.settings import MOTOR_NODES, Settings
 from quadsim_ros.specs.world import Origin
 from quadsim_ros.stack.distribution import bag_record_command
 from quadsim_ros.stack.topics import CAMERA_TOPICS, RECORDED, resolved

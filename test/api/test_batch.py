@@ -16,7 +16,7 @@ from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.threads import share_out
 from quadsim_ros.simulation.tick import ESTIMATING, INTEGRATING
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
-from quadsim_ros.specs.settings import ControllerSettings
+from quadsim_ros.specs.controller_settings import ControllerSettings
 
 RP1 = load_vehicle("rp1")
 HEAVY = load_vehicle("rp1", {"mass": 1.3, "rotor0.kf": 8e-7})

@@ -25,7 +25,7 @@ from quadsim_ros.nodes.convert.operator_topics import serve_operator
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import header, set_xyz, write_odometry
 from quadsim_ros.simulation.outputs import firmware_logs
-from quadsim_ros.specs.settings import ControllerSettings
+from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.stack.config import StackConfig
 
 _NOT_PASSED_ON = ("command/trajectory", "command/attitude", "command/throttle")
