@@ -216,9 +216,15 @@ class FenceSettings:
 class MissionSettings:
     """The parameters of node `mission`."""
 
-    mission: str | None = field("a preset, a file, or none; auto: demo, or none with sticks", None)
-    speed: float | None = field("replaces every speed along the way", None, "m/s", (0.01, 100))
-    offset: tuple[float, float] = field("moves it east and north", (0.0, 0.0), "m", (-1e6, 1e6))
+    mission: str | None = field(
+        "a preset, a file, or none; auto: demo, or none with sticks", None, live=True
+    )
+    speed: float | None = field(
+        "replaces every speed along the way", None, "m/s", (0.01, 100), live=True
+    )
+    offset: tuple[float, float] = field(
+        "moves it east and north", (0.0, 0.0), "m", (-1e6, 1e6), live=True
+    )
     rate: float = field(
         "rate of setpoints, and of a Python mission's step", 50.0, "Hz", (1, MAX_RATE)
     )

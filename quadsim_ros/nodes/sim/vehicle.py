@@ -15,7 +15,13 @@ from quadsim_ros.nodes.convert.state_topics import StateTopics
 from quadsim_ros.nodes.sim.progress_log import ProgressLog
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.graph import Neighbours
-from quadsim_ros.nodes.support.messages import BadMessageError, from_stamp, header, read_events
+from quadsim_ros.nodes.support.messages import (
+    BadMessageError,
+    from_stamp,
+    header,
+    json_object,
+    read_events,
+)
 from quadsim_ros.simulation.result import Outcome, Result
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
@@ -58,6 +64,7 @@ class VehicleWiring:
 
         node.subscribe("events", self._on_events)
         node.subscribe("sim/ack", self._on_acknowledgement)
+        node.subscribe("sim/node_settings", self._on_node_settings, latched=True)
         self.guidance = GuidanceListener(node, simulation.data.guidance[own])
         motor_topic = neighbours.remapped.get("command/motors", "command/motors")
         self.barrier: LockstepBarrier = LockstepBarrier(settings, peers, self.guidance, motor_topic)
@@ -183,6 +190,13 @@ class VehicleWiring:
 
     def _on_acknowledgement(self, message: Any) -> None:
         self.barrier.acknowledge(message.frame_id, from_stamp(message.stamp))
+
+    def _on_node_settings(self, message: Any) -> None:
+        told = json_object(message.data).items()
+        news = {name: own for name, own in told if name in self._peers and isinstance(own, dict)}
+        if self._peers | news != self._peers:
+            self._peers |= news
+            self.publish_settings()
 
     def _on_events(self, message: Any) -> None:
         message.status = [entry for entry in message.status if entry.hardware_id != self.node.role]

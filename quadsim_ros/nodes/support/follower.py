@@ -1,15 +1,18 @@
 """A node that starts afresh at every epoch of the simulator."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+
+from std_msgs.msg import String
 
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.model import Site
 from quadsim_ros.events import INFO, Event
 from quadsim_ros.formats.document import wrap
-from quadsim_ros.formats.schema import read
+from quadsim_ros.formats.schema import read, to_plain
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.mission.mission import FlownBy
 from quadsim_ros.nodes.support.base import StackNode
@@ -81,6 +84,7 @@ class Follower(StackNode):
         self._lacked: tuple[int, str] | None = None
         self.publisher("events")
         self.publisher("sim/ack")
+        self.publisher("sim/node_settings")
         self.subscribe("sim/settings", self._on_settings, latched=True)
         self.subscribe("sim/epoch", self._on_epoch, latched=True)
 
@@ -118,6 +122,11 @@ class Follower(StackNode):
     def tell(self, stamp: int, kind: str, detail: str, level: int = INFO) -> None:
         """Publish one event of this flight, which happened at that stamp."""
         self.report([Event((stamp - self.epoch) / NANOSECONDS, kind, detail, level)], self.epoch)
+
+    def share_settings(self, settings: Any) -> None:
+        """Have sim/settings, and so the bag, show these as this node's from now on."""
+        text = json.dumps({self.role: to_plain(settings)})
+        self.publisher("sim/node_settings").publish(String(data=text))
 
     def housekeeping(self) -> None:
         """Repeat the acknowledgements that may have been lost, and report what it lacks."""
