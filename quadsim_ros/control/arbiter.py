@@ -24,7 +24,7 @@ class Arbiter:
 
     def __init__(self, controller: ControllerState, settings: ControllerSettings) -> None:
         self._controller, self._setpoint = controller, controller["setpoint"]
-        self._timeout = nanoseconds(settings.command_timeout)
+        self.change(settings)
         self.commander: Commander = "mission"
         self.armed = False
         self._time = self._commanded_at = self._sticks_at = 0
@@ -35,6 +35,14 @@ class Arbiter:
         self._sticks: Sticks | None = None
         self._flying: StickFlying | None = None
         self._events: list[Event] = []
+
+    def change(self, settings: ControllerSettings) -> None:
+        """Take new settings, also in flight. A command under way obeys them from the next tick.
+
+        The pace of an approach is the cascade's: it depends on the gains, and is set with them.
+        """
+        self._timeout = nanoseconds(settings.command_timeout)
+        self._setpoint["max_speed"] = settings.max_speed
 
     def take_events(self) -> list[Event]:
         """The changes of command and of arming since the last call."""

@@ -13,6 +13,7 @@ from quadsim_ros.control.outside_commands import (
 )
 from quadsim_ros.control.reference import POINT
 from quadsim_ros.maths.quaternions import IDENTITY, from_yaw
+from quadsim_ros.specs.controller_settings import ControllerSettings
 
 
 def stream(rig, command):
@@ -147,3 +148,13 @@ def test_a_silent_throttle_stream_in_a_still_hover_holds():
     rig.arbiter.arm(True)
     rig.run(1, stream(rig, ThrottleCommand([1660.0054 / 3671.94] * 4)))
     assert rig.run(3)["position"][-1] == pytest.approx([0, 0, 2], abs=0.02)
+
+
+def test_a_stream_under_way_obeys_new_settings():
+    rig, fast = hovering(), VelocityCommand((3.0, 0.0, 0.0), 0.0)
+    rig.run(1, stream(rig, fast))
+    rig.arbiter.change(ControllerSettings(max_speed=1.0, command_timeout=4.0))
+    assert rig.run(3.5)["velocity"][-1] == pytest.approx([1, 0, 0], abs=0.02)
+    assert "command_timeout" not in rig.kinds
+    rig.run(1)
+    assert "command_timeout" in rig.kinds
