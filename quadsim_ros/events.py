@@ -15,6 +15,7 @@ KINDS = (
     *("rotor_lost", "rotor_restored", "saturation", "sensor_fault", "sensor_restored"),
     *("not_repeatable", "off_track", "supervisor", "touchdown"),
     *("firmware_mode", "firmware_text", "ground_station", "oscillation"),
+    *("push", "payload", "moved", "refused", "spawned", "deleted"),
 )
 
 _CAPACITY = 64

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from quadsim_ros.formats.document import Entry, wrap
-from quadsim_ros.formats.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_RANGE, MAX_ROTORS
+from quadsim_ros.formats.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_ROTORS
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
 from quadsim_ros.sensors.registry import FAULT_TARGETS
 from quadsim_ros.specs.magnetic_field import field_at
+from quadsim_ros.specs.obstacle import PLACES as PLACES
+from quadsim_ros.specs.obstacle import Obstacle as Obstacle
+from quadsim_ros.specs.obstacle import check_names, with_names
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
-PLACES = (-MAX_RANGE, MAX_RANGE)  # m
-_SIZES = (1e-3, 1e5)
 _FAILED = (-1, MAX_ROTORS - 1)  # a rotor, or none
-_DIMENSIONS = {"box": ["size"], "cylinder": ["radius", "height"], "sphere": ["radius"]}
 
 
 def _read_failed_rotor(entry: Entry, key: str) -> Any:
@@ -116,30 +116,6 @@ class Change(Conditions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Obstacle:
-    """A fixed solid, in the world frame. A cylinder's axis is its own z."""
-
-    shape: Literal["box", "cylinder", "sphere"] = field("box, cylinder or sphere")
-    position: Vector = field("of its centre", unit="m", limits=PLACES)
-    rpy_deg: Vector = field("roll, pitch, yaw", (0.0, 0.0, 0.0), "deg", (-360, 360))
-    size: Vector | None = field("a box's edges", None, "m", _SIZES)
-    radius: float | None = field("of a cylinder or a sphere", None, "m", _SIZES)
-    height: float | None = field("of a cylinder", None, "m", _SIZES)
-
-    def __post_init__(self) -> None:
-        needed = _DIMENSIONS[self.shape]
-        for name in ("size", "radius", "height"):
-            if (getattr(self, name) is None) == (name in needed):
-                raise FieldError(name, f"a {self.shape} has {' and '.join(needed)}, and no other")
-
-    @property
-    def extent(self) -> Vector:
-        """Its full size along its own axes."""
-        across = 2 * (self.radius or 0.0)
-        return self.size or (across, across, self.height or across)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Origin:
     """The place on the earth, on WGS-84, of the world frame's 0, 0, 0."""
 
@@ -169,6 +145,12 @@ class World:
         for name, most in (("obstacles", MAX_OBSTACLES), ("schedule", MAX_CHANGES)):
             if len(getattr(self, name)) > most:
                 raise FieldError(name, f"{len(getattr(self, name))} given; allowed: up to {most}")
+        check_names(self.obstacles)
+
+    @property
+    def named_obstacles(self) -> tuple[Obstacle, ...]:
+        """The obstacles, where each that has no name gets its shape and its index, as box_0."""
+        return with_names(self.obstacles)
 
 
 def load_world(source: str | Path | World | Mapping[str, Any]) -> World:

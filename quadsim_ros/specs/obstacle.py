@@ -1,0 +1,94 @@
+"""An obstacle of a world file: its shape, its name, and how it moves."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from quadsim_ros.formats.document import Entry
+from quadsim_ros.formats.limits import MAX_RANGE
+from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field
+
+PLACES = (-MAX_RANGE, MAX_RANGE)  # m
+_SIZES = (1e-3, 1e5)
+_DIMENSIONS = {"box": ["size"], "cylinder": ["radius", "height"], "sphere": ["radius"]}
+
+
+def _read_name(entry: Entry, key: str) -> Any:
+    """As text, so that "auto" is a name like any other."""
+    return None if entry.value is None else convert(str, Rule(""), entry, key)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObstaclePath:
+    """Straight lines from an obstacle's `position` through each point in turn."""
+
+    points: tuple[Vector, ...] = field("places of its centre", unit="m", limits=PLACES)
+    speed: float = field("along the lines", 1.0, "m/s", (1e-3, 100))
+    repeat: Literal["none", "loop", "reverse"] = field("none, loop or reverse", "none")
+    acceleration: float | None = field(
+        "with it, it comes to rest at each point", None, "m/s^2", (1e-3, 1e3)
+    )
+
+    def __post_init__(self) -> None:
+        if not self.points:
+            raise FieldError("points", "give at least one point to go to")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Obstacle:
+    """A solid in the world frame, which may move but never turns. A cylinder's axis is its z."""
+
+    shape: Literal["box", "cylinder", "sphere"] = field("box, cylinder or sphere")
+    position: Vector = field("of its centre", unit="m", limits=PLACES)
+    rpy_deg: Vector = field("roll, pitch, yaw", (0.0, 0.0, 0.0), "deg", (-360, 360))
+    size: Vector | None = field("a box's edges", None, "m", _SIZES)
+    radius: float | None = field("of a cylinder or a sphere", None, "m", _SIZES)
+    height: float | None = field("of a cylinder", None, "m", _SIZES)
+    name: str | None = field("for events and services", None, reader=_read_name)
+    velocity: Vector | None = field("at which it moves for ever", None, "m/s", (-100, 100))
+    path: ObstaclePath | None = field("along which it moves", None)
+
+    def __post_init__(self) -> None:
+        needed = _DIMENSIONS[self.shape]
+        for name in ("size", "radius", "height"):
+            if (getattr(self, name) is None) == (name in needed):
+                raise FieldError(name, f"a {self.shape} has {' and '.join(needed)}, and no other")
+        if self.name is not None and not re.fullmatch(r"\w+", self.name, re.ASCII):
+            raise FieldError("name", f"use letters, digits and underscores, not {self.name[:60]!r}")
+        if self.velocity is not None and self.path is not None:
+            raise FieldError("path", "an obstacle has a velocity or a path, not both")
+
+    @property
+    def extent(self) -> Vector:
+        """Its full size along its own axes."""
+        across = 2 * (self.radius or 0.0)
+        return self.size or (across, across, self.height or across)
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether it ever leaves its `position`."""
+        return self.path is not None or (self.velocity is not None and any(self.velocity))
+
+
+def check_names(obstacles: Sequence[Obstacle]) -> None:
+    """Refuse two obstacles of one name."""
+    first: dict[str, int] = {}
+    for index, obstacle in enumerate(obstacles):
+        if obstacle.name and (earlier := first.setdefault(obstacle.name, index)) != index:
+            raise FieldError(
+                "obstacles", f'numbers {earlier} and {index} are both named "{obstacle.name}"'
+            )
+
+
+def with_names(obstacles: Sequence[Obstacle]) -> tuple[Obstacle, ...]:
+    """Each that has no name gets its shape and its index, as box_0, unless that is taken."""
+    given = {obstacle.name for obstacle in obstacles}
+
+    def named(index: int, obstacle: Obstacle) -> Obstacle:
+        name = f"{obstacle.shape}_{index}"
+        while name in given:
+            name += "_"
+        return replace(obstacle, name=name)
+
+    return tuple(each if each.name else named(n, each) for n, each in enumerate(obstacles))
