@@ -51,7 +51,8 @@ class Rig:
                 mission.update(plant.time, self._feedback)
             each_tick()
             command = controller.update(plant.time, self._feedback, mission.output)[0]
-            mission.hear_controller(self.arbiter.commander, self.arbiter.armed)
+            arbiter = self.arbiter
+            mission.hear_controller(arbiter.commander, arbiter.armed, arbiter.outside_activity)
             report_to_mission(controller.record, mission.record, mission.guidance)
             self.events += self.scorecard.explain(mission.track.finding)
             plant.score()

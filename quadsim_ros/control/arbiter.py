@@ -5,7 +5,14 @@ from typing import Literal, TypeAlias
 
 from quadsim_ros.control import setpoint as levels
 from quadsim_ros.control.commands import jumps
-from quadsim_ros.control.outside_commands import Command, Hold, Idle, TrajectoryCommand
+from quadsim_ros.control.ground import RAMPING_UP
+from quadsim_ros.control.outside_commands import (
+    ArmingRequests,
+    Command,
+    Hold,
+    Idle,
+    TrajectoryCommand,
+)
 from quadsim_ros.control.reference import BY_OTHERS, Guidance
 from quadsim_ros.control.state import ControllerState
 from quadsim_ros.control.sticks import StickFlying, Sticks
@@ -15,6 +22,8 @@ from quadsim_ros.physics.readings import OdometryRecord
 from quadsim_ros.specs.controller_settings import ControllerSettings
 
 Commander: TypeAlias = Literal["supervisor", "pilot", "outside", "mission"]
+# Of an outside node's commands: they still come, a trajectory has yet to end, or neither.
+Activity: TypeAlias = Literal["stream", "trajectory", "ended"]
 
 _STILL = 0.1  # m/s
 
@@ -27,7 +36,9 @@ class Arbiter:
         self.change(settings)
         self.commander: Commander = "mission"
         self.armed = False
-        self._time = self._commanded_at = self._sticks_at = 0
+        self._time = self._sticks_at = 0
+        self._commanded_at: int | None = None  # None while the arbiter's own command stands in
+        self._arming_requests = ArmingRequests()
         self._resumes = 0
         self._outside: Command | None = None
         self._stand_in: Command | None = None  # the hold that stands in for a lost pilot
@@ -44,6 +55,17 @@ class Arbiter:
         self._timeout = nanoseconds(settings.command_timeout)
         self._setpoint["max_speed"] = settings.max_speed
 
+    @property
+    def outside_activity(self) -> Activity:
+        """The operator may take over from an outside node whose commands have ended."""
+        command = self._outside
+        if command is None or self._commanded_at is None:
+            return "ended"
+        if self._time - self._commanded_at <= self._timeout:
+            return "stream"
+        is_under_way = isinstance(command, TrajectoryCommand) and self._time < command.ends
+        return "trajectory" if is_under_way else "ended"
+
     def take_events(self) -> list[Event]:
         """The changes of command and of arming since the last call."""
         events, self._events = self._events, []
@@ -55,6 +77,9 @@ class Arbiter:
             far = jumps(self._setpoint, command.position_at(self._time), self._time)
             self._setpoint["changed"] |= far or not continues
         self._outside, self._commanded_at = command, self._time
+        asks_to_arm = self._arming_requests.is_new(command, self._time, self._timeout)
+        if asks_to_arm and self.commander in ("outside", "mission"):
+            self._set_armed(True)
 
     def move_sticks(self, sticks: Sticks) -> None:
         """Take the pilot's latest sticks, which ends a hold that stood in for a lost pilot."""
@@ -67,7 +92,7 @@ class Arbiter:
         if self.commander in ("supervisor", "pilot"):
             return False, f"the {self.commander} is in command"
         if self._outside is None or not armed:
-            self.command(Hold() if armed and self.armed else Idle())
+            self._stand_by(Hold() if armed and self.armed else Idle())
         self._set_armed(armed)
         self.commander, self._setpoint["changed"] = "outside", True
         return True, "armed" if armed else "disarmed"
@@ -125,13 +150,19 @@ class Arbiter:
             if lost:
                 self._hold("joystick_lost", "no word from the pilot", odometry)
                 self._stand_in = self._outside
-        silent = self._time - self._commanded_at > self._timeout
-        if silent and self._outside and self._outside.is_stream:
+        if not (self._outside and self._outside.is_stream):
+            return
+        if self._outside.arms and self._controller["ground"]["phase"] == RAMPING_UP:
+            self._commanded_at = self._time  # or one key press would run out before the lift-off
+        if self.outside_activity == "ended":
             self._hold("command_timeout", "the commands have stopped", odometry)
+
+    def _stand_by(self, command: Command) -> None:
+        self._outside, self._commanded_at = command, None
 
     def _hold(self, kind: str, cause: str, odometry: OdometryRecord) -> None:
         waiting = self._waiting(odometry)
-        self.command(waiting)
+        self._stand_by(waiting)
         self._report(kind, f"{cause}, so it {'holds' if waiting == Hold() else 'idles'}", WARNING)
 
     def _waiting(self, odometry: OdometryRecord) -> Command:

@@ -9,7 +9,7 @@ from quadsim_ros.control.attitude import attitude_for, wanted_rates
 from quadsim_ros.control.commands import held_to_speed
 from quadsim_ros.control.rates import Demands
 from quadsim_ros.control.reference import Reference
-from quadsim_ros.control.setpoint import OFF, match_vehicle
+from quadsim_ros.control.setpoint import OFF, VELOCITY, match_vehicle
 from quadsim_ros.control.state import ControllerState, GroundState
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import heading, quaternion, tilt
@@ -30,6 +30,7 @@ _LITTLE_THRUST, _FASTEST_DRIFT = 0.3, 1.0  # of the weight; m/s
 _TIPPING_TILT, _TIPPING_RATE = 0.03, 0.3  # rad, and rad/s away from level
 _STEEP = 0.3  # rad: a vehicle on tall legs falls over from little more
 _STOPPED = 0.05  # of the hover speed
+_LEAST_DESCENT = 0.1  # m/s: a velocity command that sinks slower only corrects its height
 _LEVELLING_RATE = 0.5  # rad/s: a vehicle that lands on one foot sets the others down gently
 
 
@@ -123,13 +124,23 @@ def fastest_rotor(controller: ControllerState, rotors: RotorReadings) -> float:
 
 
 @kernel
+def _lands_by_velocity(ground: GroundState, climb: float) -> bool:
+    """A descent may end on the ground, and the vehicle then stays down until it is to climb."""
+    return bool(climb <= (-_LEAST_DESCENT if ground["phase"] == FLYING else 0.0))
+
+
+@kernel
 def watch_ground(
     controller: ControllerState, landing: bool, feedback: Feedback, span: float
 ) -> None:
     """Step the phase: ramp up after arming, look for contact in a landing, then run down."""
     ground, odometry, rotors = controller["ground"], feedback["odometry"], feedback["rotors"]
     is_arming = controller["level"] == OFF
+    if controller["setpoint"]["level"] == VELOCITY:
+        landing = _lands_by_velocity(ground, controller["setpoint"]["velocity"][2])
     if ground["phase"] == FLYING and not (is_arming or landing):
+        # A landing may begin in a descent, which an old value would take for a stop.
+        ground["sink_rate"] = ground["smooth_sink_rate"] = -climb_rate(odometry)
         return
     _sense_motion(ground, odometry, span)
     gravity, height = controller["position"]["gravity"], odometry["position"][2]

@@ -20,6 +20,11 @@ class Command:
 
     is_stream: ClassVar[bool] = True  # it must be repeated, or it ends in a hold
 
+    @property
+    def arms(self) -> bool:
+        """Whether it also asks a disarmed vehicle to arm."""
+        return False
+
     def write(self, setpoint: SetpointRecord, time: int, odometry: OdometryRecord) -> None:
         """Write the controller's setpoint for the tick `time` ns after the reset."""
         raise NotImplementedError
@@ -48,6 +53,31 @@ class VelocityCommand(Command):
         """Ask for the velocity, turned into the world and held to its limit."""
         yaw = heading(quaternion(odometry["orientation"])) if self.by_heading else 0.0
         set_velocity(setpoint, to_world(from_yaw(yaw), self.velocity), self.yaw_rate)
+
+
+@dataclass(frozen=True)
+class TeleopCommand(VelocityCommand):
+    """From cmd_vel, whose senders know nothing of arming."""
+
+    by_heading: bool = True
+
+    @property
+    def arms(self) -> bool:
+        """A climb does."""
+        return self.velocity[2] > 0.0
+
+
+class ArmingRequests:
+    """Tells a new request to arm from the rest of its stream, against which a disarm must hold."""
+
+    def __init__(self) -> None:
+        self._goes_on_until = -1
+
+    def is_new(self, command: Command, time: int, timeout: int) -> bool:
+        """Call it with each command. Times are in ns."""
+        is_new = command.arms and time > self._goes_on_until
+        self._goes_on_until = time + timeout if command.arms else -1
+        return is_new
 
 
 @dataclass(frozen=True)
@@ -107,6 +137,11 @@ class TrajectoryCommand(Command):
         points = np.concatenate([point, point])
         carry_on(points[0], points[1], span)
         return cls(points)
+
+    @property
+    def ends(self) -> int:
+        """The time of its last point, in ns."""
+        return int(self._times[-1])
 
     def position_at(self, time: int) -> Vector:
         """On the straight line between the two points around that time."""

@@ -1,11 +1,15 @@
 """The operator's and an outside node's commands, for a firmware. Each acts from the next tick."""
 
+from quadsim_ros.control.outside_commands import ArmingRequests, VelocityCommand
 from quadsim_ros.firmware.connection import Task
 from quadsim_ros.firmware.ground_station import GroundStation
 from quadsim_ros.firmware.guided import Pose, Velocity
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.mission.operator import REFUSALS, Answer, within_altitude, within_limits
+from quadsim_ros.specs.controller_settings import ControllerSettings
 
+_TIMEOUT = nanoseconds(ControllerSettings.command_timeout)
 _IS_OVER = "the flight is over; call sim/reset to fly again"
 
 
@@ -15,6 +19,7 @@ class FirmwareOperator:
     def __init__(self, station: GroundStation) -> None:
         self._station, self._guided, self._telemetry = station, station.guided, station.telemetry
         self._limits = station.job.mission.operator
+        self._arming_requests, self._stream_ends = ArmingRequests(), 0
 
     def takeoff(self) -> Answer:
         """Climb to the take-off altitude; or hold, if already flying above it."""
@@ -65,7 +70,18 @@ class FirmwareOperator:
         if self._station.in_command != "outside":
             self._station.command("outside", "outside", self._guided.engage())
         self._guided.target = target
+        self._stream_ends = self._station.connection.time + _TIMEOUT
         return self._guided.is_to_arm or self._telemetry.armed
+
+    def follow_velocity(self, command: VelocityCommand) -> bool:
+        """As `follow`, until the next is overdue. It arms if the command asks for that."""
+        now, guided = self._station.connection.time, self._guided
+        asks_to_arm = self._arming_requests.is_new(command, now, _TIMEOUT)
+        if asks_to_arm and not (self._telemetry.armed or guided.is_to_arm):
+            self.arm(True)
+        return self.follow(
+            Velocity(command.velocity, command.yaw_rate, command.by_heading, now + _TIMEOUT)
+        )
 
     def arm(self, armed: bool) -> Answer:
         """An outside node's arming, with which it takes over."""
@@ -99,4 +115,5 @@ class FirmwareOperator:
     def _refusal(self) -> str:
         if self._station.guidance["finished"]:
             return _IS_OVER
-        return REFUSALS["outside"] if self._station.in_command == "outside" else ""
+        is_live = self._station.connection.time < self._stream_ends
+        return REFUSALS["stream"] if self._station.in_command == "outside" and is_live else ""

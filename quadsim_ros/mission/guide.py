@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from quadsim_ros.control.easing import PACE, ease
 from quadsim_ros.control.reference import REFERENCE, Guidance, GuidanceArray, Point, Points
 from quadsim_ros.kernel import NANOSECONDS, Record, Records, entry, kernel, layout
-from quadsim_ros.maths.quaternions import from_yaw, store_quaternion
+from quadsim_ros.maths.quaternions import from_yaw, quaternion, store_quaternion, to_world
 from quadsim_ros.maths.vectors import VECTOR, norm, store, vector
 from quadsim_ros.mission.pieces import Pieces, sample_path
 from quadsim_ros.mission.supervisor import WATCH, raises_alarm
@@ -48,14 +48,32 @@ def _doubt(odometry: OdometryRecord) -> float:
 
 
 @kernel
-def is_still(odometry: OdometryRecord, speed: float) -> bool:
-    """Whether it is slower than `speed` m/s, as far as an estimate can tell.
+def keeps_height(odometry: OdometryRecord, speed: float) -> bool:
+    """Whether it climbs or sinks slower than `speed` m/s, which is known even without GNSS."""
+    return abs(climb_rate(odometry)) <= speed + min(_doubt(odometry), _MOST_DOUBT)
 
-    Without GNSS, only the climb rate stays good.
-    """
-    velocity, doubt = vector(odometry["velocity_body"]), _doubt(odometry)
-    climb = climb_rate(odometry)
-    return norm(velocity) <= speed + doubt and abs(climb) <= speed + min(doubt, _MOST_DOUBT)
+
+@kernel
+def is_still(odometry: OdometryRecord, speed: float) -> bool:
+    """Whether it is slower than `speed` m/s, as far as an estimate can tell."""
+    velocity = vector(odometry["velocity_body"])
+    return norm(velocity) <= speed + _doubt(odometry) and keeps_height(odometry, speed)
+
+
+@kernel
+def _stands(odometry: OdometryRecord, guidance: Guidance) -> bool:
+    """Whether something bears it. That may move, and a landing's setpoint then moves with it."""
+    if not keeps_height(odometry, _STILL_SPEED):
+        return False
+    if not guidance["armed"]:
+        return True
+    doubt, wanted = _doubt(odometry), guidance["next"]["velocity"]
+    x, y, z = to_world(quaternion(odometry["orientation"]), vector(odometry["velocity_body"]))
+    sunk = odometry["position"][2] - guidance["next"]["position"][2]
+    # An estimate's height is doubted by what its climb rate may add in a second.
+    is_pressed_down = sunk >= _SUNK_BY + min(doubt, _MOST_DOUBT)
+    slip = norm((x - wanted[0], y - wanted[1], z))
+    return bool(is_pressed_down and slip <= _STILL_SPEED + doubt)
 
 
 @kernel
@@ -96,10 +114,7 @@ def guide_or_ask(
 ) -> bool:
     """Update the guidance and return True; or return False, asking for a decision."""
     guide, guidance, odometry = guides[0], all_guidance[0], feedback[0]["odometry"]
-    sunk = odometry["position"][2] - guidance["next"]["position"][2]
-    # An estimate's height is doubted by what its climb rate may add in a second.
-    pressed_down = sunk >= _SUNK_BY + min(_doubt(odometry), _MOST_DOUBT) or not guidance["armed"]
-    if not (guide["ends_on_landing"] and pressed_down and is_still(odometry, _STILL_SPEED)):
+    if not (guide["ends_on_landing"] and _stands(odometry, guidance)):
         guide["last_moving"] = time
     if time >= min(guide["step_ends"], guide["script_due"]):
         return False

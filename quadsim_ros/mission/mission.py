@@ -82,6 +82,8 @@ class Mission:
         self.state = "idle"
         self.in_command: Literal["nobody", "programme", "operator", "supervisor"] = "nobody"
         self.yielded_to = ""  # "pilot" or "outside", while the controller obeys one of them
+        self.outside_activity = "ended"  # as the arbiter last told
+        self._once_obeyed: list[Callable[[], None]] = []
         self.requests: deque[Callable[[], None]] = deque()  # the operator's, for the next update
         self._stance = 0.02 - min((foot[2] for foot in vehicle.contact.feet), default=0.0)
         self._heard: list[tuple[str, bool]] = [("mission", False)]  # the last acted on, then news
@@ -176,8 +178,9 @@ class Mission:
         else:
             self._run_script(feedback)
 
-    def hear_controller(self, commander: str, armed: bool) -> None:
+    def hear_controller(self, commander: str, armed: bool, outside_activity: str) -> None:
         """Note whom the controller obeys. Every change counts at the next update, however brief."""
+        self.outside_activity = outside_activity
         if (commander, armed) != self._heard[-1]:
             self._heard.append((commander, armed))
 
@@ -198,10 +201,21 @@ class Mission:
                 self.resume()
             else:
                 self.operate([])
+            while self._once_obeyed:
+                self._once_obeyed.pop(0)()
+
+    def once_obeyed(self, action: Callable[[], None]) -> None:
+        """Do what the operator asks: now, or when the controller has let go of an outside hold."""
+        if not self.yielded_to:
+            return action()
+        self.in_command = "operator"
+        self.guidance["resumes"] += 1
+        self._once_obeyed.append(action)
 
     def resume(self) -> None:
         """Put the programme in command, from its start or from where it was left."""
         self.in_command = "programme"
+        self._once_obeyed.clear()
         if self.yielded_to:  # the controller lets go when it sees this, and says so
             self.guidance["resumes"] += 1
             return

@@ -13,7 +13,9 @@ Answer = tuple[bool, str]
 REFUSALS = {
     "supervisor": "the supervisor has command since the failsafe; call sim/reset to fly again",
     "pilot": "the pilot is in command; return control with the joystick's button first",
-    "outside": "an outside command or its hold is in charge; call mission/resume first",
+    "outside": "an outside command is in charge; call mission/resume first",
+    "stream": "an outside node is still sending commands; "
+    "stop it, and ask again after the controller's command_timeout",
 }
 
 
@@ -97,13 +99,17 @@ class Operator:
             self._mission.resume()
 
     def _refusal(self) -> str:
-        if self._mission.in_command == "supervisor":
+        mission = self._mission
+        if mission.in_command == "supervisor":
             return REFUSALS["supervisor"]
-        return REFUSALS.get(self._mission.yielded_to, "")
+        if mission.yielded_to == "outside" and mission.outside_activity != "trajectory":
+            return REFUSALS["stream"] * (mission.outside_activity == "stream")
+        return REFUSALS.get(mission.yielded_to, "")
 
     def _ask(self, action: Callable[[], None], message: str) -> Answer:
         if refusal := self._refusal():
             return False, refusal
         # Someone higher may take over before the next setpoint.
-        self._mission.requests.append(lambda: None if self._refusal() else action())
+        mission = self._mission
+        mission.requests.append(lambda: None if self._refusal() else mission.once_obeyed(action))
         return True, message

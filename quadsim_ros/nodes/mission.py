@@ -27,11 +27,13 @@ from quadsim_ros.specs.settings import MissionSettings
 from quadsim_ros.stack.config import StackConfig
 
 
-def _read_controller(message: Any) -> tuple[str, bool, int, bool]:
+def _read_controller(message: Any) -> tuple[tuple[str, bool, str], int, bool]:
     values = read_values(message, "commander", "armed", "failed_rotors")
     armed, landed = values["armed"] == "1", values.get("landed") == "1"
     failed = values["failed_rotors"]
-    return values["commander"], armed, int(failed[:10]) if failed.isdecimal() else 0, landed
+    # A controller that does not say keeps its outside command until mission/resume.
+    obeyed = values["commander"], armed, values.get("outside", "trajectory")
+    return obeyed, int(failed[:10]) if failed.isdecimal() else 0, landed
 
 
 class MissionNode(Follower):
@@ -92,8 +94,8 @@ class MissionNode(Follower):
     def _on_controller(self, data: bytes) -> None:
         stamp = stamp_of(data)
         if self.is_of_this_flight(stamp) and self.config and self.config.has_controller:
-            commander, armed, failed_rotors, landed = self._controller_statuses.content(data)
-            self._mission.hear_controller(commander, armed)
+            obeyed, failed_rotors, landed = self._controller_statuses.content(data)
+            self._mission.hear_controller(*obeyed)
             self._mission.record["watch"]["failed_rotors"] = failed_rotors
             self._mission.record["controller_landed"] = landed
             self._controller_stamp = stamp

@@ -114,10 +114,10 @@ def test_changes_of_level_at_speed_do_not_jolt():
 def test_an_outside_command_pauses_the_programme_and_outranks_the_operator():
     rig = hovering("demo")
     rig.arbiter.command(TrajectoryCommand.of_pose((0, 3, 2), IDENTITY))
+    rig.run(0.1)
+    assert not rig.operator.land()[0]
     rig.run(30)
     assert rig.mission.state == "outside" and rig.position == pytest.approx([0, 3, 2], abs=0.01)
-    accepted, reason = rig.operator.land()
-    assert not accepted and "mission/resume" in reason
     rig.operator.resume()
     flight = rig.run(40)
     assert rig.mission.state == "completed" and flight["position"][:, 0].max() == pytest.approx(

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from firmware_rig import Rig, plan_for
 
+from quadsim_ros.control.outside_commands import TeleopCommand
 from quadsim_ros.control.reference import BY_OTHERS, BY_POSITION
 from quadsim_ros.firmware.guided import Pose, Velocity
 
@@ -184,10 +185,24 @@ def test_an_outside_node_arms_it_takes_over_and_hands_back(rig):
     assert flight.run(4).position == pytest.approx([1, 2, 3], abs=0.01)
     assert flight.station.guidance["level"] == BY_OTHERS
     operator.follow(Velocity((1.0, 0.0, 0.0), 0.0, by_heading=True, until=flight.time + 10**9))
+    assert "still sending" in operator.land()[1]
     assert flight.run(3).position == pytest.approx([1, 3, 3], abs=0.06)
     assert len(flight.told("command_timeout")) == 1
-    assert not operator.land()[0] and operator.resume()[0] and operator.land()[0]
+    assert operator.land() == (True, "landing")
     assert not flight.run(5).firmware.armed
+
+
+def test_a_climb_on_cmd_vel_arms_it_but_not_against_a_disarm(rig):
+    flight, up = rig("none").run(2), TeleopCommand((0.0, 0.0, 0.5), 0.0)
+
+    def hold_key():
+        flight.operator.follow_velocity(up)
+
+    assert not flight.operator.follow_velocity(TeleopCommand((0.5, 0.0, 0.0), 0.0))
+    assert not flight.run(1).firmware.armed
+    assert flight.run(4, hold_key).position[2] > 1
+    flight.operator.arm(False)
+    assert not flight.run(2, hold_key).firmware.armed
 
 
 def test_a_disarm_holds_against_a_stream_and_a_pose_never_arms_again(rig):

@@ -7,7 +7,7 @@ pytest.importorskip("pymavlink")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from firmware_stand_in import install
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, values_of
 from std_srvs.srv import SetBool, Trigger
@@ -63,7 +63,8 @@ def test_a_node_flies_it_a_reset_starts_another_and_a_kill_ends_the_flight(start
     command(PoseStamped, "command/pose", pose, lambda at: at.x > 0.45 and at.z > 0.9)
     command(TwistStamped, "command/velocity", twist, lambda at: at.y > 0.3)
     assert values_of(statuses[-1].status[0])["in_command"] == "outside"
-    assert "call mission/resume" in probe.call(Trigger, "mission/land").message
+    command(Twist, "cmd_vel", Twist(linear=Vector3(x=1.0)), lambda at: at.x > 1)
+    probe.until(lambda: probe.call(Trigger, "mission/land").success, "the end of the stream")
 
     def firmwares():
         return {

@@ -10,6 +10,7 @@ from sensor_msgs.msg import Joy
 from quadsim_ros.control.outside_commands import (
     AttitudeCommand,
     Command,
+    TeleopCommand,
     ThrottleCommand,
     TrajectoryCommand,
     VelocityCommand,
@@ -78,7 +79,8 @@ def _trajectory(message: Any, context: Context) -> Command:
 
 def read_velocity(message: Any, world_frame: str, body_frame: str) -> VelocityCommand:
     """From command/velocity."""
-    by_heading = message.header.frame_id in ("base_link", body_frame)
+    footprint = body_frame.removesuffix("link") + "footprint"  # often Nav2's base frame
+    by_heading = message.header.frame_id in ("base_link", "base_footprint", body_frame, footprint)
     if not by_heading:
         check_world_frame(message, world_frame, f' or "{body_frame}"')
     return VelocityCommand(xyz(message.twist.linear), xyz(message.twist.angular)[2], by_heading)
@@ -86,6 +88,11 @@ def read_velocity(message: Any, world_frame: str, body_frame: str) -> VelocityCo
 
 def _velocity(message: Any, context: Context) -> Command:
     return read_velocity(message, context.world_frame, context.body_frame)
+
+
+def read_twist(message: Any, context: Context | None = None) -> TeleopCommand:
+    """From cmd_vel."""
+    return TeleopCommand(xyz(message.linear), xyz(message.angular)[2])
 
 
 def read_attitude(message: Any, context: Context | None = None) -> Command:
@@ -99,14 +106,23 @@ def _throttle(message: Any, context: Context) -> Command:
     return ThrottleCommand(per_rotor(message, "effort", context.rotor_count))
 
 
-ONE_SHOT = ("command/trajectory", "command/pose")
+ONE_SHOT = ("command/trajectory", "command/pose", "cmd_vel")  # teleop sends one for a key press
 READERS: dict[str, Callable[[Any, Context], Command]] = {
     "command/trajectory": _trajectory,
     "command/pose": _pose,
     "command/velocity": _velocity,
+    "cmd_vel": read_twist,
     "command/attitude": read_attitude,
     "command/throttle": _throttle,
 }
+
+
+def disarmed_advice(topic: str) -> str:
+    """For a command that comes while the vehicle is disarmed."""
+    remedy = "call controller/arm"
+    if topic == "cmd_vel":
+        remedy = "climb (linear.z > 0) to take off, or stop sending and call mission/takeoff"
+    return f"{topic} is heard, but it is disarmed; {remedy}"
 
 
 def sticks_message(sticks: Sticks, stamp: int) -> Joy:

@@ -10,16 +10,16 @@ from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 
 from quadsim_ros.autopilots.link import Link
+from quadsim_ros.control.outside_commands import VelocityCommand
 from quadsim_ros.control.reference import GUIDANCE
-from quadsim_ros.firmware.guided import Pose, Velocity
+from quadsim_ros.firmware.guided import Pose
 from quadsim_ros.firmware.job import FirmwareJob
 from quadsim_ros.firmware.operator import FirmwareOperator
 from quadsim_ros.firmware.session import FirmwareSession
 from quadsim_ros.formats.new_file import OutputError
-from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.maths.quaternions import heading
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.nodes.convert.commands import read_pose, read_velocity
+from quadsim_ros.nodes.convert.commands import disarmed_advice, read_pose, read_twist, read_velocity
 from quadsim_ros.nodes.convert.guidance import GuidanceWriter
 from quadsim_ros.nodes.convert.operator_topics import serve_operator
 from quadsim_ros.nodes.support.follower import Follower
@@ -48,6 +48,7 @@ class StartedFirmware:
         node.serve_set_bool("controller/arm", self._on_arm)
         node.subscribe_reliably("command/pose", self._on_pose)
         node.subscribe("command/velocity", self._on_velocity)
+        node.subscribe_reliably("cmd_vel", self._on_twist)
         for topic in _NOT_PASSED_ON:
             node.subscribe(topic, functools.partial(self._refuse, topic), raw=True)
 
@@ -118,21 +119,19 @@ class StartedFirmware:
     def _on_pose(self, message: Any) -> None:
         position, orientation = read_pose(message, self._node.world_frame)
         pose = Pose(position, heading(orientation), ControllerSettings.approach_speed)
-        self._follow("command/pose", pose)
+        if self._operator and not self._operator.follow(pose):
+            self._node.warn_rarely("disarmed", disarmed_advice("command/pose"))
 
     def _on_velocity(self, message: Any) -> None:
         wanted = read_velocity(message, self._node.world_frame, self._node.body_frame)
-        until = self.session.station.connection.time + nanoseconds(
-            ControllerSettings.command_timeout
-        )
-        self._follow(
-            "command/velocity", Velocity(wanted.velocity, wanted.yaw_rate, wanted.by_heading, until)
-        )
+        self._follow_velocity("command/velocity", wanted)
 
-    def _follow(self, topic: str, target: Pose | Velocity) -> None:
-        if self._operator and not self._operator.follow(target):
-            advice = f"{topic} is heard, but it is disarmed; call controller/arm"
-            self._node.warn_rarely("disarmed", advice)
+    def _on_twist(self, message: Any) -> None:
+        self._follow_velocity("cmd_vel", read_twist(message))
+
+    def _follow_velocity(self, topic: str, command: VelocityCommand) -> None:
+        if self._operator and not self._operator.follow_velocity(command):
+            self._node.warn_rarely("disarmed", disarmed_advice(topic))
 
     def _refuse(self, topic: str, _: bytes) -> None:
         advice = f"{topic} does not reach a firmware; use command/pose or command/velocity"
