@@ -35,16 +35,20 @@ class Collector:
         if len(self._waiting) == _BATCH:
             self._flush()
 
-    def result(self) -> Any:
-        """The topic's series for a Recording, in order of time; None if no message was usable."""
+    def result(self, last_counts: bool = False) -> Any:
+        """The topic's series for a Recording, in order of time; None if no message was usable.
+
+        Of several messages with one stamp the first counts, unless `last_counts`.
+        """
         self._flush()
         if not self._values:
             return None
         stamps = np.frombuffer(self._stamps, np.int64)
         rows = np.frombuffer(self._values).reshape(len(stamps), self._width)
         if np.any(stamps[1:] <= stamps[:-1]):  # a tick that was published twice, or came late
-            stamps, first = np.unique(stamps, return_index=True)
-            rows = rows[first]
+            order = slice(None, None, -1 if last_counts else 1)
+            stamps, kept = np.unique(stamps[order], return_index=True)
+            rows = rows[order][kept]
         return self._build(stamps / NANOSECONDS, rows)
 
     def _row(self, message: Any) -> Sequence[float]:

@@ -22,6 +22,7 @@ from quadsim_ros.bags.parameters import (
     roles_in,
 )
 from quadsim_ros.bags.recording import Recording
+from quadsim_ros.bags.settings_history import stamp_in
 from quadsim_ros.bags.storage import Bag, is_bag
 from quadsim_ros.bags.vehicles import CLOCKS, Vehicles
 from quadsim_ros.events import Event
@@ -54,6 +55,7 @@ _CONTINUOUS = ("odom", "odometry/filtered", "rotors/state")
 _LATEST_NOTE = 60.0  # s after the last sample
 _WALL_TIME = 1e9  # s; no simulation's clock gets this far
 _USUAL = (*_SERIES, *_DOCUMENTS, *_NOTES, PARAMETER_EVENTS)
+_OF_THE_SPAWNED = ("odom", "sim/settings", "sim/summary", "sim/epoch")
 
 
 class _SecondRunError(Exception):
@@ -86,8 +88,9 @@ class _Reader:
     def result(self) -> Recording:
         recording = self._recording
         recording.losses = [(loss.start, loss.end) for loss in self._bag.log.losses]
+        # A vehicle may be deleted, and another of its name spawned, within one tick.
         series = {
-            _SERIES[name][0]: self._plausible(name, found.result())
+            _SERIES[name][0]: self._plausible(name, found.result(recording.is_spawned))
             for name in _SERIES
             if (found := self._series.get(name))
         }
@@ -101,6 +104,8 @@ class _Reader:
         recording.epochs += self._lost_epochs()
         recording.epochs = sorted(set(recording.epochs)) or sorted(starts)[:1]
         recording.events = sorted(dict.fromkeys(recording.events), key=lambda event: event.time)
+        if recording.is_spawned and recording.epochs:
+            recording.summary = recording.summaries.get(recording.epochs[-1])
         namespace, roles = recording.namespace, roles_in(recording.settings or {})
         recording.parameters = self._parameters.of_vehicle(namespace, roles, self._namespaces)
         return recording
@@ -188,6 +193,8 @@ class _Reader:
             setattr(recording, _DOCUMENTS[name], document)
             time = self._clock.place(None) / NANOSECONDS
             recording.versions.setdefault(_DOCUMENTS[name], []).append((time, document))
+            if name == "sim/summary" and recording.is_spawned:
+                recording.summaries[stamp_in(recording.settings or {}) or 0.0] = document
 
         def take_path(stamp: int, data: bytes) -> None:
             places = (each.pose.position for each in decode(data).poses)
@@ -229,7 +236,10 @@ def read_fleet(
     progress: Progress | None = None,
 ) -> list[Recording]:
     """Read those topics of several vehicles, in one pass. The recordings share their notices."""
-    readers, bag = [_Reader(vehicles, space, topics) for space in namespaces], vehicles.bag
+    return _read(vehicles.bag, [_Reader(vehicles, space, topics) for space in namespaces], progress)
+
+
+def _read(bag: Bag, readers: list[_Reader], progress: Progress | None) -> list[Recording]:
     consumers: dict[Channel, list[Handler]] = {}  # a remap can make vehicles share a topic
     for reader in readers:
         for channel, take in reader.handlers().items():
@@ -246,7 +256,11 @@ def read_fleet(
 def read_vehicle(bag: Bag, namespace: str | None, progress: Progress | None = None) -> Recording:
     """Read one vehicle's usual topics from an open bag; without a namespace, the first's."""
     vehicles = Vehicles(bag)
-    return read_fleet(vehicles, [vehicles.choose(namespace)], _USUAL, progress)[0]
+    chosen = vehicles.choose(namespace)
+    others = [_Reader(vehicles, s, _OF_THE_SPAWNED) for s in vehicles.spawned if s != chosen]
+    recording, *spawned = _read(bag, [_Reader(vehicles, chosen, _USUAL), *others], progress)
+    recording.spawned = spawned
+    return recording
 
 
 def read_bag(

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 
+SAME_INSTANT = 1e-6  # s; above the rounding of a stamp, and below any tick
 # A parameter's first value and each change, with its time. None is a value that is not set.
 ParameterHistory: TypeAlias = list[tuple[float, Any]]
 
@@ -96,6 +97,8 @@ class Recording:
     summary: dict[str, Any] | None = None  # sim/summary, which covers the time since the last reset
     # Every message of those three, by the field's name, with the flight's time as it came.
     versions: dict[str, list[tuple[float, dict[str, Any]]]] = field(default_factory=dict)
+    # Of a spawned vehicle, the summary of each of its flights, by the epoch.
+    summaries: dict[float, dict[str, Any]] = field(default_factory=dict)
     plans: list[tuple[float, Floats]] = field(default_factory=list)  # mission/path, on request
     epochs: list[float] = field(default_factory=list)  # the start, and each reset
     events: list[Event] = field(default_factory=list)
@@ -111,6 +114,13 @@ class Recording:
     telemetry: Telemetry | None = None
     battery: Battery | None = None
     wind: Wind | None = None
+    # The other vehicles that were spawned in flight, with little more than their odometry.
+    spawned: list["Recording"] = field(default_factory=list)
+
+    @property
+    def is_spawned(self) -> bool:
+        """Whether it came in flight. Each epoch is then a spawning, and it is gone in between."""
+        return (self.settings or {}).get("spawned") is True
 
     @property
     def motion(self) -> Odometry | None:

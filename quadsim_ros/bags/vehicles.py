@@ -81,11 +81,15 @@ class Vehicles:
         self.settings = self._by_namespace(found)  # the first of each vehicle that has any
         spaces = {*self.settings, *self._namespaces_with(*_OF_A_VEHICLE)}
         counts = {s: sum(bool(self.channels(name, s)) for name in _OF_A_VEHICLE) for s in spaces}
-        self._all = sorted(filter(counts.get, spaces), key=lambda s: (-counts[s], len(s), s))
+        spawned = {space for space, each in self.settings.items() if each.get("spawned") is True}
+        self._all = sorted(
+            filter(counts.get, spaces), key=lambda s: (s in spawned, -counts[s], len(s), s)
+        )
+        self.spawned = [space for space in self._all if space in spawned]
         # Our recorder stores the settings of all its vehicles, so vio/odom is just a user's topic.
         is_ours = any("recorder" in settings for settings in found.values())
         simulated = [space for space in self._all if space in self.settings and is_ours]
-        self.namespaces = simulated or self._all  # the one with the most topics first
+        self.namespaces = simulated or self._all  # the launched one with the most topics first
         clocks = (self.channels(name, space) for space in self.namespaces[:1] for name in CLOCKS)
         self.clocks = bag.clocks = next(filter(None, clocks), [])
 

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import viser
 
+from quadsim_ros.bags.recording import SAME_INSTANT
+from quadsim_ros.bags.worlds import world_at
 from quadsim_ros.deck import transport
 from quadsim_ros.deck.boxes import UNLIMITED
 from quadsim_ros.deck.scene_view import SceneView
 from quadsim_ros.deck.scripts import script_html
 from quadsim_ros.deck.server import ActionQueue, Server, on_server_thread
-from quadsim_ros.deck.tracks import SAME_INSTANT, Track, Tracks, row_at
+from quadsim_ros.deck.tracks import Track, Tracks, row_at
 from quadsim_ros.deck.vehicle_view import VehicleView
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
@@ -52,12 +54,11 @@ class Player:
             self.scene_view.remove(name)
         self._slider.min, self._slider.max = tracks.start, max(tracks.end, tracks.start + 1e-4)
         self.seek(tracks.start)
-        for name in tracks.by_name:
-            self._view_of(tracks.track_at(name, self.time))
-        self.select(self.selected)
+        self.select(self.selected or next(iter(tracks.by_name)))
 
     def select(self, name: str) -> None:
         """Follow this vehicle, and step by its samples."""
+        self._view_of(self.tracks.track_at(name, self.time))
         self.scene_view.select(name)
         self._ticks, self._stale = self.tracks.ticks(name), True
 
@@ -135,16 +136,27 @@ class Player:
         with self._server.atomic():
             for name in self.tracks.by_name:
                 track = self.tracks.track_at(name, self.time)
-                view = self._view_of(track)
-                view.show(track.pose(self.time))
-                if details:
-                    self._show_paths(view, track)
+                self._show_vehicle(track, details)
+                if name == self.selected:
+                    # At the tick shown, or a vehicle would slide about on what carries it.
+                    tick = self._tick(row_at(self._ticks, self.time))
+                    self.scene_view.obstacles.show(world_at(track.worlds, tick), tick)
             self.scene_view.centre()
         if details:
             self._details_due = _DETAIL_PERIOD
             self._show_controls()
             for listener in self._listeners:
                 listener(self.time)
+
+    def _show_vehicle(self, track: Track, details: bool) -> None:
+        exists = track.exists_at(self.time)
+        if exists or track.name == self.selected:  # the camera waits where it comes or went
+            view = self._view_of(track)
+            view.show(track.pose(self.time))
+            if details or (exists and not view.visible):
+                self._show_paths(view, track)
+        if track.name in self.scene_view.views:
+            self.scene_view.views[track.name].visible = exists
 
     def _view_of(self, track: Track) -> VehicleView:
         view = self.scene_view.views.get(track.name)
@@ -155,14 +167,10 @@ class Player:
         return view
 
     def _show_paths(self, view: VehicleView, track: Track) -> None:
-        if track.world and track.name == self.selected:
-            self.scene_view.set_world(track.world)
         if (plan := track.plan(self.time)) is not self._plans[track.name]:
             self._plans[track.name] = plan
             view.show_plan(np.zeros((0, 3)) if plan is None else plan)
-        first, last = track.row(self.time - _TRAIL_SPAN), track.row(self.time)
-        stride = (last - first) // _TRAIL_POINTS + 1  # of fixed rows, or the trail would shimmer
-        view.show_trail(track.position[[*range(first - first % stride, last, stride), last]])
+        view.show_trail(track.trail(self.time - _TRAIL_SPAN, self.time, _TRAIL_POINTS))
 
     def _show_controls(self) -> None:
         shown = self._tick(row_at(self._ticks, self.time))

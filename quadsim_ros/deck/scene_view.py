@@ -4,18 +4,15 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import viser
 
-from quadsim_ros.camera.shading import paints
-from quadsim_ros.deck import meshes, palette
+from quadsim_ros.deck import palette
+from quadsim_ros.deck.obstacle_view import ObstacleView
 from quadsim_ros.deck.server import at_once
-from quadsim_ros.deck.vehicle_view import LAYERS, VehicleView, wxyz
-from quadsim_ros.maths.rotations import from_rpy_degrees
+from quadsim_ros.deck.vehicle_view import LAYERS, VehicleView
 from quadsim_ros.specs.vehicle import Vehicle
-from quadsim_ros.specs.world import World
 
 _VIEWPOINT = np.array([-7.2, -4.2, 2.9])  # in reaches of the vehicle: behind it, to the right
 
@@ -31,8 +28,7 @@ class SceneView:
         self._shown = dict.fromkeys(LAYERS, True)
         self._numbers = itertools.count()
         self._root = self._scene.add_frame("/world", show_axes=False)
-        self._obstacles: list[Any] = []
-        self._world: World | None = None
+        self.obstacles = ObstacleView(self._scene, "/world")
         server.initial_camera.look_at, server.initial_camera.fov = (0, 0, 0), math.radians(50)
         server.initial_camera.near, server.initial_camera.far = 0.05, 5000.0
         # Plain lights and a painted shadow keep it smooth on a laptop, or with no GPU at all.
@@ -74,32 +70,6 @@ class SceneView:
         box = self._server.gui.add_checkbox(label, True)
         box.on_update(at_once(lambda: switch(box.value)))
 
-    def set_world(self, world: World) -> None:
-        """Draw the world's obstacles, unless they are those already drawn."""
-        if self._world and world.obstacles == self._world.obstacles:
-            return
-        self._world = world
-        while self._obstacles:
-            self._obstacles.pop().remove()
-        colours = paints(len(world.obstacles) + 1)[1:]  # as the onboard camera sees them
-        for shape in sorted({obstacle.shape for obstacle in world.obstacles}):
-            chosen = [obstacle.shape == shape for obstacle in world.obstacles]
-            alike = list(itertools.compress(world.obstacles, chosen))
-            turns = [from_rpy_degrees(each.rpy_deg) for each in alike]
-            mesh = meshes.unit_solid(shape)
-            handle = self._scene.add_batched_meshes_simple(
-                f"/world/{shape}",
-                mesh.vertices,
-                mesh.faces,
-                wxyz(turns),
-                np.array([each.position for each in alike]),
-                batched_scales=np.array([each.extent for each in alike]),
-                batched_colors=palette.linear(0.55 * colours[chosen] + 50),
-                flat_shading=shape != "sphere",
-                lod="off",
-            )
-            self._obstacles.append(handle)
-
     def put(self, name: str, vehicle: Vehicle) -> VehicleView:
         """Add a vehicle, or replace the one of that name. The first is selected."""
         if name in self.views:
@@ -114,7 +84,9 @@ class SceneView:
         """Remove a vehicle. If it was selected, the first of the others is."""
         self.views.pop(name).remove()
         if name == self.selected:
-            self.selected = next(iter(self.views), None)
+            self.selected = None
+            if self.views:
+                self.select(next(iter(self.views)))
         self._show_layers()
 
     def select(self, name: str) -> None:

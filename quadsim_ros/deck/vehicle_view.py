@@ -91,6 +91,15 @@ class VehicleView:
         green = palette.linear(palette.THRUST)
         self._arrows = add("thrust", arrow, 0 * sizes, batched_colors=green, cast_shadow=False)
 
+    @property
+    def visible(self) -> bool:
+        """Whether it is drawn at all, with its label and its lines."""
+        return self._root.visible
+
+    @visible.setter
+    def visible(self, visible: bool) -> None:
+        self._root.visible = visible
+
     def show(self, pose: Pose) -> None:
         """Move the body to a pose, turn the propellers, and scale the thrust arrows."""
         self.position = pose.position
@@ -118,7 +127,7 @@ class VehicleView:
         self._draw("plan", points, palette.PLAN, 1.5)
 
     def show_trail(self, points: Floats) -> None:
-        """Draw the flown path through n x 3 points; fewer than two remove it."""
+        """Draw the flown path through n x 3 points, with a gap at each row of NaN."""
         self._draw("trail", points, palette.TRAIL, 2.5)
 
     def on_click(self, action: Callable[[], None]) -> None:
@@ -131,11 +140,11 @@ class VehicleView:
         self._root.remove()
 
     def _draw(self, name: str, points: Floats, colour: palette.Colour, pixels: float) -> None:
-        if len(points) < 2:
+        segments = np.stack([points[:-1], points[1:]], axis=1).astype(np.float32)
+        if not len(segments := segments[np.isfinite(segments).all(axis=(1, 2))]):
             with contextlib.suppress(KeyError):
                 self._lines.pop(name).remove()
             return
-        segments = np.stack([points[:-1], points[1:]], axis=1).astype(np.float32)
         if name in self._lines:
             self._lines[name].points = segments
         else:

@@ -210,7 +210,7 @@ def test_each_flight_has_its_own_vehicle_plan_and_events(bag):
     assert [track.vehicle.name for track in replayed.tracks] == ["rp1", "hexa"]
     assert not replayed.notices and second.time[0] == replayed.recording.epochs[1]
     for track in first, second:
-        assert track.plans[0][0] == track.time[0] and track.world.obstacles
+        assert track.plans[0][0] == track.time[0] and track.worlds[0].obstacles
         assert track.plan(track.time[100])[-1, 2] == pytest.approx(1.2)
         state = state_at(replayed, track, track.time[225])
         assert [event.kind for event in state.events][:2] == ["armed", "liftoff"]

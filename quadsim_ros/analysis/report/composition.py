@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 from quadsim_ros.analysis.page import Page
 from quadsim_ros.analysis.report import tables
-from quadsim_ros.analysis.report.digest import Digest, most_important, shortened
+from quadsim_ros.analysis.report.digest import Digest, most_important
 from quadsim_ros.analysis.report.path_figures import PathFigures
+from quadsim_ros.analysis.report.scenery import Span
+from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.analysis.report.time_figures import time_chart, timeline
 from quadsim_ros.events import ERROR
 
 _SECTIONS = ("Tracking", "Attitude", "Rotors", "Battery", "Estimator")
 _CAUSES_SHOWN = 4
+_WORLDS_SHOWN = 6  # a browser gives a page only a few WebGL contexts
 
 
 def compose(digests: Sequence[Digest]) -> Page:
@@ -23,6 +26,7 @@ def compose(digests: Sequence[Digest]) -> Page:
     _add_overview(page, flights)
     _add_charts(page, flights)
     tables.add_events(page, flights)
+    tables.add_scenery(page, flights)
     tables.add_parameters(page, flights)
     tables.add_settings(page, flights)
     return page
@@ -76,11 +80,26 @@ def _add_overview(page: Page, flights: dict[str, Digest]) -> None:
         caption = "the mission's states, and events; drag across any chart to zoom them all"
         height = 52 + 46 * len(flights)
         page.figure(timeline(flights), "Timeline", caption, height=height, linked=True)
+    name, flight = next(iter(flights.items()))
+    worlds = flight.scenery.by_world(flight.epochs) if len(flights) == 1 else []
+    if len(worlds) < 2:
+        return _add_paths(page, flights, "against the dotted setpoint; drag to turn it")
+    if len(worlds) > _WORLDS_SHOWN:
+        page.text(f"The paths are drawn in the last {_WORLDS_SHOWN} of {len(worlds)} worlds.")
+    for spans in sorted(worlds, key=lambda spans: spans[-1])[-_WORLDS_SHOWN:]:
+        _add_paths(page, {name: flight.during(spans)}, _flights_in_words(spans))
+
+
+def _add_paths(page: Page, flights: dict[str, Digest], caption: str) -> None:
     if any(flight.paths for flight in flights.values()):
         paths = PathFigures(flights)
-        caption = "against the dotted setpoint; drag to turn it"
         page.figure(paths.in_space(), "Path", caption, height=440, half=True)
         page.figure(paths.from_above(), "From above", height=440, half=True)
+
+
+def _flights_in_words(spans: list[Span]) -> str:
+    starts = ", ".join(f"{start:.2f} s" for start, _ in spans)
+    return shortened(f"of the flight{'s' * (len(spans) > 1)} from {starts}", 70)
 
 
 def _remarks(flight: Digest) -> list[str]:
@@ -88,7 +107,9 @@ def _remarks(flight: Digest) -> list[str]:
     remarks = list(figures["notices"])
     if not figures["has_summary"]:
         remarks.append("the bag has no sim/summary, so the key figures come from its messages")
-    if figures["resets"]:
+    if figures["resets"] and flight.settings.get("spawned") is True:
+        remarks.append("it was spawned more than once; the key figures cover its last flight")
+    elif figures["resets"]:
         remarks.append("the flight was reset; the key figures cover the time since the last reset")
     swings = (event for event in figures["events"] if event["kind"] == "oscillation")
     if swing := next(swings, None):

@@ -1,5 +1,7 @@
 """The little of a recording that a page shows, so that the rest can be freed before the next."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +12,18 @@ from quadsim_ros.analysis.report.decimation import broken_at, extremes, outline
 from quadsim_ros.analysis.report.flight import Flight, length, reset_events
 from quadsim_ros.analysis.report.key_figures import key_figures
 from quadsim_ros.analysis.report.parameters import parameter_figures
+from quadsim_ros.analysis.report.scenery import Scenery, Span, scenery_of
+from quadsim_ros.analysis.report.settings import changed_settings
+from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.bags.recording import Recording
+from quadsim_ros.bags.settings_history import settings_history
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 
 # What a page may hold, shared between its flights. A sample of a curve takes 11 bytes.
 _CURVE_SAMPLES, _SAMPLES_PER_CURVE, _PATH_SAMPLES = 320_000, 8_000, 24_000
 _CURVES_BESIDE_ROTORS = 36
-_EVENTS, _STATES, _TEXT_LENGTH = 1_000, 2_000, 200
+_EVENTS, _STATES = 1_000, 2_000
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,10 @@ class Digest:
     """What a page shows of one flight. Times are in s since the flight's start."""
 
     figures: dict[str, Any]
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # the last
+    changed_settings: dict[str, str]
+    epochs: list[float]
+    scenery: Scenery
     parameters: dict[str, Any]  # as in the figures, but through all resets
     span: tuple[float, float]
     curves: list[Curve]
@@ -35,6 +44,27 @@ class Digest:
     events_left_out: int
     event_places: Floats  # a position for each event
     states: list[tuple[float, float, str]]  # start, end, name
+
+    def during(self, spans: Sequence[Span]) -> "Digest":
+        """With only those spans' paths, events and scenery."""
+
+        def holds(times: Any) -> Any:
+            rounded = np.asarray(times, np.float32)[:, None]  # as a path's times are
+            starts, ends = np.array(spans, np.float32).T
+            return ((starts <= rounded) & (rounded < ends)).any(axis=1)
+
+        kept = holds([event.time for event in self.events])
+        return replace(
+            self,
+            paths={
+                name: rows[holds(rows[:, 3]) | np.isnan(rows[:, 3])]
+                for name, rows in self.paths.items()
+                if np.isfinite(rows[holds(rows[:, 3]), :3]).all(axis=1).any()
+            },
+            events=list(itertools.compress(self.events, kept)),
+            event_places=self.event_places[kept],
+            scenery=self.scenery.during(spans),
+        )
 
 
 def figures_of(recording: Recording) -> dict[str, Any]:
@@ -52,6 +82,9 @@ def digest(recording: Recording, flights: int = 1) -> Digest:
         return Digest(
             figures=key_figures(flight),
             settings=recording.settings or {"vehicle": recording.vehicle or {}},
+            changed_settings=changed_settings(settings_history(recording), flight.origin),
+            epochs=[epoch - flight.origin for epoch in flight.epochs],
+            scenery=scenery_of(recording, flight.origin, flight.last, flights),
             parameters=parameter_figures(recording.parameters, flight.origin),
             span=(flight.first - flight.origin, flight.last - flight.origin),
             curves=_curves(flight, flights),
@@ -78,11 +111,6 @@ def most_important(events: list[Event], most: int) -> list[Event]:
 
     kept = sorted(sorted(range(len(events)), key=rank)[:most])
     return sorted((events[index] for index in kept), key=lambda event: event.time)
-
-
-def shortened(text: str, most: int = _TEXT_LENGTH) -> str:
-    """The text, cut to `most` characters with an ellipsis if it is longer."""
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _curves(flight: Flight, flights: int) -> list[Curve]:
@@ -128,6 +156,11 @@ def _places(flight: Flight, events: list[Event]) -> Floats:
 def _states(flight: Flight) -> list[tuple[float, float, str]]:
     states = flight.recording.states
     ends = [*(start for start, _ in states[1:]), flight.last]
+    if flight.recording.is_spawned and flight.motion:  # its last state ends when it is deleted
+        time = flight.motion.time
+        gone = [*time[np.searchsorted(time, flight.resets) - 1], flight.last]
+        lives = np.searchsorted(flight.resets, [start for start, _ in states], side="right")
+        ends = [min(end, gone[life]) for end, life in zip(ends, lives, strict=False)]
     return [
         (start - flight.origin, end - flight.origin, shortened(name, 40))
         for (start, name), end in zip(states, ends, strict=False)

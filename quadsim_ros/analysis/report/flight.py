@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.bags.jumps import jumps_in
 from quadsim_ros.bags.losses import in_gaps
 from quadsim_ros.bags.recording import Odometry, Recording, Setpoints
 from quadsim_ros.events import Event
@@ -43,8 +44,18 @@ class Flight:
         self.first, self.last = min(moments, default=0.0), max(moments, default=0.0)
         self.epochs = recording.epochs or [self.first]
         self.origin, self.resets = self.epochs[0], self.epochs[1:]
-        inner = [(start + end) / 2 for start, end in recording.losses if np.isfinite(end - start)]
-        self.breaks = sorted(self.resets + inner)  # no line is drawn across these times
+
+    @cached_property
+    def jumps(self) -> list[float]:
+        """The time of each sample to which the vehicle was moved."""
+        return [float(time) for time in jumps_in(self.recording)]
+
+    @cached_property
+    def breaks(self) -> list[float]:
+        """The times that no line is drawn across: resets, jumps and lost stretches."""
+        losses = self.recording.losses
+        inner = [(start + end) / 2 for start, end in losses if np.isfinite(end - start)]
+        return sorted(self.resets + inner + self.jumps)
 
     def since_reset(self, time: Floats) -> slice:
         """The rows of a series with these times that come after the last reset."""
@@ -106,7 +117,8 @@ class Flight:
 
 def reset_events(recording: Recording) -> list[Event]:
     """An event to show for each reset. The simulator itself publishes none."""
-    return [Event(time, "reset", "the flight starts again") for time in recording.epochs[1:]]
+    detail = "it is spawned again" if recording.is_spawned else "the flight starts again"
+    return [Event(time, "reset", detail) for time in recording.epochs[1:]]
 
 
 def length(vectors: Floats) -> Floats:

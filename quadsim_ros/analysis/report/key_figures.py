@@ -89,9 +89,10 @@ def _of_motion(flight: Flight, events: list[Event]) -> dict[str, float]:
     if not motion:
         return {"sim_time": flight.last - flight.epochs[-1]}
     rows = flight.since_reset(motion.time)
+    steps = length(np.diff(motion.position[rows], axis=0))
     return {
         "sim_time": max(motion.time[-1] - flight.epochs[-1], 0.0),
-        "distance_flown": np.nansum(length(np.diff(motion.position[rows], axis=0))),
+        "distance_flown": np.nansum(steps[~np.isin(motion.time[rows][1:], flight.jumps)]),
         "max_tilt_deg": math.degrees(_highest(tilt(motion.orientation[rows]))),
         "touchdown_speed": _touchdown_speed(flight, motion, events),
         "max_speed": _highest(length(motion.velocity[rows])),

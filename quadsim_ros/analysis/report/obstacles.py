@@ -8,11 +8,9 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from transforms3d.euler import euler2mat
 
-from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Floats
-from quadsim_ros.specs.world import Obstacle, load_world
+from quadsim_ros.specs.obstacle import Obstacle
 
-_MOST = 200
 _AROUND = np.linspace(0, math.tau, 20, endpoint=False)
 # Each fills a cube from -1 to 1.
 _CORNERS = {
@@ -25,21 +23,6 @@ _CORNERS = {
         for up in np.radians(np.linspace(-67.5, 67.5, 7))
     ],
 }
-
-
-def obstacles_near(worlds: list[Any], low: Floats, high: Floats) -> list[Obstacle]:
-    """The worlds' obstacles that reach into a box, the nearest to its centre first."""
-    found: dict[Obstacle, float] = {}
-    for world in worlds:
-        try:
-            obstacles = load_world(world).obstacles if isinstance(world, dict) else ()
-        except InputError:  # written by another version; the path is still worth drawing
-            continue
-        for obstacle in obstacles:
-            centre, reach = np.array(obstacle.position), math.hypot(*obstacle.extent) / 2
-            if np.all((centre + reach >= low) & (centre - reach <= high)):
-                found[obstacle] = math.dist(centre, (low + high) / 2)
-    return sorted(found, key=found.__getitem__)[:_MOST]
 
 
 def corners(obstacle: Obstacle) -> Floats:

@@ -1,9 +1,10 @@
 """The parameters of the user's nodes: as key figures, and as rows of text."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.bags.recording import ParameterHistory
 
 Nodes: TypeAlias = Mapping[str, Mapping[str, ParameterHistory]]
@@ -34,7 +35,13 @@ def parameter_rows(flights: Sequence[Mapping[str, Any]]) -> list[list[str]]:
     """
     columns = [_histories(figures) for figures in flights]
     return [
-        [*key, *(_shown(column[key]) if key in column else MISSING for column in columns)]
+        [
+            *key,
+            *(
+                shown_history(column[key], _text) if key in column else MISSING
+                for column in columns
+            ),
+        ]
         for key in sorted({key for column in columns for key in column})
         if len(columns) == 1 or len({json.dumps(column.get(key)) for column in columns}) > 1
     ]
@@ -51,14 +58,15 @@ def _histories(figures: Mapping[str, Any]) -> dict[tuple[str, str], ParameterHis
     return histories
 
 
-def _shown(history: ParameterHistory) -> str:
+def shown_history(history: ParameterHistory, text: Callable[[Any], str]) -> str:
+    """A first value and its changes in words. `text` writes each value."""
     (_, first), *changes = history
-    parts = [f"{_text(value)} from {time:.3f} s" for time, value in changes]
+    parts = [f"{text(value)} from {time:.3f} s" for time, value in changes]
     if len(parts) > _CHANGES_SHOWN:
         parts[_CHANGES_SHOWN - 2 : -1] = [f"{len(parts) - _CHANGES_SHOWN + 1} more changes"]
-    return ", then ".join([_text(first), *parts])
+    return ", then ".join([text(first), *parts])
 
 
 def _text(value: Any) -> str:
     text = "not set" if value is None else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _VALUE_LENGTH else f"{text[: _VALUE_LENGTH - 1]}…"
+    return shortened(text, _VALUE_LENGTH)

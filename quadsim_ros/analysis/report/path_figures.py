@@ -1,16 +1,21 @@
 """The plotly figures of where the vehicle went."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.report.digest import Digest, most_important, shortened
-from quadsim_ros.analysis.report.obstacles import corners, footprint, obstacles_near, triangles
+from quadsim_ros.analysis.report.digest import Digest, most_important
+from quadsim_ros.analysis.report.obstacles import corners, footprint, triangles
+from quadsim_ros.analysis.report.placing import label_of, near, place
 from quadsim_ros.analysis.report.style import INK, colour, event_markers
+from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.events import INFO
 from quadsim_ros.kernel import Floats
+from quadsim_ros.specs.obstacle import Obstacle
 
-_OBSTACLE = "#aab4c0"
+_OBSTACLE, _EVENTFUL, _SPAWNED = "#aab4c0", "#c9a227", "#6a4fc9"
+_LABELS, _FRAMED_WITHIN = 20, 10.0  # m from the vehicle; further off, the path would be a speck
 _BY_SPEED = [[0, "#2b3f9e"], [0.35, "#0e93b0"], [0.7, "#58b64a"], [1, "#f0a000"]]
 _GRID = {"gridcolor": "#cdd5df", "tickangle": 0, "tickfont": {"size": 11}}
 _PLACED_EVENTS, _GROUND_EVENTS = 60, ("liftoff", "touchdown")
@@ -22,7 +27,24 @@ class PathFigures:
 
     def __init__(self, flights: dict[str, Digest]) -> None:
         self._flights = flights
-        points = np.vstack([p[:, :3] for flight in flights.values() for p in flight.paths.values()])
+        placed = [
+            each
+            for flight in flights.values()
+            for path in list(flight.paths.values())[:1]
+            for each in place(flight.scenery.stays, path, flight.span[1])
+        ]
+        # The flights of a fleet, or of one world, have the same obstacles and spawned vehicles.
+        placed = list({(each.obstacle, each.label): each for each in placed}.values())
+        spawned = (each for flight in flights.values() for each in flight.scenery.spawned)
+        self._spawned = list({(s.name, s.start, s.path.tobytes()): s for s in spawned}.values())
+        paths = [path for flight in flights.values() for path in flight.paths.values()]
+        paths += [each.path for each in self._spawned]
+        paths += [
+            corners(each.obstacle)
+            for each in placed
+            if each.label and each.distance + each.reach < _FRAMED_WITHIN
+        ]
+        points = np.vstack([path[:, :3] for path in paths])
         points = points[np.isfinite(points).all(axis=1)].astype(float)
         low, high = points.min(axis=0), points.max(axis=0)
         low[2] = min(low[2], 0.0)
@@ -31,14 +53,14 @@ class PathFigures:
         room = np.maximum(0.08 * size, (0.45 * size - (high - low)) / 2)
         room[2] = max(0.08 * size, 0.2 * size - (high - low)[2])
         self._low, self._high = low - room * (1, 1, 0.02), high + room
-        worlds = [flight.settings.get("world") for flight in flights.values()]
-        self._obstacles = obstacles_near(worlds, self._low, self._high)
+        self._placed = near(placed, self._low, self._high)
 
     def in_space(self) -> dict[str, Any]:
         """The 3D figure, to scale. A single flight's path is coloured by its speed."""
         data = [{"type": "scatter3d"} | trace for trace in self._traces("xyz")]
-        if self._obstacles:
-            data.append(self._mesh())
+        for name, has_label in (("obstacles", False), ("changing", True)):
+            if alike := [each.obstacle for each in self._placed if bool(each.label) == has_label]:
+                data.append(_mesh(alike, name, _EVENTFUL if has_label else _OBSTACLE))
         size = self._high - self._low
         scene: dict[str, Any] = {
             f"{axis}axis": {"title": {"text": title}, "range": [low, high], "nticks": 7, **_GRID}
@@ -53,11 +75,12 @@ class PathFigures:
 
     def from_above(self) -> dict[str, Any]:
         """The map of east against north, to scale."""
-        look = {"fill": "toself", "fillcolor": f"{_OBSTACLE}80", "line": {"color": _OBSTACLE}}
-        data = [
-            {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip", "showlegend": False, **look}
-            for x, y in (footprint(obstacle).T for obstacle in self._obstacles)
-        ]
+        data = []
+        for each in self._placed:
+            (x, y), paint = footprint(each.obstacle).T, _EVENTFUL if each.label else _OBSTACLE
+            look = {"fill": "toself", "fillcolor": f"{paint}80", "line": {"color": paint}}
+            name = {"text": each.obstacle.name, "hoverinfo": "text", "hoveron": "fills"}
+            data.append({"x": x, "y": y, "mode": "lines", "showlegend": False, **look, **name})
         layout: dict[str, Any] = {
             f"{axis}axis": {"title": {"text": _AXES[axis]}, "range": [low, high]}
             for axis, low, high in zip("xy", self._low, self._high, strict=False)
@@ -66,7 +89,7 @@ class PathFigures:
         return {"data": data + self._traces("xy"), "layout": layout | {"showlegend": True}}
 
     def _traces(self, axes: str) -> list[dict[str, Any]]:
-        traces = []
+        traces = self._scenery(axes)
         for number, (name, flight) in enumerate(self._flights.items()):
             traces += [
                 self._line(axes, role, rows, number, name) for role, rows in flight.paths.items()
@@ -81,6 +104,37 @@ class PathFigures:
             traces.append(markers | dict(zip(axes, places.T, strict=False)))
         return traces
 
+    def _scenery(self, axes: str) -> list[dict[str, Any]]:
+        """The obstacles' tracks, the spawned vehicles' paths, and their names and times."""
+        traces = []
+        if tracks := [each.track for each in self._placed if len(each.track)]:
+            # As dots: a line would cut the corners of a path that is gone round many times.
+            dots = {"mode": "markers", "marker": {"color": _EVENTFUL, "size": 5 - len(axes)}}
+            traces.append(_timed(axes, np.vstack(tracks)) | dots | {"name": "tracks"})
+        if self._spawned:
+            gap, line = np.full((1, 4), np.nan), {"color": _SPAWNED, "width": len(axes)}
+            rows = np.vstack([part for each in self._spawned for part in (each.path, gap)])
+            traces.append(_timed(axes, rows) | {"line": line, "name": "spawned"})
+        labels = [
+            (s.path[0, :3], label_of(s.name, s.start, s.end if s.end < math.inf else None))
+            for s in self._spawned
+        ]
+        paints = [_SPAWNED] * len(labels) + [_EVENTFUL] * _LABELS
+        labels += [(np.array(each.obstacle.position), each.label) for each in self._placed]
+        if labels := [label for label in labels if label[1]][:_LABELS]:
+            places, texts = zip(*labels, strict=True)
+            look: dict[str, Any] = {"mode": "markers+text", "hoverinfo": "skip"}
+            if axes == "xyz":  # where the times would cover each other
+                texts = tuple(text.partition("\n")[0] for text in texts)
+            else:
+                sides = [f"{'bottom' if n % 2 else 'top'} center" for n in range(len(texts))]
+                look |= {"textposition": sides, "cliponaxis": False}
+            marker = {"color": paints[: len(texts)], "size": 4}
+            names = {"text": texts, "textfont": {"color": INK, "size": 11}, "marker": marker}
+            where = dict(zip(axes, np.array(places).T, strict=False))
+            traces.append(where | look | names | {"name": "names", "showlegend": axes == "xy"})
+        return traces
+
     def _line(self, axes: str, role: str, rows: Floats, number: int, name: str) -> dict[str, Any]:
         overlaid, flown = len(self._flights) > 1, role == "flown"
         width = (2.0 if flown else 1.1) * (2.4 if axes == "xyz" else 1.0)
@@ -93,28 +147,35 @@ class PathFigures:
             line |= {"color": np.nan_to_num(rows[:, 4]), "colorscale": _BY_SPEED, "cmin": 0}
             line |= {"cmax": max(line["color"].max(), 0.1), "showscale": True, "colorbar": bar}
         label = shortened(name, 40) + ("" if flown else f", {role}") if overlaid else role
-        return dict(zip(axes, rows.T, strict=False)) | {
-            "mode": "lines",
+        return _timed(axes, rows) | {
             "line": line,
             "name": label,
             "legendgroup": name if overlaid else role,
             "showlegend": flown if overlaid else "colorbar" not in line,
-            "customdata": rows[:, 3],
-            "hovertemplate": f"%{{customdata:.2f}} s: {', '.join(f'%{{{a}:.2f}}' for a in axes)} m",
         }
 
-    def _mesh(self) -> dict[str, Any]:
-        points = [corners(obstacle) for obstacle in self._obstacles]
-        firsts = np.cumsum([0, *map(len, points)])
-        faces = [triangles(o) + first for o, first in zip(self._obstacles, firsts, strict=False)]
-        return {
-            "type": "mesh3d",
-            **dict(zip("xyz", np.vstack(points).astype(np.float32).T, strict=True)),
-            **dict(zip("ijk", np.vstack(faces).T, strict=True)),
-            "name": "obstacles",
-            "showlegend": True,
-            "color": _OBSTACLE,
-            "opacity": 0.55,
-            "flatshading": True,
-            "hoverinfo": "skip",
-        }
+
+def _timed(axes: str, rows: Floats) -> dict[str, Any]:
+    """A line through rows of x, y, z and time, which tells them to the pointer."""
+    return dict(zip(axes, rows.T, strict=False)) | {
+        "mode": "lines",
+        "customdata": rows[:, 3],
+        "hovertemplate": f"%{{customdata:.2f}} s: {', '.join(f'%{{{a}:.2f}}' for a in axes)} m",
+    }
+
+
+def _mesh(obstacles: list[Obstacle], name: str, paint: str) -> dict[str, Any]:
+    points = [corners(obstacle) for obstacle in obstacles]
+    firsts = np.cumsum([0, *map(len, points)])
+    faces = [triangles(each) + first for each, first in zip(obstacles, firsts, strict=False)]
+    return {
+        "type": "mesh3d",
+        **dict(zip("xyz", np.vstack(points).astype(np.float32).T, strict=True)),
+        **dict(zip("ijk", np.vstack(faces).T, strict=True)),
+        "name": name,
+        "showlegend": True,
+        "color": paint,
+        "opacity": 0.55,
+        "flatshading": True,
+        "hoverinfo": "skip",
+    }

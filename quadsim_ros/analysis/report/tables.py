@@ -1,21 +1,22 @@
 """The page's words and numbers: key figures, events, parameters and settings."""
 
-import json
-from collections.abc import Callable, Iterator
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
 
 from quadsim_ros.analysis.page import Cell, Page, Tone
-from quadsim_ros.analysis.report.digest import Digest, shortened
+from quadsim_ros.analysis.report.digest import Digest
 from quadsim_ros.analysis.report.parameters import MISSING, parameter_rows
+from quadsim_ros.analysis.report.placing import is_eventful
+from quadsim_ros.analysis.report.settings import setting_texts
 from quadsim_ros.analysis.report.style import colour
+from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.events import ERROR, INFO, WARNING
+from quadsim_ros.specs.obstacle import Obstacle
 
 _FAILURES = ("crashed", "firmware_lost", "not_flown", "off_track", "stalled")
 _OUTCOME_TONES: dict[str, Tone] = {"completed": "good", **dict.fromkeys(_FAILURES, "bad")}
 _LEVEL_TONES: dict[int, Tone] = {INFO: "plain", WARNING: "warning"}
-_MOST_SETTINGS, _UNFOLDED_SETTINGS, _DEEPEST = 600, 15, 6
-# These tell runs apart, not flights.
-_INCIDENTAL = ("stack", "started_at", "epoch_ns", "view_since_ns", "site", "recorder", "seed")
+_MOST_SETTINGS, _UNFOLDED_SETTINGS = 600, 15
 
 
 def _distance(metres: float) -> str:
@@ -101,12 +102,39 @@ def add_events(page: Page, flights: dict[str, Digest]) -> None:
     page.table(["flight"] * overlaid + ["time", "kind", "detail"], [cells for _, cells in rows])
 
 
+def add_scenery(page: Page, flights: dict[str, Digest]) -> None:
+    """Add the section of obstacles and vehicles that move, come or go, if there are any."""
+    rows = []
+    for name, flight in flights.items():
+        found = [
+            (s.start, s.end, str(s.obstacle.name), _in_words(s.obstacle))
+            for s in filter(is_eventful, flight.scenery.stays)
+        ]
+        found += [
+            (each.start, each.end, each.name, ", ".join(filter(None, [each.vehicle, each.outcome])))
+            for each in flight.scenery.spawned
+        ]
+        for start, end, own, what in sorted(found):
+            times = [f"{max(t, 0.0):.3f} s" if t < math.inf else MISSING for t in (start, end)]
+            rows.append([name] * (len(flights) > 1) + [shortened(own), *times, shortened(what)])
+    if rows:
+        page.section("Obstacles and vehicles")
+        page.text("Those that move, or that came or went in flight.")
+        header = ["flight"] * (len(flights) > 1) + ["name", "from", "until", "what"]
+        _add_folded(page, header, rows, "obstacles and vehicles")
+
+
+def _in_words(obstacle: Obstacle) -> str:
+    if obstacle.path:
+        return f"{obstacle.shape}, on a path at {obstacle.path.speed:g} m/s"
+    if obstacle.velocity and obstacle.is_moving:
+        return "{}, moving at {:g}, {:g}, {:g} m/s".format(obstacle.shape, *obstacle.velocity)
+    return "{} at {:g}, {:g}, {:g} m".format(obstacle.shape, *obstacle.position)
+
+
 def add_settings(page: Page, flights: dict[str, Digest]) -> None:
     """Add the section of settings: all of one flight, or those in which several differ."""
-    columns = [
-        dict(_flattened({k: v for k, v in flight.settings.items() if k not in _INCIDENTAL}))
-        for flight in flights.values()
-    ]
+    columns = [setting_texts(each.settings) | each.changed_settings for each in flights.values()]
     names = dict.fromkeys(name for column in columns for name in column)
     rows = [[name, *(column.get(name, MISSING) for column in columns)] for name in names]
     if not rows:
@@ -115,6 +143,10 @@ def add_settings(page: Page, flights: dict[str, Digest]) -> None:
     if len(flights) > 1:
         rows = [row for row in rows if len(set(row[1:])) > 1]
         page.text("Where the flights differ." if rows else "The flights have the same settings.")
+    elif changed := next(iter(flights.values())).changed_settings:
+        changes = [row for row in rows if row[0] in changed]
+        _add_folded(page, ["changed setting", *_keys(flights)], changes, "changed settings")
+        rows = [row for row in rows if row[0] not in changed]
     _add_folded(page, ["setting", *_keys(flights)], rows, "settings")
 
 
@@ -130,8 +162,8 @@ def add_parameters(page: Page, flights: dict[str, Digest]) -> None:
     _add_folded(page, ["node", "parameter", *_keys(flights)], cells, "parameters")
 
 
-def _add_folded(page: Page, header: list[str | Cell], rows: list[list[str]], what: str) -> None:
-    most = _MOST_SETTINGS // sum(isinstance(cell, Cell) for cell in header)
+def _add_folded(page: Page, header: Sequence[str | Cell], rows: list[list[str]], what: str) -> None:
+    most = _MOST_SETTINGS // max(sum(isinstance(cell, Cell) for cell in header), 1)
     label = f"{len(rows)} {what}" if len(rows) <= most else f"{most} of {len(rows)} {what}"
     if rows:
         page.table(header, rows[:most], folded_under=label * (len(rows) > _UNFOLDED_SETTINGS))
@@ -165,14 +197,3 @@ def _troubles(flight: Digest) -> str:
     if flight.events_left_out:
         return f"{len(levels) + flight.events_left_out:,} events"
     return listed or ("no warnings" if levels else "")
-
-
-def _flattened(value: Any, name: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
-    if depth < _DEEPEST and isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _flattened(inner, f"{name}.{key}" if name else key, depth + 1)
-    elif depth < _DEEPEST and isinstance(value, list) and value and isinstance(value[0], dict):
-        for index, inner in enumerate(value):
-            yield from _flattened(inner, f"{name}[{index}]", depth + 1)
-    elif value not in (None, [], ""):
-        yield shortened(name), shortened(value if isinstance(value, str) else json.dumps(value))

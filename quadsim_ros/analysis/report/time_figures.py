@@ -4,8 +4,9 @@ from typing import Any
 
 from quadsim_ros.analysis.axis_range import widened_range
 from quadsim_ros.analysis.report.charts import Chart
-from quadsim_ros.analysis.report.digest import Digest, most_important, shortened
+from quadsim_ros.analysis.report.digest import Digest, most_important
 from quadsim_ros.analysis.report.style import INK, colour, event_markers, level_colour
+from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.events import INFO
 
 _MARKED_EVENTS, _RULED_EVENTS = 60, 12  # in one chart

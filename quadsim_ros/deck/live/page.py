@@ -13,7 +13,7 @@ from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.editor import EditorPanel
 from quadsim_ros.deck.live.flying import FlyingPanel
 from quadsim_ros.deck.live.instruments import Instruments
-from quadsim_ros.deck.live.status import status_html, warnings_of
+from quadsim_ros.deck.live.status import status_html, warnings_of, with_the_stacks_end
 from quadsim_ros.deck.live.tracker import Tracker
 from quadsim_ros.deck.live.vehicle_state import Remote
 from quadsim_ros.deck.scene_view import SceneView
@@ -22,6 +22,7 @@ from quadsim_ros.events import ERROR
 
 FRAME_PERIOD = 1 / 30  # s of wall time
 _SLOWER = 5  # frames for each update of text, plots and trails
+_ROOT = "/"  # names the vehicle that has no namespace
 _OTHERS_SHOWN = 5  # failures of the vehicles that are not selected
 
 
@@ -34,7 +35,7 @@ class LivePage:
         self._scene_view, self._frames = SceneView(server), itertools.count()
         self._trackers: dict[str, Tracker] = {}
         self._choice = gui.add_dropdown("Selected", [""], visible=False)
-        context.when(self._choice.on_update, lambda _, name: self._select(name))
+        context.when(self._choice.on_update, lambda _, name: self._select(name.strip(_ROOT)))
         self._status = gui.add_html("")
         self._again = gui.add_button("Reset and fly again", icon=viser.Icon.RESTORE, visible=False)
         self._instruments, tabs = Instruments(context), gui.add_tab_group()
@@ -74,6 +75,8 @@ class LivePage:
             for name, tracker in self._trackers.items():
                 tracker.follow(remotes[name].state, with_trail=slow)
             self._scene_view.centre()
+            if world := (state := self._context.state).world:
+                self._scene_view.obstacles.show(world, max(state.stamp, world.since))
         if frame % 2:
             self._instruments.camera.refresh()
         if slow:
@@ -82,14 +85,14 @@ class LivePage:
                 panel.refresh()
 
     def _show_status(self, remotes: Mapping[str, Remote]) -> None:
-        state = self._context.state
+        state = with_the_stacks_end(self._context.state, [r.state for r in remotes.values()])
         self._status.content = status_html(state, f"time, at {state.real_time_factor:.1f}x")
         needs_reset = bool(state.ended_as) or state.outcome in ("crashed", "failsafe")
         self._again.visible = needs_reset and not state.has_stack_ended
         others = [
-            (ERROR, f"{name}: {remote.state.outcome}")
+            (ERROR, f"{name or _ROOT}: {remote.state.outcome}")
             for name, remote in remotes.items()
-            if remote.state is not state and remote.state.outcome not in ("", "completed")
+            if remote is not self._context.remote and remote.state.outcome not in ("", "completed")
         ]
         self._warnings.content = readouts.banner(warnings_of(state) + others[:_OTHERS_SHOWN])
 
@@ -105,14 +108,12 @@ class LivePage:
                 view.on_click(functools.partial(self._context.actions.later, select))
                 self._trackers[name] = Tracker(view)
         if (selected := self._scene_view.selected) is not None:
-            if world := remotes[selected].state.world:
-                self._scene_view.set_world(world)
-            names = [name for name in remotes if name in self._trackers]
+            names = [name or _ROOT for name in remotes if name in self._trackers]
             if list(self._choice.options) != names:
-                self._choice.options, self._choice.value = names, selected
+                self._choice.options, self._choice.value = names, selected or _ROOT
                 self._choice.visible = len(names) > 1
 
     def _select(self, name: str) -> None:
         if name in self._trackers:
             self._scene_view.select(name)
-            self._choice.value = name
+            self._choice.value = name or _ROOT

@@ -1,6 +1,8 @@
 """The state of the flight, and its warnings, at the top of the page."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 
 from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.live.vehicle_state import VehicleState
@@ -43,6 +45,15 @@ def warnings_of(state: VehicleState) -> list[tuple[int, str]]:
     if battery and (level := readouts.charge_level(battery.charge, state.low_charge)):
         found.append((level, f"Low charge: {battery.charge:.0%}"))
     return found
+
+
+def with_the_stacks_end(state: VehicleState, states: Iterable[VehicleState]) -> VehicleState:
+    """A spawned vehicle's state, ended if its stack has: only a launched vehicle tells of that."""
+    stack = state.setting("stack")
+    ended = (each for each in states if each.has_stack_ended and each.setting("stack") == stack)
+    if state.is_spawned and (launched := next(ended, None)):
+        return replace(state, ended_as=launched.ended_as, has_stack_ended=True)
+    return state
 
 
 def status_html(state: VehicleState, time_label: str) -> str:

@@ -7,14 +7,14 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.bags.worlds import WorldVersion
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import Floats
+from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.specs.settings import RESERVE
 from quadsim_ros.specs.vehicle import Vehicle
-from quadsim_ros.specs.world import World
 
 Answered: TypeAlias = Callable[[bool, str], None]  # whether it was done, and the reason
 
@@ -24,7 +24,7 @@ class VehicleState:
     """The latest of each topic. Fields are replaced, never changed, so `is` tells what is new."""
 
     vehicle: Vehicle | None = None
-    world: World | None = None
+    world: WorldVersion | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # sim/settings
     outcome: str = ""  # this vehicle's; empty until something fails or its mission is finished
     ended_as: str = ""  # once the flight is over; in a fleet, the outcome of the whole
@@ -50,6 +50,17 @@ class VehicleState:
     def low_charge(self) -> float:
         """The charge, from 0 to 1, below which the supervisor lands."""
         return float(self.setting("mission.low_charge", RESERVE))
+
+    @property
+    def is_spawned(self) -> bool:
+        """Whether it came in flight. Its summary is then not the stack's."""
+        return self.setting("spawned") is True
+
+    @property
+    def stamp(self) -> float:
+        """The time of its pose in s, on the clock that all vehicles and the world share."""
+        epoch: int = self.setting("epoch_ns", 0)
+        return epoch / NANOSECONDS + (self.pose.time if self.pose else 0.0)
 
     def setting(self, path: str, default: Any = None) -> Any:
         """A value of sim/settings by its dotted path, or `default` if it is missing or null."""

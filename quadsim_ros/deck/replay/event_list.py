@@ -6,10 +6,10 @@ from html import escape
 import viser
 
 from quadsim_ros.analysis.report.flight import reset_events
+from quadsim_ros.bags.recording import SAME_INSTANT
 from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.replay.loading import Replayed
-from quadsim_ros.deck.tracks import SAME_INSTANT
 from quadsim_ros.events import Event
 
 _ROWS, _AHEAD = 7, 2

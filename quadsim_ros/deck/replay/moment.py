@@ -8,10 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from quadsim_ros.bags.recording import SAME_INSTANT
+from quadsim_ros.bags.settings_history import settings_at
 from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.replay.loading import Replayed
-from quadsim_ros.deck.tracks import SAME_INSTANT, Track, row_at
+from quadsim_ros.deck.tracks import Track, row_at
 from quadsim_ros.events import ERROR
 from quadsim_ros.simulation.result import WORST_FIRST
 
@@ -25,7 +27,7 @@ def state_at(replayed: Replayed, track: Track, time: float) -> VehicleState:
     epoch = _latest([(each, each) for each in recording.epochs], stamp, replayed.origin)
     first = bisect.bisect(recording.events, epoch - SAME_INSTANT, key=lambda event: event.time)
     last = bisect.bisect(recording.events, stamp + SAME_INSTANT, key=lambda event: event.time)
-    state = VehicleState(vehicle=track.vehicle, settings=recording.settings or {})
+    state = VehicleState(vehicle=track.vehicle, settings=settings_at(replayed.settings, stamp))
     state.pose = replace(pose, time=max(stamp - epoch, 0.0))
     state.speed = math.hypot(*replayed.motion.velocity[row_at(replayed.motion.time, stamp)])
     state.events = tuple(replace(e, time=e.time - epoch) for e in recording.events[first:last])
@@ -33,8 +35,9 @@ def state_at(replayed: Replayed, track: Track, time: float) -> VehicleState:
     state.rotors = _rotors(replayed, stamp)
     state.commander = "mission" if recording.states else ""
     _follow_events(state)
-    if time >= replayed.tracks[-1].time[-1] and recording.summary:
-        state.ended_as = str(recording.summary.get("outcome", ""))
+    summary = recording.summary if track is replayed.tracks[-1] else None
+    if time >= track.time[-1] and (summary := recording.summaries.get(epoch, summary)):
+        state.ended_as = str(summary.get("outcome", ""))
     if battery := recording.battery:
         row = max(row_at(battery.time, stamp), 0)
         columns = battery.voltage, battery.current, battery.percentage

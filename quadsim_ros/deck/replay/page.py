@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import viser
 
-from quadsim_ros.deck import readouts
+from quadsim_ros.deck import palette, readouts
 from quadsim_ros.deck.live.status import status_html, warnings_of
 from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.player import Player
@@ -13,7 +13,7 @@ from quadsim_ros.deck.replay.event_list import EventList, events_of
 from quadsim_ros.deck.replay.loading import Replayed
 from quadsim_ros.deck.replay.moment import state_at
 from quadsim_ros.deck.server import Server
-from quadsim_ros.deck.tracks import Tracks
+from quadsim_ros.deck.tracks import Track, Tracks
 from quadsim_ros.events import WARNING
 
 
@@ -47,10 +47,15 @@ class ReplayPage:
         replayed = self._fleet[self.player.selected]
         if replayed is not self._shown:
             self._select(replayed)
-        state = state_at(replayed, self.player.tracks.track_at(replayed.name, time), time)
-        self._status.content = status_html(state, "flight time")
-        self._warnings.content = readouts.banner(warnings_of(state))
-        self._power.content = _power_html(state)
+        track = self.player.tracks.track_at(replayed.name, time)
+        state = state_at(replayed, track, time)
+        if track.exists_at(time):
+            self._status.content = status_html(state, "flight time")
+            self._warnings.content = readouts.banner(warnings_of(state))
+            self._power.content = _power_html(state)
+        else:
+            self._status.content = _absence_html(track, time, state.ended_as)
+            self._warnings.content = self._power.content = ""
         self._events.show(time)
         self._charts.show(replayed, time)
 
@@ -60,6 +65,14 @@ class ReplayPage:
         self.player.mark(self._events.events)
         notices = [*replayed.notices, *replayed.recording.notices]
         self._notices.content = readouts.alerts((WARNING, notice) for notice in notices)
+
+
+def _absence_html(track: Track, time: float, outcome: str) -> str:
+    if time < track.spawned_at:
+        title, detail = "not spawned yet", f"it comes at {track.spawned_at:.3f} s"
+    else:
+        title, detail = "deleted", f"at {track.time[-1]:.3f} s" + f", {outcome}" * bool(outcome)
+    return readouts.headline(title, palette.FAINT, detail, "nobody")
 
 
 def _power_html(state: VehicleState) -> str:

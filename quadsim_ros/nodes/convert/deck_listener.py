@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from quadsim_ros.bags.worlds import WorldReader
 from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.vehicle_view import Pose
@@ -28,7 +29,6 @@ from quadsim_ros.nodes.support.messages import (
     xyzw,
 )
 from quadsim_ros.specs.vehicle import load_vehicle
-from quadsim_ros.specs.world import load_world
 from quadsim_ros.stack.topics import TOPICS, absolute
 
 _IMAGES = "camera/image_raw"
@@ -44,7 +44,7 @@ class DeckListener:
         self._subscriptions: dict[str, Any] = {}
         self._speeds: Floats | None = None
         self._unread: dict[str, bytes] = {}
-        self._has_details = False
+        self._has_details, self._worlds = False, WorldReader()
         self._outcome: dict[str, Any] = {}
         self._details = {
             "rotors/telemetry": self._on_telemetry,
@@ -114,9 +114,7 @@ class DeckListener:
             since = (replace(event, time=event.time - shift) for event in state.events)
             state.events = tuple(event for event in since if event.time >= 0 and shift >= 0)
             state.pose, state.has_stack_ended = None, False
-        if settings["world"] != state.setting("world"):
-            state.world = load_world(settings["world"])
-        state.settings = settings
+        state.world, state.settings = self._worlds.read(settings), settings
         self._show_outcome()
 
     def _on_outcome(self, message: Any) -> None:
@@ -132,6 +130,8 @@ class DeckListener:
 
     def _on_summary(self, message: Any) -> None:
         state = self.state
+        if state.is_spawned:  # it may only be deleted, and another of its name be here already
+            return
         state.outcome = str(json_object(message.data)["outcome"])
         state.ended_as, state.has_stack_ended = state.ended_as or state.outcome, True
         self._outcome = {}  # the next stack counts its epochs from zero too
