@@ -15,6 +15,7 @@ from quadsim_ros.deck.live.status import headline_of, with_the_stacks_end
 from quadsim_ros.deck.live.tracker import Tracker
 from quadsim_ros.deck.live.vehicle_state import VehicleState
 from quadsim_ros.deck.obstacle_view import ObstacleView
+from quadsim_ros.deck.replay.charts import held_while_away, resampled
 from quadsim_ros.deck.replay.loading import load_bag
 from quadsim_ros.deck.replay.page import ReplayPage
 from quadsim_ros.deck.server import Server, on_server_thread
@@ -72,17 +73,24 @@ def test_a_replays_trail_has_a_gap_where_the_vehicle_was_moved(fleet):
     assert not np.isnan(track.trail(0, 2.99, 7)).any()
 
 
+def test_a_plot_is_level_while_its_vehicle_is_away(fleet):
+    grid, motion = np.linspace(0, 8, 600), fleet[1].motion
+    north = resampled(motion.time, motion.position, held_while_away(fleet[1].tracks, grid))[:, 1]
+    assert set(north[(grid > 4.1) & (grid < 6.9)]) == {5} and north[-1] == 1
+
+
 def test_what_stands_still_is_not_drawn_again(server):
     reader, view = WorldReader(), ObstacleView(server.scene, "/world")
 
     def show(time, *obstacles):
         world = reader.read({"world": {"obstacles": list(obstacles)}})
         on_server_thread(server, lambda: view.show(world, time))
-        return [id(handle) for handle in view._handles.values()], list(view._handles.values())
+        return list(view._handles.values())
 
-    first, kept = show(0, PILLAR, PLATFORM)
-    assert show(1, PILLAR, PLATFORM, crate(3))[0][:2] == first == show(2, PILLAR, PLATFORM)[0]
-    assert drawn(view) == [(0, 0), (1, 1)] and len(kept) == 2
+    pillar, platform = show(0, PILLAR, PLATFORM)
+    for batches in show(1, PILLAR, PLATFORM, crate(3)), show(2, PILLAR, PLATFORM):
+        assert batches[0] is pillar and batches[1] is platform
+    assert drawn(view) == [(0, 0), (1, 1)]
 
 
 def test_the_live_trail_breaks_at_a_jump_but_not_in_fast_flight():

@@ -8,6 +8,7 @@ import viser
 from quadsim_ros.deck.player import Player
 from quadsim_ros.deck.plots import XYZ, XYZ_DASHED, Cursor, Curve, Plot, PlotSets
 from quadsim_ros.deck.replay.loading import Replayed
+from quadsim_ros.deck.tracks import Track
 from quadsim_ros.kernel import Floats
 
 _SPANS = {"2 s": 2.0, "10 s": 10.0, "1 min": 60.0, "all": np.inf}
@@ -57,6 +58,14 @@ def resampled(time: Floats, values: Floats, grid: Floats) -> Floats:
     return drawn
 
 
+def held_while_away(tracks: list[Track], times: Floats) -> Floats:
+    """The times, with those between two tracks at the earlier one's end: a plot has no gaps."""
+    starts, ends = np.array([track.time[[0, -1]] for track in tracks]).T
+    latest = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
+    held: Floats = np.minimum(times, ends[latest])
+    return held
+
+
 class Charts:
     """The replay's tab of plots, with the buttons that choose their span."""
 
@@ -80,8 +89,9 @@ class Charts:
         start = min(tracks.start + (time - tracks.start) // span * span, tracks.end - span)
         if (page := (start, start + span)) != self._page:
             self._page, grid = page, np.linspace(*page, _POINTS)
+            stamps = held_while_away(replayed.tracks, grid) + replayed.origin
             for plot, chart in self._plots:
-                parts = [resampled(*series, grid + replayed.origin) for series in chart.series]
+                parts = [resampled(*series, stamps) for series in chart.series]
                 plot.show(grid, np.hstack(parts))
         self._cursor.show(time, *page)
 
