@@ -8,7 +8,7 @@ from quadsim_ros.formats.document import wrap
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
 from quadsim_ros.physics.readings import read_battery
-from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.simulation.setup.preflight import platforms_for, preflight
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import ESTIMATING, INTEGRATING, report_to_mission
 from quadsim_ros.simulation.vehicle import ScoredVehicle
@@ -32,6 +32,7 @@ class Rig:
             0.004,
             scene.flown_by,
             (data.guides, data.guidance),
+            platforms_for(plan.programme, scene.world),
         )
         self.scorecard, self.state = self.plant.scorecard, self.plant.plant.state
         self.controller = Controller(scene.vehicle, 9.81, settings.controller, scene.timing)

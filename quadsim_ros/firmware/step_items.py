@@ -59,6 +59,8 @@ class StepItems:
                 self._orbit(step)
             case spec.Trajectory():
                 raise self._refusal("flies waypoints, and no timed trajectory")
+            case spec.Land(onto=str()):
+                raise self._refusal("lands in place, and not onto an obstacle")
             case spec.Hold() | spec.Yaw() | spec.Return() | spec.Land() if not self._is_airborne:
                 raise self._refusal("cannot do that on the ground; take off first")
             case spec.Return():

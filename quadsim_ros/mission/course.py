@@ -12,15 +12,17 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Floats, nanoseconds
 from quadsim_ros.maths.quaternions import heading, quaternion, to_world
 from quadsim_ros.maths.vectors import vector
-from quadsim_ros.mission.guide import NEVER, GuideArray, preview
+from quadsim_ros.mission.guide import NEVER, STILL, GuideArray, is_still, preview
 from quadsim_ros.mission.path import AT_REST, PathBuilder, blend_time
 from quadsim_ros.mission.pieces import Pieces
-from quadsim_ros.mission.steps import plan
+from quadsim_ros.mission.platforms import Platforms, lift_off_moving
 from quadsim_ros.physics.readings import OdometryRecord
-from quadsim_ros.specs.mission import GoTo, Hold, Land, Programme, Step, TakeOff, Waypoints
+from quadsim_ros.specs.mission import GoTo, Land, Programme, Step, TakeOff, Waypoints
 
 _GENTLE_STOP = 0.7  # s: at low speed, firmer than this is only a jolt
 _BRAKING = 4.5  # m/s^2, which the default tilt limit allows
+_LEVEL = np.array([1.0, 1.0, 0.0, 0.0])
+_CARRIED = 0.1  # m from where a step was planned to start
 _DEEPEST = -100.0  # m: no estimate is so wrong, so a landing gives up there
 
 
@@ -42,8 +44,10 @@ class PlannedStep:
 class Course:
     """The path being flown. It is planned up to the next landing, whose end is not known ahead."""
 
-    def __init__(self, guides: GuideArray, guidance: Guidance, ramp_time: float) -> None:
-        self._ramp_time = ramp_time
+    def __init__(
+        self, guides: GuideArray, guidance: Guidance, ramp_time: float, platforms: Platforms
+    ) -> None:
+        self._ramp_time, self.platforms = ramp_time, platforms
         self._guides, self._guide, self._guidance = guides, guides[0], guidance
         self.pieces = PathBuilder(0.0, AT_REST).pieces()
         self.plans_made = 0
@@ -63,21 +67,26 @@ class Course:
     ) -> None:
         """Brake, and then fly these. `next_step` starts the first.
 
-        A vehicle that is `parked`, disarmed on the ground, first waits for `ramp_time` seconds.
+        A vehicle that is `parked`, disarmed on the ground, first waits for `ramp_time` seconds. If
+        what it stands on moves, it brakes only once it has lifted off.
         """
         self._limits, self._unplanned = limits, deque(steps)
         self._planned.clear()
         pose, velocity = self._present_state(odometry)
         self.home = pose[:2] if self.home is None else self.home
         path = PathBuilder(time / NANOSECONDS, pose, self.home)
-        path.blend(velocity, AT_REST, _braking(pose[2], velocity, limits.acceleration))
+        rides = parked and not is_still(odometry, STILL)
+        if not rides:
+            path.blend(velocity, AT_REST, _braking(pose[2], velocity, limits.acceleration))
         while self._unplanned:
             step = self._unplanned.popleft()
             start, passed = path.pose.copy(), len(path.passing_times)
-            if parked and not isinstance(step, Hold | Land):
-                path.cruise(AT_REST, self._ramp_time)
+            if parked and step.needs_flight:
+                path.cruise(velocity * _LEVEL if rides else AT_REST, self._ramp_time)
+                if rides:
+                    lift_off_moving(path, velocity * _LEVEL, limits.acceleration)
                 parked = False
-            plan(step, path, limits)
+            self.platforms.plan(step, path, limits)
             passing = path.passing_times[passed:]
             self._planned.append(PlannedStep(step, start, path.pose.copy(), path.time, passing))
             if isinstance(step, Land) or math.isinf(path.time):
@@ -96,11 +105,22 @@ class Course:
         self._guide["last_moving"], self._guide["controller_landed"] = time, False
         return self.current.step if self.current else None
 
-    def land_from_here(self, time: int, odometry: OdometryRecord) -> None:
-        """Plan the landing that has just begun again, from where the vehicle is."""
+    def plan_again(self, time: int, odometry: OdometryRecord, parked: bool) -> None:
+        """Start the present step again, from where the vehicle is."""
         assert self.current
-        self.follow([self.current.step, *self._unplanned], self._limits, time, odometry, False)
+        steps, self.current = [self.current.step, *self._later_steps], None
+        self.follow(steps, self._limits, time, odometry, parked)
         self.next_step(time, odometry)
+
+    def has_been_carried(self, odometry: OdometryRecord) -> bool:
+        """Whether a parked vehicle moves, or is no longer where the present step starts."""
+        assert self.current
+        distance = math.dist(self.current.start_pose[:3], odometry["position"])
+        return distance > _CARRIED or not is_still(odometry, STILL)
+
+    @property
+    def _later_steps(self) -> list[Step]:
+        return [planned.step for planned in self._planned] + list(self._unplanned)
 
     def sink_further(self) -> bool:
         """Lengthen a landing that has not met the ground. False if it has gone far enough."""
@@ -109,7 +129,11 @@ class Course:
         if pose[2] <= _DEEPEST:
             return False
         path = PathBuilder(self.current.ends, pose)
-        path.cruise(np.array([0.0, 0.0, -speed, 0.0]), 1.0)
+        sinking = np.array([0.0, 0.0, -speed, 0.0])
+        if platform := self.platforms.of(self.current.step):
+            platform.cruise(path, sinking, 1.0)
+        else:
+            path.cruise(sinking, 1.0)
         self.pieces = path.pieces()
         self.current = replace(self.current, end_pose=path.pose, ends=path.time)
         self._guide["step_ends"] = nanoseconds(path.time)
@@ -122,6 +146,8 @@ class Course:
         chase = self._guide["chase"]
         if not (self._guide["is_chasing"] and self._setpoint_is_flown):
             pose, velocity = self._present_state(odometry)
+            if parked and not is_still(odometry, STILL):  # it is carried on while it waits
+                pose += velocity * _LEVEL * self._ramp_time
             hold_at(vector(pose), pose[3], chase["reference"])
             chase["reference"]["velocity"] = velocity[:3]
             chase["time"] = time + parked * nanoseconds(self._ramp_time)
@@ -140,7 +166,7 @@ class Course:
 
     def remaining(self, time: int) -> list[Step]:
         """The steps still to fly, led by the way back to where they are now left."""
-        later = [planned.step for planned in self._planned] + list(self._unplanned)
+        later = self._later_steps
         if self.current is None:
             return later
         step, pose = self.current.step, self.current.start_pose

@@ -10,24 +10,48 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.mission.demands import demands_of
 from quadsim_ros.mission.path import PathBuilder
 from quadsim_ros.mission.pieces import lowest_height
-from quadsim_ros.mission.steps import plan
-from quadsim_ros.specs.mission import Land, Programme, SmoothPath, unrolled
+from quadsim_ros.mission.platforms import NO_PLATFORMS, Platforms
+from quadsim_ros.mission.steps import BELOW_GROUND
+from quadsim_ros.specs.mission import Land, Programme, SmoothPath, TakeOff, unrolled
 from quadsim_ros.specs.settings import RESERVE, Settings
 from quadsim_ros.specs.vehicle import Vehicle
 
 _SHORT = 60.0  # s: no pack is worth working out for less
 
 
-def plan_whole_path(programme: Programme, start: Vector) -> PathBuilder:
+def check_take_off(programme: Programme, height: float) -> None:
+    """Refuse a first take-off that is no climb, for a vehicle that stands at that height in m."""
+    if isinstance(first := next(unrolled(programme.steps), None), TakeOff):
+        _check_climb(programme.name, first, height)
+
+
+def _check_climb(where: str, step: TakeOff, height: float) -> None:
+    if step.altitude <= height:
+        raise InputError(
+            f"{where}: it takes off to {step.altitude:g} m, but already stands at "
+            f"{height:.2f} m; an altitude counts from the ground, not from the start"
+        )
+
+
+def plan_whole_path(
+    programme: Programme, start: Vector, platforms: Platforms = NO_PLATFORMS
+) -> PathBuilder:
     """Plan every step from a start in m, and refuse a smooth path that goes below the ground.
 
     The result's `time` is about how long the flight takes; infinite if it never ends.
     """
     path = PathBuilder(0.0, (*start, 0.0), start)
+    standing = None  # the platform that it has landed onto, until it flies again
     for number, step in enumerate(unrolled(programme.steps), 1):
         first = len(path)
-        plan(step, path, programme)
-        if isinstance(step, Land):
+        if standing and isinstance(step, TakeOff):
+            _check_climb(f"{programme.name}: step {number}", step, standing.top_at(path.time)[2])
+        platforms.plan(step, path, programme)
+        standing = platforms.of(step) if step.needs_flight else standing
+        if isinstance(step, Land) and platforms.of(step):
+            path.time -= BELOW_GROUND / step.speed
+            path.pose[2] += BELOW_GROUND
+        elif isinstance(step, Land):
             path.time += path.pose[2] / step.speed  # it was planned to below the ground
             path.pose[2] = 0.0
         elif math.isinf(path.time):
@@ -41,12 +65,12 @@ def plan_whole_path(programme: Programme, start: Vector) -> PathBuilder:
 
 
 def notices_for(
-    programme: Programme, vehicle: Vehicle, gravity: float, settings: Settings
+    programme: Programme, vehicle: Vehicle, gravity: float, settings: Settings, platforms: Platforms
 ) -> list[str]:
     """What to tell the user beforehand: the importer's notices, and limits that are exceeded."""
     notices = [f"{programme.name}: {notice}" for notice in programme.notices]
     charge = settings.simulator.initial.charge
-    path = plan_whole_path(programme, settings.simulator.initial.position)
+    path = plan_whole_path(programme, settings.simulator.initial.position, platforms)
     if programme.steps:
         excesses = excesses_of(path, vehicle, gravity, settings)
         notices += [f"{programme.name}: {excess}; it may go off track" for excess in excesses]

@@ -14,6 +14,7 @@ from quadsim_ros.mission.tracking import TRACK, is_off_track, measure_error
 from quadsim_ros.physics.readings import FeedbackArray, OdometryRecord, climb_rate
 
 NEVER = 2**62
+STILL = 0.05  # m/s: a slower vehicle is at rest
 
 # A target that may change at any time, and the reference that is eased toward it.
 CHASE = layout(pace=PACE, position=VECTOR, yaw="f8", reference=REFERENCE, time="i8")

@@ -40,6 +40,8 @@ def _at_speed(step: Step, speed: float) -> Step:
     travelling = spec.GoTo | spec.Waypoints | spec.Orbit | spec.Return
     if isinstance(step, travelling) and not isinstance(step, spec.Vertical):
         return replace(step, speed=speed)
+    if isinstance(step, spec.Land) and step.onto:
+        return replace(step, closing_speed=speed)
     return step
 
 

@@ -23,13 +23,16 @@ from quadsim_ros.mission.course import Course, PlannedStep
 from quadsim_ros.mission.guide import (
     GUIDE,
     NEVER,
+    STILL,
     Guide,
     GuideArray,
     guide_or_ask,
     has_landed,
     is_due,
     is_still,
+    keeps_height,
 )
+from quadsim_ros.mission.platforms import NO_PLATFORMS, Platforms
 from quadsim_ros.mission.robot import ScriptCommand
 from quadsim_ros.mission.script import Script, ScriptError
 from quadsim_ros.mission.supervisor import Supervisor, raises_alarm
@@ -48,7 +51,7 @@ from quadsim_ros.specs.vehicle import Vehicle
 FlownBy: TypeAlias = Literal["builtin", "user", "outside", "firmware"]
 USER_UNITS = "rotor speeds are in rad/s, a Throttle is 0 to 1, and a thrust is in m/s^2"
 
-_STILL, _STUCK = 0.05, 0.3  # m/s
+_STUCK = 0.3  # m/s
 _LEAST_CLIMB = 0.3  # m: a take-off this high that gains under a tenth of it has failed
 _FALL_SHOWS = NANOSECONDS // 2  # this long after a disarm, a vehicle in the air is no longer still
 
@@ -58,7 +61,7 @@ class Mission:
 
     `flown_by` is the built-in controller or the user's, which obey it, or an outside autopilot, for
     which it is only a reference. `records` are a blank GUIDE and GUIDANCE to work in, if they are
-    to be a simulation's.
+    to be a simulation's. `platforms` are what its steps may land onto.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class Mission:
         tick: float,
         flown_by: FlownBy = "builtin",
         records: tuple[GuideArray, GuidanceArray] | None = None,
+        platforms: Platforms = NO_PLATFORMS,
     ) -> None:
         self.records, self.output = records or (np.zeros(1, GUIDE), np.zeros(1, GUIDANCE))
         self.record: Guide = self.records[0]
@@ -78,7 +82,7 @@ class Mission:
         self.record["period"] = settings.period(tick)
         speed, acceleration = settings.operator.speed, settings.operator.acceleration
         self.record["chase"]["pace"] = speed, acceleration
-        self.course = Course(self.records, self.guidance, RAMP_TIME if ours else 0.0)
+        self.course = Course(self.records, self.guidance, RAMP_TIME if ours else 0.0, platforms)
         self.state = "idle"
         self.in_command: Literal["nobody", "programme", "operator", "supervisor"] = "nobody"
         self.yielded_to = ""  # "pilot" or "outside", while the controller obeys one of them
@@ -118,8 +122,8 @@ class Mission:
 
     @property
     def is_parked(self) -> bool:
-        """Whether the vehicle is disarmed, and stands on something."""
-        if self.guidance["armed"] or not self.is_still:
+        """Whether the vehicle is disarmed, and stands on something, which may carry it along."""
+        if self.guidance["armed"] or not keeps_height(self._odometry, STILL):
             return False
         # At time 0, and just after a disarm, even a vehicle in mid-air is still.
         return self._time > self._may_fall_until or self.position[2] < self._stance
@@ -245,7 +249,7 @@ class Mission:
     @property
     def is_still(self) -> bool:
         """Whether the vehicle is at rest, as far as it knows."""
-        return is_still(self._odometry, _STILL)
+        return is_still(self._odometry, STILL)
 
     def disarm(self) -> None:
         """Stop the motors at once, and leave the operator in command."""
@@ -291,6 +295,9 @@ class Mission:
             self._arm(False)
             if landed:
                 self._may_fall_until = 0
+            if landed and ended and (platform := self.course.platforms.of(ended.step)):
+                miss = platform.miss_of(self.position, self._time / NANOSECONDS)
+                self.track.finding = miss or self.track.finding
             if self._ours and not landed and self.in_command == "programme":
                 self.guidance["failsafe"] = True
                 return self._finish()
@@ -318,24 +325,46 @@ class Mission:
         """A landing is planned to below the ground, but an estimate's ground may be lower still."""
         if not self.guidance["armed"]:
             return False
-        return self._ours or climb_rate(self._odometry) < -_STILL
+        return self._ours or climb_rate(self._odometry) < -STILL
 
     def _start_step(self) -> None:
         step = self.course.next_step(self._time, self._odometry)
         if step:
-            self.state = step.keyword
-            # One that is stuck would otherwise lean on the obstacle all the way down, and tip over.
-            is_stuck = self.record["track"]["is_astray"] and is_still(self._odometry, _STUCK)
-            if isinstance(step, Land) and is_stuck:
-                self.course.land_from_here(self._time, self._odometry)
-            if not (isinstance(step, Hold | Land) and self.is_parked):
-                self._arm(True)
+            self._begin(step)
         elif self.in_command == "supervisor" or (
             self.in_command == "programme" and self._programme.steps
         ):
             self._finish_on_arrival()
         else:
             self.state = "hold" if self.guidance["armed"] else "idle"
+
+    def _begin(self, step: Step) -> None:
+        if problem := self.course.platforms.problem_with(step):
+            self._report("mission_error", problem, ERROR)
+            return self._fail_safe("there is nothing to land onto", even_as_a_reference=True)
+        self.state, parked = step.keyword, self.is_parked
+        # One that is stuck would otherwise lean on the obstacle all the way down, and tip over.
+        is_stuck = self.record["track"]["is_astray"] and is_still(self._odometry, _STUCK)
+        leaves_a_ride = (
+            parked and step.needs_flight and self.course.has_been_carried(self._odometry)
+        )
+        if isinstance(step, Land) and (is_stuck or step.onto):  # an obstacle may have been moved
+            self.course.plan_again(self._time, self._odometry, parked and step.needs_flight)
+        elif leaves_a_ride:
+            self.course.plan_again(self._time, self._odometry, parked)
+        if step.needs_flight or not parked:
+            self._arm(True)
+
+    def change_platforms(self, platforms: Platforms) -> None:
+        """Take a world that has changed in flight. A landing onto what has changed starts again."""
+        before, self.course.platforms = self.course.platforms, platforms
+        current = self.course.current
+        if current and before.of(current.step) != platforms.of(current.step):
+            self.requests.append(self._begin_again)
+
+    def _begin_again(self) -> None:
+        if (current := self.course.current) and isinstance(current.step, Land):
+            self._begin(current.step)
 
     @property
     def _is_finishing(self) -> bool:

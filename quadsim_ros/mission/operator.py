@@ -65,7 +65,8 @@ class Operator:
 
     def land(self) -> Answer:
         """Land in place. Asking again does not restart the landing."""
-        is_down = self._mission.is_still and not self._mission.guidance["armed"]
+        mission = self._mission
+        is_down = mission.is_parked or (mission.is_still and not mission.guidance["armed"])
         return self._ask(self._land_unless_landing, "already down" if is_down else "landing")
 
     def disarm(self) -> Answer:

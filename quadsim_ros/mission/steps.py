@@ -17,7 +17,7 @@ from quadsim_ros.mission.yaw_profile import TURN_RATE
 from quadsim_ros.specs import mission as spec
 from quadsim_ros.specs.mission import Programme, Step
 
-_BELOW_GROUND = 1.0  # m: where a landing that is never seen gives up
+BELOW_GROUND = 1.0  # m: where a landing that is never seen gives up
 _FINAL_HEIGHT = 2.0
 _PEAK_OVER_MEAN = 15 / 8  # of the rate of a turn that is spread over a move
 
@@ -136,7 +136,7 @@ def _land(step: spec.Land, path: PathBuilder, programme: Programme) -> None:
     if step.approach_speed and path.pose[2] > _FINAL_HEIGHT:
         _go(path, (*path.pose[:2], _FINAL_HEIGHT), programme, step.approach_speed)
     path.blend(AT_REST, sinking, programme.acceleration)
-    path.cruise(sinking, (max(path.pose[2], 0.0) + _BELOW_GROUND) / step.speed)
+    path.cruise(sinking, (max(path.pose[2], 0.0) + BELOW_GROUND) / step.speed)
 
 
 @plan.register

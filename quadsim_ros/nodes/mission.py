@@ -2,6 +2,7 @@
 
 import functools
 import gc
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,12 @@ from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import BatteryState
 
 from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.mission.feasibility import check_take_off, plan_whole_path
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
+from quadsim_ros.mission.platforms import NO_PLATFORMS, Platforms
+from quadsim_ros.mission.script import Script
 from quadsim_ros.nodes.convert.operator_topics import serve_operator
 from quadsim_ros.nodes.convert.plan_topics import PlanTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader
@@ -23,7 +27,9 @@ from quadsim_ros.nodes.support.messages import (
 )
 from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.physics.readings import FEEDBACK
+from quadsim_ros.specs.mission import Programme
 from quadsim_ros.specs.settings import MissionSettings
+from quadsim_ros.specs.world import load_world
 from quadsim_ros.stack.config import StackConfig
 
 
@@ -36,14 +42,27 @@ def _read_controller(message: Any) -> tuple[tuple[str, bool, str], int, bool]:
     return obeyed, int(failed[:10]) if failed.isdecimal() else 0, landed
 
 
+def _load(settings: MissionSettings) -> Programme:
+    return load_mission(settings.mission or "demo", settings.speed, settings.offset)
+
+
+def _platforms_for(programme: Programme, config: StackConfig) -> Platforms:
+    if not programme.names_obstacles:
+        return NO_PLATFORMS
+    world = load_world({"obstacles": config.obstacles})
+    return Platforms(world.named_obstacles, (config.epoch - config.world_epoch) / NANOSECONDS)
+
+
 class MissionNode(Follower):
     """Answers each tick on which a setpoint is due."""
 
     def __init__(self) -> None:
         super().__init__("mission")
-        self._settings: MissionSettings = take_settings(self)
-        settings = self._settings
-        self._programme = load_mission(settings.mission or "demo", settings.speed, settings.offset)
+        self._settings: MissionSettings = take_settings(self, self._on_parameters)
+        self._programme = _load(self._settings)
+        self._next: tuple[MissionSettings, Programme] | None = None  # for the next reset
+        self._has_run_python = False
+        self._rotor_subscription: Any = None
         self.load_compiled_code()
         self._feedback = np.zeros(1, FEEDBACK)
 
@@ -51,37 +70,77 @@ class MissionNode(Follower):
 
         self.subscribe("controller/status", self._on_controller, raw=True)
         serve_operator(self, lambda: self._operator if self.config else None)
-        # Most ticks need only their stamp read. Only a Python mission looks at the rotors.
-        self._topics = ["battery_state", *["rotors/state"] * bool(self._programme.script), "odom"]
         self._odometry = OdometryReader(self._feedback, with_variances=True)
         self._controller_statuses = Memo(DiagnosticArray, _read_controller)
-        for topic in self._topics[:-1]:
-            self.subscribe(topic, functools.partial(self._on_state, topic), raw=True)
+        self.subscribe(
+            "battery_state", functools.partial(self._on_state, "battery_state"), raw=True
+        )
+        self._follow_rotors(bool(self._programme.script))
 
     def close(self) -> None:
         """Let Python's clean-up run for a Python mission."""
-        if self._programme.script:
+        if self._has_run_python:
             gc.unfreeze()  # or the files that it left open would never be flushed
 
     def restart(self, config: StackConfig) -> None:
         """Make the mission and the operator anew, which runs a Python mission's file again."""
+        if self._next:
+            (self._settings, self._programme), self._next = self._next, None
+            self.share_settings(replace(self._settings, mission=self._settings.mission or "demo"))
+        is_python = bool(self._programme.script)
+        self._has_run_python |= is_python
+        self._follow_rotors(is_python)
         self.fly_on_odometry(config, functools.partial(self._on_state, "odom"))
         vehicle, gravity, tick = config.vehicle, config.site.gravity, config.timing.tick
         self._mission = Mission(
-            self._programme, self._settings, vehicle, gravity, tick, config.flown_by
+            self._programme,
+            self._settings,
+            vehicle,
+            gravity,
+            tick,
+            config.flown_by,
+            None,
+            _platforms_for(self._programme, config),
         )
+        self._world_of = config
         self._rotors = RotorReader("velocity", len(vehicle.rotors))
         self._operator = Operator(self._mission, self._settings.operator)
-        self._latest = dict.fromkeys(self._topics, (-1, b""))
+        topics = ["battery_state", *["rotors/state"] * is_python, "odom"]
+        self._latest = dict.fromkeys(topics, (-1, b""))
         self._answered = self._controller_stamp = -1
         self._plan.restart(self._mission, config.epoch)
         self._mission.load_kernels()
         if self._programme.is_empty:
             self.get_logger().info("ready; with no mission, it waits for a command", once=True)
 
+    def _on_parameters(self, settings: MissionSettings, _: set[str]) -> None:
+        """Load the next reset's mission, or raise InputError if it cannot be flown here."""
+        programme = _load(settings)
+        if config := self.config:
+            site, platforms = config.site, _platforms_for(programme, config)
+            if site.at_rest:
+                check_take_off(programme, site.position[2])
+            platforms.check(programme)
+            plan_whole_path(programme, site.position, platforms)
+        if programme.script:  # an error in loading it would otherwise end the node at the reset
+            self._has_run_python = True
+            Script(programme.script, 0, settings.step_timeout, programme.offset)
+        for notice in programme.notices:
+            self.log.info(f"{programme.name}: {notice}")
+        self._next = settings, programme
+
+    def _follow_rotors(self, wanted: bool) -> None:
+        """Only a Python mission looks at them, and they come on every tick."""
+        if wanted and not self._rotor_subscription:
+            callback = functools.partial(self._on_state, "rotors/state")
+            self._rotor_subscription = self.subscribe("rotors/state", callback, raw=True)
+        elif self._rotor_subscription and not wanted:
+            self.subscribed.remove(self._rotor_subscription)
+            self._rotor_subscription = None
+
     def _on_state(self, topic: str, data: bytes) -> None:
-        stamp = stamp_of(data)
-        if not self.is_of_this_flight(stamp) or stamp < self._answered:
+        stamp = stamp_of(data)  # most ticks need no more read
+        if not self.is_of_this_flight(stamp) or stamp < self._answered or topic not in self._latest:
             return
         self.ticking = True
         # A tick that comes again may be for an autopilot that has only just started.
@@ -113,6 +172,9 @@ class MissionNode(Follower):
         self._read_feedback(len(self.config.vehicle.rotors))
         if self._answered < 0 and stamp > self.epoch:
             self._join_late(stamp)
+        if self._world_of is not self.config:
+            self._world_of = self.config
+            self._mission.change_platforms(_platforms_for(self._programme, self.config))
         self._mission.update(stamp - self.epoch, self._feedback)
         self._answered = stamp
         self.report(self._mission.take_events(), self.epoch)

@@ -6,7 +6,7 @@ from quadsim_ros.events import Event, take_events
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.pieces import Pieces
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
-from quadsim_ros.simulation.setup.preflight import FlightPlan
+from quadsim_ros.simulation.setup.preflight import FlightPlan, platforms_for
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import (
     BEFORE_CONTROL,
@@ -28,7 +28,14 @@ class FlownVehicle(DirectVehicle):
         vehicle, gravity, tick = scene.vehicle, scene.world.gravity, settings.simulator.tick
         records = data.guides[slot : slot + 1], data.guidance[slot : slot + 1]
         self.mission = Mission(
-            plan.programme, settings.mission, vehicle, gravity, tick, scene.flown_by, records
+            plan.programme,
+            settings.mission,
+            vehicle,
+            gravity,
+            tick,
+            scene.flown_by,
+            records,
+            platforms_for(plan.programme, scene.world),
         )
         configure_controller(
             data.controllers[slot], vehicle, gravity, settings.controller, scene.timing

@@ -43,6 +43,11 @@ class Step:
         """How much the step counts towards MAX_STEPS."""
         return 1
 
+    @property
+    def needs_flight(self) -> bool:
+        """Whether a vehicle that stands disarmed must arm for it."""
+        return True
+
 
 @dataclass(frozen=True, kw_only=True)
 class Travelling(Step):
@@ -88,6 +93,11 @@ class Hold(Step):
 
     keyword, shorthand = "hold", "duration"
     duration: float | None = field("how long; until stopped if left out", None, "s", (0, 1e6))
+
+    @property
+    def needs_flight(self) -> bool:
+        """It may wait on the ground."""
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,13 +202,32 @@ class Return(Travelling):
     speed: float | None = field("top speed on the way", None, "m/s", SPEEDS)
 
 
+def _read_name(entry: Entry, key: str) -> Any:
+    if not (name := convert(str, Rule(""), entry, key)):
+        raise entry.error(key, "give the name of an obstacle of the world")
+    return name
+
+
 @dataclass(frozen=True, kw_only=True)
 class Land(Step):
-    """Descend in place until the vehicle stands on something."""
+    """Descend until the vehicle stands on something: in place, or onto an obstacle."""
 
     keyword, shorthand = "land", "speed"
     speed: float = field("speed of the descent", 0.35, "m/s", (0.1, 5))
     approach_speed: float | None = field("a faster one, down to 2 m", None, "m/s", (0.1, 10))
+    onto: str | None = field("the name of an obstacle, which may move", None, reader=_read_name)
+    closing_speed: float | None = field(
+        "top speed toward that, relative to it", None, "m/s", SPEEDS
+    )
+
+    def __post_init__(self) -> None:
+        if self.closing_speed and not self.onto:
+            raise FieldError("closing_speed", "it is for a landing `onto` an obstacle")
+
+    @property
+    def needs_flight(self) -> bool:
+        """Only to get to an obstacle."""
+        return bool(self.onto)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -289,6 +318,11 @@ class Programme:
     def is_empty(self) -> bool:
         """Whether there is nothing to fly, as with the mission `none`."""
         return not self.steps and self.script is None
+
+    @property
+    def names_obstacles(self) -> bool:
+        """Whether a step lands onto one."""
+        return any(isinstance(step, Land) and step.onto for step in unrolled(self.steps))
 
     @property
     def ends(self) -> bool:

@@ -1,7 +1,7 @@
 """What the stack's other nodes know of the simulator's settings."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.estimation.model import Site
@@ -41,6 +41,9 @@ class StackConfig:
     site: Site
     vehicle: Vehicle
     firmware: FirmwareConfig | None = None
+    # These may change within a flight, which must not restart a follower.
+    obstacles: Any = field(default=(), compare=False)  # unread, as in a world file
+    world_epoch: int = field(default=0, compare=False)  # the stamp of the world's time 0
 
     @property
     def has_controller(self) -> bool:

@@ -56,6 +56,8 @@ def read_config(text: str) -> StackConfig:
             site=read(Site, wrap(settings["site"], "site")),
             vehicle=load_vehicle(dict(settings["vehicle"])),
             firmware=_read_firmware(settings) if simulator.get("firmware") else None,
+            obstacles=settings.get("world", {}).get("obstacles", []),
+            world_epoch=int(settings.get("world_epoch_ns", settings["epoch_ns"])),
         )
     except (ValueError, KeyError, TypeError, OverflowError, AttributeError) as error:
         raise BadMessageError(f"these are not a simulator's settings ({error})") from None

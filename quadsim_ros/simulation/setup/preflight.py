@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from quadsim_ros.autopilots.requirements import check_vehicle, suit_firmware
 from quadsim_ros.errors import InputError
-from quadsim_ros.mission.feasibility import notices_for
+from quadsim_ros.mission.feasibility import check_take_off, notices_for
 from quadsim_ros.mission.loading import load_mission
+from quadsim_ros.mission.platforms import Platforms
 from quadsim_ros.simulation.setup.control_period import suit_control_period
 from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.setup.sensor_needs import check_node_needs
 from quadsim_ros.specs.joystick import load_joystick
-from quadsim_ros.specs.mission import Programme, TakeOff, unrolled
+from quadsim_ros.specs.mission import Programme
 from quadsim_ros.specs.settings import LinkSettings, Settings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
@@ -82,13 +83,16 @@ def preflight(
     check_vehicle(simulator.autopilot, scene.vehicle)
     check_node_needs(settings, scene.vehicle, scene.true_vehicle)
     notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
-    _check_take_off(programme, scene)
+    if (start := scene.at_start.state)["contact"]["supported"]:
+        check_take_off(programme, start["body"]["position"][2])
+    platforms = platforms_for(programme, scene.world)
+    platforms.check(programme)
     firmware = None
     if simulator.firmware:
         firmware = _firmware_job(replace(settings, simulator=simulator), programme, scene)
         notices += [f"{programme.name}: {text}" for text in firmware.items(firmware.earth)[1]]
     elif advise:
-        notices += notices_for(programme, scene.vehicle, scene.world.gravity, settings)
+        notices += notices_for(programme, scene.vehicle, scene.world.gravity, settings, platforms)
     named = replace(settings.mission, mission=settings.mission_name)
     settled = replace(settings, simulator=simulator, mission=named)
     lockstep_is_auto = settings.simulator.lockstep is None
@@ -104,6 +108,11 @@ def _firmware_job(settings: Settings, programme: Programme, scene: Scene) -> "Fi
     return FirmwareJob.load(
         settings.simulator, settings.mission, programme, scene.vehicle, scene.site
     )
+
+
+def platforms_for(programme: Programme, world: World) -> Platforms:
+    """What it may land onto. Naming every obstacle of a large world is left until one is needed."""
+    return Platforms(world.named_obstacles if programme.names_obstacles else ())
 
 
 def label_of(controller: Any) -> str:
@@ -125,13 +134,3 @@ def origin_notices(programme: Programme, world: World) -> list[str]:
         f"{programme.name}: its home, {places[0]}, is moved to the world's origin, {places[1]}, "
         "and GNSS fixes are about that"
     ]
-
-
-def _check_take_off(programme: Programme, scene: Scene) -> None:
-    first, plant = next(unrolled(programme.steps), None), scene.at_start.state
-    height = plant["body"]["position"][2]
-    if isinstance(first, TakeOff) and plant["contact"]["supported"] and first.altitude <= height:
-        raise InputError(
-            f"{programme.name}: it takes off to {first.altitude:g} m, but already stands at "
-            f"{height:.2f} m; an altitude counts from the ground, not from the start"
-        )
