@@ -1,9 +1,11 @@
 """Things that happen in a flight, and a journal in which compiled code notes them."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, TypeAlias
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
 
 INFO, WARNING, ERROR = 0, 1, 2  # the levels of diagnostic_msgs
@@ -19,7 +21,7 @@ KINDS = (
 )
 
 _CAPACITY = 64
-_NOTE = layout(time="i8", code="i8", index="i8", value="f8")
+_NOTE = layout(time="i8", code="i8", index="i8", value="f8", vector=("f4", (3,)))
 JOURNAL = layout(count="i8", notes=(_NOTE, (_CAPACITY,)))
 Journal: TypeAlias = Annotated[Record, JOURNAL]
 
@@ -40,29 +42,44 @@ class Event:
 
 
 def event_code(kind: str, level: int, template: str) -> int:
-    """Register a kind of event. Its template may use {index} and {value}."""
+    """Register a kind of event. Its template may use {index}, {value}, {name}, and a vector.
+
+    The vector is {x}, {y} and {z}; or {place}, as a point to the centimetre.
+    """
     code = zlib.crc32(f"{kind} {template}".encode())  # the same whatever the order of imports
     _kinds[code] = (kind, level, template)
     return code
 
 
 @kernel
-def note(journal: Journal, time: int, code: int, index: int, value: float) -> None:
+def note_vector(
+    journal: Journal, time: int, code: int, index: int, value: float, vector: Vector
+) -> None:
     """Add an event, with the values for its template. A full journal drops it."""
     if journal["count"] < _CAPACITY:
         slot = journal["notes"][journal["count"]]
         slot["time"], slot["code"], slot["index"], slot["value"] = time, code, index, value
+        slot["vector"][0], slot["vector"][1], slot["vector"][2] = vector
         journal["count"] += 1
 
 
-def take_events(journal: Journal) -> list[Event]:
-    """Empty the journal, and put its notes into words."""
+@kernel
+def note(journal: Journal, time: int, code: int, index: int, value: float) -> None:
+    """The same, for a template without a vector."""
+    note_vector(journal, time, code, index, value, (0.0, 0.0, 0.0))
+
+
+def take_events(journal: Journal, names: Sequence[str] = ()) -> list[Event]:
+    """Empty the journal, and put its notes into words. {name} is the one of `names` at {index}."""
     if not journal["count"]:
         return []
     events = []
-    for time, code, index, value in journal["notes"][: journal["count"]].tolist():
+    for time, code, index, value, vector in journal["notes"][: journal["count"]].tolist():
         kind, level, template = _kinds[code]
-        detail = template.format(index=index, value=value)
+        name = names[index] if "{name}" in template else ""
+        x, y, z = vector
+        place = ", ".join(f"{round(float(each), 2) + 0.0:.2f}" for each in vector)  # never -0.00
+        detail = template.format(index=index, value=value, name=name, x=x, y=y, z=z, place=place)
         events.append(Event(time / NANOSECONDS, kind, detail, level))
     journal["count"] = 0
     return events

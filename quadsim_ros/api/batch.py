@@ -35,8 +35,9 @@ from quadsim_ros.maths.vectors import ZERO
 from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.conditions import change_plants
 from quadsim_ros.physics.model import configure_model
+from quadsim_ros.physics.placing import CLEAR
 from quadsim_ros.physics.sensor_faults import check_faults
-from quadsim_ros.physics.starting import START, first_conditions, seed_starts, start_plants
+from quadsim_ros.physics.starting import START, first_conditions, inside, seed_starts, start_plants
 from quadsim_ros.simulation.simulation import Simulation, clear_rows
 from quadsim_ros.simulation.snapshots import State, power_of, state_of
 from quadsim_ros.simulation.threads import usable_cores
@@ -261,7 +262,8 @@ class Batch:
         controllers = self._controllers if self._blank_controllers else self._controllers[:0]
         for journals in (self._plants.journals, controllers["journal"]):
             for index in np.flatnonzero(journals["count"]).tolist():
-                events.setdefault(index, []).extend(take_events(journals[index]))
+                taken = take_events(journals[index], self._simulation.shape_names)
+                events.setdefault(index, []).extend(taken)
         return {index: sorted(events[index]) for index in sorted(events)}
 
     @property
@@ -301,11 +303,10 @@ class Batch:
                 journals=plants.journals[vehicles],
             )
             places = np.arange(len(tried), dtype=np.int64)
-            if (stuck := start_plants(spares, places, tried, self._conditions)) >= 0:
-                raise InputError(
-                    f"position: vehicle {vehicles[stuck]} is inside an obstacle, "
-                    f"at {tried[stuck]['position'].tolist()}"
-                )
+            stuck, shape = start_plants(spares, places, tried, self._conditions)
+            if shape != CLEAR:
+                problem = inside(tried[stuck]["position"], shape, self.world)
+                raise InputError(f"position: vehicle {vehicles[stuck]} at {problem}")
 
     def _hold_motors(self, name: str, given: ArrayLike, duration: float | None) -> None:
         steps = periods_in(self._tick if duration is None else duration, "physics_step", self._step)

@@ -2,6 +2,7 @@
 
 import colorsys
 import math
+from collections.abc import Sequence
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -46,10 +47,15 @@ _HALF_HIDDEN = 600.0  # m of haze
 _HAZE_TOP = 60.0  # m; the air above is clear, so the ground shows from any height
 
 
-def paints(count: int) -> Floats:
-    """A colour for each shape. Steps of the golden ratio keep the hues furthest apart."""
-    hues = (np.arange(count) - 1) * (math.sqrt(5) - 1) / 2 % 1
-    return np.array([colorsys.hsv_to_rgb(hue, 0.72, 225.0) for hue in hues.tolist()])
+def paints(numbers: Sequence[int] | int) -> Floats:
+    """The colour of each of `paint_numbers`; or for a count, of the ground and unnamed obstacles.
+
+    Steps of the golden ratio keep the hues furthest apart.
+    """
+    steps = np.arange(numbers) - 1 if isinstance(numbers, int) else np.array(numbers)
+    hues = steps * (math.sqrt(5) - 1) / 2 % 1
+    colours = [colorsys.hsv_to_rgb(hue, 0.72, 225.0) for hue in hues.tolist()]
+    return np.array(colours).reshape(-1, 3)
 
 
 @kernel
@@ -78,7 +84,7 @@ def _on_face(a: Vector, normal: Vector) -> Pair:
 def _prepare_obstacle(
     shape: Shape, origin: Vector, fan: Fan, ray: Vector, depth: float, strip: Strip, pixel: int
 ) -> float:
-    """Lay the pattern on the obstacle's own faces. Returns how brightly it is lit."""
+    """Lay the pattern on the obstacle's own faces, to move with it. Returns how it is lit."""
     point, turn = add_scaled(origin, ray, depth), quaternion(shape["orientation"])
     normal = distance_to(shape, point)[1]
     across, down = _pixel_sides(fan, ray, depth, normal)
@@ -86,7 +92,7 @@ def _prepare_obstacle(
     set_pixel(
         strip,
         pixel,
-        _on_face(to_body(turn, point), face),
+        _on_face(to_body(turn, subtract(point, vector(shape["position"]))), face),
         _on_face(to_body(turn, across), face),
         _on_face(to_body(turn, down), face),
     )

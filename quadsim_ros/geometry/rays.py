@@ -4,7 +4,8 @@ import math
 from typing import TypeAlias
 
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.geometry.shapes import BOX, GROUND, SPHERE, Shape, Shapes
+from quadsim_ros.geometry.scenery import Scenery, displacement
+from quadsim_ros.geometry.shapes import BOX, GROUND, SPHERE, Shape
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import add_scaled, dot, subtract, vector
@@ -84,14 +85,17 @@ def _meet(shape: Shape, origin: Vector, direction: Vector) -> float:
 
 
 @kernel
-def cast_ray(shapes: Shapes, origin: Vector, direction: Vector, limit: float) -> tuple[float, int]:
-    """The distance along a unit direction to the nearest shape, and that shape's index.
+def cast_ray(
+    scenery: Scenery, seconds: float, origin: Vector, direction: Vector, limit: float
+) -> tuple[float, int]:
+    """The distance along a unit direction to the nearest shape at a time, and that shape's index.
 
     It is 0 from inside a shape, and (inf, -1) if there is none within `limit`.
     """
     nearest, found = math.inf, -1
-    for index in range(len(shapes)):
-        distance = _meet(shapes[index], origin, direction)
+    for index in range(len(scenery.shapes)):
+        shape = scenery.shapes[index]
+        distance = _meet(shape, subtract(origin, displacement(scenery, shape, seconds)), direction)
         if distance < nearest and distance <= limit:
             nearest, found = distance, index
     return nearest, found

@@ -9,7 +9,15 @@ from quadsim_ros.maths.quaternions import QUATERNION, quaternion, to_body, to_wo
 from quadsim_ros.maths.vectors import UP, VECTOR, norm, scale, subtract, vector
 
 GROUND, BOX, CYLINDER, SPHERE = range(4)
-SHAPE = layout(kind="i8", position=VECTOR, orientation=QUATERNION, half_size=VECTOR)
+SHAPE = layout(
+    kind="i8",
+    position=VECTOR,
+    orientation=QUATERNION,
+    half_size=VECTOR,
+    first_leg="i8",  # its rows in the scenery's legs; both are 0 if it stands still
+    end_leg="i8",
+    paint="i8",  # the number of its colour
+)
 Shape: TypeAlias = Annotated[Record, SHAPE]
 Shapes: TypeAlias = Annotated[Records, SHAPE]
 

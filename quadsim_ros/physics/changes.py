@@ -1,4 +1,4 @@
-"""Changes of conditions and faults, as records."""
+"""Changes of conditions, faults, pushes and payloads, as records."""
 
 import math
 from typing import Annotated, TypeAlias
@@ -9,7 +9,7 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Record, Records, layout, nanoseconds
 from quadsim_ros.maths.vectors import VECTOR
 from quadsim_ros.physics.sensor_faults import FAULT_CHANGE, configure_fault
-from quadsim_ros.specs.world import Change, Conditions
+from quadsim_ros.specs.world import Change, Conditions, Push
 
 # NaN leaves a value as it is.
 CHANGE = layout(
@@ -24,16 +24,31 @@ CHANGE = layout(
     damaged_rotor="f8",
     thrust_share="f8",
     fault=FAULT_CHANGE,
+    payload_mass="f8",
+    payload_position=VECTOR,
+    push_ends="i8",  # of the push that starts here; 0 if none does
+    push_figures=VECTOR,  # its force, torque and duration, for its event
+    force=VECTOR,  # these two are the sums of all the pushes that act from here on
+    torque=VECTOR,
 )
 ChangeRecord: TypeAlias = Annotated[Record, CHANGE]
 Changes: TypeAlias = Annotated[Records, CHANGE]
 
 
 def change_records(changes: list[Conditions], rotor_count: int) -> Changes:
-    """In order of time; of two at one time, the later in the list comes later."""
+    """In order of time; of two at one time, the later in the list comes later.
+
+    The end of each push is one more record.
+    """
+    pushes = {n: c.push for n, c in enumerate(changes) if isinstance(c, Change) and c.push}
+    changes = changes + [Conditions()] * len(pushes)
     records = np.zeros(len(changes), CHANGE)
     for record, change in zip(records, changes, strict=True):
-        values = dict(vars(change))
+        values = dict(vars(change), force=None, torque=None)
+        values.pop("push", None)
+        payload = values.pop("payload", None)
+        values["payload_mass"] = payload.mass if payload else None
+        values["payload_position"] = payload.position if payload else None
         time, damage = values.pop("time", 0.0), values.pop("damage", None)
         if fault := values.pop("fault", None):
             configure_fault(record["fault"], fault)
@@ -53,4 +68,22 @@ def change_records(changes: list[Conditions], rotor_count: int) -> Changes:
                     f"{where}: {how} rotor {index} does not exist; "
                     f"this vehicle's rotors are 0 to {rotor_count - 1}"
                 )
+    _add_pushes(records, pushes)
     return records[np.argsort(records["time"], kind="stable")]
+
+
+def _add_pushes(records: Changes, pushes: dict[int, Push]) -> None:
+    """`pushes` are by the row at which each starts. The last rows become their ends."""
+    edges = []
+    for end, (start, push) in enumerate(pushes.items(), len(records) - len(pushes)):
+        ends_at = records[start]["time"] + nanoseconds(push.duration)
+        records[start]["push_ends"] = records[end]["time"] = ends_at
+        sizes = math.hypot(*push.force), math.hypot(*push.torque)
+        records[start]["push_figures"] = (*sizes, push.duration)
+        edges += [(records[start]["time"], start, 1, push), (ends_at, end, -1, push)]
+    total, acting = np.zeros((2, 3)), 0
+    for _, row, sign, push in sorted(edges, key=lambda edge: edge[:2]):
+        acting += sign
+        # Exactly zero after the last, whatever the rounding.
+        total = total + sign * np.array([push.force, push.torque]) if acting else np.zeros((2, 3))
+        records[row]["force"], records[row]["torque"] = total

@@ -2,20 +2,25 @@
 
 import math
 
-from quadsim_ros.events import ERROR, INFO, event_code, note
+from quadsim_ros.events import ERROR, INFO, event_code, note, note_vector
 from quadsim_ros.kernel import Indices, entry, kernel
-from quadsim_ros.maths.vectors import store, vector
+from quadsim_ros.maths.vectors import ZERO, store, vector
 from quadsim_ros.physics.air import feel_ground
 from quadsim_ros.physics.changes import ChangeRecord, Changes
 from quadsim_ros.physics.drive import power_coefficient
+from quadsim_ros.physics.payload import carry
 from quadsim_ros.physics.plant import Plant, Plants, plant_of
 from quadsim_ros.physics.sensor_faults import apply_fault
+from quadsim_ros.physics.state import world_time
 from quadsim_ros.physics.wind import update_wind
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
 _FAILED = event_code("rotor_failed", ERROR, "rotor {index} has lost its drive")
 _RESTORED = event_code("rotor_restored", INFO, "rotor {index} is driven again")
 _DAMAGED = event_code("rotor_damaged", ERROR, "rotor {index} makes {value:.0%} of its thrust")
+_PUSHED = event_code("push", INFO, "{x:.3g} N and {y:.3g} N m, for {z:g} s")
+_LOADED = event_code("payload", INFO, "{value:g} kg at [{x:g}, {y:g}, {z:g}]")
+_DROPPED = event_code("payload", INFO, "dropped")
 
 
 @kernel
@@ -24,10 +29,27 @@ def _given_or(value: float, present: float) -> float:
 
 
 @kernel
+def _change_loads(plant: Plant, change: ChangeRecord) -> None:
+    state, push, mass = plant.state, plant.state["push"], change["payload_mass"]
+    if not math.isnan(change["force"][0]):
+        force, torque = vector(change["force"]), vector(change["torque"])
+        push["is_on"] = force != ZERO or torque != ZERO
+        store(push["force"], force)
+        store(push["torque"], torque)
+    if change["push_ends"] > world_time(state):
+        note_vector(plant.journal, state["time"], _PUSHED, 0, 0.0, vector(change["push_figures"]))
+    if mass > 0.0 or (mass == 0.0 and state["rigid_body"]["has_payload"]):
+        position = vector(change["payload_position"])
+        carry(plant, mass, position)
+        note_vector(plant.journal, state["time"], _LOADED if mass else _DROPPED, 0, mass, position)
+
+
+@kernel
 def _apply_change(plant: Plant, change: ChangeRecord) -> None:
     model, state, time = plant.model, plant.state, plant.state["time"]
     air, wind, drive = state["air"], state["wind"], model["drive"]
     apply_fault(state["faults"], change["fault"], time, plant.journal)
+    _change_loads(plant, change)
     air["density"] = _given_or(change["air_density"], air["density"])
     air["density_ratio"] = air["density"] / STANDARD_DENSITY
     air["temperature_c"] = _given_or(change["temperature_c"], air["temperature_c"])
@@ -61,14 +83,14 @@ def _apply_change(plant: Plant, change: ChangeRecord) -> None:
 
 @kernel
 def update_conditions(plant: Plant) -> None:
-    """Bring the schedule, the wind and the ground effect up to the state's time."""
+    """Bring the schedule, the wind and the ground effect up to the world's time."""
     state, schedule = plant.state, plant.schedule
     while state["changes_done"] < len(schedule):
-        if schedule[state["changes_done"]]["time"] > state["time"]:
+        if schedule[state["changes_done"]]["time"] > world_time(state):
             break
         _apply_change(plant, schedule[state["changes_done"]])
         state["changes_done"] += 1
-    update_wind(state["wind"], state["time"])
+    update_wind(state["wind"], world_time(state))
     feel_ground(plant)
 
 

@@ -1,5 +1,6 @@
 """The sum of the forces on the body, but for gravity and contact. A new force is added here."""
 
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import to_body
 from quadsim_ros.maths.vectors import ZERO, add, add_scaled, cross, subtract, vector
@@ -41,13 +42,23 @@ def _rotors_and_air(plant: Plant, motion: Motion, half_steps: int) -> Wrench:
 
 
 @kernel
+def _pushed(wrench: Wrench, motion: Motion, force_world: Vector, torque: Vector) -> Wrench:
+    force = to_body(motion.orientation, force_world)
+    return Wrench(add(wrench.force, force), add(wrench.torque, torque))
+
+
+@kernel
 def body_wrench(plant: Plant, motion: Motion, half_steps: int) -> Wrench:
-    """The rotors, the air and the applied wrench, 0, 1 or 2 half steps from now."""
+    """The rotors, the air, the applied wrench and pushes, 0, 1 or 2 half steps from now."""
     if plant.model["only_thrust"] and not plant.state["air"]["has_drag"]:
         own = _thrust_alone(plant, half_steps)
     else:
         own = _rotors_and_air(plant, motion, half_steps)
-    if not plant.inputs["is_applied"]:
-        return own
-    force = to_body(motion.orientation, vector(plant.inputs["force"]))
-    return Wrench(add(own.force, force), add(own.torque, vector(plant.inputs["torque"])))
+    body, inputs, push = plant.state["rigid_body"], plant.inputs, plant.state["push"]
+    if body["has_payload"]:  # so far the torque is about the origin
+        own = Wrench(own.force, subtract(own.torque, cross(vector(body["centre"]), own.force)))
+    if inputs["is_applied"]:
+        own = _pushed(own, motion, vector(inputs["force"]), vector(inputs["torque"]))
+    if push["is_on"]:
+        own = _pushed(own, motion, vector(push["force"]), vector(push["torque"]))
+    return own

@@ -15,7 +15,14 @@ from quadsim_ros.specs.vehicle import Vehicle
 
 DISC_THICKNESS = 0.08  # half of a rotor's, as a share of its radius
 
-BODY_MODEL = layout(mass="f8", gravity="f8", inertia=MATRIX, inverse_inertia=MATRIX)
+BODY_MODEL = layout(
+    mass="f8",
+    gravity="f8",
+    has_payload="?",
+    centre=VECTOR,  # of mass, in the body frame: zero without a payload
+    inertia=MATRIX,  # about that centre
+    inverse_inertia=MATRIX,
+)
 ROTOR_MODEL = layout(
     position=VECTOR,
     axis=VECTOR,

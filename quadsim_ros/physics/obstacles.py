@@ -2,17 +2,20 @@
 
 import itertools
 import math
+import re
+import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.geometry.legs import LEG, Legs, translation_at
+from quadsim_ros.geometry.scenery import Scenery
 from quadsim_ros.geometry.shapes import BOX, CYLINDER, SHAPE, SPHERE, Shapes
 from quadsim_ros.kernel import Floats
 from quadsim_ros.maths.quaternions import from_roll_pitch_yaw
 from quadsim_ros.maths.vectors import ZERO, add_scaled, norm, scale, subtract, vector
-from quadsim_ros.specs.obstacle import Obstacle, ObstaclePath
+from quadsim_ros.specs.obstacle import Obstacle, ObstaclePath, obstacle_names
 
 _KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
 
@@ -24,7 +27,35 @@ def shape_records(obstacles: Sequence[Obstacle]) -> Shapes:
         shape["kind"], shape["position"] = _KINDS[obstacle.shape], obstacle.position
         shape["orientation"] = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg))
         shape["half_size"] = scale(obstacle.extent, 0.5)
+    shapes["paint"][1:] = paint_numbers(obstacles)
     return shapes
+
+
+def shape_names(obstacles: Sequence[Obstacle]) -> list[str]:
+    """What to call each of `shape_records` in a message."""
+    return ["the ground", *obstacle_names(obstacles)]
+
+
+def paint_numbers(obstacles: Sequence[Obstacle]) -> list[int]:
+    """Of each one's colour. They go by name, so that deleting one leaves the others theirs."""
+    numbers = []
+    for name in obstacle_names(obstacles):
+        by_index = re.fullmatch(r"(?:box|cylinder|sphere)_(\d{1,9})", name)
+        numbers.append(int(by_index[1]) if by_index else zlib.crc32(name.encode()))
+    return numbers
+
+
+def scenery_of(obstacles: Sequence[Obstacle]) -> Scenery:
+    """The ground and these obstacles, with their motion."""
+    shapes, tables, count, top_speed = shape_records(obstacles), [np.zeros(0, LEG)], 0, 0.0
+    for number, obstacle in enumerate(obstacles, 1):
+        if obstacle.is_moving:
+            tables.append(_legs(obstacle))
+            shapes[number]["first_leg"] = count
+            shapes[number]["end_leg"] = count = count + len(tables[-1])
+            speed = obstacle.path.speed if obstacle.path else norm(obstacle.velocity or ZERO)
+            top_speed = max(top_speed, float(speed))
+    return Scenery(shapes, np.concatenate(tables, dtype=LEG), top_speed)
 
 
 def obstacle_motion(obstacles: Sequence[Obstacle], seconds: float) -> tuple[Floats, Floats]:

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from quadsim_ros.events import JOURNAL, Journal
-from quadsim_ros.geometry.shapes import Shapes
+from quadsim_ros.geometry.scenery import Scenery
 from quadsim_ros.kernel import Indices, Records, view_kernel
 from quadsim_ros.physics.changes import Changes
 from quadsim_ros.physics.model import MODEL, Model
@@ -19,14 +19,14 @@ from quadsim_ros.physics.state import (
 
 
 class Plant(NamedTuple):
-    """Views of one vehicle's records, with the world's shapes and schedule."""
+    """Views of one vehicle's records, with the world's scenery and schedule."""
 
     model: Model
     state: PlantState
     inputs: Inputs
     journal: Journal
     touches: Touches  # scratch
-    shapes: Shapes
+    scenery: Scenery
     schedule: Changes
 
 
@@ -40,7 +40,7 @@ class Plants(NamedTuple):
     queues: Annotated[Records, MOTOR_COMMAND]  # slots x delayed commands
     journals: Annotated[Records, JOURNAL]
     touches: Annotated[Records, TOUCHES]  # one, which each thread has of its own
-    shapes: Shapes
+    scenery: Scenery
     schedule: Changes
 
 
@@ -53,6 +53,6 @@ def plant_of(plants: Plants, slot: int) -> Plant:
         plants.inputs[slot],
         plants.journals[slot],
         plants.touches[0],
-        plants.shapes,
+        plants.scenery,
         plants.schedule,
     )

@@ -41,7 +41,7 @@ def prediction_errors(
     """How far from the log the model is after `horizon`, from each row that has so long left."""
     plant = _free_plant(vehicle, world)
     if hold_rates:
-        plant.model["body"]["inverse_inertia"] = 0.0
+        plant.state["rigid_body"]["inverse_inertia"] = 0.0
     starts = np.count_nonzero(states["time"] + horizon <= states["time"][-1] + _SAME_TIME)
     errors = np.empty(starts)
     _predict(plant, states, speeds, horizon, errors)

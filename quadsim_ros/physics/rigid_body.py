@@ -12,13 +12,22 @@ from quadsim_ros.maths.quaternions import (
     store_quaternion,
     to_world,
 )
-from quadsim_ros.maths.vectors import add_scaled, cross, scale, store, subtract, transform, vector
+from quadsim_ros.maths.vectors import (
+    add,
+    add_scaled,
+    cross,
+    scale,
+    store,
+    subtract,
+    transform,
+    vector,
+)
 from quadsim_ros.physics.model import BodyModel
 from quadsim_ros.physics.state import BodyState
 
 
 class Motion(NamedTuple):
-    """The state of a rigid body, or its time derivative."""
+    """The state of a rigid body at its frame's origin, or its time derivative."""
 
     position: Vector  # m, in the world
     velocity: Vector  # m/s, in the world
@@ -50,13 +59,37 @@ def store_motion(body: BodyState, motion: Motion) -> None:
 
 
 @kernel
+def _angular_acceleration(body: BodyModel, rates: Vector, torque: Vector) -> Vector:
+    gyroscopic = cross(rates, transform(body["inertia"], rates))
+    return transform(body["inverse_inertia"], subtract(torque, gyroscopic))
+
+
+@kernel
+def _swing(body: BodyModel, rates: Vector, angular_acceleration: Vector) -> Vector:
+    """The acceleration of the centre of mass about the origin, in the body frame."""
+    centre = vector(body["centre"])
+    return add(cross(angular_acceleration, centre), cross(rates, cross(rates, centre)))
+
+
+@kernel
+def specific_force(body: BodyModel, rates: Vector, wrench: Wrench) -> Vector:
+    """The origin's acceleration under a wrench alone, in the body frame."""
+    at_centre = scale(wrench.force, 1.0 / body["mass"])
+    if not body["has_payload"]:
+        return at_centre
+    turning = _angular_acceleration(body, rates, wrench.torque)
+    return subtract(at_centre, _swing(body, rates, turning))
+
+
+@kernel
 def derivative(body: BodyModel, motion: Motion, wrench: Wrench) -> Motion:
     """The rate of change of a motion under a wrench and gravity."""
     _, velocity, orientation, rates = motion
-    x, y, z = scale(to_world(orientation, wrench.force), 1.0 / body["mass"])
+    angular_acceleration, force = _angular_acceleration(body, rates, wrench.torque), wrench.force
+    if body["has_payload"]:
+        force = add_scaled(force, _swing(body, rates, angular_acceleration), -body["mass"])
+    x, y, z = scale(to_world(orientation, force), 1.0 / body["mass"])
     turning = compose(orientation, (0.5 * rates[0], 0.5 * rates[1], 0.5 * rates[2], 0.0))
-    gyroscopic = cross(rates, transform(body["inertia"], rates))
-    angular_acceleration = transform(body["inverse_inertia"], subtract(wrench.torque, gyroscopic))
     return Motion(velocity, (x, y, z - body["gravity"]), turning, angular_acceleration)
 
 

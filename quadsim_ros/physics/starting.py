@@ -1,5 +1,6 @@
 """Makes plants, and puts each at its start: on the ground or in the air, with wind and charge."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, TypeAlias
 
@@ -8,18 +9,18 @@ import numpy as np
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import JOURNAL
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Indices, Record, Records, fixed_entry, kernel, layout
+from quadsim_ros.kernel import Indices, Record, Records, fixed_entry, kernel, layout
 from quadsim_ros.maths.quaternions import IDENTITY, QUATERNION, Quaternion, quaternion
 from quadsim_ros.maths.randomness import STREAM, stream_words
 from quadsim_ros.maths.vectors import VECTOR, ZERO, store, vector
 from quadsim_ros.physics.battery import open_circuit_voltage
 from quadsim_ros.physics.changes import ChangeRecord, Changes, change_records
 from quadsim_ros.physics.conditions import change_conditions
-from quadsim_ros.physics.envelope import find_touches
 from quadsim_ros.physics.model import MODEL, configure_model
-from quadsim_ros.physics.obstacles import shape_records
+from quadsim_ros.physics.obstacles import scenery_of, shape_names
+from quadsim_ros.physics.placing import CLEAR, place
 from quadsim_ros.physics.plant import Plant, Plants, plant_of
-from quadsim_ros.physics.rigid_body import Motion, store_motion
+from quadsim_ros.physics.rigid_body import Motion
 from quadsim_ros.physics.sensor_faults import check_faults, silence_absent
 from quadsim_ros.physics.state import INPUTS, MOTOR_COMMAND, STATE, TOUCHES
 from quadsim_ros.physics.wind import start_wind
@@ -33,13 +34,12 @@ START = layout(
     body_rates=VECTOR,
     rotor_speed="f8",
     charge="f8",
+    world_time="i8",
     gusts=STREAM,
     turbulence=STREAM,
 )
 StartRecord: TypeAlias = Annotated[Record, START]
 Starts: TypeAlias = Annotated[Records, START]
-
-_TOUCHING = 1e-9  # m
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +53,7 @@ class Start:
     rotor_speed: float = 0.0
     charge: float = 1.0
     seed: int = 0
+    world_time: int = 0  # ns, for one that joins a world which is under way
 
 
 def blank_plants(world: World, slots: int, models: int, rotor_count: int) -> Plants:
@@ -65,7 +66,7 @@ def blank_plants(world: World, slots: int, models: int, rotor_count: int) -> Pla
         np.zeros((slots, 0), MOTOR_COMMAND),
         np.zeros(slots, JOURNAL),
         np.zeros(1, TOUCHES),
-        shape_records(world.obstacles),
+        scenery_of(world.obstacles),
         change_records(list(world.schedule), rotor_count),
     )
 
@@ -82,10 +83,17 @@ def started_plant(
     for name in vars(start).keys() - {"seed"}:
         starts[name] = getattr(start, name)
     seed_starts(starts, [start.seed])
-    if not _start(plant, starts[0], first_conditions(world, len(vehicle.rotors))[0]):
-        raise InputError(f"initial.position: {list(start.position)} is inside an obstacle")
+    shape = _start(plant, starts[0], first_conditions(world, len(vehicle.rotors))[0])
+    if shape != CLEAR:
+        raise InputError(f"initial.position: {inside(start.position, shape, world)}")
     plant.inputs["command"]["values"] = start.rotor_speed
     return plant
+
+
+def inside(position: Sequence[float], shape: int, world: World) -> str:
+    """Why a vehicle cannot be there, given the number of the shape that is in its way."""
+    where = f"inside an obstacle, {shape_names(world.obstacles)[shape]}"
+    return f"{[float(each) for each in position]} is {where if shape else 'below the ground'}"
 
 
 def first_conditions(world: World, rotor_count: int) -> Changes:
@@ -101,33 +109,11 @@ def seed_starts(starts: Starts, seeds: list[int]) -> None:
 
 
 @kernel
-def _place(plant: Plant, start: StartRecord) -> bool:
-    """Raise the vehicle onto the surface that it was put at."""
-    body, contact, touches = plant.state["body"], plant.state["contact"], plant.touches
-    position, velocity = vector(start["position"]), vector(start["velocity"])
-    rates, depth, envelope = vector(start["body_rates"]), 0.0, plant.model["envelope"]
-    store_motion(body, Motion(position, velocity, quaternion(start["orientation"]), rates))
-    for _ in range(50):
-        contact["clearance"] = find_touches(envelope, body, plant.shapes, _TOUCHING, touches)
-        depth = 0.0
-        for index in range(touches["count"]):
-            depth = max(depth, -touches["items"][index]["gap"])
-        if depth < _TOUCHING:
-            break
-        body["position"][2] += depth
-    contact["supported"] = touches["count"] > 0 or body["position"][2] == 0
-    contact["touching"] = contact["supported"]
-    contact["resting"] = contact["supported"] and velocity == ZERO and rates == ZERO
-    contact["rested_all_tick"] = contact["resting"]
-    contact["last_touch"] = 0 if contact["supported"] else -NANOSECONDS
-    return bool(depth <= 1e-4 and body["position"][2] - position[2] <= 1.5 * envelope["reach"])
-
-
-@kernel
-def _start(plant: Plant, start: StartRecord, conditions: ChangeRecord) -> bool:
-    """Fill a blank state. False if the vehicle is inside an obstacle."""
+def _start(plant: Plant, start: StartRecord, conditions: ChangeRecord) -> int:
+    """Fill a blank state. Returns the number of a shape that the vehicle is inside, or CLEAR."""
     model, state, battery = plant.model, plant.state, plant.state["battery"]
     plant.inputs["active"], state["last_span"], battery["charge"] = True, model["step"], 1.0
+    state["rigid_body"], state["started_at"] = model["body"], start["world_time"]
     store(state["air"]["drag_area"], vector(model["aerodynamics"]["drag_area"]))
     if model["drive"]["modelled"]:
         battery["charge"] = start["charge"]
@@ -136,18 +122,26 @@ def _start(plant: Plant, start: StartRecord, conditions: ChangeRecord) -> bool:
         rotor, top_speed = state["rotors"][index], model["rotors"][index]["top_speed"]
         rotor["speed"] = rotor["target"] = min(start["rotor_speed"], top_speed)
         rotor["thrust_share"] = rotor["ground_gain"] = 1.0
-    is_clear = _place(plant, start)
-    start_wind(state["wind"], start["gusts"], start["turbulence"])
+    position, velocity = vector(start["position"]), vector(start["velocity"])
+    orientation, rates = quaternion(start["orientation"]), vector(start["body_rates"])
+    shape = place(plant, Motion(position, velocity, orientation, rates))
+    start_wind(state["wind"], start["gusts"], start["turbulence"], start["world_time"])
     change_conditions(plant, conditions)
     for index in range(model["rotor_count"]):
         state["escs"][index]["temperature_c"] = state["air"]["temperature_c"]
-    return is_clear
+    return shape
 
 
 @fixed_entry
-def start_plants(plants: Plants, slots: Indices, starts: Starts, conditions: Changes) -> int:
-    """Fill the blank states of these slots. Returns the first start inside an obstacle, or -1."""
+def start_plants(
+    plants: Plants, slots: Indices, starts: Starts, conditions: Changes
+) -> tuple[int, int]:
+    """Fill the blank states of these slots. Returns the first start inside a shape, and that shape.
+
+    The shape is CLEAR if there is no such start.
+    """
     for index in range(len(slots)):
-        if not _start(plant_of(plants, slots[index]), starts[index], conditions[0]):
-            return index
-    return -1
+        shape = _start(plant_of(plants, slots[index]), starts[index], conditions[0])
+        if shape != CLEAR:
+            return index, shape
+    return 0, CLEAR

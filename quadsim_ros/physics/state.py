@@ -6,15 +6,17 @@ A state holds no reference, so a copy of it goes on as the original would.
 from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.limits import MAX_ROTORS
-from quadsim_ros.kernel import Record, layout
+from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
 from quadsim_ros.maths.quaternions import QUATERNION
 from quadsim_ros.maths.vectors import VECTOR
+from quadsim_ros.physics.model import BODY_MODEL
 from quadsim_ros.physics.sensor_faults import FAULTS
 from quadsim_ros.physics.wind import WIND
 
 PER_ROTOR = ("f8", (MAX_ROTORS,))
 MOST_TOUCHES = 32
 
+# Of the body frame's origin, which is the centre of mass until there is a payload.
 BODY_STATE = layout(position=VECTOR, velocity=VECTOR, orientation=QUATERNION, rates=VECTOR)
 AIR = layout(
     density="f8",
@@ -56,7 +58,9 @@ CONTACT = layout(
     resting="?",  # touching, and exactly still
     rested_all_tick="?",
     supported="?",  # it has stood on something, and not yet been clear for long
+    shoved="?",  # along the ideal ground, by an obstacle
     last_touch="i8",
+    last_bump="i8",  # the last touch from the side or from above
     crashed="?",
     crash_time="i8",
     touchdown_speed="f8",  # the hardest so far; 0 before the first
@@ -65,11 +69,15 @@ CONTACT = layout(
     impulse_count="i8",  # of the last step, from which the solver starts
     impulses=(layout(key="i8", impulse=VECTOR), (MOST_TOUCHES,)),
 )
+PUSH = layout(is_on="?", force=VECTOR, torque=VECTOR)  # the sum of the schedule's, as in INPUTS
 STATE = layout(
     time="i8",  # ns since the last reset
+    started_at="i8",  # the world's time at that reset
     last_span="f8",  # s covered by the latest tick
     changes_done="i8",  # of the world's schedule
     body=BODY_STATE,
+    rigid_body=BODY_MODEL,  # the model's, with the payload
+    push=PUSH,
     air=AIR,
     battery=BATTERY_STATE,
     wind=WIND,
@@ -91,8 +99,17 @@ INPUTS = layout(
     command=MOTOR_COMMAND,
 )
 
-# In the body frame. The key tells which part and shape, to carry an impulse to the next step.
-TOUCH = layout(key="i8", gap="f8", lever=VECTOR, normal=VECTOR, impulse=VECTOR)
+TOUCH = layout(
+    key="i8",  # tells which part and shape, to carry an impulse to the next step
+    shape="i8",
+    gap="f8",
+    upward="f8",  # the vertical part of the normal
+    surface_velocity=VECTOR,  # in the world; the rest are in the body frame
+    surface_velocity_body=VECTOR,
+    lever=VECTOR,
+    normal=VECTOR,
+    impulse=VECTOR,
+)
 TOUCHES = layout(count="i8", items=(TOUCH, (MOST_TOUCHES,)))
 
 BodyState: TypeAlias = Annotated[Record, BODY_STATE]
@@ -105,3 +122,15 @@ MotorCommand: TypeAlias = Annotated[Record, MOTOR_COMMAND]
 Inputs: TypeAlias = Annotated[Record, INPUTS]
 Touch: TypeAlias = Annotated[Record, TOUCH]
 Touches: TypeAlias = Annotated[Record, TOUCHES]
+
+
+@kernel
+def world_time(state: PlantState) -> int:
+    """The time in ns that the obstacles, the schedule and the wind go by."""
+    return int(state["started_at"] + state["time"])
+
+
+@kernel
+def world_seconds(state: PlantState) -> float:
+    """The same, in s."""
+    return world_time(state) / NANOSECONDS

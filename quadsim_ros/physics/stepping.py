@@ -19,9 +19,15 @@ from quadsim_ros.maths.vectors import (
 )
 from quadsim_ros.physics.battery import discharge
 from quadsim_ros.physics.conditions import update_conditions
-from quadsim_ros.physics.contact.ideal_ground import lifts_off, stop_at_ground
-from quadsim_ros.physics.contact.response import bounce, constrain, meets_something
-from quadsim_ros.physics.contact.touchdown import crash, note_touch, watch_for_liftoff
+from quadsim_ros.physics.contact.ideal_ground import (
+    brace,
+    lifts_off,
+    slide_on_ground,
+    stop_at_ground,
+)
+from quadsim_ros.physics.contact.impacts import meets_something
+from quadsim_ros.physics.contact.response import bounce, constrain
+from quadsim_ros.physics.contact.touchdown import Hit, crash, note_touch, watch_for_liftoff
 from quadsim_ros.physics.drive import drive_rotors, heat_escs
 from quadsim_ros.physics.forces import body_wrench
 from quadsim_ros.physics.plant import Plant
@@ -37,7 +43,7 @@ _TOO_FAST = event_code("crash", ERROR, "the motion is too fast for physics_step,
 
 @kernel
 def _runge_kutta(plant: Plant, start: Motion) -> Motion:
-    body, step = plant.model["body"], plant.model["step"]
+    body, step = plant.state["rigid_body"], plant.model["step"]
     stage, end = start, start
     for half_steps, weight, reach in ((0, 1.0, 0.5), (1, 2.0, 0.5), (1, 2.0, 1.0), (2, 1.0, 0.0)):
         slope = derivative(body, stage, body_wrench(plant, stage, half_steps))
@@ -72,19 +78,19 @@ def free_motion(plant: Plant, start: Motion) -> Motion:
     end, step = _runge_kutta(plant, start), plant.model["step"]
     if _is_sane(end, step) and _is_stable(start, end, step):
         return end
-    crash(plant, _TOO_FAST, 0.0)
+    crash(plant, _TOO_FAST, Hit(0.0, 0.0, 0, start.position))
     return Motion(start.position, ZERO, start.orientation, ZERO)
 
 
 @kernel
 def _stays_on_ideal_ground(plant: Plant, start: Motion) -> bool:
-    body, contact = plant.model["body"], plant.state["contact"]
-    if not contact["resting"] or start.position[2] != 0.0:
+    body, contact = plant.state["rigid_body"], plant.state["contact"]
+    if not (contact["resting"] or contact["shoved"]) or start.position[2] != 0.0:
         return False
     force = to_world(start.orientation, body_wrench(plant, start, 0).force)
     if lifts_off(body, force):
         return False
-    note_touch(plant, 0.0, 1.0)
+    note_touch(plant, Hit(0.0, 1.0, 0, start.position))
     support = add_scaled((0.0, 0.0, body["gravity"]), force, -1.0 / body["mass"])
     _count_contact(contact, scale(support, plant.model["step"]))
     return True
@@ -100,24 +106,30 @@ def _move(plant: Plant) -> None:
     body, contact = plant.state["body"], plant.state["contact"]
     start, footless = motion_of(body), plant.model["envelope"]["first_shape"] > 0
     contact["touching"] = False
-    if footless and _stays_on_ideal_ground(plant, start):
+    parked = footless and _stays_on_ideal_ground(plant, start)
+    if parked and contact["resting"] and plant.scenery.top_speed == 0.0:
         return
-    free = free_motion(plant, start)
+    stopped = Motion(start.position, ZERO, start.orientation, ZERO)
+    free = stopped if parked else free_motion(plant, start)
     meets = meets_something(plant, start, free)
-    if meets and bounce(plant, start):
+    if meets and parked:
+        brace(plant)
+    elif meets and bounce(plant, start):
         _count_contact(contact, subtract(vector(body["velocity"]), start.velocity))
         start = motion_of(body)
         free = free_motion(plant, start)
         meets = meets_something(plant, start, free)
     end = constrain(plant, start, free) if meets else free
     if footless:
-        end = stop_at_ground(plant, end)
-    _count_contact(contact, subtract(end.velocity, free.velocity))
-    contact["clearance"] -= norm(subtract(end.position, start.position))
+        end = slide_on_ground(end) if parked else stop_at_ground(plant, end)
+        contact["shoved"] = parked and meets
+    _count_contact(contact, subtract(end.velocity, start.velocity if parked else free.velocity))
+    approach = plant.scenery.top_speed * plant.model["step"]
+    contact["clearance"] -= norm(subtract(end.position, start.position)) + approach
     contact["resting"] = contact["touching"] and norm(end.velocity) + norm(end.rates) == 0.0
     contact["rested_all_tick"] = contact["rested_all_tick"] and contact["resting"]
     store_motion(body, end)
-    if contact["resting"] and meets:  # normalising again could move the last bit
+    if contact["resting"] and (meets or parked):  # normalising again could move the last bit
         store_quaternion(body["orientation"], start.orientation)
 
 

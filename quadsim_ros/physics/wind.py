@@ -41,8 +41,8 @@ WindState: TypeAlias = Annotated[Record, WIND]
 
 
 @kernel
-def start_wind(wind: WindState, gusts: Stream, turbulence: Stream) -> None:
-    """From two freshly seeded STREAMs, which are left as they are."""
+def start_wind(wind: WindState, gusts: Stream, turbulence: Stream, time: int) -> None:
+    """From two freshly seeded STREAMs, which are left as they are, at a time in ns."""
     stream = wind["stream"]
     wind["stream"] = gusts
     for index in range(len(_WAVES)):
@@ -54,7 +54,7 @@ def start_wind(wind: WindState, gusts: Stream, turbulence: Stream) -> None:
         eddy = wind["eddies"][axis]
         eddy["once"] = normal(stream)
         eddy["twice"] = 0.5 * (eddy["once"] + normal(stream))
-    wind["grid_time"] = -_GRID
+    wind["grid_time"] = (time // _GRID - 1) * _GRID
 
 
 @kernel

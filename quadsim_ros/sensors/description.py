@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from quadsim_ros.formats.limits import MAX_RATE
 from quadsim_ros.formats.schema import Vector, field
-from quadsim_ros.geometry.shapes import Shapes
+from quadsim_ros.geometry.scenery import Scenery
 from quadsim_ros.kernel import Floats, Record
 from quadsim_ros.maths.quaternions import IDENTITY, Quaternion
 from quadsim_ros.sensors.faults import Faults
@@ -26,7 +26,7 @@ class Setup(NamedTuple):
 
 
 class Truth(NamedTuple):
-    """The true state at one tick, of the centre of mass. A sensor only reads it."""
+    """The true state at one tick, of the body frame's origin. A sensor only reads it."""
 
     time: int  # ns since the last reset
     span: float  # s covered by the latest tick
@@ -40,7 +40,8 @@ class Truth(NamedTuple):
     rotor_speeds: Floats  # rad/s
     rotor_angles: Floats  # rad
     rotor_handedness: Floats  # 1 or -1
-    shapes: Shapes  # the ground and the obstacles
+    scenery: Scenery  # the ground and the obstacles
+    world_seconds: float  # the time that the obstacles go by
 
 
 class Message(NamedTuple):

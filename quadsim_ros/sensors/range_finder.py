@@ -55,9 +55,10 @@ class RangeFinder(Sensor):
             return False
         start = add(truth.position, to_world(truth.orientation, vector(range_finder["position"])))
         down = to_world(truth.orientation, (0.0, 0.0, -1.0))
-        distance = cast_ray(truth.shapes, start, down, range_finder["max_range"])[0]
+        limit = range_finder["max_range"]
+        distance = cast_ray(truth.scenery, truth.world_seconds, start, down, limit)[0]
         distance += noise(sampler["stream"], range_finder["noise"]) + drift_of(faults[0], time)[0]
-        if distance > range_finder["max_range"]:
+        if distance > limit:
             distance = math.inf
         if not is_frozen(faults[0], time):
             sample["distance"] = distance if distance >= range_finder["min_range"] else -math.inf

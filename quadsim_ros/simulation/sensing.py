@@ -6,12 +6,13 @@ from typing import Annotated, Any, TypeAlias
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, entry, kernel, layout
 from quadsim_ros.maths.quaternions import to_body
-from quadsim_ros.maths.vectors import add_scaled, scale, vector
+from quadsim_ros.maths.vectors import add_scaled, vector
 from quadsim_ros.physics.air import airspeed_of
 from quadsim_ros.physics.forces import body_wrench
 from quadsim_ros.physics.plant import Plant
-from quadsim_ros.physics.rigid_body import Motion, motion_of
+from quadsim_ros.physics.rigid_body import Motion, motion_of, specific_force
 from quadsim_ros.physics.sensor_faults import fault_rows
+from quadsim_ros.physics.state import world_seconds
 from quadsim_ros.sensors.description import Sensor, Setup, Truth
 from quadsim_ros.sensors.faults import DROPOUT, Faults
 from quadsim_ros.sensors.registry import SENSORS, Samples
@@ -59,12 +60,12 @@ _read_sensors = _unrolled(*SENSORS.values())
 
 @kernel
 def _specific_force(plant: Plant, motion: Motion) -> Vector:
-    body, contact = plant.model["body"], plant.state["contact"]
+    body, contact = plant.state["rigid_body"], plant.state["contact"]
     if contact["rested_all_tick"]:
         return to_body(motion.orientation, (0.0, 0.0, body["gravity"]))
     # Contact is averaged over the tick, so that even an impact integrates to the truth.
     contact_part = to_body(motion.orientation, vector(contact["velocity_change"]))
-    free_part = scale(body_wrench(plant, motion, 0).force, 1.0 / body["mass"])
+    free_part = specific_force(body, motion.rates, body_wrench(plant, motion, 0))
     return add_scaled(free_part, contact_part, 1.0 / plant.state["last_span"])
 
 
@@ -88,6 +89,7 @@ def sense(suite: Suite, plant: Plant, samples: Samples) -> None:
         state["rotors"][:count]["speed"],
         state["rotors"][:count]["angle"],
         plant.model["rotors"][:count]["handedness"],
-        plant.shapes,
+        plant.scenery,
+        world_seconds(state),
     )
     _read_sensors(suite, truth, state["faults"], samples)

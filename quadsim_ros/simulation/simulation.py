@@ -1,5 +1,7 @@
 """Simulation: a world, and slots for the vehicles in it. Every way of flying is a view of one."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,17 @@ from numpy.typing import ArrayLike
 from quadsim_ros.control.commands import COMMAND
 from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.control.state import CONTROLLER
+from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.estimator import NAVIGATOR
 from quadsim_ros.estimation.history import new_histories
+from quadsim_ros.events import Event, take_events
 from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.formats.schema import FieldError
 from quadsim_ros.kernel import Indices, Records, nanoseconds
 from quadsim_ros.mission.guide import GUIDE
 from quadsim_ros.mission.pieces import PIECE
+from quadsim_ros.physics.changes import change_records
+from quadsim_ros.physics.obstacles import scenery_of, shape_names
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.physics.starting import blank_plants
@@ -31,7 +38,7 @@ from quadsim_ros.simulation.tick import (
     Stages,
     run_ticks,
 )
-from quadsim_ros.specs.world import World
+from quadsim_ros.specs.world import Obstacle, World
 
 
 class Simulation:
@@ -47,6 +54,8 @@ class Simulation:
         sensed, guided, scored = (slots * bool(stages & s) for s in (SENSING, GUIDING, SCORING))
         self.world, self.tick = world, nanoseconds(tick)
         self.plants = blank_plants(world, slots, models or slots, MAX_ROTORS)
+        self.shape_names = shape_names(world.obstacles)
+        self._untaken: dict[int, list[Event]] = {}
         self.data = Stages(
             suites=np.zeros(sensed, SUITE),
             samples=np.zeros(sensed, SAMPLES),
@@ -73,6 +82,32 @@ class Simulation:
         plants.states[slot], plants.journals[slot] = start.state, start.journal
         plants.inputs[slot], plants.queues[slot] = start.inputs, start.inputs["command"]
         clear_rows(slot, *self.data[:-1], *self.estimators)
+        self._untaken.pop(slot, None)
+
+    def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
+        """Replace all the obstacles, in flight. Those that move go by the world's time."""
+        try:
+            world = replace(self.world, obstacles=tuple(obstacles))
+        except FieldError as error:
+            raise InputError(str(error)) from None
+        # A journal knows a shape by its number, and the numbers are about to change.
+        for slot in np.flatnonzero(self.plants.journals["count"]).tolist():
+            self._untaken[slot] = self.take_events(slot)
+        self.world, self.shape_names = world, shape_names(obstacles)
+        self.plants = self.plants._replace(scenery=scenery_of(obstacles))
+        contacts = self.plants.states["contact"]
+        contacts["clearance"], contacts["impulse_count"] = 0.0, 0
+
+    def set_world(self, world: World) -> None:
+        """Take another world's obstacles and schedule. Every vehicle must then be placed anew."""
+        schedule = change_records(list(world.schedule), MAX_ROTORS)
+        self.set_obstacles(world.obstacles)
+        self.world, self.plants = world, self.plants._replace(schedule=schedule)
+
+    def take_events(self, slot: int) -> list[Event]:
+        """What has happened to the plant in a slot since the last call."""
+        latest = take_events(self.plants.journals[slot], self.shape_names)
+        return self._untaken.pop(slot, []) + latest
 
     def set_path(self, slot: int, pieces: Records) -> None:
         """Give a vehicle's guide the PIECEs to follow."""

@@ -1,22 +1,34 @@
 """One vehicle in a slot of a simulation, with its sensors."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from quadsim_ros.events import Event, take_events
+from quadsim_ros.errors import InputError
+from quadsim_ros.events import Event
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.formats.schema import Rule, Vector, convert, rules
 from quadsim_ros.kernel import NANOSECONDS, Record
+from quadsim_ros.maths.quaternions import Quaternion
 from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.conditions import change_conditions
+from quadsim_ros.physics.obstacles import scenery_of
+from quadsim_ros.physics.placing import CLEAR, is_inside, move_plant
 from quadsim_ros.physics.plant import Plant, plant_of
 from quadsim_ros.physics.readings import READINGS, read_truth
+from quadsim_ros.physics.rigid_body import Motion
+from quadsim_ros.physics.starting import inside
+from quadsim_ros.physics.state import world_time
 from quadsim_ros.simulation.score import TRACE_ROWS, Scorecard
 from quadsim_ros.simulation.sensing import configure_suite
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import IS_OVER, SCORING, SENSING, Estimators, run_ticks
+from quadsim_ros.specs.settings import Initial
 from quadsim_ros.specs.vehicle import Vehicle
-from quadsim_ros.specs.world import Conditions
+from quadsim_ros.specs.world import Conditions, Obstacle
 
 
 class SimulatedVehicle:
@@ -40,15 +52,28 @@ class SimulatedVehicle:
         self._make_views()
 
     def _make_views(self) -> None:
-        self.plant = plant_of(self.simulation.plants, self.slot)
-        self.command: Record = self.plant.inputs["command"]
+        self._plants = self.simulation.plants
+        self._plant = plant_of(self._plants, self.slot)
+        self.command: Record = self._plant.inputs["command"]
         self.samples: Record = self.simulation.data.samples[self.slot]
         self._reading: Record = self._readings[0]
 
     @property
+    def plant(self) -> Plant:
+        """Views of its records. It is another object once the obstacles have changed."""
+        if self._plants is not self.simulation.plants:
+            self._make_views()
+        return self._plant
+
+    @property
     def time(self) -> int:
         """In ns since its start."""
-        return int(self.plant.state["time"])
+        return int(self._plant.state["time"])
+
+    @property
+    def world_time(self) -> int:
+        """In ns: the time that the obstacles, the schedule and the wind go by."""
+        return world_time(self._plant.state)
 
     def run(self, stages: int, ticks: int = 1, *, steps: int = 0, then: int = 0) -> int:
         """As `run_ticks`. `steps` replaces the number of physics steps in a tick."""
@@ -76,7 +101,54 @@ class SimulatedVehicle:
 
     def take_events(self) -> list[Event]:
         """What has happened to it since the last call."""
-        return take_events(self.plant.journal)
+        return self.simulation.take_events(self.slot)
+
+    def move(
+        self,
+        position: Sequence[float],
+        velocity: Sequence[float],
+        orientation: Sequence[float],
+        body_rates: Sequence[float],
+    ) -> None:
+        """Put it there now, as a start would, or raise InputError. `velocity` is in the world."""
+        motion = _checked_motion(position, velocity, orientation, body_rates)
+        body, data = self.plant.state["body"], self.simulation.data
+        old_position, old_rates = body["position"].copy(), body["rates"].copy()
+        if (shape := move_plant(self.plant, motion)) != CLEAR:
+            raise InputError(f"position: {inside(position, shape, self.simulation.world)}")
+        # These two take differences from tick to tick, and must not see the jump.
+        data.suites[self.slot]["imu"]["last_rates"] += body["rates"] - old_rates
+        if len(data.scores):
+            data.scores[self.slot]["last_position"] += body["position"] - old_position
+
+    def overlaps(self, obstacle: Obstacle) -> bool:
+        """Whether that obstacle, where it is now, would penetrate it. A touch does not count."""
+        return is_inside(self.plant, scenery_of([obstacle]))
+
+    def remove(self) -> None:
+        """Leave the slot, which another vehicle may then take."""
+        self.plant.inputs["active"] = False
+
+
+def _checked_motion(
+    position: Sequence[float],
+    velocity: Sequence[float],
+    orientation: Sequence[float],
+    body_rates: Sequence[float],
+) -> Motion:
+    """Within the limits of a start."""
+
+    def checked(name: str, given: Sequence[float]) -> Any:
+        kind, rule = rules(Initial).get(name, (Quaternion, Rule("")))
+        return convert(kind, rule, wrap([float(each) for each in given], ""), name)
+
+    place: Vector = checked("position", position)
+    turn: Quaternion = checked("orientation", orientation)
+    if not 1e-6 < math.hypot(*turn) < 1e6:
+        raise InputError("orientation: expected a unit quaternion; level is (0, 0, 0, 1)")
+    if place[2] < 0:
+        raise InputError("position: z is below the ground; up is positive")
+    return Motion(place, checked("velocity", velocity), turn, checked("body_rates", body_rates))
 
 
 class ScoredVehicle(SimulatedVehicle):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from quadsim_ros.formats.document import Entry
@@ -81,14 +81,14 @@ def check_names(obstacles: Sequence[Obstacle]) -> None:
             )
 
 
-def with_names(obstacles: Sequence[Obstacle]) -> tuple[Obstacle, ...]:
+def obstacle_names(obstacles: Sequence[Obstacle]) -> list[str]:
     """Each that has no name gets its shape and its index, as box_0, unless that is taken."""
     given = {obstacle.name for obstacle in obstacles}
 
-    def named(index: int, obstacle: Obstacle) -> Obstacle:
+    def default(index: int, obstacle: Obstacle) -> str:
         name = f"{obstacle.shape}_{index}"
         while name in given:
             name += "_"
-        return replace(obstacle, name=name)
+        return name
 
-    return tuple(each if each.name else named(n, each) for n, each in enumerate(obstacles))
+    return [each.name or default(index, each) for index, each in enumerate(obstacles)]

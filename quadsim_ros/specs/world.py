@@ -13,7 +13,7 @@ from quadsim_ros.sensors.registry import FAULT_TARGETS
 from quadsim_ros.specs.magnetic_field import field_at
 from quadsim_ros.specs.obstacle import PLACES as PLACES
 from quadsim_ros.specs.obstacle import Obstacle as Obstacle
-from quadsim_ros.specs.obstacle import check_names, with_names
+from quadsim_ros.specs.obstacle import check_names, obstacle_names
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
@@ -107,12 +107,31 @@ class SensorFault:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Push:
+    """A force and a torque that act on the vehicle for a while."""
+
+    force: Vector = field("in the world, at the centre of mass", (0.0, 0.0, 0.0), "N", (-1e6, 1e6))
+    torque: Vector = field("in the body frame", (0.0, 0.0, 0.0), "N m", (-1e6, 1e6))
+    duration: float = field("how long it acts", unit="s", limits=(1e-3, 1e8))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Payload:
+    """A point mass that is fixed to the airframe, in place of the one before."""
+
+    mass: float = field("0 drops it", unit="kg", limits=(0, 1e4))
+    position: Vector = field("in the body frame", (0.0, 0.0, 0.0), "m", (-20, 20))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Change(Conditions):
-    """One entry of a world's schedule: new conditions, damage or a sensor's fault."""
+    """One entry of a world's schedule: conditions, damage, a sensor's fault, a push, a payload."""
 
     time: float = field("since the start or the last reset", unit="s", limits=(0, 1e8))
     damage: Damage | None = field("partial loss of a propeller", None)
     fault: SensorFault | None = field("of a sensor, until its next one", None)
+    push: Push | None = field("a force and a torque, for a while", None)
+    payload: Payload | None = field("a point mass, until the next one", None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,7 +169,8 @@ class World:
     @property
     def named_obstacles(self) -> tuple[Obstacle, ...]:
         """The obstacles, where each that has no name gets its shape and its index, as box_0."""
-        return with_names(self.obstacles)
+        pairs = zip(self.obstacles, obstacle_names(self.obstacles), strict=True)
+        return tuple(each if each.name else replace(each, name=name) for each, name in pairs)
 
 
 def load_world(source: str | Path | World | Mapping[str, Any]) -> World:

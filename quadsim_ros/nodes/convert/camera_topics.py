@@ -80,7 +80,9 @@ class CameraTopics:
             self._messages[topic].header = self._header
         message = self._messages[topic]
         if topic != _INFO:
-            self._renderer = self._renderer or Renderer(self._vehicle.plant, camera)
+            plant = self._vehicle.plant
+            if self._renderer is None or self._renderer.scenery is not plant.scenery:
+                self._renderer = Renderer(plant, camera)
             pixels = (self._renderer.colour if topic == _COLOUR else self._renderer.depth)(view)
             # Into the message's own buffer: assigning to `data` may check every byte.
             np.frombuffer(message.data, pixels.dtype)[:] = pixels.ravel()

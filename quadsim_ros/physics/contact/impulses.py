@@ -24,7 +24,7 @@ _SETTLED = 1e-9  # m/s
 
 
 class Twist(NamedTuple):
-    """The velocity of a body and its rates, both in its own frame."""
+    """The velocity of a body's origin and its rates, both in its own frame."""
 
     velocity: Vector
     rates: Vector
@@ -32,7 +32,9 @@ class Twist(NamedTuple):
 
 @kernel
 def _point_velocity(twist: Twist, touch: Touch) -> Vector:
-    return add(twist.velocity, cross(twist.rates, vector(touch["lever"])))
+    """Over the surface that it touches."""
+    own = add(twist.velocity, cross(twist.rates, vector(touch["lever"])))
+    return subtract(own, vector(touch["surface_velocity_body"]))
 
 
 @kernel
@@ -42,22 +44,35 @@ def approach_speed(twist: Twist, touch: Touch) -> float:
 
 
 @kernel
+def _arm(body: BodyModel, touch: Touch) -> Vector:
+    return subtract(vector(touch["lever"]), vector(body["centre"]))
+
+
+@kernel
 def _pushed(body: BodyModel, twist: Twist, touch: Touch, impulse: Vector) -> Twist:
-    turn = transform(body["inverse_inertia"], cross(vector(touch["lever"]), impulse))
-    return Twist(add_scaled(twist.velocity, impulse, 1.0 / body["mass"]), add(twist.rates, turn))
+    turn = transform(body["inverse_inertia"], cross(_arm(body, touch), impulse))
+    velocity = add_scaled(twist.velocity, impulse, 1.0 / body["mass"])
+    if body["has_payload"]:
+        velocity = subtract(velocity, cross(turn, vector(body["centre"])))
+    return Twist(velocity, add(twist.rates, turn))
+
+
+@kernel
+def _centre_velocity(body: BodyModel, twist: Twist) -> Vector:
+    return add(twist.velocity, cross(twist.rates, vector(body["centre"])))
 
 
 @kernel
 def energy_product(body: BodyModel, a: Twist, b: Twist) -> float:
     """Twice the kinetic energy, when both are the same twist."""
     turning = dot(a.rates, transform(body["inertia"], b.rates))
-    return float(body["mass"] * dot(a.velocity, b.velocity) + turning)
+    return float(body["mass"] * dot(_centre_velocity(body, a), _centre_velocity(body, b)) + turning)
 
 
 @kernel
 def _turning_mobility(body: BodyModel, touch: Touch, direction: Vector) -> float:
-    arm = cross(vector(touch["lever"]), direction)
-    return dot(arm, transform(body["inverse_inertia"], arm))
+    moment = cross(_arm(body, touch), direction)
+    return dot(moment, transform(body["inverse_inertia"], moment))
 
 
 @kernel

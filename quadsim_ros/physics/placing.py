@@ -1,0 +1,75 @@
+"""Puts a vehicle somewhere, at its start or in flight, and finds what is in the way."""
+
+import numpy as np
+
+from quadsim_ros.geometry.scenery import Scenery
+from quadsim_ros.kernel import NANOSECONDS, kernel
+from quadsim_ros.maths.vectors import ZERO, store, vector
+from quadsim_ros.physics.air import feel_ground
+from quadsim_ros.physics.envelope import SLOP, find_touches
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.physics.rigid_body import Motion, store_motion
+from quadsim_ros.physics.state import STATE, Touches
+
+CLEAR = -1  # in place of the number of a shape
+_TOUCHING = 1e-9  # m
+
+
+@kernel
+def _deepest(touches: Touches, first_shape: int) -> tuple[float, int]:
+    """How far the envelope is inside any shape from that number on, and which shape that is."""
+    depth, shape = 0.0, CLEAR
+    for index in range(touches["count"]):
+        touch = touches["items"][index]
+        if touch["shape"] >= first_shape and -touch["gap"] > depth:
+            depth, shape = -touch["gap"], touch["shape"]
+    return depth, shape
+
+
+@kernel
+def place(plant: Plant, motion: Motion) -> int:
+    """Raise the vehicle onto the surface that it is put at; with no velocity, it moves with that.
+
+    Returns the number of a shape that it is inside, or CLEAR.
+    """
+    body, contact, touches = plant.state["body"], plant.state["contact"], plant.touches
+    store_motion(body, motion)
+    depth, obstacle = 0.0, 0
+    for _ in range(50):
+        contact["clearance"] = find_touches(plant, _TOUCHING)
+        depth = _deepest(touches, 0)[0]
+        if depth < _TOUCHING:
+            break
+        if obstacle <= 0:
+            obstacle = _deepest(touches, 1)[1]
+        body["position"][2] += depth
+    contact["supported"] = touches["count"] > 0 or body["position"][2] == 0
+    contact["touching"], contact["shoved"] = contact["supported"], False
+    is_still = contact["supported"] and motion.velocity == ZERO and motion.rates == ZERO
+    if touches["count"] > 0 and motion.velocity == ZERO:
+        carrier = vector(touches["items"][0]["surface_velocity"])
+        if carrier != ZERO:
+            store(body["velocity"], carrier)
+    contact["resting"] = is_still and vector(body["velocity"]) == ZERO
+    contact["rested_all_tick"], contact["impulse_count"] = is_still, 0
+    store(contact["velocity_change"], ZERO)
+    contact["last_bump"] = plant.state["time"] - NANOSECONDS
+    contact["last_touch"] = plant.state["time"] if contact["supported"] else contact["last_bump"]
+    raised = body["position"][2] - motion.position[2]
+    is_clear = depth <= SLOP and raised <= 1.5 * plant.model["envelope"]["reach"]
+    return CLEAR if is_clear else max(obstacle, 0)
+
+
+def move_plant(plant: Plant, motion: Motion) -> int:
+    """As `place`, in flight. If the vehicle would be inside a shape, it stays as it was."""
+    trial = plant._replace(state=np.array([plant.state], STATE)[0])
+    if (shape := place(trial, motion)) == CLEAR:
+        plant.state["body"], plant.state["contact"] = trial.state["body"], trial.state["contact"]
+        feel_ground(plant)
+    return shape
+
+
+def is_inside(plant: Plant, scenery: Scenery) -> bool:
+    """Whether an obstacle of this scenery would penetrate the vehicle now."""
+    find_touches(plant._replace(scenery=scenery), 0.0)
+    return bool(_deepest(plant.touches, 1)[0] > 2.0 * SLOP)  # a rest may be one SLOP deep
