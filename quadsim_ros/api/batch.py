@@ -305,8 +305,10 @@ class Batch:
             places = np.arange(len(tried), dtype=np.int64)
             stuck, shape = start_plants(spares, places, tried, self._conditions)
             if shape != CLEAR:
-                problem = inside(tried[stuck]["position"], shape, self.world)
-                raise InputError(f"position: vehicle {vehicles[stuck]} at {problem}")
+                raise InputError(
+                    f"position: vehicle {vehicles[stuck]} is {inside(shape, self.world)}, "
+                    f"at {tried[stuck]['position'].tolist()}"
+                )
 
     def _hold_motors(self, name: str, given: ArrayLike, duration: float | None) -> None:
         steps = periods_in(self._tick if duration is None else duration, "physics_step", self._step)

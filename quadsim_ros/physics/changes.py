@@ -1,7 +1,7 @@
 """Changes of conditions, faults, pushes and payloads, as records."""
 
 import math
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def change_records(changes: list[Conditions], rotor_count: int) -> Changes:
     changes = changes + [Conditions()] * len(pushes)
     records = np.zeros(len(changes), CHANGE)
     for record, change in zip(records, changes, strict=True):
-        values = dict(vars(change), force=None, torque=None)
+        values: dict[str, Any] = dict(vars(change), force=None, torque=None)
         values.pop("push", None)
         payload = values.pop("payload", None)
         values["payload_mass"] = payload.mass if payload else None

@@ -1,6 +1,5 @@
 """Makes plants, and puts each at its start: on the ground or in the air, with wind and charge."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, TypeAlias
 
@@ -85,15 +84,15 @@ def started_plant(
     seed_starts(starts, [start.seed])
     shape = _start(plant, starts[0], first_conditions(world, len(vehicle.rotors))[0])
     if shape != CLEAR:
-        raise InputError(f"initial.position: {inside(start.position, shape, world)}")
+        raise InputError(f"initial.position: {list(start.position)} is {inside(shape, world)}")
     plant.inputs["command"]["values"] = start.rotor_speed
     return plant
 
 
-def inside(position: Sequence[float], shape: int, world: World) -> str:
-    """Why a vehicle cannot be there, given the number of the shape that is in its way."""
-    where = f"inside an obstacle, {shape_names(world.obstacles)[shape]}"
-    return f"{[float(each) for each in position]} is {where if shape else 'below the ground'}"
+def inside(shape: int, world: World) -> str:
+    """Where a vehicle is, in words, given the number of the shape that it is inside."""
+    name = shape_names(world.obstacles)[shape]
+    return f"inside an obstacle, {name}" if shape else f"below {name}"
 
 
 def first_conditions(world: World, rotor_count: int) -> Changes:

@@ -115,7 +115,8 @@ class SimulatedVehicle:
         body, data = self.plant.state["body"], self.simulation.data
         old_position, old_rates = body["position"].copy(), body["rates"].copy()
         if (shape := move_plant(self.plant, motion)) != CLEAR:
-            raise InputError(f"position: {inside(position, shape, self.simulation.world)}")
+            where = inside(shape, self.simulation.world)
+            raise InputError(f"position: {list(motion.position)} is {where}")
         # These two take differences from tick to tick, and must not see the jump.
         data.suites[self.slot]["imu"]["last_rates"] += body["rates"] - old_rates
         if len(data.scores):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from quadsim_ros.formats.document import Entry
@@ -92,3 +92,9 @@ def obstacle_names(obstacles: Sequence[Obstacle]) -> list[str]:
         return name
 
     return [each.name or default(index, each) for index, each in enumerate(obstacles)]
+
+
+def with_names(obstacles: Sequence[Obstacle]) -> tuple[Obstacle, ...]:
+    """The obstacles, each with its name of `obstacle_names`."""
+    pairs = zip(obstacles, obstacle_names(obstacles), strict=True)
+    return tuple(each if each.name else replace(each, name=name) for each, name in pairs)

@@ -13,7 +13,7 @@ from quadsim_ros.sensors.registry import FAULT_TARGETS
 from quadsim_ros.specs.magnetic_field import field_at
 from quadsim_ros.specs.obstacle import PLACES as PLACES
 from quadsim_ros.specs.obstacle import Obstacle as Obstacle
-from quadsim_ros.specs.obstacle import check_names, obstacle_names
+from quadsim_ros.specs.obstacle import check_names, with_names
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
@@ -169,8 +169,7 @@ class World:
     @property
     def named_obstacles(self) -> tuple[Obstacle, ...]:
         """The obstacles, where each that has no name gets its shape and its index, as box_0."""
-        pairs = zip(self.obstacles, obstacle_names(self.obstacles), strict=True)
-        return tuple(each if each.name else replace(each, name=name) for each, name in pairs)
+        return with_names(self.obstacles)
 
 
 def load_world(source: str | Path | World | Mapping[str, Any]) -> World:

@@ -141,7 +141,7 @@ def test_a_start_inside_an_obstacle_names_it():
     world = load_world({"obstacles": [WALL, DECK]})
     with pytest.raises(InputError, match="inside an obstacle, deck"):
         Simulator(world=world, position=(1, 0, 4.5))
-    with pytest.raises(InputError, match=r"vehicle 1 .* inside an obstacle, deck"):
+    with pytest.raises(InputError, match="vehicle 1 is inside an obstacle, deck"):
         Batch("rp1", 2, world=world, position=[(9, 9, 9), (1, 0, 4.5)])
 
 

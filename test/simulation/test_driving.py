@@ -66,16 +66,17 @@ def test_obstacles_of_one_name_are_refused_and_change_nothing():
 
 def test_memory_stays_flat_as_obstacles_come_and_go():
     vehicle, sizes = placed(), []
+    posts = obstacles(*({"shape": "sphere", "position": [9, y, 1], "radius": 1} for y in range(20)))
     tracemalloc.start()
     for batch in range(2):
         for index in range(100):
             mover = BALL | {"name": f"ball_{batch}_{index}", "velocity": [1, 0, 0]}
-            vehicle.simulation.set_obstacles(obstacles(mover))
+            vehicle.simulation.set_obstacles(posts + obstacles(mover))
             run(vehicle, TICK)
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 2000
+    assert sizes[1] - sizes[0] < 50_000  # their records alone come to 250 kB
 
 
 def test_an_obstacle_keeps_its_colour_when_another_is_deleted():
