@@ -4,13 +4,13 @@ set:
   mission: demo
   vehicle: rp1
 grid:
-  simulator.conditions.turbulence: [0, 0.5]                # m/s RMS
-  simulator.command_delay: {min: 0, max: 0.008, count: 5}  # s
+  simulator.conditions.turbulence: [0, 0.5]               # m/s RMS
+  simulator.command_delay: {min: 0, max: 0.03, count: 7}  # s
 random:
   simulator.overrides.mass: {normal: {mean: 1.0, sd: 0.08, min: 0.7, max: 1.3}}  # kg
   simulator.conditions.wind: [{uniform: [-6, 6]}, {uniform: [-6, 6]}, 0]         # m/s
   simulator.initial.charge: {uniform: [0.4, 1]}
-samples: 100  # at each of the 10 points of the grid
+samples: 100  # at each of the 14 points of the grid
 seed: 1
 criteria:
   outcome: completed

@@ -127,6 +127,13 @@ def _release_one(allocation: Allocation) -> bool:
 
 
 @kernel
+def torque_per_newton(allocation: Allocation, rotor: int) -> Vector:
+    """The body torque in N m of one rotor's thrust."""
+    matrix, scales = allocation["effectiveness"], allocation["row_scale"]
+    return matrix[1, rotor] / scales[1], matrix[2, rotor] / scales[2], matrix[3, rotor] / scales[3]
+
+
+@kernel
 def yaw_torque_made(allocation: Allocation) -> float:
     """The yaw torque in N m of the thrusts that were last allocated."""
     total = 0.0

@@ -17,6 +17,7 @@ from quadsim_ros.control.ground import (
 )
 from quadsim_ros.control.motors import speed_command
 from quadsim_ros.control.position import limit_force, limit_jerk, wanted_force
+from quadsim_ros.control.prediction import Prediction, predict, remember, start_steady
 from quadsim_ros.control.rates import Demands, wanted_torque
 from quadsim_ros.control.reference import (
     BY_ROTORS,
@@ -30,9 +31,26 @@ from quadsim_ros.control.setpoint import match_vehicle, update_reference
 from quadsim_ros.control.state import ControllerArray, ControllerState
 from quadsim_ros.events import WARNING, event_code, note
 from quadsim_ros.kernel import NANOSECONDS, entry, kernel
-from quadsim_ros.maths.quaternions import quaternion, to_body, to_world
-from quadsim_ros.maths.vectors import ZERO, add, clamp, norm, scale, store, subtract, vector
-from quadsim_ros.physics.readings import Feedback, FeedbackArray, OdometryRecord
+from quadsim_ros.maths.quaternions import (
+    Quaternion,
+    compose,
+    from_angle_axis,
+    quaternion,
+    to_body,
+    to_world,
+)
+from quadsim_ros.maths.vectors import (
+    ZERO,
+    add,
+    add_scaled,
+    clamp,
+    norm,
+    scale,
+    store,
+    subtract,
+    vector,
+)
+from quadsim_ros.physics.readings import Feedback, FeedbackArray, OdometryRecord, RotorReadings
 
 _FOLLOW_A_REFERENCE = (levels.TRAJECTORY, levels.VELOCITY)
 _BYPASS_THE_LOOPS = (levels.OFF, levels.THROTTLE, levels.SPEEDS)
@@ -44,19 +62,25 @@ _SATURATION_REMINDER = 10 * NANOSECONDS
 
 @kernel
 def _follow_reference(
-    controller: ControllerState, odometry: OdometryRecord, span: float
+    controller: ControllerState, odometry: OdometryRecord, orientation: Quaternion, span: float
 ) -> Demands:
-    """The demands that take the vehicle along the reference."""
-    reference, orientation = controller["reference"], quaternion(odometry["orientation"])
-    velocity = to_world(orientation, vector(odometry["velocity_body"]))
-    position = vector(odometry["position"])
-    wanted_velocity, acceleration = vector(reference["velocity"]), vector(reference["acceleration"])
+    """The demands that take the vehicle along the reference, from its predicted orientation.
+
+    What is fed forward is taken as far ahead. The errors of position and velocity are those of
+    now: they change slowly, and a prediction of them would be biased by wind, mass and the ground.
+    """
+    reference, horizon = controller["reference"], controller["predictor"]["horizon"]
+    velocity = to_world(quaternion(odometry["orientation"]), vector(odometry["velocity_body"]))
+    position, gained = vector(odometry["position"]), scale(vector(reference["jerk"]), horizon)
+    acceleration = add(vector(reference["acceleration"]), gained)
+    wanted_velocity = add_scaled(vector(reference["velocity"]), acceleration, horizon)
     drag, drag_rate = against_drag(controller["drag"], orientation, wanted_velocity, acceleration)
-    unlimited = add(wanted_force(controller["position"], reference, position, velocity, span), drag)
+    wanted = wanted_force(controller["position"], reference, position, velocity, span)
+    unlimited = add(add(wanted, gained), drag)
     force = limit_force(controller["position"], unlimited)
     controller["position"]["limited"] = norm(subtract(force, unlimited)) > 0.0
     jerk = limit_jerk(controller["position"], unlimited, add(vector(reference["jerk"]), drag_rate))
-    target = attitude_for(force, reference["yaw"], orientation)
+    target = attitude_for(force, reference["yaw"] + reference["yaw_rate"] * horizon, orientation)
     turning = turning_for(force, jerk, reference["yaw_rate"])
     rates = wanted_rates(controller["attitude"], target, orientation, to_body(orientation, turning))
     thrust = max(to_body(orientation, force)[2], 0.0)
@@ -78,6 +102,7 @@ def _demands(
     controller: ControllerState,
     guidance: Guidance,
     odometry: OdometryRecord,
+    ahead: Prediction,
     level: int,
     span: float,
 ) -> Demands:
@@ -85,8 +110,9 @@ def _demands(
     if level in (levels.ATTITUDE, levels.RATES):
         rates, target = vector(setpoint["rates"]), quaternion(setpoint["orientation"])
         if level == levels.ATTITUDE:
-            orientation = quaternion(odometry["orientation"])
-            rates = wanted_rates(controller["attitude"], target, orientation, rates)
+            meanwhile = from_angle_axis(scale(rates, controller["predictor"]["horizon"]))
+            turned = compose(target, meanwhile)
+            rates = wanted_rates(controller["attitude"], turned, ahead.orientation, rates)
         return Demands(setpoint["thrust"], rates)
     if controller["level"] not in _FOLLOW_A_REFERENCE:
         match_vehicle(controller["reference"], odometry)
@@ -101,17 +127,17 @@ def _demands(
     update_reference(controller["reference"], smoothing, setpoint, odometry, span)
     if not is_flying:
         return stand_level(controller, odometry)
-    return _follow_reference(controller, odometry, span)
+    return _follow_reference(controller, odometry, ahead.orientation, span)
 
 
 @kernel
 def _change_over(controller: ControllerState, demands: Demands, level: int, span: float) -> None:
-    """Set the demands, with any step between two levels faded in."""
+    """Set the demands, with any step between two levels, or two sets of gains, faded in."""
     kept = _CHANGE_OVER / (_CHANGE_OVER + span)
     thrust_step, rates_step = controller["thrust_step"], vector(controller["rates_step"])
     if controller["level"] in _BYPASS_THE_LOOPS:
         thrust_step, rates_step = 0.0, ZERO
-    elif level != controller["level"]:
+    elif level != controller["level"] or controller["retuned"]:
         thrust_step = controller["thrust"] - demands.thrust
         rates_step = subtract(vector(controller["body_rates"]), demands.rates)
     if abs(thrust_step) + norm(rates_step) < 1e-9:
@@ -123,11 +149,12 @@ def _change_over(controller: ControllerState, demands: Demands, level: int, span
 
 
 @kernel
-def _drive_motors(controller: ControllerState, feedback: Feedback, span: float) -> None:
-    odometry, rotors = feedback["odometry"], feedback["rotors"]
+def _drive_motors(
+    controller: ControllerState, rotors: RotorReadings, ahead: Prediction, span: float
+) -> None:
     allocation, watch, ground = controller["allocation"], controller["watch"], controller["ground"]
     rates = vector(controller["body_rates"])
-    torque = wanted_torque(controller["rates"], rates, vector(odometry["rates"]), span)
+    torque = wanted_torque(controller["rates"], rates, ahead.rates, span)
     share = 1.0 if ground["phase"] == FLYING else ground["share"]
     is_righting = needs_righting(ground)
     torque = scale(torque, 1.0 if is_righting else share)
@@ -143,7 +170,7 @@ def _drive_motors(controller: ControllerState, feedback: Feedback, span: float) 
     if ground["phase"] == RUNNING_DOWN and not is_righting:  # no winding up against the ground
         most = fastest_rotor(controller, rotors) * watch["hover_speed"]
     for index in range(allocation["count"]):
-        thrust, speed = allocation["thrusts"][index], rotors["speeds"][index]
+        thrust, speed = allocation["thrusts"][index], controller["predictor"]["speeds"][index]
         command = speed_command(controller["motors"], index, thrust, speed)
         if watch["failed"] & (1 << index) != 0:
             command = PROBE * watch["hover_speed"] * share
@@ -158,6 +185,11 @@ def _fly_setpoint(
     span = (time - controller["time"]) / NANOSECONDS
     controller["time"] = time
     watch_rotors(controller, feedback["rotors"], span)
+    predictor, motors = controller["predictor"], controller["motors"]
+    if predictor["length"] > 0:
+        remember(predictor, motors, controller["allocation"]["count"], controller["command"], time)
+        if time == 0:
+            start_steady(predictor, controller["allocation"]["count"], feedback["rotors"])
 
     level, values = setpoint["level"], setpoint["rotors"]
     if level == levels.MISSION:
@@ -179,9 +211,11 @@ def _fly_setpoint(
         for index in range(controller["allocation"]["count"]):
             controller["command"]["values"][index] = clamp(values[index], 0.0, most)
     else:
-        _change_over(controller, _demands(controller, guidance, odometry, level, span), level, span)
-        _drive_motors(controller, feedback, span)
-    controller["level"], setpoint["changed"] = level, False
+        ahead = predict(predictor, motors, controller["allocation"], feedback)
+        demands = _demands(controller, guidance, odometry, ahead, level, span)
+        _change_over(controller, demands, level, span)
+        _drive_motors(controller, feedback["rotors"], ahead, span)
+    controller["level"], controller["retuned"], setpoint["changed"] = level, False, False
     _watch_saturation(controller, time)
 
 

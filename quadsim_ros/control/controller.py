@@ -11,6 +11,7 @@ from quadsim_ros.control.cascade import control
 from quadsim_ros.control.commands import COMMAND
 from quadsim_ros.control.gains import Timing, configure_gains
 from quadsim_ros.control.motors import configure_motors
+from quadsim_ros.control.prediction import configure_predictor
 from quadsim_ros.control.reference import GuidanceArray
 from quadsim_ros.control.setpoint import OFF
 from quadsim_ros.control.state import CONTROLLER, ControllerState
@@ -20,6 +21,19 @@ from quadsim_ros.physics.readings import FeedbackArray
 from quadsim_ros.physics.state import MOTOR_COMMAND
 from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.specs.vehicle import Vehicle
+
+
+def _apply_settings(
+    record: ControllerState,
+    vehicle: Vehicle,
+    gravity: float,
+    settings: ControllerSettings,
+    timing: Timing,
+) -> None:
+    configure_gains(record, vehicle, gravity, settings, timing)
+    pace = record["smoothing"]["pace"]
+    pace["speed"] = settings.approach_speed
+    pace["acceleration"] = min(settings.approach_acceleration, 1.6 * record["position"]["braking"])
 
 
 def configure_controller(
@@ -32,13 +46,12 @@ def configure_controller(
     """Fill a blank CONTROLLER, for the vehicle as the controller is told it is."""
     record["mass"], record["level"] = vehicle.mass, OFF
     record["setpoint"]["max_speed"] = settings.max_speed
-    configure_gains(record, vehicle, gravity, settings, timing)
+    _apply_settings(record, vehicle, gravity, settings, timing)
     configure_drag(record["drag"], vehicle, gravity)
     configure_allocation(record["allocation"], vehicle)
     configure_motors(record["motors"], vehicle, timing.rotor_lag(vehicle), timing.tick)
-    pace, watch = record["smoothing"]["pace"], record["watch"]
-    pace["speed"] = settings.approach_speed
-    pace["acceleration"] = min(settings.approach_acceleration, 1.6 * record["position"]["braking"])
+    configure_predictor(record["predictor"], vehicle, timing.horizon(vehicle), timing.tick)
+    watch = record["watch"]
     watch["hover_speed"] = vehicle.hover_speed(gravity)
     watch["limits"] = record["allocation"]["limits"]
     watch["patience"] = timing.command_delay + 2.5 * timing.tick
@@ -54,6 +67,19 @@ class Controller:
         self.record: ControllerState = self.records[0]
         configure_controller(self.record, vehicle, gravity, settings, timing)
         self.arbiter = Arbiter(self.record, settings)
+        self._vehicle, self._gravity, self._timing = vehicle, gravity, timing
+
+    def change(self, settings: ControllerSettings) -> None:
+        """Fly on with other gains and limits. Any step that they put in the demands is faded in."""
+        record, before = self.record, self._loops()
+        _apply_settings(record, self._vehicle, self._gravity, settings, self._timing)
+        loop = record["position"]
+        loop["integral"] = loop["integral"].clip(-loop["integral_limits"], loop["integral_limits"])
+        record["retuned"] |= self._loops() != before
+        self.arbiter.change(settings)
+
+    def _loops(self) -> list[bytes]:
+        return [self.record[name].tobytes() for name in ("position", "attitude")]
 
     def update(
         self, time: int, feedback: FeedbackArray, guidance: GuidanceArray

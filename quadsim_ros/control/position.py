@@ -19,7 +19,7 @@ POSITION_LOOP = layout(
     full_force="f8",  # m/s^2, with every rotor at its top speed
     max_force="f8",  # the most of that to ask for
     braking="f8",  # m/s^2
-    lag="f8",  # s from a command to its thrust
+    lag="f8",  # s from a command to its thrust, less what is predicted
     integral=VECTOR,
     limited="?",  # the last force was cut, so the integral waits
 )

@@ -7,6 +7,7 @@ from quadsim_ros.control.allocation import ALLOCATION
 from quadsim_ros.control.attitude import ATTITUDE_LOOP
 from quadsim_ros.control.motors import MOTORS
 from quadsim_ros.control.position import POSITION_LOOP
+from quadsim_ros.control.prediction import PREDICTOR
 from quadsim_ros.control.rates import RATE_LOOP
 from quadsim_ros.control.reference import REFERENCE
 from quadsim_ros.control.setpoint import SETPOINT, SMOOTHING
@@ -48,6 +49,7 @@ CONTROLLER = layout(
     body_rates=VECTOR,
     thrust_step="f8",
     rates_step=VECTOR,
+    retuned="?",  # since the last tick, which may put a step in them too
     rates=RATE_LOOP,
     allocation=ALLOCATION,
     motors=MOTORS,
@@ -56,6 +58,7 @@ CONTROLLER = layout(
     warn_of_saturation_at="i8",
     command=MOTOR_COMMAND,
     journal=JOURNAL,
+    predictor=PREDICTOR,
 )
 GroundState: TypeAlias = Annotated[Record, GROUND]
 ControllerState: TypeAlias = Annotated[Record, CONTROLLER]
