@@ -42,7 +42,7 @@ class ControllerNode(Follower):
     def __init__(self) -> None:
         super().__init__("controller")
         fleet = take_parameter(self, "fleet")
-        self._settings: ControllerSettings = take_settings(self)
+        self._settings: ControllerSettings = take_settings(self, self._change_settings)
         self._source = Source.read(self._settings.source) if self._settings.source else None
         self.load_compiled_code()
         self._feedback = np.zeros(1, FEEDBACK)
@@ -96,6 +96,13 @@ class ControllerNode(Follower):
             self._now.restart(self._rotor_count)
             tick, command = nanoseconds(config.timing.tick), self._controller.commands[0]
             self._users = UserController(self._source, vehicle, tick, command)
+
+    def _change_settings(self, settings: ControllerSettings, names: set[str]) -> None:
+        """They act from the next tick, and `restart` keeps them."""
+        self._settings = settings
+        if self.config:
+            self._controller.change(settings)
+        self.share_settings(settings)
 
     def act(self) -> float:
         """Answer the newest odometry, once all that belongs to its tick has come."""
