@@ -19,6 +19,7 @@ from quadsim_ros.simulation.setup.fleet import grouped, plan_fleet
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.joystick import load_joystick
+from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.parameter_file import namespaces_in, sets_nothing
 from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.settings import RESERVE, Settings
@@ -27,6 +28,8 @@ from quadsim_ros.specs.world import load_world
 from quadsim_ros.stack.signals import StopRequest
 
 Rows = Iterator[tuple[str, str]]
+_MOST_LISTED = 20  # of a world's obstacles
+_REPEATS = {"none": "once", "loop": "in a loop", "reverse": "there and back"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -116,9 +119,28 @@ def _spread(values: np.ndarray) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def _describe_obstacle(obstacle: Obstacle) -> str:
+    def listed(values: Iterable[float]) -> str:
+        return f"[{', '.join(f'{each:g}' for each in values)}]"
+
+    solid = f"a {obstacle.shape} at {listed(obstacle.position)}"
+    if path := obstacle.path:
+        points = f"{len(path.points)} point{'s' * (len(path.points) > 1)}"
+        stops = f", stopping at each with {path.acceleration:g} m/s^2" if path.acceleration else ""
+        return f"{solid}, through {points} at {path.speed:g} m/s{stops}, {_REPEATS[path.repeat]}"
+    if obstacle.velocity and obstacle.is_moving:
+        return f"{solid}, moving at {listed(obstacle.velocity)} m/s"
+    return solid
+
+
 def _world(name: str) -> Rows:
     world = load_world(name)
     yield "obstacles", str(len(world.obstacles))
+    moving_first = sorted(world.named_obstacles, key=lambda obstacle: not obstacle.is_moving)
+    for obstacle in moving_first[:_MOST_LISTED]:
+        yield "", f"{obstacle.name}: {_describe_obstacle(obstacle)}"
+    if unlisted := len(moving_first[_MOST_LISTED:]):
+        yield "", f"and {unlisted} more"
     yield "changes", str(len(world.schedule))
     failed = world.conditions.rotors_without_drive or set()
     for change in sorted(world.schedule, key=lambda change: change.time):

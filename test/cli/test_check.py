@@ -8,6 +8,8 @@ from command import quadsim
 from quadsim_ros import fly, load_vehicle, load_world
 from quadsim_ros.specs.presets import config_folder
 
+BALL = "format: 1\nobstacles: [{shape: sphere, position: [0, 0, 9], radius: 1, %s}]"
+
 
 def test_a_vehicle_gets_its_figures(here):
     command = quadsim("check", "rp1")
@@ -32,6 +34,9 @@ def test_a_vehicle_gets_its_figures(here):
         ("format: 1\nextends: rp1\nmass: 9", 2, "cannot lift itself"),
         ("format: 1\nextends: rp1\ninertia: [1, 1, 9]", 2, "f.yaml:3: inertia: no real body"),
         ("format: 1\nextends: windy", 0, "a valid world file"),
+        ("format: 1\nextends: course", 0, "box_7: a box at [-2, 3, 0.25]"),
+        (BALL % "name: moon, velocity: [1, 0, 0]", 0, "moon: a sphere at [0, 0, 9], moving at [1,"),
+        (BALL % "path: {points: [[1, 0, 9]], repeat: loop}", 0, "1 point at 1 m/s, in a loop"),
         ("format: 1\nobstacles: [{shape: box, position: [0, 0, 0]}]", 2, "a box has size"),
         ("format: 1\nsteps: [takeoff, land]", 0, "a valid mission file"),
         ("format: 1\nvehicles: [{name: lead}, {}]", 0, "lead, uav1"),
@@ -39,7 +44,7 @@ def test_a_vehicle_gets_its_figures(here):
         ("simulator: {ros__parameters: {conditions.gust: -1}}", 2, "allowed: 0 to 50 m/s"),
         ((config_folder() / "quadsim.yaml").read_text(), 0, "a valid parameter file"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_each_kind_of_file_is_told_apart_and_judged(here, write, text, status, message):
     command = quadsim("check", write("f.yaml", text))

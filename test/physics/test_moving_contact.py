@@ -128,6 +128,24 @@ def test_a_press_crushes_it_and_does_not_push_it_through_the_ground(name):
     assert "crushed by deck" in simulator.events[-1].detail
 
 
+def test_a_thin_pole_that_cuts_into_a_rotor_in_the_air_does_not_crush():
+    pole = {"shape": "cylinder", "position": [-1.3, 0, 5], "radius": 0.03, "height": 20}
+    world = load_world({"gravity": 1e-6, "obstacles": [pole | {"velocity": [3, 0, 0]}]})
+    places = np.c_[np.zeros(12), np.linspace(-0.1, 0.1, 12), np.full(12, 5)]
+    turns = Rotation.random(12, random_state=2).as_quat()
+    batch = Batch("rp1_ideal", 12, world=world, position=places, orientation=turns)
+    batch.step(OFF, 2)
+    details = [event.detail for events in batch.take_events().values() for event in events]
+    assert len(details) >= 12 and not any("crushed" in detail for detail in details)
+
+
+def test_a_wall_crushes_it_against_another_and_leaves_it_there():
+    fixed = WALL | {"name": "fixed", "position": [0.5, 0, 5]}
+    simulator = among(WALL | {"velocity": [0.5, 0, 0]}, fixed)
+    assert 0 < off(simulator, 6).position[0] < 0.5
+    assert "crushed by wall" in simulator.events[-1].detail
+
+
 def test_the_range_finder_sees_a_deck_pass():
     simulator = among(DECK | {"position": [-3, 0, 4.5], "velocity": [20, 0, 0]}, position=(0, 0, 9))
     below = []

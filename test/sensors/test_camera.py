@@ -33,6 +33,14 @@ def camera_at(position, *obstacles, overrides=None, **start):
     )
 
 
+def test_a_moving_obstacle_is_seen_where_it_is_now_with_its_pattern():
+    crate = Obstacle(shape="box", position=(3, -20, 5), size=(1, 9, 9), velocity=(0.5, 2, 0))
+    moving = camera_at((0, 0, 5), crate, world_time=10 * 10**9)
+    assert moving.depth("forward")[120, 160] == pytest.approx(7.5)
+    there = Obstacle(shape="box", position=(8, 0, 5), size=(1, 9, 9))
+    assert np.array_equal(moving.colour("forward"), camera_at((0, 0, 5), there).colour("forward"))
+
+
 def test_depth_is_along_the_axis_and_infinite_in_the_sky():
     wall = Obstacle(shape="box", position=(4.5, 0, 2), size=(1, 20, 1))
     renderer = camera_at((0, 0, 2), wall)

@@ -50,17 +50,19 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
     changes = [
         change.time
         for change in world.schedule
-        if change.damage or change.air_density or change.drag_area is not None
+        if change.damage or change.payload or change.air_density or change.drag_area is not None
     ]
-    if changes:
-        epochs = np.array(recording.epochs or [0.0])
-        since = time - epochs[(np.searchsorted(epochs, time, "right") - 1).clip(0)]
-        if (changed := since >= min(changes) - 1e-6).any():
-            spoiled |= changed
-            notes.append(
-                f"it is left out from {min(changes):g} s on, when the world's schedule changes "
-                "the density, the drag or a propeller"
-            )
+    epochs = np.array(recording.epochs or [0.0])
+    since = time - epochs[(np.searchsorted(epochs, time, "right") - 1).clip(0)]
+    if changes and (changed := since >= min(changes) - 1e-6).any():
+        spoiled |= changed
+        notes.append(
+            f"it is left out from {min(changes):g} s on, when the world's schedule changes "
+            "the density, the drag, the payload or a propeller"
+        )
+    if (pushed := _in_pushes(since, world)).any():
+        spoiled |= pushed
+        notes.append("it is left out while the world's schedule pushes the vehicle")
 
     flown = None
     if description := recording.vehicle or settings.get("vehicle"):
@@ -71,11 +73,21 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
     return FlightLog(path, states, force, speeds, spoiled, resets, air_only, flown, tuple(notes))
 
 
+def _in_pushes(since_reset: Floats, world: World) -> NDArray[np.bool_]:
+    pushed = np.zeros(len(since_reset), bool)
+    for change in world.schedule:
+        if change.push:
+            elapsed = since_reset - change.time
+            pushed |= (elapsed >= -0.01) & (elapsed <= change.push.duration + 0.01)
+    return pushed
+
+
 def _in_contact(time: Floats, recording: Recording) -> NDArray[np.bool_]:
     touching = np.zeros(len(time), bool)
     liftoffs = [event.time for event in recording.events if event.kind == "liftoff"]
     for event in recording.events:
         ends = {"touchdown": liftoffs, "collision": [event.time + _BUMP], "crash": []}
+        ends["moved"] = ends["collision"]  # a jump that no force explains
         if event.kind in ends:
             later = [end for end in (*ends[event.kind], *recording.epochs) if end > event.time]
             span = np.searchsorted(time, [event.time - 0.01, min(later, default=np.inf)])

@@ -19,7 +19,9 @@ from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion
 from quadsim_ros.physics.state import Touch, Touches
 
-_CRUSHED = 0.05  # of the envelope's reach: an obstacle gets so deep only if there is no way out
+_CRUSHED = 0.05  # of the envelope's reach
+_OPPOSED = -0.1  # the cosine between two normals
+_AGAINST = 10.0 * SLOP  # m
 
 
 @kernel
@@ -47,12 +49,27 @@ def _hit(start: Motion, touch: Touch, speed: float) -> Hit:
 
 
 @kernel
+def _is_trapped(plant: Plant, touch: Touch) -> bool:
+    """Whether a surface that moves otherwise keeps the vehicle from giving way to this touch."""
+    if plant.state["body"]["position"][2] == 0.0 and touch["upward"] < _OPPOSED:
+        return True  # by the ideal ground, which is not among the touches
+    for index in range(plant.touches["count"]):
+        other = plant.touches["items"][index]
+        is_opposed = dot(vector(other["normal"]), vector(touch["normal"])) < _OPPOSED
+        moves_alike = vector(other["surface_velocity"]) == vector(touch["surface_velocity"])
+        if other["gap"] < _AGAINST and is_opposed and not moves_alike:
+            return True
+    return False
+
+
+@kernel
 def _let_crushers_pass(plant: Plant, start: Motion) -> None:
     """Nothing stops an obstacle. One that has trapped the vehicle wrecks it, and passes through."""
     touches, too_deep = plant.touches, -_CRUSHED * plant.model["envelope"]["reach"]
     for index in range(touches["count"]):
         touch = touches["items"][index]
-        if touch["gap"] < too_deep and vector(touch["surface_velocity"]) != ZERO:
+        is_moving = vector(touch["surface_velocity"]) != ZERO
+        if touch["gap"] < too_deep and is_moving and _is_trapped(plant, touch):
             note_crush(plant, _hit(start, touch, 0.0))
             for other in range(touches["count"]):
                 if touches["items"][other]["shape"] == touch["shape"]:
@@ -66,7 +83,7 @@ def _watch_sides(plant: Plant, start: Motion, twist: Twist) -> None:
     for index in range(touches["count"]):
         touch = touches["items"][index]
         if touch["upward"] <= LEVEL_ENOUGH:
-            speed, is_near = approach_speed(twist, touch), is_near or touch["gap"] < 10.0 * SLOP
+            speed, is_near = approach_speed(twist, touch), is_near or touch["gap"] < _AGAINST
             if speed > fastest and speed * plant.model["step"] >= touch["gap"]:
                 fastest, found = speed, index
     if fastest > 0.0:
