@@ -1,21 +1,20 @@
 """Starts the product's programs as a user would, and watches them."""
 
 import contextlib
-import fcntl
 import functools
-import itertools
 import json
 import os
 import re
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import fork_server
 import psutil
+
+from quadsim_ros.stack.domains import claim_domain
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = float(os.environ.get("QUADSIM_TEST_PATIENCE", 120))
@@ -29,8 +28,6 @@ LONGEST_TICKS = ("--set", f"simulator.tick={LONGEST_TICK}")
 _ENDLESS_THREAD = "import threading; threading.Thread(target=threading.Event().wait).start()"
 STAYS = f"{_ENDLESS_THREAD}\ndef step(robot): print('stepped', flush=True)"
 FAILS_AND_STAYS = f"import sys\n{STAYS}\nassert 'rclpy' not in sys.modules, 'fails in its node'"
-# Domains 1 to 89 keep clear of the user's default and of Linux's ephemeral ports.
-_DOMAINS = (1 + number % 89 for number in itertools.count(os.getpid()))
 
 
 def wait_until(condition, what="the condition", pause=lambda: time.sleep(0.02)):
@@ -105,19 +102,6 @@ class Program:
             return next((child for child in children if name in _names_of(child)), None)
 
         return wait_until(find, f"node {name}")
-
-
-def claim_domain():
-    """A ROS domain that no other test on this machine holds, and the lock to close afterwards."""
-    for domain in _DOMAINS:
-        lock = (Path(tempfile.gettempdir()) / f"quadsim-test-domain-{os.getuid()}-{domain}").open(
-            "w"
-        )
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return domain, lock
-        except BlockingIOError:
-            lock.close()
 
 
 class Sandbox:

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Records, kernel, layout
-from quadsim_ros.maths.vectors import VECTOR, add_scaled, vector
+from quadsim_ros.maths.vectors import VECTOR, ZERO, add_scaled, vector
 
 # Times are in s, and the rest is as at `since`. After a last leg that ends, the first comes again.
 LEG = layout(since="f8", until="f8", position=VECTOR, velocity=VECTOR, acceleration=VECTOR)
@@ -22,9 +22,11 @@ class Translation(NamedTuple):
 @kernel
 def translation_at(legs: Legs, seconds: float) -> Translation:
     """Where one obstacle's legs have taken it at a time of the world."""
-    low, high = 0, len(legs) - 1
+    low, high, begin = 0, len(legs) - 1, legs[0]["since"]
+    if seconds < begin:
+        return Translation(vector(legs[0]["position"]), ZERO)
     if legs[high]["until"] < math.inf:
-        seconds %= legs[high]["until"]
+        seconds = begin + (seconds - begin) % (legs[high]["until"] - begin)
     while low < high:
         middle = (low + high) // 2
         if seconds < legs[middle]["until"]:

@@ -14,6 +14,7 @@ from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
+from quadsim_ros.nodes.recording.spawned_recorders import SpawnedRecorders
 from quadsim_ros.nodes.recording.user_data import UserData
 from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
 from quadsim_ros.nodes.support.cdr_templates import decoded, stamp_of
@@ -26,6 +27,7 @@ from quadsim_ros.nodes.support.messages import (
 )
 from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.specs.settings import RecorderSettings
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.stack.distribution import publisher_count
 from quadsim_ros.stack.lockstep.arrivals import Arrivals, is_on_a_timer, is_waited_for
@@ -65,14 +67,17 @@ class RecorderNode(StackNode):
         settings = take_settings(self)
         if not settings.directory:
             raise InputError("parameter directory: missing (a new folder for the bag)")
-        check_new_path("record", settings.directory)
+        if not self.is_added:
+            check_new_path("record", settings.directory)
+        self._spawned = SpawnedRecorders(self, settings)
         self._bag = self.shared(BagWriter, expand_home(Path(settings.directory))).of(self.namespace)
         # Without Numba the camera declines, and would be waited for in vain.
         self._camera_topics = CAMERA_TOPICS if settings.camera and numba_version() else {}
         self._topics = _SUBSCRIBED | self._camera_topics
         self._bag.remap({name: self.resolve_topic_name(name) for name in TOPICS})
         self._user_data = self.shared(UserData, self, self._bag)
-        self._user_data.add_vehicle(self, settings, self._topics)
+        asked = RecorderSettings() if self.is_added else settings
+        self._user_data.add_vehicle(self, asked, self._topics)
         self._subscription_of: dict[str, tuple[tuple[bool, bool], Any]] = {}
         self._latest: dict[str, int] = {}  # the newest stamp of each topic
         self._arrivals = Arrivals()
@@ -91,7 +96,17 @@ class RecorderNode(StackNode):
         self.subscribe("sim/sensors", self._on_sensor_list, reliable=True)
 
     def close(self) -> None:
-        """Close the bag, and log what it lacks."""
+        """Log what the bag lacks, and close it, unless only a spawned vehicle has gone."""
+        if not self.is_added:
+            self._close_bag()
+        for name, count in self._counts.items():
+            if count.lost and not TOPICS[name].kept:  # there the newest stands for the others
+                self.log.warning(f"the bag lacks {count.lost} of the messages on {name}")
+        for name, stamp in self._fallen_silent().items():
+            since = stamp / NANOSECONDS
+            self.log.error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
+
+    def _close_bag(self) -> None:
         try:
             lacks = self._user_data.close()
         finally:
@@ -100,12 +115,6 @@ class RecorderNode(StackNode):
             self.log.info(f"wrote {messages} messages to {self._bag.path}")
         for line in lacks:
             self.log.warning(line)
-        for name, count in self._counts.items():
-            if count.lost and not TOPICS[name].kept:  # there the newest stands for the others
-                self.log.warning(f"the bag lacks {count.lost} of the messages on {name}")
-        for name, stamp in self._fallen_silent().items():
-            since = stamp / NANOSECONDS
-            self.log.error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
 
     def _fallen_silent(self) -> dict[str, int]:
         """With their last stamps. Answers count too where a user's node gives them."""
@@ -117,6 +126,7 @@ class RecorderNode(StackNode):
 
     def act(self) -> float:
         """Acknowledge each quarter of the window, and flush the bag twice a second."""
+        self._spawned.follow(self._settings.get("spawned_vehicles", {}))
         self._user_data.work()
         done = self._done_up_to()
         if done - self._acknowledged >= self._window() // 4:

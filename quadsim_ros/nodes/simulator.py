@@ -6,30 +6,27 @@ The rules of a tick are in stack/lockstep, and the vehicle's topics in sim/vehic
 import json
 from dataclasses import replace
 
+from rclpy.parameter import Parameter
+
 from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.sim.clock_topic import ClockTopic
 from quadsim_ros.nodes.sim.outcome_topic import OutcomeTopic
 from quadsim_ros.nodes.sim.participants import add_participants
-from quadsim_ros.nodes.sim.shared_simulator import SharedSimulator
+from quadsim_ros.nodes.sim.root import start_control
+from quadsim_ros.nodes.sim.shared_simulator import FOR_EVERY_VEHICLE, ONLY_AT_THE_ROOT
 from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
 from quadsim_ros.nodes.support.graph import Neighbours, read_peers
 from quadsim_ros.nodes.support.parameters import declare_settings, read_settings, take_parameter
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.simulation.setup.control_period import suit_control_period
-from quadsim_ros.simulation.setup.scene import Scene
-from quadsim_ros.simulation.simulation import Simulation
-from quadsim_ros.simulation.tick import INTEGRATING, SCORING, SENSING
+from quadsim_ros.specs.parameters import flatten
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Origin
 from quadsim_ros.stack.lockstep.stall_watch import StallWatch
+from quadsim_ros.stack.run_time.next_flight import NextFlight
 from quadsim_ros.stack.wiring import ROSBAG2
-
-_STAGES = SENSING | SCORING | INTEGRATING  # the others are nodes
-_FOR_A_WHOLE_FLEET = {"real_time_factor"} | {
-    f"conditions.{name}" for name in ("air_density", "temperature_c", "wind", "gust", "turbulence")
-}
 
 
 class SimulatorNode(StackNode):
@@ -38,38 +35,44 @@ class SimulatorNode(StackNode):
     def __init__(self) -> None:
         super().__init__("simulator")
         self._neighbours = Neighbours(self)
-        scene, lockstep_is_auto = self._load_scene()
-        settings = scene.settings
+        name = take_parameter(self, "spawned_as") or self.namespace or "vehicle"
+        flight, lockstep_is_auto = self._load_flight()
+        settings = flight.scene.settings
         declare_settings(self, settings, self._on_settings)
         self.world_frame = settings.world_frame
         peers = read_peers(self, settings)
-        scene = replace(scene, has_user_controller=bool(peers.get("controller", {}).get("source")))
-        mission = peers.get("mission", {}).get("mission") or "none"
-        scene = replace(scene, has_mission=mission.lower() != "none")
+        scene = replace(
+            flight.scene,
+            has_user_controller=bool(peers.get("controller", {}).get("source")),
+            has_mission=(peers.get("mission", {}).get("mission") or "none").lower() != "none",
+        )
         scene.check()
         self.load_compiled_code()
         self._neighbours.refuse_a_second_simulator()
 
-        self._shared = self.shared(SharedSimulator, self, settings)
-        clock = self._sim_clock = self._shared.clock
+        control = self._control = self.shared(start_control, self, settings)
+        shared, clock = control.shared, control.clock
         clock.published = self._clock_topic = self.shared(ClockTopic, self, settings.publish_clock)
-        slots = self._process.nodes
-        simulation = self.shared(Simulation, scene.world, settings.tick, slots, _STAGES)
-        vehicle = VehicleWiring(self, scene, clock, simulation, peers, self._neighbours)
-        self._vehicle = self._shared.vehicles[self.namespace] = vehicle
+        # `ros2 bag record --use-sim-time` takes a clock that reads zero for no clock.
+        first_step = nanoseconds(settings.control_period or settings.tick) * (ROSBAG2 in peers)
+        epoch = clock.stamp if shared.vehicles else first_step
+        if not shared.vehicles:
+            shared.start_world(scene.world, epoch)
+        flight = replace(flight, scene=scene)
+        vehicle = VehicleWiring(self, flight, shared, peers, self._neighbours)
+        self._vehicle = shared.vehicles[name] = vehicle
         add_participants(vehicle, settings, lockstep_is_auto)
-        self._lockstep = vehicle.lockstep
+        self._lockstep, self._shown_world = vehicle.lockstep, scene.world
+        self._is_showing = False
         self._stalls = StallWatch(self._lockstep, settings, self.status_folder is not None)
         self._stalls.reads_neighbours = scene.has_user_controller
         self._outcome_topic = OutcomeTopic(self, self._lockstep)
-        self._shared.serve_from(self)
+        control.serve_from(self)
+        control.listen_for(name, vehicle)
+        self._lockstep.restart(epoch)
 
-        # `ros2 bag record --use-sim-time` takes a clock that reads zero for no clock.
-        first_step = clock.published.period or nanoseconds(settings.tick)
-        self._lockstep.restart(first_step if ROSBAG2 in peers else 0)
-
-    def _load_scene(self) -> tuple[Scene, bool]:
-        """The scene, and whether the user left the choice of lockstep to us."""
+    def _load_flight(self) -> tuple[NextFlight, bool]:
+        """What it flies first, and whether the user left the choice of lockstep to us."""
         lockstep_is_auto = take_parameter(self, "lockstep_is_auto")
         home = take_parameter(self, "home")
         settings, notices = suit_control_period(read_settings(self))
@@ -77,27 +80,29 @@ class SimulatorNode(StackNode):
             self.log.info(notice)
         lockstep_is_auto = lockstep_is_auto or settings.lockstep is None
         settings = replace(settings, lockstep=settings.in_lockstep)
-        scene = Scene.load(settings, home=home and Origin(**json.loads(home)))
-        # The parameters show the world's conditions, so that reading one gives a number.
-        scene = replace(scene, settings=replace(settings, conditions=scene.true_world.conditions))
+        world = None
+        if self.is_added:  # its start was checked against the obstacles as they are now
+            world = replace(self.shared(start_control).shared.world.world, obstacles=())
+        flight = NextFlight.load(settings, home and Origin(**json.loads(home)), world)
         if settings.is_fleet:
             raise InputError("vehicles: start a fleet with ros2 launch, or with quadsim fly")
         check_new_path("summary", settings.summary)
-        return scene, lockstep_is_auto
+        return flight, lockstep_is_auto
 
     def act(self) -> float:
         """The first vehicle's node runs the clock, for all of them."""
-        wait = self._sim_clock.act() if self._lockstep.is_first else POLL_PERIOD
-        self.exit_status = self._sim_clock.ending.exit_status
+        wait = self._control.act() if self._lockstep.is_first else POLL_PERIOD
+        self.exit_status = self._control.clock.ending.exit_status
         return wait
 
     def housekeeping(self) -> None:
         """Watch the graph, the user's nodes and the wait at this tick, and show how it goes."""
-        vehicle, clock, is_first = self._vehicle, self._sim_clock, self._lockstep.is_first
+        vehicle, clock, is_first = self._vehicle, self._control.clock, self._lockstep.is_first
         if clock.ending.is_finished:
             return
         vehicle.camera.housekeeping()
         vehicle.state.markers.repeat_for_new_subscribers()
+        self._show_conditions()
         if self._neighbours.look(is_first) and is_first:
             self._clock_topic.look_for_rivals()
         for participant in self._lockstep.participants:
@@ -110,13 +115,37 @@ class SimulatorNode(StackNode):
 
     def wind_down(self) -> None:
         """End the flight as interrupted, with its summary."""
-        self._sim_clock.ending.finish("interrupted")
+        self._control.clock.ending.finish("interrupted")
+
+    def destroy_node(self) -> None:
+        """Leave its namespace to the next vehicle too."""
+        self._neighbours.close()
+        super().destroy_node()
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
-        self._vehicle.change(settings, changed)
-        self._sim_clock.pace(settings.real_time_factor)
-        self._shared.share(self, settings, changed & _FOR_A_WHOLE_FLEET)
+        if self._is_showing:
+            return
+        shared, vehicle = self._control.shared, self._vehicle
+        is_at_the_root = shared.is_sharing or shared.root is self
+        if not is_at_the_root and (names := changed & ONLY_AT_THE_ROOT):
+            root = shared.root.get_fully_qualified_name()
+            raise InputError(f"{min(names)}: it is the same for every vehicle; set it on {root}")
+        flight, notices = vehicle.next_flight.changed(settings, changed)
+        vehicle.change(flight, changed)
+        shared.share(self, settings, changed & FOR_EVERY_VEHICLE)
+        for notice in notices:
+            self.log.warning(notice)
+        shared.clock.pace(settings.real_time_factor)
         if "vehicle" in changed:
-            self._sim_clock.reset()
+            shared.clock.reset()
         else:
-            self._vehicle.publish_settings()
+            vehicle.publish_settings()
+
+    def _show_conditions(self) -> None:
+        """Once a new world is flown, the parameters show its conditions."""
+        scene = self._vehicle.next_flight.scene
+        if scene.world is not self._shown_world and scene.world is self._vehicle.world_file:
+            self._shown_world, self._is_showing = scene.world, True
+            conditions = flatten(scene.settings.conditions, "conditions.")
+            self.set_parameters_atomically([Parameter(n, value=v) for n, v, _ in conditions])
+            self._is_showing = False

@@ -71,10 +71,10 @@ def obstacle_motion(obstacles: Sequence[Obstacle], seconds: float) -> tuple[Floa
 def _legs(obstacle: Obstacle) -> Legs:
     start, path = vector(obstacle.position), obstacle.path
     if path is None:
-        return np.array([(0.0, math.inf, start, obstacle.velocity, ZERO)], LEG)
+        return np.array([(obstacle.start_time, math.inf, start, obstacle.velocity, ZERO)], LEG)
     points = [start, *map(vector, path.points)]
     points += {"none": [], "loop": [start], "reverse": points[-2::-1]}[path.repeat]
-    rows, time = [], 0.0
+    rows, time = [], obstacle.start_time
     for here, there in itertools.pairwise(points):
         for span, *motion in _line(here, there, path):
             rows.append((time, time + span, *motion))

@@ -48,6 +48,7 @@ class Obstacle:
     name: str | None = field("for events and services", None, reader=_read_name)
     velocity: Vector | None = field("at which it moves for ever", None, "m/s", (-100, 100))
     path: ObstaclePath | None = field("along which it moves", None)
+    start_time: float = field("until which it waits at its position", 0.0, "s", (0, 1e8))
 
     def __post_init__(self) -> None:
         needed = _DIMENSIONS[self.shape]

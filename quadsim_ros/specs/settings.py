@@ -80,14 +80,16 @@ def _read_publish_tf(entry: Entry, key: str) -> bool | str:
 class Initial:
     """The parameters `simulator.initial.*`."""
 
-    position: Vector = field("start: east, north, up", (0.0, 0.0, 0.0), "m", PLACES)
-    yaw: float = field("start heading, anticlockwise from east", 0.0, "rad", (-100, 100))
-    roll: float = field("start roll", 0.0, "rad", (-100, 100))
-    pitch: float = field("start pitch", 0.0, "rad", (-100, 100))
-    velocity: Vector = field("start velocity, in the world", (0.0, 0.0, 0.0), "m/s", (-300, 300))
-    body_rates: Vector = field("start rates", (0.0, 0.0, 0.0), "rad/s", (-300, 300))
-    rotor_speed: float = field("start speed of every rotor", 0.0, "rad/s", (0, 5e4))
-    charge: float = field("start charge of the pack", 1.0, limits=(0, 1))
+    position: Vector = field("start: east, north, up", (0.0, 0.0, 0.0), "m", PLACES, live=True)
+    yaw: float = field("start heading, anticlockwise from east", 0.0, "rad", (-100, 100), live=True)
+    roll: float = field("start roll", 0.0, "rad", (-100, 100), live=True)
+    pitch: float = field("start pitch", 0.0, "rad", (-100, 100), live=True)
+    velocity: Vector = field(
+        "start velocity, in the world", (0.0, 0.0, 0.0), "m/s", (-300, 300), live=True
+    )
+    body_rates: Vector = field("start rates", (0.0, 0.0, 0.0), "rad/s", (-300, 300), live=True)
+    rotor_speed: float = field("start speed of every rotor", 0.0, "rad/s", (0, 5e4), live=True)
+    charge: float = field("start charge of the pack", 1.0, limits=(0, 1), live=True)
 
     def __post_init__(self) -> None:
         if self.position[2] < 0:
@@ -106,9 +108,11 @@ class SimulatorSettings:
     """The parameters of node `simulator`."""
 
     vehicle: str = field("a preset or a file; setting it resets the flight", "rp1", live=True)
-    world: str = field("a preset or a file", "empty")
-    seed: int = field("source of every random draw", 0, limits=(0, 2**53 - 1))
-    sensor_seed: int | None = field("of the sensors alone; auto: seed", None, limits=(0, 2**53 - 1))
+    world: str = field("a preset or a file", "empty", live=True)
+    seed: int = field("source of every random draw", 0, limits=(0, 2**53 - 1), live=True)
+    sensor_seed: int | None = field(
+        "of the sensors alone; auto: seed", None, limits=(0, 2**53 - 1), live=True
+    )
     vehicles: str = field("how many, or a file that lists them", "1", reader=read_vehicles)
     spacing: float = field("between the starts of a fleet", 2.0, "m", (0.01, 1e4))
     autopilot: Autopilot = field("who commands the motors", "builtin")

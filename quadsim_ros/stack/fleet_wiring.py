@@ -100,5 +100,4 @@ def _check_remaps(namespaces: Collection[str], remappings: Mapping[str, str]) ->
 
 
 def _described(member: Member, namespace: str) -> str:
-    fields = {"name": member.name, "namespace": namespace, "parameters": member.parameters}
-    return json.dumps(fields | {"remappings": member.remappings})
+    return json.dumps(member.described(namespace))

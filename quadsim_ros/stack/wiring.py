@@ -43,6 +43,11 @@ class Member:
         """Whether it has a heartbeat that the stack depends on."""
         return self.essential and self.name != ROSBAG2
 
+    def described(self, namespace: str) -> dict[str, Any]:
+        """What a process with several nodes needs to make this one."""
+        fields = {"name": self.name, "namespace": namespace, "parameters": self.parameters}
+        return fields | {"remappings": self.remappings}
+
 
 @dataclass(frozen=True)
 class Stack:

@@ -17,6 +17,7 @@ from harness import ROOT
 from pinning import hold_to_list, listed
 
 import quadsim_ros
+from quadsim_ros import testing
 from quadsim_ros.analysis.sweeps import criteria, distributions, sweep
 from quadsim_ros.cli.main import command_line
 from quadsim_ros.events import KINDS
@@ -87,17 +88,20 @@ def test_python_names():
     found["robot"], found["robot.flight"] = members(robot.Robot), members(robot.Flight)
     found["robot.flight.position"] = members(robot.Xyz)
     found["robot.flight.attitude"] = members(robot.Attitude)
+    found["testing"] = [signature(n, getattr(testing, n)) for n in ("attached", "running")]
+    found["testing.running"] = members(testing.running)
+    found["testing.RunningStack"] = members(testing.RunningStack)
     hold_to_list("python", found)
 
 
 def test_parameters_and_their_defaults():
-    found = {
-        node: [
-            f"{name} = {json.dumps(value)}{f' {rule.unit}' * bool(rule.unit)}{', live' * rule.live}"
-            for name, value, rule in flatten(settings)
-        ]
-        for node, settings in vars(resolve_settings()).items()
-    }
+    """One that a later release has made live has a second entry, so that no entry changes."""
+    found, before = {}, listed("parameters")
+    for node, settings in vars(resolve_settings()).items():
+        for name, value, rule in flatten(settings):
+            entry = f"{name} = {json.dumps(value)}{f' {rule.unit}' * bool(rule.unit)}"
+            found.setdefault(node, []).extend([entry] * (not rule.live or entry in before[node]))
+            found[node] += [f"{entry}, live"] * rule.live
     hold_to_list("parameters", found)
 
 
@@ -204,6 +208,7 @@ MAKERS = {
     "_report": 0,
     "tell": 1,
     "_hold": 0,
+    "_tell": 0,
 }
 
 

@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Vector3Stamped, WrenchStamped
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
-from quadsim_ros.nodes.convert.markers import scene_markers
+from quadsim_ros.nodes.convert.markers import MarkerTopics
 from quadsim_ros.nodes.convert.sensor_topics import SensorTopics
 from quadsim_ros.nodes.convert.telemetry import battery_message, rotor_statuses
 from quadsim_ros.nodes.convert.tick_messages import (
@@ -20,11 +20,9 @@ from quadsim_ros.nodes.convert.transform_topics import TransformTopics
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import set_xyz, to_stamp
 from quadsim_ros.physics.readings import Readings
-from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.settings import SimulatorSettings
-from quadsim_ros.stack.distribution import LatchedBytesPublisher
 
 
 class StateTopics:
@@ -53,13 +51,13 @@ class StateTopics:
             fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
         fast["rotors/state"] = self._joints_message
         self._fast = [(node.publisher(topic), build) for topic, build in fast.items()]
-        self.markers = LatchedBytesPublisher(node.publisher("markers"))
+        self.markers = MarkerTopics(node)
         self._odometry_publisher = node.publisher("odom")
         self._slow = [(node.publisher(topic), build) for topic, build in slow.items()]
         self._battery = [(node.publisher("battery_state"), self._battery_message)]
 
-    def restart(self, vehicle: SimulatedVehicle, scene: Scene, epoch: int) -> None:
-        """Begin a flight, whose stamps count from `epoch`, in ns, and publish its markers."""
+    def restart(self, vehicle: SimulatedVehicle, epoch: int) -> None:
+        """Begin a flight, whose stamps count from `epoch`, in ns."""
         self._vehicle, self._epoch = vehicle, epoch
         count, fields = len(vehicle.spec.rotors), ("position", "velocity", "effort")
         self._joints = joints_template(self._node.body_frame, count, *fields)
@@ -68,7 +66,6 @@ class StateTopics:
         self._rotor_numbers = as_numbers(readings["rotors"]).reshape(len(fields), -1)[:, :count]
         self.samples = vehicle.sense()
         self._sensor_topics.restart(vehicle.spec, epoch)
-        self.markers.publish(scene_markers(self._node, scene.world, vehicle.spec, epoch))
 
     def publish_fixed_frames(self, view: View) -> None:
         """Publish /tf_static and robot_description, with the camera turned to this view."""
@@ -85,6 +82,8 @@ class StateTopics:
         for publisher, build in self._slow * slow + self._battery * battery + self._fast:
             if publisher.get_subscription_count():
                 publisher.publish(build(readings))
+        if slow:
+            self.markers.publish_moving(self._now)
         self._sensor_topics.publish(time, self._vehicle.sense())
         # odom goes last: it tells an autopilot that the tick is complete.
         if self._odometry_publisher.get_subscription_count():

@@ -56,7 +56,8 @@ class UserData:
 
     def add_vehicle(self, node: StackNode, asked: RecorderSettings, own: Collection[str]) -> None:
         """`own` are the stack's topics that `node` stores by itself."""
-        self._without_settings.add(node.namespace)
+        if not node.is_added:  # it listens already, by then
+            self._without_settings.add(node.namespace)
         for pattern in asked.topics:
             self._want(node, pattern)
         for pattern in asked.nodes:

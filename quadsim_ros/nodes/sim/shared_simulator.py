@@ -1,49 +1,126 @@
-"""What the simulator nodes of one process share: the clock, its services, and some parameters."""
+"""What the simulator nodes of one process share: the clock, the world, and some parameters."""
 
 import time
 from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
 from rclpy.parameter import Parameter
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_VEHICLES
 from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.simulation.collisions import Collisions
+from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.tick import INTEGRATING, SCORING, SENSING
 from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.specs.world import World
 from quadsim_ros.stack.lockstep.clock import SimClock
 from quadsim_ros.stack.lockstep.ending import Ending
+from quadsim_ros.stack.run_time.present_world import PresentWorld
+from quadsim_ros.stack.run_time.spawned_vehicle import AIR
+from quadsim_ros.stack.run_time.tasks import Tasks
 from quadsim_ros.stack.topics import KEEP_OPEN
+
+_STAGES = SENSING | SCORING | INTEGRATING  # the others are nodes
+FOR_EVERY_VEHICLE = {"real_time_factor", *(f"conditions.{name}" for name in AIR)}
+ONLY_AT_THE_ROOT = {"world", "seed"}
 
 
 class SharedSimulator:
-    """Made by the first node, which in a fleet is the one at the root."""
+    """Made by the first node, the `root`. In a fleet that one has no vehicle."""
 
-    def __init__(self, first: StackNode, settings: SimulatorSettings) -> None:
-        ending = Ending(self._is_kept_open, first.log, time.monotonic)
-        self.clock = SimClock(settings, ending, time.monotonic)
-        self.vehicles: dict[str, VehicleWiring] = {}  # by namespace
-        self._nodes: list[StackNode] = []
-        self._is_sharing = False
+    def __init__(self, root: StackNode, settings: SimulatorSettings) -> None:
+        ending = Ending(self.is_kept_open, root.log, time.monotonic)
+        self.root, self.clock = root, SimClock(settings, ending, time.monotonic)
+        self.clock.before_reset, self.clock.after_scoring = self._restart, self._watch_collisions
+        self.tasks, self.world = Tasks(self.clock), PresentWorld(World())
+        # Slots that stay empty take no memory, since their pages are never touched.
+        self.simulation = Simulation(World(), settings.tick, MAX_VEHICLES, _STAGES)
+        self.vehicles: dict[str, VehicleWiring] = {}  # by their names as entities
+        self.nodes: list[StackNode] = []
+        self.is_sharing = False
+        self._collisions: Collisions | None = None
 
-    def serve_from(self, node: StackNode) -> None:
-        """Offer the clock's services from this node too, so that they follow each namespace."""
-        self._nodes.append(node)
-        node.serve_set_bool("sim/pause", self.clock.pause)
-        node.serve_trigger("sim/step", self.clock.step)
-        node.serve_trigger("sim/reset", self.clock.reset)
+    @property
+    def first(self) -> VehicleWiring:
+        """The vehicle that was launched first."""
+        return next(iter(self.vehicles.values()))
 
-    def share(
-        self, source: StackNode, settings: SimulatorSettings, names: Collection[str]
-    ) -> list[str]:
-        """Set these parameters on the other nodes too. Returns why any of them refused."""
-        if self._is_sharing or not names:
-            return []
-        self._is_sharing, values = True, parameter_values(settings)
-        parameters = [Parameter(name, value=values[name]) for name in names]
-        others = (node for node in self._nodes if node is not source)
-        answers = [(node, node.set_parameters_atomically(parameters)) for node in others]
-        self._is_sharing = False
-        return [f"{node.namespace}: {got.reason}" for node, got in answers if not got.successful]
+    def act(self) -> float:
+        """Go on with the requests and the clock. Returns how long to wait for messages, in s."""
+        self.tasks.work()
+        wait = self.clock.act()
+        return 0.0 if self.tasks.work() else wait
 
-    def _is_kept_open(self) -> bool:
+    def start_world(self, world: World, epoch: int) -> None:
+        """Take that world file, with every obstacle at its start."""
+        self.world.restart(world, epoch)
+        self.simulation.set_world(self.world.world)
+
+    def check_starts(self) -> None:
+        """Raise InputError if a vehicle could not start again among what was spawned."""
+        world = self.world.restarted(self.first.next_flight.scene.world)
+        for name, vehicle in self.vehicles.items():
+            try:
+                _ = vehicle.scene_in(world).at_start
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+
+    def note_jump(self) -> None:
+        """A vehicle has come, gone or been moved, so the way since the last tick was not flown."""
+        self._collisions = None
+
+    def share(self, source: StackNode, settings: SimulatorSettings, names: Collection[str]) -> None:
+        """Set these parameters on the other nodes too: on all, or with an InputError on none."""
+        if self.is_sharing or not names:
+            return
+        values, done = parameter_values(settings), list[tuple[StackNode, dict[str, Any]]]()
+        self.is_sharing = True
+        try:
+            for index, node in enumerate(node for node in self.nodes if node is not source):
+                own = {n: values[n] for n in names if n in FOR_EVERY_VEHICLE or not node.is_added}
+                if own.keys() & {"seed", "sensor_seed"}:  # as a fleet is launched
+                    own["sensor_seed"] = (settings.seed_of_sensors + index) % 2**53
+                before = {name: node.get_parameter(name).value for name in own}
+                if refusal := _set(node, own):
+                    for earlier in done:
+                        _set(*earlier)
+                    raise InputError(f"{node.namespace}: {refusal}")
+                done.append((node, before))
+        finally:
+            self.is_sharing = False
+
+    def is_kept_open(self) -> bool:
         """A publisher, unlike a request, goes away by itself when its node dies."""
-        return any(n.count_publishers(n.resolve_topic_name(KEEP_OPEN)) for n in self._nodes)
+        return any(n.count_publishers(n.resolve_topic_name(KEEP_OPEN)) for n in self.nodes)
+
+    def _restart(self, epoch: int) -> None:
+        if self.world.spawned:
+            try:
+                self.check_starts()
+            except InputError as error:  # this reset cannot be refused
+                self.root.log.warning(f"the spawned obstacles are deleted, since {error}")
+                self.world.spawned.clear()
+        self.start_world(self.first.next_flight.scene.world, epoch)
+        self.note_jump()
+
+    def _watch_collisions(self) -> None:
+        if len(vehicles := self.vehicles) < 2:
+            return
+        if self._collisions is None:
+            plants = {name: vehicle.simulated.plant for name, vehicle in vehicles.items()}
+            self._collisions = Collisions(plants, self.simulation.tick)
+        # Where each is, or where its flight ended.
+        positions = [vehicle.scorecard.record["last_position"] for vehicle in vehicles.values()]
+        for name, event in self._collisions.watch(0, np.array([positions])):
+            vehicles[name].tell([replace(event, time=vehicles[name].barrier.flight_time)])
+
+
+def _set(node: StackNode, values: dict[str, Any]) -> str:
+    """Returns why the node refused, if it did."""
+    parameters = [Parameter(name, value=value) for name, value in values.items()]
+    return str(node.set_parameters_atomically(parameters).reason) if parameters else ""

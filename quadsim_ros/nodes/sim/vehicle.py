@@ -1,13 +1,17 @@
 """One vehicle of the simulation, with the topics that lead in and out of it."""
 
 import json
+import uuid
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 from std_msgs.msg import String
 
 from quadsim_ros.events import Event
-from quadsim_ros.formats.schema import to_plain
+from quadsim_ros.formats.schema import Vector, to_plain
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.maths.quaternions import Quaternion, quaternion
+from quadsim_ros.maths.vectors import ZERO, vector
 from quadsim_ros.nodes.convert.camera_topics import CameraTopics
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
@@ -25,16 +29,29 @@ from quadsim_ros.nodes.support.messages import (
 from quadsim_ros.simulation.result import Outcome, Result
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.snapshots import State, state_of
 from quadsim_ros.simulation.tick import INTEGRATING
 from quadsim_ros.simulation.vehicle import ScoredVehicle
 from quadsim_ros.specs.settings import SimulatorSettings
-from quadsim_ros.specs.world import Conditions
+from quadsim_ros.specs.world import STILL_AIR, Conditions, World
 from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 from quadsim_ros.stack.lockstep.clock import SimClock
 from quadsim_ros.stack.lockstep.vehicle import VehicleLockstep
+from quadsim_ros.stack.run_time.held_wrench import HeldWrench
+from quadsim_ros.stack.run_time.next_flight import AT_A_RESET, NextFlight, conditions_among
+from quadsim_ros.stack.run_time.present_world import PresentWorld
 from quadsim_ros.stack.wiring import ROSBAG2
 
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
+_NO_WRENCH = HeldWrench(ZERO, ZERO, False)
+
+
+class Surroundings(Protocol):
+    """What the vehicles of a simulator share."""
+
+    clock: SimClock
+    simulation: Simulation
+    world: PresentWorld
 
 
 class VehicleWiring:
@@ -43,16 +60,19 @@ class VehicleWiring:
     def __init__(
         self,
         node: StackNode,
-        scene: Scene,
-        clock: SimClock,
-        simulation: Simulation,
+        flight: NextFlight,
+        shared: Surroundings,
         peers: dict[str, Any],
         neighbours: Neighbours,
     ) -> None:
-        self.node, self.scene, self.clock = node, scene, clock
-        self._peers, self._neighbours, settings = peers, neighbours, scene.settings
-        self._simulation, self._slot, self._tick = simulation, len(clock.vehicles), simulation.tick
+        self.node, self.next_flight, self.scene, self.peers = node, flight, flight.scene, peers
+        self.clock, self._world, self._neighbours = shared.clock, shared.world, neighbours
+        simulation, settings = shared.simulation, flight.scene.settings
+        self._simulation, self._tick = simulation, simulation.tick
+        self._slot = int(simulation.plants.inputs["active"].argmin())  # the first that is free
         own = slice(self._slot, self._slot + 1)
+        self.uid = uuid.uuid4().hex  # tells it from an earlier one in its namespace
+        self._spawned: dict[str, str] = {}
         self.odometry_topic = "odom"  # on which our controller and mission fly
         self.log, self.warn_rarely, self.wait_until = node.log, node.warn_rarely, node.spin_until
         self.receive = node.subscribed.deliver
@@ -68,22 +88,36 @@ class VehicleWiring:
         self.guidance = GuidanceListener(node, simulation.data.guidance[own])
         motor_topic = neighbours.remapped.get("command/motors", "command/motors")
         self.barrier: LockstepBarrier = LockstepBarrier(settings, peers, self.guidance, motor_topic)
-        self.lockstep: VehicleLockstep = VehicleLockstep(self, settings, node.namespace)
+        self.lockstep: VehicleLockstep = VehicleLockstep(
+            self, settings, node.namespace, node.is_added
+        )
         command, held = simulation.plants.inputs["command"][own], self.barrier.is_on_a_timer
         self.motors = MotorListener(node, command, self.lockstep.admits, held)
 
     def restart(self) -> None:
         """Put the vehicle at its start, at the barrier's epoch."""
-        scene, epoch = self.scene, self.barrier.epoch
+        epoch, self.world_file = self.barrier.epoch, self.next_flight.scene.world
+        scene = self.scene = self.scene_in(self._world.world, epoch - self._world.epoch)
         self.simulated = ScoredVehicle(self._simulation, self._slot, scene)
         self.scorecard = self.simulated.scorecard
         self.motors.restart(len(scene.true_vehicle.rotors), scene.settings.initial.rotor_speed)
-        self._site = scene.site
+        self._site, self._wrench = scene.site, _NO_WRENCH
+        self._body_before = self.simulated.plant.state["body"].copy()
         self._outside_events, self._view_since = 0, epoch
         self.guidance.restart(epoch)
-        self.state.restart(self.simulated, scene, epoch)
+        self.state.restart(self.simulated, epoch)
+        self.state.markers.publish_world(self._world.world, self.simulated, epoch)
         self.camera.restart(self.simulated, epoch)
         self._turn_camera()
+
+    def scene_in(self, world: World, world_time: int = 0) -> Scene:
+        """Its next flight, if that starts in this world at that time, in ns."""
+        scene = self.next_flight.scene
+        is_its_own = not world_time and world == replace(
+            scene.world, obstacles=scene.world.named_obstacles
+        )
+        # Its own has its start worked out already, which takes long among many obstacles.
+        return scene if is_its_own else replace(scene, world=world, world_time=world_time)
 
     def score(self) -> bool:
         """Score this tick. True if the flight ends with it."""
@@ -94,6 +128,11 @@ class VehicleWiring:
 
     def integrate(self) -> list[Event]:
         """Integrate one tick under the held motor command. Returns what happened in it."""
+        self._body_before = body = self.simulated.plant.state["body"].copy()
+        if self._wrench:
+            self._simulation.apply(
+                self._slot, *self._wrench.as_inputs(quaternion(body["orientation"]))
+            )
         self.simulated.run(INTEGRATING)
         return self.simulated.take_events()
 
@@ -112,33 +151,70 @@ class VehicleWiring:
         """Replace the held motor command with zero."""
         self.motors.records["values"] = 0.0
 
-    def change(self, settings: SimulatorSettings, changed: set[str]) -> None:
-        """Take new parameters, or raise InputError. A new vehicle flies from the next restart."""
-        scene = replace(self.scene, settings=self._with_barrier_settings(settings))
+    def change(self, flight: NextFlight, changed: set[str]) -> None:
+        """Take the flight that new parameters give, and those of them that act at once."""
+        before, wanted = (
+            self.scene.settings,
+            flight.given.over(self.world_file.conditions.over(STILL_AIR)),
+        )
         # Only the conditions that were set: the schedule may have moved the others.
-        names = [name.removeprefix("conditions.") for name in changed if "conditions." in name]
-        if {"failed_rotor", "failed_rotors"}.intersection(names):  # together they name the rotors
-            names += ["failed_rotor", "failed_rotors"]
-        wanted = scene.true_world.conditions
-        conditions = Conditions(**{name: getattr(wanted, name) for name in names})
-        if "vehicle" in changed:
-            loaded = Scene.load(scene.settings, world=scene.world)
-            scene = replace(scene, vehicle=loaded.vehicle, true_vehicle=loaded.true_vehicle)
-            for notice in scene.check():
-                self.log.warning(notice)
-        elif names:
-            self.simulated.change(conditions)
-        if "drag_area" in names and conditions.drag_area is None:
+        names = conditions_among(changed)
+        if names and "vehicle" not in changed:
+            self.simulated.change(Conditions(**{name: getattr(wanted, name) for name in names}))
+        if "drag_area" in names and wanted.drag_area is None:
             self.simulated.restore_drag_area()
-        if settings.camera != self.scene.settings.camera:
+        waiting = {name: getattr(before, name) for name in AT_A_RESET}
+        settings = replace(flight.scene.settings, conditions=wanted, **waiting)
+        if settings.camera != before.camera:
             self._view_since = self.barrier.stamp + self._tick * self.lockstep.is_published
-        self.scene = scene
+        self.next_flight, self.scene = flight, replace(self.scene, settings=settings)
+
+    def true_state(self) -> State:
+        """Its motion at this tick."""
+        return state_of(self.simulated.plant.state, len(self.simulated.spec.rotors))
+
+    def acceleration(self) -> tuple[Vector, Vector]:
+        """The mean over the last tick: linear in the world frame, and angular in the body's."""
+        now, before = self.simulated.plant.state["body"], self._body_before
+        linear, angular = (
+            (now[key] - before[key]) * NANOSECONDS / self._tick for key in ("velocity", "rates")
+        )
+        return vector(linear.tolist()), vector(angular.tolist())
+
+    def move(
+        self, position: Vector, velocity: Vector, orientation: Quaternion, rates: Vector
+    ) -> None:
+        """Put it there, or raise InputError."""
+        self.simulated.move(position, velocity, orientation, rates)
+        self._body_before = self.simulated.plant.state["body"].copy()
+        # For viewers. A user's node may count ticks, so it must not get one twice.
+        if self.clock.paused and self.lockstep.is_scored and not self.lockstep.participants:
+            self.lockstep.publish()
+
+    def push(self, wrench: HeldWrench) -> None:
+        """From the next tick that is integrated, until another replaces it."""
+        if bool(wrench) != bool(self._wrench):
+            self.tell(
+                [Event(self.barrier.flight_time, "push", str(wrench) if wrench else "released")]
+            )
+        self._wrench = wrench
+        self._simulation.apply(self._slot, ZERO, ZERO)
 
     def publish_camera(self) -> None:
         """Publish this tick's frames. A tick that is published again keeps its view."""
         if self._view != self.scene.settings.camera.view and self.barrier.stamp >= self._view_since:
             self._turn_camera()
         self.camera.publish(self._view)
+
+    def publish_world(self) -> None:
+        """Tell of a change to the obstacles."""
+        self.publish_settings()
+        self.state.markers.publish_world(self._world.world, self.simulated, self.barrier.stamp)
+
+    def publish_spawned(self, spawned: dict[str, str]) -> None:
+        """Tell the recorder of the spawned vehicles: the `uid` of each, by namespace."""
+        self._spawned = spawned
+        self.publish_settings()
 
     def publish_epoch(self) -> None:
         """Publish the description, the settings and last sim/epoch, on which our nodes restart."""
@@ -159,16 +235,20 @@ class VehicleWiring:
             "odometry": self.odometry_topic,
             "seed": scene.settings.seed,
             "simulator": to_plain(self._with_barrier_settings(scene.settings)),
-            **self._peers,
+            **self.peers,
             "vehicle": scene.vehicle.describe(),
-            "world": to_plain(scene.world),
+            "world": to_plain(self._world.world),
+            "world_since_ns": self._world.since,
+            "world_epoch_ns": self._world.epoch,
+            "spawned": self.node.is_added,
+            "spawned_vehicles": self._spawned,
             "site": to_plain(self._site),
         }
         self.node.publisher("sim/settings").publish(String(data=json.dumps(settings)))
 
     def unacknowledged(self) -> list[str]:
         """What the first tick waits for from `ros2 bag record`, which sends no sim/ack."""
-        return self._neighbours.rosbag2_missing() if ROSBAG2 in self._peers else []
+        return self._neighbours.rosbag2_missing() if ROSBAG2 in self.peers else []
 
     def tell(self, events: list[Event]) -> None:
         """Publish, log and score these events."""
@@ -193,14 +273,14 @@ class VehicleWiring:
 
     def _on_node_settings(self, message: Any) -> None:
         told = json_object(message.data).items()
-        news = {name: own for name, own in told if name in self._peers and isinstance(own, dict)}
-        if self._peers | news != self._peers:
-            self._peers |= news
+        news = {name: own for name, own in told if name in self.peers and isinstance(own, dict)}
+        if self.peers | news != self.peers:
+            self.peers |= news
             self.publish_settings()
 
     def _on_events(self, message: Any) -> None:
         message.status = [entry for entry in message.status if entry.hardware_id != self.node.role]
-        if any(entry.hardware_id not in self._peers for entry in message.status):
+        if any(entry.hardware_id not in self.peers for entry in message.status):
             self._outside_events += len(message.status)
             if self._outside_events > _MOST_OUTSIDE_EVENTS:
                 raise BadMessageError(f"a flight keeps {_MOST_OUTSIDE_EVENTS} from other nodes")

@@ -10,16 +10,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_srvs.srv import SetBool, Trigger
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
 from quadsim_ros.nodes.support.cdr_templates import decoded
+from quadsim_ros.nodes.support.members import member_options, node_class
 from quadsim_ros.nodes.support.messages import events_message, header
 from quadsim_ros.nodes.support.service_poller import ServicePoller
 from quadsim_ros.nodes.support.wait_set import SharedWaitSet, Subscriptions
@@ -61,7 +63,8 @@ class ProcessContext:
 
     options: dict[str, Any] = field(default_factory=dict)  # for rclpy's Node
     shared: dict[Any, Any] = field(default_factory=dict)  # one for the whole process
-    nodes: int = 1
+    nodes: int = 1  # at its start
+    is_added: bool = False  # while it runs
 
 
 PROCESS_CONTEXT: ContextVar[ProcessContext | None] = ContextVar("process", default=None)
@@ -75,6 +78,8 @@ class StackNode(Node):
         options = {"automatically_declare_parameters_from_overrides": True} | process.options
         super().__init__(name, **options)
         self.log = self.get_logger()
+        self.running: list[StackNode] = self.shared(list)  # the nodes of its process
+        self.is_added = process.is_added
         self.role = name  # its name in the stack, even if it was renamed
         self.namespace = self.get_namespace().strip("/")
         self.body_frame = frame_name(self.namespace, "base_link")
@@ -192,6 +197,27 @@ class StackNode(Node):
         self._service_poller.close()
         super().destroy_node()
 
+    def add_node(self, member: dict[str, Any]) -> None:
+        """Make and run a node in this process. Of our remaps it gets those of shared topics."""
+        remaps = {topic: self.resolve_topic_name(topic) for topic in TOPICS if topic[0] == "/"}
+        options = member_options(member | {"remappings": remaps}) | {"use_global_arguments": False}
+        PROCESS_CONTEXT.set(replace(self._process, options=options, is_added=True))
+        node: StackNode = object.__new__(kind := node_class(member["name"]))
+        try:
+            kind.__init__(node)
+        except InputError:
+            node.destroy_node()
+            raise
+        node.is_told_to_stop = self.is_told_to_stop
+        self.running.append(node)
+
+    def remove_nodes(self, is_chosen: Callable[["StackNode"], bool]) -> None:
+        """Close and destroy some of the nodes that were added."""
+        for node in list(filter(is_chosen, self.running)):
+            self.running.remove(node)
+            node.close()
+            node.destroy_node()
+
     def _housekeeping_if_due(self, now: float) -> None:
         if now >= self._next_housekeeping:
             # Less often with many nodes, or housekeeping would cost more than the flight.
@@ -216,7 +242,8 @@ class StackNode(Node):
         """Run this node, and any others in its process, until one ends or all are told to."""
         gc.freeze()
         gc.enable()
-        nodes = (self, *others)
+        nodes = self.running  # it may grow and shrink
+        nodes[:0] = self, *others
 
         def is_told_to_stop() -> bool:
             # A starter that was killed cannot stop its nodes, so they watch for it.
@@ -229,6 +256,7 @@ class StackNode(Node):
             for node in nodes:
                 node.is_told_to_stop = is_told_to_stop
                 ending.callback(node.close)
+            ending.callback(self.remove_nodes, lambda node: node.is_added)
             while not is_told_to_stop():
                 timeout = POLL_PERIOD
                 for node in nodes:

@@ -62,6 +62,11 @@ class Neighbours:
         node.publisher("sim/epoch")
         node.subscribe("sim/settings", self._refuse_if_second, latched=True)
 
+    def close(self) -> None:
+        """Leave this namespace to another simulator."""
+        if self._claim:
+            self._claim.close()
+
     def _resolved(self, topic: str) -> str:
         """rclpy's counts, unlike its other queries, do not apply the remaps."""
         return self.remapped.get(topic) or absolute(topic, self._node.namespace)

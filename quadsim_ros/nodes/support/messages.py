@@ -73,7 +73,12 @@ def json_object(text: str) -> dict[str, Any]:
 
 def check_world_frame(message: Any, world: str, alternative: str = "") -> None:
     """Refuse a frame other than the world's, none, or `map`, which Nav2 and RViz send."""
-    if (frame := message.header.frame_id) not in ("", world, "map"):
+    check_frame(message.header.frame_id, world, alternative)
+
+
+def check_frame(frame: str, world: str, alternative: str = "") -> None:
+    """The same, for a frame's name."""
+    if frame not in ("", world, "map"):
         raise BadMessageError(f'unknown frame "{frame}"; use "{world}"{alternative}')
 
 

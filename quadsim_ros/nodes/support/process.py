@@ -1,7 +1,6 @@
 """A node's process, from starting ROS to closing it."""
 
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -12,30 +11,18 @@ from typing import Any
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.notices import ignore, notices_to
+from quadsim_ros.nodes.support.members import member_options, node_class
 from quadsim_ros.stack.signals import StopRequest, status_after
 from quadsim_ros.stack.status_folder import CLOSING_PATIENCE, SLOW_TO_CLOSE, StatusFolder
 
 
-def _make(name: str) -> Any:
-    module = importlib.import_module(f"quadsim_ros.nodes.{name}")
-    return getattr(module, f"{name.title()}Node")()
-
-
 def _make_together(members: Sequence[dict[str, Any]]) -> list[Any]:
-    from rclpy.parameter import Parameter
-
     from quadsim_ros.nodes.support.base import PROCESS_CONTEXT, ProcessContext
 
     nodes, shared = [], dict[Any, Any]()
     for member in members:
-        rules = [part for pair in member["remappings"].items() for part in ("-r", ":=".join(pair))]
-        options = {
-            "namespace": f"/{member['namespace']}",
-            "parameter_overrides": [Parameter(n, value=v) for n, v in member["parameters"].items()],
-            "cli_args": ["--ros-args", *rules],
-        }
-        PROCESS_CONTEXT.set(ProcessContext(options, shared, len(members)))
-        nodes.append(_make(member["name"]))
+        PROCESS_CONTEXT.set(ProcessContext(member_options(member), shared, len(members)))
+        nodes.append(node_class(member["name"])())
     return nodes
 
 
@@ -96,7 +83,7 @@ def serve(name: str, members: Sequence[dict[str, Any]], stop: StopRequest) -> in
     try:
         # The starter of a stack has read the same files, and given their notices.
         with notices_to(ignore if status_folder else log):
-            nodes = _make_together(members) if members else [_make(name)]
+            nodes = _make_together(members) if members else [node_class(name)()]
         stop.defer()
         with notices_to(ignore if name == "recorder" else log):  # it would repeat them
             status: int = nodes[0].run(stop, nodes[1:])

@@ -1,7 +1,7 @@
 """Waits for messages on a wait set that is built once.
 
 rclpy's executor rebuilds its wait set around every service and event for each message, which
-costs more than a whole tick. It is left the services and parameters.
+costs more than a whole tick. It is left the parameters, and most services.
 """
 
 import time
@@ -18,6 +18,7 @@ from quadsim_ros.nodes.support.cdr_templates import decoded
 from quadsim_ros.nodes.support.messages import BadMessageError
 
 Info = dict[str, Any]  # what the middleware says of a message
+Reply = Callable[[Any], None]
 _MOST_AT_ONCE = 32  # so that a flood on one topic cannot starve the others
 
 
@@ -34,6 +35,7 @@ class SharedWaitSet:
         # Each by its handle's pointer, with the handle first.
         self._takers: dict[int, tuple[Any, Any, Callable[[bytes, Info], None], int]] = {}
         self._clients: dict[int, tuple[Any, Any, Callable[[int, Any], None]]] = {}
+        self._services: dict[int, tuple[Any, Any, Callable[[Any, Any], None]]] = {}
         self._wait_set: Any = None
 
     def add(self, subscription: Any, take: Callable[[bytes, Info], None], most: int) -> None:
@@ -47,23 +49,25 @@ class SharedWaitSet:
         self._clients[client.handle.pointer] = client.handle, client.srv_type.Response, take
         self._wait_set = None
 
-    def remove(self, entity: Any) -> None:
-        """Stop waiting on a subscription or a client."""
-        pointer, self._wait_set = entity.handle.pointer, None
-        del (self._takers if pointer in self._takers else self._clients)[pointer]
-
-    def close(self) -> None:
-        """The wait set must go before the context does."""
+    def add_service(self, service: Any, take: Callable[[Any, Any], None]) -> None:
+        """`take` gets each request, and the header that its reply needs."""
+        self._services[service.handle.pointer] = service.handle, service.srv_type.Request, take
         self._wait_set = None
+
+    def remove(self, entity: Any) -> None:
+        """Stop waiting on a subscription, a client or a service."""
+        self._wait_set = None
+        for table in (self._takers, self._clients, self._services):
+            table.pop(entity.handle.pointer, None)
 
     def deliver(self, timeout: float) -> bool:
         """Wait for messages, and call back on those that came. False if none did."""
-        takers, clients = self._takers, self._clients
+        takers, clients, services = self._takers, self._clients, self._services
         if not takers:
             time.sleep(timeout)
             return False
         if self._wait_set is None:
-            room = len(takers), 0, 0, len(clients), 0, 0
+            room = len(takers), 0, 0, len(clients), len(services), 0
             self._wait_set = rclpy_implementation.WaitSet(*room, self._context.handle)
         wait_set = self._wait_set
         wait_set.clear_entities()
@@ -71,6 +75,8 @@ class SharedWaitSet:
             wait_set.add_subscription(taker[0])
         for handle, _, _ in clients.values():
             wait_set.add_client(handle)
+        for handle, _, _ in services.values():
+            wait_set.add_service(handle)
         wait_set.wait(nanoseconds(timeout))
         ready = wait_set.get_ready_entities("subscription")
         for pointer in ready:
@@ -87,18 +93,28 @@ class SharedWaitSet:
                 handle, kind, take_reply = clients[pointer]
                 while (taken := handle.take_response(kind))[0] is not None:
                     take_reply(taken[0].request_id.sequence_number, taken[1])
+        if services and (called := wait_set.get_ready_entities("service")):
+            for handle, kind, take_request in (services[p] for p in services if p in called):
+                while (taken := handle.service_take_request(kind))[0] is not None:
+                    take_request(*taken)
         return bool(ready)
 
 
 class Subscriptions:
-    """One node's subscriptions and fast clients. A BadMessageError becomes a warning."""
+    """One node's subscriptions, fast clients and services. A BadMessageError becomes a warning."""
 
     def __init__(
         self, node: Node, warn: Callable[[str, str], None], wait_set: SharedWaitSet
     ) -> None:
         self._node, self._warn, self._wait_set = node, warn, wait_set
         self._group = _HiddenFromExecutor()
-        self.deliver, self.close = wait_set.deliver, wait_set.close
+        self.deliver = wait_set.deliver
+
+    def close(self) -> None:
+        """Stop waiting on all of this node's. The wait set must go before the context does."""
+        node = self._node
+        for entity in (*node.subscriptions, *node.clients, *node.services):
+            self._wait_set.remove(entity)
 
     def add(
         self,
@@ -131,6 +147,15 @@ class Subscriptions:
         client = self._node.create_client(kind, service, callback_group=self._group)
         self._wait_set.add_client(client, callback)
         return client
+
+    def add_service(self, kind: Any, name: str, callback: Callable[[Any, Reply], None]) -> None:
+        """The callback gets each request, and a function that sends the response at any time."""
+        service = self._node.create_service(kind, name, callback, callback_group=self._group)
+
+        def take(request: Any, header: Any) -> None:
+            callback(request, lambda response: service.send_response(response, header))
+
+        self._wait_set.add_service(service, take)
 
     def remove_client(self, client: Any) -> None:
         """Destroy a client that `add_client` made."""

@@ -39,7 +39,7 @@ def plan_fleet(
         if namespace in members or not name:
             raise InputError(f'vehicles[{index}].name: "{name}" is taken; each needs its own')
         before = _place(whole, fleet_entry, index, len(fleet_entries))
-        layers = [*request.layers, wrap(before, "vehicles"), *_own(fleet_entry, folder)]
+        layers = [*request.layers, wrap(before, "vehicles"), *own_layers(fleet_entry, folder)]
         members[namespace] = resolve_settings(request.params_file, layers, namespace)
         for key in SHARED:
             if getattr(members[namespace].simulator, key) != getattr(whole.simulator, key):
@@ -123,7 +123,8 @@ def _place(whole: Settings, fleet_entry: FleetEntry, index: int, count: int) -> 
     return values
 
 
-def _own(fleet_entry: FleetEntry, folder: Path) -> list[Entry]:
+def own_layers(fleet_entry: FleetEntry, folder: Path) -> list[Entry]:
+    """The settings that an entry gives. Its files are looked for in `folder` first."""
     named = {
         "simulator.vehicle": fleet_entry.vehicle and beside(folder, fleet_entry.vehicle),
         "mission.mission": fleet_entry.mission and beside(folder, fleet_entry.mission),

@@ -31,6 +31,7 @@ class Scene:
     world: World
     has_user_controller: bool = False
     has_mission: bool = False
+    world_time: int = 0  # at its start, in ns: later than 0 for a vehicle that is spawned in flight
 
     @classmethod
     def load(
@@ -80,6 +81,7 @@ class Scene:
             rotor_speed=initial.rotor_speed,
             charge=initial.charge,
             seed=settings.seed,
+            world_time=self.world_time,
         )
         timing = settings.physics_step, settings.command_delay
         return started_plant(self.true_vehicle, self.true_world, start, *timing)

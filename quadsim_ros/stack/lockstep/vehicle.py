@@ -44,7 +44,9 @@ class Simulated(Host, Scored, Protocol):
 class VehicleLockstep:
     """Steps a vehicle for the clock, to which it adds itself under that name."""
 
-    def __init__(self, vehicle: Simulated, settings: SimulatorSettings, name: str) -> None:
+    def __init__(
+        self, vehicle: Simulated, settings: SimulatorSettings, name: str, is_spawned: bool = False
+    ) -> None:
         self.vehicle, self.barrier, self._clock = vehicle, vehicle.barrier, vehicle.clock
         self._tick = nanoseconds(settings.tick)
         self.participants: list[Participant] = []  # the user's nodes
@@ -52,8 +54,9 @@ class VehicleLockstep:
         self.waiting = Waiting(self._clock.now())
         self.has_flown = self.is_published = self.is_scored = False
         self.is_first = not self._clock.vehicles  # it then acts for the whole simulator
-        self.outcome = self._clock.ending.flights[name] = FlightOutcome(vehicle, settings)
-        self._clock.vehicles.append(self)
+        flights = self._clock.ending.spawned if is_spawned else self._clock.ending.flights
+        self.outcome = flights[name] = FlightOutcome(vehicle, settings)
+        self._clock.add(self)
 
     def add(self, participant: Participant) -> None:
         """Let a user's node take part in every tick. Call it before the first flight."""
