@@ -9,7 +9,7 @@ from quadsim_ros.control.allocation import configure_allocation
 from quadsim_ros.control.arbiter import Arbiter
 from quadsim_ros.control.cascade import control
 from quadsim_ros.control.commands import COMMAND
-from quadsim_ros.control.gains import Timing, configure_gains
+from quadsim_ros.control.gains import Timing, configure_gains, gains_in_use
 from quadsim_ros.control.motors import configure_motors
 from quadsim_ros.control.prediction import configure_predictor
 from quadsim_ros.control.reference import GuidanceArray
@@ -77,6 +77,10 @@ class Controller:
         loop["integral"] = loop["integral"].clip(-loop["integral_limits"], loop["integral_limits"])
         record["retuned"] |= self._loops() != before
         self.arbiter.change(settings)
+
+    def gains(self, settings: ControllerSettings) -> dict[str, float]:
+        """The gains that these settings give this vehicle, by name."""
+        return gains_in_use(self._vehicle, self._gravity, settings.gains, self._timing)
 
     def _loops(self) -> list[bytes]:
         return [self.record[name].tobytes() for name in ("position", "attitude")]

@@ -19,6 +19,7 @@ from quadsim_ros.nodes.convert.commands import (
     read_attitude,
     read_sticks,
 )
+from quadsim_ros.nodes.convert.gain_parameters import GainsInUse
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.motor_listener import MOTOR_FIELDS
 from quadsim_ros.nodes.convert.now_topics import NowTopics
@@ -43,6 +44,7 @@ class ControllerNode(Follower):
         super().__init__("controller")
         fleet = take_parameter(self, "fleet")
         self._settings: ControllerSettings = take_settings(self, self._change_settings)
+        self._gains_in_use = GainsInUse(self)
         self._source = Source.read(self._settings.source) if self._settings.source else None
         self.load_compiled_code()
         self._feedback = np.zeros(1, FEEDBACK)
@@ -75,6 +77,7 @@ class ControllerNode(Follower):
         self.fly_on_odometry(config, self._on_odometry)
         vehicle, self._rotor_count = config.vehicle, len(config.vehicle.rotors)
         self._controller = Controller(vehicle, config.site.gravity, self._settings, config.timing)
+        self._gains_in_use.show(self._controller.gains(self._settings))
         self._rotors = RotorReader("velocity", self._rotor_count)
         self._answers = [  # for speeds, and for throttles
             (self.publisher(topic), joints_template("", self._rotor_count, field))
@@ -102,6 +105,7 @@ class ControllerNode(Follower):
         self._settings = settings
         if self.config:
             self._controller.change(settings)
+            self._gains_in_use.show(self._controller.gains(settings))
         self.share_settings(settings)
 
     def act(self) -> float:

@@ -18,7 +18,10 @@ from quadsim_ros.specs.presets import beside
 from quadsim_ros.specs.settings import Settings
 
 # What `ros2 param dump` lists beside our settings. Our nodes take time from stamps.
-NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "peers")
+NOT_SETTINGS = (
+    *("use_sim_time", "start_type_description_service", "qos_overrides"),
+    *("peers", "gains_in_use"),
+)
 _FILE_PARAMETERS = (
     *("vehicle", "vehicles", "world", "mission", "joystick", "source"),
     *("firmware", "firmware_parameters"),

@@ -4,12 +4,13 @@ import json
 import math
 
 import pytest
+import yaml
 
 pytest.importorskip("rclpy")
 
 from nav_msgs.msg import Odometry
 from probe import LATCHED
-from rcl_interfaces.srv import GetParameters, SetParametersAtomically
+from rcl_interfaces.srv import GetParameters, ListParameters, SetParametersAtomically
 from rclpy.parameter import Parameter, parameter_value_to_python
 from std_msgs.msg import String
 
@@ -19,6 +20,10 @@ from quadsim_ros import fly
 def value_of(probe, name):
     answer = probe.call(GetParameters, "controller/get_parameters", names=[name])
     return parameter_value_to_python(answer.values[0])
+
+
+def names_of(probe):
+    return probe.call(ListParameters, "controller/list_parameters").result.names
 
 
 def set_all(probe, values):
@@ -35,6 +40,8 @@ def check_that_bad_values_change_nothing(probe):
         ("max_tilt_deg", "auto", "expected a finite number"),
         ("max_speed", True, "expected a finite number"),
         ("gains.yaw", [1.0, 2.0], "expected one value"),
+        ("gains.yaw", None, "cannot be deleted"),
+        ("gains_in_use.rate", 5.0, "read-only"),
         ("source", "mine.py:Mine", "read-only"),
     ]:
         result = set_all(probe, {"gains.attitude": 3.0, name: value})
@@ -61,6 +68,24 @@ def test_gains_that_are_set_and_then_a_reset_fly_as_a_launch_with_them(sandbox, 
     given = {"controller.gains.rate": 15, "controller.integral_limit": 0}
     direct = fly(duration=6, parameters=given | {"simulator.command_delay": 0.018})
     assert stack.summary()["trace_sha256"] == direct.trace_sha256
+
+
+def test_the_gains_in_use_follow_and_a_dump_stays_automatic(sandbox, probe, write):
+    sandbox.fly("hover", "--set", "simulator.start_paused=true")
+    probe.until(lambda: "gains_in_use.yaw_rate" in names_of(probe))
+    # The rotors are led to a lag of 12 ms, and half a tick is 2 ms.
+    assert value_of(probe, "gains_in_use.rate") == pytest.approx(0.5 / 0.014)
+    dump = {name: value_of(probe, name) for name in names_of(probe)}
+    file = write("dump.yaml", yaml.dump({"/controller": {"ros__parameters": dump}}))
+    loaded = fly(vehicle="hexa", params_file=file, duration=2)
+    assert loaded.trace_sha256 == fly(vehicle="hexa", duration=2).trace_sha256
+
+    assert probe.set_parameter("gains.velocity", 2.8, "controller").successful
+    assert value_of(probe, "gains_in_use.position") == pytest.approx(2.8)
+    assert value_of(probe, "gains.position") == "auto"
+    assert probe.set_parameter("vehicle", "hexa").successful
+    probe.until(lambda: value_of(probe, "gains_in_use.rate") < 30, "the slower vehicle's gain")
+    assert value_of(probe, "gains_in_use.velocity") == 2.8
 
 
 def test_a_limit_acts_in_flight(sandbox, probe):
