@@ -56,7 +56,7 @@ class Obstacle:
             if (getattr(self, name) is None) == (name in needed):
                 raise FieldError(name, f"a {self.shape} has {' and '.join(needed)}, and no other")
         if self.name is not None and not re.fullmatch(r"\w+", self.name, re.ASCII):
-            raise FieldError("name", f"use letters, digits and underscores, not {self.name[:60]!r}")
+            raise FieldError("name", f"{self.name[:60]!r} may have only a-z, A-Z, 0-9 and _")
         if self.velocity is not None and self.path is not None:
             raise FieldError("path", "an obstacle has a velocity or a path, not both")
 

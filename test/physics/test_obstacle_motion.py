@@ -72,7 +72,7 @@ def test_names_and_motion_survive_json():
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"name": "my box"}, "letters, digits and underscores"),
+        ({"name": "my box"}, "only a-z, A-Z, 0-9 and _"),
         ({"name": "twin"}, 'numbers 0 and 1 are both named "twin"'),
         ({"velocity": [1, 0, 0], "path": {"points": CORNER}}, "not both"),
         ({"path": {"points": []}}, "at least one point"),
