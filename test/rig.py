@@ -32,7 +32,7 @@ class Rig:
             0.004,
             scene.flown_by,
             (data.guides, data.guidance),
-            platforms_for(plan.programme, scene.world),
+            platforms_for(plan.programme, scene),
         )
         self.scorecard, self.state = self.plant.scorecard, self.plant.plant.state
         self.controller = Controller(scene.vehicle, 9.81, settings.controller, scene.timing)

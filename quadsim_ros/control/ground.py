@@ -26,7 +26,7 @@ _LAG_GAIN = 2.0  # m/s asked per metre above the setpoint
 _STEADY = 0.05  # m/s^2; in a change of speed the vehicle lags without touching anything
 _FALL_ON_ARMING, _FALL_ON_LANDING = 0.1, 0.25  # m/s
 # A drifting estimate sinks on after the touchdown, but no hover lasts on so little thrust.
-_LITTLE_THRUST, _FASTEST_DRIFT = 0.3, 1.0  # of the weight; m/s
+_LITTLE_THRUST, FASTEST_DRIFT = 0.3, 1.0  # of the weight; m/s
 _TIPPING_TILT, _TIPPING_RATE = 0.03, 0.3  # rad, and rad/s away from level
 _STEEP = 0.3  # rad: a vehicle on tall legs falls over from little more
 _STOPPED = 0.05  # of the hover speed
@@ -73,10 +73,10 @@ def _watch_for_contact(
 ) -> None:
     """Look for the touchdown. `thrust` is the latest demand, as a share of the weight."""
     wanted, sink_rate = -reference["velocity"][2], ground["smooth_sink_rate"]
-    if wanted <= 0.0 or abs(reference["acceleration"][2]) > _STEADY or sink_rate < -_FASTEST_DRIFT:
+    if wanted <= 0.0 or abs(reference["acceleration"][2]) > _STEADY or sink_rate < -FASTEST_DRIFT:
         return
     wanted += _LAG_GAIN * (height - reference["position"][2])
-    is_slow = sink_rate < (_FASTEST_DRIFT if thrust < _LITTLE_THRUST else _HELD_UP)
+    is_slow = sink_rate < (FASTEST_DRIFT if thrust < _LITTLE_THRUST else _HELD_UP)
     if ground["jolted"] or (is_slow and wanted - sink_rate >= _HELD_UP):
         ground["phase"], ground["share"] = RUNNING_DOWN, thrust
         ground["falls_at"] = max(min(sink_rate, ground["sink_rate"]), 0.0) + _FALL_ON_LANDING
@@ -96,7 +96,7 @@ def _run_down(ground: GroundState, rotor_speed: float, gravity: float, span: flo
     smooth = ground["smooth_sink_rate"]
     # A vehicle that was thrown upward is slow at the top, but only the ground stops gravity.
     is_borne = (ground["sink_rate"] - smooth) / _SMOOTHING < 0.5 * gravity
-    if smooth > ground["falls_at"] or smooth < -_FASTEST_DRIFT:
+    if smooth > ground["falls_at"] or smooth < -FASTEST_DRIFT:
         ground["phase"] = FLYING
     elif ground["share"] == 0.0 and rotor_speed < _STOPPED and is_borne:
         ground["phase"] = LANDED

@@ -21,7 +21,6 @@ from quadsim_ros.specs.mission import GoTo, Land, Programme, Step, TakeOff, Wayp
 
 _GENTLE_STOP = 0.7  # s: at low speed, firmer than this is only a jolt
 _BRAKING = 4.5  # m/s^2, which the default tilt limit allows
-_LEVEL = np.array([1.0, 1.0, 0.0, 0.0])
 _CARRIED = 0.1  # m from where a step was planned to start
 _DEEPEST = -100.0  # m: no estimate is so wrong, so a landing gives up there
 
@@ -82,9 +81,9 @@ class Course:
             step = self._unplanned.popleft()
             start, passed = path.pose.copy(), len(path.passing_times)
             if parked and step.needs_flight:
-                path.cruise(velocity * _LEVEL if rides else AT_REST, self._ramp_time)
+                path.cruise(velocity if rides else AT_REST, self._ramp_time)
                 if rides:
-                    lift_off_moving(path, velocity * _LEVEL, limits.acceleration)
+                    lift_off_moving(path, velocity, limits.acceleration)
                 parked = False
             self.platforms.plan(step, path, limits)
             passing = path.passing_times[passed:]
@@ -147,7 +146,7 @@ class Course:
         if not (self._guide["is_chasing"] and self._setpoint_is_flown):
             pose, velocity = self._present_state(odometry)
             if parked and not is_still(odometry, STILL):  # it is carried on while it waits
-                pose += velocity * _LEVEL * self._ramp_time
+                pose += velocity * self._ramp_time
             hold_at(vector(pose), pose[3], chase["reference"])
             chase["reference"]["velocity"] = velocity[:3]
             chase["time"] = time + parked * nanoseconds(self._ramp_time)

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from quadsim_ros.control.ground import RAMP_TIME
+from quadsim_ros.control.ground import FASTEST_DRIFT, RAMP_TIME
 from quadsim_ros.control.reference import (
     BY_OTHERS,
     BY_POSITION,
@@ -103,6 +103,7 @@ class Mission:
         self._supervisor = Supervisor(self.record["watch"], settings, vehicle, gravity, ours)
         self.track = TrackWatch(self.record["track"], settings.max_error, self._stance)
         self._may_fall_until = 0
+        self._is_aboard = False  # it has landed or started on a platform, and not armed since
         self._time, self._odometry = 0, np.zeros(1, FEEDBACK)[0]["odometry"]
         self._events: list[Event] = []
 
@@ -123,10 +124,13 @@ class Mission:
     @property
     def is_parked(self) -> bool:
         """Whether the vehicle is disarmed, and stands on something, which may carry it along."""
-        if self.guidance["armed"] or not keeps_height(self._odometry, STILL):
+        most_climb = FASTEST_DRIFT if self._is_aboard else STILL
+        if self.guidance["armed"] or not keeps_height(self._odometry, most_climb):
             return False
         # At time 0, and just after a disarm, even a vehicle in mid-air is still.
-        return self._time > self._may_fall_until or self.position[2] < self._stance
+        return (
+            self._is_aboard or self._time > self._may_fall_until or self.position[2] < self._stance
+        )
 
     @property
     def _has_landed(self) -> bool:
@@ -197,7 +201,7 @@ class Mission:
             self.yielded_to = self.state = commander
             self.track.forget()
             if self.guidance["armed"]:
-                self._may_fall_until = self._time + _FALL_SHOWS
+                self._may_fall_until, self._is_aboard = self._time + _FALL_SHOWS, False
             self.guidance["armed"], self.guidance["level"] = armed, BY_OTHERS
         elif self.yielded_to:
             self.yielded_to = ""
@@ -218,6 +222,8 @@ class Mission:
 
     def resume(self) -> None:
         """Put the programme in command, from its start or from where it was left."""
+        if self.in_command == "nobody" and not self._time:
+            self._is_aboard = self.course.platforms.carries_at_start(self.position, self._stance)
         self.in_command = "programme"
         self._once_obeyed.clear()
         if self.yielded_to:  # the controller lets go when it sees this, and says so
@@ -296,6 +302,7 @@ class Mission:
             if landed:
                 self._may_fall_until = 0
             if landed and ended and (platform := self.course.platforms.of(ended.step)):
+                self._is_aboard = True
                 miss = platform.miss_of(self.position, self._time / NANOSECONDS)
                 self.track.finding = miss or self.track.finding
             if self._ours and not landed and self.in_command == "programme":
@@ -421,6 +428,7 @@ class Mission:
     def _arm(self, armed: bool) -> None:
         if armed != self.guidance["armed"]:
             self.guidance["armed"], self._may_fall_until = armed, self._time + _FALL_SHOWS
+            self._is_aboard = False
             by = self._programme.name if self.in_command == "programme" else self.in_command
             self._report("armed" if armed else "disarmed", by)
 

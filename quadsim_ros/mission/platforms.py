@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quadsim_ros.control.ground import FASTEST_DRIFT
 from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats
@@ -43,11 +44,26 @@ class Platform:
         top: Floats = centre + np.array([0.0, 0.0, height])
         return top
 
+    @property
+    def fastest_climb(self) -> float:
+        """The most that it rises or sinks, in m/s."""
+        obstacle, path = self.obstacle, self.obstacle.path
+        if path is None:
+            return abs(obstacle.velocity[2]) if obstacle.velocity else 0.0
+        places = [obstacle.position, *path.points, *[obstacle.position] * (path.repeat == "loop")]
+        lines = np.diff(places, axis=0)
+        slopes = abs(lines[:, 2]) / np.maximum(np.linalg.norm(lines, axis=1), 1e-9)
+        return float(path.speed * slopes.max())
+
+    def is_under(self, position: Vector, time: float) -> bool:
+        """Whether it may reach to below that position, at a time in s."""
+        return math.dist(position[:2], self.top_at(time)[:2]) <= norm(self.obstacle.extent) / 2
+
     def miss_of(self, position: Vector, time: float) -> str:
         """In words, if a vehicle that has landed at that position cannot be standing on it."""
         distance = math.dist(position[:2], self.top_at(time)[:2])
-        is_beside = distance > norm(self.obstacle.extent) / 2
-        return f"it has landed {distance:.2f} m from the centre of {self.obstacle.name}" * is_beside
+        words = f"it has landed {distance:.2f} m from the centre of {self.obstacle.name}"
+        return "" if self.is_under(position, time) else words
 
     def plan_landing(self, step: Land, path: PathBuilder, programme: Programme) -> None:
         """Climb above it, match its motion, close in, and sink through its top."""
@@ -105,12 +121,27 @@ class Platforms:
         return Platform(found, self.world_time) if found else None
 
     def problem_with(self, step: Step) -> str:
-        """In words, if the step names an obstacle that is not there."""
-        if not (isinstance(step, Land) and step.onto) or self.of(step):
+        """In words, if the step names an obstacle that is not there, or that it cannot land on."""
+        if not (isinstance(step, Land) and step.onto):
             return ""
+        if platform := self.of(step):
+            # The controller knows a touchdown only as a descent that is held up.
+            climb = platform.fastest_climb
+            return (
+                f"{step.onto} rises or sinks at {climb:.2g} m/s, so the touchdown would not be "
+                f"seen; that must be below the landing's speed, and below {FASTEST_DRIFT:g} m/s"
+            ) * (climb >= min(step.speed, FASTEST_DRIFT))
         names = [str(each.name) for each in self.obstacles]
         advice = suggest(step.onto, names) if names else "give a world that has it"
         return f'the world has no obstacle "{step.onto}" to land onto; {advice}'
+
+    def carries_at_start(self, position: Vector, stance: float) -> bool:
+        """Whether a vehicle, which stands `stance` m high, starts on one that moves."""
+        moving = (Platform(each, self.world_time) for each in self.obstacles if each.is_moving)
+        return any(
+            each.is_under(position, 0.0) and 0.0 <= position[2] - each.top_at(0.0)[2] <= stance
+            for each in moving
+        )
 
     def check(self, programme: Programme) -> None:
         """Raise InputError for the first step that has a problem."""
@@ -127,6 +158,12 @@ class Platforms:
 
 
 NO_PLATFORMS = Platforms()
+
+
+def needs_platforms(programme: Programme, start_velocity: Vector) -> bool:
+    """Whether the obstacles are worth reading: it lands onto one, or may start on a moving one."""
+    steps = unrolled(programme.steps)
+    return any(start_velocity) or any(isinstance(step, Land) and step.onto for step in steps)
 
 
 def lift_off_moving(path: PathBuilder, velocity: Floats, acceleration: float) -> None:

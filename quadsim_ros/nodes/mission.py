@@ -14,7 +14,7 @@ from quadsim_ros.mission.feasibility import check_take_off, plan_whole_path
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.operator import Operator
-from quadsim_ros.mission.platforms import NO_PLATFORMS, Platforms
+from quadsim_ros.mission.platforms import NO_PLATFORMS, Platforms, needs_platforms
 from quadsim_ros.mission.script import Script
 from quadsim_ros.nodes.convert.operator_topics import serve_operator
 from quadsim_ros.nodes.convert.plan_topics import PlanTopics
@@ -47,7 +47,7 @@ def _load(settings: MissionSettings) -> Programme:
 
 
 def _platforms_for(programme: Programme, config: StackConfig) -> Platforms:
-    if not programme.names_obstacles:
+    if not needs_platforms(programme, config.site.velocity):
         return NO_PLATFORMS
     world = load_world({"obstacles": config.obstacles})
     return Platforms(world.named_obstacles, (config.epoch - config.world_epoch) / NANOSECONDS)

@@ -35,7 +35,7 @@ class FlownVehicle(DirectVehicle):
             tick,
             scene.flown_by,
             records,
-            platforms_for(plan.programme, scene.world),
+            platforms_for(plan.programme, scene),
         )
         configure_controller(
             data.controllers[slot], vehicle, gravity, settings.controller, scene.timing

@@ -320,11 +320,6 @@ class Programme:
         return not self.steps and self.script is None
 
     @property
-    def names_obstacles(self) -> bool:
-        """Whether a step lands onto one."""
-        return any(isinstance(step, Land) and step.onto for step in unrolled(self.steps))
-
-    @property
     def ends(self) -> bool:
         """Whether it has something to fly and no endless hold. A script counts as ending."""
         holds = (step for step in unrolled(self.steps) if isinstance(step, Hold))

@@ -7,7 +7,7 @@ from harness import LONG_TICKS, LONGEST_TICK, LONGEST_TICKS, ROOT
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, Transform, TwistStamped
+from geometry_msgs.msg import PoseStamped, Transform, Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, stamp_of, values_of, xyz, xyzw
 from rclpy.qos import QoSProfile
@@ -118,6 +118,16 @@ def test_every_command_topic_flies_the_vehicle(sandbox, probe):
     probe.until(lambda: view.position[2] > 3, "the climb")
 
 
+def test_cmd_vel_takes_off_and_flies_by_the_heading(sandbox, probe):
+    stack = sandbox.fly("none", "--speed", 2, "--set", "simulator.initial.yaw=1.5708", *LONG_TICKS)
+    view, twists = Onlooker(probe), probe.publisher(Twist, "cmd_vel")
+    view.repeated = twists, Twist(linear=Vector3(z=math.nan))
+    probe.until(lambda: "dropped a message on /cmd_vel: it holds NaN" in stack.output)
+    view.repeated = twists, Twist(linear=Vector3(x=1.0, z=1.0))
+    probe.until(lambda: view.position[1] > 1 and view.position[2] > 1)
+    assert view.position[0] == pytest.approx(0, abs=0.05)
+
+
 def test_the_operator_overrides_and_resumes_the_programme(sandbox, probe):
     stack = sandbox.fly("--speed", 2.5, *LONGEST_TICKS)
     view = Onlooker(probe)
@@ -199,8 +209,16 @@ def test_the_joy_driver_is_started_where_it_is_installed(sandbox):
         (ROOT / "examples/rotor_mission.py", {}, 0),
         (ROOT / "examples/patrol_mission.py", {"simulator.initial.charge": 0.124}, 1),
         ("hover", {"simulator.vehicle": "hexa", "simulator.world": "failure.yaml"}, 1),
+        (
+            ROOT / "examples/platform_mission.yaml",
+            {
+                "simulator.world": str(ROOT / "examples/platform_world.yaml"),
+                "simulator.duration": 24,
+            },
+            0,
+        ),
     ],
-    ids=["steps", "rotors", "low charge", "failed rotor"],
+    ids=["steps", "rotors", "low charge", "failed rotor", "platform"],
 )
 def test_missions_give_the_same_trace_direct_and_over_ros(
     sandbox, write, monkeypatch, mission, options, status

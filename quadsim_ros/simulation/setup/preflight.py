@@ -8,7 +8,7 @@ from quadsim_ros.autopilots.requirements import check_vehicle, suit_firmware
 from quadsim_ros.errors import InputError
 from quadsim_ros.mission.feasibility import check_take_off, notices_for
 from quadsim_ros.mission.loading import load_mission
-from quadsim_ros.mission.platforms import Platforms
+from quadsim_ros.mission.platforms import Platforms, needs_platforms
 from quadsim_ros.simulation.setup.control_period import suit_control_period
 from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.simulation.setup.scene import Scene
@@ -85,7 +85,7 @@ def preflight(
     notices = fitted + changes + scene.check(advise) + origin_notices(programme, scene.world)
     if (start := scene.at_start.state)["contact"]["supported"]:
         check_take_off(programme, start["body"]["position"][2])
-    platforms = platforms_for(programme, scene.world)
+    platforms = platforms_for(programme, scene)
     platforms.check(programme)
     firmware = None
     if simulator.firmware:
@@ -110,9 +110,10 @@ def _firmware_job(settings: Settings, programme: Programme, scene: Scene) -> "Fi
     )
 
 
-def platforms_for(programme: Programme, world: World) -> Platforms:
-    """What it may land onto. Naming every obstacle of a large world is left until one is needed."""
-    return Platforms(world.named_obstacles if programme.names_obstacles else ())
+def platforms_for(programme: Programme, scene: Scene) -> Platforms:
+    """What the vehicle may land onto, or start on."""
+    is_needed = needs_platforms(programme, scene.at_start.state["body"]["velocity"])
+    return Platforms(scene.world.named_obstacles if is_needed else ())
 
 
 def label_of(controller: Any) -> str:
