@@ -303,8 +303,7 @@ class Mission:
                 self._may_fall_until = 0
             if landed and ended and (platform := self.course.platforms.of(ended.step)):
                 self._is_aboard = True
-                miss = platform.miss_of(self.position, self._time / NANOSECONDS)
-                self.track.finding = miss or self.track.finding
+                self.track.note(platform.miss_of(self.position, self._time / NANOSECONDS))
             if self._ours and not landed and self.in_command == "programme":
                 self.guidance["failsafe"] = True
                 return self._finish()

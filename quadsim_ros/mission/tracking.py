@@ -119,6 +119,11 @@ class TrackWatch:
         """The setpoint starts afresh, so what the last one asked no longer counts."""
         self._track["error"], self._track["awaits_arrival"] = 0.0, False
 
+    def note(self, finding: str) -> None:
+        """Take a finding that another has made, if it is not empty and there is a limit."""
+        if finding and math.isfinite(self._track["max_error"]):
+            self.finding = finding
+
     def judge(self, setpoint: Vector, state: str, time: int) -> None:
         """Word the `finding` after `is_off_track`: once, however many places are missed."""
         track = self._track

@@ -7,6 +7,7 @@ import numpy as np
 import pymap3d
 import pytest
 from firmware_rig import plan_for
+from harness import ROOT
 
 from quadsim_ros.autopilots.tuning import by_name
 from quadsim_ros.errors import InputError
@@ -74,6 +75,12 @@ def test_a_long_turn_an_orbit_and_a_return_become_waypoints(kind, binary, write)
 def test_what_it_cannot_fly_is_refused_by_step(kind, binary, write, name, text, reason):
     with pytest.raises(InputError, match=reason):
         plan_for(kind, binary, write(name, text))
+
+
+def test_a_landing_onto_an_obstacle_is_refused(kind, binary):
+    mission, world = (ROOT / f"examples/platform_{name}.yaml" for name in ("mission", "world"))
+    with pytest.raises(InputError, match=r"step 2 \(land\): .* not onto an obstacle"):
+        plan_for(kind, binary, mission, simulator__world=str(world))
 
 
 def test_a_plans_loop_ends_its_blanks_are_filled_and_a_second_take_off_is_refused(

@@ -5,7 +5,7 @@ import pytest
 from harness import ROOT
 from rig import Rig
 
-from quadsim_ros import InputError, fly, load_world
+from quadsim_ros import InputError, Pose, fly, load_world
 from quadsim_ros.control.ground import LANDED
 from quadsim_ros.control.outside_commands import VelocityCommand
 from quadsim_ros.mission.platforms import Platforms
@@ -93,6 +93,15 @@ def test_a_start_on_it_rides_until_the_take_off(mission):
 def test_what_cannot_be_landed_onto_is_refused(mission, steps, world, cause):
     with pytest.raises(InputError, match=cause):
         fly(mission(steps), world=world)
+
+
+def test_a_landing_beside_it_is_off_track(mission):
+    def aside(now):
+        return Pose(now.setpoint.position + (0, 0.4, 0), 0.0)
+
+    result = fly(mission(ONTO), world=deck(size=[0.2, 0.2, 0.4]), controller=aside)
+    assert result.outcome == "off_track" and result.final_position[2] < 0.1
+    assert "landed 0.40 m from the centre of platform" in str(result.events)
 
 
 def test_velocity_commands_land_on_it_and_it_rides_on_after_them():

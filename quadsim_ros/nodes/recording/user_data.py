@@ -64,7 +64,8 @@ class UserData:
             self._parameters.wanted.add(pattern, node.namespace)
         self._tf_names.update(map(node.resolve_topic_name, _TF))
         self._topics.stored_anyway.update(map(node.resolve_topic_name, [*own, "/clock"]))
-        self._topics.by_name_only.update(map(node.resolve_topic_name, TOPICS.keys() - _TF))
+        ours = TOPICS.keys() - {*_TF, "cmd_vel"}  # other robots have that too
+        self._topics.by_name_only.update(map(node.resolve_topic_name, ours))
 
     def take_settings(self, node: StackNode, settings: dict[str, Any]) -> None:
         """Take a vehicle's sim/settings. It starts to listen when it has those of all."""
