@@ -97,7 +97,7 @@ class Recording:
     summary: dict[str, Any] | None = None  # sim/summary, which covers the time since the last reset
     # Every message of those three, by the field's name, with the flight's time as it came.
     versions: dict[str, list[tuple[float, dict[str, Any]]]] = field(default_factory=dict)
-    # Of a spawned vehicle, the summary of each of its flights, by the epoch.
+    # Of a spawned vehicle, the summary of each flight after which it went, by the epoch.
     summaries: dict[float, dict[str, Any]] = field(default_factory=dict)
     plans: list[tuple[float, Floats]] = field(default_factory=list)  # mission/path, on request
     epochs: list[float] = field(default_factory=list)  # the start, and each reset
@@ -119,7 +119,7 @@ class Recording:
 
     @property
     def is_spawned(self) -> bool:
-        """Whether it came in flight. Each epoch is then a spawning, and it is gone in between."""
+        """Whether it came in flight. An epoch is then a reset, or a spawning after a deletion."""
         return (self.settings or {}).get("spawned") is True
 
     @property

@@ -11,7 +11,7 @@ from quadsim_ros.deck import meshes, palette
 from quadsim_ros.deck.vehicle_view import wxyz
 from quadsim_ros.kernel import Floats
 from quadsim_ros.maths.rotations import from_rpy_degrees
-from quadsim_ros.physics.obstacles import obstacle_motion
+from quadsim_ros.physics.obstacles import obstacle_motion, paint_numbers
 from quadsim_ros.specs.obstacle import Obstacle
 
 _BATCH = 512  # obstacles, so that one more or less does not redraw a whole forest
@@ -30,7 +30,7 @@ class ObstacleView:
         self._scene, self._path = scene, path
         self._obstacles: tuple[Obstacle, ...] = ()
         self._seconds = 0.0
-        self._members: dict[_Key, dict[int, Obstacle]] = {}  # each by its place in the world
+        self._members: dict[_Key, list[Obstacle]] = {}
         self._handles: dict[_Key, viser.BatchedMeshHandle] = {}
 
     def show(self, world: WorldVersion, time: float) -> None:
@@ -46,21 +46,21 @@ class ObstacleView:
         before, self._members, self._obstacles = self._members, {}, obstacles
         for index, each in enumerate(obstacles):
             key = _Key(each.shape, each.is_moving, index // _BATCH)
-            self._members.setdefault(key, {})[index] = each
+            self._members.setdefault(key, []).append(each)
         for key in before.keys() - self._members.keys():
             self._handles.pop(key).remove()
-        colours = paints(len(obstacles) + 1)[1:]  # as the onboard camera sees them
         for key, members in self._members.items():
             if members != before.get(key):
-                self._draw(key, colours[list(members)])
+                self._draw(key)
 
     def _positions(self, key: _Key) -> Floats:
-        return obstacle_motion(list(self._members[key].values()), self._seconds)[0]
+        return obstacle_motion(self._members[key], self._seconds)[0]
 
-    def _draw(self, key: _Key, colours: Floats) -> None:
+    def _draw(self, key: _Key) -> None:
         if key in self._handles:
             self._handles[key].remove()
-        alike, mesh = self._members[key].values(), meshes.unit_solid(key.shape)
+        alike, mesh = self._members[key], meshes.unit_solid(key.shape)
+        colours = paints(paint_numbers(alike))  # as the onboard camera sees them
         self._handles[key] = self._scene.add_batched_meshes_simple(
             f"{self._path}/{'moving_' * key.is_moving}{key.shape}{key.part or ''}",
             mesh.vertices,

@@ -9,7 +9,7 @@ import socket
 
 import numpy as np
 import pytest
-from harness import LONGEST_TICK, LONGEST_TICKS, Sandbox
+from harness import LONGEST_TICK, LONGEST_TICKS, Sandbox, wait_until
 
 pytest.importorskip("rclpy")
 pytest.importorskip("viser")
@@ -26,6 +26,7 @@ from std_msgs.msg import Empty, Header, String
 from std_srvs.srv import Trigger
 
 from quadsim_ros import fly, load_vehicle, load_world
+from quadsim_ros.testing import running
 
 NEWEST = QoSProfile(depth=1, reliability=BEST_EFFORT.reliability)
 CHEAP = (*LONGEST_TICKS, "--set", "simulator.overrides.camera.rate=4")
@@ -395,6 +396,40 @@ def test_every_vehicle_is_shown_and_the_selected_one_obeys(sandbox, probe, tab):
     probe.set_speed(FAST, "uav1/simulator")
     probe.until(lambda: second.position[2] > 0.5)
     assert first.position[2] == pytest.approx(0.04)
+
+
+def test_what_is_spawned_moves_obeys_and_goes_while_the_stack_flies_on(tab):
+    nodes = "window.__viserMutable.nodeRefFromName"
+    bodies = f"Object.keys({nodes}).filter(name => name.endsWith('/body') && {nodes}[name]).length"
+    # The east of the first box that moves, from its instance's matrix.
+    box = f"{nodes}['/world/moving_box']"
+    east = f"{box}?.getObjectByProperty('isInstancedMesh2', true)?.getPositionAt(0).x"
+    parameters = {"deck.port": 0, "simulator.tick": LONGEST_TICK}
+    with running(mission="none", deck=True, parameters=parameters) as stack:
+        wait_until(lambda: "the deck is at" in stack.output)
+        deck = Deck(tab, re.search(r"the deck is at (\S+)", stack.output)[1])
+        stack.step(round(1 / LONGEST_TICK))
+        crate = {"shape": "box", "size": [1, 1, 1], "velocity": [1, 0, 0]}
+        stack.spawn("crate", crate, position=(3, 0, 0.5))
+        stack.spawn("uav1", {"mission": "none"}, position=(0, 3, 0))
+        deck.page.wait_for_function(f"{east} == 3 && {bodies} == 2")
+
+        deck.choose("Selected", "uav1")
+        deck.page.wait_for_selector("[data-figure=north]:text('3.00 m')")
+        deck.click("Take off")
+        stack.wait_until(lambda: stack.state_of("uav1").position[2] > 0.5)
+        assert stack.state.position[2] == pytest.approx(0.04)
+
+        def shows_the_crate():  # the deck may miss the last tick of a step
+            stack.step()
+            return abs(deck.page.evaluate(east) - stack.state_of("crate").position[0]) < 0.2
+
+        wait_until(shows_the_crate)
+        stack.delete("uav1")
+        stack.delete("crate")
+        deck.page.wait_for_function(f"!{box} && {bodies} == 1")
+        deck.page.wait_for_selector("[data-figure=north]:text('0.00 m')")
+        assert "ended" not in deck.page.inner_text("[data-status=detail]") and tab.errors == []
 
 
 def test_what_cannot_be_served_is_explained(sandbox):

@@ -108,7 +108,7 @@ def _remarks(flight: Digest) -> list[str]:
     if not figures["has_summary"]:
         remarks.append("the bag has no sim/summary, so the key figures come from its messages")
     if figures["resets"] and flight.settings.get("spawned") is True:
-        remarks.append("it was spawned more than once; the key figures cover its last flight")
+        remarks.append("it was reset or spawned again; the key figures cover its last flight")
     elif figures["resets"]:
         remarks.append("the flight was reset; the key figures cover the time since the last reset")
     swings = (event for event in figures["events"] if event["kind"] == "oscillation")

@@ -1,5 +1,6 @@
 """A recording, and what follows from it: angles, errors, and when the vehicle was flying."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -117,8 +118,9 @@ class Flight:
 
 def reset_events(recording: Recording) -> list[Event]:
     """An event to show for each reset. The simulator itself publishes none."""
-    detail = "it is spawned again" if recording.is_spawned else "the flight starts again"
-    return [Event(time, "reset", detail) for time in recording.epochs[1:]]
+    details = {True: "it is spawned again", False: "the flight starts again"}
+    pairs = itertools.pairwise(recording.epochs)
+    return [Event(time, "reset", details[before in recording.summaries]) for before, time in pairs]
 
 
 def length(vectors: Floats) -> Floats:

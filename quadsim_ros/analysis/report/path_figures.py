@@ -119,7 +119,7 @@ class PathFigures:
             (s.path[0, :3], label_of(s.name, s.start, s.end if s.end < math.inf else None))
             for s in self._spawned
         ]
-        paints = [_SPAWNED] * len(labels) + [_EVENTFUL] * _LABELS
+        colours = [_SPAWNED] * len(labels) + [_EVENTFUL] * _LABELS
         labels += [(np.array(each.obstacle.position), each.label) for each in self._placed]
         if labels := [label for label in labels if label[1]][:_LABELS]:
             places, texts = zip(*labels, strict=True)
@@ -127,9 +127,8 @@ class PathFigures:
             if axes == "xyz":  # where the times would cover each other
                 texts = tuple(text.partition("\n")[0] for text in texts)
             else:
-                sides = [f"{'bottom' if n % 2 else 'top'} center" for n in range(len(texts))]
-                look |= {"textposition": sides, "cliponaxis": False}
-            marker = {"color": paints[: len(texts)], "size": 4}
+                look |= {"textposition": _sides(np.array(places)[:, :2]), "cliponaxis": False}
+            marker = {"color": colours[: len(texts)], "size": 4}
             names = {"text": texts, "textfont": {"color": INK, "size": 11}, "marker": marker}
             where = dict(zip(axes, np.array(places).T, strict=False))
             traces.append(where | look | names | {"name": "names", "showlegend": axes == "xy"})
@@ -162,6 +161,15 @@ def _timed(axes: str, rows: Floats) -> dict[str, Any]:
         "customdata": rows[:, 3],
         "hovertemplate": f"%{{customdata:.2f}} s: {', '.join(f'%{{{a}:.2f}}' for a in axes)} m",
     }
+
+
+def _sides(places: Floats) -> list[str]:
+    """For each label on the map: above or below its place, away from the nearest other."""
+    distances = np.linalg.norm(places[:, None] - places, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    pairs = enumerate(distances.argmin(axis=1))
+    below = ((places[own, 1], own) < (places[other, 1], other) for own, other in pairs)
+    return ["bottom center" if each else "top center" for each in below]
 
 
 def _mesh(obstacles: list[Obstacle], name: str, paint: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from quadsim_ros.bags.settings_history import SettingsHistory
 _DEEPEST = 6
 # These tell runs apart, not flights.
 _STAMPS = ("epoch_ns", "view_since_ns", "world_since_ns", "world_epoch_ns")
-_INCIDENTAL = ("stack", "started_at", "site", "recorder", "seed", *_STAMPS)
+_INCIDENTAL = ("stack", "started_at", "site", "recorder", "seed", "spawned_vehicles", *_STAMPS)
 
 
 def setting_texts(settings: dict[str, Any]) -> dict[str, str]:

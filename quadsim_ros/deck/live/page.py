@@ -23,6 +23,7 @@ from quadsim_ros.events import ERROR
 FRAME_PERIOD = 1 / 30  # s of wall time
 _SLOWER = 5  # frames for each update of text, plots and trails
 _ROOT = "/"  # names the vehicle that has no namespace
+_NO_FAILURE = ("", "completed", "interrupted")
 _OTHERS_SHOWN = 5  # failures of the vehicles that are not selected
 
 
@@ -92,7 +93,7 @@ class LivePage:
         others = [
             (ERROR, f"{name or _ROOT}: {remote.state.outcome}")
             for name, remote in remotes.items()
-            if remote is not self._context.remote and remote.state.outcome not in ("", "completed")
+            if remote is not self._context.remote and remote.state.outcome not in _NO_FAILURE
         ]
         self._warnings.content = readouts.banner(warnings_of(state) + others[:_OTHERS_SHOWN])
 

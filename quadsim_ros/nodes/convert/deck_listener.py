@@ -44,7 +44,8 @@ class DeckListener:
         self._subscriptions: dict[str, Any] = {}
         self._speeds: Floats | None = None
         self._unread: dict[str, bytes] = {}
-        self._has_details, self._worlds = False, WorldReader()
+        self._has_details = self._has_summary = False
+        self._worlds = WorldReader()
         self._outcome: dict[str, Any] = {}
         self._details = {
             "rotors/telemetry": self._on_telemetry,
@@ -76,7 +77,7 @@ class DeckListener:
         elif _IMAGES in self._subscriptions and not camera:
             self._node.subscribed.remove(self._subscriptions.pop(_IMAGES))
         # The vehicle's description would not tell, since it leaves out the overrides.
-        if camera and self.state.settings and not self.state.has_stack_ended:
+        if camera and self.state.settings and not self._has_summary:
             name = self._subscriptions[_IMAGES].topic_name
             self.state.has_camera = bool(self._node.count_publishers(name))
         while details and self._unread:
@@ -113,7 +114,7 @@ class DeckListener:
             shift = (settings["epoch_ns"] - self._epoch) / NANOSECONDS
             since = (replace(event, time=event.time - shift) for event in state.events)
             state.events = tuple(event for event in since if event.time >= 0 and shift >= 0)
-            state.pose, state.has_stack_ended = None, False
+            state.pose, state.has_stack_ended, self._has_summary = None, False, False
         state.world, state.settings = self._worlds.read(settings), settings
         self._show_outcome()
 
@@ -129,7 +130,7 @@ class DeckListener:
             state.outcome, state.ended_as = (str(told.get(k, "")) for k in ("outcome", "ended_as"))
 
     def _on_summary(self, message: Any) -> None:
-        state = self.state
+        state, self._has_summary = self.state, True
         if state.is_spawned:  # it may only be deleted, and another of its name be here already
             return
         state.outcome = str(json_object(message.data)["outcome"])
