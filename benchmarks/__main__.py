@@ -13,6 +13,7 @@ from benchmarks import (
     memory,
     paced,
     report,
+    run_time,
     stack,
     start_up,
 )
@@ -28,6 +29,7 @@ PARTS = {
     "deck": deck,
     "start": start_up,
     "report": report,
+    "run_time": run_time,
     "growth": growth,
     "memory": memory,
 }

@@ -32,6 +32,12 @@ FLIGHTS = {
 }
 
 
+def heap_size(process: psutil.Process) -> float:
+    """In MB, without mapped libraries: the system takes back their idle pages, hiding a leak."""
+    memory = process.memory_info()
+    return (memory.rss - memory.shared) / 1e6
+
+
 def heap_sizes(options: list[str]) -> tuple[dict[str, list[float]], float]:
     """Each node's samples in MB, and the size of the bag in GB."""
     samples = defaultdict(list)
@@ -41,10 +47,7 @@ def heap_sizes(options: list[str]) -> tuple[dict[str, list[float]], float]:
             while stack.poll() is None:
                 with contextlib.suppress(psutil.Error, IndexError):
                     for node in stack.children():
-                        # Without mapped libraries: the system takes back their idle pages,
-                        # which would hide a leak.
-                        memory = node.memory_info()
-                        samples[node.name()].append((memory.rss - memory.shared) / 1e6)
+                        samples[node.name()].append(heap_size(node))
                 time.sleep(2)
             summary = stack.stdout.read()
         if stack.returncode:

@@ -36,7 +36,7 @@ class Client:
     def __init__(self, probe):
         self.probe = probe
 
-    def call(self, name, **fields):
+    def call(self, name, /, **fields):
         service = re.sub(r"\B[A-Z]", r"_\g<0>", name).lower()
         return self.probe.call(getattr(srv, name), service, **fields)
 

@@ -1,0 +1,58 @@
+"""Driving a recorded stack from a test: wall time, and heap memory over spawns and deletes"""
+
+import contextlib
+import io
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+
+import psutil
+
+from benchmarks.memory import heap_size
+from quadsim_ros.testing import RunningStack, running
+
+_WARM_UP, _ROUNDS = 20, 100
+
+
+def milliseconds(work: Callable[[], object], count: int) -> float:
+    started = time.perf_counter()
+    for _ in range(count):
+        work()
+    return (time.perf_counter() - started) / count * 1e3
+
+
+def come_and_go(stack: RunningStack) -> None:
+    stack.spawn("second", "rp1", position=(3, 0, 0))
+    stack.spawn("crate", "box", position=(0, 3, 0.5))
+    stack.step(5)
+    stack.delete("second")
+    stack.delete("crate")
+
+
+def heap_sizes() -> dict[str, float]:
+    nodes = (node for starter in psutil.Process().children() for node in starter.children())
+    return {node.name(): heap_size(node) for node in nodes}
+
+
+def measure() -> Iterator[tuple[str, str]]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
+        started = time.perf_counter()
+        with running(mission="hover", record=f"{folder}/bag") as stack:
+            stack.step()
+            launch = (time.perf_counter() - started) * 1e3
+            reset = milliseconds(lambda: stack.reset(position=(1, 0, 0)), 20)
+            yield "a launch, and a reset to a new start", f"{launch:.0f} ms, {reset:.0f} ms"
+            single, many = milliseconds(stack.step, 500), milliseconds(lambda: stack.step(500), 1)
+            yield (
+                "a tick: stepped alone, and in one step of 500",
+                f"{single:.2f}, {many / 500:.2f} ms",
+            )
+            milliseconds(lambda: come_and_go(stack), _WARM_UP)
+            before = heap_sizes()
+            each = milliseconds(lambda: come_and_go(stack), _ROUNDS)
+            yield "a vehicle and a box spawned, flown 5 ticks and deleted", f"{each:.0f} ms"
+            for name, size in heap_sizes().items():
+                yield (
+                    f"{name}, before and after {_ROUNDS} of those",
+                    f"{before[name]:.1f}, {size:.1f} MB",
+                )
