@@ -200,7 +200,10 @@ class StackNode(Node):
     def add_node(self, member: dict[str, Any]) -> None:
         """Make and run a node in this process. Of our remaps it gets those of shared topics."""
         remaps = {topic: self.resolve_topic_name(topic) for topic in TOPICS if topic[0] == "/"}
-        options = member_options(member | {"remappings": remaps}) | {"use_global_arguments": False}
+        # rclpy never frees that service, and so would keep 90 KB of each node that has gone.
+        parameters = member["parameters"] | {"start_type_description_service": False}
+        options = member_options(member | {"remappings": remaps, "parameters": parameters})
+        options["use_global_arguments"] = False
         PROCESS_CONTEXT.set(replace(self._process, options=options, is_added=True))
         node: StackNode = object.__new__(kind := node_class(member["name"]))
         try:
