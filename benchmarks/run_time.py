@@ -11,8 +11,6 @@ import psutil
 from benchmarks.memory import heap_size
 from quadsim_ros.testing import RunningStack, running
 
-_WARM_UP, _ROUNDS = 20, 100
-
 
 def milliseconds(work: Callable[[], object], count: int) -> float:
     started = time.perf_counter()
@@ -47,12 +45,12 @@ def measure() -> Iterator[tuple[str, str]]:
                 "a tick: stepped alone, and in one step of 500",
                 f"{single:.2f}, {many / 500:.2f} ms",
             )
-            milliseconds(lambda: come_and_go(stack), _WARM_UP)
-            before = heap_sizes()
-            each = milliseconds(lambda: come_and_go(stack), _ROUNDS)
+            come_and_go(stack)
+            sizes = [heap_sizes()]
+            for _ in range(3):
+                each = milliseconds(lambda: come_and_go(stack), 100)
+                sizes.append(heap_sizes())
             yield "a vehicle and a box spawned, flown 5 ticks and deleted", f"{each:.0f} ms"
-            for name, size in heap_sizes().items():
-                yield (
-                    f"{name}, before and after {_ROUNDS} of those",
-                    f"{before[name]:.1f}, {size:.1f} MB",
-                )
+            for name in sizes[0]:
+                figures = ", ".join(f"{size[name]:.1f}" for size in sizes)
+                yield f"{name}, after 1, 101, 201 and 301 of those", f"{figures} MB"

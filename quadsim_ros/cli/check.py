@@ -9,6 +9,7 @@ import numpy as np
 
 from quadsim_ros.analysis.rotor_loss import describe_rotor_loss
 from quadsim_ros.control.capability import Capability
+from quadsim_ros.control.gains import Timing, gains_in_use
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.formats.notices import collected_notices, ignore, notices_to
 from quadsim_ros.formats.snapshot import expand_home
@@ -18,13 +19,14 @@ from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.setup.fleet import grouped, plan_fleet
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.specs.controller_settings import GainSettings
 from quadsim_ros.specs.joystick import load_joystick
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.parameter_file import namespaces_in, sets_nothing
 from quadsim_ros.specs.parameters import argument_layers
-from quadsim_ros.specs.settings import RESERVE, Settings
+from quadsim_ros.specs.settings import RESERVE, Settings, SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
-from quadsim_ros.specs.world import load_world
+from quadsim_ros.specs.world import World, load_world
 from quadsim_ros.stack.signals import StopRequest
 
 Rows = Iterator[tuple[str, str]]
@@ -69,6 +71,10 @@ def _vehicle(name: str) -> Rows:
         yield "endurance", f"{hover.endurance / 60:.1f} min in hover, down to {RESERVE:.0%} charge"
     else:
         yield "power", "ideal: no current, and no end to its endurance"
+    gains = gains_in_use(
+        vehicle, World.gravity, GainSettings(), Timing(tick=SimulatorSettings.tick)
+    )
+    yield "automatic gains", ", ".join(f"{name} {gain:.3g}" for name, gain in gains.items())
     yield "camera", _camera(vehicle)
     if absent := vehicle.sensors.absent:
         yield "absent sensors", ", ".join(absent)

@@ -44,8 +44,13 @@ class Collisions:
         for row, pair in np.argwhere(fresh).tolist():
             when = (time + row * self._tick) / NANOSECONDS
             speed = float(np.sqrt(lengths[row, pair])) * NANOSECONDS / self._tick
+            # On the line between them when they are nearest, where their spheres meet.
+            before, after = paths[row : row + 2, second[pair]]
+            share = self._reaches[second[pair]] / reaches[pair]
+            point = before + shares[row, pair] * (after - before) + share * nearest[row, pair]
+            place = ", ".join(f"{each:.2f}" for each in point)
             for one, other in (first[pair], second[pair]), (second[pair], first[pair]):
-                detail = f"with {self._names[other]} at {speed:.2f} m/s"
+                detail = f"with {self._names[other]} at {speed:.2f} m/s, at [{place}]"
                 level = ERROR if speed > self._crash_speeds[one] else WARNING
                 events.append((self._names[one], Event(when, "collision", detail, level)))
         return events

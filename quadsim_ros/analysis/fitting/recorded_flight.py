@@ -12,6 +12,7 @@ from quadsim_ros.bags.recording import Recording
 from quadsim_ros.kernel import Floats
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world
+from quadsim_ros.stack.run_time.held_wrench import HELD, RELEASED
 
 _BUMP = 0.3  # s that are left out around a collision
 
@@ -88,6 +89,8 @@ def _in_contact(time: Floats, recording: Recording) -> NDArray[np.bool_]:
     for event in recording.events:
         ends = {"touchdown": liftoffs, "collision": [event.time + _BUMP], "crash": []}
         ends["moved"] = ends["collision"]  # a jump that no force explains
+        if event.kind == "push" and event.detail.startswith(HELD):
+            ends["push"] = [each.time for each in recording.events if each.detail == RELEASED]
         if event.kind in ends:
             later = [end for end in (*ends[event.kind], *recording.epochs) if end > event.time]
             span = np.searchsorted(time, [event.time - 0.01, min(later, default=np.inf)])

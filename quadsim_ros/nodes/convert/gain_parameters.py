@@ -45,7 +45,4 @@ class GainsInUse:
             if name.startswith(_PREFIX) and not self._is_showing:
                 reason = f"{name} is read-only; set gains.{name.removeprefix(_PREFIX)}"
                 return SetParametersResult(successful=False, reason=reason)
-            if name.startswith("gains.") and parameter.value is None:  # it could not be set again
-                reason = f'{name} cannot be deleted; set it to "auto"'
-                return SetParametersResult(successful=False, reason=reason)
         return SetParametersResult(successful=True)

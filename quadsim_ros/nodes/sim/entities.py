@@ -234,4 +234,4 @@ def _start_at(pose: Pose) -> Initial:
 
 
 def _shown(position: Vector) -> str:
-    return "({:.2f}, {:.2f}, {:.2f}) m".format(*position)
+    return "[{:.2f}, {:.2f}, {:.2f}]".format(*position)

@@ -194,9 +194,7 @@ class VehicleWiring:
     def push(self, wrench: HeldWrench) -> None:
         """From the next tick that is integrated, until another replaces it."""
         if bool(wrench) != bool(self._wrench):
-            self.tell(
-                [Event(self.barrier.flight_time, "push", str(wrench) if wrench else "released")]
-            )
+            self.tell([Event(self.barrier.flight_time, "push", str(wrench))])
         self._wrench = wrench
         self._simulation.apply(self._slot, ZERO, ZERO)
 

@@ -7,6 +7,8 @@ from quadsim_ros.formats.schema import Vector, read
 from quadsim_ros.maths.quaternions import Quaternion, to_body, to_world
 from quadsim_ros.specs.world import Push
 
+HELD, RELEASED = "held: ", "released"
+
 
 @dataclass(frozen=True)
 class HeldWrench:
@@ -25,9 +27,12 @@ class HeldWrench:
         return any(self.force + self.torque)
 
     def __str__(self) -> str:
+        """As the detail of its event."""
+        if not self:
+            return RELEASED
         force, torque = (", ".join(f"{x:g}" for x in part) for part in (self.force, self.torque))
         frame = "body" if self.in_body else "world"
-        return f"({force}) N and ({torque}) N m in the {frame} frame"
+        return f"{HELD}[{force}] N and [{torque}] N m in the {frame} frame"
 
     def as_inputs(self, orientation: Quaternion) -> tuple[Vector, Vector]:
         """The force in the world frame, and the torque in the body's."""
