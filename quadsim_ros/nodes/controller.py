@@ -53,7 +53,7 @@ class ControllerNode(Follower):
         self._statuses = Restamper()
         self._hears_picked_attitudes = False
 
-        for topic in ("controller/status", "command/motor_throttle", "command/motors"):
+        for topic in ("controller/status", "command/motor_throttle", "command/motors", "sim/node_settings"):
             self.publisher(topic)
 
         self._guidance = GuidanceListener(self, np.zeros(1, GUIDANCE))

@@ -86,7 +86,6 @@ class Follower(StackNode):
         self._lacked: tuple[int, str] | None = None
         self.publisher("events")
         self.publisher("sim/ack")
-        self.publisher("sim/node_settings")
         self.subscribe("sim/settings", self._on_settings, latched=True)
         self.subscribe("sim/epoch", self._on_epoch, latched=True)
 

@@ -153,6 +153,10 @@ world.obstacles:
 - size, in m
 - radius, in m
 - height, in m
+- name
+- velocity, in m/s
+- path
+- start_time = 0.0, in s
 world.schedule:
 - air_density, in kg/m^3
 - temperature_c, in C
@@ -165,6 +169,8 @@ world.schedule:
 - time, required, in s
 - damage
 - fault
+- push
+- payload
 world.schedule.damage:
 - rotor, required
 - thrust_share, required
@@ -221,6 +227,8 @@ mission.steps.return:
 mission.steps.land:
 - speed = 0.35, in m/s
 - approach_speed, in m/s
+- onto
+- closing_speed, in m/s
 fleet.vehicles:
 - controller
 - name
@@ -295,3 +303,15 @@ mission.steps: [takeoff(altitude), goto(position), hold(duration), yaw(to_deg), 
 sweep.random: [uniform, log_uniform, integer, normal, choice]
 sweep.criteria: [tracking_rms, tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge,
   sim_time, distance_flown, final_x, final_y, final_z]
+world.obstacles.path:
+- points, required, in m
+- speed = 1.0, in m/s
+- repeat (none|loop|reverse) = "none"
+- acceleration, in m/s^2
+world.schedule.push:
+- force = [0.0, 0.0, 0.0], in N
+- torque = [0.0, 0.0, 0.0], in N m
+- duration, required, in s
+world.schedule.payload:
+- mass, required, in kg
+- position = [0.0, 0.0, 0.0], in m

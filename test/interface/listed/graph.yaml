@@ -27,6 +27,7 @@ controller publishes:
 - controller/status diagnostic_msgs/msg/DiagnosticArray reliable
 - events diagnostic_msgs/msg/DiagnosticArray reliable latched
 - sim/ack std_msgs/msg/Header reliable
+- sim/node_settings std_msgs/msg/String reliable latched
 controller reads:
 - command/attitude sensor_msgs/msg/Imu best_effort
 - command/pose geometry_msgs/msg/PoseStamped best_effort
@@ -42,6 +43,8 @@ controller reads:
 - rotors/state sensor_msgs/msg/JointState best_effort
 - sim/epoch std_msgs/msg/Header reliable latched
 - sim/settings std_msgs/msg/String reliable latched
+- cmd_vel geometry_msgs/msg/Twist best_effort
+- cmd_vel geometry_msgs/msg/Twist reliable
 controller serves:
 - controller/arm std_srvs/srv/SetBool
 deck publishes:
@@ -67,6 +70,7 @@ mission publishes:
 - mission/setpoint trajectory_msgs/msg/MultiDOFJointTrajectory reliable
 - mission/status diagnostic_msgs/msg/DiagnosticArray reliable
 - sim/ack std_msgs/msg/Header reliable
+- sim/node_settings std_msgs/msg/String reliable latched
 mission reads:
 - battery_state sensor_msgs/msg/BatteryState best_effort
 - controller/status diagnostic_msgs/msg/DiagnosticArray best_effort
@@ -140,6 +144,7 @@ recorder reads:
 - vehicle/description std_msgs/msg/String reliable latched
 - wind geometry_msgs/msg/Vector3Stamped reliable
 - wrench geometry_msgs/msg/WrenchStamped reliable
+- markers/moving visualization_msgs/msg/MarkerArray reliable
 simulator publishes:
 - /clock rosgraph_msgs/msg/Clock reliable
 - /diagnostics diagnostic_msgs/msg/DiagnosticArray reliable
@@ -169,6 +174,8 @@ simulator publishes:
 - vehicle/description std_msgs/msg/String reliable latched
 - wind geometry_msgs/msg/Vector3Stamped reliable
 - wrench geometry_msgs/msg/WrenchStamped reliable
+- markers/moving visualization_msgs/msg/MarkerArray reliable
+- sim/reply std_msgs/msg/String reliable
 simulator reads:
 - command/motor_speed actuator_msgs/msg/Actuators best_effort
 - command/motor_throttle sensor_msgs/msg/JointState best_effort
@@ -178,7 +185,27 @@ simulator reads:
 - mission/status diagnostic_msgs/msg/DiagnosticArray best_effort
 - sim/ack std_msgs/msg/Header best_effort
 - sim/settings std_msgs/msg/String reliable latched
+- sim/node_settings std_msgs/msg/String reliable latched
+- sim/request std_msgs/msg/String reliable
+- sim/set_state nav_msgs/msg/Odometry best_effort
+- sim/set_state nav_msgs/msg/Odometry reliable
+- sim/wrench geometry_msgs/msg/WrenchStamped best_effort
+- sim/wrench geometry_msgs/msg/WrenchStamped reliable
 simulator serves:
+- delete_entity simulation_interfaces/srv/DeleteEntity
+- get_entities simulation_interfaces/srv/GetEntities
+- get_entities_states simulation_interfaces/srv/GetEntitiesStates
+- get_entity_info simulation_interfaces/srv/GetEntityInfo
+- get_entity_state simulation_interfaces/srv/GetEntityState
+- get_simulation_state simulation_interfaces/srv/GetSimulationState
+- get_simulator_features simulation_interfaces/srv/GetSimulatorFeatures
+- get_spawnables simulation_interfaces/srv/GetSpawnables
+- reset_simulation simulation_interfaces/srv/ResetSimulation
+- set_entity_state simulation_interfaces/srv/SetEntityState
+- set_simulation_state simulation_interfaces/srv/SetSimulationState
+- spawn_entities simulation_interfaces/srv/SpawnEntities
+- spawn_entity simulation_interfaces/srv/SpawnEntity
+- step_simulation simulation_interfaces/srv/StepSimulation
 - sim/pause std_srvs/srv/SetBool
 - sim/reset std_srvs/srv/Trigger
 - sim/step std_srvs/srv/Trigger

@@ -22,7 +22,8 @@ vehicle/description.sensors.gnss: [present, ideal, rate, latency, horizontal_err
 vehicle/description.sensors.range: [present, ideal, rate, position, noise, min_range, max_range]
 vehicle/description.camera: [present, width, height, fov_deg, rate, position, power, powered]
 sim/settings: [stack, started_at, epoch_ns, view_since_ns, topics, truth, odometry, seed, simulator,
-  controller, mission, estimator, pilot, recorder, vehicle, world, site]
+  controller, mission, estimator, pilot, recorder, vehicle, world, site, world_since_ns, world_epoch_ns,
+  spawned, spawned_vehicles]
 sim/settings.topics: []
 sim/settings.world: [name, gravity, origin, magnetic_field_ut, conditions, obstacles, schedule]
 sim/settings.world.origin: [latitude_deg, longitude_deg, altitude]

@@ -43,6 +43,17 @@ simulator:
 - conditions.drag_area = "auto" m^2, live
 - conditions.failed_rotor = "auto", live
 - conditions.failed_rotors = "auto", live
+- world = "empty", live
+- seed = 0, live
+- sensor_seed = "auto", live
+- initial.position = [0.0, 0.0, 0.0] m, live
+- initial.yaw = 0.0 rad, live
+- initial.roll = 0.0 rad, live
+- initial.pitch = 0.0 rad, live
+- initial.velocity = [0.0, 0.0, 0.0] m/s, live
+- initial.body_rates = [0.0, 0.0, 0.0] rad/s, live
+- initial.rotor_speed = 0.0 rad/s, live
+- initial.charge = 1.0, live
 controller:
 - source = ""
 - max_tilt_deg = 30.0 deg
@@ -59,6 +70,20 @@ controller:
 - gains.rate = "auto" 1/s
 - gains.yaw = "auto" 1/s
 - gains.yaw_rate = "auto" 1/s
+- max_tilt_deg = 30.0 deg, live
+- integral_limit = 5.0 m/s^2, live
+- horizontal_integral_limit = 3.0 m/s^2, live
+- approach_speed = 2.0 m/s, live
+- approach_acceleration = 3.0 m/s^2, live
+- max_speed = 15.0 m/s, live
+- command_timeout = 0.5 s, live
+- gains.position = "auto" 1/s^2, live
+- gains.velocity = "auto" 1/s, live
+- gains.integral = "auto" 1/s^3, live
+- gains.attitude = "auto" 1/s, live
+- gains.rate = "auto" 1/s, live
+- gains.yaw = "auto" 1/s, live
+- gains.yaw_rate = "auto" 1/s, live
 mission:
 - mission = "auto"
 - speed = "auto" m/s
@@ -76,6 +101,9 @@ mission:
 - operator.max_range = 20.0 m
 - operator.speed = 2.0 m/s
 - operator.acceleration = 2.0 m/s^2
+- mission = "auto", live
+- speed = "auto" m/s, live
+- offset = [0.0, 0.0] m, live
 estimator:
 - enabled = false
 - gate = 5.0

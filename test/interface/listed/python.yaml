@@ -79,3 +79,28 @@ robot:
 robot.flight: [position, velocity, attitude, body_rates, rotors, battery]
 robot.flight.position: [x, y, z]
 robot.flight.attitude: [roll, pitch, yaw]
+testing:
+- attached(namespace='')
+- running(*, nodes=(), **launch_arguments)
+testing.running: [fixture(scope='module')]
+testing.RunningStack:
+- domain_id
+- output
+- time
+- is_over
+- state
+- entities
+- events
+- summary
+- state_of(name)
+- reset(*, parameters=None, **start)
+- step(ticks=1)
+- wait_until(condition, timeout=120.0, period=0.1)
+- set_state(name=None, *, position=None, velocity=None, orientation=None, body_rates=None)
+- apply(name=None, *, force=(0.0, 0.0, 0.0), torque=(0.0, 0.0, 0.0), in_body=False)
+- spawn(name, what, *, position=(0.0, 0.0, 0.0), orientation=(0.0, 0.0, 0.0, 1.0))
+- delete(name)
+- set_parameters(parameters)
+- call(service)
+- start(*command)
+- close()
