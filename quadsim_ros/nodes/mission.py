@@ -9,6 +9,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import BatteryState
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.mission.feasibility import check_take_off, plan_whole_path
 from quadsim_ros.mission.loading import load_mission
@@ -114,20 +115,26 @@ class MissionNode(Follower):
             self.get_logger().info("ready; with no mission, it waits for a command", once=True)
 
     def _on_parameters(self, settings: MissionSettings, _: set[str]) -> None:
-        """Load the next reset's mission, or raise InputError if it cannot be flown here."""
+        """Load the next reset's mission, or raise InputError if it cannot be flown."""
         programme = _load(settings)
         if config := self.config:
-            site, platforms = config.site, _platforms_for(programme, config)
-            if site.at_rest:
-                check_take_off(programme, site.position[2])
-            platforms.check(programme)
-            plan_whole_path(programme, site.position, platforms)
+            plan_whole_path(programme, config.site.position)
+            self._warn_of_surroundings(programme, config)
         if programme.script:  # an error in loading it would otherwise end the node at the reset
             self._has_run_python = True
             Script(programme.script, 0, settings.step_timeout, programme.offset)
         for notice in programme.notices:
             self.log.info(f"{programme.name}: {notice}")
         self._next = settings, programme
+
+    def _warn_of_surroundings(self, programme: Programme, config: StackConfig) -> None:
+        """No refusal, since a reset may bring another world or start, and a spawn an obstacle."""
+        try:
+            if config.site.at_rest:
+                check_take_off(programme, config.site.position[2])
+            _platforms_for(programme, config).check(programme)
+        except InputError as error:
+            self.log.warning(f"as the world and the start are now, {error}")
 
     def _follow_rotors(self, wanted: bool) -> None:
         """Only a Python mission looks at them, and they come on every tick."""

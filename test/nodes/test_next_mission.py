@@ -16,6 +16,7 @@ from std_msgs.msg import Empty, String
 from quadsim_ros import fly
 
 HOP = "format: 1\nsteps: [{takeoff: 0.5}, {goto: [1, 0, 0.5]}, land]"
+ONTO = "format: 1\nspeed: 4\nacceleration: 3\nsteps: [{land: {onto: platform}}]"
 SCRIPT = """
 def step(robot):
     robot.fly(armed=True, altitude=1 + sum(robot.flight.rotors) / 1e4, land=robot.time > 1.5)
@@ -67,8 +68,11 @@ class Stack:
 
 
 def test_each_kind_of_mission_flies_after_a_reset_as_from_a_launch(sandbox, probe, write):
-    stack, parameters = Stack(sandbox, probe), {"simulator.tick": LONGEST_TICK}
+    stack, world = Stack(sandbox, probe), str(ROOT / "examples/platform_world.yaml")
+    parameters = {"simulator.tick": LONGEST_TICK, "simulator.world": world}
+    assert probe.set_parameter("world", world).successful
     for mission, others in (
+        (write("onto.yaml", ONTO), {}),  # the world that has it comes only with the reset
         (write("plan.waypoints", PLAN), {}),
         (write("up.py", SCRIPT), {}),
         (write("hop.yaml", HOP), {"speed": 0.7, "offset": [0.0, 1.0]}),
@@ -82,12 +86,13 @@ def test_each_kind_of_mission_flies_after_a_reset_as_from_a_launch(sandbox, prob
         direct = fly(mission, parameters=given)
         probe.until(lambda end=direct.final_position: stack.position == end, "the very same end")
         probe.until(lambda mission=mission: stack.shown["mission"] == str(mission))
+    assert 'the world has no obstacle "platform"' in stack.program.output
     assert (stack.shown["speed"], stack.shown["offset"]) == (0.7, [0, 1])
     assert stack.summary()["trace_sha256"] == direct.trace_sha256
 
 
 def test_a_mission_that_cannot_be_flown_is_refused_and_changes_nothing(sandbox, probe, write):
-    stack = Stack(sandbox, probe, "--world", ROOT / "examples/platform_world.yaml")
+    stack = Stack(sandbox, probe)
     good = write("hop.yaml", HOP)
     assert stack.set("mission", str(good)).successful
     dives = "{takeoff: 2}, {path: [[0, 0, 20], [0.5, 0, 0.1], [30, 0, 0.1]]}"
@@ -95,7 +100,6 @@ def test_a_mission_that_cannot_be_flown_is_refused_and_changes_nothing(sandbox, 
         "gone.yaml": "gone.yaml",
         'did you mean "takeoff"': write("a.yaml", "format: 1\nsteps: [takeof]"),
         "below the ground": write("b.yaml", f"format: 1\nsteps: [{dives}]"),
-        'did you mean "platform"': write("c.yaml", "format: 1\nsteps: [{land: {onto: platfrom}}]"),
         "ZeroDivisionError": write("d.py", "1 / 0\ndef step(robot): pass"),
     }.items():
         answer = stack.set("mission", str(mission))
