@@ -16,6 +16,7 @@ from quadsim_ros.nodes.convert.commands import (
     ONE_SHOT,
     READERS,
     Context,
+    disarmed_advice,
     read_attitude,
     read_sticks,
 )
@@ -53,7 +54,12 @@ class ControllerNode(Follower):
         self._statuses = Restamper()
         self._hears_picked_attitudes = False
 
-        for topic in ("controller/status", "command/motor_throttle", "command/motors", "sim/node_settings"):
+        for topic in (
+            "controller/status",
+            "command/motor_throttle",
+            "command/motors",
+            "sim/node_settings",
+        ):
             self.publisher(topic)
 
         self._guidance = GuidanceListener(self, np.zeros(1, GUIDANCE))
@@ -138,6 +144,7 @@ class ControllerNode(Follower):
             "level": LEVEL_NAMES[record["level"]],
             "failed_rotors": record["watch"]["failed"],
             "landed": int(record["ground"]["phase"] == LANDED),
+            "outside": arbiter.outside_activity,
         }
         level = int(record["allocation"]["saturated"])
 
@@ -207,9 +214,7 @@ class ControllerNode(Follower):
             return
         arbiter.command(command, continues=topic == "command/trajectory")
         if not arbiter.armed:
-            self.warn_rarely(
-                "disarmed", f"{topic} is heard, but it is disarmed; call controller/arm"
-            )
+            self.warn_rarely("disarmed", disarmed_advice(topic))
 
     def _on_picked_attitude(self, message: Any) -> None:
         command = None if message.header.frame_id == NO_COMMAND else read_attitude(message)

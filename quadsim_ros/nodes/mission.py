@@ -68,6 +68,7 @@ class MissionNode(Follower):
         self._feedback = np.zeros(1, FEEDBACK)
 
         self._plan = PlanTopics(self)
+        self.publisher("sim/node_settings")
 
         self.subscribe("controller/status", self._on_controller, raw=True)
         serve_operator(self, lambda: self._operator if self.config else None)

@@ -126,6 +126,9 @@ def test_cmd_vel_takes_off_and_flies_by_the_heading(sandbox, probe):
     view.repeated = twists, Twist(linear=Vector3(x=1.0, z=1.0))
     probe.until(lambda: view.position[1] > 1 and view.position[2] > 1)
     assert view.position[0] == pytest.approx(0, abs=0.05)
+    view.repeated = None
+    probe.until(lambda: probe.trigger("mission/land").success, "the end of the stream")
+    probe.until(lambda: (view.status["state"], view.status["armed"]) == ("idle", "0"))
 
 
 def test_the_operator_overrides_and_resumes_the_programme(sandbox, probe):

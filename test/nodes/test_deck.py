@@ -16,7 +16,7 @@ pytest.importorskip("viser")
 
 from browser import Tab
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, Transform
 from nav_msgs.msg import Odometry
 from probe import BEST_EFFORT, LATCHED, Probe, stamp_of, xyz
 from rclpy.qos import QoSProfile
@@ -24,6 +24,7 @@ from rclpy.time import Time
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Empty, Header, String
 from std_srvs.srv import Trigger
+from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectoryPoint
 
 from quadsim_ros import fly, load_vehicle, load_world
 from quadsim_ros.testing import running
@@ -233,13 +234,15 @@ class TestFlyingByHand:
         truth = Truth(probe)
         deck.type("x, east", "30")
         deck.shows("30 is out of range; type a value from -20 to 20")
-        pose = PoseStamped()
-        pose.pose.position.z = 1.0
-        probe.publisher(PoseStamped, "command/pose").publish(pose)
+        points = [MultiDOFJointTrajectoryPoint(transforms=[Transform()]) for _ in range(2)]
+        points[1].time_from_start.sec = 3000
+        trajectory = MultiDOFJointTrajectory(points=points)
+        probe.publisher(MultiDOFJointTrajectory, "command/trajectory").publish(trajectory)
         deck.page.wait_for_selector("[data-status=commander]:text('an outside node')")
-        deck.page.keyboard.press("i")
+        advice = deck.page.get_by_text('in charge; press "Back to the programme" first')
+        # At first it may be the start of a stream, which has other advice.
+        probe.until(lambda: deck.page.keyboard.press("i") or advice.count(), "the advice")
         deck.shows("Target: refused")
-        deck.shows('in charge; press "Back to the programme" first')
         assert truth.position[0] == pytest.approx(0, abs=0.02)
 
     def test_a_wreck_is_headlined_as_one(self, deck, probe):

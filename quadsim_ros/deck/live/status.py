@@ -109,6 +109,8 @@ def goal_refusal_of(state: VehicleState) -> str:
         return "no mission node takes a target; start the stack with quadsim fly"
     if state.mission.get("failsafe") == "1":
         return REFUSALS["supervisor"]
+    if state.commander == "outside" and state.outside in ("stream", "ended"):
+        return REFUSALS.get(state.outside, "")
     # The controller tells of a take-over first; the mission is the last to hear of a hand-back.
     return REFUSALS.get(state.commander) or REFUSALS.get(state.mission.get("state", ""), "")
 

@@ -37,6 +37,7 @@ class VehicleState:
     battery: BatteryReading | None = None
     mission: dict[str, str] = field(default_factory=dict)  # the values of mission/status
     commander: str = ""  # as controller/status has it
+    outside: str = ""  # likewise: whether an outside node's commands have ended
     armed: bool | None = None  # None if nothing has said
     saturated: bool = False
     simulator_state: str = ""  # "paused", "waiting", or else it runs

@@ -194,6 +194,7 @@ class DeckListener:
     def _on_controller(self, message: Any) -> None:
         values = read_values(message)
         self.state.commander, self.state.armed = values["commander"], values["armed"] == "1"
+        self.state.outside = values.get("outside", "")
         self.state.saturated = bool(message.status[0].level[0])
 
     def _on_image(self, message: Any) -> None:

@@ -32,5 +32,5 @@ sim/settings.site: [gravity, origin, magnetic_field_ut, position, velocity, orie
 sim/settings.site.origin: [latitude_deg, longitude_deg, altitude]
 rotors/telemetry: [rpm, thrust_n, current_a, temperature_c]
 mission/status: [state, armed, level, failsafe, resumes, off_track, in_command]
-controller/status: [commander, armed, level, failed_rotors, landed]
+controller/status: [commander, armed, level, failed_rotors, landed, outside]
 /diagnostics: [sim_time, real_time_factor]
