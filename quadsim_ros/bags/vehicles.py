@@ -17,7 +17,7 @@ from quadsim_ros.stack.topics import TOPICS, absolute
 # The first of these that a vehicle has tells the time.
 CLOCKS = ("odom", "odometry/filtered", "imu/data", "rotors/state")
 _OF_A_VEHICLE = (*CLOCKS, "rotors/telemetry", "battery_state", "mission/setpoint", "sim/summary")
-_SETTINGS = "sim/settings"
+_SETTINGS, _MOST_NAMED = "sim/settings", 10
 _OTHER_TEXTS = tuple(
     f"/{name}"
     for name, topic in TOPICS.items()
@@ -116,7 +116,8 @@ class Vehicles:
             raise InputError(f"{path}: holds no vehicle; it has none of {', '.join(_OF_A_VEHICLE)}")
         if wanted is None and len(names) > 1:
             notice = f"this is the vehicle in {names[0]}; --namespace chooses "
-            self.bag.notices.append(notice + ", ".join(names[1:]))
+            more = f", and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+            self.bag.notices.append(notice + ", ".join(names[1:_MOST_NAMED]) + more)
         if wanted is not None and wanted.strip("/") not in self._all:
             raise InputError(f'{path}: no vehicle in "{wanted}"; {suggest(wanted, names)}')
         return self.namespaces[0] if wanted is None else wanted.strip("/")

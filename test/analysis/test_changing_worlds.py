@@ -2,7 +2,9 @@
 
 import math
 import re
+import resource
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -156,3 +158,19 @@ def test_the_export_has_each_vehicle_on_the_one_clock(bag, here):
     assert quadsim("export", bag, "-o", "all").status == 0
     assert len(np.loadtxt(here / "all/truth.tum")) == 401
     assert (here / "all/topics/uav1.odom.csv").exists()
+
+
+def test_a_bag_of_more_topics_than_files_may_be_open_is_exported(here):
+    _, *message = next(each for each in changing_messages() if each[0] == "/odom")
+    limits, count = (
+        resource.getrlimit(resource.RLIMIT_NOFILE),
+        len(list(Path("/dev/fd").iterdir())) + 50,
+    )
+    bag = write_bag(here / "bag", [(f"/uav{n}/odom", *message) for n in range(count)])
+    resource.setrlimit(resource.RLIMIT_NOFILE, (count, limits[1]))
+    try:
+        command = quadsim("export", bag, "-o", "all")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert command.status == 0 and len(list((here / "all/topics").iterdir())) == count
+    assert f"/uav9, and {count - 10} more" in command.output

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import io
 import re
 import shutil
 from collections import Counter
@@ -17,21 +18,26 @@ from quadsim_ros.bags.decoding import UNREADABLE, decoder
 from quadsim_ros.bags.storage import Bag
 from quadsim_ros.bags.vehicles import Vehicles
 from quadsim_ros.formats.csv_text import escape_text
-from quadsim_ros.formats.new_file import OutputError, naming
+from quadsim_ros.formats.new_file import naming
 from quadsim_ros.kernel import NANOSECONDS
 
 LONGEST_ARRAY, LONGEST_ARRAY_ON_REQUEST = 64, 4096
+_BUFFERED = 32_768  # characters of each table
 
 
 class _Table:
-    """One CSV file. Its header is written last, since a later message may have longer arrays."""
+    """One CSV file. Its header is written last, since a later message may have longer arrays.
+
+    No file stays open: a bag of many vehicles has more topics than a process may open files.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self._body_path = path, path.with_suffix(".rows")
         with naming(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._body = self._body_path.open("x", newline="", encoding="utf-8")
-        self._writer = csv.writer(self._body)
+            self._body_path.touch(exist_ok=False)
+        self._rows = io.StringIO(newline="")
+        self._writer = csv.writer(self._rows)
         self._columns: dict[str, str] = {}
         self._ragged = False
 
@@ -39,14 +45,13 @@ class _Table:
         if not row.keys() <= self._columns.keys():
             self._ragged = bool(self._columns)
             self._columns |= dict.fromkeys(row, "")
-        try:
-            self._writer.writerow((self._columns | row).values())
-        except OSError as error:  # not `naming`, which would slow every row
-            raise OutputError(error.errno, error.strerror, str(self.path)) from None
+        self._writer.writerow((self._columns | row).values())
+        if self._rows.tell() > _BUFFERED:
+            self._flush()
 
     def finish(self) -> None:
+        self._flush()
         with naming(self.path):
-            self._body.close()
             with (
                 self._body_path.open(newline="", encoding="utf-8") as body,
                 self.path.open("x", newline="", encoding="utf-8") as file,
@@ -59,14 +64,15 @@ class _Table:
                     shutil.copyfileobj(body, file)
             self._body_path.unlink()
 
-    def close(self) -> None:
-        with contextlib.suppress(OSError):  # it is unfinished only after an error
-            self._body.close()
+    def _flush(self) -> None:
+        with naming(self.path), self._body_path.open("a", newline="", encoding="utf-8") as body:
+            body.write(self._rows.getvalue())
+        self._rows.seek(0)
+        self._rows.truncate()
 
 
-class _Tables(contextlib.ExitStack):
+class _Tables:
     def __init__(self, folder: Path) -> None:
-        super().__init__()
         self._folder, self._clock = folder, Clock()
         self.tables: dict[Channel, _Table] = {}
         self.unreadable: Counter[str] = Counter()
@@ -105,7 +111,6 @@ class _Tables(contextlib.ExitStack):
             while any(table.path.stem.lower() == name.lower() for table in self.tables.values()):
                 name += "_"
             self.tables[channel] = _Table(self._folder / f"{name}.csv")
-            self.callback(self.tables[channel].close)
         return self.tables[channel]
 
 
@@ -121,24 +126,24 @@ def write_topics(
     Whatever is left out, such as an array over `longest_array`, is told in the bag's notices.
     """
     flatteners = {channel: Flattener(longest_array) for channel in channels}
-    with _Tables(folder) as tables:
-        handlers = {}
-        for channel in channels:
-            if re.search(r"(?m)^wstring\b", channel.definition):
-                bag.notices.append(f"{channel.topic} was left out: rosbags cannot read a wstring")
-            elif decode := decoder(channel):
-                handlers[channel] = tables.handler(channel, decode, flatteners[channel])
-            else:
-                bag.notices.append(
-                    f"{channel.topic} was left out: the bag does not define {channel.type}"
-                )
-        # The first vehicle's own, since the user's odometry or /clock may be on another time.
-        others = [each for each in bag.channels if each.type.endswith(("/Odometry", "/Clock"))]
-        for channel in Vehicles(bag).clocks or others:
-            handlers[channel] = tables.keeping_time(handlers.get(channel))
-        bag.read(handlers.get, progress)
-        for table in tables.tables.values():
-            table.finish()
+    tables = _Tables(folder)
+    handlers = {}
+    for channel in channels:
+        if re.search(r"(?m)^wstring\b", channel.definition):
+            bag.notices.append(f"{channel.topic} was left out: rosbags cannot read a wstring")
+        elif decode := decoder(channel):
+            handlers[channel] = tables.handler(channel, decode, flatteners[channel])
+        else:
+            bag.notices.append(
+                f"{channel.topic} was left out: the bag does not define {channel.type}"
+            )
+    # The first vehicle's own, since the user's odometry or /clock may be on another time.
+    others = [each for each in bag.channels if each.type.endswith(("/Odometry", "/Clock"))]
+    for channel in Vehicles(bag).clocks or others:
+        handlers[channel] = tables.keeping_time(handlers.get(channel))
+    bag.read(handlers.get, progress)
+    for table in tables.tables.values():
+        table.finish()
     for topic, count in tables.unreadable.items():
         bag.notices.append(f"{count} unreadable messages on {topic} were left out")
     more = f"; --topic keeps up to {LONGEST_ARRAY_ON_REQUEST}" * (longest_array == LONGEST_ARRAY)
