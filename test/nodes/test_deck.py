@@ -356,7 +356,7 @@ def test_editing_and_downloading_after_the_missions_end(sandbox, probe, tab):
     probe.until(lambda: settings and '"wind": [0.0, 3.0, 0.0]' in settings[-1].data)
     world = deck.download("Download conditions", sandbox.folder)
     assert load_world(world).conditions.wind == (0, 3, 0)
-    assert load_world(world).obstacles == load_world("course").obstacles
+    assert load_world(world).obstacles == load_world("course").named_obstacles
     tab.close()
     assert fly("hover", vehicle=vehicle, world=world, duration=4).outcome == "completed"
     assert stack.summary()["outcome"] == "completed"
@@ -418,8 +418,14 @@ def test_what_is_spawned_moves_obeys_and_goes_while_the_stack_flies_on(tab):
         deck.page.wait_for_function(f"{east} == 3 && {bodies} == 2")
 
         deck.choose("Selected", "uav1")
-        deck.page.wait_for_selector("[data-figure=north]:text('3.00 m')")
-        deck.click("Take off")
+
+        def obeys():  # the deck may not have found its service yet
+            stack.step()
+            if deck.page.locator("[data-figure=north]:text('3.00 m')").count():
+                deck.click("Take off")
+            return stack.state_of("uav1").rotor_speeds.any()
+
+        wait_until(obeys)
         stack.wait_until(lambda: stack.state_of("uav1").position[2] > 0.5)
         assert stack.state.position[2] == pytest.approx(0.04)
 
