@@ -47,13 +47,12 @@ _HALF_HIDDEN = 600.0  # m of haze
 _HAZE_TOP = 60.0  # m; the air above is clear, so the ground shows from any height
 
 
-def paints(numbers: Sequence[int] | int) -> Floats:
-    """The colour of each of `paint_numbers`; or for a count, of the ground and unnamed obstacles.
+def paints(numbers: Sequence[int]) -> Floats:
+    """The colour of each of `paint_numbers`.
 
     Steps of the golden ratio keep the hues furthest apart.
     """
-    steps = np.arange(numbers) - 1 if isinstance(numbers, int) else np.array(numbers)
-    hues = steps * (math.sqrt(5) - 1) / 2 % 1
+    hues = np.array(numbers) * (math.sqrt(5) - 1) / 2 % 1
     colours = [colorsys.hsv_to_rgb(hue, 0.72, 225.0) for hue in hues.tolist()]
     return np.array(colours).reshape(-1, 3)
 

@@ -1,6 +1,7 @@
 """The flight in a bag, with its air, and without the rows that its events rule out."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 from quadsim_ros.analysis.fitting.flight_log import FlightLog, arrays_of
 from quadsim_ros.bags.flight_table import flight_table
 from quadsim_ros.bags.losses import in_gaps
-from quadsim_ros.bags.recording import Recording
+from quadsim_ros.bags.recording import SAME_INSTANT, Recording
+from quadsim_ros.bags.settings_history import settings_history
 from quadsim_ros.kernel import Floats
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world
-from quadsim_ros.stack.run_time.held_wrench import HELD, RELEASED
+from quadsim_ros.stack.run_time.driven_vehicle import HELD, RELEASED
 
 _BUMP = 0.3  # s that are left out around a collision
 
@@ -64,6 +66,9 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
     if (pushed := _in_pushes(since, world)).any():
         spoiled |= pushed
         notes.append("it is left out while the world's schedule pushes the vehicle")
+    if (elsewhere := _in_other_worlds(time, recording)).any():
+        spoiled |= elsewhere
+        notes.append("flights with another gravity, air or schedule than the last are left out")
 
     flown = None
     if description := recording.vehicle or settings.get("vehicle"):
@@ -72,6 +77,19 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
     air_only = World(gravity=world.gravity, conditions=density)
     resets = tuple(recording.epochs)
     return FlightLog(path, states, force, speeds, spoiled, resets, air_only, flown, tuple(notes))
+
+
+def _in_other_worlds(time: Floats, recording: Recording) -> NDArray[np.bool_]:
+    def physics_of(settings: dict[str, Any]) -> tuple[Any, ...]:
+        world = settings.get("world", {})
+        density = world.get("conditions", {}).get("air_density")
+        return world.get("gravity"), density, world.get("schedule")
+
+    history = settings_history(recording)
+    differs = np.array([physics_of(each) != physics_of(history[-1][1]) for _, each in history])
+    version = np.searchsorted([since for since, _ in history], time + SAME_INSTANT) - 1
+    elsewhere: NDArray[np.bool_] = differs[version.clip(0)]
+    return elsewhere
 
 
 def _in_pushes(since_reset: Floats, world: World) -> NDArray[np.bool_]:

@@ -17,7 +17,7 @@ from quadsim_ros.formats.schema import Rule, Vector, convert, to_plain
 from quadsim_ros.maths.quaternions import Quaternion
 from quadsim_ros.nodes.sim.control import PATIENCE, Control
 from quadsim_ros.nodes.support.messages import json_object, unit
-from quadsim_ros.stack.run_time.held_wrench import HeldWrench
+from quadsim_ros.stack.run_time.driven_vehicle import HeldWrench
 from quadsim_ros.stack.run_time.resources import read_resource
 from quadsim_ros.stack.run_time.tasks import Task, WasResetError
 from quadsim_ros.stack.topics import absolute
@@ -135,12 +135,8 @@ class ClientRequests:
 
     def _do_apply(self, name: str | None, force: Any, torque: Any, in_body: bool) -> Task:
         yield from self._settled()
-        self._entities.state_of(name := self._name(name))
-        if name not in self._entities.vehicles:
-            raise InputError(f"{name} is an obstacle, which no force moves")
-        self._entities.vehicles[name].push(
-            HeldWrench(_numbers("force", force), _numbers("torque", torque), in_body)
-        )
+        wrench = HeldWrench(_numbers("force", force), _numbers("torque", torque), in_body)
+        self._entities.push(self._name(name), wrench)
 
     def _do_spawn(self, name: str, uri: str, text: str, position: Any, turn: Any) -> Task:
         yield from self._settled()

@@ -14,7 +14,7 @@ from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.messages import check_frame, check_world_frame, xyz, xyzw
 from quadsim_ros.nodes.support.wait_set import Reply
-from quadsim_ros.stack.run_time.held_wrench import HeldWrench
+from quadsim_ros.stack.run_time.driven_vehicle import HeldWrench
 from quadsim_ros.stack.run_time.refusal import RefusalError, refused_as
 from quadsim_ros.stack.run_time.tasks import Task
 
@@ -66,7 +66,7 @@ class Control:
 
         for topic, change in {
             "sim/set_state": functools.partial(self._set_state, name, vehicle.node),
-            "sim/wrench": functools.partial(self._push, vehicle),
+            "sim/wrench": functools.partial(self._push, name, vehicle.node),
         }.items():
             vehicle.node.subscribe_reliably(topic, functools.partial(hear, topic, change))
 
@@ -106,9 +106,10 @@ class Control:
             rates = to_body(orientation, rates)
         self.entities.set_state(name, (position, orientation), (velocity, rates))
 
-    def _push(self, vehicle: VehicleWiring, message: Any) -> None:
+    def _push(self, name: str, node: StackNode, message: Any) -> None:
         force, torque = xyz(message.wrench.force), xyz(message.wrench.torque)
-        vehicle.push(HeldWrench(force, torque, _is_the_body(vehicle.node, message.header.frame_id)))
+        in_body = _is_the_body(node, message.header.frame_id)
+        self.entities.push(name, HeldWrench(force, torque, in_body))
 
 
 def _is_the_body(node: StackNode, frame: str) -> bool:

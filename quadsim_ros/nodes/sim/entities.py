@@ -24,6 +24,7 @@ from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.parameters import clean_namespace
 from quadsim_ros.specs.settings import Initial
 from quadsim_ros.stack.lockstep.clock import IS_OVER
+from quadsim_ros.stack.run_time.driven_vehicle import HeldWrench
 from quadsim_ros.stack.run_time.present_world import placed
 from quadsim_ros.stack.run_time.refusal import RefusalError, refused_as
 from quadsim_ros.stack.run_time.resources import Resource
@@ -53,7 +54,7 @@ class Entities:
     def state_of(self, name: str) -> State:
         """Its true state at this tick."""
         if name in self.vehicles:
-            return self.vehicles[name].true_state()
+            return self.vehicles[name].simulated.state
         if name not in self.world.obstacles:
             advice = suggest(name, self.names[:100])
             raise RefusalError("RESULT_NOT_FOUND", f'there is no entity "{name[:100]}"; {advice}')
@@ -84,6 +85,15 @@ class Entities:
         obstacle = self._placed(self.world.obstacles[name], pose)
         with refused_as("RESULT_OPERATION_FAILED"):
             self._put(placed(obstacle, *pose, obstacle.start_time, twist[0] if twist else None))
+
+    def push(self, name: str, wrench: HeldWrench) -> None:
+        """Hold the wrench on a vehicle."""
+        self.state_of(name)
+        if (vehicle := self.vehicles.get(name)) is None:
+            raise RefusalError(
+                "RESULT_OPERATION_FAILED", f"{name} is an obstacle, which no force moves"
+            )
+        vehicle.tell(vehicle.simulated.push(wrench))
 
     def spawn(
         self, name: str, resource: Resource, pose: Pose, namespace: str = "", renames: bool = False
@@ -142,7 +152,10 @@ class Entities:
             read(Initial, wrap({"velocity": twist[0], "body_rates": twist[1]}, ""))
         self._check_room(name, pose[0], reach_of(vehicle.simulated.plant))
         with refused_as("INVALID_POSE"):
-            vehicle.move(pose[0], twist[0], pose[1], twist[1])
+            vehicle.simulated.move(pose[0], twist[0], pose[1], twist[1])
+        # For viewers. A user's node may count ticks, so it must not get one twice.
+        if self._clock.paused and vehicle.lockstep.is_scored and not vehicle.lockstep.participants:
+            vehicle.lockstep.publish()
         self._shared.note_jump()
         vehicle.tell([Event(vehicle.barrier.flight_time, "moved", f"to {_shown(pose[0])}")])
 

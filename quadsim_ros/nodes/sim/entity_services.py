@@ -140,7 +140,7 @@ class EntityServices:
     def _state_message(self, name: str) -> Any:
         state, vehicle = self._entities.state_of(name), self._entities.vehicles.get(name)
         orientation = quaternion(state.orientation.tolist())
-        linear, angular = vehicle.acceleration() if vehicle else (ZERO, ZERO)
+        linear, angular = vehicle.simulated.acceleration if vehicle else (ZERO, ZERO)
         message = msg.EntityState(header=header(self._control.clock.stamp, self._world_frame))
         set_xyz(message.pose.position, state.position.tolist())
         set_xyzw(message.pose.orientation, orientation)

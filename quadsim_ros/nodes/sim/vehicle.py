@@ -8,10 +8,7 @@ from typing import Any, Protocol
 from std_msgs.msg import String
 
 from quadsim_ros.events import Event
-from quadsim_ros.formats.schema import Vector, to_plain
-from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.maths.quaternions import Quaternion, quaternion
-from quadsim_ros.maths.vectors import ZERO, vector
+from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.nodes.convert.camera_topics import CameraTopics
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
@@ -29,21 +26,17 @@ from quadsim_ros.nodes.support.messages import (
 from quadsim_ros.simulation.result import Outcome, Result
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
-from quadsim_ros.simulation.snapshots import State, state_of
-from quadsim_ros.simulation.tick import INTEGRATING
-from quadsim_ros.simulation.vehicle import ScoredVehicle
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import STILL_AIR, Conditions, World
 from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 from quadsim_ros.stack.lockstep.clock import SimClock
 from quadsim_ros.stack.lockstep.vehicle import VehicleLockstep
-from quadsim_ros.stack.run_time.held_wrench import HeldWrench
+from quadsim_ros.stack.run_time.driven_vehicle import DrivenVehicle
 from quadsim_ros.stack.run_time.next_flight import AT_A_RESET, NextFlight, conditions_among
 from quadsim_ros.stack.run_time.present_world import PresentWorld
 from quadsim_ros.stack.wiring import ROSBAG2
 
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
-_NO_WRENCH = HeldWrench(ZERO, ZERO, False)
 
 
 class Surroundings(Protocol):
@@ -98,11 +91,10 @@ class VehicleWiring:
         """Put the vehicle at its start, at the barrier's epoch."""
         epoch, self.world_file = self.barrier.epoch, self.next_flight.scene.world
         scene = self.scene = self.scene_in(self._world.world, epoch - self._world.epoch)
-        self.simulated = ScoredVehicle(self._simulation, self._slot, scene)
+        self.simulated = DrivenVehicle(self._simulation, self._slot, scene)
         self.scorecard = self.simulated.scorecard
         self.motors.restart(len(scene.true_vehicle.rotors), scene.settings.initial.rotor_speed)
-        self._site, self._wrench = scene.site, _NO_WRENCH
-        self._body_before = self.simulated.plant.state["body"].copy()
+        self._site = scene.site
         self._outside_events, self._view_since = 0, epoch
         self.guidance.restart(epoch)
         self.state.restart(self.simulated, epoch)
@@ -113,9 +105,8 @@ class VehicleWiring:
     def scene_in(self, world: World, world_time: int = 0) -> Scene:
         """Its next flight, if that starts in this world at that time, in ns."""
         scene = self.next_flight.scene
-        is_its_own = not world_time and world == replace(
-            scene.world, obstacles=scene.world.named_obstacles
-        )
+        own = replace(scene.world, obstacles=scene.world.named_obstacles)
+        is_its_own = not world_time and world == own
         # Its own has its start worked out already, which takes long among many obstacles.
         return scene if is_its_own else replace(scene, world=world, world_time=world_time)
 
@@ -128,17 +119,13 @@ class VehicleWiring:
 
     def integrate(self) -> list[Event]:
         """Integrate one tick under the held motor command. Returns what happened in it."""
-        self._body_before = body = self.simulated.plant.state["body"].copy()
-        if self._wrench:
-            self._simulation.apply(
-                self._slot, *self._wrench.as_inputs(quaternion(body["orientation"]))
-            )
-        self.simulated.run(INTEGRATING)
-        return self.simulated.take_events()
+        return self.simulated.integrate()
 
     def result(self, cut_short: Outcome | None = None) -> Result:
         """The score up to the present tick, with every event so far."""
-        return self.scorecard.result(cut_short)
+        # A spawned vehicle always ends from outside, which interrupts only a mission.
+        is_done = self.guidance.state == "completed" or not self.scene.has_mission
+        return self.scorecard.result(None if self.node.is_added and is_done else cut_short)
 
     def flush(self) -> None:
         """Take the last events, send the last frames, and let the trace end at this tick."""
@@ -153,10 +140,8 @@ class VehicleWiring:
 
     def change(self, flight: NextFlight, changed: set[str]) -> None:
         """Take the flight that new parameters give, and those of them that act at once."""
-        before, wanted = (
-            self.scene.settings,
-            flight.given.over(self.world_file.conditions.over(STILL_AIR)),
-        )
+        before = self.scene.settings
+        wanted = flight.given.over(self.world_file.conditions.over(STILL_AIR))
         # Only the conditions that were set: the schedule may have moved the others.
         names = conditions_among(changed)
         if names and "vehicle" not in changed:
@@ -168,35 +153,6 @@ class VehicleWiring:
         if settings.camera != before.camera:
             self._view_since = self.barrier.stamp + self._tick * self.lockstep.is_published
         self.next_flight, self.scene = flight, replace(self.scene, settings=settings)
-
-    def true_state(self) -> State:
-        """Its motion at this tick."""
-        return state_of(self.simulated.plant.state, len(self.simulated.spec.rotors))
-
-    def acceleration(self) -> tuple[Vector, Vector]:
-        """The mean over the last tick: linear in the world frame, and angular in the body's."""
-        now, before = self.simulated.plant.state["body"], self._body_before
-        linear, angular = (
-            (now[key] - before[key]) * NANOSECONDS / self._tick for key in ("velocity", "rates")
-        )
-        return vector(linear.tolist()), vector(angular.tolist())
-
-    def move(
-        self, position: Vector, velocity: Vector, orientation: Quaternion, rates: Vector
-    ) -> None:
-        """Put it there, or raise InputError."""
-        self.simulated.move(position, velocity, orientation, rates)
-        self._body_before = self.simulated.plant.state["body"].copy()
-        # For viewers. A user's node may count ticks, so it must not get one twice.
-        if self.clock.paused and self.lockstep.is_scored and not self.lockstep.participants:
-            self.lockstep.publish()
-
-    def push(self, wrench: HeldWrench) -> None:
-        """From the next tick that is integrated, until another replaces it."""
-        if bool(wrench) != bool(self._wrench):
-            self.tell([Event(self.barrier.flight_time, "push", str(wrench))])
-        self._wrench = wrench
-        self._simulation.apply(self._slot, ZERO, ZERO)
 
     def publish_camera(self) -> None:
         """Publish this tick's frames. A tick that is published again keeps its view."""

@@ -58,7 +58,7 @@ class Ending:
 
     def conclude_spawned(self, name: str) -> None:
         """Publish the summary of a spawned vehicle, whose flight ends here."""
-        self.spawned.pop(name).conclude(0.0, None, name)
+        self.spawned.pop(name).conclude(0.0, "interrupted", name)
 
     def finish_unless_kept_open(self) -> None:
         """Call it often while an ended flight waits for a reset."""
