@@ -19,7 +19,15 @@ from quadsim_ros.extras import REQUIREMENTS, pip_command
 
 # What each library beyond apt's is imported as, with those that it brings.
 OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}
-OPTIONAL |= {"websockets", "pymavlink", "pygeomag", "distributed", "mcap"}
+OPTIONAL |= {
+    "websockets",
+    "pymavlink",
+    "pygeomag",
+    "distributed",
+    "mcap",
+    "simulation_interfaces",
+    "pytest",
+}
 
 
 def run(*command, **options):

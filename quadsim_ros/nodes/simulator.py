@@ -4,6 +4,7 @@ The rules of a tick are in stack/lockstep, and the vehicle's topics in sim/vehic
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
 from rclpy.parameter import Parameter
@@ -14,7 +15,7 @@ from quadsim_ros.nodes.sim.clock_topic import ClockTopic
 from quadsim_ros.nodes.sim.outcome_topic import OutcomeTopic
 from quadsim_ros.nodes.sim.participants import add_participants
 from quadsim_ros.nodes.sim.root import start_control
-from quadsim_ros.nodes.sim.shared_simulator import FOR_EVERY_VEHICLE, ONLY_AT_THE_ROOT
+from quadsim_ros.nodes.sim.shared_simulator import FOR_EVERY_VEHICLE
 from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import POLL_PERIOD, StackNode
 from quadsim_ros.nodes.support.graph import Neighbours, read_peers
@@ -25,16 +26,19 @@ from quadsim_ros.specs.parameters import flatten
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Origin
 from quadsim_ros.stack.lockstep.stall_watch import StallWatch
-from quadsim_ros.stack.run_time.next_flight import NextFlight
+from quadsim_ros.stack.run_time.next_flight import ONLY_AT_THE_ROOT, NextFlight
 from quadsim_ros.stack.wiring import ROSBAG2
 
 
 class SimulatorNode(StackNode):
     """Connects a simulated vehicle to the process's clock, and to the user's nodes."""
 
+    _release: Callable[[], None] | None = None  # of its namespace, once it has claimed that
+
     def __init__(self) -> None:
         super().__init__("simulator")
         self._neighbours = Neighbours(self)
+        self._release = self._neighbours.close
         name = take_parameter(self, "spawned_as") or self.namespace or "vehicle"
         flight, lockstep_is_auto = self._load_flight()
         settings = flight.scene.settings
@@ -119,7 +123,8 @@ class SimulatorNode(StackNode):
 
     def destroy_node(self) -> None:
         """Leave its namespace to the next vehicle too."""
-        self._neighbours.close()
+        if self._release:
+            self._release()
         super().destroy_node()
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
@@ -130,6 +135,8 @@ class SimulatorNode(StackNode):
         if not is_at_the_root and (names := changed & ONLY_AT_THE_ROOT):
             root = shared.root.get_fully_qualified_name()
             raise InputError(f"{min(names)}: it is the same for every vehicle; set it on {root}")
+        if self.is_added and "vehicle" in changed:
+            raise InputError("vehicle: delete a spawned vehicle, and spawn another")
         flight, notices = vehicle.next_flight.changed(settings, changed)
         vehicle.change(flight, changed)
         shared.share(self, settings, changed & FOR_EVERY_VEHICLE)
@@ -137,6 +144,8 @@ class SimulatorNode(StackNode):
             self.log.warning(notice)
         shared.clock.pace(settings.real_time_factor)
         if "vehicle" in changed:
+            if not shared.clock.ending.is_finished:
+                self._control.entities.delete_spawned()
             shared.clock.reset()
         else:
             vehicle.publish_settings()

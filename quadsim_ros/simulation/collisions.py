@@ -48,7 +48,7 @@ class Collisions:
             before, after = paths[row : row + 2, second[pair]]
             share = self._reaches[second[pair]] / reaches[pair]
             point = before + shares[row, pair] * (after - before) + share * nearest[row, pair]
-            place = ", ".join(f"{each:.2f}" for each in point)
+            place = ", ".join(f"{each:.2f}" for each in point.round(2) + 0.0)
             for one, other in (first[pair], second[pair]), (second[pair], first[pair]):
                 detail = f"with {self._names[other]} at {speed:.2f} m/s, at [{place}]"
                 level = ERROR if speed > self._crash_speeds[one] else WARNING

@@ -100,6 +100,8 @@ class StatusFolder:
                 return 0, ""
             if status == EXIT_FAILED:  # as when the summary cannot be written
                 return status, "the flight was completed, but node simulator did not end cleanly"
+        if first_to_end == "simulator" and status == 0 and self.read("quit") is not None:
+            return 0, ""  # a client has asked for it
         if status == EXIT_BAD_INPUT:
             return status, f"node {first_to_end} refused to start"
         cause = f"signal {-status}" if status < 0 else f"exit status {status}"

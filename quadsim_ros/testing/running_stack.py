@@ -18,8 +18,8 @@ from quadsim_ros.maths.vectors import ZERO
 from quadsim_ros.simulation.snapshots import State
 from quadsim_ros.specs.parameters import ARGUMENTS
 from quadsim_ros.specs.settings import Initial
-from quadsim_ros.stack.topics import absolute
-from quadsim_ros.testing.programs import Programs, as_parameter, as_text
+from quadsim_ros.testing.parameters import SetParameters
+from quadsim_ros.testing.programs import Programs, as_text
 
 _START_PATIENCE, _PATIENCE = 600.0, 120.0  # s of wall time; the first start compiles
 _TICKS_AT_ONCE = 250  # so that the patience is for a stall, and not for a long flight
@@ -37,15 +37,15 @@ class RunningStack:
     def __init__(self, namespace: str, programs: Programs) -> None:
         from quadsim_ros.nodes.support.stack_client import StackClient  # it needs rclpy
 
-        self._namespace, self._programs = namespace, programs
+        self._programs = programs
         self._client = StackClient(namespace, programs.check, _START_PATIENCE)
         try:
-            self._launched: dict[str, Any] = self._ask("attach")
+            launched = self._ask("attach")
         except BaseException:
             self.close()
             raise
         self._client.patience = _PATIENCE
-        self._originals: dict[tuple[str, str], Any] = {}  # of the parameters that have been set
+        self._parameters = SetParameters(self._client, launched, namespace, programs.folder)
 
     @property
     def domain_id(self) -> int:
@@ -103,9 +103,7 @@ class RunningStack:
             **(parameters or {})
         }
         self._ask("pause", paused=True)
-        values = self._originals | (changed := self._by_node(wanted))
-        self.set_parameters({f"{node}.{name}": value for (node, name), value in values.items()})
-        self._originals = {key: self._originals[key] for key in changed}
+        self._parameters.set_only(wanted)
         self._ask("reset")
 
     def step(self, ticks: int = 1) -> None:
@@ -182,17 +180,7 @@ class RunningStack:
 
     def set_parameters(self, parameters: Mapping[str, Any]) -> None:
         """Set parameters of any node until the next reset, as {"controller.max_tilt_deg": 20}."""
-        by_node: dict[str, dict[str, Any]] = {}
-        for (node, name), value in self._by_node(parameters).items():
-            by_node.setdefault(node, {})[name] = value
-        for node, values in by_node.items():
-            new = (name for name in values if (node, name) not in self._originals)
-            originals = {(node, name): self._original(node, name) for name in new}
-            folder = self._programs.folder
-            self._client.set_parameters(
-                node, {n: as_parameter(n, v, folder) for n, v in values.items()}
-            )
-            self._originals |= originals
+        self._parameters.set(parameters)
 
     def call(self, service: str) -> str:
         """Call a Trigger service, such as mission/takeoff. Returns its message."""
@@ -208,26 +196,6 @@ class RunningStack:
 
     def _ask(self, do: str, **arguments: Any) -> Any:
         return self._client.request(json.loads(as_text({"do": do, **arguments})))
-
-    def _by_node(self, parameters: Mapping[str, Any]) -> dict[tuple[str, str], Any]:
-        """By each node's full name. In a fleet, `mission` is that of every vehicle."""
-        found: dict[tuple[str, str], Any] = {}
-        for written, value in parameters.items():
-            node, _, name = written.partition(".")
-            alike = [each for each in self._launched if each.endswith(f"/{node}")]
-            node = absolute(node, self._namespace)
-            nodes = alike if alike and node not in self._launched else [node]
-            found |= {(each, name): value for each in nodes}
-        return found
-
-    def _original(self, node: str, name: str) -> Any:
-        """One of ours that was left to `auto` reads as a number, so the simulator is asked."""
-        settings: Any = self._launched.get(node)
-        for key in name.split(".") if settings else ():
-            if (settings := settings.get(key)) is None:
-                self._client.get_parameter(node, name)  # refuses a name that it does not have
-                return None
-        return self._client.get_parameter(node, name)
 
     def _why_not(self, status: Mapping[str, Any]) -> str:
         ending = (

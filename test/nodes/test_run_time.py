@@ -177,6 +177,7 @@ def test_a_spawned_vehicle_takes_commands_collides_and_goes_at_a_reset(stack):
         (lambda s: s.delete("vehicle"), "only a spawned vehicle"),
         (lambda s: s.set_parameters({"simulator.world": "moon"}), 'no world preset or file "moon"'),
         (lambda s: s.set_parameters({"simulator.tick": 0.002}), "read-only"),
+        (lambda s: s.reset(vehicle="racer", mission="nope"), 'no mission preset or file "nope"'),
         (lambda s: s.reset(sead=1), 'did you mean "seed"'),
     ],
 )
@@ -192,6 +193,15 @@ def test_a_bad_request_is_refused_with_its_cause_and_changes_nothing(stack, requ
     assert seen() == before
 
 
+def test_a_new_vehicle_resets_although_one_was_spawned_where_an_obstacle_comes_back(stack):
+    stack.reset(world={"obstacles": [CRATE | {"position": [3, 0, 0.5]}]})
+    stack.delete("box_0")
+    stack.spawn("second", "rp1", position=(3, 0, 0))
+    stack.set_parameters({"simulator.vehicle": "hexa"})
+    stack.step(2)
+    assert stack.entities == ["vehicle", "box_0"] and len(stack.state.rotor_speeds) == 6
+
+
 def test_waiting_ends_with_the_time_or_the_flight(stack):
     with pytest.raises(TimeoutError, match=r"time is up at 0\.25 s"):
         stack.wait_until(lambda: False, timeout=0.25)
@@ -201,7 +211,12 @@ def test_waiting_ends_with_the_time_or_the_flight(stack):
 
 def test_a_fleet_takes_a_new_seed_and_world_whole_and_is_recorded_with_what_it_spawns(here):
     reader = pytest.importorskip("rosbags.rosbag2").Reader
-    same = {"mission": "hover", "vehicles": 2, "duration": 0.5, "estimator": True}
+    same = {
+        "mission": "hover",
+        "vehicles": [{}, {"vehicle": "racer", "yaw": 1}],
+        "duration": 0.5,
+        "estimator": True,
+    }
     wall = {"obstacles": [CRATE | {"position": [0, 2, 0]}]}
     domain = os.environ.get("ROS_DOMAIN_ID")
     with running(**same, parameters=TICKS, record="bag") as stack:
@@ -209,6 +224,8 @@ def test_a_fleet_takes_a_new_seed_and_world_whole_and_is_recorded_with_what_it_s
             stack.reset(world=wall)
         with pytest.raises(InputError, match="set it on /simulator"):
             stack.set_parameters({"uav1/simulator.seed": 1})
+        with pytest.raises(InputError, match=r"uav0 and uav1 start 0.00 m apart"):
+            stack.reset(position=(1, 1, 0), vehicle="hexa")
         stack.reset(seed=5)
         stack.step(10)
         stack.spawn("third", "rp1", position=(5, 5, 0))

@@ -156,6 +156,8 @@ MISUSES = [
     (lambda c: c.spawn("new", text="shape: box"), Spawned.RESOURCE_PARSE_ERROR),
     (lambda c: c.spawn("new", "rp1", x=9.0, entity_namespace="1 2"), Spawned.NAMESPACE_INVALID),
     (lambda c: c.spawn("new", "rp1", x=9.0, entity_namespace="/"), Spawned.NAMESPACE_INVALID),
+    (lambda c: c.spawn("new", "rp1", x=9.0, entity_namespace="a" * 230), Spawned.NAMESPACE_INVALID),
+    (lambda c: c.call("GetEntities", filters=EntityFilters(filter="a{99999999999}")), FAILED),
     (lambda c: c.spawn("new", "rp1"), Spawned.INVALID_POSE),
     (lambda c: c.spawn("new", "box", x=0.0), Spawned.INVALID_POSE),
     (lambda c: c.spawn("new", "box", x=math.inf), Spawned.INVALID_POSE),
@@ -183,6 +185,16 @@ def test_each_misuse_has_its_code_and_cause_and_changes_nothing(client, misuse, 
     assert client.call("GetEntitiesStates") == before
 
 
+def test_a_reset_that_keeps_what_was_spawned_is_refused_if_that_is_in_the_way(client):
+    client.move("vehicle", -3, 2)
+    assert client.spawn("second", "rp1", x=0.0).result.result == OK
+    result = client.call("ResetSimulation", scope=Reset.SCOPE_STATE).result
+    assert (
+        result.result == FAILED and "vehicle and second start 0.00 m apart" in result.error_message
+    )
+    assert client.state_of("vehicle").pose.position.x == -3
+
+
 def test_it_plays_and_stops_and_says_what_it_cannot_do(client):
     features = client.call("GetSimulatorFeatures").features.features
     assert SimulatorFeatures.STEP_SIMULATION_MULTIPLE in features
@@ -199,4 +211,4 @@ def test_it_plays_and_stops_and_says_what_it_cannot_do(client):
 
 def test_quitting_ends_the_stack(launched, client):
     client.go(SimulationState.STATE_QUITTING)
-    assert launched[0].summary(1)["outcome"] == "interrupted"
+    assert launched[0].summary()["outcome"] == "interrupted"

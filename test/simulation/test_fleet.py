@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from harness import ROOT
@@ -39,7 +41,9 @@ def test_a_collision_is_an_event_also_between_two_ticks(speed, outcome):
     fleet = fly("none", vehicle="rp1_ideal", vehicles=listed, duration=1, parameters=tick)
     (event,) = fleet.vehicles[0].events
     closing, reach = 2.01 * speed, 0.11 + 0.127 / 2
-    assert event.detail == f"with uav1 at {closing:.2f} m/s" and fleet.outcome == outcome
+    what, place = event.detail.split(", at ")
+    assert what == f"with uav1 at {closing:.2f} m/s" and fleet.outcome == outcome
+    assert json.loads(place) == pytest.approx([0, 0, 50 - 4.905 * event.time**2], abs=0.05)
     assert event.time == pytest.approx(0.5 - 2 * reach / closing, abs=0.011)
 
 

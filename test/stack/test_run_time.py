@@ -180,6 +180,16 @@ def test_a_spawned_vehicle_is_like_the_launched_one_but_waits_for_a_command():
     assert "recorder" in members[-1].parameters["peers"]
 
 
+def test_its_mission_may_land_onto_an_obstacle_and_its_python_must_start(write):
+    mission = write("m.yaml", "format: 1\nsteps: [takeoff, {land: {onto: ball}}]")
+    assert spawn(f"mission: {mission}", seconds=20).programme.name == "m"
+    broken = write(
+        "c.py", "class C:\n    def __init__(self, vehicle): 1 / 0\n    def __call__(self, now): ..."
+    )
+    with pytest.raises(RefusalError, match="ZeroDivisionError"):
+        spawn(f"controller: {broken}:C")
+
+
 @pytest.mark.parametrize(
     ("text", "seconds", "code"),
     [

@@ -53,7 +53,11 @@ class ClientRequests:
 
     @property
     def _is_in_lockstep(self) -> bool:
-        return all(each.barrier.lockstep for each in self._entities.vehicles.values())
+        """A spawned vehicle that nobody commands does not count."""
+        return all(
+            each.barrier.lockstep or (each.node.is_added and each.barrier.commanded_at is None)
+            for each in self._entities.vehicles.values()
+        )
 
     def _settled(self) -> Task:
         """A test is never the autopilot, so in lockstep it can wait for that one's answer."""

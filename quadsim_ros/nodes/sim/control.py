@@ -6,6 +6,7 @@ from typing import Any
 
 from std_srvs.srv import SetBool, Trigger
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import WARNING, Event
 from quadsim_ros.maths.quaternions import to_body, to_world
 from quadsim_ros.nodes.sim.entities import Entities
@@ -28,6 +29,7 @@ class Control:
         self.shared, self.clock, self.tasks = shared, shared.clock, shared.tasks
         self.entities = Entities(shared)
         self._last_refusal = ""
+        self.clock.before_reset = self._before_reset
 
     def act(self) -> float:
         """As a node's `act`, for the whole simulator."""
@@ -42,21 +44,21 @@ class Control:
         is_owed = any(each.has_outside_autopilot and not each.control_period for each in settings)
         yield from self.tasks.between_ticks(0.0 if is_owed else PATIENCE)
 
-    def reset(self, keeps_spawned: bool = False) -> tuple[bool, str]:
-        """Start the flight again. It returns success and a message, as SimClock's services do."""
-        if keeps_spawned:
-            with refused_as("RESULT_OPERATION_FAILED"):
-                self.shared.check_starts()
-        elif not self.clock.ending.is_finished:
+    def reset(self, keeps_spawned: bool = False) -> str:
+        """Start the flight again, or raise RefusalError. Returns a message."""
+        self.entities.check_open()
+        with refused_as("RESULT_OPERATION_FAILED"):
+            self.shared.check_starts(keeps_spawned)
+        if not keeps_spawned:
             self.entities.delete_spawned()
-        return self.clock.reset()
+        return self.clock.reset()[1]
 
     def serve_from(self, node: StackNode) -> None:
         """Offer the clock's services from this node too, so that they follow each namespace."""
         self.shared.nodes.append(node)
         self._serve(node, SetBool, "sim/pause", lambda request: self.clock.pause(request.data))
         self._serve(node, Trigger, "sim/step", lambda _: self.clock.step())
-        self._serve(node, Trigger, "sim/reset", lambda _: self.reset())
+        self._serve(node, Trigger, "sim/reset", lambda _: (True, self.reset()))
 
     def listen_for(self, name: str, vehicle: VehicleWiring) -> None:
         """Subscribe to that vehicle's sim/set_state and sim/wrench."""
@@ -70,11 +72,24 @@ class Control:
         }.items():
             vehicle.node.subscribe_reliably(topic, functools.partial(hear, topic, change))
 
+    def _before_reset(self, epoch: int) -> None:
+        """The reset for an autopilot that was late keeps what was spawned, if that can start."""
+        if self.entities.has_spawned:
+            try:
+                self.shared.check_starts(with_spawned=True)
+            except InputError as error:
+                self.shared.root.log.warning(f"all that was spawned is deleted, since {error}")
+                self.entities.delete_spawned()
+        self.shared.start_world(self.shared.first.next_flight.scene.world, epoch)
+
     def _serve(
         self, node: StackNode, kind: Any, name: str, action: Callable[[Any], tuple[bool, str]]
     ) -> None:
         def task(request: Any, reply: Reply) -> Task:
-            success, message = action(request)
+            try:
+                success, message = action(request)
+            except RefusalError as error:
+                success, message = False, str(error)
             reply(kind.Response(success=success, message=message))
             yield from ()
 

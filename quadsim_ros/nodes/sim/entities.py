@@ -23,7 +23,7 @@ from quadsim_ros.specs.fleet import FleetEntry
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.parameters import clean_namespace
 from quadsim_ros.specs.settings import Initial
-from quadsim_ros.stack.lockstep.clock import IS_OVER
+from quadsim_ros.stack.lockstep.clock import IS_ENDING, IS_OVER
 from quadsim_ros.stack.run_time.driven_vehicle import HeldWrench
 from quadsim_ros.stack.run_time.present_world import placed
 from quadsim_ros.stack.run_time.refusal import RefusalError, refused_as
@@ -35,6 +35,7 @@ from quadsim_ros.stack.topics import absolute
 Pose = tuple[Vector, Quaternion]
 Twist = tuple[Vector, Vector]  # the velocity in the world frame, and the rates in the body's
 _NAME = re.compile(r"(?!.*__)[A-Za-z]\w{0,99}", re.ASCII)  # it may become a namespace
+_LONGEST_NAMESPACE = 150  # DDS takes 255 characters, with a node's and a service's names
 
 
 class Entities:
@@ -43,13 +44,18 @@ class Entities:
     def __init__(self, shared: SharedSimulator) -> None:
         self._shared, self._clock, self._root = shared, shared.clock, shared.root
         self.vehicles, self.world = shared.vehicles, shared.world
-        self._files: dict[str, IO[str] | None] = {}  # kept for the vehicles that came as text
+        self._files: dict[str, IO[str] | None] = {}  # of the spawned vehicles, if they came as text
         self._deleted: set[str] = set()  # the namespaces whose nodes have yet to go
 
     @property
     def names(self) -> list[str]:
         """The vehicles first."""
         return [*self.vehicles, *self.world.obstacles]
+
+    @property
+    def has_spawned(self) -> bool:
+        """Whether any entity was spawned."""
+        return bool(self.world.spawned or self._files)
 
     def state_of(self, name: str) -> State:
         """Its true state at this tick."""
@@ -115,6 +121,7 @@ class Entities:
     def delete(self, name: str) -> None:
         """An obstacle, or a vehicle that was spawned."""
         self.state_of(name)
+        self.check_open()
         if name not in self.vehicles:
             self.world.remove(name, self._clock.stamp)
             self._publish_obstacles()
@@ -141,9 +148,15 @@ class Entities:
             self._root.remove_nodes(lambda node: node.is_added and node.namespace in self._deleted)
             self._deleted.clear()
 
+    def check_open(self) -> None:
+        """Refuse anything once the summaries are out."""
+        if self._clock.ending.is_finished:
+            raise RefusalError("RESULT_INCORRECT_STATE", IS_ENDING)
+
     def check_running(self) -> None:
         """Refuse a change to a flight that is over."""
-        if self._clock.ending.ended_as or self._clock.ending.is_finished:
+        self.check_open()
+        if self._clock.ending.ended_as:
             raise RefusalError("RESULT_INCORRECT_STATE", IS_OVER)
 
     def _move_vehicle(self, name: str, pose: Pose, twist: Twist) -> None:
@@ -196,6 +209,8 @@ class Entities:
         first, root = self._shared.first, self._root
         with refused_as("NAMESPACE_INVALID"):
             namespace = clean_namespace(absolute(namespace or name, root.namespace))
+            if len(namespace) > _LONGEST_NAMESPACE:
+                raise InputError(f"a namespace has at most {_LONGEST_NAMESPACE} characters")
             if not namespace or any(node.namespace == namespace for node in self._shared.nodes):
                 raise InputError(f"namespace /{namespace} already has a simulator")
         if len(self.vehicles) >= MAX_VEHICLES:

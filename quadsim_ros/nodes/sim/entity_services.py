@@ -45,7 +45,7 @@ class EntityServices:
             raise RefusalError("RESULT_FEATURE_UNSUPPORTED", "entities have no tags")
         try:
             names = list(filter(re.compile(filters.filter).search, entities.names))
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise RefusalError("RESULT_OPERATION_FAILED", f"filter: {error}") from None
         if categories := {each.category for each in filters.categories}:
             names = [name for name in names if self._category(name) in categories]

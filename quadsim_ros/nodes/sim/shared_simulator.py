@@ -13,6 +13,7 @@ from quadsim_ros.formats.limits import MAX_VEHICLES
 from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.simulation.collisions import Collisions
+from quadsim_ros.simulation.setup.fleet import check_spacing
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import INTEGRATING, SCORING, SENSING
 from quadsim_ros.specs.parameters import parameter_values
@@ -27,7 +28,6 @@ from quadsim_ros.stack.topics import KEEP_OPEN
 
 _STAGES = SENSING | SCORING | INTEGRATING  # the others are nodes
 FOR_EVERY_VEHICLE = {"real_time_factor", *(f"conditions.{name}" for name in AIR)}
-ONLY_AT_THE_ROOT = {"world", "seed"}
 
 
 class SharedSimulator:
@@ -36,7 +36,7 @@ class SharedSimulator:
     def __init__(self, root: StackNode, settings: SimulatorSettings) -> None:
         ending = Ending(self.is_kept_open, root.log, time.monotonic)
         self.root, self.clock = root, SimClock(settings, ending, time.monotonic)
-        self.clock.before_reset, self.clock.after_scoring = self._restart, self._watch_collisions
+        self.clock.after_scoring = self._watch_collisions
         self.tasks, self.world = Tasks(self.clock), PresentWorld(World())
         # Slots that stay empty take no memory, since their pages are never touched.
         self.simulation = Simulation(World(), settings.tick, MAX_VEHICLES, _STAGES)
@@ -60,15 +60,20 @@ class SharedSimulator:
         """Take that world file, with every obstacle at its start."""
         self.world.restart(world, epoch)
         self.simulation.set_world(self.world.world)
+        self.note_jump()
 
-    def check_starts(self) -> None:
-        """Raise InputError if a vehicle could not start again among what was spawned."""
-        world = self.world.restarted(self.first.next_flight.scene.world)
+    def check_starts(self, with_spawned: bool) -> None:
+        """Raise InputError if the vehicles could not start again, with or without the spawned."""
+        world, plants = self.world.restarted(self.first.next_flight.scene.world), {}
         for name, vehicle in self.vehicles.items():
             try:
-                _ = vehicle.scene_in(world).at_start
+                if with_spawned:
+                    plants[name] = vehicle.scene_in(world).at_start
+                elif not vehicle.node.is_added:
+                    plants[name] = vehicle.next_flight.scene.at_start
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
+        check_spacing(plants)
 
     def note_jump(self) -> None:
         """A vehicle has come, gone or been moved, so the way since the last tick was not flown."""
@@ -97,16 +102,6 @@ class SharedSimulator:
     def is_kept_open(self) -> bool:
         """A publisher, unlike a request, goes away by itself when its node dies."""
         return any(n.count_publishers(n.resolve_topic_name(KEEP_OPEN)) for n in self.nodes)
-
-    def _restart(self, epoch: int) -> None:
-        if self.world.spawned:
-            try:
-                self.check_starts()
-            except InputError as error:  # this reset cannot be refused
-                self.root.log.warning(f"the spawned obstacles are deleted, since {error}")
-                self.world.spawned.clear()
-        self.start_world(self.first.next_flight.scene.world, epoch)
-        self.note_jump()
 
     def _watch_collisions(self) -> None:
         if len(vehicles := self.vehicles) < 2:

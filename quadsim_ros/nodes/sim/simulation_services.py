@@ -85,10 +85,12 @@ class SimulationServices:
         if wanted == self._state and not clock.steps_left:
             raise RefusalError("ALREADY_IN_TARGET_STATE", "it is in that state already")
         if wanted == SimulationState.STATE_QUITTING:
+            if folder := self._control.shared.root.status_folder:
+                folder.post("quit", {})
             clock.ending.finish("interrupted")
         elif wanted == SimulationState.STATE_STOPPED:
-            clock.pause(True)
             self._control.reset()
+            clock.pause(True)
             self._stopped_at = clock.stamp
         elif wanted in (SimulationState.STATE_PLAYING, SimulationState.STATE_PAUSED):
             is_done, message = clock.pause(wanted == SimulationState.STATE_PAUSED)

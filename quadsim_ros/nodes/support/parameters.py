@@ -58,8 +58,8 @@ def declare_settings(
     def apply(parameters: list[Any]) -> SetParametersResult:
         nonlocal settings
         changes = {p.name: p.value for p in parameters if not p.name.startswith(NOT_SETTINGS)}
-        if None in changes.values():  # as `ros2 param delete` sends
-            return SetParametersResult(successful=False, reason="a parameter cannot be deleted")
+        for name in (name for name, value in changes.items() if value is None):
+            return SetParametersResult(successful=False, reason=f"{name} cannot be deleted")
         try:
             if changes and on_change:
                 merged = merge(wrap(parameter_values(settings), ""), wrap(changes, ""))

@@ -153,7 +153,11 @@ class Subscriptions:
         service = self._node.create_service(kind, name, callback, callback_group=self._group)
 
         def take(request: Any, header: Any) -> None:
-            callback(request, lambda response: service.send_response(response, header))
+            def reply(response: Any) -> None:
+                if service in self._node.services:  # or its node has gone meanwhile
+                    service.send_response(response, header)
+
+            callback(request, reply)
 
         self._wait_set.add_service(service, take)
 

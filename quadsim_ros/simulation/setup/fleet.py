@@ -10,6 +10,7 @@ from typing import Any
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.formats.schema import rules
+from quadsim_ros.physics.plant import Plant
 from quadsim_ros.simulation.collisions import reach_of
 from quadsim_ros.simulation.setup.control_period import fit_tick
 from quadsim_ros.simulation.setup.preflight import FlightPlan, origin_notices, preflight
@@ -52,7 +53,7 @@ def plan_fleet(
         if plan.settings.simulator.tick != tick:
             quicker = replace(members[name].simulator, tick=tick)
             plans[name] = _planned(name, plan_one, replace(members[name], simulator=quicker))
-    _check_starts(plans)
+    check_spacing({name: plan.scene.at_start for name, plan in plans.items()})
     prefix = len(request.namespace) + bool(request.namespace)
     plans = {name: replace(plan, name=name[prefix:]) for name, plan in plans.items()}
     return _with_one_origin(plans)
@@ -144,8 +145,8 @@ def _planned(
         raise InputError(f"{name}: {error}") from None
 
 
-def _check_starts(plans: dict[str, FlightPlan]) -> None:
-    plants = {name: plan.scene.at_start for name, plan in plans.items()}
+def check_spacing(plants: Mapping[str, Plant]) -> None:
+    """Refuse two vehicles that start within reach of each other."""
     for (first, one), (second, other) in itertools.combinations(plants.items(), 2):
         apart = math.dist(one.state["body"]["position"], other.state["body"]["position"])
         if apart <= (needed := reach_of(one) + reach_of(other)):

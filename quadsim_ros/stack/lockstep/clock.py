@@ -13,6 +13,7 @@ from quadsim_ros.stack.lockstep.published_clock import PublishedClock
 
 UNTIL_A_MESSAGE = math.inf  # a wait that only a message or a service call can end
 IS_OVER = "the flight is over; call sim/reset to fly again"
+IS_ENDING = "the stack is ending; start it anew to fly again"
 
 
 class Stepped(Protocol):
@@ -148,7 +149,7 @@ class SimClock:
     def reset(self) -> tuple[bool, str]:
         """Start every vehicle again. The new epoch is the next tick or period, so time goes on."""
         if self.ending.is_finished:
-            return False, "the stack is ending; start it anew to fly again"
+            return False, IS_ENDING
         step = self.published.period or self._tick
         epoch = (max(self.stamp, self.published.time) // step + 1) * step
         self.ending.started_at = self.ending.ended_as = None

@@ -8,6 +8,7 @@ from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.world import Conditions, Origin, World
 
 AT_A_RESET = ("world", "seed", "sensor_seed", "initial")  # the other parameters act at once
+ONLY_AT_THE_ROOT = {"world", "seed"}  # of a fleet, since they are the same for every vehicle
 _ROTOR_CONDITIONS = ["failed_rotor", "failed_rotors"]  # together they name the rotors
 
 

@@ -5,9 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from quadsim_ros.control.commands import COMMAND
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import to_plain
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.mission.script import Script
+from quadsim_ros.physics.obstacles import obstacle_motion
+from quadsim_ros.simulation.hooks.hook import UserController
 from quadsim_ros.simulation.setup.fleet import SHARED, own_layers
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
 from quadsim_ros.simulation.setup.scene import Scene
@@ -43,10 +50,30 @@ def plan_spawned(
     """
     with refused_as("RESOURCE_PARSE_ERROR"):
         settings = _settings(entry, start, launched, peers, number)
-        plan = preflight(settings, world=replace(world, obstacles=()))
+        scene = Scene.load(settings.simulator, world=world)
     with refused_as("INVALID_POSE"):
-        _ = replace(plan.scene, world=world, world_time=world_time).at_start
+        _ = replace(scene, world_time=world_time).at_start
+    with refused_as("RESOURCE_PARSE_ERROR"):
+        plan = preflight(settings, world=_as_it_stands(world, world_time / NANOSECONDS))
+        _try_python(plan)
     return plan
+
+
+def _as_it_stands(world: World, seconds: float) -> World:
+    """For checks that take the world's time to be 0."""
+    places = map(tuple, obstacle_motion(world.obstacles, seconds)[0].tolist())
+    moved = (replace(each, position=at) for each, at in zip(world.obstacles, places, strict=True))
+    return replace(world, obstacles=tuple(moved))
+
+
+def _try_python(plan: FlightPlan) -> None:
+    """An error as the user's code starts would otherwise end the simulator's process."""
+    vehicle, settings = plan.scene.vehicle, plan.settings
+    if plan.controller:
+        tick = nanoseconds(settings.simulator.tick)
+        UserController(plan.controller, vehicle, tick, np.zeros(1, COMMAND)[0])
+    if script := plan.programme.script:
+        Script(script, len(vehicle.rotors), settings.mission.step_timeout, plan.programme.offset)
 
 
 def members_of(plan: FlightPlan, name: str, namespace: str) -> list[Member]:
