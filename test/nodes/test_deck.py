@@ -18,7 +18,7 @@ from browser import Tab
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, Transform
 from nav_msgs.msg import Odometry
-from probe import BEST_EFFORT, LATCHED, Probe, stamp_of, xyz
+from probe import BEST_EFFORT, LATCHED, Probe, stamp_of, values_of, xyz
 from rclpy.qos import QoSProfile
 from rclpy.time import Time
 from sensor_msgs.msg import Image, JointState
@@ -239,10 +239,14 @@ class TestFlyingByHand:
         trajectory = MultiDOFJointTrajectory(points=points)
         probe.publisher(MultiDOFJointTrajectory, "command/trajectory").publish(trajectory)
         deck.page.wait_for_selector("[data-status=commander]:text('an outside node')")
-        advice = deck.page.get_by_text('in charge; press "Back to the programme" first')
         # At first it may be the start of a stream, which has other advice.
-        probe.until(lambda: deck.page.keyboard.press("i") or advice.count(), "the advice")
+        statuses = probe.collect(DiagnosticArray, "controller/status", NEWEST)
+        probe.until(lambda: statuses and values_of(statuses[-1].status[0])["outside"] != "stream")
+        heard = deck.time
+        wait_until(lambda: deck.time > heard + 0.2, "the page to catch up")
+        deck.page.keyboard.press("i")
         deck.shows("Target: refused")
+        deck.shows('in charge; press "Back to the programme" first')
         assert truth.position[0] == pytest.approx(0, abs=0.02)
 
     def test_a_wreck_is_headlined_as_one(self, deck, probe):
