@@ -217,7 +217,15 @@ def test_the_example_package_passes_its_own_test(sandbox, workspace):
         capture_output=True,
         text=True,
     )
-    assert run.returncode == 0 and "1 passed" in run.stdout, run.stdout + run.stderr
+    assert run.returncode == 0 and "6 passed" in run.stdout, run.stdout + run.stderr
+
+
+def test_a_test_takes_hold_of_a_stack_under_launch_testing(ros2, sandbox, workspace):
+    pytest.importorskip("launch_testing")
+    test = workspace / "src" / "timer_autopilot" / "test" / "launch_hover.py"
+    script = f"source {workspace}/install/setup.bash && exec launch_test {test}"
+    program = sandbox.start("env", "--default-signal=INT", "bash", "-c", script)
+    assert program.status == 0 and "Ran 1 test" in program.output, program.output
 
 
 def test_no_node_of_a_fleet_imports_from_the_working_folder(launch, sandbox, write):
