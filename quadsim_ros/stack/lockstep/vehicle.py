@@ -93,7 +93,7 @@ class VehicleLockstep:
             return True
         if participants and not self._ask(each.after_clock() for each in participants):
             return False
-        if self.missing():
+        if self._is_waiting():
             return False
         self.is_scored = True
         has_begun = not participants or all(each.has_flight_begun for each in participants)
@@ -117,7 +117,7 @@ class VehicleLockstep:
         self.is_scored, self.has_flown = False, True
         self.publish()
         self.waiting.begin(self._clock.now())
-        return self.is_first and not self.participants and bool(self.missing())
+        return self.is_first and not self.participants and self._is_waiting()
 
     def publish(self) -> None:
         """Publish this tick, for the first time or again."""
@@ -155,6 +155,10 @@ class VehicleLockstep:
         for participant in self.participants:
             participant.hear_motors(stamp)
         return self.barrier.is_on_a_timer or self.barrier.admit(stamp)
+
+    def _is_waiting(self) -> bool:
+        """For a tick that is published. It spares the usual case the words of `missing`."""
+        return self.barrier.awaits_command() or bool(self.missing())
 
     def _ask(self, answers: Iterable[str]) -> bool:
         self.awaited = next(filter(None, answers), "")
