@@ -220,6 +220,7 @@ class StackNode(Node):
             self.running.remove(node)
             node.close()
             node.destroy_node()
+        gc.collect()  # a node is full of cycles, and would linger for dozens of spawns
 
     def _housekeeping_if_due(self, now: float) -> None:
         if now >= self._next_housekeeping:
