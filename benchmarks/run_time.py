@@ -19,6 +19,11 @@ def milliseconds(work: Callable[[], object], count: int) -> float:
     return (time.perf_counter() - started) / count * 1e3
 
 
+def launch_and_end() -> None:
+    with running(mission="hover") as stack:
+        stack.step()
+
+
 def come_and_go(stack: RunningStack) -> None:
     stack.spawn("second", "rp1", position=(3, 0, 0))
     stack.spawn("crate", "box", position=(0, 3, 0.5))
@@ -34,12 +39,11 @@ def heap_sizes() -> dict[str, float]:
 
 def measure() -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-        started = time.perf_counter()
+        launch = milliseconds(launch_and_end, 5)
         with running(mission="hover", record=f"{folder}/bag") as stack:
             stack.step()
-            launch = (time.perf_counter() - started) * 1e3
             reset = milliseconds(lambda: stack.reset(position=(1, 0, 0)), 20)
-            yield "a launch, and a reset to a new start", f"{launch:.0f} ms, {reset:.0f} ms"
+            yield "a launch with its end, and a reset to a new start", f"{launch:.0f} ms, {reset:.0f} ms"
             single, many = milliseconds(stack.step, 500), milliseconds(lambda: stack.step(500), 1)
             yield (
                 "a tick: stepped alone, and in one step of 500",
