@@ -43,7 +43,10 @@ def measure() -> Iterator[tuple[str, str]]:
         with running(mission="hover", record=f"{folder}/bag") as stack:
             stack.step()
             reset = milliseconds(lambda: stack.reset(position=(1, 0, 0)), 20)
-            yield "a launch with its end, and a reset to a new start", f"{launch:.0f} ms, {reset:.0f} ms"
+            yield (
+                "a launch with its end, and a reset to a new start",
+                f"{launch:.0f} ms, {reset:.0f} ms",
+            )
             single, many = milliseconds(stack.step, 500), milliseconds(lambda: stack.step(500), 1)
             yield (
                 "a tick: stepped alone, and in one step of 500",

@@ -43,6 +43,13 @@ def details(stack, kind):
     return [event.detail for event in stack.events if event.kind == kind]
 
 
+def reliable_publisher(probe, kind, topic):
+    """The simulator has a best-effort subscription too, which may be found first."""
+    publisher = probe.publisher(kind, topic)
+    probe.until(lambda: publisher.get_subscription_count() == 2)
+    return publisher
+
+
 def trace_to_the_end(stack):
     stack.wait_until(lambda: stack.is_over, period=1)
     return stack.summary["trace_sha256"]
@@ -80,7 +87,7 @@ def test_a_start_and_a_world_wait_for_the_reset(stack, probe):
 
 def test_a_push_turns_with_the_frame_that_it_names(stack, probe):
     stack.reset(**FALLING, yaw=math.pi / 2)
-    publisher = probe.publisher(WrenchStamped, "sim/wrench")
+    publisher = reliable_publisher(probe, WrenchStamped, "sim/wrench")
 
     def push(frame, force, count):
         message = WrenchStamped()
@@ -101,7 +108,7 @@ def test_a_push_turns_with_the_frame_that_it_names(stack, probe):
 def test_set_state_takes_what_odom_gives_and_refuses_the_rest(stack, probe):
     stack.reset(**FALLING)
     stack.spawn("crate", CRATE, position=(5, 0, 0.5))
-    publisher = probe.publisher(Odometry, "sim/set_state")
+    publisher = reliable_publisher(probe, Odometry, "sim/set_state")
 
     def send(x, z, frame="odom", speed=1.0):
         count, message = len(stack.events), Odometry()
@@ -185,7 +192,10 @@ def test_a_bad_request_is_refused_with_its_cause_and_changes_nothing(stack, requ
     stack.spawn("crate", CRATE, position=(5, 0, 0.5))
 
     def seen():
-        return str([vars(stack.state_of(name)) for name in stack.entities]), stack.events
+        own = [
+            event for event in stack.events if event.kind != "armed"
+        ]  # the mission's may be late
+        return str([vars(stack.state_of(name)) for name in stack.entities]), own
 
     before = seen()
     with pytest.raises(InputError, match=cause):
