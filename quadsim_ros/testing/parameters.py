@@ -40,6 +40,9 @@ class SetParameters:
         for node, name in values.keys() - self._originals.keys():
             self._originals[node, name] = self._original(node, name)
         values = {key: as_parameter(key[1], value, self._folder) for key, value in values.items()}
+        for key, value in values.items():  # a user's node may take no 2 for a 2.0
+            if type(value) is int and isinstance(self._originals[key], float):
+                values[key] = float(value)
         before, done = self._originals | self._present, list[str]()
 
         def send(node: str, source: Values) -> None:

@@ -19,9 +19,9 @@ from quadsim_ros.simulation.snapshots import State
 from quadsim_ros.specs.parameters import ARGUMENTS
 from quadsim_ros.specs.settings import Initial
 from quadsim_ros.testing.parameters import SetParameters
-from quadsim_ros.testing.programs import Programs, as_text
+from quadsim_ros.testing.programs import Programs, as_parameter, as_text
 
-_START_PATIENCE, _PATIENCE = 600.0, 120.0  # s of wall time; the first start compiles
+_START_PATIENCE, _PATIENCE = 600.0, 60.0  # s of wall time; the first start compiles
 _TICKS_AT_ONCE = 250  # so that the patience is for a stall, and not for a long flight
 _AT_A_RESET = {name: ARGUMENTS[name] for name in ("mission", "world", "vehicle", "seed")}
 _AT_A_RESET |= {each.name: f"simulator.initial.{each.name}" for each in fields(Initial)}
@@ -171,6 +171,9 @@ class RunningStack:
         orientation: ArrayLike = IDENTITY,
     ) -> None:
         """Add a preset or a file, or by a mapping an obstacle or an entry of a fleet."""
+        if isinstance(what, Mapping):
+            files = (key for key in ("mission", "vehicle") if key in what)
+            what = {**what, **{k: as_parameter(k, what[k], self._programs.folder) for k in files}}
         uri, text = ("", as_text(what)) if isinstance(what, Mapping) else (str(what), "")
         self._ask("spawn", name=name, uri=uri, text=text, position=position, turn=orientation)
 
@@ -195,7 +198,11 @@ class RunningStack:
         self._client.close()
 
     def _ask(self, do: str, **arguments: Any) -> Any:
-        return self._client.request(json.loads(as_text({"do": do, **arguments})))
+        try:
+            return self._client.request(json.loads(as_text({"do": do, **arguments})))
+        except TimeoutError as error:
+            waits = [line for line in self.output.splitlines() if "waiting for" in line]
+            raise TimeoutError("\n".join([str(error), *waits[-1:]])) from None
 
     def _why_not(self, status: Mapping[str, Any]) -> str:
         ending = (

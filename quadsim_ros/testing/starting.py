@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.specs.parameters import clean_namespace
 from quadsim_ros.stack.distribution import localhost_setting
 from quadsim_ros.stack.domains import claim_domain
@@ -23,6 +24,10 @@ class running:  # noqa: N801  it is used as a function is
     """
 
     def __init__(self, *, nodes: Sequence[Sequence[Any]] = (), **launch_arguments: Any) -> None:
+        if any(isinstance(node, str | os.PathLike) for node in nodes):
+            raise InputError(
+                'nodes: give each command as a list, as in [["python3", "my_node.py"]]'
+            )
         self._nodes, self._arguments = nodes, launch_arguments
 
     def __enter__(self) -> RunningStack:

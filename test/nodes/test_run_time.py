@@ -156,6 +156,9 @@ def test_a_spawned_vehicle_takes_commands_collides_and_goes_at_a_reset(stack):
     for _ in range(2):  # its name is free again
         stack.spawn("second", "racer", position=(2, 0, 0))
         stack.delete("second")
+    stack.spawn("late", CRATE | {"velocity": [1, 0, 0], "start_time": 0.1}, position=(0, 9, 1))
+    stack.step(30)
+    assert stack.state_of("late").position[0] == pytest.approx(0.2)
     stack.spawn("second", {"vehicle": "x500"}, position=(2, 0, 0))
     stack.call("second/mission/takeoff")
     stack.wait_until(lambda: stack.state_of("second").position[2] > 0.3)
@@ -215,6 +218,7 @@ def test_a_new_vehicle_resets_although_one_was_spawned_where_an_obstacle_comes_b
 def test_waiting_ends_with_the_time_or_the_flight(stack):
     with pytest.raises(TimeoutError, match=r"time is up at 0\.25 s"):
         stack.wait_until(lambda: False, timeout=0.25)
+    assert stack.summary["outcome"] == "interrupted"
     with pytest.raises(TimeoutError, match="ended as completed at 3 s"):
         stack.wait_until(lambda: False, period=1)
 

@@ -64,6 +64,8 @@ class ClientRequests:
         yield from self._control.tasks.between_ticks(math.inf if self._is_in_lockstep else PATIENCE)
 
     def _name(self, name: str | None) -> str:
+        if not isinstance(name, str | None):
+            raise InputError(f"name: expected an entity's, got {name}; give the rest by keyword")
         return next(iter(self._entities.vehicles)) if name is None else name
 
     def _do_attach(self) -> Task:
@@ -101,7 +103,11 @@ class ClientRequests:
     def _do_result(self) -> Task:
         yield from ()
         result = self._clock.ending.so_far()
-        return {"summary": result.summary(), "events": list(map(asdict, result.events))}
+        summary = result.summary()
+        for each in (summary, *summary.get("vehicles", ())):
+            if each["outcome"] == "completed" and not self._clock.ending.ended_as:
+                each["outcome"] = "interrupted"  # as it would be if the test ended here
+        return {"summary": summary, "events": list(map(asdict, result.events))}
 
     def _do_pause(self, paused: bool) -> Task:
         self._clock.pause(paused)

@@ -109,7 +109,8 @@ class Entities:
         name = self._free_name(name or resource.name, renames)
         pose = in_frame_of(pose, resource.pose)
         if isinstance(resource.entity, Obstacle):
-            self._put(self._placed(replace(resource.entity, name=name), pose))
+            obstacle = replace(resource.entity, name=name)
+            self._put(self._placed(obstacle, pose, obstacle.start_time))
         else:
             self._add_vehicle(name, resource.entity, pose, namespace)
             self._files[name] = resource.file
@@ -177,9 +178,9 @@ class Entities:
             if other != name and self.distance(other, position) <= reach:
                 raise RefusalError("INVALID_POSE", f"{name} would touch {other}")
 
-    def _placed(self, obstacle: Obstacle, pose: Pose) -> Obstacle:
+    def _placed(self, obstacle: Obstacle, pose: Pose, wait: float = 0.0) -> Obstacle:
         with refused_as("INVALID_POSE"):
-            return placed(obstacle, *pose, self.world.seconds_at(self._clock.stamp))
+            return placed(obstacle, *pose, self.world.seconds_at(self._clock.stamp) + wait)
 
     def _put(self, obstacle: Obstacle) -> None:
         for name, vehicle in self.vehicles.items():

@@ -15,7 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 
-from quadsim_ros.errors import InputError
+from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.nodes.support import middleware
 from quadsim_ros.nodes.support.base import POLL_PERIOD, qos_profile
 from quadsim_ros.stack.topics import KEEP_OPEN
@@ -66,7 +66,7 @@ class StackClient:
         self._identity, self._reply = uuid.uuid4().hex, {}
         message = String(data=json.dumps(request | {"id": self._identity}))
         send = lambda: self._requests.publish(message)  # noqa: E731
-        self._wait(lambda: self._reply, "the simulator", send, _RESEND_AFTER)
+        self._wait(lambda: self._reply, "the stack", send, _RESEND_AFTER)
         if "error" in self._reply:
             raise InputError(self._reply["error"])
         return self._reply["value"]
@@ -101,7 +101,14 @@ class StackClient:
         deadline = time.monotonic() + _DISCOVERY_PATIENCE
         self._wait(lambda: client.service_is_ready() or time.monotonic() > deadline, service)
         if not client.service_is_ready():
-            raise InputError(f"there is no service {client.srv_name}")
+            alike = [
+                n
+                for n, (each, *_) in self._node.get_service_names_and_types()
+                if each.endswith(kind.__name__)
+            ]
+            raise InputError(
+                f"there is no {kind.__name__} service {service}; {suggest(service, alike)}"
+            )
 
         def answered() -> Any:
             return next((future.result() for future in futures if future.done()), None)

@@ -24,7 +24,7 @@ class PresentWorld:
     """`world` holds from the stamp `since`, and its time counts from the stamp `epoch`, in ns."""
 
     def __init__(self, world: World) -> None:
-        self.spawned: dict[str, Obstacle] = {}  # each as it was spawned
+        self.spawned: dict[str, Obstacle] = {}  # each as it would be spawned at time 0
         self.restart(world, 0)
 
     def restart(self, world: World, epoch: int) -> None:
@@ -37,7 +37,7 @@ class PresentWorld:
     def restarted(self, world: World) -> World:
         """That world file, with what was spawned at its start."""
         names = {obstacle.name for obstacle in world.named_obstacles}
-        kept = (replace(o, start_time=0.0) for name, o in self.spawned.items() if name not in names)
+        kept = (each for name, each in self.spawned.items() if name not in names)
         return replace(world, obstacles=(*world.named_obstacles, *kept))
 
     def put(self, obstacle: Obstacle, stamp: int) -> None:
@@ -47,7 +47,8 @@ class PresentWorld:
             if len(self.obstacles) >= MAX_OBSTACLES:
                 problem = f"a world holds at most {MAX_OBSTACLES} obstacles"
                 raise RefusalError("RESULT_OPERATION_FAILED", problem)
-            self.spawned[name] = obstacle
+            wait = round(obstacle.start_time - self.seconds_at(stamp), 9)
+            self.spawned[name] = replace(obstacle, start_time=wait)
         self.obstacles[name] = obstacle
         self._note_change(stamp)
 
