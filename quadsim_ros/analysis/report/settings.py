@@ -32,7 +32,7 @@ def changed_settings(history: SettingsHistory, origin: float) -> dict[str, str]:
             if values[-1][1] != texts.get(name):
                 values.append((time - origin, texts.get(name)))
     return {
-        name: shown_history(values, lambda text: text or "auto")
+        name: shown_history(values, lambda text: text or "not set")
         for name, values in histories.items()
         if len(values) > 1
     }
