@@ -152,6 +152,7 @@ def test_a_resource_is_a_preset_a_file_or_text(write):
         ("", " ", "NO_RESOURCE", "are empty"),
         ("racr", "", "RESULT_NOT_FOUND", 'did you mean "racer"'),
         ("model://x500", "", "UNSUPPORTED_FORMAT", "cannot be spawned"),
+        ("", "# nothing", "RESOURCE_PARSE_ERROR", "neither a shape nor a vehicle"),
         ("", "<sdf/>", "UNSUPPORTED_FORMAT", "XML cannot be spawned"),
         ("", "shape: box\nsize: [1, .nan, 1]", "RESOURCE_PARSE_ERROR", r"string:2: size\[1\]"),
         ("", "format: 1\nextends: rp1\nmas: 1", "RESOURCE_PARSE_ERROR", "resource_string:3: mas"),
@@ -172,7 +173,7 @@ def spawn(text, seconds=0):
 
 
 def test_a_spawned_vehicle_is_like_the_launched_one_but_waits_for_a_command():
-    plan = spawn("{}")
+    plan = spawn("name: two")
     assert plan.scene.vehicle.name == "x500"
     assert plan.programme.is_empty and plan.settings.simulator.seed_of_sensors == 5
     members = members_of(plan, "two", "two")
@@ -193,7 +194,7 @@ def test_its_mission_may_land_onto_an_obstacle_and_its_python_must_start(write):
 @pytest.mark.parametrize(
     ("text", "seconds", "code"),
     [
-        ("{}", 5, "INVALID_POSE"),  # the ball has come to its start
+        ("name: two", 5, "INVALID_POSE"),  # the ball has come to its start
         ("mission: gone.yaml", 0, "RESOURCE_PARSE_ERROR"),
         ("parameters: {simulator.tick: 0.002}", 0, "RESOURCE_PARSE_ERROR"),
         ("parameters: {estimator.enabled: true}", 0, "RESULT_FEATURE_UNSUPPORTED"),

@@ -62,7 +62,8 @@ def read_resource(uri: str, text: str) -> Resource:
             return _obstacle(wrap({"shape": name} | UNIT_SHAPES[name], "uri"))
         path = _located(name) if name else None
         document = read_document(path) if path else parse(text, "resource_string")
-        keys = document.mapping("")
+        if not (keys := document.mapping("")):
+            raise document.error("", f"it names neither a shape nor a vehicle; {_FORMATS}")
         if "shape" in keys:
             return _obstacle(document)
         if "format" not in keys:
