@@ -178,10 +178,9 @@ def test_a_fit_names_a_damaged_stretch(bag, here):
     data = bytearray(file.read_bytes())
     data[second.chunk_start_offset + 100] ^= 1
     file.write_bytes(data)
-    (note, *_) = quadsim("fit", "bag", "--vehicle", "rp1", "-o", "a.yaml", "--json").summary()[
-        "notes"
-    ]
-    assert "bag_0.mcap is damaged" in note
+    # With the whole bag too: where a chunk ends depends on the load, and the rest may be too short.
+    fit = quadsim("fit", "bag", bag, "--vehicle", "rp1", "-o", "a.yaml", "--json").summary()
+    assert "bag_0.mcap is damaged" in fit["notes"][0]
 
 
 def test_a_database_that_is_cut_short_is_named(tmp_path, messages):
