@@ -354,10 +354,9 @@ class Mission:
         leaves_a_ride = (
             parked and step.needs_flight and self.course.has_been_carried(self._odometry)
         )
-        if isinstance(step, Land) and (is_stuck or step.onto):  # an obstacle may have been moved
+        # `onto`, because the obstacle may have been moved.
+        if leaves_a_ride or (isinstance(step, Land) and (is_stuck or step.onto)):
             self.course.plan_again(self._time, self._odometry, parked and step.needs_flight)
-        elif leaves_a_ride:
-            self.course.plan_again(self._time, self._odometry, parked)
         if step.needs_flight or not parked:
             self._arm(True)
 

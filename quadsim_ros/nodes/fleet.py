@@ -18,10 +18,8 @@ class FleetNode(StackNode):
         self._control = self.shared(start_control, self, settings)
         self._control.serve_from(self)
         ending = self._control.clock.ending
-        ending.awaited, ending.announce = (
-            list(awaited),
-            ProgressLog(self, settings.summary).conclude,
-        )
+        ending.awaited = list(awaited)
+        ending.announce = ProgressLog(self, settings.summary).conclude
 
     def _on_settings(self, settings: SimulatorSettings, changed: set[str]) -> None:
         if "initial.position" in changed:

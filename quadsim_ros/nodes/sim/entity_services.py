@@ -76,7 +76,7 @@ class EntityServices:
     def _set_state(self, request: Any, response: Any) -> Task:
         yield from self._control.between_ticks()
         state, name = request.state, request.entity
-        orientation = quaternion(self._entities.state_of(name).orientation.tolist())
+        orientation = self._entities.pose_of(name)[1]
         self._check_frame(state.header.frame_id)
         pose = twist = None
         if getattr(request, "set_pose", True):  # 1.x sets both
@@ -102,10 +102,8 @@ class EntityServices:
     def _spawn(self, request: Any, response: Any) -> Task:
         yield from self._control.between_ticks()
         named, frame = _resource_of(request), request.initial_pose.header.frame_id
-        resource, pose = (
-            read_resource(named.uri, named.resource_string),
-            _pose(request.initial_pose.pose),
-        )
+        resource = read_resource(named.uri, named.resource_string)
+        pose = _pose(request.initial_pose.pose)
         if frame in self._entities.names:
             pose = in_frame_of(self._entities.pose_of(frame), pose)
         else:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import rclpy
+from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
@@ -77,7 +78,7 @@ class StackClient:
         values = self._call(GetParameters, f"{node}/get_parameters", request).values
         if not values or not values[0].type:
             raise InputError(f"node {node} has no parameter {name}")
-        return Parameter.from_parameter_msg(_named(name, values[0])).value
+        return Parameter.from_parameter_msg(ParameterMessage(name=name, value=values[0])).value
 
     def set_parameters(self, node: str, values: Mapping[str, Any]) -> None:
         """Set all of them, or with an InputError none."""
@@ -139,9 +140,3 @@ class StackClient:
     def _on_reply(self, message: Any) -> None:
         if (reply := json.loads(message.data)).get("id") == self._identity:
             self._reply = reply
-
-
-def _named(name: str, value: Any) -> Any:
-    message = Parameter(name).to_parameter_msg()
-    message.value = value
-    return message

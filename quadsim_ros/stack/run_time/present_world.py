@@ -36,9 +36,10 @@ class PresentWorld:
 
     def restarted(self, world: World) -> World:
         """That world file, with what was spawned at its start."""
-        names = {obstacle.name for obstacle in world.named_obstacles}
+        own = world.named_obstacles
+        names = {obstacle.name for obstacle in own}
         kept = (each for name, each in self.spawned.items() if name not in names)
-        return replace(world, obstacles=(*world.named_obstacles, *kept))
+        return replace(world, obstacles=(*own, *kept))
 
     def put(self, obstacle: Obstacle, stamp: int) -> None:
         """Add the obstacle, or replace the one of its name."""
