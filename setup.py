@@ -62,6 +62,9 @@ TEST = [
     "evo",
     "playwright",
     "urdf-parser-py",
+    "nbclient",
+    "ipykernel",
+    "foundation-policy==1.0.2",
     ROTORPY,
 ]
 LINT = ["ruff==0.17.8", "mypy==2.5.0", "import-linter==2.18", "types-PyYAML"]

@@ -26,6 +26,8 @@ REQUIREMENTS = {
     "deck": ["viser>=1.1,<1.2", 'trimesh<5; python_version<"3.11"'],
     "px4": ["pymavlink>=2.4.41,<2.5", "pygeomag>=1.1,<2"],
     "cluster": ["distributed>=2024.8"],
+    "gym": ["gymnasium>=1.1"],
+    "notebook": ["pandas>=1.3", "matplotlib>=3.5"],
 }
 
 
