@@ -17,6 +17,7 @@ from quadsim_ros.simulation.score import score_tick
 from quadsim_ros.simulation.sensing import sense
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.tick_log import LOG, log_tick
 from quadsim_ros.specs.settings import EstimatorSettings, Settings
 
 
@@ -36,6 +37,8 @@ def compile_job(job: str) -> None:
         case "stages":
             sense(data.suites[0], vehicle.plant, data.samples[0])
             control(data.controllers, data.commands, 0, data.feedback, data.guidance)
+            records = data.samples[0], data.guidance[0], data.controllers[0]
+            log_tick(np.zeros(1, LOG)[0], vehicle.plant, *records)
         case "tick" | "estimator":
             vehicle.run(0)
         case "readers":

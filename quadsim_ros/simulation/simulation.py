@@ -31,6 +31,7 @@ from quadsim_ros.simulation.sensing import SUITE
 from quadsim_ros.simulation.threads import share_out
 from quadsim_ros.simulation.tick import (
     GUIDING,
+    LOGGING,
     SCORING,
     SENSING,
     WHOLE_TICK,
@@ -38,6 +39,7 @@ from quadsim_ros.simulation.tick import (
     Stages,
     run_ticks,
 )
+from quadsim_ros.simulation.tick_log import LOG
 from quadsim_ros.specs.world import Obstacle, World
 
 
@@ -66,6 +68,7 @@ class Simulation:
             commands=np.zeros(slots, COMMAND),
             controllers=np.zeros(slots, CONTROLLER),
             scores=np.zeros(scored, SCORE),
+            logs=np.zeros(slots * bool(stages & LOGGING), LOG),
             traces=np.empty((scored, TRACE_SIZE)),
         )
         self.estimators = Estimators(np.zeros(guided, NAVIGATOR), new_histories(guided, tick))

@@ -22,9 +22,11 @@ from quadsim_ros.sensors.registry import SAMPLES
 from quadsim_ros.simulation.score import score_tick
 from quadsim_ros.simulation.score_record import SCORE
 from quadsim_ros.simulation.sensing import SUITE, sense
+from quadsim_ros.simulation.tick_log import LOG, log_tick
 
 SENSING, ESTIMATING, GUIDING, CONTROLLING, SCORING, INTEGRATING = (1 << bit for bit in range(6))
 WHOLE_TICK = 2 * INTEGRATING - 1
+LOGGING = 2 * INTEGRATING  # only on request, just before the score
 BEFORE_CONTROL = SENSING | ESTIMATING | GUIDING  # these change nothing when they are repeated
 # Why a vehicle has stopped short of its ticks; 0 if it has not.
 NEEDS_DECISION, IS_OVER, HAS_EVENTS = 1, 2, 4
@@ -42,6 +44,7 @@ class Stages(NamedTuple):
     commands: CommandArray
     controllers: ControllerArray
     scores: Annotated[Records, SCORE]
+    logs: Annotated[Records, LOG]
     traces: Floats  # slots x the rows of a buffer, end to end
 
 
@@ -123,6 +126,13 @@ def run_ticks(
                     report_to_mission(
                         data.controllers[slot], data.guides[slot], data.guidance[slot]
                     )
+            if wanted & LOGGING:
+                log = data.logs[slot]
+                if estimators is not None:
+                    log["ticks"][log["count"]]["estimate"] = estimators.navigators[slot]["estimate"]
+                log_tick(
+                    log, plant, data.samples[slot], data.guidance[slot], data.controllers[slot]
+                )
             if wanted & SCORING:
                 score_tick(data.scores[slot], data.traces[slot], plant, data.guidance[slot])
                 if data.scores[slot]["is_over"]:
