@@ -1,6 +1,5 @@
 """fly(): a whole flight as one Python call."""
 
-import functools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.new_file import OutputError
+from quadsim_ros.mission.loading import MissionSource
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.outputs import check_outputs, save_summary
 from quadsim_ros.simulation.result import Result
@@ -18,19 +18,18 @@ from quadsim_ros.simulation.setup.fleet import (
     has_estimator,
     plan_fleet,
 )
-from quadsim_ros.simulation.setup.preflight import label_of, preflight
+from quadsim_ros.simulation.setup.objects import Objects
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.simulation.warm_up import prepare_kernels
-from quadsim_ros.specs.mission import Programme
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
 
 def fly(
-    mission: str | Path | Programme | None = None,
+    mission: MissionSource | None = None,
     *,
-    vehicle: str | Path | Vehicle | None = None,
-    world: str | Path | World | None = None,
+    vehicle: str | Path | Vehicle | Mapping[str, Any] | None = None,
+    world: str | Path | World | Mapping[str, Any] | None = None,
     seed: int | None = None,
     duration: float | None = None,
     estimator: bool | None = None,
@@ -44,6 +43,9 @@ def fly(
     firmware: str | Path | None = None,
 ) -> Result:
     """Fly a mission without ROS and at full speed.
+
+    `mission`, `vehicle` and `world` are each a preset, a file, or a mapping with a file's keys.
+    `mission` may also be a function `step(robot)`, or a class whose instances are.
 
     `parameters` holds any other setting by its full name: {"simulator.overrides.mass": 1.3}.
     What is left out comes from `params_file`, and then from the defaults.
@@ -64,22 +66,14 @@ def fly(
         "vehicles": vehicles,
     }
     given |= {"autopilot": autopilot, "firmware": firmware and str(firmware)}
-    is_named = isinstance(controller, str | Path)
-    given["controller"] = str(controller) if is_named else label_of(controller)
-    plan = functools.partial(preflight, controller=None if is_named else controller)
+    objects = Objects(mission, vehicle, world, controller)
     for name, hooks in ("forces", forces), ("observers", observers):
         if not isinstance(hooks, list | tuple):
             raise InputError(f"{name}: expected a list, as in {name}=[one], got {hooks!r:.60}")
     request = Request(params_file, [wrap(parameters or {}, "parameters=")])
-    request = request.with_arguments(given, "{}=")
+    request = request.with_arguments(given | objects.arguments, "{}=")
     settings = request.settings()
-    if not settings.simulator.is_fleet:
-        plans = {"": plan(settings, mission, vehicle, world)}
-    else:
-        names = {"mission": mission, "vehicle": vehicle, "world": world}
-        if not all(isinstance(name, str | Path | None) for name in names.values()):
-            raise InputError("for a fleet, give the mission, vehicle and world as presets or files")
-        plans = plan_fleet(request.with_arguments(names, "{}="), plan)
+    plans = plan_fleet(request, objects.plan) or {"": objects.plan(settings)}
     flight = Flight(plans, True, forces, observers)
     check_outputs(settings)
     check_that_it_ends(plans)

@@ -1,8 +1,12 @@
 """Loads a mission from wherever it is written."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.callables import code_of, name_of
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.formats.snapshot import once
 from quadsim_ros.maths.vectors import add
@@ -12,18 +16,20 @@ from quadsim_ros.specs import mission as spec
 from quadsim_ros.specs.mission import Programme, Step, read_programme, unrolled
 from quadsim_ros.specs.presets import locate
 
+MissionSource: TypeAlias = str | Path | Programme | Mapping[str, Any] | Callable[..., Any]
+
 
 def load_mission(
-    source: str | Path | Programme,
+    source: MissionSource,
     speed: float | None = None,
     offset: tuple[float, float] = (0.0, 0.0),
 ) -> Programme:
-    """Load a preset, a YAML or Python mission, another program's file, or "none".
+    """Load a preset, a YAML or Python mission, another program's file, "none", or an object.
 
     `speed`, in m/s, replaces that of every step that travels. `offset` moves the mission, in m
     east and north.
     """
-    programme = source if isinstance(source, Programme) else once(_read, source)
+    programme = once(_read, source) if isinstance(source, str | Path) else _of_object(source)
     if any(offset):
         moved = tuple(_moved(step, (*offset, 0.0)) for step in unrolled(programme.steps))
         programme = replace(programme, steps=moved, offset=offset)
@@ -59,6 +65,19 @@ def _moved(step: Step, by: Vector) -> Step:
             coefficients[:, :3, 0] += by
             return replace(step, coefficients=coefficients)
     return step
+
+
+def _of_object(given: object) -> Programme:
+    if isinstance(given, Programme):
+        return given
+    if isinstance(given, Mapping):
+        return read_programme(given)
+    if not callable(given):
+        expected = 'a preset, a file, a mapping such as {"steps": [...]}, or a function of `robot`'
+        raise InputError(f"mission: expected {expected}, got {given!r:.60}")
+    name, code = name_of(given).strip("<>"), code_of(given)
+    script = Path(code.co_filename if code else name)
+    return Programme(name=name, steps=(), script=script, function=given)
 
 
 def _read(source: str | Path) -> Programme:

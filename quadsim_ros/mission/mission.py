@@ -96,7 +96,11 @@ class Mission:
         self._operators_limits = Programme(steps=(), speed=speed, acceleration=acceleration)
         self._steps_left = list(unrolled(programme.steps))
         self._script = programme.script and Script(
-            programme.script, len(vehicle.rotors), settings.step_timeout, programme.offset
+            programme.script,
+            len(vehicle.rotors),
+            settings.step_timeout,
+            programme.offset,
+            programme.function,
         )
         self._script_has_flown = False
         self._is_users = flown_by == "user"

@@ -51,6 +51,11 @@ class Flight:
     rotors: tuple[float, ...]  # rad/s
     battery: float  # charge, 0 to 1
 
+    @property
+    def altitude(self) -> float:
+        """In m above z = 0, as `Robot.fly` takes it. It is `position.z`."""
+        return self.position.z
+
 
 @dataclass
 class ScriptCommand:
@@ -73,7 +78,7 @@ class Robot:
 
         def step(robot):
             robot.fly(armed=True, x=1, altitude=2)
-            if robot.flight.position.z > 1.9:
+            if robot.flight.altitude > 1.9:
                 robot.fly(land=True)
 
     The mission ends once the vehicle has landed and is disarmed.

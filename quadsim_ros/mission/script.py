@@ -6,18 +6,20 @@ import signal
 import sys
 import threading
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from quadsim_ros.errors import InputError
+from quadsim_ros.formats.callables import code_of, name_of, takes, unwrapped
 from quadsim_ros.formats.python_file import at_users_line, compile_file, run_file
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.mission.robot import Robot, ScriptCommand
 from quadsim_ros.physics.readings import Feedback
 
 _LOADING_ALLOWANCE = 6  # times the step's, for slow imports
+_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class ScriptError(Exception):
@@ -43,7 +45,8 @@ def _deadline(seconds: float, path: Path) -> Iterator[None]:
 
     def ring(number: int, frame: types.FrameType | None) -> None:
         # A bare `except:` would swallow it, so the user's next line raises it once more.
-        while frame:
+        # The code that called fly() may be in the same file, and must be left alone.
+        while frame and frame.f_code.co_filename != __file__:
             if frame.f_code.co_filename == str(path):
                 frame.f_trace = raise_again
             frame = frame.f_back
@@ -69,25 +72,49 @@ def compile_script(path: Path) -> types.CodeType:
 
 
 class Script:
-    """A Python mission, loaded. `timeout` is in s for each step; `offset` moves it in x and y."""
+    """A Python mission, loaded. `timeout` is in s for each step; `offset` moves it in x and y.
+
+    `function` is the step itself, or its class, and `path` then only says where it was written.
+    """
 
     def __init__(
-        self, path: Path, rotor_count: int, timeout: float, offset: tuple[float, float]
+        self,
+        path: Path,
+        rotor_count: int,
+        timeout: float,
+        offset: tuple[float, float],
+        function: Callable[..., Any] | None = None,
     ) -> None:
         self._path, self._rotor_count, self._timeout = path, rotor_count, timeout
         self._offset = offset
         self._robot: Robot | None = None
-        code = compile_script(path)
+        label = f"{path}: step" if function is None else f"mission {name_of(function)}"
+        self._step = self._from_file() if function is None else self._from_object(function, label)
+        if (code := code_of(self._step)) and code.co_flags & _SUSPENDS:
+            raise InputError(f"{label} must be a plain function, with no `yield` or `async`")
+
+    def _from_file(self) -> Any:
+        module = self._load(run_file, compile_script(self._path), "quadsim_mission")
+        if not callable(getattr(module, "step", None)):
+            raise InputError(f"{self._path}: it has no `def step(robot):`")
+        return module.step
+
+    def _from_object(self, given: Any, label: str) -> Any:
+        step = self._load(given) if inspect.isclass(unwrapped(given)) else given
+        if not callable(step):
+            raise InputError(f"{label} cannot be called; give it `def __call__(self, robot):`")
+        if not takes(step, "robot"):
+            raise InputError(f"{label} must take (robot), and no more")
+        if code := code_of(step):
+            self._path = Path(code.co_filename)
+        return step
+
+    def _load(self, make: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            with _deadline(timeout * _LOADING_ALLOWANCE, path):
-                module = run_file(code, "quadsim_mission")
+            with _deadline(self._timeout * _LOADING_ALLOWANCE, self._path):
+                return make(*arguments)
         except (Exception, SystemExit, _Hang) as error:
             raise InputError(self._describe(error)) from None
-        if not callable(getattr(module, "step", None)):
-            raise InputError(f"{path}: it has no `def step(robot):`")
-        if inspect.isgeneratorfunction(module.step) or inspect.iscoroutinefunction(module.step):
-            raise InputError(f"{path}: step must be a plain function, with no `yield` or `async`")
-        self._step = module.step
 
     def step(self, time: int, feedback: Feedback) -> ScriptCommand:
         """What the user's `step` asks at a time in ns. ScriptError if it raises or hangs."""

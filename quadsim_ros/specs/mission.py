@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeAlias
@@ -10,12 +10,12 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.errors import suggest
-from quadsim_ros.formats.document import Entry
+from quadsim_ros.errors import InputError, suggest
+from quadsim_ros.formats.document import Entry, merge, wrap
 from quadsim_ros.formats.limits import MAX_RANGE, MAX_STEPS
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
 from quadsim_ros.maths.quaternions import wrapped
-from quadsim_ros.specs.presets import read_merged
+from quadsim_ros.specs.presets import FORMAT, read_merged
 from quadsim_ros.specs.world import PLACES, Origin
 
 SPEEDS = (0.01, 100)
@@ -308,6 +308,7 @@ class Programme:
     items: tuple[Any, ...] = dataclasses.field(default=(), compare=False, repr=False)
     notices: tuple[str, ...] = ()  # what an importer skipped or supplied
     script: Path | None = None  # a Python mission, which has no steps
+    function: Callable[..., Any] | None = None  # its `step`, if given so: the script is not run
     offset: tuple[float, float] = (0.0, 0.0)  # by which it has been moved, east and north
 
     def faces_along(self, step: Travelling) -> bool:
@@ -326,6 +327,20 @@ class Programme:
         return not self.is_empty and all(hold.duration is not None for hold in holds)
 
 
-def read_programme(source: str | Path) -> Programme:
-    """Load and check a YAML mission, by a preset's name or a path."""
-    return read(Programme, read_merged("mission", source))
+def read_programme(source: str | Path | Mapping[str, Any]) -> Programme:
+    """Load and check a YAML mission, by a preset's name or a path, or a mapping with its keys."""
+    if not isinstance(source, Mapping):
+        return read(Programme, read_merged("mission", source))
+    document = wrap(source, "mission")
+    keys = document.mapping("")
+    if (given := keys.pop("format", None)) and convert(float, Rule(""), given, "format") != FORMAT:
+        raise given.error("format", f"this release reads format {FORMAT}, not {given.shown()}")
+    layers = []
+    if base := keys.pop("extends", None):
+        name = convert(str, Rule(""), base, "extends")
+        try:
+            layers.append(read_merged("mission", name))
+        except InputError as error:
+            raise base.error("extends", str(error)) from None
+    keys.setdefault("name", Entry(Programme.name, document.origin))  # and not that of its base
+    return read(Programme, merge(*layers, Entry(keys, document.origin)))

@@ -1,7 +1,6 @@
 """Makes and calls a user's function or class, and explains what goes wrong in it."""
 
 import copy
-import functools
 import inspect
 import numbers
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 from quadsim_ros.control.commands import FOR_THE_MISSION, CommandRecord
 from quadsim_ros.control.setpoint import SPEEDS
 from quadsim_ros.errors import HookError, InputError
+from quadsim_ros.formats.callables import code_of, name_of, takes, unwrapped
 from quadsim_ros.formats.python_file import at_users_line
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.simulation.hooks.now import Now, Snapshot
@@ -29,14 +29,14 @@ class Hook:
         self, given: Any, role: str, parameters: tuple[str, ...], vehicle: Vehicle, tick: int
     ) -> None:
         given = given.load() if isinstance(given, Source) else given
-        inner = given.func if isinstance(given, functools.partial) else given
-        self.label = f"{role} {getattr(inner, '__name__', type(inner).__name__)}"
+        inner = unwrapped(given)
+        self.label = f"{role} {name_of(given)}"
         self._call = self._make(given, vehicle) if inspect.isclass(inner) else given
         if not callable(self._call):
             how = f"give it `def __call__(self, {', '.join(parameters)}):`"
             how = how if inspect.isclass(inner) else "expected a function or a class"
             raise InputError(f"{self.label} cannot be called; {how}")
-        if not _takes(self._call, *parameters):
+        if not takes(self._call, *parameters):
             raise InputError(f"{self.label} must take ({', '.join(parameters)}), and no more")
         self._period = self._period_in(tick)
         self._due = 0
@@ -46,7 +46,7 @@ class Hook:
         vehicle = copy.deepcopy(vehicle)  # since a class may scale its cached arrays in place
         # A first parameter with a default, such as a dataclass's gain, is not for the vehicle.
         ways: list[Any] = [((), {"vehicle": vehicle}), ((), {}), ((vehicle,), {})]
-        way = next((way for way in ways if _takes(kind, *way[0], **way[1])), None)
+        way = next((way for way in ways if takes(kind, *way[0], **way[1])), None)
         if way is None:
             raise InputError(f"{self.label}: __init__ must take (self, vehicle), and no more")
         try:
@@ -101,9 +101,7 @@ class Hook:
 
     @property
     def _place(self) -> str:
-        function = getattr(self._call, "func", self._call)
-        method = inspect.getattr_static(type(function), "__call__")
-        code = getattr(function, "__code__", getattr(method, "__code__", None))
+        code = code_of(self._call)
         return f"{code.co_filename}:{code.co_firstlineno}" if code else "error"
 
 
@@ -125,13 +123,3 @@ class UserController(Hook):
         if output is None and not self._is_armed:
             output = [0.0] * self._rotor_count
         write_command(output, self._rotor_count, self._command)
-
-
-def _takes(function: Any, /, *arguments: Any, **keywords: Any) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments, **keywords)
-    except TypeError:
-        return False
-    except ValueError:  # compiled code may have no signature
-        pass
-    return True

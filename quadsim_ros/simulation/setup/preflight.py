@@ -40,7 +40,8 @@ class FlightPlan:
     def python_files(self) -> list[Path]:
         """The user's files that run as code: its mission, its controller, both or neither."""
         source = self.controller.path if isinstance(self.controller, Source) else None
-        return [path for path in (self.programme.script, source) if path]
+        script = None if self.programme.function else self.programme.script
+        return [path for path in (script, source) if path]
 
 
 def preflight(
