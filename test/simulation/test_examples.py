@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from harness import ROOT
 
-from quadsim_ros import fly, load_vehicle
+from quadsim_ros import HookError, InputError, fly, load_vehicle
 
 EXAMPLES = ROOT / "examples"
 
@@ -63,3 +63,49 @@ def test_a_follower_goes_by_its_leader_and_not_by_its_own_mission():
     leader, behind = fly(vehicles=fleet, parameters={"mission.max_error": 0}).vehicles
     apart = behind.trace.position - leader.trace.position
     assert np.ptp(behind.trace.position[:, 0]) > 1.5 and np.abs(apart - apart[0]).max() < 0.5
+
+
+def fly_raptor(vehicle, overrides=None, **arguments):
+    pytest.importorskip("foundation_policy")
+    vehicle = load_vehicle(vehicle, overrides)
+    return fly("demo", vehicle=vehicle, controller=f"{EXAMPLES}/raptor.py:Raptor", **arguments)
+
+
+def rotors(*places):
+    spins = ["cw", "ccw"] * 2
+    return {"rotors": [{"position": [x, y, 0], "spin": spins.pop()} for x, y in places]}
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "overrides"),
+    [
+        ("crazyflie", None),
+        ("racer", None),
+        ("x500", None),
+        ("racer", rotors((0.1, 0.1), (0.1, -0.1), (-0.1, -0.1), (-0.1, 0.1))),  # spins reversed
+        ("racer", rotors((0.14, 0), (0, 0.14), (-0.14, 0), (0, -0.14))),
+    ],
+)
+def test_raptor_flies_the_demo_to_15_cm(vehicle, overrides):
+    result = fly_raptor(vehicle, overrides)
+    assert result.outcome == "completed" and result.tracking_max < 0.15
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "inertia", "shakes"),
+    [("rp1", 1e-5, True), ("rp1", 3e-6, False), ("racer", 2e-5, True)],
+)
+def test_the_inertia_of_the_rotors_is_what_shakes_raptor_in_yaw(vehicle, inertia, shakes):
+    trace = fly_raptor(vehicle, {"rotor.inertia": inertia}, duration=5).trace
+    yaw_rate = trace.body_rates[trace.time > 3, 2]
+    assert yaw_rate.std() > 0.5 if shakes else yaw_rate.std() < 0.01
+    assert abs(yaw_rate.mean()) < 0.05
+
+
+def test_raptor_refuses_what_it_cannot_fly():
+    with pytest.raises(InputError, match="four rotors, and hexa has 6"):
+        fly_raptor("hexa")
+    with pytest.raises(InputError, match="neighbouring rotors turn opposite ways"):
+        fly_raptor("racer", {"rotor0.spin": "cw", "rotor2.spin": "ccw"})
+    with pytest.raises(HookError, match=r"set simulator\.tick to 0\.01 or less"):
+        fly_raptor("racer", parameters={"simulator.tick": 0.02})
