@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from quadsim_ros.errors import InputError as InputError
     from quadsim_ros.events import Event as Event
     from quadsim_ros.sensors.gnss import Fix as Fix
+    from quadsim_ros.sensors.measurements import BatchMeasurements as BatchMeasurements
     from quadsim_ros.sensors.measurements import Measurements as Measurements
     from quadsim_ros.simulation.hooks.now import BatteryReading as BatteryReading
     from quadsim_ros.simulation.hooks.now import Now as Now
@@ -40,6 +41,7 @@ _HOMES = {
     "fly": "api.flight",
     "Batch": "api.batch",
     "BatchPower": "api.batch",
+    "BatchMeasurements": "sensors.measurements",
     "Fix": "sensors.gnss",
     "Measurements": "sensors.measurements",
     "Result": "simulation.result",

@@ -5,37 +5,56 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.kernel import Floats, Indices, nanoseconds
+from quadsim_ros.formats.schema import shown
+from quadsim_ros.kernel import NANOSECONDS, Floats, Indices, nanoseconds
 from quadsim_ros.specs.settings import whole_periods
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
 Vehicles: TypeAlias = str | Path | Vehicle | Sequence[str | Path | Vehicle]
 
+_SOURCES = (Vehicle, str, Path)
 _LARGEST = 1e9  # far beyond any flight, and its square is still far from overflow
 
 
 def whole_number(name: str, given: Any) -> int:
     """A count, which is at least 1."""
     if isinstance(given, bool) or not isinstance(given, int | np.integer) or given < 1:
-        raise InputError(f"{name}: expected a whole number of at least 1, got {given!r}")
+        raise InputError(f"{name}: expected a whole number of at least 1, got {shown(given)}")
     return int(given)
 
 
-def vehicle_list(name: str, given: Vehicles, count: int | None) -> list[Vehicle]:
+def vehicle_list(
+    name: str, given: Vehicles, count: int | None, what: str = "a batch of"
+) -> list[Vehicle]:
     """One for all, or one each. A preset or file is read once, however often it is named."""
-    one = isinstance(given, str | Path | Vehicle)
-    sources: list[Any] = list(given) if isinstance(given, list | tuple | np.ndarray) else [given]
-    if not sources or not all(isinstance(source, str | Path | Vehicle) for source in sources):
+    one, is_list = isinstance(given, _SOURCES), isinstance(given, list | tuple) or _has_rows(given)
+    sources: list[Any] = list(given) if is_list else [given]  # type: ignore[arg-type]
+    if not (sources or count == 0) or not all(isinstance(source, _SOURCES) for source in sources):
         raise InputError(f"{name}: expected a preset, a file or a Vehicle, or a list of them")
     if not one and count not in (None, len(sources)):
-        raise InputError(f"{name}: {len(sources)} given for a batch of {count}")
-    names = dict.fromkeys(source for source in sources if isinstance(source, str | Path))
+        raise InputError(f"{name}: {len(sources)} given for {what} {count}")
+    names = dict.fromkeys(source for source in sources if not isinstance(source, Vehicle))
     loaded = {source: load_vehicle(source) for source in names}
     vehicles = [source if isinstance(source, Vehicle) else loaded[source] for source in sources]
-    return vehicles * (count or 1) if one else vehicles
+    return vehicles * count if one and count is not None else vehicles
+
+
+def _has_rows(given: Any) -> bool:
+    return isinstance(given, np.ndarray) and given.ndim > 0
+
+
+def as_array(name: str, given: Any) -> NDArray[Any]:
+    """Any array of numbers."""
+    try:
+        values = np.asarray(given)
+        if values.dtype.kind in "fiub":
+            return values
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name}: expected an array of numbers, got {shown(given)}")
 
 
 def numbers(
@@ -47,12 +66,7 @@ def numbers(
     high: float = _LARGEST,
 ) -> Floats:
     """One value of that shape for all vehicles, or one each."""
-    try:
-        values = np.asarray(given)
-        if values.dtype.kind not in "fiub":
-            raise TypeError
-    except (TypeError, ValueError):
-        raise InputError(f"{name}: expected an array of numbers, got {given!r:.60}") from None
+    values = as_array(name, given)
     if values.shape != shape and values.shape != (count, *shape):
         for_all = shape or "one number"
         raise InputError(
@@ -82,14 +96,44 @@ def orientations(given: ArrayLike, count: int) -> Floats:
     return values
 
 
-def seeds(given: ArrayLike, slots: Indices) -> list[int]:
+def seeds(given: ArrayLike, slots: Indices) -> Indices:
     """One number is the seed of vehicle 0, and the others count on from it."""
     values = numbers("seed", given, len(slots), (), 0, 2**53 - 1)
     if (values % 1).any():
         raise InputError("seed: expected whole numbers")
     whole = values.astype(np.int64)
-    each: list[int] = (whole if values.ndim else (whole + slots) % 2**53).tolist()
-    return each
+    return whole if values.ndim else (whole + slots) % 2**53
+
+
+def per_rotor(
+    name: str, given: ArrayLike, count: int, rotors: int, low: float = -_LARGEST
+) -> Floats:
+    """Values for `count` vehicles, with a column for each rotor, or one column for all rotors.
+
+    A flat list has one for each vehicle if it is that long, and otherwise one for each rotor.
+    """
+    values = as_array(name, given)
+    if values.shape in ((), (count,)):
+        return numbers(name, values, count, (), low).reshape(-1, 1)
+    if values.shape not in ((rotors,), (1, rotors), (count, rotors)):
+        raise InputError(
+            f"{name}: expected one number, one for each vehicle {(count,)}, one for each rotor "
+            f"{(1, rotors)}, or both {(count, rotors)}; got the shape {values.shape}"
+        )
+    return numbers(name, values, len(values), (rotors,), low).reshape(-1, rotors)
+
+
+def whole_steps(name: str, given: ArrayLike, count: int, step: float, longest: float) -> Indices:
+    """Times in s, one for all vehicles or one each, as whole numbers of the physics step."""
+    seconds = numbers(name, given, count, (), 0, longest)
+    steps, rest = np.divmod(np.rint(seconds * NANOSECONDS).astype(np.int64), nanoseconds(step))
+    if rest.any():
+        first = int(np.flatnonzero(rest)[0])
+        raise InputError(
+            f"{name}{f'[{first}]' * seconds.ndim}: {seconds.flat[first]:.9g} s is not "
+            f"a whole multiple of physics_step ({step:g} s)"
+        )
+    return np.asarray(steps)
 
 
 def chosen(which: ArrayLike | slice | None, count: int) -> Indices:
@@ -99,22 +143,12 @@ def chosen(which: ArrayLike | slice | None, count: int) -> Indices:
         slots: Indices = np.atleast_1d(everyone if which is None else everyone[which])  # type: ignore[index]
         if slots.ndim == 1:
             return np.ascontiguousarray(slots)
-    except (IndexError, TypeError, ValueError):
+    except (IndexError, TypeError, ValueError, OverflowError):
         pass
     raise InputError(
         f"which: expected indices from 0 to {count - 1}, or a mask of {count} booleans; "
-        f"got {which!r:.60}"
+        f"got {shown(which)}"
     )
-
-
-def check_models(vehicles: Sequence[Vehicle], models: Sequence[Vehicle]) -> None:
-    """Refuse a controller's model that has other rotors than its vehicle."""
-    for index, (vehicle, model) in enumerate(zip(vehicles, models, strict=True)):
-        if len(model.rotors) != len(vehicle.rotors):
-            raise InputError(
-                f"model: {model.name} has {len(model.rotors)} rotors, "
-                f"and vehicle {index} has {len(vehicle.rotors)}"
-            )
 
 
 def periods_in(duration: float, name: str, period: float) -> int:
@@ -125,6 +159,6 @@ def periods_in(duration: float, name: str, period: float) -> int:
         count = None
     if count is None or not 0 <= count * nanoseconds(period) < 2**62:
         raise InputError(
-            f"duration: {duration!r:.60} s is not a whole multiple of {name} ({period:g} s)"
+            f"duration: {shown(duration)} s is not a whole multiple of {name} ({period:g} s)"
         )
     return count

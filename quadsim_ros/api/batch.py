@@ -10,45 +10,34 @@ from numpy.typing import ArrayLike, NDArray
 
 from quadsim_ros.api.arguments import (
     Vehicles,
-    check_models,
     chosen,
     numbers,
     orientations,
     periods_in,
-    seeds,
     vehicle_list,
     whole_number,
 )
-from quadsim_ros.api.blanks import CHUNK, Blanks, distinct
+from quadsim_ros.api.batch_conditions import changes_for
+from quadsim_ros.api.batch_rows import Rows
 from quadsim_ros.control.commands import COMMAND, ONCE, POSE
-from quadsim_ros.control.controller import configure_controller
-from quadsim_ros.control.gains import Timing
 from quadsim_ros.control.setpoint import ATTITUDE, RATES, TRAJECTORY, VELOCITY
-from quadsim_ros.control.state import CONTROLLER
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.formats.document import wrap
-from quadsim_ros.formats.schema import read
-from quadsim_ros.kernel import NANOSECONDS, Floats, Indices, Records
+from quadsim_ros.formats.schema import read, shown
+from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.quaternions import IDENTITY
 from quadsim_ros.maths.vectors import ZERO
-from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.conditions import change_plants
-from quadsim_ros.physics.model import configure_model
-from quadsim_ros.physics.placing import CLEAR
-from quadsim_ros.physics.sensor_faults import check_faults
-from quadsim_ros.physics.starting import START, first_conditions, inside, seed_starts, start_plants
-from quadsim_ros.simulation.simulation import Simulation, clear_rows
+from quadsim_ros.sensors.measurements import BatchMeasurements, batch_measurements_from
 from quadsim_ros.simulation.snapshots import State, power_of, state_of
 from quadsim_ros.simulation.threads import usable_cores
-from quadsim_ros.simulation.tick import CONTROLLING, ESTIMATING, INTEGRATING
-from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.simulation.tick import CONTROLLING, ESTIMATING, INTEGRATING, SENSING
 from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
-from quadsim_ros.specs.world import Conditions, World, load_world
+from quadsim_ros.specs.world import World, load_world
 
-_UNDER_CONTROL = ESTIMATING | CONTROLLING | INTEGRATING
 _SHAPES = {name: COMMAND[name].shape for name in COMMAND.names or ()}
 
 
@@ -70,7 +59,7 @@ class Batch:
     Any argument that describes a vehicle takes one value for all, or an array with one each.
     `model` is what each built-in controller takes its vehicle to be; by default, the truth.
     `controller` holds the parameters of the controller's node, such as {"max_tilt_deg": 45}.
-    The other arguments are those of Simulator.
+    With `sensors` the sensors run too, and can be read. The other arguments are those of Simulator.
     """
 
     def __init__(
@@ -91,37 +80,24 @@ class Batch:
         model: Vehicles | None = None,
         controller: Mapping[str, Any] | None = None,
         threads: int | None = None,
+        sensors: bool = False,
+        command_delay: ArrayLike = 0.0,
     ) -> None:
         count = None if count is None else whole_number("count", count)
-        self.vehicles = tuple(vehicle_list("vehicle", vehicle, count))
+        vehicles = vehicle_list("vehicle", vehicle, count)
         self.world = load_world(world)
-        count = len(self.vehicles)
-        self._models = self.vehicles if model is None else vehicle_list("model", model, count)
-        check_models(self.vehicles, self._models)
         timing = read(SimulatorSettings, wrap({"tick": tick, "physics_step": physics_step}, ""))
         self._tick, self._step = timing.tick, timing.physics_step
-        self._steps_per_tick = round(self._tick / self._step)
-        self._settings = read(ControllerSettings, wrap(controller or {}, "controller"))
+        given = {} if controller is None else controller
+        self._settings = read(ControllerSettings, wrap(given, "controller"))
         threads = usable_cores() if threads is None else whole_number("threads", threads)
-        self._threads = min(threads, count)
-
-        kinds, model_indices = distinct(self.vehicles)
-        self._rotor_counts = np.array([len(each.rotors) for each in kinds])[model_indices]
-        fewest_rotors, self._most_rotors = self._rotor_counts.min(), int(self._rotor_counts.max())
-        self._conditions = first_conditions(self.world, fewest_rotors)
-        change_records(list(self.world.schedule), fewest_rotors)  # refuses a rotor that one lacks
-        for sensors in {each.sensors for each in kinds if each.sensors.absent}:
-            check_faults(self.world.schedule, sensors)
-        self._simulation = Simulation(self.world, self._tick, count, _UNDER_CONTROL, len(kinds))
-        self._plants, self._starts = self._simulation.plants, np.zeros(count, START)
-        self._plants.model_indices[:] = model_indices
-        for record, each in zip(self._plants.models, kinds, strict=True):
-            configure_model(record, each, self.world.gravity, self._step)
-        self._states, self._controllers = self._plants.states, self._simulation.data.controllers
-        self._simulation.data.commands["orientation"] = IDENTITY
-        # Controllers cost time and memory, so they are made for the first setpoint.
-        self._blank_controllers: Blanks | None = None
-        self._is_under_control = False
+        self._threads = min(threads, len(vehicles))
+        if not isinstance(sensors, bool | np.bool_):
+            raise InputError(f"sensors: expected True or False, got {shown(sensors)}")
+        self._stages = INTEGRATING | (SENSING if sensors else 0)
+        self._rows = Rows(vehicles, self.world, timing, self._settings, bool(sensors))
+        self._simulation = self._rows.simulation
+        self._states = self._simulation.plants.states
         self.reset(
             position=position,
             velocity=velocity,
@@ -130,10 +106,12 @@ class Batch:
             rotor_speed=rotor_speed,
             charge=charge,
             seed=seed,
+            model=None if model is None else vehicle_list("model", model, len(self)),
+            command_delay=command_delay,
         )
 
     def __len__(self) -> int:
-        return len(self.vehicles)
+        return len(self._states)
 
     def reset(
         self,
@@ -146,36 +124,31 @@ class Batch:
         rotor_speed: ArrayLike | None = None,
         charge: ArrayLike | None = None,
         seed: ArrayLike | None = None,
+        energy_wh: ArrayLike | None = None,
+        esc_temperatures_c: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        vehicle: Vehicles | None = None,
+        model: Vehicles | None = None,
+        command_delay: ArrayLike | None = None,
     ) -> None:
         """Start some vehicles again, by index or by mask, or else all.
 
         What is given, with a row for each of those, becomes their start from now on.
+        `rotor_speed` and `esc_temperatures_c` may also have a column for each rotor.
         """
-        slots = chosen(which, len(self))
-        starts, count = self._starts[slots], len(slots)
-        vectors = {"position": position, "velocity": velocity, "body_rates": body_rates}
-        for name, given in vectors.items():
-            if given is not None:
-                starts[name] = numbers(name, given, count, (3,))
-        if orientation is not None:
-            starts["orientation"] = orientations(orientation, count)
-        if rotor_speed is not None:
-            starts["rotor_speed"] = np.maximum(numbers("rotor_speed", rotor_speed, count, ()), 0.0)
-        if charge is not None:
-            starts["charge"] = numbers("charge", charge, count, (), 0, 1)
-        if seed is not None:
-            seed_starts(starts, seeds(seed, slots))
-        if len(below := slots[starts["position"][:, 2] < 0]):
-            raise InputError(f"position: vehicle {below[0]} is below the ground; up is positive")
-        prepare_kernels(batch=True)
-        if self.world.obstacles and (position is not None or orientation is not None):
-            self._check_clear(slots, starts)
-        self._starts[slots] = starts
-        clear_rows(slots, self._states, self._plants.inputs)
-        self._plants.journals["count"][slots] = 0
-        start_plants(self._plants, slots, starts, self._conditions)
-        if self._blank_controllers:
-            self._blank_controllers.restore(self._controllers, slots)
+        start = {
+            "position": position,
+            "velocity": velocity,
+            "orientation": orientation,
+            "body_rates": body_rates,
+            "rotor_speed": rotor_speed,
+            "charge": charge,
+            "seed": seed,
+            "energy_wh": energy_wh,
+            "esc_temperatures_c": esc_temperatures_c,
+            "time": time,
+        }
+        self._rows.reset(chosen(which, len(self)), start, vehicle, model, command_delay)
 
     def step(self, rotor_speeds: ArrayLike, duration: float | None = None) -> None:
         """Hold a command, in rad/s per rotor, for a tick or any whole number of physics steps."""
@@ -230,11 +203,14 @@ class Batch:
         self._hold_setpoints(RATES, duration, thrust=thrust, body_rates=body_rates)
 
     def set_conditions(self, which: ArrayLike | slice | None = None, **conditions: Any) -> None:
-        """Change the `conditions` of a world file for some vehicles, or all, until their reset."""
+        """Change the `conditions` of a world file for some vehicles, or all, until their reset.
+
+        Each takes one value for all of those, or a row for each. A flat list of `failed_rotors` is
+        for all; a row each is a list of lists, or an array of booleans with a column per rotor.
+        """
         slots = chosen(which, len(self))
-        rotor_count = self._rotor_counts[slots].min(initial=self._most_rotors)
-        change = change_records([read(Conditions, wrap(conditions, "set_conditions"))], rotor_count)
-        change_plants(self._plants, slots, change)
+        changes = changes_for(conditions, self._rows.models.rotor_counts[slots], slots)
+        change_plants(self._simulation.plants, slots, changes)
 
     def apply(
         self,
@@ -259,12 +235,16 @@ class Batch:
     def take_events(self) -> dict[int, list[Event]]:
         """What has happened to each vehicle since this was last called, or since its reset."""
         events: dict[int, list[Event]] = {}
-        controllers = self._controllers if self._blank_controllers else self._controllers[:0]
-        for journals in (self._plants.journals, controllers["journal"]):
+        for journals in (self._simulation.plants.journals, self._rows.controllers.journals):
             for index in np.flatnonzero(journals["count"]).tolist():
                 taken = take_events(journals[index], self._simulation.shape_names)
                 events.setdefault(index, []).extend(taken)
         return {index: sorted(events[index]) for index in sorted(events)}
+
+    @property
+    def vehicles(self) -> tuple[Vehicle, ...]:
+        """The Vehicle in each row."""
+        return self._rows.models.as_tuple
 
     @property
     def time(self) -> Floats:
@@ -274,12 +254,20 @@ class Batch:
     @property
     def state(self) -> State:
         """A copy, with a row per vehicle."""
-        return state_of(self._states, self._most_rotors)
+        return state_of(self._states, self._rows.models.most_rotors)
 
     @property
     def power(self) -> BatchPower:
         """The packs and the ESCs: a copy, with a row per vehicle."""
-        return BatchPower(*power_of(self._states, self._most_rotors))
+        return BatchPower(*power_of(self._states, self._rows.models.most_rotors))
+
+    @property
+    def sensors(self) -> BatchMeasurements:
+        """What each sensor sent at this instant, with a row per vehicle: NaN if it sent nothing."""
+        if not self._stages & SENSING:
+            raise InputError("sensors: this batch has none; build it with Batch(..., sensors=True)")
+        self._simulation.run_all(SENSING, 1, 1, 1)
+        return batch_measurements_from(self._simulation.data.samples)
 
     @property
     def wind(self) -> Floats:
@@ -291,33 +279,14 @@ class Batch:
         """Whether each vehicle has crashed since its reset."""
         return np.array(self._states["contact"]["crashed"])
 
-    def _check_clear(self, slots: Indices, starts: Records) -> None:
-        """Try the starts in spare slots, so that a refusal leaves the batch as it was."""
-        plants = self._plants
-        for begin in range(0, len(slots), CHUNK):
-            vehicles, tried = slots[begin : begin + CHUNK], starts[begin : begin + CHUNK]
-            spares = plants._replace(
-                model_indices=plants.model_indices[vehicles],
-                states=np.zeros(len(tried), plants.states.dtype),
-                inputs=plants.inputs[vehicles],
-                journals=plants.journals[vehicles],
-            )
-            places = np.arange(len(tried), dtype=np.int64)
-            stuck, shape = start_plants(spares, places, tried, self._conditions)
-            if shape != CLEAR:
-                raise InputError(
-                    f"position: vehicle {vehicles[stuck]} is {inside(shape, self.world)}, "
-                    f"at {tried[stuck]['position'].tolist()}"
-                )
-
     def _hold_motors(self, name: str, given: ArrayLike, duration: float | None) -> None:
         steps = periods_in(self._tick if duration is None else duration, "physics_step", self._step)
-        command, count = self._plants.inputs["command"], self._most_rotors
+        command, count = self._simulation.plants.inputs["command"], self._rows.models.most_rotors
         command["values"][:, :count] = numbers(name, given, len(self), (count,))
         command["throttle"] = name == "throttle"
         if steps:
-            self._is_under_control = False  # so the next setpoint starts the controllers afresh
-            self._simulation.run_all(INTEGRATING, 1, steps, self._threads)
+            self._rows.controllers.is_running.fill(False)
+            self._simulation.run_all(self._stages, 1, steps, self._threads)
 
     def _hold_setpoints(self, level: int, duration: float | None, **parts: ArrayLike) -> None:
         ticks = periods_in(self._tick if duration is None else duration, "tick", self._tick)
@@ -326,21 +295,9 @@ class Batch:
             commands[name] = numbers(name, given, count, _SHAPES[name])
         if not ticks:
             return
-        if not self._is_under_control:
-            self._blank_controllers = self._blank_controllers or Blanks(self._models, self._blank)
-            self._blank_controllers.restore(self._controllers, chosen(None, count))
-            self._controllers["time"], self._is_under_control = self._states["time"], True
+        self._rows.controllers.start()
         commands["use"].fill(ONCE)
         commands["level"].fill(level)
         commands["horizon"].fill(max(self._settings.command_timeout, ticks * self._tick))
-        self._simulation.run_all(_UNDER_CONTROL, ticks, self._steps_per_tick, self._threads)
-
-    def _blank(self, model: Vehicle) -> Records:
-        if len(model.rotors) < 4:
-            raise InputError(
-                f"{model.name} cannot follow setpoints: thrust, roll, pitch and yaw need 4 rotors, "
-                f"and it has {len(model.rotors)}"
-            )
-        records, timing = np.zeros(1, CONTROLLER), Timing(tick=self._tick)
-        configure_controller(records[0], model, self.world.gravity, self._settings, timing)
-        return records
+        stages, steps = self._stages | ESTIMATING | CONTROLLING, round(self._tick / self._step)
+        self._simulation.run_all(stages, ticks, steps, self._threads)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quadsim_ros.api.arguments import periods_in
+from quadsim_ros.api.arguments import periods_in, whole_steps
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.formats.document import wrap
@@ -58,6 +58,7 @@ class Simulator:
         charge: float = 1.0,
         seed: int = 0,
         physics_step: float = SimulatorSettings.physics_step,
+        command_delay: float = 0.0,
     ) -> None:
         self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
         self.world = load_world(world)
@@ -75,7 +76,9 @@ class Simulator:
         if start.position[2] < 0:
             raise InputError("position: z is below the ground; up is positive")
         self._physics_step = _setting(SimulatorSettings, "physics_step", physics_step)
-        self._first = started_plant(self.vehicle, self.world, start, self._physics_step)
+        delay = _setting(SimulatorSettings, "command_delay", command_delay)
+        whole_steps("command_delay", delay, 1, self._physics_step, delay)
+        self._first = started_plant(self.vehicle, self.world, start, self._physics_step, delay)
         self._seed, self._rotor_count = start.seed, len(self.vehicle.rotors)
         self._simulation = Simulation(self.world, _USUAL_STEP, stages=SENSING | INTEGRATING)
         self.reset()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from quadsim_ros.errors import suggest
+from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.formats.document import Entry
 
 Vector: TypeAlias = tuple[float, float, float]
@@ -41,12 +41,20 @@ class Rule:
         return f"{' to '.join(limits)} {self.unit}".strip()
 
 
-class FieldError(ValueError):
+class FieldError(InputError):
     """Raised by a spec's `__post_init__`; the reader adds the file and line of the field."""
 
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(f"{name}: {problem}")
         self.name, self.problem = name, problem
+
+
+def shown(value: Any) -> str:
+    """Any Python value in a few words, for a message."""
+    try:
+        return f"{value!r:.60}"
+    except ValueError:  # Python refuses to print the longest integers
+        return "a huge number"
 
 
 def field(

@@ -3,7 +3,7 @@
 import math
 
 from quadsim_ros.events import ERROR, INFO, event_code, note, note_vector
-from quadsim_ros.kernel import Indices, entry, kernel
+from quadsim_ros.kernel import Indices, fixed_entry, kernel
 from quadsim_ros.maths.vectors import ZERO, store, vector
 from quadsim_ros.physics.air import feel_ground
 from quadsim_ros.physics.changes import ChangeRecord, Changes
@@ -101,8 +101,23 @@ def change_conditions(plant: Plant, change: ChangeRecord) -> None:
     update_conditions(plant)
 
 
-@entry
+@kernel
+def catch_up(plant: Plant, time: int) -> None:
+    """Take the schedule and the wind on to a later time in ns, as a flight until then would."""
+    state, step = plant.state, plant.model["step_ns"]
+    while state["time"] < time:
+        due = time
+        if state["changes_done"] < len(plant.schedule):
+            due = min(plant.schedule[state["changes_done"]]["time"] - state["started_at"], time)
+        state["time"] = (due - 1) // step * step  # the last step with the wind as it was
+        update_wind(state["wind"], world_time(state))
+        state["time"] += step
+        update_conditions(plant)
+    plant.journal["count"] = 0
+
+
+@fixed_entry
 def change_plants(plants: Plants, slots: Indices, changes: Changes) -> None:
-    """Apply the one change to the vehicles in these slots."""
-    for slot in slots:
-        change_conditions(plant_of(plants, slot), changes[0])
+    """Apply one change to all the vehicles in these slots, or one to each."""
+    for index, slot in enumerate(slots):
+        change_conditions(plant_of(plants, slot), changes[index if len(changes) > 1 else 0])

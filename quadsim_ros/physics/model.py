@@ -7,6 +7,7 @@ import numpy as np
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.limits import MAX_CURVE_POINTS, MAX_FEET, MAX_ROTORS
+from quadsim_ros.formats.schema import rules
 from quadsim_ros.kernel import NANOSECONDS, Record, layout, nanoseconds
 from quadsim_ros.maths.vectors import MATRIX, UP, VECTOR, ZERO, norm, vector
 from quadsim_ros.specs.power import Power
@@ -14,6 +15,13 @@ from quadsim_ros.specs.rotor import Rotor
 from quadsim_ros.specs.vehicle import Vehicle
 
 DISC_THICKNESS = 0.08  # half of a rotor's, as a share of its radius
+_BEYOND_THE_BODY = rules(Vehicle).keys() - {
+    "name",
+    "mass",
+    "inertia",
+    "inertia_products",
+    "sensors",
+}
 
 BODY_MODEL = layout(
     mass="f8",
@@ -114,9 +122,7 @@ def configure_model(
         )
     model["step_ns"], model["delay_steps"] = nanoseconds(step), round(command_delay / step)
     model["step"] = model["step_ns"] / NANOSECONDS
-    body, inertia = model["body"], vehicle.inertia_tensor
-    body["mass"], body["gravity"] = vehicle.mass, gravity
-    body["inertia"], body["inverse_inertia"] = inertia, np.linalg.inv(inertia)
+    configure_body(model["body"], vehicle, gravity)
     model["only_thrust"] = not (vehicle.aerodynamics or any(r.inertia for r in vehicle.rotors))
     if air := vehicle.aerodynamics:
         for name in vars(air).keys() - {"kf_speed"}:
@@ -130,6 +136,19 @@ def configure_model(
     _configure_envelope(model["envelope"], vehicle)
     for name in ("friction", "restitution", "crash_speed"):
         model[name] = getattr(vehicle.contact, name)
+
+
+def configure_body(body: BodyModel, vehicle: Vehicle, gravity: float) -> None:
+    """Fill the only part of a MODEL that depends on the mass and the inertia."""
+    inertia = vehicle.inertia_tensor
+    body["mass"], body["gravity"] = vehicle.mass, gravity
+    body["inertia"], body["inverse_inertia"] = inertia, np.linalg.inv(inertia)
+
+
+def differ_in_body_only(one: Vehicle, other: Vehicle) -> bool:
+    """Whether the rest of their MODELs comes from the same objects, as after a `replace`."""
+    theirs = vars(other)
+    return all(vars(one)[name] is theirs[name] for name in _BEYOND_THE_BODY)
 
 
 def _configure_rotor(rotor: RotorModel, spec: Rotor, top_speed: float, step: float) -> None:

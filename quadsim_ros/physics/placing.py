@@ -4,7 +4,8 @@ import numpy as np
 
 from quadsim_ros.geometry.scenery import Scenery
 from quadsim_ros.kernel import NANOSECONDS, kernel
-from quadsim_ros.maths.vectors import ZERO, store, vector
+from quadsim_ros.maths.quaternions import store_quaternion
+from quadsim_ros.maths.vectors import ZERO, dot, store, vector
 from quadsim_ros.physics.air import feel_ground
 from quadsim_ros.physics.envelope import SLOP, find_touches
 from quadsim_ros.physics.plant import Plant
@@ -13,6 +14,7 @@ from quadsim_ros.physics.state import STATE, Touches
 
 CLEAR = -1  # in place of the number of a shape
 _TOUCHING = 1e-9  # m
+_ROUNDING = 2e-15  # the most that normalising leaves in the square of a length
 
 
 @kernel
@@ -34,6 +36,9 @@ def place(plant: Plant, motion: Motion) -> int:
     """
     body, contact, touches = plant.state["body"], plant.state["contact"], plant.touches
     store_motion(body, motion)
+    q = motion.orientation
+    if abs(dot(vector(q), vector(q)) + q[3] * q[3] - 1.0) < _ROUNDING:
+        store_quaternion(body["orientation"], q)  # a copied state must keep its last bits
     depth, obstacle = 0.0, 0
     for _ in range(50):
         contact["clearance"] = find_touches(plant, _TOUCHING)

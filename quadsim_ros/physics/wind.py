@@ -9,10 +9,12 @@ from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
-from quadsim_ros.maths.randomness import STREAM, Stream, normal, uniform
+from quadsim_ros.maths.randomness import STREAM, normal, uniform
+from quadsim_ros.maths.seeding import source_code, start_stream
 from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, scale, store, subtract, vector
 
 _GRID = NANOSECONDS // 100
+_GUSTS, _TURBULENCE = source_code("gusts"), source_code("turbulence")
 # The low-altitude Dryden model at a height of 10 m: along the wind, across it, and up.
 TURBULENCE_LENGTHS = (67.4, 67.4, 10.0)  # m
 TURBULENCE_SHARES = (1.0, 1.0, 0.53)
@@ -41,15 +43,15 @@ WindState: TypeAlias = Annotated[Record, WIND]
 
 
 @kernel
-def start_wind(wind: WindState, gusts: Stream, turbulence: Stream, time: int) -> None:
-    """From two freshly seeded STREAMs, which are left as they are, at a time in ns."""
+def start_wind(wind: WindState, seed: int, time: int) -> None:
+    """Draw the gusts and the first eddies, at a time in ns."""
     stream = wind["stream"]
-    wind["stream"] = gusts
+    start_stream(stream, seed, _GUSTS)
     for index in range(len(_WAVES)):
         wave, (peak, shortest, longest) = wind["waves"][index], _WAVES[index]
         wave["frequency"] = math.tau / (shortest + (longest - shortest) * uniform(stream))
         wave["peak"], wave["phase"] = peak, math.tau * uniform(stream)
-    wind["stream"] = turbulence
+    start_stream(stream, seed, _TURBULENCE)
     for axis in range(3):  # drawn from the steady state, so there is no calm at the start
         eddy = wind["eddies"][axis]
         eddy["once"] = normal(stream)

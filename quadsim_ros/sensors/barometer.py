@@ -6,7 +6,16 @@ from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.formats.schema import field
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.sensors.description import CORRELATION_TIMES, RATES, Message, Sensor, Setup, Truth
+from quadsim_ros.sensors.description import (
+    CORRELATION_TIMES,
+    RATES,
+    Message,
+    PowerOn,
+    Sensor,
+    Setup,
+    Truth,
+    copied,
+)
 from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, noise, takes_sample, wandered
 
@@ -44,13 +53,19 @@ class Barometer(Sensor):
 
     name = "barometer"
     layouts = _STATE, _SAMPLE
+    measures_arrays = True
     is_scalar = True
     errors = ("noise", "wander")
 
     def configure(self, barometer: BarometerState, setup: Setup) -> None:
-        """Set the ground's altitude, and draw the slow error's first value."""
+        """Set the ground's altitude."""
         barometer["ground"] = setup.origin[2]
-        barometer["error"] = noise(barometer["sampler"]["stream"], self.wander)
+
+    @staticmethod
+    @kernel
+    def start(barometer: BarometerState, power_on: PowerOn) -> None:
+        """Draw the slow error's first value."""
+        barometer["error"] = noise(barometer["sampler"]["stream"], barometer["wander"])
 
     @staticmethod
     @kernel
@@ -80,4 +95,4 @@ class Barometer(Sensor):
     @staticmethod
     def measure(sample: BarometerSample) -> dict[str, Any]:
         """`pressure`, in Pa."""
-        return {"pressure": float(sample["pressure"])}
+        return {"pressure": copied(sample["pressure"])}

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from quadsim_ros.formats.limits import MAX_RATE
 from quadsim_ros.formats.schema import Vector, field
 from quadsim_ros.geometry.scenery import Scenery
-from quadsim_ros.kernel import Floats, Record
+from quadsim_ros.kernel import Floats, Record, kernel
 from quadsim_ros.maths.quaternions import IDENTITY, Quaternion
 from quadsim_ros.sensors.faults import Faults
 
@@ -17,12 +19,18 @@ RATES, CORRELATION_TIMES = (0.01, MAX_RATE), (0.01, 1e6)
 
 
 class Setup(NamedTuple):
-    """What a sensor may need to know of a flight, besides its own spec."""
+    """What a sensor may need to know of the world, besides its own spec."""
 
-    seed: int
     origin: Vector  # of the world: latitude and longitude in degrees, altitude in m
     magnetic_field_ut: Vector  # east, north, up
+
+
+class PowerOn(NamedTuple):
+    """What a sensor may need to know of the start of one flight."""
+
+    seed: int
     hover_speed: float  # rad/s of the rotors, in the earth's gravity whatever the world's
+    rates: Vector  # rad/s, in the body frame
 
 
 class Truth(NamedTuple):
@@ -58,6 +66,11 @@ class Message(NamedTuple):
     in_world: bool = False  # its frame is the world's, and not the sensor's
 
 
+def copied(values: Any) -> Any:
+    """A field of one sample or of many, as a float or as a new array of them."""
+    return np.array(values, np.float64) if values.ndim else float(values)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sensor(ABC):
     """All that the package knows of one sensor. A subclass's fields are its keys in a vehicle file.
@@ -74,6 +87,8 @@ class Sensor(ABC):
         ranges: The keys that are infinite when it is ideal.
         parts: Those that a fault can strike apart, each with its own entry in `faults`.
         is_scalar: Whether it reads one value, so that a drift has one rate and not three.
+        measures_arrays: Whether `measure` also takes an array of samples, which spares a Batch
+            a call for each vehicle.
     """
 
     present: bool = field("false leaves the vehicle without it", True)
@@ -85,9 +100,15 @@ class Sensor(ABC):
     ranges: ClassVar[tuple[str, ...]] = ()
     parts: ClassVar[tuple[str, ...]] = ()
     is_scalar: ClassVar[bool] = False
+    measures_arrays: ClassVar[bool] = False
 
     def configure(self, state: Record, setup: Setup, /) -> None:  # noqa: B027
-        """Fill in what the keys and the sampler have left blank in its state."""
+        """Fill in the constants that the keys have left blank. It has no random stream yet."""
+
+    @staticmethod
+    @kernel
+    def start(state: Record, power_on: PowerOn, /) -> None:
+        """The kernel that draws what is random at power-on, once the sampler has been seeded."""
 
     @staticmethod
     @abstractmethod

@@ -8,7 +8,15 @@ from quadsim_ros.formats.schema import Vector, field
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, kernel, layout, nanoseconds
 from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
 from quadsim_ros.maths.vectors import VECTOR, add, store, vector
-from quadsim_ros.sensors.description import CORRELATION_TIMES, Message, Sensor, Setup, Truth
+from quadsim_ros.sensors.description import (
+    CORRELATION_TIMES,
+    Message,
+    PowerOn,
+    Sensor,
+    Setup,
+    Truth,
+    copied,
+)
 from quadsim_ros.sensors.faults import Fault, Faults, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, noise, takes_sample, vector_noise, wandered
 
@@ -37,7 +45,7 @@ GnssSample: TypeAlias = Annotated[Record, _SAMPLE]
 
 @dataclass(frozen=True)
 class Fix:
-    """A GNSS fix, on WGS-84.
+    """A GNSS fix, on WGS-84. In a Batch each field is an array, with a row per vehicle.
 
     Attributes:
         time: When it was taken, in s since the last reset, which is the latency ago.
@@ -81,6 +89,7 @@ class Gnss(Sensor):
 
     name = "gnss"
     layouts = _STATE, _SAMPLE
+    measures_arrays = True
     errors = ("latency", "horizontal_error", "vertical_error", "noise", "velocity_noise")
 
     @property
@@ -89,10 +98,16 @@ class Gnss(Sensor):
         return self.horizontal_error, self.horizontal_error, self.vertical_error
 
     def configure(self, gnss: GnssState, setup: Setup) -> None:
-        """Place the world on the earth, and draw the slow error's first value."""
+        """Place the world on the earth."""
         configure_plane(gnss["plane"], setup.origin)
         gnss["latency_ns"] = nanoseconds(self.latency)
-        gnss["error"] = [noise(gnss["sampler"]["stream"], size) for size in self.wander]
+
+    @staticmethod
+    @kernel
+    def start(gnss: GnssState, power_on: PowerOn) -> None:
+        """Draw the slow error's first value."""
+        for axis in range(3):
+            gnss["error"][axis] = noise(gnss["sampler"]["stream"], gnss["wander"][axis])
 
     @staticmethod
     @kernel
@@ -125,6 +140,6 @@ class Gnss(Sensor):
     @staticmethod
     def measure(sample: GnssSample) -> dict[str, Any]:
         """`gnss`, a Fix."""
-        latitude, longitude, altitude = sample["geodetic"].tolist()
-        taken_at = int(sample["time"]) / NANOSECONDS
+        latitude, longitude, altitude = map(copied, sample["geodetic"].T)
+        taken_at = copied(sample["time"]) / NANOSECONDS
         return {"gnss": Fix(taken_at, latitude, longitude, altitude, sample["velocity"].copy())}

@@ -16,7 +16,8 @@ from quadsim_ros.maths.quaternions import (
     store_quaternion,
     to_body,
 )
-from quadsim_ros.maths.randomness import STREAM, seed_stream, uniform
+from quadsim_ros.maths.randomness import STREAM, uniform
+from quadsim_ros.maths.seeding import source_code, start_stream
 from quadsim_ros.maths.vectors import (
     VECTOR,
     ZERO,
@@ -29,14 +30,20 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.sensors.description import Message, Sensor, Setup, Truth
+from quadsim_ros.sensors.description import Message, PowerOn, Sensor, Setup, Truth
 from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import vector_noise
 
 _STANDARD_GRAVITY = 9.80665  # the g of datasheets, whatever the world's
 _GYRO, _ACCELEROMETER = range(2)  # their entries in `faults`
+_IMBALANCE = source_code("imbalance")
 
-_TRIAD = layout(stream=STREAM, density="f8", walk="f8", vibration="f8", limit="f8", bias=VECTOR)
+_TRIAD = layout(
+    source="i8",
+    stream=STREAM,
+    **dict.fromkeys(("density", "bias_rms", "walk", "vibration", "limit"), "f8"),
+    bias=VECTOR,
+)
 _STATE = layout(
     position=VECTOR,
     mounting=QUATERNION,
@@ -106,6 +113,12 @@ def _shaking(imu: ImuState, truth: Truth) -> tuple[Vector, float]:
 
 
 @kernel
+def _draw_bias(triad: Triad, seed: int) -> None:
+    start_stream(triad["stream"], seed, triad["source"])
+    store(triad["bias"], vector_noise(triad["stream"], triad["bias_rms"]))
+
+
+@kernel
 def _measured(triad: Triad, true: Vector, shaking: Vector, span: float) -> Vector:
     stream, root, limit = triad["stream"], math.sqrt(span), triad["limit"]
     bias = add(vector(triad["bias"]), vector_noise(stream, triad["walk"] * root))
@@ -140,6 +153,7 @@ class Imu(Sensor):
 
     name = "imu"
     layouts = _STATE, _SAMPLE
+    measures_arrays = True
     parts = ("gyro", "accelerometer")
     errors = (
         *("gyro_noise_dps_rthz", "gyro_bias_dps", "gyro_walk_dps_rts", "gyro_vibration_dps"),
@@ -168,16 +182,24 @@ class Imu(Sensor):
         return TriadErrors(*(value * _STANDARD_GRAVITY for value in in_g))
 
     def configure(self, imu: ImuState, setup: Setup) -> None:
-        """Draw the phase of each rotor's imbalance, and the biases, each from its own stream."""
-        imu["hover_speed"], stream = setup.hover_speed, imu["gyro"]["stream"]
-        seed_stream(stream, setup.seed, "imbalance")
-        imu["imbalance_angles"] = [math.tau * uniform(stream) for _ in imu["imbalance_angles"]]
+        """Set the errors of the gyro and of the accelerometer."""
         parts = {"gyro": self.gyro_errors, "accelerometer": self.accelerometer_errors}
         for name, errors in parts.items():
-            triad = imu[name]
-            seed_stream(triad["stream"], setup.seed, name)
+            imu[name]["source"] = source_code(name)
             for key, value in errors._asdict().items():
-                triad[key] = vector_noise(triad["stream"], value) if key == "bias" else value
+                imu[name]["bias_rms" if key == "bias" else key] = value
+
+    @staticmethod
+    @kernel
+    def start(imu: ImuState, power_on: PowerOn) -> None:
+        """Draw the phase of each rotor's imbalance, and the biases, each from its own stream."""
+        imu["hover_speed"], stream = power_on.hover_speed, imu["gyro"]["stream"]
+        store(imu["last_rates"], power_on.rates)
+        start_stream(stream, power_on.seed, _IMBALANCE)
+        for index in range(MAX_ROTORS):
+            imu["imbalance_angles"][index] = math.tau * uniform(stream)
+        _draw_bias(imu["gyro"], power_on.seed)
+        _draw_bias(imu["accelerometer"], power_on.seed)
 
     @staticmethod
     @kernel

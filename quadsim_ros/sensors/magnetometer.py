@@ -7,13 +7,13 @@ from quadsim_ros.formats.schema import field
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import to_body
 from quadsim_ros.maths.vectors import VECTOR, add, scale, store, vector
-from quadsim_ros.sensors.description import RATES, Message, Sensor, Setup, Truth
+from quadsim_ros.sensors.description import RATES, Message, PowerOn, Sensor, Setup, Truth
 from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, takes_sample, vector_noise
 
 MICROTESLA = 1e-6
 
-_STATE = layout(sampler=SAMPLER, field=VECTOR, bias=VECTOR, noise="f8")
+_STATE = layout(sampler=SAMPLER, field=VECTOR, bias_rms="f8", bias=VECTOR, noise="f8")
 _SAMPLE = layout(fresh="?", field=VECTOR)
 MagnetometerState: TypeAlias = Annotated[Record, _STATE]
 MagnetometerSample: TypeAlias = Annotated[Record, _SAMPLE]
@@ -29,14 +29,21 @@ class Magnetometer(Sensor):
 
     name = "magnetometer"
     layouts = _STATE, _SAMPLE
+    measures_arrays = True
     errors = ("noise_ut", "bias_ut")
 
     def configure(self, magnetometer: MagnetometerState, setup: Setup) -> None:
-        """Set the world's field and the noise in T, and draw the bias."""
+        """Set the world's field and the errors, in T."""
         magnetometer["field"] = scale(setup.magnetic_field_ut, MICROTESLA)
         magnetometer["noise"] = self.noise_ut * MICROTESLA
+        magnetometer["bias_rms"] = self.bias_ut * MICROTESLA
+
+    @staticmethod
+    @kernel
+    def start(magnetometer: MagnetometerState, power_on: PowerOn) -> None:
+        """Draw the bias."""
         stream = magnetometer["sampler"]["stream"]
-        magnetometer["bias"] = vector_noise(stream, self.bias_ut * MICROTESLA)
+        store(magnetometer["bias"], vector_noise(stream, magnetometer["bias_rms"]))
 
     @staticmethod
     @kernel

@@ -1,19 +1,24 @@
 """The sensors' samples, for the Python API."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 import numpy as np
 
-from quadsim_ros.kernel import Floats
+from quadsim_ros.kernel import Floats, Records
+from quadsim_ros.sensors.description import Sensor
 from quadsim_ros.sensors.gnss import Fix
-from quadsim_ros.sensors.registry import SENSORS, Samples
+from quadsim_ros.sensors.registry import SENSORS, Samples, SamplesArray
+
+
+def _blank(sensor: type[Sensor]) -> dict[str, Any]:
+    return sensor.measure(np.zeros(1, sensor.layouts[1])[0])
 
 
 def _with_every_sensor(cls: type) -> type:
     """Add the registry's fields that the class does not spell out for type checkers."""
     for sensor in SENSORS.values():
-        for name, value in sensor.measure(np.zeros(1, sensor.layouts[1])[0]).items():
+        for name, value in _blank(sensor).items():
             cls.__annotations__.setdefault(name, type(value) | None)
     return cls
 
@@ -40,6 +45,19 @@ class Measurements:
     range: float | None
 
 
+@dataclass(frozen=True)
+@_with_every_sensor
+class BatchMeasurements:
+    """As Measurements, with a row per vehicle. The row of a sensor that sent nothing is NaN."""
+
+    gyro: Floats
+    accelerometer: Floats
+    magnetic_field: Floats
+    pressure: Floats
+    gnss: Fix
+    range: Floats
+
+
 def measurements_from(samples: Samples) -> Measurements:
     """A copy of the samples that are fresh."""
     values: dict[str, Any] = dict.fromkeys(Measurements.__annotations__)
@@ -47,3 +65,34 @@ def measurements_from(samples: Samples) -> Measurements:
         if samples[name]["fresh"]:
             values |= sensor.measure(samples[name])
     return Measurements(**values)
+
+
+def batch_measurements_from(samples: SamplesArray) -> BatchMeasurements:
+    """The same, for many vehicles."""
+    values: dict[str, Any] = {}
+    for name, sensor in SENSORS.items():
+        values |= _measure_all(sensor, samples[name])
+    return BatchMeasurements(**values)
+
+
+def _measure_all(sensor: type[Sensor], samples: Records) -> dict[str, Any]:
+    if sensor.measures_arrays:
+        measured = sensor.measure(samples)  # type: ignore[arg-type]
+    else:
+        each = [sensor.measure(sample) for sample in samples]
+        measured = {name: _stacked([one[name] for one in each]) for name in each[0]}
+    if not samples["fresh"].all():
+        stale = ~samples["fresh"]
+        for value in measured.values():
+            for array in vars(value).values() if is_dataclass(value) else [value]:
+                array[stale] = np.nan
+    return measured
+
+
+def _stacked(values: list[Any]) -> Any:
+    """Numbers or arrays as one array; dataclasses as one whose fields are arrays."""
+    first = values[0]
+    if not is_dataclass(first):
+        return np.array(values, np.float64)
+    kind: Any = type(first)
+    return kind(**{name: _stacked([vars(each)[name] for each in values]) for name in vars(first)})

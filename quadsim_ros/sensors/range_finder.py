@@ -9,7 +9,7 @@ from quadsim_ros.geometry.rays import cast_ray
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import Quaternion, to_world
 from quadsim_ros.maths.vectors import VECTOR, add, vector
-from quadsim_ros.sensors.description import RATES, Message, Sensor, Truth
+from quadsim_ros.sensors.description import RATES, Message, Sensor, Truth, copied
 from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
 from quadsim_ros.sensors.sampling import SAMPLER, noise, takes_sample
 
@@ -34,6 +34,7 @@ class RangeFinder(Sensor):
 
     name = "range"
     layouts = _STATE, _SAMPLE
+    measures_arrays = True
     is_scalar = True
     errors = ("noise", "min_range")
 
@@ -73,4 +74,4 @@ class RangeFinder(Sensor):
     @staticmethod
     def measure(sample: RangeSample) -> dict[str, Any]:
         """`range`, in m."""
-        return {"range": float(sample["distance"])}
+        return {"range": copied(sample["distance"])}

@@ -4,18 +4,12 @@ import math
 from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout, nanoseconds
-from quadsim_ros.maths.randomness import STREAM, Stream, normal, seed_stream
+from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout
+from quadsim_ros.maths.randomness import STREAM, Stream, normal
 from quadsim_ros.maths.vectors import ZERO
 
 SAMPLER = layout(period="i8", due="i8", last="i8", span="f8", stream=STREAM)
 Sampler: TypeAlias = Annotated[Record, SAMPLER]
-
-
-def configure_sampler(sampler: Sampler, rate: float, seed: int, source: str) -> None:
-    """Set the rate in Hz, and seed the random stream that is named `source`."""
-    sampler["period"] = nanoseconds(1 / rate)
-    seed_stream(sampler["stream"], seed, source)
 
 
 @kernel

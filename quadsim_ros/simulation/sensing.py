@@ -4,20 +4,30 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import Record, entry, kernel, layout
+from quadsim_ros.kernel import (
+    Floats,
+    Indices,
+    Record,
+    Records,
+    entry,
+    fixed_entry,
+    kernel,
+    layout,
+    nanoseconds,
+)
 from quadsim_ros.maths.quaternions import to_body
+from quadsim_ros.maths.seeding import source_code, start_stream
 from quadsim_ros.maths.vectors import add_scaled, vector
 from quadsim_ros.physics.air import airspeed_of
 from quadsim_ros.physics.forces import body_wrench
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion, motion_of, specific_force
 from quadsim_ros.physics.sensor_faults import fault_rows
-from quadsim_ros.physics.state import world_seconds
-from quadsim_ros.sensors.description import Sensor, Setup, Truth
+from quadsim_ros.physics.state import STATE, PlantState, world_seconds
+from quadsim_ros.sensors.description import PowerOn, Sensor, Setup, Truth
 from quadsim_ros.sensors.faults import DROPOUT, Faults
 from quadsim_ros.sensors.registry import SENSORS, Samples
-from quadsim_ros.sensors.sampling import configure_sampler
-from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import World
 
 _STATES = {name: sensor.layouts[0] for name, sensor in SENSORS.items()}
@@ -25,24 +35,70 @@ SUITE = layout(first_span="f8", next_time="i8", **_STATES)
 Suite: TypeAlias = Annotated[Record, SUITE]
 
 
-def configure_suite(suite: Suite, vehicle: Vehicle, world: World, seed: int, tick: float) -> None:
-    """Fill a blank SUITE. The tick, in s, is the span of the first sample."""
-    suite["first_span"], hover_speed = tick, vehicle.hover_speed(World.gravity)
-    setup = Setup(seed, world.origin.geodetic, world.magnetic_field_ut, hover_speed)
-    for sensor in vehicle.sensors.simulated:
+def configure_suite(suite: Suite, sensors: Sensors, world: World, tick: float) -> None:
+    """Fill the constants of a blank SUITE. The tick, in s, is the span of the first sample."""
+    suite["first_span"], setup = tick, Setup(world.origin.geodetic, world.magnetic_field_ut)
+    for sensor in sensors.simulated:
         state = suite[sensor.name]
         for key in state.dtype.names:
             if key == "sampler":
-                configure_sampler(state[key], vars(sensor)["rate"], seed, sensor.name)
+                state[key]["period"] = nanoseconds(1 / vars(sensor)["rate"])
             elif hasattr(sensor, key):
                 state[key] = getattr(sensor, key)
         sensor.configure(state, setup)
 
 
+@kernel
+def _do_nothing(*arguments: Any) -> None:
+    pass
+
+
+@kernel
+def _seed_sampler(state: Record, seed: int, source: int) -> None:
+    start_stream(state["sampler"]["stream"], seed, source)
+
+
+def _unrolled_starts(sensor: type[Sensor], *others: type[Sensor]) -> Callable[..., None]:
+    """A kernel that starts these sensors, as a chain like that of `_unrolled`."""
+    name, start, source = sensor.name, sensor.start, source_code(sensor.name)
+    seed: Any = _seed_sampler if "sampler" in sensor.layouts[0].names else _do_nothing
+    start_others: Any = _unrolled_starts(*others) if others else _do_nothing
+
+    @kernel
+    def start_sensors(suite: Suite, power_on: PowerOn) -> None:
+        seed(suite[name], power_on.seed, source)
+        start(suite[name], power_on)
+        start_others(suite, power_on)
+
+    return start_sensors
+
+
+_start_sensors = _unrolled_starts(*SENSORS.values())
+
+
+@kernel
+def start_suite(suite: Suite, state: PlantState, seed: int, hover_speed: float) -> None:
+    """Seed a configured SUITE, and draw its biases. `hover_speed` is as in PowerOn."""
+    _start_sensors(suite, PowerOn(seed, hover_speed, vector(state["body"]["rates"])))
+
+
+@fixed_entry
+def start_suites(
+    suites: Annotated[Records, SUITE],
+    states: Annotated[Records, STATE],
+    slots: Indices,
+    seeds: Indices,
+    hover_speeds: Floats,
+) -> None:
+    """`start_suite` in these slots. There is a seed and a hover speed for each of them."""
+    for index, slot in enumerate(slots):
+        start_suite(suites[slot], states[slot], seeds[index], hover_speeds[index])
+
+
 def _unrolled(sensor: type[Sensor], *others: type[Sensor]) -> Callable[..., None]:
     """A kernel that reads these sensors. Numba cannot loop over functions, so it is a chain."""
     name, read, (first, end) = sensor.name, sensor.read, fault_rows(sensor.name)
-    read_others: Any = _unrolled(*others) if others else kernel(lambda *arguments: None)
+    read_others: Any = _unrolled(*others) if others else _do_nothing
 
     @kernel
     def read_sensors(suite: Suite, truth: Truth, faults: Faults, samples: Samples) -> None:

@@ -5,17 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from quadsim_ros.control.commands import COMMAND
 from quadsim_ros.control.reference import GUIDANCE
 from quadsim_ros.control.state import CONTROLLER
-from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.estimator import NAVIGATOR
 from quadsim_ros.estimation.history import new_histories
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.formats.limits import MAX_ROTORS
-from quadsim_ros.formats.schema import FieldError
 from quadsim_ros.kernel import Indices, Records, nanoseconds
 from quadsim_ros.mission.guide import GUIDE
 from quadsim_ros.mission.pieces import PIECE
@@ -78,8 +76,7 @@ class Simulation:
 
         Each slot must have a model of its own.
         """
-        if (length := start.model["delay_steps"] + 1) > self.plants.queues.shape[1]:
-            self.plants = self.plants._replace(queues=_widened(self.plants.queues, length))
+        self.allow_delay(start.model["delay_steps"])
         plants = self.plants
         plants.models[slot], plants.model_indices[slot] = start.model, slot
         plants.states[slot], plants.journals[slot] = start.state, start.journal
@@ -87,12 +84,14 @@ class Simulation:
         clear_rows(slot, *self.data[:-1], *self.estimators)
         self._untaken.pop(slot, None)
 
+    def allow_delay(self, steps: int) -> None:
+        """Make room in every slot's queue for a delay of so many physics steps."""
+        if steps >= self.plants.queues.shape[1]:
+            self.plants = self.plants._replace(queues=_widened(self.plants.queues, steps + 1))
+
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         """Replace all the obstacles, in flight. Those that move go by the world's time."""
-        try:
-            world = replace(self.world, obstacles=tuple(obstacles))
-        except FieldError as error:
-            raise InputError(str(error)) from None
+        world = replace(self.world, obstacles=tuple(obstacles))
         # A journal knows a shape by its number, and the numbers are about to change.
         for slot in np.flatnonzero(self.plants.journals["count"]).tolist():
             self._untaken[slot] = self.take_events(slot)
@@ -143,10 +142,15 @@ class Simulation:
 
 
 def clear_rows(slots: int | Indices, *tables: Any) -> None:
-    """Zero these rows of each array that has any, as words: field by field is far slower."""
+    """Zero these rows of each array that has any."""
     for table in tables:
         if table.size:
-            table.view(np.uint64).reshape(len(table), -1)[slots] = 0
+            words_of(table)[slots] = 0
+
+
+def words_of(table: Records) -> NDArray[np.uint64]:
+    """A view with a row of words for each slot, which NumPy copies far faster than records."""
+    return table.view(np.uint64).reshape(len(table), -1 if table.size else 0)
 
 
 def _widened(table: Records, columns: int) -> Records:

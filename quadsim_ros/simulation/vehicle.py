@@ -22,13 +22,13 @@ from quadsim_ros.physics.rigid_body import Motion
 from quadsim_ros.physics.starting import inside
 from quadsim_ros.physics.state import world_time
 from quadsim_ros.simulation.score import TRACE_ROWS, Scorecard
-from quadsim_ros.simulation.sensing import configure_suite
+from quadsim_ros.simulation.sensing import configure_suite, start_suite
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import IS_OVER, SCORING, SENSING, Estimators, run_ticks
 from quadsim_ros.specs.settings import Initial
 from quadsim_ros.specs.vehicle import Vehicle
-from quadsim_ros.specs.world import Conditions, Obstacle
+from quadsim_ros.specs.world import Conditions, Obstacle, World
 
 
 class SimulatedVehicle:
@@ -39,8 +39,9 @@ class SimulatedVehicle:
     ) -> None:
         self.simulation, self.slot, self.spec = simulation, slot, spec
         simulation.place(slot, start)
-        tick = simulation.tick / NANOSECONDS
-        configure_suite(simulation.data.suites[slot], spec, simulation.world, seed, tick)
+        suite = simulation.data.suites[slot]
+        configure_suite(suite, spec.sensors, simulation.world, simulation.tick / NANOSECONDS)
+        start_suite(suite, start.state, seed, spec.hover_speed(World.gravity))
         self._steps_per_tick = simulation.tick // int(start.model["step_ns"])
         self._estimators: Estimators | None = None
         self._readings = np.zeros(1, READINGS)
