@@ -5,12 +5,9 @@ import gc
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
 
 from quadsim_ros.control.controller import Controller
-from quadsim_ros.control.ground import LANDED
 from quadsim_ros.control.reference import GUIDANCE
-from quadsim_ros.control.setpoint import LEVEL_NAMES
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.convert.commands import (
     ONE_SHOT,
@@ -22,13 +19,13 @@ from quadsim_ros.nodes.convert.commands import (
 )
 from quadsim_ros.nodes.convert.gain_parameters import GainsInUse
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
-from quadsim_ros.nodes.convert.motor_listener import MOTOR_FIELDS
 from quadsim_ros.nodes.convert.now_topics import NowTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
 from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.cdr_templates import Restamper, stamp_of
 from quadsim_ros.nodes.support.follower import Follower
-from quadsim_ros.nodes.support.messages import from_stamp, status
+from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.nodes.support.messages import from_stamp
 from quadsim_ros.nodes.support.parameters import take_parameter, take_settings
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.simulation.hooks.hook import UserController
@@ -36,6 +33,8 @@ from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.stack.config import StackConfig
 from quadsim_ros.stack.lockstep.attitude_stream import NO_COMMAND, AttitudeStream
+from quadsim_ros.stack.messages.guidance import controller_status
+from quadsim_ros.stack.topics import MOTOR_FIELDS
 
 
 class ControllerNode(Follower):
@@ -138,20 +137,12 @@ class ControllerNode(Follower):
     def _publish_status(self, stamp: int) -> None:
         """On a change, and for each setpoint: the mission waits for it before the next."""
         record, arbiter = self._controller.record, self._controller.arbiter
-        values = {
-            "commander": arbiter.commander,
-            "armed": int(arbiter.armed),
-            "level": LEVEL_NAMES[record["level"]],
-            "failed_rotors": record["watch"]["failed"],
-            "landed": int(record["ground"]["phase"] == LANDED),
-            "outside": arbiter.outside_activity,
-        }
-        level = int(record["allocation"]["saturated"])
-
-        def build() -> DiagnosticArray:
-            return DiagnosticArray(status=[status("controller", values, level, arbiter.commander)])
-
-        self._status = self._statuses.stamped(stamp, (level, *values.values()), build)
+        told = arbiter.commander, arbiter.armed, arbiter.outside_activity
+        flown = record["level"], record["watch"]["failed"], record["ground"]["phase"]
+        values = *told, *flown, record["allocation"]["saturated"]
+        self._status = self._statuses.stamped(
+            stamp, values, lambda: message_for("controller/status", controller_status(*values))
+        )
         self.publisher("controller/status").publish(self._status)
 
     def _holds_all_inputs(self) -> bool:

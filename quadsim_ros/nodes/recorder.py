@@ -16,9 +16,10 @@ from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.spawned_recorders import SpawnedRecorders
 from quadsim_ros.nodes.recording.user_data import UserData
-from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.base import StackNode, qos_profile
 from quadsim_ros.nodes.support.cdr_templates import decoded, stamp_of
 from quadsim_ros.nodes.support.follower import read_config
+from quadsim_ros.nodes.support.from_content import message_type
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_simulation_time,

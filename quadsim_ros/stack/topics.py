@@ -104,6 +104,7 @@ RECORDED = {name: topic for name, topic in TOPICS.items() if topic.recorded}
 # Recorded only on request, since a subscriber makes the camera render.
 CAMERA_TOPICS = {name: topic for name, topic in TOPICS.items() if name.startswith("camera/")}
 MOTOR_TOPICS = ("command/motors", "command/motor_throttle", "command/motor_speed")
+MOTOR_FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}  # of a JointState
 
 # In lockstep the simulator stays within RECORDER_WINDOW ticks of the recorder, well inside the
 # queues, so that no history is overwritten before the recorder has it.

@@ -12,8 +12,9 @@ from rclpy.parameter import Parameter
 from rosbags.typesys import get_types_from_msg
 
 from quadsim_ros.bags.new_bag import NewBag
-from quadsim_ros.nodes.recording.definitions import definition_of, message_class
+from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.user_parameters import event_bytes
+from quadsim_ros.nodes.support.from_content import message_class
 from quadsim_ros.stack.topics import TOPICS, Cadence, Topic
 
 

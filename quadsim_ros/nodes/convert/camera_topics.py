@@ -1,27 +1,26 @@
 """Publishes the camera's frames. Only what someone subscribes to is rendered."""
 
 import array
-import sys
 from typing import Any
 
 import numpy as np
 from rclpy.duration import Duration
-from sensor_msgs.msg import CameraInfo, Image
 
 from quadsim_ros.camera.compilation import Compilation
 from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.convert.sensor_topics import present_publishers
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.from_content import message_for
 from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import Camera, View
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.frames import frame_name
+from quadsim_ros.stack.messages.camera import COLOUR, INFO, camera_content
 from quadsim_ros.stack.topics import CAMERA_TOPICS, RECORDER_WINDOW
 from quadsim_ros.stack.wiring import ROSBAG2
 
-_COLOUR, _DEPTH, _INFO = CAMERA_TOPICS
 _FRAMES_KEPT = 10  # for a reliable subscriber that falls behind
 _DRAIN_PATIENCE = 0.5  # s of wall time
 
@@ -76,39 +75,21 @@ class CameraTopics:
     def _message(self, topic: str, view: View) -> Any:
         camera = self._vehicle.spec.camera
         if topic not in self._messages:
-            self._messages[topic] = _info(camera) if topic == _INFO else _image(camera, topic)
+            self._messages[topic] = _blank(camera, topic)
             self._messages[topic].header = self._header
         message = self._messages[topic]
-        if topic != _INFO:
+        if topic != INFO:
             plant = self._vehicle.plant
             if self._renderer is None or self._renderer.scenery is not plant.scenery:
                 self._renderer = Renderer(plant, camera)
-            pixels = (self._renderer.colour if topic == _COLOUR else self._renderer.depth)(view)
+            pixels = (self._renderer.colour if topic == COLOUR else self._renderer.depth)(view)
             # Into the message's own buffer: assigning to `data` may check every byte.
             np.frombuffer(message.data, pixels.dtype)[:] = pixels.ravel()
         return message
 
 
-def _image(camera: Camera, topic: str) -> Any:
-    encoding, pixel_bytes = ("rgb8", 3) if topic == _COLOUR else ("32FC1", 4)
-    return Image(
-        width=camera.width,
-        height=camera.height,
-        encoding=encoding,
-        is_bigendian=int(sys.byteorder == "big"),
-        step=camera.width * pixel_bytes,
-        data=array.array("B", bytes(camera.width * camera.height * pixel_bytes)),
-    )
-
-
-def _info(camera: Camera) -> Any:
-    focal, (x, y) = camera.focal_length, camera.centre
-    return CameraInfo(
-        width=camera.width,
-        height=camera.height,
-        distortion_model="plumb_bob",
-        d=[0.0] * 5,
-        k=[focal, 0.0, x, 0.0, focal, y, 0.0, 0.0, 1.0],
-        r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
-        p=[focal, 0.0, x, 0.0, 0.0, focal, y, 0.0, 0.0, 0.0, 1.0, 0.0],
-    )
+def _blank(camera: Camera, topic: str) -> Any:
+    message = message_for(topic, camera_content(camera, topic))
+    if topic != INFO:
+        message.data = array.array("B", bytes(message.height * message.step))
+    return message

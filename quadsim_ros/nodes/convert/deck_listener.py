@@ -15,8 +15,9 @@ from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.quaternions import heading
-from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.base import StackNode, qos_profile
 from quadsim_ros.nodes.support.cdr_templates import decoded
+from quadsim_ros.nodes.support.from_content import message_type
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,

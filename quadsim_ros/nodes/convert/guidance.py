@@ -9,8 +9,7 @@ from geometry_msgs.msg import Transform, Twist
 from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectoryPoint
 
 from quadsim_ros.bags.cdr import Cursor
-from quadsim_ros.control.reference import BY_ROTORS, GUIDANCE, GUIDANCE_LEVELS, POINT
-from quadsim_ros.events import ERROR, INFO
+from quadsim_ros.control.reference import GUIDANCE, GUIDANCE_LEVELS, POINT
 from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, Records
 from quadsim_ros.maths.vectors import ZERO
@@ -23,6 +22,7 @@ from quadsim_ros.nodes.support.cdr_templates import (
     Restamper,
     stamp_of,
 )
+from quadsim_ros.nodes.support.from_content import message_for
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
@@ -33,12 +33,11 @@ from quadsim_ros.nodes.support.messages import (
     read_values,
     set_xyz,
     set_xyzw,
-    status,
     unit,
     xyz,
     xyzw,
 )
-from quadsim_ros.stack.frames import rotor_names
+from quadsim_ros.stack.messages.guidance import mission_status, status_key
 
 
 def blank_trajectory(body_frame: str, length: int) -> MultiDOFJointTrajectory:
@@ -125,26 +124,13 @@ class GuidanceWriter:
 
     def status(self, stamp: int, state: str, off_track: str, in_command: str) -> bytes:
         """mission/status as bytes."""
-        words = state, off_track, in_command
-        key = words, self._guidance.tobytes()[2 * POINT.itemsize :]
-        return self._status.stamped(stamp, key, lambda: self._status_message(*words))
+        guidance, words = self._guidance, (state, off_track, in_command)
 
-    def _status_message(self, state: str, off_track: str, in_command: str) -> DiagnosticArray:
-        guidance = self._guidance
-        values = {
-            "state": state,
-            "armed": int(guidance["armed"]),
-            "level": GUIDANCE_LEVELS[guidance["level"]],
-            "failsafe": int(guidance["failsafe"]),
-            "resumes": guidance["resumes"],
-            "off_track": off_track,
-            "in_command": in_command,
-        }
-        if guidance["level"] == BY_ROTORS:
-            names = rotor_names(self._rotor_count)
-            values |= zip(names, guidance["throttles"].tolist(), strict=False)
-        entry = status("mission", values, ERROR if guidance["failsafe"] else INFO, state)
-        return DiagnosticArray(status=[entry])
+        def build() -> Any:
+            content = mission_status(guidance, self._rotor_count, *words)
+            return message_for("mission/status", content)
+
+        return self._status.stamped(stamp, (words, status_key(guidance)), build)
 
 
 def _read_status(message: Any) -> tuple[str, str, dict[str, Any]]:

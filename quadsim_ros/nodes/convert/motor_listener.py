@@ -13,8 +13,7 @@ from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.messages import from_stamp, per_rotor
 from quadsim_ros.physics.state import MOTOR_COMMAND
-
-MOTOR_FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}
+from quadsim_ros.stack.topics import MOTOR_FIELDS
 
 
 class MotorListener:

@@ -1,21 +1,17 @@
 """Publishes the mission's setpoint and status, and the way ahead."""
 
-import numpy as np
-from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path
-
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.mission.mission import Mission
+from quadsim_ros.mission.planned_path import planned_points
 from quadsim_ros.nodes.convert.course import CourseWriter
 from quadsim_ros.nodes.convert.guidance import GuidanceWriter, blank_trajectory, fill_trajectory
 from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.messages import header, set_xyz, set_xyzw
+from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.stack.messages.guidance import path
 
 _REFERENCE_POINTS = 41
 _REFERENCE_SPACING = NANOSECONDS // 20
 _REFERENCE_PERIOD = NANOSECONDS // 10
-_PATH_SPACING = 0.1  # s
-_MOST_PATH_POINTS = 2000
 
 
 class PlanTopics:
@@ -74,15 +70,6 @@ class PlanTopics:
         publisher.publish(self._reference)
 
     def _publish_path(self) -> None:
-        course, frame = self._mission.course, self._node.world_frame
-        start = course.pieces["start"][0]
-        end = course.pieces["start"][-1] + course.pieces["duration"][-1]
-        count = min(int((end - start) / _PATH_SPACING) + 2, _MOST_PATH_POINTS)
-        path = Path(header=header(self._epoch + self._time, frame))
-        for point in course.sample([nanoseconds(time) for time in np.linspace(start, end, count)]):
-            x, y, z = point["position"].tolist()
-            pose = PoseStamped(header=header(self._epoch + int(point["time"]), frame))
-            set_xyz(pose.pose.position, (x, y, max(z, 0.0)))  # a landing is planned through it
-            set_xyzw(pose.pose.orientation, point["orientation"].tolist())
-            path.poses.append(pose)
-        self._node.publisher("mission/path").publish(path)
+        points = planned_points(self._mission.course)
+        content = path(points, self._time, self._epoch, self._node.world_frame)
+        self._node.publisher("mission/path").publish(message_for("mission/path", content))

@@ -10,7 +10,8 @@ from sensor_msgs.msg import NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header
 
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.nodes.support.base import StackNode, message_type, qos_profile
+from quadsim_ros.nodes.support.base import StackNode, qos_profile
+from quadsim_ros.nodes.support.from_content import message_type
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,

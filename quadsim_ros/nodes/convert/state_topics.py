@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Vector3Stamped, WrenchStamped
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
 from quadsim_ros.nodes.convert.markers import MarkerTopics
 from quadsim_ros.nodes.convert.sensor_topics import SensorTopics
-from quadsim_ros.nodes.convert.telemetry import battery_message, rotor_statuses
 from quadsim_ros.nodes.convert.tick_messages import (
     STATE_SIZE,
     as_numbers,
@@ -18,11 +16,13 @@ from quadsim_ros.nodes.convert.tick_messages import (
 )
 from quadsim_ros.nodes.convert.transform_topics import TransformTopics
 from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.from_content import message_for
 from quadsim_ros.nodes.support.messages import set_xyz, to_stamp
 from quadsim_ros.physics.readings import Readings
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.stack.messages.telemetry import battery_state, rotor_telemetry
 
 
 class StateTopics:
@@ -107,11 +107,12 @@ class StateTopics:
         return self._wrench
 
     def _telemetry_message(self, readings: Readings) -> Any:
-        message = DiagnosticArray(status=rotor_statuses(self._vehicle, readings))
-        return self._kept(message, self._node.body_frame)
+        content = rotor_telemetry(self._vehicle.spec, self._vehicle.plant.state, readings)
+        return self._kept(message_for("rotors/telemetry", content), self._node.body_frame)
 
     def _battery_message(self, readings: Readings) -> Any:
-        return self._kept(battery_message(self._vehicle, readings), self._node.body_frame)
+        content = battery_state(self._vehicle.spec, self._vehicle.plant.state, readings["battery"])
+        return self._kept(message_for("battery_state", content), self._node.body_frame)
 
     def _wind_message(self, readings: Readings) -> Any:
         set_xyz(self._wind.vector, self._vehicle.plant.state["wind"]["velocity"].tolist())

@@ -8,7 +8,8 @@ from geometry_msgs.msg import TransformStamped
 from std_msgs.msg import String
 
 from quadsim_ros.kernel import Record
-from quadsim_ros.nodes.support.base import StackNode, message_type
+from quadsim_ros.nodes.support.base import StackNode
+from quadsim_ros.nodes.support.from_content import message_type
 from quadsim_ros.nodes.support.messages import header, set_xyz, set_xyzw
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.vehicle import Vehicle

@@ -2,11 +2,10 @@
 
 import time
 
-from diagnostic_msgs.msg import DiagnosticArray
-
 from quadsim_ros.events import INFO, WARNING
 from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.messages import header, status
+from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.stack.messages.content import header, status
 
 _PERIOD = 1.0  # s of wall time, since a bridge that waits sees no other pass
 
@@ -32,4 +31,6 @@ class DroppedPackets:
         self._next_report, self._reported = now + _PERIOD, self.count
         node = self._node
         entry = status(node.role, {"dropped_packets": self.count}, level, state, node.namespace)
-        self._publisher.publish(DiagnosticArray(header=header(stamp), status=[entry]))
+        self._publisher.publish(
+            message_for("/diagnostics", {"header": header(stamp), "status": [entry]})
+        )

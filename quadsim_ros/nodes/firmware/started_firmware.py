@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
-from nav_msgs.msg import Path as PathMessage
 
 from quadsim_ros.autopilots.link import Link
 from quadsim_ros.control.outside_commands import VelocityCommand
@@ -19,14 +17,17 @@ from quadsim_ros.firmware.session import FirmwareSession
 from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.maths.quaternions import heading
 from quadsim_ros.mission.loading import load_mission
+from quadsim_ros.mission.planned_path import points_at
 from quadsim_ros.nodes.convert.commands import disarmed_advice, read_pose, read_twist, read_velocity
 from quadsim_ros.nodes.convert.guidance import GuidanceWriter
 from quadsim_ros.nodes.convert.operator_topics import serve_operator
 from quadsim_ros.nodes.support.follower import Follower
-from quadsim_ros.nodes.support.messages import header, set_xyz, write_odometry
+from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.nodes.support.messages import header, write_odometry
 from quadsim_ros.simulation.outputs import firmware_logs
 from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.stack.config import StackConfig
+from quadsim_ros.stack.messages.guidance import path
 
 _NOT_PASSED_ON = ("command/trajectory", "command/attitude", "command/throttle")
 
@@ -106,12 +107,8 @@ class StartedFirmware:
             self._node.log.error(str(error))
 
     def _publish_path(self, job: FirmwareJob) -> None:
-        path = PathMessage(header=header(self._node.epoch, self._node.world_frame))
-        for place in job.waypoints():
-            pose = PoseStamped(header=path.header)
-            set_xyz(pose.pose.position, place)
-            path.poses.append(pose)
-        self._node.publisher("mission/path").publish(path)
+        content = path(points_at(job.waypoints()), 0, self._node.epoch, self._node.world_frame)
+        self._node.publisher("mission/path").publish(message_for("mission/path", content))
 
     def _on_arm(self, armed: bool) -> tuple[bool, str]:
         return self._operator.arm(armed) if self._operator else (False, "no simulator yet")

@@ -1,29 +1,18 @@
-"""Finds a message's class by its name, and writes its definition in the .msg format.
+"""Writes a message's definition in the .msg format.
 
 The definition comes from the class, since not every installation has the .msg files.
 """
 
 import functools
-import importlib
-import inspect
 from typing import Any
 
 from rosidl_parser import definition as idl
 
+from quadsim_ros.nodes.support.from_content import message_class
+
 _SEPARATOR = "=" * 80
 _NO_FIELDS = f"uint8 {idl.EMPTY_STRUCTURE_REQUIRED_MEMBER_NAME}\n"  # as on the wire
 _MSG_NAMES = {"boolean": "bool", "octet": "byte", "float": "float32", "double": "float64"}
-
-
-def message_class(name: str) -> Any:
-    """Of a name such as "std_msgs/msg/String". Raises ImportError if it is not installed."""
-    package, _, kind = name.rpartition("/")
-    module = importlib.import_module(package.replace("/", "."))
-    # The messages inside an action or a service are only in the module that defines it.
-    for holder in (module, *filter(inspect.ismodule, vars(module).values())):
-        if hasattr(holder, kind):
-            return getattr(holder, kind)
-    raise ImportError(f"{module.__name__} has no {kind}")
 
 
 @functools.cache

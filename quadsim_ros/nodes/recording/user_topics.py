@@ -7,8 +7,9 @@ from typing import Any
 from rclpy.node import Node
 
 from quadsim_ros.formats.name_patterns import NameSelection
-from quadsim_ros.nodes.recording.definitions import definition_of, message_class
+from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.tap import Tap
+from quadsim_ros.nodes.support.from_content import message_class
 from quadsim_ros.nodes.support.wait_set import SharedWaitSet
 from quadsim_ros.stack.topics import Cadence, Topic
 

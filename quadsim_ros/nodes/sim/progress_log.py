@@ -4,7 +4,6 @@ import contextlib
 import json
 import time
 
-from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.duration import Duration
 from std_msgs.msg import String
 
@@ -12,10 +11,12 @@ from quadsim_ros.events import INFO, Event
 from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.messages import header, status
+from quadsim_ros.nodes.support.from_content import message_for
 from quadsim_ros.simulation.outputs import save_summary
 from quadsim_ros.simulation.result import Result, progress_of
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
+from quadsim_ros.stack.messages.content import header
+from quadsim_ros.stack.messages.telemetry import progress
 
 _PROGRESS_PERIOD = 0.25  # s of wall time
 
@@ -48,10 +49,11 @@ class ProgressLog:
             with contextlib.suppress(OutputError):  # it is only for the status line
                 folder.post("progress", progress_of(vehicle.plant.state, state, factor))
         if self._diagnostics.get_subscription_count():
-            values = {"sim_time": vehicle.time / NANOSECONDS, "real_time_factor": factor}
             name = self._node.get_fully_qualified_name()
-            entry = status(name, values, int(state == "waiting"), state, vehicle.spec.name)
-            self._diagnostics.publish(DiagnosticArray(header=header(stamp), status=[entry]))
+            content = progress(name, vehicle.spec, vehicle.time, factor, state)
+            self._diagnostics.publish(
+                message_for("/diagnostics", content | {"header": header(stamp)})
+            )
 
     def conclude(self, result: Result) -> None:
         """Publish and log the summary. That of the whole run, which has no name, is saved too."""

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 from std_msgs.msg import String
 
 from quadsim_ros.events import Event
-from quadsim_ros.formats.schema import to_plain
 from quadsim_ros.nodes.convert.camera_topics import CameraTopics
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
@@ -31,6 +30,7 @@ from quadsim_ros.specs.world import STILL_AIR, Conditions, World
 from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 from quadsim_ros.stack.lockstep.clock import SimClock
 from quadsim_ros.stack.lockstep.vehicle import VehicleLockstep
+from quadsim_ros.stack.messages.settings import SharedSettings
 from quadsim_ros.stack.run_time.driven_vehicle import DrivenVehicle
 from quadsim_ros.stack.run_time.next_flight import AT_A_RESET, NextFlight, conditions_among
 from quadsim_ros.stack.run_time.present_world import PresentWorld
@@ -180,25 +180,24 @@ class VehicleWiring:
     def publish_settings(self) -> None:
         """Publish sim/settings."""
         scene = self.scene
-        settings = {
+        settings = SharedSettings(
             **self._neighbours.identity,
-            "epoch_ns": self.barrier.epoch,
-            "view_since_ns": self._view_since,
-            "topics": self._neighbours.remapped,
-            "truth": self.node.resolve_topic_name("odom"),
-            "odometry": self.odometry_topic,
-            "seed": scene.settings.seed,
-            "simulator": to_plain(self._with_barrier_settings(scene.settings)),
-            **self.peers,
-            "vehicle": scene.vehicle.describe(),
-            "world": to_plain(self._world.world),
-            "world_since_ns": self._world.since,
-            "world_epoch_ns": self._world.epoch,
-            "spawned": self.node.is_added,
-            "spawned_vehicles": self._spawned,
-            "site": to_plain(self._site),
-        }
-        self.node.publisher("sim/settings").publish(String(data=json.dumps(settings)))
+            epoch_ns=self.barrier.epoch,
+            view_since_ns=self._view_since,
+            topics=self._neighbours.remapped,
+            truth=self.node.resolve_topic_name("odom"),
+            odometry=self.odometry_topic,
+            simulator=self._with_barrier_settings(scene.settings),
+            peers=self.peers,
+            vehicle=scene.vehicle,
+            world=self._world.world,
+            world_since_ns=self._world.since,
+            world_epoch_ns=self._world.epoch,
+            spawned=self.node.is_added,
+            spawned_vehicles=self._spawned,
+            site=self._site,
+        )
+        self.node.publisher("sim/settings").publish(String(data=json.dumps(settings.plain())))
 
     def unacknowledged(self) -> list[str]:
         """What the first tick waits for from `ros2 bag record`, which sends no sim/ack."""

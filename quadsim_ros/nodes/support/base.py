@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import gc
-import importlib
 import math
 import shutil
 import time
@@ -21,12 +20,14 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
 from quadsim_ros.nodes.support.cdr_templates import decoded
+from quadsim_ros.nodes.support.from_content import message_for, message_type
 from quadsim_ros.nodes.support.members import member_options, node_class
-from quadsim_ros.nodes.support.messages import events_message, header
+from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.nodes.support.service_poller import ServicePoller
 from quadsim_ros.nodes.support.wait_set import SharedWaitSet, Subscriptions
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.stack.frames import WORLD_FRAME, frame_name
+from quadsim_ros.stack.messages.content import event_content
 from quadsim_ros.stack.signals import EXIT_FAILED, StopRequest
 from quadsim_ros.stack.status_folder import StatusFolder
 from quadsim_ros.stack.topics import QUEUE_DEPTH, TOPICS
@@ -35,12 +36,6 @@ from quadsim_ros.stack.watchdog import Heartbeat
 POLL_PERIOD = 0.02  # s of wall time
 _WARNING_PERIOD = 5.0
 Shared = TypeVar("Shared")
-
-
-def message_type(topic: str) -> Any:
-    """The message class of one of the stack's topics."""
-    module, _, name = TOPICS[topic].type.rpartition("/")
-    return getattr(importlib.import_module(module.replace("/", ".")), name)
 
 
 def qos_profile(*, reliable: bool, latched: bool, depth: int = QUEUE_DEPTH) -> QoSProfile:
@@ -169,7 +164,9 @@ class StackNode(Node):
     def report(self, events: Iterable[Event], epoch: int) -> None:
         """Publish on `events`, stamped with the flight's epoch plus each event's time."""
         for event in events:
-            self.publisher("events").publish(events_message(event, epoch, self.role))
+            self.publisher("events").publish(
+                message_for("events", event_content(event, epoch, self.role))
+            )
 
     def warn_rarely(self, subject: str, message: str) -> None:
         """Log a warning, unless one on that subject was logged in the last five seconds."""

@@ -2,16 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import Header
 
 from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Record, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.maths.quaternions import Quaternion, normalised, to_world
 from quadsim_ros.stack.frames import rotor_names
 
@@ -141,28 +140,12 @@ def write_odometry(odometry: Record, message: Any) -> None:
     set_xyz(twist.angular, odometry["rates"].tolist())
 
 
-def status(
-    name: str, values: Mapping[str, Any], level: int = 0, message: str = "", source: str = ""
-) -> DiagnosticStatus:
-    """A DiagnosticStatus with the values as text, and `source` as its hardware_id."""
-    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
-    return DiagnosticStatus(
-        level=bytes([level]), name=name, message=message, hardware_id=source, values=pairs
-    )
-
-
 def read_values(message: Any, *required: str) -> dict[str, str]:
     """The key-value pairs of all a DiagnosticArray's entries. Refuses one that lacks a key."""
     values = {pair.key: pair.value for entry in message.status for pair in entry.values}
     if missing := [key for key in required if key not in values]:
         raise BadMessageError(f"it lacks {', '.join(missing)}")
     return values
-
-
-def events_message(event: Event, epoch: int, source: str) -> DiagnosticArray:
-    """The event as a message for `events`. `source` is the role of the node that tells it."""
-    entry = status(event.kind, {"time": event.time}, event.level, event.detail, source)
-    return DiagnosticArray(header=header(epoch + nanoseconds(event.time)), status=[entry])
 
 
 def read_events(message: Any, epoch: int) -> list[Event]:

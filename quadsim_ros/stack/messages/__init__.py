@@ -1,0 +1,1 @@
+"""What the messages say, as plain values: the nodes publish it, and a direct flight records it."""

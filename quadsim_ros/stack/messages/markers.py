@@ -1,0 +1,77 @@
+"""The world and the vehicle as RViz markers: the same shapes that contact uses."""
+
+from collections.abc import Sequence
+
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import NANOSECONDS
+from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, tilting_to
+from quadsim_ros.maths.rotations import from_rpy_degrees
+from quadsim_ros.maths.vectors import ZERO, vector
+from quadsim_ros.physics.model import DISC_THICKNESS
+from quadsim_ros.physics.obstacles import obstacle_motion
+from quadsim_ros.specs.obstacle import Obstacle
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import World
+from quadsim_ros.stack.messages.content import Content, header
+
+# Marker's numbers, for types and an action.
+_SHAPES, _LINE_LIST, _DELETE_ALL = {"box": 1, "sphere": 2, "cylinder": 3}, 5, 3
+_STONE, _FRAME = (0.62, 0.66, 0.72, 1.0), (0.85, 0.85, 0.88, 1.0)
+_FRONT, _REAR = (1.0, 0.45, 0.1, 0.8), (0.2, 0.55, 0.95, 0.8)
+
+
+def fixed_markers(
+    world: World, vehicle: Vehicle, stamp: int, world_frame: str, body_frame: str
+) -> Content:
+    """For `markers`: the vehicle, and the obstacles that do not move."""
+    fixed = [obstacle for obstacle in world.obstacles if not obstacle.is_moving]
+    markers = [_obstacle("world", obstacle, obstacle.position) for obstacle in fixed]
+    on_body = {"header": header(stamp, body_frame), "frame_locked": True}
+    return _array(markers + [each | on_body for each in _vehicle(vehicle)], stamp, world_frame)
+
+
+def moving_markers(moving: Sequence[Obstacle], world_time: int, stamp: int, frame: str) -> Content:
+    """For `markers/moving`: each where it is at that time in ns, with its name as its namespace."""
+    positions = obstacle_motion(moving, world_time / NANOSECONDS)[0].tolist()
+    placed = zip(moving, positions, strict=True)
+    return _array([_obstacle(str(each.name), each, at) for each, at in placed], stamp, frame)
+
+
+def _array(markers: list[Content], stamp: int, frame: str) -> Content:
+    """It replaces all of the last message, which may have had more markers."""
+    numbered = enumerate([{"action": _DELETE_ALL}, *markers])
+    return {"markers": [{"header": header(stamp, frame), "id": n} | each for n, each in numbered]}
+
+
+def _marker(
+    group: str,
+    kind: int,
+    size: Vector,
+    colour: tuple[float, ...],
+    position: Vector = ZERO,
+    orientation: Quaternion = IDENTITY,
+) -> Content:
+    pose = position, orientation
+    return {"ns": group, "type": kind, "scale": size, "color": colour, "pose": pose}
+
+
+def _obstacle(group: str, obstacle: Obstacle, position: Vector) -> Content:
+    turned = from_rpy_degrees(obstacle.rpy_deg)
+    return _marker(group, _SHAPES[obstacle.shape], obstacle.extent, _STONE, position, turned)
+
+
+def _vehicle(vehicle: Vehicle) -> list[Content]:
+    """The hull, struts and discs, in the body frame."""
+    hull = 2 * vehicle.hull_radius
+    ends = (*(rotor.position for rotor in vehicle.rotors), *vehicle.contact.feet)
+    struts = {"points": [point for end in ends for point in (ZERO, end)]}
+    markers = [
+        _marker("vehicle", _SHAPES["sphere"], (hull, hull, hull), _FRAME),
+        _marker("vehicle", _LINE_LIST, (hull / 6, 0.0, 0.0), _FRAME) | struts,
+    ]
+    for rotor in vehicle.rotors:
+        disc = (rotor.diameter, rotor.diameter, rotor.diameter * DISC_THICKNESS)
+        colour = _FRONT if rotor.position[0] > 1e-6 else _REAR
+        pose = rotor.position, tilting_to(vector(rotor.direction.tolist()))
+        markers.append(_marker("vehicle", _SHAPES["cylinder"], disc, colour, *pose))
+    return markers
