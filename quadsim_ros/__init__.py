@@ -9,9 +9,11 @@ if TYPE_CHECKING:
 
     from quadsim_ros.api.batch import Batch as Batch
     from quadsim_ros.api.batch import BatchPower as BatchPower
-    from quadsim_ros.api.flight import fly as fly
     from quadsim_ros.api.simulator import Simulator as Simulator
     from quadsim_ros.api.simulator import Wrench as Wrench
+    from quadsim_ros.direct.flight import fly as fly
+    from quadsim_ros.direct.result import Result as Result
+    from quadsim_ros.direct.trace import Trace as Trace
     from quadsim_ros.errors import HookError as HookError
     from quadsim_ros.errors import InputError as InputError
     from quadsim_ros.events import Event as Event
@@ -26,8 +28,6 @@ if TYPE_CHECKING:
     from quadsim_ros.simulation.hooks.outputs import Rates as Rates
     from quadsim_ros.simulation.hooks.outputs import Throttle as Throttle
     from quadsim_ros.simulation.hooks.outputs import Velocity as Velocity
-    from quadsim_ros.simulation.result import Result as Result
-    from quadsim_ros.simulation.result import Trace as Trace
     from quadsim_ros.simulation.snapshots import PowerState as PowerState
     from quadsim_ros.simulation.snapshots import State as State
     from quadsim_ros.specs.vehicle import Vehicle as Vehicle
@@ -38,14 +38,14 @@ if TYPE_CHECKING:
 # Imported on first use, so that a program can set its signal handlers before the slow imports.
 _HOMES = {
     "Event": "events",
-    "fly": "api.flight",
+    "fly": "direct.flight",
     "Batch": "api.batch",
     "BatchPower": "api.batch",
     "BatchMeasurements": "sensors.measurements",
     "Fix": "sensors.gnss",
     "Measurements": "sensors.measurements",
-    "Result": "simulation.result",
-    "Trace": "simulation.result",
+    "Result": "direct.result",
+    "Trace": "direct.trace",
     "PowerState": "simulation.snapshots",
     "Simulator": "api.simulator",
     "State": "simulation.snapshots",

@@ -72,9 +72,7 @@ def in_place_of_ros(request, rviz, stop):
     wire_request(request, rviz=rviz)
     settings = request.settings()
     simulator = settings.simulator
-    if settings.recorder.directory:
-        shutil.copytree(STORED / "bag", settings.recorder.directory)
-    elif simulator.autopilot == "builtin" and not (settings.pilot.enabled or simulator.feedback):
+    if simulator.autopilot == "builtin" and not (settings.pilot.enabled or simulator.feedback):
         return fly_direct(request.with_arguments({"duration": 30}, "{}"), 0.0, None, stop)
     return None, 0
 

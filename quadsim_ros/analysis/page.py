@@ -154,9 +154,9 @@ class Page:
         ]
         return "\n".join(lines)
 
-    def save(self, path: Path) -> None:
-        """Write the page to a new file."""
-        write_file(path, self.html())
+    def save(self, path: Path, replace: bool = False) -> None:
+        """Write the page to a file, which must be new unless it may `replace` one."""
+        write_file(path, self.html(), replace=replace)
 
 
 def _text(text: str, quote: bool = True) -> str:

@@ -1,1 +1,1 @@
-"""`fly`, `Simulator` and `Batch`: argument checks, and views of the simulation."""
+"""`Simulator` and `Batch`: argument checks, and views of the simulation."""

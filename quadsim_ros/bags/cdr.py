@@ -1,6 +1,8 @@
-"""Picks fields out of a serialised message, without deserialising the rest."""
+"""Reads and sets fields of a serialised message, without deserialising the rest."""
 
 import struct
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from quadsim_ros.kernel import NANOSECONDS
 
@@ -14,6 +16,11 @@ def leading_stamp(data: bytes) -> int:
     """The stamp, in ns, of a message that starts with a Header or a Time."""
     seconds, fraction = _STAMPS[data[1] & 1].unpack_from(data, _PAYLOAD)
     return int(seconds * NANOSECONDS + fraction)
+
+
+def set_stamp(data: bytearray, stamp: int) -> None:
+    """Write a stamp, in ns, into such a message."""
+    _STAMPS[data[1] & 1].pack_into(data, _PAYLOAD, *divmod(stamp, NANOSECONDS))
 
 
 def string_data(data: bytes) -> str:
@@ -60,3 +67,18 @@ class Cursor:
         if self.offset > len(self._data):
             raise ValueError("the message ends too soon")
         return range(start, self.offset, size)
+
+
+class Restamper:
+    """For a message that seldom changes but for its stamp. `serialise` takes its content."""
+
+    def __init__(self, serialise: Callable[[Any], bytes]) -> None:
+        self._serialise, self._data = serialise, bytearray()
+        self._key: Hashable = None
+
+    def stamped(self, stamp: int, key: Hashable, content: Callable[..., Any], *of: Any) -> bytes:
+        """The message with this stamp. `content(*of)` is asked again only when `key` changes."""
+        if key != self._key:
+            self._key, self._data = key, bytearray(self._serialise(content(*of)))
+        set_stamp(self._data, stamp)
+        return bytes(self._data)

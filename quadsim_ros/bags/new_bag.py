@@ -1,6 +1,7 @@
 """Writes a rosbag2 in MCAP, with checksums and no ROS."""
 
 import contextlib
+import functools
 import re
 from pathlib import Path
 from typing import BinaryIO
@@ -12,12 +13,21 @@ from quadsim_ros.stack.topics import TOPICS, Topic
 try:
     from mcap.writer import CompressionType, Writer
     from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+    from rosbags.typesys.store import Typestore
 
     from quadsim_ros.bags.spooled_index import spool_index
 except ImportError as error:
     raise InputError(install_hint(str(error.name).partition(".")[0], "bags")) from None
 
 _ACTUATORS = "std_msgs/Header header\nfloat64[] position\nfloat64[] velocity\nfloat64[] normalized"
+
+
+@functools.cache
+def _our_types() -> Typestore:
+    """One for all bags, since it compiles each type's serialiser on first use."""
+    types = get_typestore(Stores.ROS2_JAZZY)
+    types.register(get_types_from_msg(_ACTUATORS, TOPICS["command/motor_speed"].type))
+    return types
 
 
 def _field_lines(definition: str) -> list[str]:
@@ -31,8 +41,7 @@ class NewBag:
     """
 
     def __init__(self, path: Path) -> None:
-        self.types = get_typestore(Stores.ROS2_JAZZY)
-        self.types.register(get_types_from_msg(_ACTUATORS, TOPICS["command/motor_speed"].type))
+        self.types = _our_types()
         # As rosbag2 names it: `ros2 bag reindex` sees only files that end in a number.
         self._path = path / f"{path.name}_0.mcap"
         self._metadata = Metadata(self._path.name)

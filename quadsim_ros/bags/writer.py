@@ -21,9 +21,9 @@ class BagWriter:
     def __init__(self, path: Path, namespace: str = "") -> None:
         self.path, self._namespace = path, namespace
         self._bag = NewBag(path)
-        self._store = self._bag.types
+        self.types = self._bag.types
         self.flush, self.close, self.define = self._bag.flush, self._bag.close, self._bag.define
-        self._with_fixed_tf = self._with_moving_tf = self._keeps_clock = True
+        self._has_fixed_tf = self.has_moving_tf = self.keeps_clock = True
         self._remapped: Mapping[str, str] = {}
         self._frames: set[str] = set()  # those whose transforms it writes
         self._owners: dict[str, tuple[str, str]] = {}  # of each topic in the bag
@@ -31,8 +31,8 @@ class BagWriter:
     def of(self, namespace: str) -> "BagWriter":
         """A writer to the same bag for another namespace. Only the first one writes /clock."""
         view = copy.copy(self)
-        view._namespace, view._keeps_clock = namespace, self._keeps_clock
-        self._keeps_clock = False
+        view._namespace, view.keeps_clock = namespace, self.keeps_clock
+        self.keeps_clock = False
         return view
 
     def remap(self, remapped: Mapping[str, str]) -> None:
@@ -53,8 +53,8 @@ class BagWriter:
         self._bag.note("quadsim_seed", str(settings["seed"]))
         self._bag.note("quadsim_settings", json.dumps(settings))
         publish_tf = settings["simulator"]["publish_tf"]
-        self._with_fixed_tf = bool(publish_tf)
-        self._with_moving_tf = bool(publish_tf) and publish_tf != "static"
+        self._has_fixed_tf = bool(publish_tf)
+        self.has_moving_tf = bool(publish_tf) and publish_tf != "static"
 
     def write_fixed_frames(self, stamp: int, vehicle: Vehicle, view: View) -> None:
         """Write the frames of the sensors and propellers to /tf_static, unless TF is off."""
@@ -65,16 +65,16 @@ class BagWriter:
         for each in frames:
             header = self._new("std_msgs/msg/Header", time, each.parent)
             transforms.append(self._transform(header, each.name, each.position, each.orientation))
-        if self._with_fixed_tf:
+        if self._has_fixed_tf:
             self._write_new("/tf_static", stamp, transforms)
             self._frames.update(frame.name for frame in frames)
-        if self._with_moving_tf:
+        if self.has_moving_tf:
             self._frames.add(frame_name(self._namespace, "base_link"))
 
     def has_frames_of(self, data: bytes) -> bool:
         """Whether a serialised TFMessage holds only frames that this writer makes by itself."""
         try:
-            message: Any = self._store.deserialize_cdr(data, TOPICS["/tf"].type)
+            message: Any = self.types.deserialize_cdr(data, TOPICS["/tf"].type)
         except UNREADABLE:
             return False
         return all(each.child_frame_id in self._frames for each in message.transforms)
@@ -90,12 +90,12 @@ class BagWriter:
     def write_clock_and_pose(self, stamp: int, odometry_data: bytes) -> bool:
         """Write /clock and /tf from a serialised Odometry. False if that is garbled."""
         try:
-            odometry: Any = self._store.deserialize_cdr(odometry_data, TOPICS["odom"].type)
+            odometry: Any = self.types.deserialize_cdr(odometry_data, TOPICS["odom"].type)
         except UNREADABLE:
             return False
-        if self._keeps_clock:
+        if self.keeps_clock:
             self._write_new("/clock", stamp, odometry.header.stamp)
-        if self._with_moving_tf:
+        if self.has_moving_tf:
             p, q = odometry.pose.pose.position, odometry.pose.pose.orientation
             pose = (p.x, p.y, p.z), (q.x, q.y, q.z, q.w)
             transform = self._transform(odometry.header, odometry.child_frame_id, *pose)
@@ -103,7 +103,7 @@ class BagWriter:
         return True
 
     def _new(self, kind: str, *fields: Any) -> Any:
-        return self._store.types[kind](*fields)
+        return self.types.types[kind](*fields)
 
     def _transform(self, header: Any, child: str, position: Any, orientation: Any) -> Any:
         translation = self._new("geometry_msgs/msg/Vector3", *position)
@@ -113,4 +113,4 @@ class BagWriter:
 
     def _write_new(self, topic: str, stamp: int, content: Any) -> None:
         kind = TOPICS[topic].type
-        self.write(topic, stamp, self._store.serialize_cdr(self._new(kind, content), kind))
+        self.write(topic, stamp, self.types.serialize_cdr(self._new(kind, content), kind))

@@ -12,12 +12,12 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
 
+from quadsim_ros.analysis.summary_rows import summary_rows
 from quadsim_ros.events import Event
 from quadsim_ros.stack.signals import StopRequest
 
 REFRESH = 0.1  # s of wall time between updates of the status line
 _QUIET_FOR = 5.0  # s between lines of progress, without a terminal
-_SHOWN_EVENTS = ("off_track", "oscillation", "mission_error", "firmware_lost")  # in a summary
 
 
 def say(message: str) -> None:
@@ -114,30 +114,7 @@ def print_summary(summary: dict[str, Any]) -> None:
     table = Table.grid(padding=(0, 2))
     outcome = summary["outcome"]
     table.add_row("outcome", Text(outcome, "bold green" if outcome == "completed" else "bold red"))
-    took = "{sim_time:.2f} s in {wall_time:.3g} s, {real_time_factor:,.1f}x real time"
-    flown = "{distance_flown:.2f} m, tilted up to {max_tilt_deg:.1f} deg"
-    table.add_row("time", took.format(**summary))
-    table.add_row("flown", flown.format(**summary))
-    x, y, z = (round(value, 2) + 0 for value in summary["final_position"])
-    table.add_row("ended at", f"{x:.2f}, {y:.2f}, {z:.2f} m")
-    if summary["tracking_rms"] is not None:
-        rms, worst = summary["tracking_rms"] * 100, summary["tracking_max"] * 100
-        table.add_row("tracking", f"{rms:.2f} cm RMS, {worst:.2f} cm at worst")
-    if unscored := summary["unscored_time"]:
-        reason = "not in the air under a setpoint of the mission"
-        table.add_row("not scored", f"{unscored:.2f} s of the flight: {reason}")
-    for kind in _SHOWN_EVENTS:
-        if found := [event for event in summary["events"] if event["kind"] == kind]:
-            first = "at {time:.1f} s, {detail}".format(**found[0])
-            more = f" (and {len(found) - 1} more)" * (len(found) > 1)
-            table.add_row(kind.replace("_", " "), Text(first + more))
-    if summary["touchdown_speed"] is not None:
-        table.add_row("touchdown", f"{summary['touchdown_speed']:.2f} m/s")
-    if summary["energy_wh"]:
-        left = summary["battery_charge"]
-        table.add_row("energy", f"{summary['energy_wh']:.3g} Wh, {left:.0%} of the charge left")
-    for each in summary.get("vehicles", ()):
-        rms = "" if each["tracking_rms"] is None else f", {each['tracking_rms'] * 100:.2f} cm RMS"
-        table.add_row(each["name"], f"{each['outcome']} after {each['sim_time']:.2f} s{rms}")
+    for label, text in summary_rows(summary):
+        table.add_row(label, Text(text))
     table.add_row("trace", summary["trace_sha256"])
     Console(file=sys.stdout).print(table)

@@ -4,14 +4,13 @@ import argparse
 import contextlib
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
 from quadsim_ros.analysis.page import require_plotly
+from quadsim_ros.analysis.report.page_file import flight_name, new_page
 from quadsim_ros.cli.display import print_summary
 from quadsim_ros.cli.fly_direct import fly_direct
 from quadsim_ros.cli.fly_over_ros import fly_and_report, fly_over_ros
-from quadsim_ros.cli.report import new_page
 from quadsim_ros.errors import InputError
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.simulation.setup.request import Request
@@ -22,7 +21,6 @@ from quadsim_ros.specs.parameters import (
     clean_namespace,
     describe_argument,
 )
-from quadsim_ros.specs.settings import Settings
 from quadsim_ros.stack.signals import StopRequest
 
 _VALUE_NAMES = {
@@ -73,7 +71,7 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     if options.direct and (options.rviz or options.deck):
         viewer = "--rviz" if options.rviz else "--deck"
         raise InputError(f"{viewer} shows ROS topics, so it cannot go with --direct")
-    page = _flight_name(settings) if options.report else None
+    page = flight_name(settings) if options.report else None
     if page:
         require_plotly()
         check_new_path("--report", str(new_page(page)))
@@ -92,7 +90,3 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     elif summary:
         print_summary(summary)
     return status
-
-
-def _flight_name(settings: Settings) -> str:
-    return Path(settings.recorder.directory).name or Path(settings.mission_name).stem or "flight"

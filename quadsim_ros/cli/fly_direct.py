@@ -7,6 +7,7 @@ from typing import Any
 from quadsim_ros.analysis.report.direct import RecordedFlight
 from quadsim_ros.cli import report
 from quadsim_ros.cli.display import REFRESH, StatusLine, say
+from quadsim_ros.direct.recording import notices_of, recording
 from quadsim_ros.errors import HookError
 from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, start_numba
@@ -14,7 +15,7 @@ from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.outputs import check_outputs, save_summary
 from quadsim_ros.simulation.result import Result, progress_of
-from quadsim_ros.simulation.setup.fleet import grouped, has_estimator, plan_fleet
+from quadsim_ros.simulation.setup.fleet import has_estimator, plan_fleet
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.simulation.warm_up import prepare_kernels
@@ -28,21 +29,22 @@ def fly_direct(
     """Returns the summary and the exit status. A speed of 0 is unlimited; `page` names a report."""
     settings = request.settings()
     plans = plan_fleet(request) or {"": preflight(settings)}
-    flight = RecordedFlight(plans) if page else Flight(plans)
+    bag = settings.recorder.directory
+    flight = RecordedFlight(plans) if page else Flight(plans, is_logged=bool(bag))
     check_outputs(settings)
-    for notice in grouped({name: plan.notices for name, plan in plans.items()}):
+    for notice in notices_of(plans, settings):
         say(notice)
-    if settings.recorder.topics or settings.recorder.nodes:
-        say("recorder.topics and recorder.nodes need ROS, so --direct records none of them")
     prepare_kernels(has_estimator(plans))
     start_numba()
-    result = _watch(flight, speed, stop)
-    status = 0 if result.outcome == "completed" else EXIT_FAILED
+    with recording(flight, settings.recorder, request.namespace, speed):
+        result = _watch(flight, speed, stop)
     try:
         save_summary(result, settings.simulator.summary)
     except OutputError as error:
-        say(str(error))
-        status = EXIT_FAILED
+        flight.lost_outputs.append(str(error))
+    for problem in flight.lost_outputs:
+        say(problem)
+    status = 0 if result.outcome == "completed" and not flight.lost_outputs else EXIT_FAILED
     if page and isinstance(flight, RecordedFlight):
         try:
             report.write_flight(flight.recordings(page, result), len(plans), page)
@@ -59,7 +61,7 @@ def _watch(flight: Flight, speed: float, stop: StopRequest) -> Result:
         may_hang = any(plan.controller or plan.firmware for plan in plans)
         stop.defer(patience=1.0 if may_hang else math.inf)
         pacer, started, shown, failure = Pacer(speed), time.monotonic(), 0, ""
-        while not flight.over and stop.signal is None:
+        while not (flight.over or flight.lost_outputs) and stop.signal is None:
             try:
                 flight.advance(flight.time + stretch)
             except HookError as error:  # the summary and the report still show the way there

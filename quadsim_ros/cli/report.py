@@ -3,12 +3,12 @@
 import argparse
 import itertools
 import json
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.digest import Digest, digest, figures_of
+from quadsim_ros.analysis.report.page_file import MOST_FLIGHTS, new_page
 from quadsim_ros.analysis.report.parameters import parameter_rows
 from quadsim_ros.bags.recording import Recording
 from quadsim_ros.cli.display import print_table, progress_bar, say
@@ -16,8 +16,6 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.stack.signals import StopRequest
-
-_MOST_FLIGHTS = 24
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,8 +33,8 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     if options.json and not options.output:
         figures = [figures_of(read(bag, namespace)) for bag in bags]
     else:
-        if len(bags) > _MOST_FLIGHTS:
-            raise InputError(f"{len(bags)} bags given; allowed on one page: up to {_MOST_FLIGHTS}")
+        if len(bags) > MOST_FLIGHTS:
+            raise InputError(f"{len(bags)} bags given; allowed on one page: up to {MOST_FLIGHTS}")
         require_plotly()
         check_new_path("-o", options.output)
         digests = [digest(read(bag, namespace), len(bags)) for bag in bags]
@@ -62,15 +60,9 @@ def read(bag: str, namespace: str | None, stop: StopRequest | None = None) -> Re
     return recording
 
 
-def new_page(name: str) -> Path:
-    """NAME.html in this folder, with a number if that is taken."""
-    paths = (Path(f"{name}-{n}.html" if n > 1 else f"{name}.html") for n in itertools.count(1))
-    return next(path for path in paths if not os.path.lexists(path))
-
-
 def write_flight(recordings: Iterable[Recording], count: int, name: str) -> None:
     """Write one flight of `count` vehicles, overlaid, to a new page in this folder."""
-    shown = min(count, _MOST_FLIGHTS)
+    shown = min(count, MOST_FLIGHTS)
     if shown < count:
         say(f"the report shows the first {shown} of the {count} vehicles")
     digests = [digest(each, shown) for each in itertools.islice(recordings, shown)]

@@ -12,6 +12,7 @@ from typing import Any
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.digest import digest
 from quadsim_ros.analysis.report.direct import RecordedFlight
+from quadsim_ros.analysis.report.page_file import new_page
 from quadsim_ros.analysis.sweeps.executors import cluster_executor, local_executor, require_dask
 from quadsim_ros.analysis.sweeps.flying import fly_row, measured
 from quadsim_ros.analysis.sweeps.job import Job, prepare_job
@@ -159,5 +160,5 @@ def _fly_again(job: Job, book: ResultsStore, options: argparse.Namespace) -> int
         say(f"its trace {'is the same as' if same else 'differs from'} that in {book.table}")
     if isinstance(flight, RecordedFlight):  # last, so that a full disk costs only the page
         name = f"{Path(options.file).stem}-row-{row}"
-        report.write_page([*map(digest, flight.recordings(name, result))], report.new_page(name))
+        report.write_page([*map(digest, flight.recordings(name, result))], new_page(name))
     return 0 if same and not missed else EXIT_FAILED

@@ -1,4 +1,4 @@
-"""Angles of many orientations at once, each a row of x, y, z, w."""
+"""Angles and rotations for many orientations at once, each a row of x, y, z, w."""
 
 import numpy as np
 
@@ -13,3 +13,10 @@ def roll_pitch_yaw(orientation: Floats) -> Floats:
     angles[:, 1] = np.arcsin(np.clip(2 * (w * y - z * x), -1, 1))
     angles[:, 2] = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
     return angles
+
+
+def rotated(orientation: Floats, vectors: Floats) -> Floats:
+    """Each vector turned by its quaternion. Unlike SciPy, it takes NaN or zero, as bags hold."""
+    twice = 2 * np.cross(orientation[:, :3], vectors)
+    turned: Floats = vectors + orientation[:, 3:] * twice + np.cross(orientation[:, :3], twice)
+    return turned

@@ -22,9 +22,9 @@ from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.now_topics import NowTopics
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, RotorReader, joints_template
 from quadsim_ros.nodes.support.base import POLL_PERIOD
-from quadsim_ros.nodes.support.cdr_templates import Restamper, stamp_of
+from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.follower import Follower
-from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.nodes.support.from_content import restamper
 from quadsim_ros.nodes.support.messages import from_stamp
 from quadsim_ros.nodes.support.parameters import take_parameter, take_settings
 from quadsim_ros.physics.readings import FEEDBACK
@@ -50,7 +50,7 @@ class ControllerNode(Follower):
         self._feedback = np.zeros(1, FEEDBACK)
         self._odometry = OdometryReader(self._feedback, with_variances=False)
         self._rotor_speeds = self._feedback[0]["rotors"]["speeds"]
-        self._statuses = Restamper()
+        self._statuses = restamper("controller/status")
         self._hears_picked_attitudes = False
 
         for topic in (
@@ -140,9 +140,7 @@ class ControllerNode(Follower):
         told = arbiter.commander, arbiter.armed, arbiter.outside_activity
         flown = record["level"], record["watch"]["failed"], record["ground"]["phase"]
         values = *told, *flown, record["allocation"]["saturated"]
-        self._status = self._statuses.stamped(
-            stamp, values, lambda: message_for("controller/status", controller_status(*values))
-        )
+        self._status = self._statuses.stamped(stamp, values, controller_status, *values)
         self.publisher("controller/status").publish(self._status)
 
     def _holds_all_inputs(self) -> bool:

@@ -256,6 +256,8 @@ class RecorderNode(StackNode):
         if name == "sim/settings" and not self._take_settings(decoded(data, String).data):
             return
         stamp = self._now if topic.type.endswith(("String", "MarkerArray")) else stamp_of(data)
+        if name == "markers/moving":  # it comes before its tick's odom
+            stamp = stamp_of(data[:4] + data[8:])  # the first marker's, after their count
         # Other people's messages may carry wall time or no time.
         answers_tick = name in MOTOR_TOPICS and self._commands_answer_ticks()
         unstamped = stamp < 0 or (stamp == 0 and not answers_tick)
@@ -289,6 +291,9 @@ class RecorderNode(StackNode):
     def _is_repeat(self, name: str, stamp: int, data: bytes) -> bool:
         """A tick that was published again, or an answer to it."""
         topic = self._topics[name]
+        if name == "markers/moving" and self._latest.get(name) == stamp:  # unless one was moved
+            kind = message_type(name)
+            return bool(decoded(data, kind) == decoded(self._last_data[name], kind))
         if topic.cadence in (Cadence.LATCHED, Cadence.SPORADIC) or self._latest.get(name) != stamp:
             return False
         if name not in MOTOR_TOPICS or self._commands_answer_ticks():

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 
 from quadsim_ros.control.reference import Guidance
 from quadsim_ros.errors import InputError
-from quadsim_ros.kernel import Record
+from quadsim_ros.events import Event
 from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.mission.pieces import Pieces
-from quadsim_ros.physics.readings import OdometryRecord
 from quadsim_ros.simulation.result import Result
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 from quadsim_ros.simulation.simulation import Simulation
-from quadsim_ros.simulation.tick import INTEGRATING, SCORING
+from quadsim_ros.simulation.stretch import MissionStatus, Stretch
+from quadsim_ros.simulation.tick import INTEGRATING, LOGGING, SCORING, SENSING
 from quadsim_ros.simulation.vehicle import ScoredVehicle
 from quadsim_ros.specs.settings import MAVLINK_AUTOPILOTS, Settings
 
@@ -26,17 +26,19 @@ class DirectVehicle(ScoredVehicle, ABC):
         super().__init__(simulation, slot, plan.scene, keep_trace)
         self.plan, self._feedback = plan, simulation.data.feedback[slot]
         self.guidance: Guidance = simulation.data.guidance[slot]
-        self.navigator: Record | None = None  # of our estimator
-        self.estimate: OdometryRecord | None = None  # a firmware's
-        self.states: list[tuple[int, str]] = []  # the mission's, with the time at which each began
+        self.has_estimate = bool(plan.firmware) or plan.settings.estimator.enabled
+        self.statuses: list[tuple[int, MissionStatus]] = []  # each with the time at which it began
+        is_logged = len(simulation.data.logs) > 0
+        self.stretch = Stretch(simulation, slot, plan.settings.simulator) if is_logged else None
+        self.flies_on = False  # after its end, for the fleet's hooks or its bag
         self.ended: Result | None = None
         self.scored_until = NEVER  # the time of the tick after its last
-        self._stages, self._flies_on = 0, False
+        self._stages = LOGGING * is_logged
 
     @property
     def state(self) -> str:
         """What its mission is doing."""
-        return self.states[-1][1] if self.states else "idle"
+        return self.statuses[-1][1].state if self.statuses else "idle"
 
     @property
     def pieces(self) -> Pieces | None:
@@ -50,22 +52,37 @@ class DirectVehicle(ScoredVehicle, ABC):
     def close(self) -> None:
         """End whatever `start` began. It may be called again."""
 
-    def share_with_hooks(self, flies_on: bool) -> None:
-        """`flies_on` keeps it moving after its end, for the others to see."""
-        self._flies_on = flies_on
+    def sample_sensors(self) -> None:
+        """From now on, even if nothing that flies it needs them."""
+        self._stages |= SENSING
+
+    def tell(self, events: list[Event], source: str = "simulator") -> None:
+        """Keep events for the result and the log. `source` is the node that has them over ROS."""
+        self.scorecard.add_events(events)
+        if self.stretch:
+            self.stretch.events += [(event, source) for event in events]
+
+    def end_trace(self) -> None:
+        """Score and log this tick, although it cannot be flown."""
+        self._log_estimate()
+        self.run(self._stages & LOGGING)
+        self.score()
 
     @abstractmethod
     def fly_until(self, until: int) -> None:
         """Fly up to a time in ns, or to its end."""
 
-    def _note_state(self, state: str) -> None:
-        if not self.states or self.states[-1][1] != state:
-            self.states.append((self.time, state))
+    def _log_estimate(self) -> None:
+        """Write one that no stage makes into the log's next row."""
+
+    def _note_status(self, *words: str) -> None:
+        if not self.statuses or self.statuses[-1][1] != words:
+            self.statuses.append((self.time, MissionStatus(*words)))
 
     def _end(self) -> None:
         """At the tick whose score ended the flight."""
         self.scored_until, self.ended = self.time + self.simulation.tick, self.scorecard.result()
-        self.plant.inputs["active"] = self._flies_on
+        self.plant.inputs["active"] = self.flies_on
         self._stages &= ~SCORING
         self.run(INTEGRATING)  # the rest of this tick
 
@@ -78,7 +95,5 @@ def _refuse_what_needs_ros(settings: Settings) -> None:
         raise InputError("feedback is a ROS topic, so a flight on it cannot fly direct")
     if settings.pilot.enabled:
         raise InputError("a joystick needs ROS, so a pilot cannot fly direct")
-    if settings.recorder.directory:
-        raise InputError("a bag records ROS topics, so a direct flight cannot be recorded")
     if settings.simulator.firmware and settings.estimator.enabled:
         raise InputError("a firmware has its own estimator, and ours runs beside it only over ROS")

@@ -2,14 +2,18 @@
 
 import time as wall_clock
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from quadsim_ros.autopilots.link import Instant, Link, Listeners
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.formats.notices import ignore
 from quadsim_ros.kernel import NANOSECONDS
-from quadsim_ros.physics.readings import read_battery
+from quadsim_ros.mission.planned_path import points_at
+from quadsim_ros.physics.readings import ODOMETRY, OdometryRecord, read_battery
 from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.setup.preflight import FlightPlan
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
 
 _POLL = 0.05  # s of wall time between looks at a firmware that is silent
 _BEFORE_CONTROL = SENSING | ESTIMATING
+_NO_ESTIMATE = np.full(ODOMETRY.itemsize // 8, np.nan).view(ODOMETRY)[0]
 
 
 class FirmwareVehicle(DirectVehicle):
@@ -31,7 +36,10 @@ class FirmwareVehicle(DirectVehicle):
     ) -> None:
         super().__init__(simulation, slot, plan, keep_trace)
         assert plan.firmware
-        self._job, self._stages = plan.firmware, SCORING | INTEGRATING
+        self._job = plan.firmware
+        self._stages |= SCORING | INTEGRATING
+        self.logs: Path | None = None  # the new folder that the firmware's are kept in
+        self._estimate: OdometryRecord = _NO_ESTIMATE
         self._mounting = self._job.vehicle.sensors.effective(Imu).mounting
         self._truth = self._feedback["odometry"]
         self._session: FirmwareSession | None = None
@@ -43,28 +51,33 @@ class FirmwareVehicle(DirectVehicle):
 
         self.run(0, 0, then=_BEFORE_CONTROL)
         job, (self._link, instance) = self._job, self._open_link()
-        is_alone = not job.programme.is_empty
+        is_alone = not (job.programme.is_empty or self.logs)
         self._link.is_logged = not is_alone
         self._link.configure(job.vehicle, job.site.origin)
         self._session = FirmwareSession(job, self._link, instance, self.guidance, is_alone)
         self._station = self._session.station
+        if self.stretch:
+            self.stretch.paths.append((0, points_at(job.waypoints())))
 
     def close(self) -> None:
-        """End the firmware."""
+        """End the firmware. Raises OutputError if its logs cannot be kept."""
         session, self._session = self._session, None
-        if session:
-            session.close()
-        if self._link:
-            self._link.close()
+        try:
+            if session:
+                session.close(self.logs)
+        finally:
+            if self._link:
+                self._link.close()
 
     def fly_until(self, until: int) -> None:
         """Fly up to a time in ns, or to its end."""
         tick, journal = self.simulation.tick, self.plant.journal
         for time in range(self.time, until if self.plant.inputs["active"] else 0, tick):
             self._control(time)
+            self._log_estimate()
             stop = self.run(self._stages, then=_BEFORE_CONTROL)
             if journal["count"]:
-                self.scorecard.add_events(self.take_events())
+                self.tell(self.take_events())
             if stop == IS_OVER:
                 self._end()
                 return self.fly_until(until)
@@ -78,11 +91,19 @@ class FirmwareVehicle(DirectVehicle):
         self.command["throttle"], self.command["values"][: len(throttles)] = True, throttles
         if station.step(time):
             read_battery(self.plant, self._feedback["battery"])
-            scorecard = self.scorecard
-            scorecard.add_events(station.take_events() + scorecard.explain(station.finding))
-            self._note_state(station.state)
-            scorecard.end_as(self.state)
-            self.estimate = station.telemetry.estimate if station.has_estimate else None
+            self.tell(station.take_events(), self._job.simulator.autopilot)
+            self.tell(self.scorecard.explain(station.finding))
+            self._note_status(station.state, station.finding, station.in_command)
+            self.scorecard.end_as(self.state)
+            if self.stretch:
+                self._estimate = (
+                    station.telemetry.estimate.copy() if station.has_estimate else _NO_ESTIMATE
+                )
+
+    def _log_estimate(self) -> None:
+        if self.stretch:
+            log = self.simulation.data.logs[self.slot]
+            log["ticks"][log["count"]]["estimate"]["odometry"] = self._estimate
 
     def _open_link(self) -> tuple[Link, int]:
         """A port can be bound only once, so two flights never take the same instance."""
@@ -101,4 +122,5 @@ class FirmwareVehicle(DirectVehicle):
         raise refusal
 
     def _on_connected(self, detail: str) -> None:
-        self.scorecard.add_events([Event(self.time / NANOSECONDS, "firmware_connected", detail)])
+        event = Event(self.time / NANOSECONDS, "firmware_connected", detail)
+        self.tell([event], self._job.simulator.autopilot)

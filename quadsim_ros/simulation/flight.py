@@ -9,6 +9,7 @@ import numpy as np
 
 from quadsim_ros.errors import HookError
 from quadsim_ros.events import Event
+from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.simulation.collisions import Collisions
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
@@ -21,13 +22,19 @@ from quadsim_ros.simulation.score import TRACE_ROWS
 from quadsim_ros.simulation.setup.fleet import awaited
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.stretch import Listener
+from quadsim_ros.simulation.tick import LOGGING, WHOLE_TICK
+from quadsim_ros.simulation.tick_log import LOG_ROWS
 
 _FLEET_STRETCH = 128  # ticks between searches for collisions, which cost more on longer paths
 _HOOKED_STRETCH = 32  # so that a slow controller does not keep the status line waiting
 
 
 class Flight:
-    """`plans` are by namespace, which is empty for a vehicle that flies alone."""
+    """`plans` are by namespace, which is empty for a vehicle that flies alone.
+
+    If it `is_logged`, its `listeners` are given every tick, a stretch at a time.
+    """
 
     def __init__(
         self,
@@ -35,9 +42,12 @@ class Flight:
         keep_trace: bool = False,
         forces: Sequence[Any] = (),
         observers: Sequence[Any] = (),
+        is_logged: bool = False,
     ) -> None:
         scene = next(iter(plans.values())).scene
-        simulation = Simulation(scene.world, scene.settings.tick, len(plans))
+        simulation = Simulation(
+            scene.world, scene.settings.tick, len(plans), WHOLE_TICK | LOGGING * is_logged
+        )
         self.vehicles: dict[str, DirectVehicle] = {
             name: (FirmwareVehicle if plan.firmware else FlownVehicle)(
                 simulation, slot, plan, keep_trace
@@ -51,15 +61,22 @@ class Flight:
         self._collisions = Collisions(plants, self._tick)
         is_slow = self._is_fleet or any(plan.firmware for plan in plans.values())
         self._stretch = _FLEET_STRETCH if is_slow else TRACE_ROWS
+        self._stretch = min(self._stretch, LOG_ROWS) if is_logged else self._stretch
         self._hooks: list[VehicleHooks] = []
         if forces or observers or any(plan.controller is not None for plan in plans.values()):
             self._stretch = _HOOKED_STRETCH
             for vehicle in self.vehicles.values():
                 self._hooks.append(VehicleHooks(vehicle, forces, observers))
-                vehicle.share_with_hooks(flies_on=self._is_fleet)
+                vehicle.sample_sensors()
+                vehicle.flies_on = self._is_fleet
         self.time, self.over = 0, False  # the time, in ns, of the next tick to be scored
         self.events: list[Event] = []  # so far, in the order in which they became known
         self._told = dict.fromkeys(plans, 0)
+        self.listeners: list[Listener] = []
+        self._logs = {name: each.stretch for name, each in self.vehicles.items() if each.stretch}
+        self._logged_since = 0
+        self.last_result: Result | None = None
+        self.lost_outputs: list[str] = []  # why each file that was asked for is not whole
 
     @property
     def lead(self) -> DirectVehicle:
@@ -71,10 +88,16 @@ class Flight:
         """Load the kernels, before the flight's wall time counts, and run any firmware."""
         with contextlib.ExitStack() as running:
             for vehicle in self.vehicles.values():
-                running.callback(vehicle.close)
+                running.callback(self._close, vehicle)
                 vehicle.start()
             self._started = wall_clock.perf_counter()
             yield
+
+    def _close(self, vehicle: DirectVehicle) -> None:
+        try:
+            vehicle.close()
+        except OutputError as error:
+            self.lost_outputs.append(str(error))
 
     def fly(self) -> Result:
         """From the start to the end."""
@@ -91,6 +114,8 @@ class Flight:
         """Fly one stretch of ticks, and no further than the first tick at or after `until` (ns)."""
         begin, ticks = self.time, min(-((self.time - until) // self._tick), self._stretch)
         end = begin + ticks * self._tick
+        if self._logs and end - self._logged_since > LOG_ROWS * self._tick:
+            self._empty_logs()
         try:
             self._fly_until(begin if self._hooks else end)
             while self._hooks and self.time < end and not self.over:
@@ -100,7 +125,7 @@ class Flight:
             self._close_stretch(begin)
             for vehicle in self.vehicles.values():
                 if self.time and not vehicle.ended:
-                    vehicle.score()  # so that the trace ends at this tick, as it does over ROS
+                    vehicle.end_trace()  # at this tick, as over ROS
             raise
         self._close_stretch(begin)
 
@@ -113,13 +138,25 @@ class Flight:
             self.events += [named(name, event) for event in news] if name else news
             self._told[name] += len(news)
 
+    def _empty_logs(self) -> None:
+        for stretch in self._logs.values():
+            # Those that fly on have gone past the end.
+            stretch.close(self.time - self._tick if self.over else NEVER)
+        for listener in self.listeners:
+            listener(self._logs)
+        for stretch in self._logs.values():
+            stretch.empty()
+        self._logged_since = self.time
+
     def result(self, cut_short: Outcome | None = None) -> Result:
         """`cut_short` is the outcome of each vehicle whose flight has not ended."""
+        self._empty_logs()
         wall_time, results = wall_clock.perf_counter() - self._started, {}
         for name, vehicle in self.vehicles.items():
             own = vehicle.ended or vehicle.scorecard.result(cut_short)
             results[name] = closed(own, vehicle.scorecard.events, wall_time, name or None)
-        return combined(results) if self._is_fleet else results[""]
+        self.last_result = combined(results) if self._is_fleet else results[""]
+        return self.last_result
 
     def _fly_until(self, until: int) -> None:
         """No vehicle pushes another, so each flies the whole way by itself."""
@@ -140,4 +177,4 @@ class Flight:
             positions[: len(path), index] = path
             positions[len(path) :, index] = last  # it has ended
         for name, event in self._collisions.watch(begin, positions):
-            self.vehicles[name].scorecard.add_events([event])
+            self.vehicles[name].tell([event])

@@ -2,9 +2,10 @@
 
 from quadsim_ros.control.controller import configure_controller
 from quadsim_ros.estimation.estimator import configure_navigator
-from quadsim_ros.events import Event, take_events
+from quadsim_ros.events import take_events
 from quadsim_ros.mission.mission import Mission
 from quadsim_ros.mission.pieces import Pieces
+from quadsim_ros.mission.planned_path import planned_points
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.setup.preflight import FlightPlan, platforms_for
 from quadsim_ros.simulation.simulation import Simulation
@@ -40,23 +41,21 @@ class FlownVehicle(DirectVehicle):
         configure_controller(
             data.controllers[slot], vehicle, gravity, settings.controller, scene.timing
         )
-        self._journals = [data.controllers[slot]["journal"]]
-        self._stages = WHOLE_TICK & ~SENSING
+        self._journals = {"controller": data.controllers[slot]["journal"]}
+        self._stages |= WHOLE_TICK & ~SENSING
+        self._plans_logged = 0
+        if settings.estimator.enabled or self.stretch:
+            self.sample_sensors()
         if settings.estimator.enabled:
-            self._estimators, self._stages = simulation.estimators, WHOLE_TICK
-            self.navigator = navigator = simulation.estimators.navigators[slot]
+            self._estimators = simulation.estimators
+            navigator = simulation.estimators.navigators[slot]
             configure_navigator(navigator, vehicle.sensors, scene.site, settings.estimator, tick)
-            self._journals.append(navigator["journal"])
+            self._journals["estimator"] = navigator["journal"]
 
     @property
     def pieces(self) -> Pieces:
         """The path ahead."""
         return self.mission.course.pieces
-
-    def share_with_hooks(self, flies_on: bool) -> None:
-        """The sensors are sampled for them too."""
-        super().share_with_hooks(flies_on)
-        self._stages = WHOLE_TICK
 
     def fly_until(self, until: int) -> None:
         """Fly up to a time in ns, or to its end, with the mission deciding when the guide asks."""
@@ -68,19 +67,30 @@ class FlownVehicle(DirectVehicle):
                 return
             if stop == NEEDS_DECISION:
                 self._decide()
-            self.scorecard.add_events(self.take_events())
+                self._log_plan()
+            self._tell_news()
             if stop == IS_OVER:
                 self._end()
 
-    def take_events(self) -> list[Event]:
-        """Those of the plant, the mission, the controller and the estimator."""
-        others = [event for journal in self._journals for event in take_events(journal)]
-        return super().take_events() + self.mission.take_events() + others
+    def _tell_news(self) -> None:
+        self.tell(self.take_events())
+        self.tell(self.mission.take_events(), "mission")
+        for source, journal in self._journals.items():
+            self.tell(take_events(journal), source)
 
     def _decide(self) -> None:
         mission, pieces = self.mission, self.mission.course.pieces
         mission.decide(self.time, self._feedback)
-        if mission.course.pieces is not pieces or not self.states:
+        if mission.course.pieces is not pieces or not self.statuses:
             self.simulation.set_path(self.slot, mission.course.pieces)
-        self.scorecard.add_events(self.scorecard.explain(mission.track.finding))
-        self._note_state(mission.state)
+        self.tell(self.scorecard.explain(mission.track.finding))
+        self._note_status(mission.state, mission.track.finding, mission.in_command)
+
+    def _log_plan(self) -> None:
+        """A new one, as it stands after all of this tick's decisions."""
+        course = self.mission.course
+        if self.stretch and course.plans_made != self._plans_logged:
+            while self.run(0, 0, then=self._stages & BEFORE_CONTROL) == NEEDS_DECISION:
+                self._decide()
+            self._plans_logged = course.plans_made
+            self.stretch.paths.append((self.time, planned_points(course)))

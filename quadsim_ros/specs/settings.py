@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry
@@ -190,6 +190,10 @@ class SimulatorSettings:
         if self.lockstep is None:
             return self.autopilot not in _FREE_RUNNING or self.control_period > 0
         return self.lockstep
+
+    def has_telemetry_at(self, time: Any) -> Any:
+        """Whether the tick at a time in ns, or at each of an array, has the slow topics."""
+        return time % nanoseconds(1 / self.telemetry_rate) < nanoseconds(self.tick)
 
 
 @dataclass(frozen=True, kw_only=True)

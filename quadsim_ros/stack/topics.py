@@ -1,5 +1,6 @@
 """Every topic that the stack publishes or records: its type, its source and how often it comes."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -123,6 +124,7 @@ def command_topics(autopilot: str) -> tuple[str, ...]:
     return ("command/attitude",) if autopilot == "external_attitude" else MOTOR_TOPICS
 
 
+@functools.lru_cache(4096)  # a bag asks for every message
 def absolute(name: str, namespace: str) -> str:
     """A topic's name with the namespace before it, unless it starts with a slash."""
     return name if name.startswith("/") else "/".join(["", *filter(None, [namespace, name])])

@@ -72,6 +72,15 @@ def plan_simulator(settings: Settings) -> FlightPlan:
     return preflight(replace(settings, simulator=simulator, mission=mission, controller=controller))
 
 
+def flying_nodes(settings: Settings, simulator_only: bool = False) -> list[str]:
+    """Those of our nodes that fly the vehicle."""
+    autopilot = settings.simulator.autopilot
+    names = [MOTOR_NODES[autopilot]] if autopilot in MOTOR_NODES else []
+    names += [] if simulator_only else ["mission"]
+    names += ["estimator"] if settings.estimator.enabled else []
+    return names + ["pilot"] * settings.pilot.enabled
+
+
 def wire_vehicle(
     plan: FlightPlan, namespace: str, simulator_only: bool, remappings: Mapping[str, str]
 ) -> Stack:
@@ -84,11 +93,7 @@ def wire_vehicle(
             "without lockstep the flight is not repeatable. Turn lockstep on for a node that "
             "answers odom, or set control_period for one on a timer"
         )
-    names = [MOTOR_NODES[simulator.autopilot]] if simulator.autopilot in MOTOR_NODES else []
-    names += [] if simulator_only else ["mission"]
-    names += ["estimator"] if settings.estimator.enabled else []
-    names += ["pilot"] if settings.pilot.enabled else []
-    others = []
+    names, others = flying_nodes(settings, simulator_only), []
     if settings.recorder.directory and not (missing := missing_for_recording()):
         names.append("recorder")
     elif settings.recorder.directory:

@@ -22,6 +22,7 @@ pytest.importorskip("plotly")
 
 MARKUP = "</script><a href=x>&lt;%{x}</a><img src>"
 SERIES = ("odometry", "estimate", "rotor_speeds", "setpoints", "telemetry", "battery", "wind")
+SERIES += ("imu",)
 FALLING = ("simulator.initial.position=[0, 0, 5]", "simulator.overrides.mass=9")
 
 

@@ -74,7 +74,7 @@ def test_a_crash_exits_with_1():
         ),
         (["--set", "simulator.overrides.mas=2"], 'did you mean "mass"?'),
         (["--namespace", "1 x"], "letters, digits and single underscores"),
-        (["--direct", "--record", "bag"], "cannot be recorded"),
+        (["--direct", "--record", "."], "is never overwritten"),
         (["--direct", "--autopilot", "external"], "needs ROS"),
     ],
 )

@@ -62,7 +62,8 @@ def members(kind):
         [each.name for each in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     )
     found = [*fields, *getattr(kind, "_fields", ())]
-    for name, member in vars(kind).items():
+    ours = [each for each in reversed(kind.__mro__) if each.__module__.startswith("quadsim_ros")]
+    for name, member in (item for each in ours for item in vars(each).items()):
         if inspect.isfunction(member) and (name == "__len__" or not name.startswith("_")):
             found.append(signature(name, member))
         elif not name.startswith("_") and name not in found:
@@ -85,6 +86,11 @@ def test_python_names():
     nows = []
     quadsim_ros.fly(duration=0.004, observers=[nows.append])
     found["Now"] += [each for each in vars(nows[0]) if not each.startswith("_")]
+    trace = quadsim_ros.fly(duration=0.004).trace
+    found["Trace.battery"], found["Trace.imu"] = trace.battery._fields, trace.imu._fields
+    found["Result.to_dataframe()"] = list(
+        quadsim_ros.fly(duration=0.004, estimator=True).to_dataframe()
+    )
     found["robot"], found["robot.flight"] = members(robot.Robot), members(robot.Flight)
     found["robot.flight.position"] = members(robot.Xyz)
     found["robot.flight.attitude"] = members(robot.Attitude)

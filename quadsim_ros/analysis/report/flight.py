@@ -14,6 +14,7 @@ from quadsim_ros.bags.losses import in_gaps
 from quadsim_ros.bags.recording import Odometry, Recording, Setpoints
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
+from quadsim_ros.maths.angles import rotated
 
 _UNGUIDED = ("idle", "completed", "rotors", "pilot", "outside", "waiting")
 _CLEAR_FOR = 0.2  # s after its last touch until the simulator calls a vehicle airborne
@@ -127,13 +128,6 @@ def length(vectors: Floats) -> Floats:
     """The norm of each row."""
     lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return lengths
-
-
-def rotated(orientation: Floats, vectors: Floats) -> Floats:
-    """Each vector turned by its quaternion. Unlike SciPy, it takes NaN or zero, as bags hold."""
-    twice = 2 * np.cross(orientation[:, :3], vectors)
-    turned: Floats = vectors + orientation[:, 3:] * twice + np.cross(orientation[:, :3], twice)
-    return turned
 
 
 def tilt(orientation: Floats) -> Floats:

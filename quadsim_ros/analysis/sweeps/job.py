@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import quadsim_ros
 from quadsim_ros.analysis.sweeps.distributions import share_for
 from quadsim_ros.analysis.sweeps.scripts import Folder, pack_scripts
 from quadsim_ros.analysis.sweeps.sweep import Sweep, load_sweep
@@ -71,7 +70,7 @@ def _without_origin(value: Any) -> Any:
 @functools.cache
 def release() -> str:
     """A digest of the code and presets that a flight goes through."""
-    package, config = Path(quadsim_ros.__file__).parent, config_folder()
+    package, config = Path(__file__).parents[2], config_folder()
     files = [path for name in _FLIGHT_CODE for path in sorted((package / name).rglob("*.py"))]
     files += [config / "quadsim.yaml"]
     for kind in ("vehicles", "worlds", "missions"):

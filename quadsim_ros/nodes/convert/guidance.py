@@ -19,10 +19,9 @@ from quadsim_ros.nodes.support.cdr_templates import (
     Locate,
     Memo,
     MessageTemplate,
-    Restamper,
     stamp_of,
 )
-from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.nodes.support.from_content import restamper
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
@@ -111,7 +110,7 @@ class GuidanceWriter:
     def __init__(self, body_frame: str, guidance: Record, rotor_count: int) -> None:
         self._body_frame, self._guidance, self._rotor_count = body_frame, guidance, rotor_count
         self._times, self._numbers = _pair_of(np.frombuffer(guidance.data, GUIDANCE))
-        self._period, self._status = -1, Restamper()
+        self._period, self._status = -1, restamper("mission/status")
 
     def setpoint(self, epoch: int, frame: str) -> bytes:
         """mission/setpoint as bytes: the points `now` and `next`."""
@@ -125,12 +124,8 @@ class GuidanceWriter:
     def status(self, stamp: int, state: str, off_track: str, in_command: str) -> bytes:
         """mission/status as bytes."""
         guidance, words = self._guidance, (state, off_track, in_command)
-
-        def build() -> Any:
-            content = mission_status(guidance, self._rotor_count, *words)
-            return message_for("mission/status", content)
-
-        return self._status.stamped(stamp, (words, status_key(guidance)), build)
+        key = words, status_key(guidance)
+        return self._status.stamped(stamp, key, mission_status, guidance, self._rotor_count, *words)
 
 
 def _read_status(message: Any) -> tuple[str, str, dict[str, Any]]:

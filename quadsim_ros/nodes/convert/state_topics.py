@@ -5,7 +5,7 @@ from typing import Any
 
 from geometry_msgs.msg import Vector3Stamped, WrenchStamped
 
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.convert.markers import MarkerTopics
 from quadsim_ros.nodes.convert.sensor_topics import SensorTopics
 from quadsim_ros.nodes.convert.tick_messages import (
@@ -31,8 +31,7 @@ class StateTopics:
     def __init__(self, node: StackNode, settings: SimulatorSettings) -> None:
         self._node = node
         self._sensor_topics = SensorTopics(node)
-        self._slow_period = nanoseconds(1 / settings.telemetry_rate)
-        self._tick = nanoseconds(settings.tick)
+        self._has_telemetry_at = settings.has_telemetry_at
         self._transforms = TransformTopics(node, settings.publish_tf)
 
         # The kept messages share one stamp, so that it is set once a tick.
@@ -77,7 +76,7 @@ class StateTopics:
         self._now = self._epoch + time
         self._stamp.sec, self._stamp.nanosec = divmod(self._now, NANOSECONDS)
         readings = self._vehicle.read_truth()
-        slow = time % self._slow_period < self._tick
+        slow = self._has_telemetry_at(time)
         battery = slow if mission_is_due is None else mission_is_due
         for publisher, build in self._slow * slow + self._battery * battery + self._fast:
             if publisher.get_subscription_count():

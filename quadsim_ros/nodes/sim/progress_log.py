@@ -16,9 +16,7 @@ from quadsim_ros.simulation.outputs import save_summary
 from quadsim_ros.simulation.result import Result, progress_of
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.stack.messages.content import header
-from quadsim_ros.stack.messages.telemetry import progress
-
-_PROGRESS_PERIOD = 0.25  # s of wall time
+from quadsim_ros.stack.messages.telemetry import PROGRESS_PERIOD, progress
 
 
 class ProgressLog:
@@ -41,7 +39,7 @@ class ProgressLog:
     def progress(self, vehicle: SimulatedVehicle, stamp: int, state: str, is_first: bool) -> None:
         """Publish /diagnostics, and for the first vehicle the status line. Call it often."""
         now = time.monotonic()
-        if now - self._last_wall_time < _PROGRESS_PERIOD:
+        if now - self._last_wall_time < PROGRESS_PERIOD:
             return
         factor = (stamp - self._last_stamp) / NANOSECONDS / (now - self._last_wall_time)
         self._last_wall_time, self._last_stamp = now, stamp

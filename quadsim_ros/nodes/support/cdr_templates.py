@@ -4,24 +4,20 @@ Converting one to or from Python objects costs more than the tick's physics and 
 rclpy still serialises the first, and deserialises each that is shaped unlike the one before.
 """
 
-import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from rclpy.serialization import deserialize_message, serialize_message
 
-from quadsim_ros.bags.cdr import FRAME_ID, Cursor, leading_stamp
-from quadsim_ros.kernel import NANOSECONDS, Floats
+from quadsim_ros.bags.cdr import FRAME_ID, Cursor, leading_stamp, set_stamp
+from quadsim_ros.kernel import Floats
 from quadsim_ros.nodes.support.messages import BadMessageError
 
 # From just past the header: the offset of each double that matters.
 Locate: TypeAlias = Callable[[Cursor], list[int]]
 Content = TypeVar("Content")
-
-_STAMP = struct.Struct("=iI")
-_STAMP_AT = FRAME_ID - _STAMP.size
 
 
 def stamp_of(data: bytes) -> int:
@@ -59,7 +55,7 @@ class MessageTemplate:
 
     def filled(self, stamp: int, values: ArrayLike) -> bytes:
         """The serialised message with this stamp, in ns, and these numbers."""
-        _STAMP.pack_into(self._data, _STAMP_AT, *divmod(stamp, NANOSECONDS))
+        set_stamp(self._data, stamp)
         self._values[:] = values
         self._bytes[self._places] = self._value_bytes
         return bytes(self._data)
@@ -83,21 +79,6 @@ class FieldReader:
             self._number = np.dtype("<f8" if data[1] & 1 else ">f8")
         values: Floats = table[self._places].view(self._number)
         return values
-
-
-class Restamper:
-    """Serialises a message that seldom changes but for its stamp."""
-
-    def __init__(self) -> None:
-        self._key: Hashable = None
-        self._data = b""
-
-    def stamped(self, stamp: int, key: Hashable, build: Callable[[], Any]) -> bytes:
-        """The serialised message with this stamp. It is built again only when `key` changes."""
-        if key != self._key:
-            self._key, self._data = key, serialize_message(build())
-        stamp_bytes = _STAMP.pack(*divmod(stamp, NANOSECONDS))
-        return self._data[:_STAMP_AT] + stamp_bytes + self._data[FRAME_ID:]
 
 
 class Memo(Generic[Content]):

@@ -6,8 +6,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.serialization import serialize_message
 from rosidl_parser import definition as idl
 
+from quadsim_ros.bags.cdr import Restamper
 from quadsim_ros.stack.messages.content import Content, fields_in
 from quadsim_ros.stack.topics import TOPICS
 
@@ -35,6 +37,11 @@ def message_type(topic: str) -> Any:
 def message_for(topic: str, content: Content) -> Any:
     """The message with that content, for one of the stack's topics."""
     return _message(message_type(topic), content)
+
+
+def restamper(topic: str) -> Restamper:
+    """For one of the stack's topics."""
+    return Restamper(lambda content: serialize_message(message_for(topic, content)))
 
 
 def _message(kind: Any, content: Any) -> Any:

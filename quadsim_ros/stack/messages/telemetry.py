@@ -11,6 +11,7 @@ from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.frames import rotor_names
 from quadsim_ros.stack.messages.content import Content, status
 
+PROGRESS_PERIOD = 0.25  # s of wall time
 _HOT_WITHIN = 20.0  # K of the cut-out
 # BatteryState's numbers, for a status and a health.
 _IN_USE, _CUT_OFF = (2, 1), (3, 3)  # discharging and good; not charging and dead

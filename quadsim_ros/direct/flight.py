@@ -1,20 +1,23 @@
 """fly(): a whole flight as one Python call."""
 
+import functools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from quadsim_ros.errors import InputError
+from quadsim_ros.direct.recording import notices_of, recording
+from quadsim_ros.direct.repetition import can_repeat, repeat
+from quadsim_ros.direct.result import Result, with_histories
+from quadsim_ros.errors import HookError, InputError
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.mission.loading import MissionSource
 from quadsim_ros.simulation.flight import Flight
+from quadsim_ros.simulation.history import keep_histories
 from quadsim_ros.simulation.outputs import check_outputs, save_summary
-from quadsim_ros.simulation.result import Result
 from quadsim_ros.simulation.setup.fleet import (
     check_that_it_ends,
-    grouped,
     has_estimator,
     plan_fleet,
 )
@@ -41,6 +44,7 @@ def fly(
     observers: Sequence[Callable[..., Any]] = (),
     autopilot: str | None = None,
     firmware: str | Path | None = None,
+    record: str | Path | None = None,
 ) -> Result:
     """Fly a mission without ROS and at full speed.
 
@@ -58,6 +62,7 @@ def fly(
     `period` seconds if they have that attribute. If one fails, HookError holds the result so far.
 
     With `autopilot` "px4" or "ardupilot", the SITL binary at `firmware` is started, and flies.
+    `record` names a new folder for a bag, which is the one that the recorder would write over ROS.
     """
     given: dict[str, Any] = {
         "seed": seed,
@@ -66,6 +71,7 @@ def fly(
         "vehicles": vehicles,
     }
     given |= {"autopilot": autopilot, "firmware": firmware and str(firmware)}
+    given["record"] = str(record) if isinstance(record, Path) else record
     objects = Objects(mission, vehicle, world, controller)
     for name, hooks in ("forces", forces), ("observers", observers):
         if not isinstance(hooks, list | tuple):
@@ -74,15 +80,26 @@ def fly(
     request = request.with_arguments(given | objects.arguments, "{}=")
     settings = request.settings()
     plans = plan_fleet(request, objects.plan) or {"": objects.plan(settings)}
-    flight = Flight(plans, True, forces, observers)
+    is_logged = bool(settings.recorder.directory or forces or observers) or not can_repeat(plans)
+    flight = Flight(plans, True, forces, observers, is_logged)
     check_outputs(settings)
     check_that_it_ends(plans)
-    for notice in grouped({name: plan.notices for name, plan in plans.items()}):
+    for notice in notices_of(plans, settings):
         warnings.warn(notice, stacklevel=2)
     prepare_kernels(has_estimator(plans))
-    result = flight.fly()
+    histories = keep_histories(flight)
+    with recording(flight, settings.recorder):
+        try:
+            result = flight.fly()
+        except HookError as error:
+            error.result = with_histories(error.result, histories)
+            raise
+    for history in () if is_logged else histories.values():
+        history.fill = functools.partial(repeat, plans, histories, result.trace_sha256)
     try:
         save_summary(result, settings.simulator.summary)
-    except OutputError as error:  # an exception would take the result with it
-        warnings.warn(str(error), stacklevel=2)
-    return result
+    except OutputError as error:
+        flight.lost_outputs.append(str(error))
+    for problem in flight.lost_outputs:  # an exception would take the result with it
+        warnings.warn(problem, stacklevel=2)
+    return with_histories(result, histories)
