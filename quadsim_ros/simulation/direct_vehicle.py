@@ -1,6 +1,8 @@
 """What a direct flight needs of each vehicle, whoever controls it."""
 
+import bisect
 from abc import ABC, abstractmethod
+from operator import itemgetter
 
 from quadsim_ros.control.reference import Guidance
 from quadsim_ros.errors import InputError
@@ -44,6 +46,10 @@ class DirectVehicle(ScoredVehicle, ABC):
     def pieces(self) -> Pieces | None:
         """The path ahead; None if only a firmware knows it."""
         return None
+
+    def status_at(self, time: int) -> MissionStatus:
+        """The mission's, after all decisions of the tick at that time in ns."""
+        return self.statuses[bisect.bisect(self.statuses, time, key=itemgetter(0)) - 1][1]
 
     def start(self) -> None:
         """Load the kernels."""

@@ -121,6 +121,7 @@ def test_the_simulator_node_publishes_its_topic_in_its_frame(extended, probe, wr
 
 
 def test_a_controller_node_reads_it_back_and_the_bag_has_it(extended, probe, write):
+    from bag_contents import contents, differences
     from rosbags.highlevel import AnyReader
 
     write("w.yaml", json.dumps({"format": 1, **HEADWIND}))
@@ -130,3 +131,6 @@ def test_a_controller_node_reads_it_back_and_the_bag_has_it(extended, probe, wri
     assert flight.status == 0 and f"read {DYNAMIC_PRESSURE}" in flight.output, flight.output
     with AnyReader([extended.folder / "bag"]) as bag:
         assert bag.topics["/pitot/pressure"].msgcount >= 5
+    direct = extended.quadsim("fly", "hover", *words.replace("bag", "direct --direct").split())
+    assert direct.status == 0, direct.output
+    assert differences(*(contents(extended.folder / bag) for bag in ("bag", "direct"))) == {}

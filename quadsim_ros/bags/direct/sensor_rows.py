@@ -13,7 +13,8 @@ def sensor_rows(message: Message, samples: Records) -> Content:
     """With a row for each sample, and without the header."""
     content: Content = {}
     for path, value in message.constants.items():
-        _put(content, path, np.repeat([value], len(samples), axis=0))
+        is_text = isinstance(value, str)
+        _put(content, path, value if is_text else np.repeat([value], len(samples), axis=0))
     for key, path in message.fields.items():
         _put(content, path, samples[key])
     return content

@@ -1,6 +1,5 @@
 """The messages that one vehicle's nodes would have published, from the log of its ticks."""
 
-import bisect
 import functools
 import json
 from collections.abc import Iterator
@@ -78,7 +77,8 @@ class VehicleMessages:
             yield from self._sensors(stretch)
             yield from self._telemetry(stretch)
             yield from self._estimate(stretch) if self._vehicle.has_estimate else ()
-            yield from self._guidance(stretch)
+            yield from self._setpoints(stretch)
+            yield from self._statuses(stretch)
             yield from self._commands(stretch)
         for time, points in stretch.paths:
             yield self.one("mission/path", time, path(points, time, 0, self._world))
@@ -123,10 +123,9 @@ class VehicleMessages:
         for sensor in self._spec.sensors.simulated:
             samples = stretch.ticks["samples"][sensor.name]
             stamps, samples = stretch.times[samples["fresh"]], samples[samples["fresh"]]
+            own_frame = frame_name(self._namespace, sensor.frame)
             for message in sensor.messages() if len(samples) else ():
-                frame = (
-                    self._world if message.in_world else frame_name(self._namespace, sensor.frame)
-                )
+                frame = self._world if message.in_world else own_frame
                 taken_at, late = stamps, 0.0
                 if message.topic in LATE_TOPICS:
                     taken_at, late = samples["time"], self._spec.sensors.latency(sensor.name)
@@ -138,11 +137,8 @@ class VehicleMessages:
         times, readings = stretch.times[rows], stretch.readings(rows)
         wind = stretch.states["wind"]["velocity"][rows]
         yield from self._rows("wind", times, {"header": header(times, self._world), "vector": wind})
-        wrench = {
-            "header": header(times, self._body),
-            "wrench": (readings["force"], readings["torque"]),
-        }
-        yield from self._rows("wrench", times, wrench)
+        wrench = {"wrench": (readings["force"], readings["torque"])}
+        yield from self._rows("wrench", times, {"header": header(times, self._body), **wrench})
         for row, time, reading in zip(rows.tolist(), times.tolist(), readings, strict=True):
             state = stretch.states[row]
             content = rotor_telemetry(self._spec, state, reading)
@@ -154,10 +150,8 @@ class VehicleMessages:
     def frames(self, stretch: Stretch) -> Iterator[Messages]:
         """The camera's, in the order of time, if the recorder's settings ask for them."""
         camera, tick = self._spec.camera, self._vehicle.simulation.tick
-        view, frame = (
-            self._shared.simulator.camera.view,
-            frame_name(self._namespace, "camera_optical"),
-        )
+        view = self._shared.simulator.camera.view
+        frame = frame_name(self._namespace, "camera_optical")
         for row, time in enumerate(stretch.times.tolist() if self._has_camera else ()):
             if camera.next_frame(time - tick, tick) != time:
                 continue
@@ -179,34 +173,22 @@ class VehicleMessages:
         content = self._odometry(times, estimates["odometry"], **covariances)
         return self._rows("odometry/filtered", times, content)
 
-    def _guidance(self, stretch: Stretch) -> Iterator[Messages]:
-        """The battery's state and both statuses go with each setpoint."""
-        rows, ticks, statuses = (
-            np.flatnonzero(stretch.has_setpoint),
-            stretch.ticks,
-            self._vehicle.statuses,
-        )
-        times, (now, then) = (
-            stretch.times[rows],
-            (ticks["guidance"][key][rows] for key in ("now", "next")),
-        )
-        points = [_point(now, times), _point(then, times)]
-        setpoints = {
-            "header": header(times, self._world),
-            "joint_names": [self._body],
-            "points": points,
-        }
-        yield from self._rows("mission/setpoint", times, setpoints)
-        for row, time in zip(rows.tolist(), times.tolist(), strict=True):
-            tick = ticks[row]
+    def _setpoints(self, stretch: Stretch) -> Iterator[Messages]:
+        rows = stretch.has_setpoint
+        times, guidance = stretch.times[rows], stretch.ticks["guidance"]
+        content: Content = {"header": header(times, self._world), "joint_names": [self._body]}
+        content["points"] = [_point(guidance[key][rows], times) for key in ("now", "next")]
+        return self._rows("mission/setpoint", times, content)
+
+    def _statuses(self, stretch: Stretch) -> Iterator[Messages]:
+        """The battery's, the mission's and the controller's, which go with each setpoint."""
+        for row in np.flatnonzero(stretch.has_setpoint).tolist():
+            time, tick = int(stretch.times[row]), stretch.ticks[row]
             battery = battery_state(self._spec, stretch.states[row], tick["truth"]["battery"])
             yield self.one("battery_state", time, battery | {"header": header(time, self._body)})
-            guidance = tick["guidance"]
-            words = statuses[bisect.bisect(statuses, time, key=lambda each: each[0]) - 1][1]
-            key = words, status_key(guidance)
-            data = self._mission.stamped(
-                time, key, mission_status, guidance, len(self._rotors), *words
-            )
+            guidance, words = tick["guidance"], self._vehicle.status_at(time)
+            key, parts = (words, status_key(guidance)), (guidance, len(self._rotors), *words)
+            data = self._mission.stamped(time, key, mission_status, *parts)
             yield "mission/status", [time], [data]
             if "controller" in self._shared.peers:
                 commander = "supervisor" if guidance["failsafe"] else "mission"
@@ -218,12 +200,9 @@ class VehicleMessages:
         frame = self._body if self._vehicle.plan.firmware else ""
         for is_throttle, (topic, field) in enumerate(MOTOR_FIELDS.items()):
             rows = stretch.commands["throttle"] == is_throttle
-            values, times = (
-                stretch.commands["values"][rows, : len(self._rotors)],
-                stretch.times[rows],
-            )
-            content = {"header": header(times, frame), "name": self._rotors, field: values}
-            yield from self._rows(topic, times, content)
+            times, values = stretch.times[rows], stretch.commands["values"][rows]
+            content: Content = {"header": header(times, frame), "name": self._rotors}
+            yield from self._rows(topic, times, content | {field: values[:, : len(self._rotors)]})
 
 
 def _point(points: Records, start: Indices) -> Content:
