@@ -9,8 +9,12 @@ if TYPE_CHECKING:
 
     from quadsim_ros.api.batch import Batch as Batch
     from quadsim_ros.api.batch import BatchPower as BatchPower
+    from quadsim_ros.api.linearisation import Linearisation as Linearisation
+    from quadsim_ros.api.linearisation import linearise as linearise
+    from quadsim_ros.api.simulator import Image as Image
     from quadsim_ros.api.simulator import Simulator as Simulator
     from quadsim_ros.api.simulator import Wrench as Wrench
+    from quadsim_ros.api.snapshot import Snapshot as Snapshot
     from quadsim_ros.direct.flight import fly as fly
     from quadsim_ros.direct.result import Result as Result
     from quadsim_ros.direct.trace import Trace as Trace
@@ -50,6 +54,10 @@ _HOMES = {
     "Simulator": "api.simulator",
     "State": "simulation.snapshots",
     "Wrench": "api.simulator",
+    "Image": "api.simulator",
+    "Snapshot": "api.snapshot",
+    "linearise": "api.linearisation",
+    "Linearisation": "api.linearisation",
     "InputError": "errors",
     "Vehicle": "specs.vehicle",
     "load_vehicle": "specs.vehicle",

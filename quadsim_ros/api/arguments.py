@@ -1,5 +1,6 @@
 """Checks what a Simulator or a Batch is given, and names the first vehicle that is wrong."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,14 +16,18 @@ from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
 Vehicles: TypeAlias = str | Path | Vehicle | Sequence[str | Path | Vehicle]
 
+LATEST_START = 3600.0  # s; the wind is drawn all the way up to it
+ABSOLUTE_ZERO = -273.15  # C
 _SOURCES = (Vehicle, str, Path)
 _LARGEST = 1e9  # far beyond any flight, and its square is still far from overflow
 
 
-def whole_number(name: str, given: Any) -> int:
+def whole_number(name: str, given: Any, most: float = math.inf) -> int:
     """A count, which is at least 1."""
     if isinstance(given, bool) or not isinstance(given, int | np.integer) or given < 1:
         raise InputError(f"{name}: expected a whole number of at least 1, got {shown(given)}")
+    if given > most:
+        raise InputError(f"{name}: {shown(given)} is too many; allowed: up to {most}")
     return int(given)
 
 
@@ -40,6 +45,11 @@ def vehicle_list(
     loaded = {source: load_vehicle(source) for source in names}
     vehicles = [source if isinstance(source, Vehicle) else loaded[source] for source in sources]
     return vehicles * count if one and count is not None else vehicles
+
+
+def one_vehicle(given: Any) -> Vehicle:
+    """From a preset, a file, a mapping with a file's keys, or a Vehicle."""
+    return given if isinstance(given, Vehicle) else load_vehicle(given)
 
 
 def _has_rows(given: Any) -> bool:
@@ -76,7 +86,7 @@ def numbers(
     if values.ndim == 0:  # the usual default, for which NumPy's reductions are slow
         within = low <= values.item() <= high
     else:
-        within = values.size == 0 or (values.min() >= low and values.max() <= high)
+        within = values.size == 0 or (float(values.min()) >= low and float(values.max()) <= high)
     if not within:
         place = np.argwhere(~((values >= low) & (values <= high)))[0]
         where = name + (str(place.tolist()) if values.ndim else "")

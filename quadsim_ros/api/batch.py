@@ -19,6 +19,7 @@ from quadsim_ros.api.arguments import (
 )
 from quadsim_ros.api.batch_conditions import changes_for
 from quadsim_ros.api.batch_rows import Rows
+from quadsim_ros.api.snapshot import Snapshot
 from quadsim_ros.control.commands import COMMAND, ONCE, POSE
 from quadsim_ros.control.setpoint import ATTITUDE, RATES, TRAJECTORY, VELOCITY
 from quadsim_ros.errors import InputError
@@ -38,6 +39,7 @@ from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World, load_world
 
+_MOST_VEHICLES = 10**8  # terabytes of records
 _SHAPES = {name: COMMAND[name].shape for name in COMMAND.names or ()}
 
 
@@ -83,7 +85,7 @@ class Batch:
         sensors: bool = False,
         command_delay: ArrayLike = 0.0,
     ) -> None:
-        count = None if count is None else whole_number("count", count)
+        count = None if count is None else whole_number("count", count, _MOST_VEHICLES)
         vehicles = vehicle_list("vehicle", vehicle, count)
         self.world = load_world(world)
         timing = read(SimulatorSettings, wrap({"tick": tick, "physics_step": physics_step}, ""))
@@ -149,6 +151,18 @@ class Batch:
             "time": time,
         }
         self._rows.reset(chosen(which, len(self)), start, vehicle, model, command_delay)
+
+    def snapshot(self, which: ArrayLike | slice | None = None) -> Snapshot:
+        """An exact copy of the whole state of some vehicles, or all, for `restore`."""
+        return self._rows.snapshot(chosen(which, len(self)))
+
+    def restore(self, snapshot: Snapshot, which: ArrayLike | slice | None = None) -> None:
+        """Have some vehicles, or all, go on from a snapshot of a Batch or of a Simulator.
+
+        It holds one vehicle for each of those, or one for all. Their Vehicle, world, physics step
+        and delay must be the snapshot's. Their starts stay as they are.
+        """
+        self._rows.restore(snapshot, chosen(which, len(self)))
 
     def step(self, rotor_speeds: ArrayLike, duration: float | None = None) -> None:
         """Hold a command, in rad/s per rotor, for a tick or any whole number of physics steps."""

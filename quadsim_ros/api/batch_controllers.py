@@ -7,13 +7,14 @@ import numpy as np
 
 from quadsim_ros.api.batch_models import Models
 from quadsim_ros.api.blanks import Blanks, Memo, Sparse, distinct
+from quadsim_ros.api.snapshot import ControllerCopy, require_alike
 from quadsim_ros.control.controller import configure_controller
 from quadsim_ros.control.gains import Timing
 from quadsim_ros.control.state import CONTROLLER
 from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import NANOSECONDS, Indices, Records, nanoseconds
 from quadsim_ros.maths.quaternions import IDENTITY
-from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.simulation import Simulation, words_of
 from quadsim_ros.specs.controller_settings import ControllerSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
@@ -83,6 +84,33 @@ class Controllers:
             count = self._models.most_rotors
             records["command"]["values"][slots, :count] = states["rotors"]["speed"][slots, :count]
         self.is_running[slots] = self._has_run = True
+
+    def copy(self, slots: Indices) -> ControllerCopy | None:
+        """For a snapshot; None if none of them is running."""
+        if not self.is_running[slots].any():
+            return None
+        words, tick = words_of(self._simulation.data.controllers)[slots], self._simulation.tick
+        return ControllerCopy(
+            words, self.is_running[slots], self.models_of(slots), self.settings, tick
+        )
+
+    def check_copy(self, copy: ControllerCopy, slots: Indices) -> None:
+        """Refuse a copy of controllers that were made otherwise than these would be."""
+        require_alike("controller", [copy.settings], [self.settings])
+        require_alike("model", copy.models, self.models_of(slots))
+        if copy.tick != self._simulation.tick:
+            raise InputError(
+                f"snapshot: its controller has another tick, {copy.tick / NANOSECONDS:g} s"
+            )
+
+    def restore(self, copy: ControllerCopy | None, slots: Indices) -> None:
+        """Go on from a copy, or without one start afresh."""
+        if copy:
+            words_of(self._simulation.data.controllers)[slots] = copy.words
+            self._has_run = True
+        self.stop(slots)
+        if copy:
+            self.is_running[slots] = copy.is_running
 
     def _update_blanks(self) -> None:
         if self._blanks is None:

@@ -1,4 +1,4 @@
-"""All that a batch holds for each vehicle, and the reset that starts some of them again."""
+"""All that a batch holds for each vehicle, and the calls that replace it: a reset, a restore."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,6 +11,7 @@ from quadsim_ros.api.batch_models import Models
 from quadsim_ros.api.batch_sensors import Suites
 from quadsim_ros.api.batch_starts import change_starts, check_clear
 from quadsim_ros.api.blanks import distinct
+from quadsim_ros.api.snapshot import Snapshot, fitting, put, take
 from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.formats.schema import rules
 from quadsim_ros.kernel import Indices
@@ -97,6 +98,20 @@ class Rows:
             self.models.set_delays(slots, delays)
         self.controllers.stop(slots, bool(vehicles or models or delays is not None))
         self._start(slots, starts)
+
+    def snapshot(self, slots: Indices) -> Snapshot:
+        """As Batch.snapshot."""
+        vehicles, controllers = self.models.vehicles[slots].tolist(), self.controllers.copy(slots)
+        return take(self.simulation, slots, vehicles, controllers=controllers)
+
+    def restore(self, snapshot: Snapshot, slots: Indices) -> None:
+        """As Batch.restore."""
+        contents = fitting(snapshot, self.simulation, slots, self.models.vehicles[slots].tolist())
+        if contents.controllers:
+            self.controllers.check_copy(contents.controllers, slots)
+        if put(contents, self.simulation, slots) and self.suites:
+            self.suites.start(slots, self.starts["seed"][slots])
+        self.controllers.restore(contents.controllers, slots)
 
     def _start(self, slots: Indices, starts: Starts) -> None:
         plants = self.simulation.plants

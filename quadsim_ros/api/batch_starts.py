@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.api.arguments import numbers, orientations, per_rotor, seeds, whole_steps
+from quadsim_ros.api.arguments import (
+    ABSOLUTE_ZERO,
+    LATEST_START,
+    numbers,
+    orientations,
+    per_rotor,
+    seeds,
+    whole_steps,
+)
 from quadsim_ros.api.blanks import CHUNK, Sparse
 from quadsim_ros.errors import InputError
 from quadsim_ros.kernel import Indices, nanoseconds
@@ -14,9 +22,6 @@ from quadsim_ros.physics.model import MODEL
 from quadsim_ros.physics.placing import CLEAR
 from quadsim_ros.physics.starting import Starts, inside, start_plants
 from quadsim_ros.simulation.simulation import Simulation, words_of
-
-LATEST_START = 3600.0  # s; the wind is drawn all the way up to it
-ABSOLUTE_ZERO = -273.15  # C
 
 
 def change_starts(

@@ -1,20 +1,25 @@
 """Simulator: the plant alone, stepped from Python."""
 
-import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from quadsim_ros.api.arguments import periods_in, whole_steps
-from quadsim_ros.errors import InputError
+from quadsim_ros.api.arguments import one_vehicle, periods_in, whole_steps
+from quadsim_ros.api.simulator_start import changed_start, finite, setting
+from quadsim_ros.api.snapshot import Snapshot, fitting, put, take
+from quadsim_ros.camera.mount import VIEWS
+from quadsim_ros.camera.renderer import Renderer
+from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.events import Event
+from quadsim_ros.extras import numba_problem, pip_command
 from quadsim_ros.formats.document import wrap
-from quadsim_ros.formats.schema import convert, read, rules
+from quadsim_ros.formats.schema import read, shown
 from quadsim_ros.kernel import NANOSECONDS, Floats
-from quadsim_ros.maths.quaternions import IDENTITY, quaternion
-from quadsim_ros.maths.vectors import ZERO, vector
+from quadsim_ros.maths.quaternions import IDENTITY
+from quadsim_ros.maths.vectors import ZERO
+from quadsim_ros.physics.derivative import Differentiator
 from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.sensors.measurements import Measurements, measurements_from
 from quadsim_ros.simulation.simulation import Simulation
@@ -22,11 +27,12 @@ from quadsim_ros.simulation.snapshots import PowerState, State, power_of, state_
 from quadsim_ros.simulation.tick import INTEGRATING, SENSING
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.simulation.warm_up import prepare_kernels
-from quadsim_ros.specs.settings import Initial, SimulatorSettings
-from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
+from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world
 
 _USUAL_STEP = SimulatorSettings.tick
+_SLOTS = np.zeros(1, np.int64)
 
 
 class Wrench(NamedTuple):
@@ -36,13 +42,21 @@ class Wrench(NamedTuple):
     torque: Floats  # N m
 
 
+class Image(NamedTuple):
+    """What a camera sees, with the top row first."""
+
+    colour: NDArray[np.uint8]  # rows x columns x red, green and blue
+    depth: NDArray[np.float32]  # m along the optical axis: +inf for sky, -inf where unmeasured
+
+
 class Simulator:
     """One vehicle with no controller, stepped from Python.
 
     `vehicle` and `world` are presets, files or loaded objects. It starts at `position` (m; east,
     north, up) with `velocity` (m/s, in the world), `orientation` (x, y, z, w), `body_rates` and
-    `rotor_speed` (rad/s), and `charge` (0 to 1). `seed` fixes the wind and the sensors' noise.
-    `events` lists what has happened since the last reset.
+    `rotor_speed` (rad/s; one, or one per rotor), and `charge` (0 to 1). `seed` fixes the wind and
+    the sensors' noise. A command reaches the motors after `command_delay`, in s. `events` lists
+    what has happened since the last reset.
     """
 
     def __init__(
@@ -54,40 +68,86 @@ class Simulator:
         velocity: ArrayLike = ZERO,
         orientation: ArrayLike = IDENTITY,
         body_rates: ArrayLike = ZERO,
-        rotor_speed: float = 0.0,
+        rotor_speed: ArrayLike = 0.0,
         charge: float = 1.0,
         seed: int = 0,
         physics_step: float = SimulatorSettings.physics_step,
         command_delay: float = 0.0,
     ) -> None:
-        self.vehicle = vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)
-        self.world = load_world(world)
-        start = Start(
-            position=vector(_finite("position", position, 3)),
-            velocity=vector(_finite("velocity", velocity, 3)),
-            orientation=quaternion(_finite("orientation", orientation, 4)),
-            body_rates=vector(_finite("body_rates", body_rates, 3)),
-            rotor_speed=max(_finite("rotor_speed", [rotor_speed], 1)[0], 0.0),
-            charge=_setting(Initial, "charge", charge),
-            seed=_setting(SimulatorSettings, "seed", seed),
-        )
-        if math.hypot(*start.orientation) < 1e-6:
-            raise InputError("orientation: must not be zero; level is (0, 0, 0, 1)")
-        if start.position[2] < 0:
-            raise InputError("position: z is below the ground; up is positive")
-        self._physics_step = _setting(SimulatorSettings, "physics_step", physics_step)
-        delay = _setting(SimulatorSettings, "command_delay", command_delay)
-        whole_steps("command_delay", delay, 1, self._physics_step, delay)
-        self._first = started_plant(self.vehicle, self.world, start, self._physics_step, delay)
-        self._seed, self._rotor_count = start.seed, len(self.vehicle.rotors)
+        self.vehicle, self.world = one_vehicle(vehicle), load_world(world)
+        self._rotor_count = len(self.vehicle.rotors)
+        self._physics_step = setting(SimulatorSettings, "physics_step", physics_step)
+        self._delay = setting(SimulatorSettings, "command_delay", command_delay)
+        whole_steps("command_delay", self._delay, 1, self._physics_step, self._delay)
         self._simulation = Simulation(self.world, _USUAL_STEP, stages=SENSING | INTEGRATING)
+        self._start = Start()
+        self._differentiator: Differentiator | None = None
+        motion = {"position": position, "velocity": velocity, "orientation": orientation}
+        self._set_start(
+            motion
+            | {"body_rates": body_rates, "rotor_speed": rotor_speed, "charge": charge, "seed": seed}
+        )
         self.reset()
         prepare_kernels()
 
-    def reset(self) -> None:
-        """Return to the start, with the world's conditions and nothing applied."""
-        self._own = SimulatedVehicle(self._simulation, 0, self.vehicle, self._first, self._seed)
+    def reset(
+        self,
+        *,
+        position: ArrayLike | None = None,
+        velocity: ArrayLike | None = None,
+        orientation: ArrayLike | None = None,
+        body_rates: ArrayLike | None = None,
+        rotor_speed: ArrayLike | None = None,
+        charge: float | None = None,
+        seed: int | None = None,
+        energy_wh: float | None = None,
+        esc_temperatures_c: ArrayLike | None = None,
+        time: float | None = None,
+    ) -> None:
+        """Return to the start, with the world's conditions and nothing applied.
+
+        What is given becomes the start from now on. `rotor_speed` and `esc_temperatures_c` are one
+        value, or one per rotor. The schedule and the wind are taken on to `time`, in s.
+        """
+        start = {
+            "position": position,
+            "velocity": velocity,
+            "orientation": orientation,
+            "body_rates": body_rates,
+            "rotor_speed": rotor_speed,
+            "charge": charge,
+            "seed": seed,
+            "energy_wh": energy_wh,
+            "esc_temperatures_c": esc_temperatures_c,
+            "time": time,
+        }
+        if given := {name: value for name, value in start.items() if value is not None}:
+            self._set_start(given)
+        self._own = SimulatedVehicle(
+            self._simulation, 0, self.vehicle, self._first, self._start.seed
+        )
         self.events: list[Event] = []
+
+    def _set_start(self, given: dict[str, Any]) -> None:
+        start = changed_start(self._start, given, self._rotor_count, self._physics_step)
+        self._first = started_plant(
+            self.vehicle, self.world, start, self._physics_step, self._delay
+        )
+        self._start = start
+
+    def snapshot(self) -> Snapshot:
+        """An exact copy of the whole state, for `restore` of a Simulator or of a Batch."""
+        return take(self._simulation, _SLOTS, [self.vehicle], events=tuple(self.events))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go on from a snapshot of one vehicle. The start stays as it is.
+
+        The Vehicle, world, physics step and delay must be the snapshot's.
+        """
+        contents = fitting(snapshot, self._simulation, _SLOTS, [self.vehicle])
+        if put(contents, self._simulation, _SLOTS):
+            self._own.start_sensors(self._start.seed)
+        self.events = list(contents.events)
 
     def step(self, rotor_speeds: ArrayLike, duration: float = _USUAL_STEP) -> None:
         """Hold a command, in rad/s per rotor, for a whole number of physics steps."""
@@ -108,12 +168,12 @@ class Simulator:
         The one that is left out stays as it is.
         """
         given = {"force": force, "torque": torque}
-        checked = (each if each is None else _finite(name, each, 3) for name, each in given.items())
+        checked = (each if each is None else finite(name, each, 3) for name, each in given.items())
         self._simulation.apply(0, *checked)
 
     def _hold_motors(self, name: str, values: ArrayLike, duration: float) -> None:
         steps, command = periods_in(duration, "physics_step", self._physics_step), self._own.command
-        command["values"][: self._rotor_count] = _finite(name, values, self._rotor_count)
+        command["values"][: self._rotor_count] = finite(name, values, self._rotor_count)
         command["throttle"] = name == "throttle"
         if steps:  # the sensors run too, so that their noise is the same whether or not it is read
             self._own.run(SENSING | INTEGRATING, steps=steps)
@@ -121,7 +181,7 @@ class Simulator:
 
     @property
     def time(self) -> float:
-        """Seconds since the last reset."""
+        """Seconds since the last reset, plus the `time` that it was given."""
         return self._own.time / NANOSECONDS
 
     @property
@@ -151,17 +211,30 @@ class Simulator:
         readings = self._own.read_truth()
         return Wrench(readings["force"].copy(), readings["torque"].copy())
 
+    def derivative(self, rotor_speeds: ArrayLike) -> State:
+        """The rate of change of each field of `state` under a command, in rad/s per rotor.
 
-def _setting(spec: type, name: str, value: Any) -> Any:
-    return convert(*rules(spec)[name], wrap(value, ""), name)
+        It changes nothing. The command is the one at the motors, past any delay, and contact is
+        left out.
+        """
+        speeds = np.array(finite("rotor_speeds", rotor_speeds, self._rotor_count))
+        self._differentiator = self._differentiator or Differentiator(self._simulation.plants)
+        return state_of(self._differentiator(speeds), self._rotor_count)
 
+    def image(self, camera: str | None = None) -> Image:
+        """What the vehicle's camera sees now, as new arrays.
 
-def _finite(name: str, given: ArrayLike, count: int) -> list[float]:
-    try:
-        values = np.asarray(given, dtype=float)
-    except (TypeError, ValueError):
-        values = np.empty(0)
-    if values.shape != (count,) or not np.isfinite(values).all():
-        raise InputError(f"{name}: expected {count} finite numbers, got {given!r}")
-    numbers: list[float] = values.tolist()
-    return numbers
+        `camera` is its view: "forward", which is the default, "down" or "rear".
+        """
+        view: Any = "forward" if camera is None else camera
+        if not isinstance(view, str) or view not in VIEWS:
+            advice = suggest(view if isinstance(view, str) else "", VIEWS)
+            raise InputError(f"camera: {shown(camera)} is not known; {advice}")
+        if not self.vehicle.camera.present:
+            raise InputError("image needs the camera, but the vehicle's camera.present is false")
+        if problem := numba_problem():
+            raise InputError(
+                f"image: {problem}, and the camera needs it; run: {pip_command('numba')}"
+            )
+        renderer = Renderer(self._own.plant, self.vehicle.camera)
+        return Image(renderer.colour(view), renderer.depth(view))

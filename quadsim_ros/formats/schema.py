@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import math
 import types
 import typing
@@ -92,10 +93,12 @@ def read(spec: type[Spec], entry: Entry, key: str = "") -> Spec:
             rule = known[missing.name][1]
             unit = f", in {rule.unit}" if rule.unit else ""
             raise entry.error(prefix + missing.name, f"missing ({rule.doc}{unit})")
+    made = object.__new__(spec)
     try:
-        return spec(**values)
+        inspect.unwrap(spec.__init__)(made, **values)  # past `checked`, since they have been
     except FieldError as error:
         raise given.get(error.name, entry).error(prefix + error.name, error.problem) from None
+    return made
 
 
 def convert(kind: Any, rule: Rule, entry: Entry, key: str) -> Any:

@@ -25,6 +25,13 @@ def speed_after(model: RotorModel, rotor: RotorState, target: float, half_steps:
 
 
 @kernel
+def spin_acceleration(model: RotorModel, rotor: RotorState) -> float:
+    """In rad/s^2: the slope of `speed_after` at this instant."""
+    gap = rotor["target"] - rotor["speed"]
+    return float(gap / (model["lag_up"] if gap >= 0.0 else model["lag_down"]))
+
+
+@kernel
 def target_reaching(model: RotorModel, rotor: RotorState, speed: float) -> float:
     """The target that takes the rotor to `speed` in one step."""
     decay = _half_step_decay(model, rotor["speed"], speed)

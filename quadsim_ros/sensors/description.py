@@ -102,12 +102,17 @@ class Sensor(ABC):
     is_scalar: ClassVar[bool] = False
     measures_arrays: ClassVar[bool] = False
 
+    @classmethod
+    def allows(cls, key: str, value: float) -> bool:
+        """Whether that is the key's value in an ideal sensor, which may lie outside its limits."""
+        return key in cls.errors if value == 0 else key in cls.ranges and value == np.inf
+
     def configure(self, state: Record, setup: Setup, /) -> None:  # noqa: B027
         """Fill in the constants that the keys have left blank. It has no random stream yet."""
 
-    @staticmethod
+    @staticmethod  # noqa: B027
     @kernel
-    def start(state: Record, power_on: PowerOn, /) -> None:
+    def start(state: Any, power_on: PowerOn, /) -> None:
         """The kernel that draws what is random at power-on, once the sampler has been seeded."""
 
     @staticmethod

@@ -27,10 +27,12 @@ from quadsim_ros.physics.state import STATE, PlantState, world_seconds
 from quadsim_ros.sensors.description import PowerOn, Sensor, Setup, Truth
 from quadsim_ros.sensors.faults import DROPOUT, Faults
 from quadsim_ros.sensors.registry import SENSORS, Samples
+from quadsim_ros.sensors.sampling import SAMPLER
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import World
 
 _STATES = {name: sensor.layouts[0] for name, sensor in SENSORS.items()}
+_WITH_A_SAMPLER = layout(sampler=SAMPLER)  # and any other fields
 SUITE = layout(first_span="f8", next_time="i8", **_STATES)
 Suite: TypeAlias = Annotated[Record, SUITE]
 
@@ -54,7 +56,7 @@ def _do_nothing(*arguments: Any) -> None:
 
 
 @kernel
-def _seed_sampler(state: Record, seed: int, source: int) -> None:
+def _seed_sampler(state: Annotated[Record, _WITH_A_SAMPLER], seed: int, source: int) -> None:
     start_stream(state["sampler"]["stream"], seed, source)
 
 

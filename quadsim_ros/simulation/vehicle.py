@@ -24,7 +24,7 @@ from quadsim_ros.physics.state import world_time
 from quadsim_ros.simulation.score import TRACE_ROWS, Scorecard
 from quadsim_ros.simulation.sensing import configure_suite, start_suite
 from quadsim_ros.simulation.setup.scene import Scene
-from quadsim_ros.simulation.simulation import Simulation
+from quadsim_ros.simulation.simulation import Simulation, clear_rows
 from quadsim_ros.simulation.tick import IS_OVER, SCORING, SENSING, Estimators, run_ticks
 from quadsim_ros.specs.settings import Initial
 from quadsim_ros.specs.vehicle import Vehicle
@@ -39,13 +39,11 @@ class SimulatedVehicle:
     ) -> None:
         self.simulation, self.slot, self.spec = simulation, slot, spec
         simulation.place(slot, start)
-        suite = simulation.data.suites[slot]
-        configure_suite(suite, spec.sensors, simulation.world, simulation.tick / NANOSECONDS)
-        start_suite(suite, start.state, seed, spec.hover_speed(World.gravity))
         self._steps_per_tick = simulation.tick // int(start.model["step_ns"])
         self._estimators: Estimators | None = None
         self._readings = np.zeros(1, READINGS)
         self._make_views()
+        self.start_sensors(seed)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """In a deep copy or a pickle, a view would no longer lead to its array."""
@@ -75,6 +73,14 @@ class SimulatedVehicle:
     def world_time(self) -> int:
         """In ns: the time that the obstacles, the schedule and the wind go by."""
         return world_time(self._plant.state)
+
+    def start_sensors(self, seed: int) -> None:
+        """Power them on, from a seed."""
+        data, tick = self.simulation.data, self.simulation.tick / NANOSECONDS
+        clear_rows(self.slot, data.suites, data.samples)
+        suite, hover_speed = data.suites[self.slot], self.spec.hover_speed(World.gravity)
+        configure_suite(suite, self.spec.sensors, self.simulation.world, tick)
+        start_suite(suite, self._plant.state, seed, hover_speed)
 
     def run(self, stages: int, ticks: int = 1, *, steps: int = 0, then: int = 0) -> int:
         """As `run_ticks`. `steps` replaces the number of physics steps in a tick."""

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,10 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.checked_specs import checked
 from quadsim_ros.formats.document import Entry, merge, wrap
 from quadsim_ros.formats.limits import MAX_FEET, MAX_ROTORS
 from quadsim_ros.formats.notices import notify
-from quadsim_ros.formats.schema import AUTO, FieldError, Vector, field, read, rules, to_plain
+from quadsim_ros.formats.schema import AUTO, FieldError, Vector, field, read, rules, shown, to_plain
 from quadsim_ros.specs.camera import Camera
 from quadsim_ros.specs.power import Power
 from quadsim_ros.specs.presets import FORMAT, read_layers
@@ -64,12 +67,14 @@ class Contact:
             raise FieldError("feet", f"{len(self.feet)} given; allowed: up to {MAX_FEET}")
 
 
+@checked
 @dataclass(frozen=True, kw_only=True)
 class Vehicle:
     """A multirotor's constants, as read from a vehicle file. Get one from `load_vehicle`.
 
-    It is immutable; `load_vehicle(vehicle, overrides)` gives a changed copy. Units are SI unless a
-    name says otherwise. The body frame has x forward, y left and z up, from the centre of mass.
+    It is immutable; `load_vehicle(vehicle, overrides)` and `dataclasses.replace` give a changed
+    copy, or raise InputError. Units are SI unless a name says otherwise. The body frame has x
+    forward, y left and z up, from the centre of mass.
 
     Attributes:
         name: For logs and bags.
@@ -100,7 +105,9 @@ class Vehicle:
     def __post_init__(self) -> None:
         if not 1 <= len(self.rotors) <= MAX_ROTORS:
             raise FieldError("rotors", _count_of_rotors(len(self.rotors)))
-        least, middle, most = np.linalg.eigvalsh(self.inertia_tensor)
+        is_diagonal = not any(self.inertia_products)  # which spares `replace` half of its time
+        moments = sorted(self.inertia) if is_diagonal else np.linalg.eigvalsh(self.inertia_tensor)
+        least, middle, most = moments
         if least <= 0 or most > (least + middle) * (1 + 1e-9):
             raise FieldError(
                 "inertia",
@@ -187,6 +194,8 @@ def load_vehicle(
     Raises:
         InputError: The source is missing, or a key or value is wrong. The message names it.
     """
+    if not isinstance(source, str | os.PathLike | Vehicle | Mapping):
+        raise InputError(f"vehicle: expected a preset, a file or a Vehicle, got {shown(source)}")
     if isinstance(source, Vehicle):
         source = source.describe()
     if isinstance(source, Mapping):

@@ -1,14 +1,17 @@
 """The world file: the air, the obstacles, and what changes when."""
 
 import dataclasses
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.checked_specs import checked
 from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.formats.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_ROTORS
-from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
+from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read, shown
 from quadsim_ros.sensors.registry import FAULT_TARGETS
 from quadsim_ros.specs.magnetic_field import field_at
 from quadsim_ros.specs.obstacle import PLACES as PLACES
@@ -148,6 +151,7 @@ class Origin:
         return self.latitude_deg, self.longitude_deg, self.altitude
 
 
+@checked
 @dataclass(frozen=True, kw_only=True)
 class World:
     """All that a world file says. `load_world` makes one."""
@@ -174,6 +178,8 @@ class World:
 
 def load_world(source: str | Path | World | Mapping[str, Any]) -> World:
     """A world from a preset name, a file, or a mapping with a file's keys."""
+    if not isinstance(source, str | os.PathLike | World | Mapping):
+        raise InputError(f"world: expected a preset, a file or a World, got {shown(source)}")
     if isinstance(source, Mapping):
         keys = {key: source[key] for key in source if key != "format"}
         source = read(World, wrap(keys, "world"))
