@@ -10,6 +10,7 @@ from benchmarks import (
     firmware,
     fleet,
     growth,
+    gym,
     memory,
     paced,
     record,
@@ -22,6 +23,7 @@ from benchmarks import (
 PARTS = {
     "direct": direct,
     "batch": batch,
+    "gym": gym,
     "stack": stack,
     "paced": paced,
     "fleet": fleet,
