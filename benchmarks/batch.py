@@ -4,6 +4,7 @@ import contextlib
 import multiprocessing
 import statistics
 import time
+import timeit
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ import psutil
 
 from benchmarks import peers
 from benchmarks.peers.circle import RATE, START, Circling, timer
-from quadsim_ros import Batch, load_vehicle
+from quadsim_ros import Batch, Simulator, load_vehicle
 from quadsim_ros.simulation.threads import usable_cores
 
 # Vehicles, and the seconds from one setpoint and reading of the positions to the next.
@@ -94,8 +95,35 @@ def scaling(count: int, distinct: bool) -> str:
     return f"{speed:.0f}; built in {built:.2f} s, {memory / 1e6:.0f} MB, reset in {reset:.0f} ms"
 
 
+def calls() -> Iterator[tuple[str, str]]:
+    """What a learning loop or a planner calls between the steps of 1,024 vehicles, on one core."""
+    rp1, random, few = load_vehicle("rp1"), np.random.default_rng(0), np.arange(8)
+    aloft = {"position": (0, 0, 500), "rotor_speed": 1660}
+    plain, varied = (Batch(rp1, 1024, threads=1, **aloft) for _ in range(2))
+    sensing = Batch(rp1, 1024, threads=1, sensors=True, **aloft)
+    known, snapshot = [replace(rp1, mass=1 + n / 100) for n in few], Simulator(rp1).snapshot()
+
+    def reset(batch: Batch, vehicles: list) -> None:
+        delays, seeds = random.integers(20, size=8) / 1000, random.integers(10**9, size=8)
+        batch.reset(few, vehicle=vehicles, command_delay=delays, seed=seeds)
+
+    cases = {
+        "step of 0.02 s": lambda: plain.step([1660] * 4, 0.02),
+        "the same with sensors, read": lambda: (sensing.step([1660] * 4, 0.02), sensing.sensors),
+        "reset 8": lambda: varied.reset(few),
+        "with seeds, delays and known vehicles": lambda: reset(varied, known),
+        "the same with sensors": lambda: reset(sensing, known),
+        "with new masses, by replace": lambda: reset(varied, [replace(v, mass=1.0) for v in known]),
+        "a wind each for 8": lambda: varied.set_conditions(few, wind=random.normal(size=(8, 3))),
+        "restore one snapshot to all": lambda: plain.restore(snapshot),
+    }
+    for name, call in cases.items():
+        yield name, f"{min(timeit.repeat(call, number=5, repeat=9)) / 5 * 1e3:.2f} ms"
+
+
 def measure() -> Iterator[tuple[str, str]]:
     yield from side_by_side()
+    yield from calls()
     for distinct in (False, True):
         for count in (100, 1000, 10_000):
             with multiprocessing.get_context("spawn").Pool(1) as fresh:

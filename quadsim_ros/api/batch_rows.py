@@ -9,7 +9,7 @@ from quadsim_ros.api.arguments import Vehicles, vehicle_list, whole_steps
 from quadsim_ros.api.batch_controllers import Controllers
 from quadsim_ros.api.batch_models import Models
 from quadsim_ros.api.batch_sensors import Suites
-from quadsim_ros.api.batch_starts import change_starts, check_clear
+from quadsim_ros.api.batch_starts import StoredStarts, change_starts, check_clear
 from quadsim_ros.api.blanks import distinct
 from quadsim_ros.api.snapshot import Snapshot, fitting, put, take
 from quadsim_ros.formats.limits import MAX_ROTORS
@@ -17,14 +17,11 @@ from quadsim_ros.formats.schema import rules
 from quadsim_ros.kernel import Indices
 from quadsim_ros.physics.sensor_faults import silence_absent
 from quadsim_ros.physics.starting import (
-    START,
-    Start,
     Starts,
     first_conditions,
     start_plants,
-    start_records,
 )
-from quadsim_ros.simulation.simulation import Simulation, clear_rows, words_of
+from quadsim_ros.simulation.simulation import Simulation, clear_rows
 from quadsim_ros.simulation.tick import CONTROLLING, ESTIMATING, INTEGRATING, SENSING
 from quadsim_ros.simulation.warm_up import prepare_kernels
 from quadsim_ros.specs.controller_settings import ControllerSettings
@@ -53,7 +50,7 @@ class Rows:
         self.models = Models(self.simulation, vehicles, self.step)
         self.controllers = Controllers(self.simulation, self.models, settings, self.step)
         self.suites = Suites(self.simulation, vehicles) if has_sensors else None
-        self.starts = start_records(Start(), count, MAX_ROTORS)
+        self._starts = StoredStarts(count)
         self._conditions = first_conditions(world, MAX_ROTORS)
         self._lacks_sensors = any(each.sensors.absent for each in kinds)
 
@@ -78,7 +75,7 @@ class Rows:
             self.controllers.check(slots, rotor_counts[slots], models)
         if command_delay is not None:
             delays = whole_steps("command_delay", command_delay, count, self.step, _LONGEST_DELAY)
-        starts = words_of(self.starts)[slots].view(START).ravel()
+        starts = self._starts.read(slots)
         change_starts(starts, start, slots, int(rotor_counts.max()), self.step)
         prepare_kernels(batch=True)
         if not count:
@@ -110,12 +107,12 @@ class Rows:
         if contents.controllers:
             self.controllers.check_copy(contents.controllers, slots)
         if put(contents, self.simulation, slots) and self.suites:
-            self.suites.start(slots, self.starts["seed"][slots])
+            self.suites.start(slots, self._starts.read(slots)["seed"].copy())
         self.controllers.restore(contents.controllers, slots)
 
     def _start(self, slots: Indices, starts: Starts) -> None:
         plants = self.simulation.plants
-        words_of(self.starts)[slots] = words_of(starts)
+        self._starts.write(slots, starts, self.models.most_rotors)
         clear_rows(slots, plants.states, plants.inputs)
         plants.journals["count"][slots] = 0
         if self._lacks_sensors:

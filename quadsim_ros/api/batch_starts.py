@@ -1,4 +1,4 @@
-"""Turns the arguments of a batch's reset into START records, and refuses those that cannot be."""
+"""The START records of a batch: how they are kept, changed by a reset's arguments, and checked."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,12 +16,46 @@ from quadsim_ros.api.arguments import (
 )
 from quadsim_ros.api.blanks import CHUNK, Sparse
 from quadsim_ros.errors import InputError
+from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.kernel import Indices, nanoseconds
 from quadsim_ros.physics.changes import Changes
 from quadsim_ros.physics.model import MODEL
 from quadsim_ros.physics.placing import CLEAR
-from quadsim_ros.physics.starting import Starts, inside, start_plants
+from quadsim_ros.physics.starting import START, Start, Starts, inside, start_plants, start_records
+from quadsim_ros.physics.state import PER_ROTOR
 from quadsim_ros.simulation.simulation import Simulation, words_of
+
+
+class StoredStarts:
+    """A START for each row, without the words of rotors that no vehicle has, which are most.
+
+    Those rotors are read as the last one that is kept.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._set_columns(1)
+        self._words = words_of(start_records(Start(), 1, 1))[:, self._kept].repeat(count, axis=0)
+
+    def _set_columns(self, rotors: int) -> None:
+        sources = np.arange(START.itemsize // 8)
+        for kind, offset, *_ in (START.fields or {}).values():
+            if kind == np.dtype(PER_ROTOR):
+                first = offset // 8
+                sources[first + rotors : first + MAX_ROTORS] = first + rotors - 1
+        self._rotors = rotors
+        self._kept, self._column_of = np.unique(sources, return_inverse=True)
+
+    def read(self, slots: Indices) -> Starts:
+        """A copy of those of these slots."""
+        return self._words[slots].take(self._column_of, axis=1).view(START).ravel()
+
+    def write(self, slots: Indices, starts: Starts, rotors: int) -> None:
+        """Keep these, for vehicles with up to so many rotors."""
+        if rotors > self._rotors:
+            before = self._column_of
+            self._set_columns(rotors)
+            self._words = self._words.take(before[self._kept], axis=1)
+        self._words[slots] = words_of(starts).take(self._kept, axis=1)
 
 
 def change_starts(

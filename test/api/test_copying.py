@@ -100,6 +100,15 @@ def test_four_speeds_for_four_quadrotors_are_one_for_each_vehicle():
     assert speeds(2, [[1, 2, 3, 4], [5, 6, 7, 8]]) == [[1, 2, 3, 4], [5, 6, 7, 8]]
 
 
+def test_a_larger_vehicle_starts_its_further_rotors_as_the_last():
+    batch = Batch(RP1, 2, rotor_speed=[[1, 2, 3, 4], [7, 7, 7, 7]])
+    batch.reset(vehicle="hexa")
+    assert batch.state.rotor_speeds.tolist() == [[1, 2, 3, 4, 4, 4], [7] * 6]
+    batch.reset(1, rotor_speed=range(6))
+    batch.reset()
+    assert batch.state.rotor_speeds.tolist() == [[1, 2, 3, 4, 4, 4], [*range(6)]]
+
+
 def test_a_snapshot_holds_the_hidden_state_and_spreads_over_a_batch():
     live = Simulator(seed=4, command_delay=0.011, **ALOFT)
     live.apply(torque=(0, 0, 0.01))
