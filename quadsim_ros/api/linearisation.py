@@ -115,11 +115,12 @@ def _trim(
     guess = np.concatenate([[0.0, 0.0], np.minimum(1.0, 0.9 * tops)])
     bounds = np.concatenate([[-np.inf] * 2, 0 * tops]), np.concatenate([[np.inf] * 2, tops])
     precisions = dict.fromkeys(("ftol", "xtol", "gtol"), 1e-15)
-    if np.abs(imbalance(guess)).max() > 1e-12:
+    at_first = np.abs(imbalance(guess))
+    if at_first.max() > 1e-12:
         guess = least_squares(imbalance, guess, "3-point", bounds, **precisions).x
-    if (left := np.abs(imbalance(guess))).max() > _BALANCED:
-        cause = "its rotors' torques cannot be balanced while they carry its weight"
-        if vehicle.full_thrust < vehicle.mass * World.gravity or left[6:].max() > _BALANCED:
+    if np.abs(imbalance(guess)).max() > _BALANCED:
+        cause = "its torques cannot be balanced within its rotors' limits"
+        if vehicle.full_thrust < vehicle.mass * World.gravity or at_first[6:].max() > _BALANCED:
             cause = "its rotors or its pack are too weak to carry its weight"
         raise InputError(f"{vehicle.name} has no hover to linearise about: {cause}")
     return unpacked(guess)

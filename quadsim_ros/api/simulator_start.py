@@ -92,4 +92,4 @@ def _floats(given: Any) -> Any:
         values = values.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         return None
-    return values if np.isfinite(values).all() else None
+    return values if all(map(math.isfinite, values.ravel().tolist())) else None
