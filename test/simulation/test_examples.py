@@ -1,5 +1,6 @@
 """The examples of the hooks, as they are shipped. test/nodes flies two of them over ROS."""
 
+import functools
 import math
 import runpy
 
@@ -109,3 +110,16 @@ def test_raptor_refuses_what_it_cannot_fly():
         fly_raptor("racer", {"rotor0.spin": "cw", "rotor2.spin": "ccw"})
     with pytest.raises(HookError, match=r"set simulator\.tick to 0\.01 or less"):
         fly_raptor("racer", parameters={"simulator.tick": 0.02})
+
+
+def test_mppi_goes_round_a_pole_that_the_built_in_controller_hits():
+    steps = [{"takeoff": 0.5}, {"goto": [2, 0, 0.5]}, {"land": 0.6}]
+    flight = functools.partial(fly, {"steps": steps}, world=EXAMPLES / "pole_world.yaml")
+    assert "collision" in [event.kind for event in flight().events]
+    result = flight(controller=f"{EXAMPLES}/mppi.py:Mppi")
+    assert result.outcome == "completed"
+    places = result.trace.position
+    assert np.linalg.norm(places[:, :2] - [1, 0], axis=1).min() > 0.35  # it touches at 0.27
+    assert places[-1, :2] == pytest.approx([2, 0], abs=0.1)
+    again = flight(controller=f"{EXAMPLES}/mppi.py:Mppi", duration=1).trace.position
+    assert np.array_equal(again, places[: len(again)])
