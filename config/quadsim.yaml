@@ -38,7 +38,7 @@
     initial.pitch: 0.0                    # rad: start pitch
     initial.velocity: [0.0, 0.0, 0.0]     # m/s: start velocity, in the world
     initial.body_rates: [0.0, 0.0, 0.0]   # rad/s: start rates
-    initial.rotor_speed: 0.0              # rad/s: start speed of every rotor
+    initial.rotor_speed: 0.0              # rad/s: start speed of every rotor, or a list of them
     initial.charge: 1.0                   # start charge of the pack
     conditions.air_density: auto          # kg/m^3: density of the air
     conditions.temperature_c: auto        # C: of the air, which cools

@@ -88,7 +88,9 @@ class Initial:
         "start velocity, in the world", (0.0, 0.0, 0.0), "m/s", (-300, 300), live=True
     )
     body_rates: Vector = field("start rates", (0.0, 0.0, 0.0), "rad/s", (-300, 300), live=True)
-    rotor_speed: float = field("start speed of every rotor", 0.0, "rad/s", (0, 5e4), live=True)
+    rotor_speed: float | tuple[float, ...] = field(
+        "start speed of every rotor, or a list of them", 0.0, "rad/s", (0, 5e4), live=True
+    )
     charge: float = field("start charge of the pack", 1.0, limits=(0, 1), live=True)
 
     def __post_init__(self) -> None:

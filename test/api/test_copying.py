@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from quadsim_ros import Batch, InputError, Simulator, load_vehicle, load_world
+from quadsim_ros import Batch, InputError, Simulator, fly, load_vehicle, load_world
 from quadsim_ros.specs.presets import presets
 
 RP1 = load_vehicle("rp1")
@@ -107,6 +107,16 @@ def test_a_larger_vehicle_starts_its_further_rotors_as_the_last():
     batch.reset(1, rotor_speed=range(6))
     batch.reset()
     assert batch.state.rotor_speeds.tolist() == [[1, 2, 3, 4, 4, 4], [*range(6)]]
+
+
+def test_a_flight_can_start_with_a_speed_for_each_rotor():
+    def first(speeds):
+        parameters = {"simulator.initial.rotor_speed": speeds}
+        return fly("hover", duration=0.004, parameters=parameters).trace.rotor_speeds[0].tolist()
+
+    assert first([1, 2, 3, 4]) == [1, 2, 3, 4]
+    with pytest.raises(InputError, match="3 given; give one for all, or one for each of the 4"):
+        first([1, 2, 3])
 
 
 def test_a_snapshot_holds_the_hidden_state_and_spreads_over_a_batch():

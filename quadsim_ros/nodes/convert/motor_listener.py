@@ -34,11 +34,11 @@ class MotorListener:
         if importlib.util.find_spec("actuator_msgs"):
             node.subscribe("command/motor_speed", self._on_actuators)
 
-    def restart(self, rotor_count: int, speed: float) -> None:
-        """Expect that many rotors, and command them all to `speed`, in rad/s."""
+    def restart(self, rotor_count: int, speed: float | tuple[float, ...]) -> None:
+        """Expect that many rotors, and command them to `speed`, in rad/s: one, or one each."""
         self._rotor_count = rotor_count
         self._readers = {field: RotorReader(field, rotor_count) for field in MOTOR_FIELDS.values()}
-        self.records["throttle"], self.records["values"] = False, speed
+        self.records["throttle"], self.records["values"][:, :rotor_count] = False, speed
 
     def release(self) -> None:
         """Let the newest held command act."""

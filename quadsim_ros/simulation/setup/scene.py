@@ -117,7 +117,7 @@ class Scene:
             position=position,
             velocity=velocity,
             orientation=orientation,
-            at_rest=bool(state["contact"]["resting"]) and self.settings.initial.rotor_speed == 0,
+            at_rest=bool(state["contact"]["resting"]) and not state["rotors"]["speed"].any(),
         )
 
 
