@@ -62,7 +62,7 @@ class DirectVehicle(ScoredVehicle, ABC):
         """From now on, even if nothing that flies it needs them."""
         self._stages |= SENSING
 
-    def tell(self, events: list[Event], source: str = "simulator") -> None:
+    def keep_events(self, events: list[Event], source: str = "simulator") -> None:
         """Keep events for the result and the log. `source` is the node that has them over ROS."""
         self.scorecard.add_events(events)
         if self.stretch:

@@ -77,7 +77,7 @@ class FirmwareVehicle(DirectVehicle):
             self._log_estimate()
             stop = self.run(self._stages, then=_BEFORE_CONTROL)
             if journal["count"]:
-                self.tell(self.take_events())
+                self.keep_events(self.take_events())
             if stop == IS_OVER:
                 self._end()
                 return self.fly_until(until)
@@ -91,8 +91,8 @@ class FirmwareVehicle(DirectVehicle):
         self.command["throttle"], self.command["values"][: len(throttles)] = True, throttles
         if station.step(time):
             read_battery(self.plant, self._feedback["battery"])
-            self.tell(station.take_events(), self._job.simulator.autopilot)
-            self.tell(self.scorecard.explain(station.finding))
+            self.keep_events(station.take_events(), self._job.simulator.autopilot)
+            self.keep_events(self.scorecard.explain(station.finding))
             self._note_status(station.state, station.finding, station.in_command)
             self.scorecard.end_as(self.state)
             if self.stretch:
@@ -123,4 +123,4 @@ class FirmwareVehicle(DirectVehicle):
 
     def _on_connected(self, detail: str) -> None:
         event = Event(self.time / NANOSECONDS, "firmware_connected", detail)
-        self.tell([event], self._job.simulator.autopilot)
+        self.keep_events([event], self._job.simulator.autopilot)

@@ -177,4 +177,4 @@ class Flight:
             positions[: len(path), index] = path
             positions[len(path) :, index] = last  # it has ended
         for name, event in self._collisions.watch(begin, positions):
-            self.vehicles[name].tell([event])
+            self.vehicles[name].keep_events([event])

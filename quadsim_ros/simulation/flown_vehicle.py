@@ -68,22 +68,22 @@ class FlownVehicle(DirectVehicle):
             if stop == NEEDS_DECISION:
                 self._decide()
                 self._log_plan()
-            self._tell_news()
+            self._keep_news()
             if stop == IS_OVER:
                 self._end()
 
-    def _tell_news(self) -> None:
-        self.tell(self.take_events())
-        self.tell(self.mission.take_events(), "mission")
+    def _keep_news(self) -> None:
+        self.keep_events(self.take_events())
+        self.keep_events(self.mission.take_events(), "mission")
         for source, journal in self._journals.items():
-            self.tell(take_events(journal), source)
+            self.keep_events(take_events(journal), source)
 
     def _decide(self) -> None:
         mission, pieces = self.mission, self.mission.course.pieces
         mission.decide(self.time, self._feedback)
         if mission.course.pieces is not pieces or not self.statuses:
             self.simulation.set_path(self.slot, mission.course.pieces)
-        self.tell(self.scorecard.explain(mission.track.finding))
+        self.keep_events(self.scorecard.explain(mission.track.finding))
         self._note_status(mission.state, mission.track.finding, mission.in_command)
 
     def _log_plan(self) -> None:

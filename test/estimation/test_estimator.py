@@ -22,7 +22,7 @@ class Watched:
         world = load_world({"schedule": list(schedule)})
         plan = preflight(resolve_settings(layers=[wrap(given, "test")]), mission, vehicle, world)
         flight = Flight({"": plan})
-        self.vehicle = flight.lead
+        self.vehicle, self.navigator = flight.lead, flight.lead.simulation.estimators.navigators[0]
         self.sensors = flight.lead.simulation.data.suites[0]
         rows, until = [], STRIDE
         with flight.started():
@@ -36,7 +36,8 @@ class Watched:
         self.kinds = [event.kind for event in self.result.events]
 
     def _look(self):
-        state, body = self.vehicle.navigator["state"], self.vehicle.plant.state["body"]
+        state = self.navigator["state"]
+        body = self.vehicle.plant.state["body"]
         turn = (
             Rotation.from_quat(body["orientation"]) * Rotation.from_quat(state["orientation"]).inv()
         )
@@ -77,7 +78,7 @@ def test_a_hundred_seeds_land_beat_raw_gnss_and_are_as_wrong_as_they_say():
 def test_it_finds_the_biases_once_a_turn_tells_them_from_a_tilt(write):
     steps = "[takeoff: {altitude: 2}, yaw: {to_deg: 170}, hold: {duration: 5}, land]"
     flight = Watched(write("turn.yaml", f"format: 1\nsteps: {steps}"), seed=1)
-    state, imu = flight.vehicle.navigator["state"], flight.sensors["imu"]
+    state, imu = flight.navigator["state"], flight.sensors["imu"]
     for estimate, true in (("gyro_bias", "gyro"), ("accel_bias", "accelerometer")):
         bias = imu[true]["bias"]
         assert np.linalg.norm(state[estimate] - bias) < 0.25 * np.linalg.norm(bias)

@@ -36,24 +36,29 @@ OF_A_VEHICLE = ["describe()", "effectiveness", "inertia_tensor", "thrust_limits"
 OF_A_VEHICLE += ["hover_speed(gravity)"]
 
 
-def signature(name, function):
-    parameters = inspect.signature(function).parameters.values()
+def signature(name, parameters):
     bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
     return f"{name}{inspect.Signature(bare)}"
 
 
-def signatures(name, function):
+def signatures(heading, name, function):
     """A keyword that a later release has added is an entry of its own, so that no entry changes."""
-    whole, added = signature(name, function), []
-    for entry in listed("python")["functions"]:
-        keyword = entry.removeprefix(f"{name}(*").removesuffix(")")
-        if entry.startswith(f"{name}(*, ") and keyword in whole.partition(", *")[2]:
-            whole = whole.replace(keyword, "")
-            added.append(entry)
-    return [whole, *added]
+    parameters, known = inspect.signature(function).parameters.values(), listed("python")
+    keywords = (each for each in parameters if each.kind is each.KEYWORD_ONLY)
+    added = {
+        each.name: entry
+        for each in keywords
+        if (entry := signature(name, [each])) in known.get(heading, ())
+    }
+    first = signature(name, [each for each in parameters if each.name not in added])
+    return (
+        [first, *added.values()]
+        if first in known.get(heading, ())
+        else [signature(name, parameters)]
+    )
 
 
-def members(kind):
+def members(kind, heading=""):
     if kind in (quadsim_ros.Vehicle, quadsim_ros.World):  # the rest is for the model's own use
         return list(rules(kind)) + [
             each for each in OF_A_VEHICLE if hasattr(kind, each.split("(")[0])
@@ -65,7 +70,7 @@ def members(kind):
     ours = [each for each in reversed(kind.__mro__) if each.__module__.startswith("quadsim_ros")]
     for name, member in (item for each in ours for item in vars(each).items()):
         if inspect.isfunction(member) and (name == "__len__" or not name.startswith("_")):
-            found.append(signature(name, member))
+            found += signatures(heading or kind.__name__, name, member)
         elif not name.startswith("_") and name not in found:
             found.append(name)
     return found
@@ -77,12 +82,15 @@ def test_python_names():
     found = {name: members(kind) for name, kind in kinds.items()}
     found["quadsim_ros"] = list(kinds)
     found["functions"] = [
-        entry for n, each in public.items() if n not in kinds for entry in signatures(n, each)
+        entry
+        for n, each in public.items()
+        if n not in kinds
+        for entry in signatures("functions", n, each)
     ]
     for made in (quadsim_ros.Simulator(), quadsim_ros.Batch()):
         name = type(made).__name__
         attributes = [each for each in vars(made) if not each.startswith("_")]
-        found[name] = [signature(name, type(made)), *attributes, *found[name]]
+        found[name] = [*signatures(name, name, type(made)), *attributes, *found[name]]
     nows = []
     quadsim_ros.fly(duration=0.004, observers=[nows.append])
     found["Now"] += [each for each in vars(nows[0]) if not each.startswith("_")]
@@ -91,12 +99,16 @@ def test_python_names():
     found["Result.to_dataframe()"] = list(
         quadsim_ros.fly(duration=0.004, estimator=True).to_dataframe()
     )
-    found["robot"], found["robot.flight"] = members(robot.Robot), members(robot.Flight)
+    found["robot"], found["robot.flight"] = members(robot.Robot, "robot"), members(robot.Flight)
     found["robot.flight.position"] = members(robot.Xyz)
     found["robot.flight.attitude"] = members(robot.Attitude)
-    found["testing"] = [signature(n, getattr(testing, n)) for n in ("attached", "running")]
+    found["testing"] = [
+        entry
+        for n in ("attached", "running")
+        for entry in signatures("testing", n, getattr(testing, n))
+    ]
     found["testing.running"] = members(testing.running)
-    found["testing.RunningStack"] = members(testing.RunningStack)
+    found["testing.RunningStack"] = members(testing.RunningStack, "testing.RunningStack")
     hold_to_list("python", found)
 
 

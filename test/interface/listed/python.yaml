@@ -1,10 +1,18 @@
 Event: [time, kind, detail, level]
 Batch:
 - Batch(vehicle='rp1', count=None, *, world='empty', position=(0.0, 0.0, 0.0), velocity=(0.0, 0.0, 0.0), orientation=(0.0, 0.0, 0.0, 1.0), body_rates=(0.0, 0.0, 0.0), rotor_speed=0.0, charge=1.0, seed=0, physics_step=0.001, tick=0.004, model=None, controller=None, threads=None)
+- Batch(*, sensors=False)
+- Batch(*, command_delay=0.0)
 - vehicles
 - world
 - __len__()
 - reset(which=None, *, position=None, velocity=None, orientation=None, body_rates=None, rotor_speed=None, charge=None, seed=None)
+- reset(*, energy_wh=None)
+- reset(*, esc_temperatures_c=None)
+- reset(*, time=None)
+- reset(*, vehicle=None)
+- reset(*, model=None)
+- reset(*, command_delay=None)
 - step(rotor_speeds, duration=None)
 - step_throttle(throttle, duration=None)
 - step_pose(position, duration=None, *, yaw=0.0)
@@ -20,20 +28,54 @@ Batch:
 - power
 - wind
 - crashed
+- snapshot(which=None)
+- restore(snapshot, which=None)
+- sensors
 BatchPower: [voltage, current, charge, energy_wh, esc_currents, esc_temperatures_c]
 Fix: [time, latitude_deg, longitude_deg, altitude, velocity]
 Measurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range]
-Result: [outcome, sim_time, wall_time, real_time_factor, final_position, distance_flown, tracking_rms,
-  tracking_max, max_tilt_deg, touchdown_speed, energy_wh, battery_charge, events, trace_sha256,
-  unscored_time, trace, name, vehicles, summary()]
-Trace: [time, position, velocity, orientation, body_rates, rotor_speeds, setpoint]
+Result:
+- outcome
+- sim_time
+- wall_time
+- real_time_factor
+- final_position
+- distance_flown
+- tracking_rms
+- tracking_max
+- max_tilt_deg
+- touchdown_speed
+- energy_wh
+- battery_charge
+- events
+- trace_sha256
+- unscored_time
+- trace
+- name
+- vehicles
+- summary()
+- to_dataframe()
+- report(path=None, *, overwrite=False)
+Trace: [time, position, velocity, orientation, body_rates, rotor_speeds, setpoint, of, commands,
+  is_throttle, battery, wind, imu, estimate, reference]
 PowerState: [voltage, current, charge, energy_wh, esc_currents, esc_temperatures_c]
 Simulator:
 - Simulator(vehicle='rp1', *, world='empty', position=(0.0, 0.0, 0.0), velocity=(0.0, 0.0, 0.0), orientation=(0.0, 0.0, 0.0, 1.0), body_rates=(0.0, 0.0, 0.0), rotor_speed=0.0, charge=1.0, seed=0, physics_step=0.001)
+- Simulator(*, command_delay=0.0)
 - vehicle
 - world
 - events
 - reset()
+- reset(*, position=None)
+- reset(*, velocity=None)
+- reset(*, orientation=None)
+- reset(*, body_rates=None)
+- reset(*, rotor_speed=None)
+- reset(*, charge=None)
+- reset(*, seed=None)
+- reset(*, energy_wh=None)
+- reset(*, esc_temperatures_c=None)
+- reset(*, time=None)
 - step(rotor_speeds, duration=0.004)
 - step_throttle(throttle, duration=0.004)
 - apply(*, force=None, torque=None)
@@ -44,6 +86,10 @@ Simulator:
 - sensors
 - wind
 - wrench()
+- snapshot()
+- restore(snapshot)
+- derivative(rotor_speeds)
+- image(camera=None)
 State: [position, velocity, orientation, body_rates, rotor_speeds]
 Wrench: [force, torque]
 InputError: []
@@ -61,22 +107,24 @@ Vehicle: [name, mass, inertia, inertia_products, rotors, power, aerodynamics, co
   camera, describe()]
 World: [name, gravity, origin, magnetic_field_ut, conditions, obstacles, schedule]
 quadsim_ros: [Event, Batch, BatchPower, Fix, Measurements, Result, Trace, PowerState, Simulator,
-  Now, Setpoint, BatteryReading, Throttle, Rates, Attitude, Velocity, Pose, HookError,
-  State, Wrench, InputError, Vehicle, World]
+  Now, Setpoint, BatteryReading, Throttle, Rates, Attitude, Velocity, Pose, HookError, State,
+  Wrench, InputError, Vehicle, World, BatchMeasurements, Image, Snapshot, Linearisation]
 functions:
 - fly(mission=None, *, vehicle=None, world=None, seed=None, duration=None, estimator=None, vehicles=None, params_file=None, parameters=None)
 - fly(*, controller=None)
 - fly(*, forces=())
 - fly(*, observers=())
+- fly(*, record=None)
 - fly(*, autopilot=None)
 - fly(*, firmware=None)
 - load_vehicle(source, overrides=None)
 - load_world(source)
+- linearise(vehicle)
 robot:
 - flight
 - fly(*, armed=None, x=None, y=None, altitude=None, yaw=None, land=None, rotors=None)
 - time
-robot.flight: [position, velocity, attitude, body_rates, rotors, battery]
+robot.flight: [position, velocity, attitude, body_rates, rotors, battery, altitude]
 robot.flight.position: [x, y, z]
 robot.flight.attitude: [roll, pitch, yaw]
 testing:
@@ -104,3 +152,17 @@ testing.RunningStack:
 - call(service)
 - start(*command)
 - close()
+BatchMeasurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range]
+Image: [colour, depth]
+Snapshot: [__len__()]
+Linearisation: [A, B]
+Trace.battery: [voltage, current, charge, energy_wh]
+Trace.imu: [gyro, accelerometer]
+Result.to_dataframe(): [t, x, y, z, vx, vy, vz, qx, qy, qz, qw, roll, pitch, yaw, wx, wy, wz,
+  rotor0, rotor1, rotor2, rotor3, command0, command1, command2, command3, is_throttle, setpoint_x,
+  setpoint_y, setpoint_z, setpoint_vx, setpoint_vy, setpoint_vz, setpoint_ax, setpoint_ay, setpoint_az,
+  setpoint_jx, setpoint_jy, setpoint_jz, setpoint_yaw, setpoint_yaw_rate, voltage, current,
+  charge, energy_wh, wind_x, wind_y, wind_z, gyro_x, gyro_y, gyro_z, accel_x, accel_y, accel_z,
+  estimate_x, estimate_y, estimate_z, estimate_vx, estimate_vy, estimate_vz, estimate_qx, estimate_qy,
+  estimate_qz, estimate_qw, estimate_roll, estimate_pitch, estimate_yaw, estimate_wx, estimate_wy,
+  estimate_wz]
