@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from quadsim_ros.direct.recording import notices_of, recording
-from quadsim_ros.direct.repetition import can_repeat, repeat
+from quadsim_ros.direct.repetition import can_repeat, plans_to_repeat, repeat
 from quadsim_ros.direct.result import Result, with_histories
 from quadsim_ros.errors import HookError, InputError
 from quadsim_ros.formats.document import wrap
@@ -49,7 +49,8 @@ def fly(
     """Fly a mission without ROS and at full speed.
 
     `mission`, `vehicle` and `world` are each a preset, a file, or a mapping with a file's keys.
-    `mission` may also be a function `step(robot)`, or a class whose instances are.
+    Only a mission's mapping takes `extends`. `mission` may also be a function `step(robot)`, or a
+    class whose instances are.
 
     `parameters` holds any other setting by its full name: {"simulator.overrides.mass": 1.3}.
     What is left out comes from `params_file`, and then from the defaults.
@@ -87,15 +88,15 @@ def fly(
     for notice in notices_of(plans, settings):
         warnings.warn(notice, stacklevel=2)
     prepare_kernels(has_estimator(plans))
-    histories = keep_histories(flight)
+    histories, again = keep_histories(flight), {} if is_logged else plans_to_repeat(flight)
     with recording(flight, settings.recorder):
         try:
             result = flight.fly()
         except HookError as error:
             error.result = with_histories(error.result, histories)
             raise
-    for history in () if is_logged else histories.values():
-        history.fill = functools.partial(repeat, plans, histories, result.trace_sha256)
+    for name in again:
+        histories[name].fill = functools.partial(repeat, again, histories, result.trace_sha256)
     try:
         save_summary(result, settings.simulator.summary)
     except OutputError as error:

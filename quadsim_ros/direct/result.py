@@ -7,7 +7,7 @@ from typing import Any
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.page_file import MOST_FLIGHTS, flight_name, new_page
 from quadsim_ros.direct.table import columns_of
-from quadsim_ros.direct.trace import Trace, history_of
+from quadsim_ros.direct.trace import Trace, history_of, with_history
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.simulation import result
@@ -76,7 +76,7 @@ def traces_of(whole: Result, required: bool = True) -> list[tuple[Result, Trace]
 
 def with_histories(scored: result.Result, histories: dict[str, History]) -> Result:
     """The result of a flight that kept its trace. `histories` are by namespace."""
-    trace = scored.trace and Trace.of(scored.trace, histories[scored.name or ""])
+    trace = scored.trace and with_history(scored.trace, histories[scored.name or ""])
     vehicles = scored.vehicles and [with_histories(each, histories) for each in scored.vehicles]
     fields: dict[str, Any] = vars(scored) | {"trace": trace, "vehicles": vehicles}
     return Result(**fields)

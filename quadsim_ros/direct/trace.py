@@ -39,13 +39,6 @@ class Trace(result.Trace):
     __slots__ = ("_history",)  # so that vars() and asdict() give the arrays alone
     _history: History
 
-    @classmethod
-    def of(cls, motion: result.Trace, history: History) -> "Trace":
-        """The same arrays, with the rest of their flight."""
-        trace = cls(**vars(motion))
-        trace._history = history
-        return trace
-
     @property
     def commands(self) -> Floats:
         """The motor commands as given, before any delay: rad/s, or 0 to 1 where `is_throttle`."""
@@ -90,6 +83,13 @@ class Trace(result.Trace):
         """The whole setpoint, as `now.setpoint` had it."""
         others = (history_of(self)[f"setpoint.{name}"] for name in Setpoint._fields[1:])
         return Setpoint(self.setpoint, *others)
+
+
+def with_history(motion: result.Trace, history: History) -> Trace:
+    """The same arrays, with the rest of their flight."""
+    trace = Trace(**vars(motion))
+    trace._history = history
+    return trace
 
 
 def history_of(trace: Trace) -> History:

@@ -95,7 +95,7 @@ class Mission:
         self._programme, self._ours = programme, ours
         self._operators_limits = Programme(steps=(), speed=speed, acceleration=acceleration)
         self._steps_left = list(unrolled(programme.steps))
-        self._script = programme.script and Script(
+        self.script = programme.script and Script(
             programme.script,
             len(vehicle.rotors),
             settings.step_timeout,
@@ -237,7 +237,7 @@ class Mission:
         if steps and isinstance(steps[0], GoTo) and not self.guidance["armed"] and self._time:
             steps = [TakeOff(altitude=steps[0].position[2]), *steps]
         self._fly(steps, self._programme)
-        self.record["script_due"] = self._time if self._script else NEVER
+        self.record["script_due"] = self._time if self.script else NEVER
         if self._is_users and self._programme.is_empty and not self._time:  # it goes its own way
             self._arm(True)
             self.state, self.guidance["level"] = "controller", BY_OTHERS
@@ -269,7 +269,7 @@ class Mission:
 
     def _leave_programme(self, stay: bool = False) -> None:
         if self.in_command == "programme" and not self.yielded_to:
-            self._steps_left = [] if self._script else self.course.remaining(self._time)
+            self._steps_left = [] if self.script else self.course.remaining(self._time)
             self.record["script_due"] = NEVER
         if not stay:
             self.in_command = "operator"
@@ -311,7 +311,7 @@ class Mission:
             if self._ours and not landed and self.in_command == "programme":
                 self.guidance["failsafe"] = True
                 return self._finish()
-            if self._script and self.in_command == "programme":
+            if self.script and self.in_command == "programme":
                 return self._finish()
         elif self._ours and self._did_not_lift_off(ended):
             return self._fail_safe("it did not lift off" + f" ({USER_UNITS})" * self._is_users)
@@ -392,10 +392,10 @@ class Mission:
         self.record["ends_on_landing"] = False
 
     def _run_script(self, feedback: Feedback) -> None:
-        assert self._script
+        assert self.script
         self.record["script_due"] = self._time + 1
         try:
-            self._obey(self._script.step(self._time, feedback))
+            self._obey(self.script.step(self._time, feedback))
         except ScriptError as error:
             self._report("mission_error", str(error), ERROR)
             self._fail_safe("the mission's step() failed", even_as_a_reference=True)

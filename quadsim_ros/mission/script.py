@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -87,6 +87,7 @@ class Script:
     ) -> None:
         self._path, self._rotor_count, self._timeout = path, rotor_count, timeout
         self._offset = offset
+        self.commands: list[ScriptCommand] | None = None  # given a list, it adds each step's
         self._robot: Robot | None = None
         label = f"{path}: step" if function is None else f"mission {name_of(function)}"
         self._step = self._from_file() if function is None else self._from_object(function, label)
@@ -128,10 +129,24 @@ class Script:
         except (Exception, SystemExit, _Hang) as error:
             raise ScriptError(self._describe(error)) from None
         command = robot._command
-        return replace(command, x=command.x + self._offset[0], y=command.y + self._offset[1])
+        command = replace(command, x=command.x + self._offset[0], y=command.y + self._offset[1])
+        if self.commands is not None:
+            self.commands.append(command)
+        return command
 
     def _describe(self, error: BaseException) -> str:
         problem = f"{type(error).__name__}: {error}"
         if isinstance(error, _Hang):
             problem = f"it has not returned in {error} s (see mission.step_timeout)"
         return at_users_line(error, problem, self._path)
+
+
+class Playback:
+    """A step that gives a Script's `commands` again, and then fails as that one must have."""
+
+    def __init__(self, commands: Iterable[ScriptCommand]) -> None:
+        self._commands = iter(commands)
+
+    def __call__(self, robot: Robot) -> None:
+        """They have been moved by their offset already."""
+        robot._command = next(self._commands)

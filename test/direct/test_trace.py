@@ -95,6 +95,16 @@ def test_the_users_code_runs_only_in_the_flight(hook):
     assert len(calls) == in_flight > 0
 
 
+def test_a_python_mission_that_fails_is_played_back_for_each_vehicle():
+    def step(robot):
+        robot.fly(armed=True, x=robot.time, altitude=1 / (robot.time < 1))
+
+    flown = {"mission": step, "vehicles": 2, "duration": 2}
+    logged = fly(**flown, observers=[id])
+    assert logged.outcome == "failsafe"
+    assert_same_tables(fly(**flown), logged)
+
+
 def test_a_copy_has_the_whole_trace_and_the_fields_are_still_the_motion():
     result = fly(**WINDY)
     copies = [pickle.loads(pickle.dumps(result)), copy.deepcopy(result)]

@@ -91,6 +91,7 @@ def test_python_names():
         name = type(made).__name__
         attributes = [each for each in vars(made) if not each.startswith("_")]
         found[name] = [*signatures(name, name, type(made)), *attributes, *found[name]]
+    found["Linearisation"] += vars(quadsim_ros.linearise("rp1_ideal"))
     nows = []
     quadsim_ros.fly(duration=0.004, observers=[nows.append])
     found["Now"] += [each for each in vars(nows[0]) if not each.startswith("_")]

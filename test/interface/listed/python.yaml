@@ -56,7 +56,7 @@ Result:
 - summary()
 - to_dataframe()
 - report(path=None, *, overwrite=False)
-Trace: [time, position, velocity, orientation, body_rates, rotor_speeds, setpoint, of, commands,
+Trace: [time, position, velocity, orientation, body_rates, rotor_speeds, setpoint, commands,
   is_throttle, battery, wind, imu, estimate, reference]
 PowerState: [voltage, current, charge, energy_wh, esc_currents, esc_temperatures_c]
 Simulator:
@@ -155,7 +155,7 @@ testing.RunningStack:
 BatchMeasurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range]
 Image: [colour, depth]
 Snapshot: [__len__()]
-Linearisation: [A, B]
+Linearisation: [A, B, rotor_speeds, orientation]
 Trace.battery: [voltage, current, charge, energy_wh]
 Trace.imu: [gyro, accelerometer]
 Result.to_dataframe(): [t, x, y, z, vx, vy, vz, qx, qy, qz, qw, roll, pitch, yaw, wx, wy, wz,
