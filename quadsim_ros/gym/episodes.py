@@ -25,7 +25,7 @@ from quadsim_ros.gym.tasks import (
 )
 from quadsim_ros.gym.variants import Variants
 from quadsim_ros.kernel import Floats, Indices
-from quadsim_ros.maths.randomness import seed_stream
+from quadsim_ros.maths.seeding import source_code, start_stream
 from quadsim_ros.physics.model import MODEL, configure_model
 from quadsim_ros.physics.obstacles import shape_names, shape_records
 from quadsim_ros.specs.vehicle import Vehicle
@@ -62,8 +62,8 @@ class Episodes:
 
     def seed(self, slot: int, seed: int) -> None:
         """Make this the seed of all of a slot's episodes, from its next one."""
-        seed_stream(self._episodes[slot]["stream"], seed, "episodes")
-        seed_stream(self._episodes[slot]["noise_stream"], seed, "observations")
+        start_stream(self._episodes[slot]["stream"], seed, source_code("episodes"))
+        start_stream(self._episodes[slot]["noise_stream"], seed, source_code("observations"))
 
     def start(self, slots: Indices) -> None:
         """Begin the next episode of these slots."""

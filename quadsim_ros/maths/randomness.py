@@ -4,28 +4,13 @@ Its products fit in 64-bit integers, so compiled and interpreted code draw the s
 """
 
 import math
-import zlib
 from typing import Annotated, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
 
 from quadsim_ros.kernel import Record, kernel, layout
 
 STREAM = layout(first=("i8", (3,)), second=("i8", (3,)))
 Stream: TypeAlias = Annotated[Record, STREAM]
 _M1, _M2 = 4294967087, 4294944443
-
-
-def stream_words(seed: int, source: str) -> NDArray[np.int64]:
-    """A stream's first state, 2 x 3. Each source has its own, so a new one changes no other."""
-    words = np.random.SeedSequence([seed, zlib.crc32(source.encode())]).generate_state(6)
-    return (words.astype(np.int64) % (_M2 - 1) + 1).reshape(2, 3)
-
-
-def seed_stream(stream: Stream, seed: int, source: str) -> None:
-    """Start a stream from a flight's seed and the name of its source."""
-    stream["first"], stream["second"] = stream_words(seed, source)
 
 
 @kernel

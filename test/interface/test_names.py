@@ -10,6 +10,7 @@ import runpy
 import signal
 import typing
 
+import gymnasium
 import pinning
 import pytest
 from command import quadsim
@@ -17,11 +18,13 @@ from harness import ROOT
 from pinning import hold_to_list, listed
 
 import quadsim_ros
-from quadsim_ros import testing
+from quadsim_ros import gym, testing
 from quadsim_ros.analysis.sweeps import criteria, distributions, sweep
 from quadsim_ros.cli.main import command_line
 from quadsim_ros.events import KINDS
 from quadsim_ros.formats.schema import rules
+from quadsim_ros.gym.environments import VectorEnvironment
+from quadsim_ros.gym.options import Options, read_arguments
 from quadsim_ros.mission import robot
 from quadsim_ros.physics import sensor_faults
 from quadsim_ros.simulation.result import Outcome
@@ -110,7 +113,23 @@ def test_python_names():
     ]
     found["testing.running"] = members(testing.running)
     found["testing.RunningStack"] = members(testing.RunningStack, "testing.RunningStack")
-    hold_to_list("python", found)
+    hold_to_list("python", found | names_for_learning())
+
+
+def names_for_learning():
+    ids = [name for name in gymnasium.registry if name.startswith("quadsim_ros/")]
+    found = {"gym": [*signatures("gym", "as_controller", gym.as_controller), *ids]}
+    for name in ids:
+        environment = gymnasium.make(name)
+        observation, info = environment.reset(seed=0)
+        found[name] = [f"observation {len(observation)}", *(f"info {key}" for key in info)]
+        found[name] += [f"max_episode_steps={environment.spec.max_episode_steps}"]
+        found[name] += [each for each in ["batch"] if hasattr(environment.unwrapped, each)]
+    options = [each for each in dataclasses.fields(Options) if each.name != "task"]
+    for function in (read_arguments, VectorEnvironment):
+        options += inspect.signature(function).parameters.values()
+    found["gym arguments"] = [f"{o.name}={o.default}" for o in options if o.name != "keywords"]
+    return found
 
 
 def test_parameters_and_their_defaults():

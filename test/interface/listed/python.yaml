@@ -166,3 +166,45 @@ Result.to_dataframe(): [t, x, y, z, vx, vy, vz, qx, qy, qz, qw, roll, pitch, yaw
   estimate_x, estimate_y, estimate_z, estimate_vx, estimate_vy, estimate_vz, estimate_qx, estimate_qy,
   estimate_qz, estimate_qw, estimate_roll, estimate_pitch, estimate_yaw, estimate_wx, estimate_wy,
   estimate_wz]
+gym:
+- as_controller(policy, env_id, **keywords)
+- quadsim_ros/Hover-v0
+- quadsim_ros/Track-v0
+quadsim_ros/Hover-v0:
+- observation 26
+- info distance
+- info crashed
+- max_episode_steps=500
+- batch
+quadsim_ros/Track-v0:
+- observation 35
+- info distance
+- info crashed
+- max_episode_steps=500
+- batch
+gym arguments:
+- action=rates
+- max_rate=4.0
+- period=0.02
+- tick=0.004
+- physics_step=0.001
+- threads=None
+- render_mode=None
+- goal=(0.0, 0.0, 2.0)
+- start_distance=1.0
+- max_error=3.0
+- mass_scale=None
+- inertia_scale=None
+- thrust_scale=None
+- lag_scale=None
+- wind_speed=None
+- command_delay=None
+- position_noise=None
+- velocity_noise=None
+- attitude_noise=None
+- rate_noise=None
+- vehicle=rp1
+- world=empty
+- num_envs=1
+- max_episode_steps=None
+- autoreset_mode=AutoresetMode.NEXT_STEP
