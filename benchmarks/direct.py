@@ -11,6 +11,7 @@ from benchmarks.running import fly_command
 from quadsim_ros import Now, fly, load_vehicle
 
 TICK = 0.004
+HOVER = load_vehicle("rp1").hover_speed(9.81)
 
 
 def rotorpy_speed(duration: float = 3.0) -> float:
@@ -30,14 +31,13 @@ def rotorpy_speed(duration: float = 3.0) -> float:
     return duration / (time.perf_counter() - started)
 
 
-def python_controller_speed(duration: float = 20.0) -> float:
+def hold_height(now: Now) -> np.ndarray:
     """A controller that holds rp1's height from its state, and is called at every tick."""
-    hover = load_vehicle("rp1").hover_speed(9.81)
+    state = now.state
+    return np.full(4, HOVER * (1 + 0.2 * (2 - state.position[2]) - 0.15 * state.velocity[2]))
 
-    def hold_height(now: Now) -> np.ndarray:
-        state = now.state
-        return np.full(4, hover * (1 + 0.2 * (2 - state.position[2]) - 0.15 * state.velocity[2]))
 
+def python_controller_speed(duration: float = 20.0) -> float:
     result = fly("none", duration=duration, controller=hold_height)
     if abs(result.final_position[2] - 2) > 0.1:
         raise RuntimeError(f"it has not held its height: {result.final_position}")

@@ -20,7 +20,7 @@ from quadsim_ros.api.arguments import (
 from quadsim_ros.api.batch_conditions import changes_for
 from quadsim_ros.api.batch_rows import Rows
 from quadsim_ros.api.snapshot import Snapshot
-from quadsim_ros.control.commands import COMMAND, ONCE, POSE
+from quadsim_ros.control.commands import ONCE, POSE, SHAPES
 from quadsim_ros.control.setpoint import ATTITUDE, RATES, TRAJECTORY, VELOCITY
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event, take_events
@@ -40,7 +40,6 @@ from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World, load_world
 
 _MOST_VEHICLES = 10**8  # terabytes of records
-_SHAPES = {name: COMMAND[name].shape for name in COMMAND.names or ()}
 
 
 @dataclass(frozen=True)
@@ -306,7 +305,7 @@ class Batch:
         ticks = periods_in(self._tick if duration is None else duration, "tick", self._tick)
         commands, count = self._simulation.data.commands, len(self)
         for name, given in parts.items():
-            commands[name] = numbers(name, given, count, _SHAPES[name])
+            commands[name] = numbers(name, given, count, SHAPES[name])
         if not ticks:
             return
         self._rows.controllers.start()

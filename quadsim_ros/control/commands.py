@@ -49,6 +49,7 @@ COMMAND = layout(
     thrust="f8",  # m/s^2
     values=PER_ROTOR,
 )
+SHAPES = {name: COMMAND[name].shape for name in COMMAND.names or ()}
 CommandRecord: TypeAlias = Annotated[Record, COMMAND]
 CommandArray: TypeAlias = Annotated[Records, COMMAND]
 

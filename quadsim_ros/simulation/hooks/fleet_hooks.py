@@ -23,7 +23,10 @@ class VehicleHooks:
         spec, tick, one = plan.scene.vehicle, vehicle.simulation.tick, slice(slot, slot + 1)
         self.name, self._vehicle, self._rotor_count = plan.name, vehicle, len(vehicle.spec.rotors)
         self.observer = Observer(data.feedback[one], data.guidance[one], self._rotor_count)
-        self._guides, self._samples = data.guides[one], data.samples[one]
+        # As bytes, which are copied much faster than records.
+        self._guides, self._samples = (
+            each[one].view(np.uint8).data for each in (data.guides, data.samples)
+        )
         self._controller = None
         if plan.controller is not None:
             self._controller = UserController(plan.controller, spec, tick, data.commands[slot])

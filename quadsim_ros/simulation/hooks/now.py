@@ -141,7 +141,7 @@ class Now:
     def setpoint(self) -> Setpoint:
         """Where the mission wants the vehicle at this time."""
         own = self._numbers[_SETPOINT:_BATTERY].copy()
-        return Setpoint(own[:3], own[3:6], own[6:9], own[9:12], *own[12:].tolist())
+        return Setpoint(own[:3], own[3:6], own[6:9], own[9:12], own.item(12), own.item(13))
 
     @property
     def power(self) -> BatteryReading:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quadsim_ros.control.commands import POSE, CommandRecord
+from quadsim_ros.control.commands import POSE, SHAPES, CommandRecord
 from quadsim_ros.control.setpoint import ATTITUDE, RATES, SPEEDS, THROTTLE, VELOCITY
 from quadsim_ros.kernel import Floats
 
@@ -60,7 +60,7 @@ def write_command(output: Any, rotor_count: int, command: CommandRecord) -> None
     if (level := _LEVELS.get(type(output))) is None:
         # Such as (rates, thrust).
         is_mixed = isinstance(output, tuple) and any(hasattr(part, "__len__") for part in output)
-        if is_mixed or isinstance(output, str | dict) or not hasattr(output, "__len__"):
+        if is_mixed or isinstance(output, (str, dict)) or not hasattr(output, "__len__"):
             raise WrongValueError(f"expected {_EXPECTED}")
         command["values"][:rotor_count] = _checked("the rotors' speeds", output, (rotor_count,))
         command["level"] = SPEEDS
@@ -68,11 +68,13 @@ def write_command(output: Any, rotor_count: int, command: CommandRecord) -> None
         command["values"][:rotor_count] = _checked("values", output.values, (rotor_count,))
         command["level"] = THROTTLE
     else:
-        command["level"], command["body_rates"] = level, 0.0  # an Attitude feeds none forward
+        command["level"] = level
         for name, value in zip(output._fields, output, strict=True):
-            command[name] = _checked(name, value, command[name].shape)
-        if level == ATTITUDE and math.hypot(*command["orientation"]) < 1e-6:
-            raise WrongValueError("orientation must not be zero; level is (0, 0, 0, 1)")
+            command[name] = _checked(name, value, SHAPES[name])
+        if level == ATTITUDE:
+            command["body_rates"] = 0.0  # it feeds none forward
+            if math.hypot(*command["orientation"]) < 1e-6:
+                raise WrongValueError("orientation must not be zero; level is (0, 0, 0, 1)")
 
 
 def checked_wrench(output: Any) -> tuple[Floats, Floats]:
