@@ -90,7 +90,8 @@ def _equations(vehicle: Vehicle) -> Callable[[Rotation, Floats, Floats], Floats]
         state["rotors"]["speed"][:count] = x[_ROTORS]
         slope = differentiate(np.array(command))
         motion = slope["body"]
-        turning = compose(quaternion(reference.inv().as_quat()), quaternion(motion["orientation"]))
+        inverse = reference.as_quat() * (-1, -1, -1, 1)  # SciPy 1.8's inv() has the other sign
+        turning = compose(quaternion(inverse), quaternion(motion["orientation"]))
         parts = motion["position"], motion["velocity"], 2 * np.array(turning[:3]), motion["rates"]
         return np.concatenate([*parts, slope["rotors"]["speed"][:count]])
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from operator import itemgetter
 from typing import Any
@@ -27,16 +26,15 @@ class History:
     def __init__(self, vehicle: DirectVehicle) -> None:
         self.settings, self.scene = vehicle.plan.settings, vehicle.plan.scene
         self._statuses, self.has_estimate = vehicle.statuses, vehicle.has_estimate
-        self.series: dict[str, list[NDArray[Any]]] = defaultdict(list)  # each in parts
+        # Each series' type of row, and its bytes, which grow in place.
+        self.series: dict[str, tuple[Any, bytearray]] = {}
         self.fill: Callable[[], None] | None = None  # of a flight that was not logged
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if self.fill:
             self.fill()
-        parts = self.series[name]
-        if len(parts) > 1:
-            parts[:] = [np.concatenate(parts)]
-        return parts[0]
+        row, data = self.series[name]
+        return np.frombuffer(data, row)
 
     @property
     def states(self) -> list[tuple[int, str]]:
@@ -66,19 +64,24 @@ class History:
                 series[f"estimate.{name}"] = ticks["estimate"]["odometry"][name]
             series["estimate.variance"] = ticks["estimate"]["pose_covariance"][:, :15:7]
         for name, values in series.items():
-            self.series[name].append(values[:count].copy())
+            self._extend(name, values[:count])
 
         rows = stretch.telemetry_rows
         rows = rows[rows < count]
         readings, escs = stretch.readings(rows), states["escs"][:, :rotors]
         for name, values in (
             ("time", stretch.times[rows] / NANOSECONDS),
-            ("speeds", readings["rotors"]["speeds"][:, :rotors].copy()),
-            ("thrusts", readings["thrusts"][:, :rotors].copy()),
+            ("speeds", readings["rotors"]["speeds"][:, :rotors]),
+            ("thrusts", readings["thrusts"][:, :rotors]),
             ("currents", escs["current"][rows]),
             ("temperatures", escs["temperature_c"][rows]),
         ):
-            self.series[f"telemetry.{name}"].append(values)
+            self._extend(f"telemetry.{name}", values)
+
+    def _extend(self, name: str, rows: NDArray[Any]) -> None:
+        if name not in self.series:
+            self.series[name] = np.dtype((rows.dtype, rows.shape[1:])), bytearray()
+        self.series[name][1].extend(rows.tobytes())
 
 
 def keep_histories(flight: Flight, until: int = NEVER) -> dict[str, History]:
