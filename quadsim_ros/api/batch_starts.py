@@ -89,8 +89,8 @@ def change_starts(
 
 
 def _per_rotor(field: Any, values: Any) -> None:
-    """One column also reaches the rotors of a larger vehicle that a later reset may bring."""
-    field[:, : None if values.shape[1] == 1 else values.shape[1]] = values
+    """The last column also reaches the rotors of a larger vehicle that a later reset may bring."""
+    field[:, : values.shape[1]], field[:, values.shape[1] :] = values, values[:, -1:]
 
 
 def check_clear(

@@ -15,7 +15,7 @@ from quadsim_ros.formats.new_file import OutputError
 from quadsim_ros.mission.loading import MissionSource
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.history import keep_histories
-from quadsim_ros.simulation.outputs import check_outputs, save_summary
+from quadsim_ros.simulation.outputs import check_outputs, path_argument, save_summary
 from quadsim_ros.simulation.setup.fleet import (
     check_that_it_ends,
     has_estimator,
@@ -72,7 +72,7 @@ def fly(
         "vehicles": vehicles,
     }
     given |= {"autopilot": autopilot, "firmware": firmware and str(firmware)}
-    given["record"] = str(record) if isinstance(record, Path) else record
+    given["record"] = None if record is None else path_argument("record", record)
     objects = Objects(mission, vehicle, world, controller)
     for name, hooks in ("forces", forces), ("observers", observers):
         if not isinstance(hooks, list | tuple):

@@ -1,20 +1,22 @@
 """The result of `fly`."""
 
 import importlib.util
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quadsim_ros.analysis.page import require_plotly
 from quadsim_ros.analysis.report.page_file import MOST_FLIGHTS, flight_name, new_page
 from quadsim_ros.direct.table import columns_of
-from quadsim_ros.direct.trace import Trace, history_of, with_history
+from quadsim_ros.direct.trace import Trace, has_history, history_of, with_history
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.simulation import result
 from quadsim_ros.simulation.history import History
-from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.simulation.outputs import check_new_path, path_argument
 
 
+@dataclass(frozen=True, kw_only=True)
 class Result(result.Result):
     """How a flight went. Times are in s, lengths in m, speeds in m/s, and the charge from 0 to 1.
 
@@ -23,8 +25,9 @@ class Result(result.Result):
     `vehicles` holds each one's own result and trace.
     """
 
-    trace: Trace | None
-    vehicles: "list[Result] | None"  # type: ignore[assignment]
+    if TYPE_CHECKING:
+        trace: Trace | None = None
+        vehicles: "list[Result] | None" = None  # type: ignore[assignment]
 
     def to_dataframe(self) -> Any:
         """The whole trace as a pandas DataFrame. A fleet's has the column `vehicle` too."""
@@ -49,12 +52,11 @@ class Result(result.Result):
         from quadsim_ros.analysis.report.direct import recording_of
 
         require_plotly()
-        if not isinstance(path, str | Path | None) or path == "":
-            raise InputError(f"report: expected the name of a file, got {path!r:.60}")
+        path = "" if path is None else path_argument("report", path)
         flights = traces_of(self)[:MOST_FLIGHTS]
         name = flight_name(history_of(flights[0][1]).settings)
         if path and not overwrite:
-            check_new_path("report", str(path))
+            check_new_path("report", path)
         page = expand_home(Path(path)) if path else new_page(name)
         recordings = (recording_of(name, *each, history_of(each[1])) for each in flights)
         compose([digest(each, len(flights)) for each in recordings]).save(page, overwrite)
@@ -63,7 +65,8 @@ class Result(result.Result):
     def _repr_html_(self) -> str:
         from quadsim_ros.direct.display import html_of
 
-        return html_of(self, traces_of(self, required=False))
+        traces = traces_of(self, required=False)
+        return html_of(self, [(each, trace) for each, trace in traces if has_history(trace)])
 
 
 def traces_of(whole: Result, required: bool = True) -> list[tuple[Result, Trace]]:

@@ -1,6 +1,7 @@
 """The trace of `fly`: the motion, and the rest of each tick on first use."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,11 @@ class ImuTrace(NamedTuple):
     accelerometer: Floats
 
 
+class _OnlyMotionError(InputError, AttributeError):
+    """To `hasattr` it says that there is no such attribute."""
+
+
+@dataclass(frozen=True)
 class Trace(result.Trace):
     """A flight, with a row for each tick.
 
@@ -37,7 +43,9 @@ class Trace(result.Trace):
     """
 
     __slots__ = ("_history",)  # so that vars() and asdict() give the arrays alone
-    _history: History
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return with_history, (result.Trace(**vars(self)), getattr(self, "_history", None))
 
     @property
     def commands(self) -> Floats:
@@ -85,15 +93,21 @@ class Trace(result.Trace):
         return Setpoint(self.setpoint, *others)
 
 
-def with_history(motion: result.Trace, history: History) -> Trace:
+def with_history(motion: result.Trace, history: History | None) -> Trace:
     """The same arrays, with the rest of their flight."""
     trace = Trace(**vars(motion))
-    trace._history = history
+    object.__setattr__(trace, "_history", history)
     return trace
+
+
+def has_history(trace: Trace) -> bool:
+    """False of one that was made by hand, or by `dataclasses.replace`."""
+    return getattr(trace, "_history", None) is not None
 
 
 def history_of(trace: Trace) -> History:
     """All that is known of a trace's flight besides its motion."""
-    if not hasattr(trace, "_history"):
-        raise InputError("this trace has only the motion, since it did not come from fly()")
-    return trace._history
+    if not has_history(trace):
+        raise _OnlyMotionError("this trace has only the motion, since it did not come from fly()")
+    history: History = object.__getattribute__(trace, "_history")
+    return history

@@ -1,4 +1,7 @@
-"""Holds a spec that is made in Python, as by `dataclasses.replace`, to the rules of its file."""
+"""Holds a spec that is made in Python, as by `dataclasses.replace`, to the rules of its file.
+
+A quantity may go beyond its file's range, which is there to catch slips, as long as it can exist.
+"""
 
 import dataclasses
 import functools
@@ -18,6 +21,7 @@ from quadsim_ros.formats.schema import FieldError, Rule, convert, rules, shown
 Kind = TypeVar("Kind", bound=type)
 # From a value and its name in messages to the value as a file would have given it.
 Check: TypeAlias = Callable[[Any, str], Any]
+_LARGEST = 1e9
 
 
 def checked(spec: Kind) -> Kind:
@@ -107,7 +111,9 @@ def _either(options: tuple[Any, ...], rule: Rule, is_exempt: Callable[[Any], boo
 
 
 def _is_sequence(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+    return (
+        isinstance(value, list | tuple | range | set | frozenset) or getattr(value, "ndim", 0) > 0
+    )
 
 
 def _sequence(check_item: Check, length: int | None) -> Check:
@@ -135,9 +141,17 @@ def _number(kind: Any, rule: Rule, is_exempt: Callable[[Any], bool]) -> Check:
         number = value.item() if getattr(value, "shape", None) == () else value
         if isinstance(number, bool) or not isinstance(number, numbers.Real):
             raise _unexpected(name, "a number", value)
-        return kind(number) if is_exempt(number) else convert(kind, rule, wrap(number, ""), name)
+        if is_exempt(number) or (kind is float and _can_exist(number, rule)):
+            return kind(number)
+        return convert(kind, rule, wrap(number, ""), name)
 
     return check
+
+
+def _can_exist(number: Any, rule: Rule) -> bool:
+    """Whether it has a sign that the range has. A range that ends at 1 or below is a share's."""
+    has_its_sign = number > 0 or rule.low < 0 or number == rule.low
+    return bool(has_its_sign and -_LARGEST <= number <= (_LARGEST if rule.high > 1 else rule.high))
 
 
 def _unexpected(name: str, wanted: str, value: Any) -> InputError:

@@ -41,7 +41,8 @@ def as_controller(
         raise InputError(f"policy: expected a function of an observation, got {policy!r:.60}")
     if not isinstance(env_id, str) or env_id not in TASKS:
         raise InputError(f"env_id: {env_id!r:.60} is not known; allowed: {', '.join(TASKS)}")
-    keywords.pop("max_episode_steps", None)
+    for name in ("num_envs", "max_episode_steps", "autoreset_mode"):
+        keywords.pop(name, None)
     _, world, options = read_arguments(**{"task": TASKS[env_id], **keywords})
 
     class Policy:

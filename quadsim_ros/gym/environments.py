@@ -73,7 +73,8 @@ class VectorEnvironment(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         **keywords: Any,
     ) -> None:
         self.num_envs = count = whole_number("num_envs", num_envs)
-        is_endless = max_episode_steps in (None, -1)  # as for gymnasium.make
+        # -1 is as for gymnasium.make.
+        is_endless = isinstance(max_episode_steps, int | None) and max_episode_steps in (None, -1)
         self._limit = np.inf if is_endless else whole_number("max_episode_steps", max_episode_steps)
         self._mode = _checked_mode(autoreset_mode)
         self._episodes, self._slots = Episodes(count, keywords), np.arange(count, dtype=np.int64)

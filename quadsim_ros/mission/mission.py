@@ -95,13 +95,10 @@ class Mission:
         self._programme, self._ours = programme, ours
         self._operators_limits = Programme(steps=(), speed=speed, acceleration=acceleration)
         self._steps_left = list(unrolled(programme.steps))
-        self.script = programme.script and Script(
-            programme.script,
-            len(vehicle.rotors),
-            settings.step_timeout,
-            programme.offset,
-            programme.function,
-        )
+        self.script: Script | None = None
+        if programme.script:
+            given = settings.step_timeout, programme.offset, programme.function
+            self.script = Script(programme.script, self.rotor_count, *given)
         self._script_has_flown = False
         self._is_users = flown_by == "user"
         self._supervisor = Supervisor(self.record["watch"], settings, vehicle, gravity, ours)

@@ -70,8 +70,10 @@ class DirectVehicle(ScoredVehicle, ABC):
 
     def end_trace(self) -> None:
         """Score and log this tick, although it cannot be flown."""
-        self._log_estimate()
-        self.run(self._stages & LOGGING)
+        if self.stretch:
+            self.stretch.controlled_until = self.time
+            self._log_estimate()
+            self.run(LOGGING)
         self.score()
 
     @abstractmethod

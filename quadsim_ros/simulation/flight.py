@@ -1,6 +1,8 @@
 """A flight without ROS, of one vehicle or a fleet: every stage runs in this process."""
 
 import contextlib
+import signal
+import threading
 import time as wall_clock
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -28,6 +30,22 @@ from quadsim_ros.simulation.tick_log import LOG_ROWS
 
 _FLEET_STRETCH = 128  # ticks between searches for collisions, which cost more on longer paths
 _HOOKED_STRETCH = 32  # so that a slow controller does not keep the status line waiting
+
+
+@contextlib.contextmanager
+def _interrupt_held() -> Iterator[None]:
+    """Let Ctrl-C act only after the block, so that it cannot leave half a message in a bag."""
+    handler, held = signal.getsignal(signal.SIGINT), []
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if held:
+        handler(*held[0])
 
 
 class Flight:
@@ -108,6 +126,10 @@ class Flight:
         except HookError as error:
             error.result = self.result("interrupted")
             raise
+        except KeyboardInterrupt:
+            if self.time:
+                self.result("interrupted")  # so that a bag gets its last ticks, and its summary
+            raise
         return self.result()
 
     def advance(self, until: int = NEVER) -> None:
@@ -142,15 +164,17 @@ class Flight:
         for stretch in self._logs.values():
             # Those that fly on have gone past the end.
             stretch.close(self.time - self._tick if self.over else NEVER)
-        for listener in self.listeners:
-            listener(self._logs)
-        for stretch in self._logs.values():
-            stretch.empty()
+        with _interrupt_held():
+            for listener in self.listeners:
+                listener(self._logs)
+            for stretch in self._logs.values():
+                stretch.empty()
         self._logged_since = self.time
 
     def result(self, cut_short: Outcome | None = None) -> Result:
         """`cut_short` is the outcome of each vehicle whose flight has not ended."""
-        self._empty_logs()
+        if self._logs:
+            self._empty_logs()
         wall_time, results = wall_clock.perf_counter() - self._started, {}
         for name, vehicle in self.vehicles.items():
             own = vehicle.ended or vehicle.scorecard.result(cut_short)

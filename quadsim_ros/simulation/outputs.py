@@ -27,6 +27,13 @@ def firmware_logs(bag: str) -> Path:
     return Path(f"{_located(bag)}_firmware")
 
 
+def path_argument(argument: str, given: object) -> str:
+    """The name of an output that Python was given, as text."""
+    if not isinstance(given, str | Path) or "\0" in str(given):
+        raise InputError(f"{argument}: expected a path, got {given!r:.60}")
+    return str(given)
+
+
 def check_new_path(argument: str, name: str) -> None:
     """Refuse a path that exists or cannot be made. An empty name asks for no output."""
     if not name:

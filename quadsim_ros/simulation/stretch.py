@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from quadsim_ros.control.reference import Points
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Indices, nanoseconds
+from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.physics.plant import Plant, plant_of
 from quadsim_ros.physics.readings import READINGS, ReadingsArray, read_truth
 from quadsim_ros.simulation.simulation import Simulation
@@ -40,6 +41,7 @@ class Stretch:
             inputs=self._log["inputs"],
             journals=np.zeros(LOG_ROWS, plants.journals.dtype),
         )
+        self.controlled_until = NEVER  # a tick at which a hook has failed gets no command
         self.events: list[tuple[Event, str]] = []  # each with the node that would have told it
         self.paths: list[tuple[int, Points]] = []  # each new plan, with when it was made
 

@@ -20,6 +20,7 @@ from quadsim_ros.specs.obstacle import check_names, with_names
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
+_ROTORS = (0, MAX_ROTORS - 1)
 _FAILED = (-1, MAX_ROTORS - 1)  # a rotor, or none
 
 
@@ -32,7 +33,7 @@ def _read_failed_rotor(entry: Entry, key: str) -> Any:
 def _read_failed_rotors(entry: Entry, key: str) -> Any:
     if entry.value == "":  # a ROS parameter cannot hold an empty list
         return ()
-    return convert(tuple[int, ...] | None, Rule("", "", 0, MAX_ROTORS - 1), entry, key)
+    return convert(tuple[int, ...] | None, Rule("", "", *_ROTORS), entry, key)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +52,12 @@ class Conditions:
         "it loses its drive; -1 is none", None, "", _FAILED, live=True, reader=_read_failed_rotor
     )
     failed_rotors: tuple[int, ...] | None = field(
-        "a list of rotors that lose their drive", None, live=True, reader=_read_failed_rotors
+        "a list of rotors that lose their drive",
+        None,
+        "",
+        _ROTORS,
+        live=True,
+        reader=_read_failed_rotors,
     )
 
     @property
@@ -169,6 +175,11 @@ class World:
             if len(getattr(self, name)) > most:
                 raise FieldError(name, f"{len(getattr(self, name))} given; allowed: up to {most}")
         check_names(self.obstacles)
+
+    @staticmethod
+    def allows(key: str, value: float) -> bool:
+        """Python may ask for no gravity."""
+        return (key, value) == ("gravity", 0)
 
     @property
     def named_obstacles(self) -> tuple[Obstacle, ...]:

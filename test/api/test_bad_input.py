@@ -140,13 +140,24 @@ def test_every_field_of_every_part_under_replace(whole):
         (RP1.rotors[0], {"kf": -1e-6}, "^kf: -1e-06 is out of range"),
         (RP1.rotors[0], {"time_constant": 0}, "^time_constant: 0 is out of range"),
         (RP1.power.battery, {"cells": 2.5}, "^cells: expected a whole number"),
-        (WORLD, {"gravity": 0}, "^gravity: 0 is out of range"),
+        (WORLD, {"gravity": -9.81}, "^gravity: -9.81 is out of range"),
         (WORLD.obstacles[0], {"shape": "cube"}, '^shape: "cube" is not known'),
     ],
 )
 def test_replace_names_the_cause(part, change, message):
     with pytest.raises(InputError, match=message):
         replace(part, **change)
+
+
+def test_replace_allows_what_can_be_beyond_a_files_range():
+    air = replace(WORLD.conditions, air_density=1e-9, failed_rotors={1})
+    space = replace(load_world("empty"), gravity=0, conditions=air)
+    sim = Simulator(replace(RP1, mass=1e4), world=space, position=(0, 0, 1), velocity=(0, 0, 1))
+    sim.step([1000] * 4, 1.0)
+    assert sim.state.position == pytest.approx([0, 0, 2])
+    for rotors in [-3], [2000]:
+        with pytest.raises(InputError, match=r"^failed_rotors\[0\]: .* is out of range"):
+            replace(air, failed_rotors=rotors)
 
 
 def test_replace_takes_lists_and_numpy_values():

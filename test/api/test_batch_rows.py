@@ -229,3 +229,12 @@ def test_a_refusal_changes_nothing(call, message):
         assert flat(batch.state) == flat(twin.state) and batch.vehicles == twin.vehicles
         batch.reset()
         twin.reset()
+
+
+@pytest.mark.parametrize("other", ["rp1", "hexa"])
+def test_a_start_does_not_depend_on_what_another_row_once_held(other):
+    batch = Batch(["rp1", other], position=(0, 0, 2))
+    batch.reset(1, vehicle="rp1")
+    batch.reset(0, rotor_speed=[[100, 200, 300, 400]])
+    batch.reset(0, vehicle="hexa")
+    assert batch.state.rotor_speeds[0].tolist() == [100, 200, 300, 400, 400, 400]

@@ -12,6 +12,7 @@ from command import quadsim
 from full_disk import files_up_to
 
 from quadsim_ros import HookError, InputError, fly, load_vehicle
+from quadsim_ros.bags.new_bag import NewBag
 from quadsim_ros.bags.reader import read_bag
 
 
@@ -40,7 +41,9 @@ def test_recording_reporting_and_exporting_need_no_ros(sandbox):
     assert (sandbox.folder / "bag.html").exists()
 
 
-@pytest.mark.parametrize(("record", "message"), [(".", "never overwritten"), ([1], "record=")])
+@pytest.mark.parametrize(
+    ("record", "message"), [(".", "never overwritten"), (False, "record: expected a path")]
+)
 def test_a_bad_folder_is_refused_before_the_flight(here, record, message):
     calls = []
     with pytest.raises(InputError, match=message):
@@ -54,16 +57,33 @@ def test_a_failed_hook_leaves_the_bag_up_to_that_tick(here):
     bag = read_bag("bag")
     assert bag.summary["outcome"] == "interrupted" and bag.odometry.time[-1] == pytest.approx(0.7)
     assert np.array_equal(bag.odometry.position, failure.value.result.trace.position)
+    assert np.array_equal(bag.motor_commands.time, bag.odometry.time[:-1])
 
 
-def test_ctrl_c_in_python_leaves_a_finished_bag(here):
+def test_ctrl_c_in_python_leaves_the_whole_bag(here):
     def interrupt(now):
         if now.time > 0.7:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
         fly(record="bag", observers=[interrupt])
-    assert (here / "bag/metadata.yaml").exists() and read_bag("bag").odometry.time[-1] > 0.5
+    bag = read_bag("bag")
+    assert bag.summary["outcome"] == "interrupted" and bag.odometry.time[-1] == pytest.approx(0.7)
+
+
+def test_ctrl_c_waits_until_a_stretch_is_written(here, monkeypatch):
+    write = NewBag.write
+
+    def interrupted(self, name, topic, stamp, data):
+        if (name, stamp) == ("/odom", 200_000_000):
+            signal.raise_signal(signal.SIGINT)
+        write(self, name, topic, stamp, data)
+
+    monkeypatch.setattr(NewBag, "write", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fly(record="bag")
+    bag = read_bag("bag")
+    assert bag.odometry.time == pytest.approx(np.arange(128) * 0.004) and bag.summary
 
 
 def test_ctrl_c_on_the_command_leaves_the_bag_with_its_summary(sandbox):

@@ -111,8 +111,13 @@ def test_a_copy_has_the_whole_trace_and_the_fields_are_still_the_motion():
     for each in copies:
         assert_same_tables(each, result)
     assert list(vars(result.trace)) == list(dataclasses.asdict(result.trace))
+    changed = dataclasses.replace(result, trace=Trace(**vars(result.trace)))
+    assert not hasattr(copy.copy(changed.trace), "wind") and "completed" in changed._repr_html_()
     with pytest.raises(InputError, match="only the motion"):
-        _ = Trace(**vars(result.trace)).wind
+        _ = changed.trace.wind
+    for frozen in result, result.trace:
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            frozen.note = ""
 
 
 def test_a_flight_that_another_release_flies_differently_is_refused(monkeypatch):

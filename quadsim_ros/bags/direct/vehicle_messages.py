@@ -190,7 +190,7 @@ class VehicleMessages:
             key, parts = (words, status_key(guidance)), (guidance, len(self._rotors), *words)
             data = self._mission.stamped(time, key, mission_status, *parts)
             yield "mission/status", [time], [data]
-            if "controller" in self._shared.peers:
+            if "controller" in self._shared.peers and time < stretch.controlled_until:
                 commander = "supervisor" if guidance["failsafe"] else "mission"
                 values = commander, bool(guidance["armed"]), "ended", *tick["controller"].item()
                 data = self._controller.stamped(time, values, controller_status, *values)
@@ -200,6 +200,7 @@ class VehicleMessages:
         frame = self._body if self._vehicle.plan.firmware else ""
         for is_throttle, (topic, field) in enumerate(MOTOR_FIELDS.items()):
             rows = stretch.commands["throttle"] == is_throttle
+            rows &= stretch.times < stretch.controlled_until
             times, values = stretch.times[rows], stretch.commands["values"][rows]
             content: Content = {"header": header(times, frame), "name": self._rotors}
             yield from self._rows(topic, times, content | {field: values[:, : len(self._rotors)]})
