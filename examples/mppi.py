@@ -62,11 +62,8 @@ class Mppi:
         """The cost of each plan, flown from the present state."""
         state, batch = now.state, self.batch
         batch.reset(
+            state=state,
             position=np.maximum(state.position, [-np.inf, -np.inf, 0]),  # an estimate may be below
-            velocity=state.velocity,
-            orientation=state.orientation,
-            body_rates=state.body_rates,
-            rotor_speed=state.rotor_speeds,
             charge=now.power.charge,
             seed=np.zeros(ROLLOUTS, int),  # the same gusts for all, or luck would rank them
         )

@@ -2,7 +2,7 @@
 
 pip install foundation-policy
 python examples/raptor.py
-quadsim fly demo --vehicle x500 --controller examples/raptor.py:Raptor
+quadsim fly demo --vehicle x500 --controller examples/raptor.py:Raptor --direct
 """
 
 import foundation_policy

@@ -19,15 +19,8 @@ from quadsim_ros.extras import REQUIREMENTS, pip_command
 
 # What each library beyond apt's is imported as, with those that it brings.
 OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}
-OPTIONAL |= {
-    "websockets",
-    "pymavlink",
-    "pygeomag",
-    "distributed",
-    "mcap",
-    "simulation_interfaces",
-    "pytest",
-}
+OPTIONAL |= {"websockets", "pymavlink", "pygeomag", "distributed", "mcap", "simulation_interfaces"}
+OPTIONAL |= {"pytest", "gymnasium", "pandas", "matplotlib"}
 
 
 def run(*command, **options):
@@ -73,6 +66,14 @@ def test_the_wheel_flies_and_reports_outside_the_checkout(prefix, sandbox):
     summary = sandbox.start(prefix / "bin/quadsim", "fly", *how, *options).summary()
     assert summary["trace_sha256"] == fly(duration=1).trace_sha256
     assert list(sandbox.folder.glob("*.html"))
+
+
+def test_a_first_flight_needs_no_extra(sandbox):
+    """Only a first one imports every module that has compiled code, to name their cache."""
+    sandbox.uninstall(*OPTIONAL - {"numba"}, "rclpy")
+    program = "from quadsim_ros.kernel import cache; print(len(set(cache._fingerprints())))"
+    first = sandbox.python("-c", program)
+    assert first.status == 0 and int(first.stdout) > 20, first.output
 
 
 def test_package_xml_lists_all_that_is_imported_and_not_optional():

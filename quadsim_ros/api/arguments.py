@@ -1,6 +1,7 @@
 """Checks what a Simulator or a Batch is given, and names the first vehicle that is wrong."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.schema import shown
 from quadsim_ros.kernel import NANOSECONDS, Floats, Indices, nanoseconds
+from quadsim_ros.simulation.snapshots import State
 from quadsim_ros.specs.settings import whole_periods
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 
@@ -115,6 +117,18 @@ def seeds(given: ArrayLike, slots: Indices) -> Indices:
     return whole if values.ndim else (whole + slots) % 2**53
 
 
+def with_state(start: dict[str, Any], state: Any, as_rows: bool = False) -> dict[str, Any]:
+    """A reset's arguments, in which a State, if there is one, fills those that are None."""
+    if state is None:
+        return start
+    if not isinstance(state, State):
+        raise InputError(f"state: expected a State, such as sim.state, got {shown(state)}")
+    fields = dict(vars(state))
+    speeds = as_array("state.rotor_speeds", fields.pop("rotor_speeds"))
+    fields["rotor_speed"] = np.atleast_2d(speeds) if as_rows else speeds
+    return start | {name: value for name, value in fields.items() if start[name] is None}
+
+
 def per_rotor(
     name: str, given: ArrayLike, count: int, rotors: int, low: float = -_LARGEST
 ) -> Floats:
@@ -123,7 +137,14 @@ def per_rotor(
     A flat list has one for each vehicle if it is that long, and otherwise one for each rotor.
     """
     values = as_array(name, given)
-    if values.shape in ((), (count,)):
+    if values.shape == (count,) == (rotors,) and (values != values[0]).any():
+        warnings.warn(
+            f"{name}: for {count} vehicles of {rotors} rotors, a flat list is taken as one value "
+            "for each vehicle. Write [[a], [b], ...] to mean that, or [[a, b, ...]] for each rotor",
+            stacklevel=5,
+        )
+    if values.shape in ((), (count,), (count, 1)):
+        values = values.reshape(values.shape[:1])
         return numbers(name, values, count, (), low).reshape(-1, 1)
     if values.shape not in ((rotors,), (1, rotors), (count, rotors)):
         raise InputError(

@@ -16,6 +16,7 @@ from quadsim_ros.api.arguments import (
     periods_in,
     vehicle_list,
     whole_number,
+    with_state,
 )
 from quadsim_ros.api.batch_conditions import changes_for
 from quadsim_ros.api.batch_rows import Rows
@@ -30,7 +31,7 @@ from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.quaternions import IDENTITY
 from quadsim_ros.maths.vectors import ZERO
 from quadsim_ros.physics.conditions import change_plants
-from quadsim_ros.sensors.measurements import BatchMeasurements, batch_measurements_from
+from quadsim_ros.sensors.measurements import BatchMeasurements
 from quadsim_ros.simulation.snapshots import State, power_of, state_of
 from quadsim_ros.simulation.threads import usable_cores
 from quadsim_ros.simulation.tick import CONTROLLING, ESTIMATING, INTEGRATING, SENSING
@@ -95,7 +96,6 @@ class Batch:
         self._threads = min(threads, len(vehicles))
         if not isinstance(sensors, bool | np.bool_):
             raise InputError(f"sensors: expected True or False, got {shown(sensors)}")
-        self._stages = INTEGRATING | (SENSING if sensors else 0)
         self._rows = Rows(vehicles, self.world, timing, self._settings, bool(sensors))
         self._simulation = self._rows.simulation
         self._states = self._simulation.plants.states
@@ -131,11 +131,13 @@ class Batch:
         vehicle: Vehicles | None = None,
         model: Vehicles | None = None,
         command_delay: ArrayLike | None = None,
+        state: State | None = None,
     ) -> None:
         """Start some vehicles again, by index or by mask, or else all.
 
         What is given, with a row for each of those, becomes their start from now on.
-        `rotor_speed` and `esc_temperatures_c` may also have a column for each rotor.
+        `rotor_speed` and `esc_temperatures_c` may also have a column for each rotor. `state` gives
+        the first five at once: one vehicle's for all, or a batch's.
         """
         start = {
             "position": position,
@@ -149,7 +151,9 @@ class Batch:
             "esc_temperatures_c": esc_temperatures_c,
             "time": time,
         }
-        self._rows.reset(chosen(which, len(self)), start, vehicle, model, command_delay)
+        self._rows.reset(
+            chosen(which, len(self)), with_state(start, state, True), vehicle, model, command_delay
+        )
 
     def snapshot(self, which: ArrayLike | slice | None = None) -> Snapshot:
         """An exact copy of the whole state of some vehicles, or all, for `restore`."""
@@ -276,11 +280,10 @@ class Batch:
 
     @property
     def sensors(self) -> BatchMeasurements:
-        """What each sensor sent at this instant, with a row per vehicle: NaN if it sent nothing."""
-        if not self._stages & SENSING:
+        """Each sensor's latest sample of the last step, a row per vehicle: NaN if it sent none."""
+        if not self._rows.suites:
             raise InputError("sensors: this batch has none; build it with Batch(..., sensors=True)")
-        self._simulation.run_all(SENSING, 1, 1, 1)
-        return batch_measurements_from(self._simulation.data.samples)
+        return self._rows.suites.read()
 
     @property
     def wind(self) -> Floats:
@@ -299,7 +302,7 @@ class Batch:
         command["throttle"] = name == "throttle"
         if steps:
             self._rows.controllers.is_running.fill(False)
-            self._simulation.run_all(self._stages, 1, steps, self._threads)
+            self._run(0, 1, steps)
 
     def _hold_setpoints(self, level: int, duration: float | None, **parts: ArrayLike) -> None:
         ticks = periods_in(self._tick if duration is None else duration, "tick", self._tick)
@@ -312,5 +315,10 @@ class Batch:
         commands["use"].fill(ONCE)
         commands["level"].fill(level)
         commands["horizon"].fill(max(self._settings.command_timeout, ticks * self._tick))
-        stages, steps = self._stages | ESTIMATING | CONTROLLING, round(self._tick / self._step)
-        self._simulation.run_all(stages, ticks, steps, self._threads)
+        self._run(ESTIMATING | CONTROLLING, ticks, round(self._tick / self._step))
+
+    def _run(self, stages: int, ticks: int, steps: int) -> None:
+        if suites := self._rows.suites:
+            stages |= SENSING
+            suites.forget_earlier(slice(None), also_now=True)
+        self._simulation.run_all(stages | INTEGRATING, ticks, steps, self._threads)

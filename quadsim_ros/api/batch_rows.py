@@ -108,6 +108,8 @@ class Rows:
             self.controllers.check_copy(contents.controllers, slots)
         if put(contents, self.simulation, slots) and self.suites:
             self.suites.start(slots, self._starts.read(slots)["seed"].copy())
+        if self.suites:
+            self.suites.forget_earlier(slots)
         self.controllers.restore(contents.controllers, slots)
 
     def _start(self, slots: Indices, starts: Starts) -> None:

@@ -1,4 +1,4 @@
-"""The sensors of a batch: each row's constants, and their start from that row's seed."""
+"""The sensors of a batch: each row's constants, their start from its seed, and their samples."""
 
 import functools
 from collections.abc import Sequence
@@ -7,8 +7,11 @@ import numpy as np
 
 from quadsim_ros.api.blanks import Blanks, Memo, Sparse, distinct
 from quadsim_ros.kernel import Indices
+from quadsim_ros.sensors.measurements import BatchMeasurements, batch_measurements_from
+from quadsim_ros.sensors.registry import SAMPLES, SENSORS
 from quadsim_ros.simulation.sensing import SUITE, configure_suite, start_suites
-from quadsim_ros.simulation.simulation import Simulation, clear_rows
+from quadsim_ros.simulation.simulation import Simulation, clear_rows, words_of
+from quadsim_ros.simulation.tick import SENSING
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
@@ -23,6 +26,7 @@ class Suites:
         kinds, row_of = distinct([vehicle.sensors for vehicle in vehicles])
         self._blanks = Blanks([self._blank(each) for each in kinds], row_of)
         self._hover_speeds = np.array(_hover_speeds(vehicles))
+        self._shown_from = np.zeros(len(vehicles), np.int64)  # the oldest sample's time, in ns
 
     def set_vehicles(self, slots: Indices, vehicles: Sequence[Vehicle]) -> None:
         """Give these slots the sensors of other vehicles, from their next start."""
@@ -37,6 +41,20 @@ class Suites:
         self._blanks.restore(data.suites, slots)
         clear_rows(slots, data.samples)
         start_suites(data.suites, states, slots, seeds, self._hover_speeds[slots])
+        self.forget_earlier(slots)
+
+    def forget_earlier(self, slots: Indices | slice, also_now: bool = False) -> None:
+        """Show no more of what these sent before the present instant."""
+        self._shown_from[slots] = self._simulation.plants.states["time"][slots] + also_now
+
+    def read(self) -> BatchMeasurements:
+        """Each sensor's latest sample, unless that has been forgotten."""
+        self._simulation.run_all(SENSING, 1, 1, 1)
+        data = self._simulation.data
+        samples = words_of(data.samples).copy().view(SAMPLES).ravel()
+        for name in SENSORS:
+            samples[name]["fresh"] = data.suites["sent_before"][name] > self._shown_from
+        return batch_measurements_from(samples)
 
     def _blank(self, sensors: Sensors) -> Sparse:
         # The first sample has no step before it, and takes the span that it has in a Simulator.

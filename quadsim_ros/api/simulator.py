@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from quadsim_ros.api.arguments import one_vehicle, periods_in, whole_steps
+from quadsim_ros.api.arguments import one_vehicle, periods_in, whole_steps, with_state
 from quadsim_ros.api.simulator_start import changed_start, finite, setting
 from quadsim_ros.api.snapshot import Snapshot, fitting, put, take
 from quadsim_ros.camera.mount import VIEWS
@@ -103,11 +103,13 @@ class Simulator:
         energy_wh: float | None = None,
         esc_temperatures_c: ArrayLike | None = None,
         time: float | None = None,
+        state: State | None = None,
     ) -> None:
         """Return to the start, with the world's conditions and nothing applied.
 
         What is given becomes the start from now on. `rotor_speed` and `esc_temperatures_c` are one
-        value, or one per rotor. The schedule and the wind are taken on to `time`, in s.
+        value, or one per rotor. The schedule and the wind are taken on to `time`, in s. `state`
+        gives the first five at once.
         """
         start = {
             "position": position,
@@ -121,7 +123,9 @@ class Simulator:
             "esc_temperatures_c": esc_temperatures_c,
             "time": time,
         }
-        if given := {name: value for name, value in start.items() if value is not None}:
+        if given := {
+            name: value for name, value in with_state(start, state).items() if value is not None
+        }:
             self._set_start(given)
         self._own = SimulatedVehicle(
             self._simulation, 0, self.vehicle, self._first, self._start.seed

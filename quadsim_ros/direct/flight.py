@@ -101,6 +101,8 @@ def fly(
         save_summary(result, settings.simulator.summary)
     except OutputError as error:
         flight.lost_outputs.append(str(error))
-    for problem in flight.lost_outputs:  # an exception would take the result with it
+    # In a notebook a bug in the mission would otherwise pass as a failsafe.
+    errors = [str(e) for e in result.events if e.kind == "mission_error" and callable(mission)]
+    for problem in flight.lost_outputs + errors:  # an exception would take the result with it
         warnings.warn(problem, stacklevel=2)
     return with_histories(result, histories)

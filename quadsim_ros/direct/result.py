@@ -1,6 +1,7 @@
 """The result of `fly`."""
 
 import importlib.util
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,9 +56,11 @@ class Result(result.Result):
         path = "" if path is None else path_argument("report", path)
         flights = traces_of(self)[:MOST_FLIGHTS]
         name = flight_name(history_of(flights[0][1]).settings)
-        if path and not overwrite:
-            check_new_path("report", path)
         page = expand_home(Path(path)) if path else new_page(name)
+        if not os.path.lexists(page):
+            check_new_path("report", str(page))
+        elif not overwrite:
+            raise InputError(f"report: {path} exists; choose a new name, or give overwrite=True")
         recordings = (recording_of(name, *each, history_of(each[1])) for each in flights)
         compose([digest(each, len(flights)) for each in recordings]).save(page, overwrite)
         return page

@@ -133,7 +133,7 @@ def _sequence(check_item: Check, length: int | None) -> Check:
 
 
 def _number(kind: Any, rule: Rule, is_exempt: Callable[[Any], bool]) -> Check:
-    low, high = rule.low, rule.high
+    low, high, rule = rule.low, rule.high, dataclasses.replace(rule, reader=None)
 
     def check(value: Any, name: str) -> Any:
         if type(value) is kind and low <= value <= high and abs(value) != math.inf:

@@ -1,6 +1,6 @@
 """Gymnasium environments. Importing this registers quadsim_ros/Hover-v0 and quadsim_ros/Track-v0.
 
-`as_controller` flies a policy that was trained in one. The modules below are internal.
+`as_controller` flies a policy that was trained in one.
 """
 
 from quadsim_ros.errors import InputError, install_hint
@@ -10,8 +10,8 @@ try:
 except ImportError:
     raise InputError(install_hint("gymnasium", "gym")) from None
 
-from quadsim_ros.gym.controller import as_controller
-from quadsim_ros.gym.options import TASKS
+from quadsim_ros.learning.controller import as_controller
+from quadsim_ros.learning.options import TASKS
 
 __all__ = ["as_controller"]
 

@@ -6,15 +6,16 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from quadsim_ros.api.arguments import whole_number
 from quadsim_ros.errors import InputError
-from quadsim_ros.gym.episodes import Episodes
-from quadsim_ros.gym.observations import Observations
 from quadsim_ros.kernel import Floats
+from quadsim_ros.learning.episodes import Episodes
+from quadsim_ros.learning.observations import Observations
 
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]
@@ -29,8 +30,7 @@ class SingleEnvironment(gymnasium.Env[Observations, ArrayLike]):
         self._episodes, self._slots = Episodes(1, keywords), np.zeros(1, np.int64)
         self.batch, self.render_mode = self._episodes.batch, self._episodes.options.render_mode
         self.metadata = _metadata(self._episodes)
-        self.observation_space = self._episodes.observation_space
-        self.action_space = self._episodes.actions.space()
+        self.observation_space, self.action_space = _spaces(self._episodes)
         self._has_started = False
 
     def reset(
@@ -80,11 +80,10 @@ class VectorEnvironment(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         self._episodes, self._slots = Episodes(count, keywords), np.arange(count, dtype=np.int64)
         self.batch, self.render_mode = self._episodes.batch, self._episodes.options.render_mode
         self.metadata = _metadata(self._episodes) | {"autoreset_mode": self._mode}
-        self.single_observation_space = self._episodes.observation_space
-        self.single_action_space = self._episodes.actions.space()
+        self.single_observation_space, self.single_action_space = _spaces(self._episodes)
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
-        self._observations = np.zeros((count, *self._episodes.observation_space.shape), np.float32)
+        self._observations = np.zeros((count, len(self._episodes.bounds)), np.float32)
         self._has_started, self._ended = False, np.zeros(count, bool)
 
     def reset(
@@ -155,6 +154,12 @@ class VectorEnvironment(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         if np.shape(np.array(seed, object)) != (self.num_envs,):
             raise InputError(f"seed: expected one, or a list of {self.num_envs}; got {seed!r:.60}")
         return [_checked_seed(each) for each in seed]
+
+
+def _spaces(episodes: Episodes) -> tuple[Any, Any]:
+    """Those of one vehicle's observation and action."""
+    actions = Box(-1.0, 1.0, (episodes.actions.size,), np.float32)
+    return Box(-episodes.bounds, episodes.bounds), actions
 
 
 def _metadata(episodes: Episodes) -> Info:

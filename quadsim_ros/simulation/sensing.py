@@ -33,7 +33,8 @@ from quadsim_ros.specs.world import World
 
 _STATES = {name: sensor.layouts[0] for name, sensor in SENSORS.items()}
 _WITH_A_SAMPLER = layout(sampler=SAMPLER)  # and any other fields
-SUITE = layout(first_span="f8", next_time="i8", **_STATES)
+_SENT = layout(**dict.fromkeys(SENSORS, "i8"))  # 1 ns after its sample was sent; 0 if it was not
+SUITE = layout(first_span="f8", next_time="i8", sent_before=_SENT, **_STATES)
 Suite: TypeAlias = Annotated[Record, SUITE]
 
 
@@ -104,10 +105,12 @@ def _unrolled(sensor: type[Sensor], *others: type[Sensor]) -> Callable[..., None
 
     @kernel
     def read_sensors(suite: Suite, truth: Truth, faults: Faults, samples: Samples) -> None:
-        fresh = read(suite[name], truth, faults[first:end], samples[name])
+        fresh = is_due = read(suite[name], truth, faults[first:end], samples[name])
         for row in range(first, end):
             fresh = fresh and faults[row]["mode"] != DROPOUT
         samples[name]["fresh"] = fresh
+        if is_due:
+            suite["sent_before"][name] = truth.time + 1 if fresh else 0
         read_others(suite, truth, faults, samples)
 
     return read_sensors

@@ -238,3 +238,32 @@ def test_a_start_does_not_depend_on_what_another_row_once_held(other):
     batch.reset(0, rotor_speed=[[100, 200, 300, 400]])
     batch.reset(0, vehicle="hexa")
     assert batch.state.rotor_speeds[0].tolist() == [100, 200, 300, 400, 400, 400]
+
+
+def test_a_slow_sensors_sample_within_a_call_is_not_lost():
+    by_call, by_tick = (Batch(RP1, sensors=True, **ALOFT) for _ in range(2))
+    for batch in by_call, by_tick:
+        batch.step_pose((0, 0, 2))  # so that no call ends on a sample
+    sent = []
+    for _ in range(10):
+        by_call.step_pose((0, 0, 2), 0.02)
+        ticks = [by_tick.step_pose((0, 0, 2)) or by_tick.sensors.pressure[0] for _ in range(5)]
+        assert np.isfinite(by_call.sensors.pressure[0]) == np.isfinite(ticks).any()
+        sent.append(np.isfinite(ticks).any())
+    assert sent == [False, True] * 2 + [False] * 6  # it drops out at 0.1 s
+
+
+def test_a_state_goes_into_four_quadrotors_by_rotor_and_a_flat_list_warns():
+    sim = Simulator(position=(0, 0, 9), body_rates=(9, 0, 0), rotor_speed=[1500, 1800, 1700, 1600])
+    batch, twin = Batch(RP1, 4), Simulator()
+    batch.reset(state=sim.state), twin.reset(state=sim.state)
+    for view in sim, twin, batch:
+        view.step([1660] * 4, 0.1)
+    for name, values in vars(sim.state).items():
+        assert (getattr(batch.state, name) == values).all()
+        assert (getattr(twin.state, name) == values).all()
+    with pytest.warns(match="one value for each vehicle"):
+        batch.reset(rotor_speed=[1, 2, 3, 4])
+    flat_speeds = batch.state.rotor_speeds
+    batch.reset(rotor_speed=[[1], [2], [3], [4]])
+    assert (batch.state.rotor_speeds == flat_speeds).all() and flat_speeds[3].tolist() == [4] * 4

@@ -94,7 +94,8 @@ def test_four_speeds_for_four_quadrotors_are_one_for_each_vehicle():
     def speeds(count, given):
         return Batch(RP1, count, rotor_speed=given).state.rotor_speeds.tolist()
 
-    assert speeds(4, [1, 2, 3, 4]) == [[1] * 4, [2] * 4, [3] * 4, [4] * 4]
+    with pytest.warns(match="a flat list"):
+        assert speeds(4, [1, 2, 3, 4]) == [[1] * 4, [2] * 4, [3] * 4, [4] * 4]
     assert speeds(4, [[1, 2, 3, 4]]) == [[1, 2, 3, 4]] * 4
     assert speeds(3, [1, 2, 3, 4]) == [[1, 2, 3, 4]] * 3
     assert speeds(2, [[1, 2, 3, 4], [5, 6, 7, 8]]) == [[1, 2, 3, 4], [5, 6, 7, 8]]

@@ -100,9 +100,10 @@ def test_a_python_mission_that_fails_is_played_back_for_each_vehicle():
         robot.fly(armed=True, x=robot.time, altitude=1 / (robot.time < 1))
 
     flown = {"mission": step, "vehicles": 2, "duration": 2}
-    logged = fly(**flown, observers=[id])
+    with pytest.warns(match=r"mission_error: uav.: .*ZeroDivisionError"):
+        logged, repeated = fly(**flown, observers=[id]), fly(**flown)
     assert logged.outcome == "failsafe"
-    assert_same_tables(fly(**flown), logged)
+    assert_same_tables(repeated, logged)
 
 
 def test_a_copy_has_the_whole_trace_and_the_fields_are_still_the_motion():

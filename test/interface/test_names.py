@@ -24,7 +24,7 @@ from quadsim_ros.cli.main import command_line
 from quadsim_ros.events import KINDS
 from quadsim_ros.formats.schema import rules
 from quadsim_ros.gym.environments import VectorEnvironment
-from quadsim_ros.gym.options import Options, read_arguments
+from quadsim_ros.learning.options import Options, read_arguments
 from quadsim_ros.mission import robot
 from quadsim_ros.physics import sensor_faults
 from quadsim_ros.simulation.result import Outcome

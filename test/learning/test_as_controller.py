@@ -2,6 +2,7 @@
 
 import copy
 import math
+import pickle
 from types import SimpleNamespace
 
 import numpy as np
@@ -107,3 +108,19 @@ def test_a_bad_action_ends_the_flight_with_its_cause():
 def test_bad_arguments_are_refused(arguments, keywords, message):
     with pytest.raises(InputError, match=message):
         as_controller(*arguments, **keywords)
+
+
+class Counting:
+    """It has a memory, and stops steering once that is stale."""
+
+    calls = 0
+
+    def __call__(self, observation):
+        self.calls += 1
+        return steer(observation) if self.calls <= 101 else [0, 0, 0, -1]
+
+
+def test_a_class_is_made_anew_for_each_flight_and_the_controller_pickles():
+    controller = pickle.loads(pickle.dumps(as_controller(Counting, HOVER, num_envs=4)))
+    controllers = controller, controller, as_controller(steer, HOVER)
+    assert len({fly("hover", duration=2, controller=c).trace_sha256 for c in controllers}) == 1

@@ -120,6 +120,7 @@ def error_of(result):
     return error
 
 
+@pytest.mark.filterwarnings("ignore:.*mission_error")
 def test_an_error_shows_its_line():
     error = error_of(fly(functools.partial(step, height=None)))
     assert "test_objects.py:" in error and "TypeError" in error and "0.9 * height" in error
@@ -127,6 +128,7 @@ def test_an_error_shows_its_line():
     assert error.startswith("<cell 3>:2: ZeroDivisionError")
 
 
+@pytest.mark.filterwarnings("ignore:.*mission_error")
 def test_a_hang_is_ended_and_leaves_the_caller_alone():
     def hang(robot):
         while True:

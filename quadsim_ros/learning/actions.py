@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
 
 from quadsim_ros.api.arguments import numbers
 from quadsim_ros.errors import InputError
-from quadsim_ros.gym.options import Options
 from quadsim_ros.kernel import Floats
+from quadsim_ros.learning.options import Options
 from quadsim_ros.specs.vehicle import Vehicle
 
 
@@ -24,10 +23,6 @@ class Actions:
         self.size = 4 if self.are_rates else count
         self.hover_speed = vehicle.hover_speed(gravity)
         self._max_rate, self._gravity = options.max_rate, gravity
-
-    def space(self) -> Box:
-        """Of one vehicle's action."""
-        return Box(-1.0, 1.0, (self.size,), np.float32)
 
     def checked(self, given: Any, rows: tuple[int, ...] = ()) -> Floats:
         """Finite numbers in the shape `rows` x size, clipped to the space."""

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.gym.options import SCALES, Options
 from quadsim_ros.kernel import Indices
+from quadsim_ros.learning.options import SCALES, Options
 from quadsim_ros.maths.vectors import scale
 from quadsim_ros.specs.vehicle import Vehicle
 

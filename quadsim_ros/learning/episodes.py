@@ -10,10 +10,11 @@ from quadsim_ros.api.simulator import Simulator
 from quadsim_ros.camera.shading import Colours
 from quadsim_ros.errors import InputError
 from quadsim_ros.geometry.shapes import distance_to
-from quadsim_ros.gym.actions import Actions
-from quadsim_ros.gym.observations import Observations, observation_space
-from quadsim_ros.gym.options import DRAWN, SCALES, Options, read_arguments
-from quadsim_ros.gym.tasks import (
+from quadsim_ros.kernel import Floats, Indices
+from quadsim_ros.learning.actions import Actions
+from quadsim_ros.learning.observations import Observations, observation_bounds
+from quadsim_ros.learning.options import DRAWN, SCALES, Options, read_arguments
+from quadsim_ros.learning.tasks import (
     DELAY,
     EPISODE,
     EpisodeArray,
@@ -23,8 +24,7 @@ from quadsim_ros.gym.tasks import (
     reward_episodes,
     task_records,
 )
-from quadsim_ros.gym.variants import Variants
-from quadsim_ros.kernel import Floats, Indices
+from quadsim_ros.learning.variants import Variants
 from quadsim_ros.maths.seeding import source_code, start_stream
 from quadsim_ros.physics.model import MODEL, configure_model
 from quadsim_ros.physics.obstacles import shape_names, shape_records
@@ -38,7 +38,7 @@ class Episodes:
     def __init__(self, count: int, keywords: dict[str, Any]) -> None:
         vehicle, world, options = read_arguments(**keywords)
         self.options, self.actions = options, Actions(options, vehicle, world.gravity)
-        self.observation_space = observation_space(options, len(vehicle.rotors), self.actions.size)
+        self.bounds = observation_bounds(options, len(vehicle.rotors), self.actions.size)
         _check_lift(vehicle, world)
         self._reach = _reach_of(vehicle, options)
         _check_room(world, options, self._reach)
@@ -97,7 +97,7 @@ class Episodes:
 
     def observe(self, slots: Indices) -> Observations:
         """A row for each of these slots, with new noise."""
-        observations = np.empty((len(slots), *self.observation_space.shape), np.float32)
+        observations = np.empty((len(slots), len(self.bounds)), np.float32)
         observe_episodes(
             self._tasks, self._episodes, slots, self._states(), self._last_actions, observations
         )

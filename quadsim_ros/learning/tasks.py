@@ -6,16 +6,16 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.gym.observations import (
+from quadsim_ros.kernel import Floats, Indices, Record, Records, fixed_entry, kernel, layout
+from quadsim_ros.learning.observations import (
     LOOK_AHEAD,
     TARGET,
     Observations,
     ahead_count,
     write_observation,
 )
-from quadsim_ros.gym.options import DRAWN, NOISES, Options
-from quadsim_ros.gym.variants import VARIANT_COUNT
-from quadsim_ros.kernel import Floats, Indices, Record, Records, fixed_entry, kernel, layout
+from quadsim_ros.learning.options import DRAWN, NOISES, Options
+from quadsim_ros.learning.variants import VARIANT_COUNT
 from quadsim_ros.maths.quaternions import (
     QUATERNION,
     compose,

@@ -6,12 +6,11 @@ All of it is relative to the setpoint, so a policy flies the same anywhere and a
 from typing import Annotated, TypeAlias
 
 import numpy as np
-from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.gym.options import Options
 from quadsim_ros.kernel import Floats, Record, kernel, layout
+from quadsim_ros.learning.options import Options
 from quadsim_ros.maths.quaternions import compose, from_yaw, to_body
 from quadsim_ros.maths.vectors import VECTOR, clamp, subtract, vector
 from quadsim_ros.physics.rigid_body import Motion
@@ -35,13 +34,12 @@ def ahead_count(options: Options) -> int:
     return len(LOOK_AHEAD) if options.task == "track" else 0
 
 
-def observation_space(options: Options, rotor_count: int, action_size: int) -> "Box[np.float32]":
-    """Of one vehicle, in the order of `write_observation`."""
-    bounds = np.repeat(
+def observation_bounds(options: Options, rotor_count: int, action_size: int) -> Observations:
+    """The largest size of each value, in the order of `write_observation`."""
+    return np.repeat(
         np.array([_FARTHEST, _FASTEST, 1.0, _FASTEST_TURN, 1.0, _FARTHEST], np.float32),
         [3, 3, 9, 3, rotor_count + action_size, 3 * ahead_count(options)],
     )
-    return Box(-bounds, bounds)
 
 
 @kernel

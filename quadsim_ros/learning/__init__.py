@@ -1,0 +1,1 @@
+"""The tasks behind the Gymnasium environments. It needs no Gymnasium, as no kernel may."""
