@@ -6,6 +6,7 @@ import re
 import signal
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from harness import wait_until
@@ -46,6 +47,18 @@ def test_it_flies_is_scored_and_leaves_nothing(fly_with, tmp_path, monkeypatch):
     assert 0 < result.tracking_rms < 0.6 and max(setpoints) == pytest.approx(0.6, abs=0.05)
     pid = int(details(result, "ground_station")[0].rpartition(" ")[2])
     assert not psutil.pid_exists(pid) and [each.exists() for each in folders] == [False]
+
+
+def test_its_estimate_is_in_the_trace_and_the_bag_with_its_console_beside(fly_with, here):
+    pytest.importorskip("rosbags")
+    from quadsim_ros.bags.reader import read_bag
+
+    trace, bag = fly_with(record="bag", duration=2).trace, read_bag("bag")
+    error = np.linalg.norm(trace.estimate.position - trace.position, axis=1)
+    assert np.isnan(error[0]) and 0 < np.nanmax(error) < 0.2 and trace.is_throttle.all()
+    rows = np.searchsorted(trace.time, bag.estimate.time - 1e-6)
+    assert len(rows) > 20 and np.array_equal(bag.estimate.position, trace.estimate.position[rows])
+    assert "the stand-in runs" in (here / "bag_firmware/console.txt").read_text()
 
 
 def test_a_firmware_that_ends_ends_the_flight(fly_with):
