@@ -60,10 +60,18 @@ def test_a_failed_hook_leaves_the_bag_up_to_that_tick(here):
     assert np.array_equal(bag.motor_commands.time, bag.odometry.time[:-1])
 
 
-def test_ctrl_c_in_python_leaves_the_whole_bag(here):
+@pytest.fixture
+def ctrl_c():
+    """As in a terminal: a run in the background ignores the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_in_python_leaves_the_whole_bag(here, ctrl_c):
     def interrupt(now):
         if now.time > 0.7:
-            signal.raise_signal(signal.SIGINT)
+            ctrl_c()
 
     with pytest.raises(KeyboardInterrupt):
         fly(record="bag", observers=[interrupt])
@@ -71,12 +79,12 @@ def test_ctrl_c_in_python_leaves_the_whole_bag(here):
     assert bag.summary["outcome"] == "interrupted" and bag.odometry.time[-1] == pytest.approx(0.7)
 
 
-def test_ctrl_c_waits_until_a_stretch_is_written(here, monkeypatch):
+def test_ctrl_c_waits_until_a_stretch_is_written(here, ctrl_c, monkeypatch):
     write = NewBag.write
 
     def interrupted(self, name, topic, stamp, data):
         if (name, stamp) == ("/odom", 200_000_000):
-            signal.raise_signal(signal.SIGINT)
+            ctrl_c()
         write(self, name, topic, stamp, data)
 
     monkeypatch.setattr(NewBag, "write", interrupted)
