@@ -33,6 +33,10 @@ def contents(bag):
             message = _plain(reader.deserialize(data, connection.msgtype))
             if connection.topic.endswith(("sim/settings", "sim/summary")):
                 message = json.loads(message["data"], object_pairs_hook=_of_the_flight)
+            if connection.topic.endswith("/events") and not any(
+                message["header"]["stamp"][part] for part in ("sec", "nanosec")
+            ):
+                logged = 0  # the recorder takes a stamp of zero for none, and logs it as it comes
             # The first tick does not wait until the recorder hears this topic.
             if logged or not connection.topic.endswith("markers/moving"):
                 topics[connection.topic].append((logged, message))
