@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from benchmarks.direct import hold_height
 from benchmarks.running import fly_command
 from quadsim_ros import fly
+from quadsim_ros.direct.repetition import Repetition
 from quadsim_ros.simulation.flight import Flight
-from quadsim_ros.simulation.history import keep_histories
 from quadsim_ros.simulation.setup.objects import Objects
 from quadsim_ros.simulation.setup.request import Request
 
@@ -37,12 +37,13 @@ def reading_the_trace() -> tuple[float, float]:
 
 
 def hooked() -> list[float]:
-    """Seconds with a log and its history, as `fly` has with hooks, and without."""
+    """Seconds with its outputs kept for a repetition, as by `fly`, and without."""
     objects, times = Objects("none", None, None, hold_height), []
     request = Request().with_arguments(objects.arguments | {"duration": 20}, "{}")
-    for is_logged in (True, False):
-        flight = Flight({"": objects.plan(request.settings())}, True, is_logged=is_logged)
-        keep_histories(flight)
+    for is_kept in (True, False):
+        flight = Flight({"": objects.plan(request.settings())}, keep_trace=True)
+        if is_kept:
+            Repetition(flight)
         times.append(flight.fly().wall_time)
     return times
 
@@ -60,4 +61,4 @@ def measure() -> Iterator[tuple[str, str]]:
     flown, read = (statistics.median(column) for column in zip(*rounds, strict=True))
     yield "fly(), and then the rest of its trace", f"{flown:.3f}, {read:.3f}"
     kept, unkept = (min(column) for column in zip(*(hooked() for _ in range(15)), strict=True))
-    yield "a trivial controller: keeping the trace, against not", f"{kept / unkept:.2f}"
+    yield "a trivial controller: keeping its outputs, against not", f"{kept / unkept:.2f}"

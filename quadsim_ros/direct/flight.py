@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from quadsim_ros.direct.recording import notices_of, recording
-from quadsim_ros.direct.repetition import can_repeat, plans_to_repeat, repeat
+from quadsim_ros.direct.repetition import Repetition
 from quadsim_ros.direct.result import Result, with_histories
 from quadsim_ros.errors import HookError, InputError
 from quadsim_ros.formats.document import wrap
@@ -16,6 +16,7 @@ from quadsim_ros.mission.loading import MissionSource
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.history import keep_histories
 from quadsim_ros.simulation.outputs import check_outputs, path_argument, save_summary
+from quadsim_ros.simulation.result import Result as ScoredResult
 from quadsim_ros.simulation.setup.fleet import (
     check_that_it_ends,
     has_estimator,
@@ -81,22 +82,28 @@ def fly(
     request = request.with_arguments(given | objects.arguments, "{}=")
     settings = request.settings()
     plans = plan_fleet(request, objects.plan) or {"": objects.plan(settings)}
-    is_logged = bool(settings.recorder.directory or forces or observers) or not can_repeat(plans)
+    # A firmware's flight cannot be repeated, so it keeps its whole trace as it goes.
+    is_logged = bool(settings.recorder.directory) or any(plan.firmware for plan in plans.values())
     flight = Flight(plans, True, forces, observers, is_logged)
     check_outputs(settings)
     check_that_it_ends(plans)
     for notice in notices_of(plans, settings):
         warnings.warn(notice, stacklevel=2)
     prepare_kernels(has_estimator(plans))
-    histories, again = keep_histories(flight), {} if is_logged else plans_to_repeat(flight)
+    histories, repetition = keep_histories(flight), None if is_logged else Repetition(flight)
+
+    def whole(scored: ScoredResult) -> Result:
+        if repetition:
+            for history in histories.values():
+                history.fill = functools.partial(repetition.fill, histories, scored.trace_sha256)
+        return with_histories(scored, histories)
+
     with recording(flight, settings.recorder):
         try:
-            result = flight.fly()
+            result = whole(flight.fly())
         except HookError as error:
-            error.result = with_histories(error.result, histories)
+            error.result = whole(error.result)
             raise
-    for name in again:
-        histories[name].fill = functools.partial(repeat, again, histories, result.trace_sha256)
     try:
         save_summary(result, settings.simulator.summary)
     except OutputError as error:
@@ -105,4 +112,4 @@ def fly(
     errors = [str(e) for e in result.events if e.kind == "mission_error" and callable(mission)]
     for problem in flight.lost_outputs + errors:  # an exception would take the result with it
         warnings.warn(problem, stacklevel=2)
-    return with_histories(result, histories)
+    return result

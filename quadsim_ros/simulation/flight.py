@@ -1,10 +1,11 @@
 """A flight without ROS, of one vehicle or a fleet: every stage runs in this process."""
 
 import contextlib
+import functools
 import signal
 import threading
 import time as wall_clock
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -80,13 +81,11 @@ class Flight:
         is_slow = self._is_fleet or any(plan.firmware for plan in plans.values())
         self._stretch = _FLEET_STRETCH if is_slow else TRACE_ROWS
         self._stretch = min(self._stretch, LOG_ROWS) if is_logged else self._stretch
-        self._hooks: list[VehicleHooks] = []
+        self.hooks: list[VehicleHooks] = []
+        self._call_hooks: Callable[[int], None] | None = None
         if forces or observers or any(plan.controller is not None for plan in plans.values()):
-            self._stretch = _HOOKED_STRETCH
-            for vehicle in self.vehicles.values():
-                self._hooks.append(VehicleHooks(vehicle, forces, observers))
-                vehicle.sample_sensors()
-                vehicle.flies_on = self._is_fleet
+            self.hooks = [VehicleHooks(each, forces, observers) for each in self.vehicles.values()]
+            self.call_each_tick(functools.partial(call_hooks, self.hooks))
         self.time, self.over = 0, False  # the time, in ns, of the next tick to be scored
         self.events: list[Event] = []  # so far, in the order in which they became known
         self._told = dict.fromkeys(plans, 0)
@@ -95,6 +94,13 @@ class Flight:
         self._logged_since = 0
         self.last_result: Result | None = None
         self.lost_outputs: list[str] = []  # why each file that was asked for is not whole
+
+    def call_each_tick(self, hooks: Callable[[int], None]) -> None:
+        """With the time in ns, between the stages guide and control."""
+        self._call_hooks, self._stretch = hooks, _HOOKED_STRETCH
+        for vehicle in self.vehicles.values():
+            vehicle.sample_sensors()
+            vehicle.flies_on = self._is_fleet
 
     @property
     def lead(self) -> DirectVehicle:
@@ -139,9 +145,9 @@ class Flight:
         if self._logs and end - self._logged_since > LOG_ROWS * self._tick:
             self._empty_logs()
         try:
-            self._fly_until(begin if self._hooks else end)
-            while self._hooks and self.time < end and not self.over:
-                call_hooks(self._hooks, self.time)
+            self._fly_until(begin if self._call_hooks else end)
+            while self._call_hooks and self.time < end and not self.over:
+                self._call_hooks(self.time)
                 self._fly_until(self.time + self._tick)
         except HookError:
             self._close_stretch(begin)

@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 
-from quadsim_ros import HookError, InputError, Throttle, Trace, fly, load_world
+from quadsim_ros import HookError, InputError, Rates, Throttle, Trace, Velocity, fly, load_world
 from quadsim_ros.simulation import flight, flown_vehicle
 
 WINDY = {"world": "windy", "duration": 1.5, "estimator": True}
@@ -95,15 +95,37 @@ def test_the_users_code_runs_only_in_the_flight(hook):
     assert len(calls) == in_flight > 0
 
 
-def test_a_python_mission_that_fails_is_played_back_for_each_vehicle():
+def test_a_python_mission_that_fails_is_played_back_for_each_vehicle(here):
     def step(robot):
         robot.fly(armed=True, x=robot.time, altitude=1 / (robot.time < 1))
 
     flown = {"mission": step, "vehicles": 2, "duration": 2}
     with pytest.warns(match=r"mission_error: uav.: .*ZeroDivisionError"):
-        logged, repeated = fly(**flown, observers=[id]), fly(**flown)
+        logged, repeated = fly(**flown, record="bag"), fly(**flown)
     assert logged.outcome == "failsafe"
     assert_same_tables(repeated, logged)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_fleets_hooks_are_played_back_as_they_were_logged(here, fails):
+    def controller(now):
+        assert not (fails and now.name == "uav1" and now.time > 0.7)
+        levels = Velocity((1, 0, now.time)), Rates((0, 0, 1), 12), Throttle([0.5] * 6), [900] * 6
+        return levels[round(now.time / 0.012) % 4]
+
+    def flown(**more):
+        push = [lambda time, state: (-state.position, (0, 0, 0.01 * time))]
+        try:
+            return fly(
+                vehicle="hexa", vehicles=3, controller=controller, forces=push, **WINDY, **more
+            )
+        except HookError as error:
+            return error.result
+
+    controller.period = 0.012
+    logged = flown(record="bag")
+    assert logged.sim_time == (0.708 if fails else 1.5)
+    assert_same_tables(flown(), logged)
 
 
 def test_a_copy_has_the_whole_trace_and_the_fields_are_still_the_motion():

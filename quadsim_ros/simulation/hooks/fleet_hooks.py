@@ -10,6 +10,7 @@ from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.hooks.hook import Hook, UserController
 from quadsim_ros.simulation.hooks.now import Observer, Snapshot
 from quadsim_ros.simulation.hooks.outputs import checked_wrench
+from quadsim_ros.simulation.hooks.playback import written_by_hooks
 from quadsim_ros.simulation.snapshots import state_of
 
 
@@ -35,6 +36,13 @@ class VehicleHooks:
         ]
         self._wrenches = np.zeros((len(forces), 2, 3))
         self._observers = [Hook(each, "observer", ("now",), spec, tick) for each in observers]
+        self._written: list[memoryview] = []
+        self._outputs = bytearray()
+
+    def keep_outputs(self) -> bytearray:
+        """From now on, add what they ask for at each tick to this, for a HookPlayback."""
+        self._written = written_by_hooks(self._vehicle)
+        return self._outputs
 
     def call(self, time: int, observations: dict[str, Floats]) -> None:
         """Call those that are due at a time in ns. `observations` are of the whole fleet."""
@@ -53,6 +61,8 @@ class VehicleHooks:
         for observer in self._observers if vehicle.ended is None else ():
             if now := observer.now(snapshot, state_of(vehicle.plant.state, self._rotor_count)):
                 observer.call(id, seconds, name, now)
+        for part in self._written:
+            self._outputs += part
 
 
 def call_hooks(fleet: Sequence[VehicleHooks], time: int) -> None:
