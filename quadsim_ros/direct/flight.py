@@ -94,8 +94,8 @@ def fly(
 
     def whole(scored: ScoredResult) -> Result:
         if repetition:
-            for history in histories.values():
-                history.fill = functools.partial(repetition.fill, histories, scored.trace_sha256)
+            for name, history in histories.items():
+                history.fill = functools.partial(repetition.series_of, name, scored.trace_sha256)
         return with_histories(scored, histories)
 
     with recording(flight, settings.recorder):

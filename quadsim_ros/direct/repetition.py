@@ -7,7 +7,7 @@ from quadsim_ros.errors import HookError, InputError
 from quadsim_ros.mission.script import Playback
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.flown_vehicle import FlownVehicle
-from quadsim_ros.simulation.history import History, keep_histories
+from quadsim_ros.simulation.history import History, Series, keep_histories
 from quadsim_ros.simulation.hooks.playback import HookPlayback
 from quadsim_ros.simulation.setup.fleet import has_estimator
 from quadsim_ros.simulation.setup.preflight import FlightPlan
@@ -27,14 +27,19 @@ class Repetition:
                 programme = replace(programme, function=step, offset=(0.0, 0.0))
             self._plans[name] = replace(vehicle.plan, programme=programme, controller=None)
         self._outputs = [hooks.keep_outputs() for hooks in flight.hooks]
+        self._histories: dict[str, History] = {}
 
-    def fill(self, histories: dict[str, History], trace_sha256: str) -> None:
-        """Fill the histories of the flight, which had this hash."""
+    def series_of(self, name: str, trace_sha256: str) -> Series:
+        """Those of the vehicle in that namespace. The flight had this hash."""
+        self._histories = self._histories or self._fly(trace_sha256)
+        return self._histories[name].series
+
+    def _fly(self, trace_sha256: str) -> dict[str, History]:
         prepare_kernels(has_estimator(self._plans))
         flight = Flight(self._plans, is_logged=True)
         if self._outputs:
             flight.call_each_tick(HookPlayback(flight.vehicles.values(), self._outputs))
-        kept = keep_histories(flight)
+        histories = keep_histories(flight)
         try:
             result = flight.fly()
         except HookError as error:
@@ -44,5 +49,4 @@ class Repetition:
                 "the rest of this trace comes from flying it again, which now gives another "
                 "flight: it is from another machine or release"
             )
-        for name, history in histories.items():
-            history.series, history.fill = kept[name].series, None
+        return histories

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,9 @@ from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.stretch import Stretch
 
+# By name: the type of a row, and the rows' bytes, which grow in place.
+Series: TypeAlias = dict[str, tuple[Any, bytearray]]
+
 
 class History:
     """One vehicle's series by name, each with a row per tick, or per sample of `telemetry.*`.
@@ -26,13 +29,12 @@ class History:
     def __init__(self, vehicle: DirectVehicle) -> None:
         self.settings, self.scene = vehicle.plan.settings, vehicle.plan.scene
         self._statuses, self.has_estimate = vehicle.statuses, vehicle.has_estimate
-        # Each series' type of row, and its bytes, which grow in place.
-        self.series: dict[str, tuple[Any, bytearray]] = {}
-        self.fill: Callable[[], None] | None = None  # of a flight that was not logged
+        self.series: Series = {}
+        self.fill: Callable[[], Series] | None = None  # gives them, if the flight was not logged
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if self.fill:
-            self.fill()
+            self.series, self.fill = self.fill(), None
         row, data = self.series[name]
         return np.frombuffer(data, row)
 
