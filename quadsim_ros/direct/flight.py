@@ -12,6 +12,7 @@ from quadsim_ros.direct.result import Result, with_histories
 from quadsim_ros.errors import HookError, InputError
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.new_file import OutputError
+from quadsim_ros.formats.schema import shown
 from quadsim_ros.mission.loading import MissionSource
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.history import keep_histories
@@ -77,7 +78,7 @@ def fly(
     objects = Objects(mission, vehicle, world, controller)
     for name, hooks in ("forces", forces), ("observers", observers):
         if not isinstance(hooks, list | tuple):
-            raise InputError(f"{name}: expected a list, as in {name}=[one], got {hooks!r:.60}")
+            raise InputError(f"{name}: expected a list, as in {name}=[one], got {shown(hooks)}")
     request = Request(params_file, [wrap(parameters or {}, "parameters=")])
     request = request.with_arguments(given | objects.arguments, "{}=")
     settings = request.settings()

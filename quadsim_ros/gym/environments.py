@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from quadsim_ros.api.arguments import whole_number
 from quadsim_ros.errors import InputError
+from quadsim_ros.formats.schema import shown
 from quadsim_ros.kernel import Floats
 from quadsim_ros.learning.episodes import Episodes
 from quadsim_ros.learning.observations import Observations
@@ -144,7 +145,7 @@ class VectorEnvironment(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         mask = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
         if not isinstance(mask, np.ndarray) or mask.dtype != bool or mask.shape != (self.num_envs,):
             expected = f"an array of {self.num_envs} booleans"
-            raise InputError(f"reset_mask: expected {expected}, got {mask!r:.60}")
+            raise InputError(f"reset_mask: expected {expected}, got {shown(mask)}")
         return mask
 
     def _seeds_in(self, seed: Any) -> list[int | None]:
@@ -152,7 +153,7 @@ class VectorEnvironment(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
             first = _checked_seed(seed)
             return [None if first is None else first + slot for slot in range(self.num_envs)]
         if np.shape(np.array(seed, object)) != (self.num_envs,):
-            raise InputError(f"seed: expected one, or a list of {self.num_envs}; got {seed!r:.60}")
+            raise InputError(f"seed: expected one, or a list of {self.num_envs}; got {shown(seed)}")
         return [_checked_seed(each) for each in seed]
 
 
@@ -174,7 +175,7 @@ def _checked_seed(seed: Any) -> int | None:
     if seed is None:
         return None
     if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed: expected a whole number of at least 0, got {seed!r:.60}")
+        raise InputError(f"seed: expected a whole number of at least 0, got {shown(seed)}")
     return int(seed)
 
 
@@ -184,11 +185,11 @@ def _checked_mode(given: AutoresetMode | str) -> AutoresetMode:
     except ValueError:
         allowed = ", ".join(mode.value for mode in AutoresetMode)
         raise InputError(
-            f"autoreset_mode: {given!r:.60} is not known; allowed: {allowed}"
+            f"autoreset_mode: {shown(given)} is not known; allowed: {allowed}"
         ) from None
 
 
 def _check_options(options: Any, *allowed: str) -> None:
     if options is not None and not (isinstance(options, Mapping) and set(options) <= set(allowed)):
         takes = f"only {', '.join(allowed)}" if allowed else "none"
-        raise InputError(f"options: this reset takes {takes}; got {options!r:.60}")
+        raise InputError(f"options: this reset takes {takes}; got {shown(options)}")

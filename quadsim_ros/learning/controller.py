@@ -9,6 +9,7 @@ import numpy as np
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.callables import unwrapped
+from quadsim_ros.formats.schema import shown
 from quadsim_ros.kernel import Floats
 from quadsim_ros.learning.actions import Actions
 from quadsim_ros.learning.observations import (
@@ -39,9 +40,9 @@ def as_controller(policy: Callable[..., Any], env_id: str, **keywords: Any) -> C
             `world` matter here. Actions are scaled to the vehicle that flies.
     """
     if not callable(policy):
-        raise InputError(f"policy: expected a function of an observation, got {policy!r:.60}")
+        raise InputError(f"policy: expected a function of an observation, got {shown(policy)}")
     if not isinstance(env_id, str) or env_id not in TASKS:
-        raise InputError(f"env_id: {env_id!r:.60} is not known; allowed: {', '.join(TASKS)}")
+        raise InputError(f"env_id: {shown(env_id)} is not known; allowed: {', '.join(TASKS)}")
     for name in ("num_envs", "max_episode_steps", "autoreset_mode"):
         keywords.pop(name, None)
     _, world, options = read_arguments(**{"task": TASKS[env_id], **keywords})

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import wrap
-from quadsim_ros.formats.schema import FieldError, Vector, field, read
+from quadsim_ros.formats.schema import FieldError, Vector, field, read, shown
 from quadsim_ros.specs.settings import SimulatorSettings, whole_periods
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
 from quadsim_ros.specs.world import PLACES, World, load_world
@@ -81,6 +81,6 @@ def read_arguments(
     for name, given, kind in (("vehicle", vehicle, Vehicle), ("world", world, World)):
         if not isinstance(given, str | Path | Mapping | kind):
             expected = f"a preset, a file, a mapping or a {kind.__name__}"
-            raise InputError(f"{name}: expected {expected}, got {given!r:.60}")
+            raise InputError(f"{name}: expected {expected}, got {shown(given)}")
     options = read(Options, wrap(keywords, "environment"))
     return load_vehicle(vehicle), load_world(world), options

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.callables import code_of, name_of
-from quadsim_ros.formats.schema import Vector
+from quadsim_ros.formats.schema import Vector, shown
 from quadsim_ros.formats.snapshot import once
 from quadsim_ros.maths.vectors import add
 from quadsim_ros.mission.importers import import_programme
@@ -74,7 +74,7 @@ def _of_object(given: object) -> Programme:
         return read_programme(given)
     if not callable(given):
         expected = 'a preset, a file, a mapping such as {"steps": [...]}, or a function of `robot`'
-        raise InputError(f"mission: expected {expected}, got {given!r:.60}")
+        raise InputError(f"mission: expected {expected}, got {shown(given)}")
     name, code = name_of(given).strip("<>"), code_of(given)
     script = Path(code.co_filename if code else name)
     return Programme(name=name, steps=(), script=script, function=given)

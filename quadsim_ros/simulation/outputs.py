@@ -6,6 +6,7 @@ from pathlib import Path
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.new_file import write_file
+from quadsim_ros.formats.schema import shown
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.simulation.result import Result
 from quadsim_ros.specs.settings import Settings
@@ -30,7 +31,7 @@ def firmware_logs(bag: str) -> Path:
 def path_argument(argument: str, given: object) -> str:
     """The name of an output that Python was given, as text."""
     if not isinstance(given, str | Path) or "\0" in str(given):
-        raise InputError(f"{argument}: expected a path, got {given!r:.60}")
+        raise InputError(f"{argument}: expected a path, got {shown(given)}")
     return str(given)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from quadsim_ros.errors import InputError
+from quadsim_ros.formats.schema import shown
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.setup.preflight import FlightPlan, label_of, preflight
 from quadsim_ros.specs.settings import Settings
@@ -28,7 +29,7 @@ class Objects:
         for key, kind in ("vehicle", Vehicle), ("world", World):
             if not isinstance(self._objects.get(key, {}), kind | Mapping):
                 expected = f"a preset, a file, a {kind.__name__} or a mapping"
-                raise InputError(f"{key}: expected {expected}, got {given[key]!r:.60}")
+                raise InputError(f"{key}: expected {expected}, got {shown(given[key])}")
         for key, load in (
             ("mission", load_mission),
             ("vehicle", load_vehicle),
