@@ -62,6 +62,7 @@ TEST = [
     "evo",
     "playwright",
     "urdf-parser-py",
+    "opencv-python-headless",
     "nbclient",
     "ipykernel",
     "foundation-policy==1.0.2",

@@ -18,6 +18,7 @@ from quadsim_ros.formats.document import Entry, merge, wrap
 from quadsim_ros.formats.limits import MAX_FEET, MAX_ROTORS
 from quadsim_ros.formats.notices import notify
 from quadsim_ros.formats.schema import AUTO, FieldError, Vector, field, read, rules, shown, to_plain
+from quadsim_ros.specs.appearance import VehicleMesh, read_vehicle_meshes
 from quadsim_ros.specs.camera import Camera
 from quadsim_ros.specs.power import Power
 from quadsim_ros.specs.presets import FORMAT, read_layers
@@ -87,6 +88,7 @@ class Vehicle:
         contact: The hull and the feet, and what an impact does.
         sensors: Each sensor's rate and errors.
         camera: The onboard camera.
+        mesh: The meshes that show it, or None to draw it from its geometry.
     """
 
     name: str = field("a name for logs and bags", "vehicle")
@@ -101,6 +103,9 @@ class Vehicle:
     contact: Contact = field("the envelope, and what an impact does", Contact())
     sensors: Sensors = field("ideal if left out", Sensors())
     camera: Camera = field("its image, mount and power", Camera())
+    mesh: tuple[VehicleMesh, ...] | None = field(
+        "how it is drawn", None, reader=read_vehicle_meshes
+    )
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.rotors) <= MAX_ROTORS:
