@@ -1,14 +1,16 @@
-"""Where a ray meets the ground and the obstacles, in closed form."""
+"""Where a ray meets the ground and the obstacles."""
 
 import math
 from typing import TypeAlias
 
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.hierarchy import NONE, new_stack, next_along, ray_for
 from quadsim_ros.geometry.scenery import Scenery, displacement
-from quadsim_ros.geometry.shapes import BOX, GROUND, SPHERE, Shape
+from quadsim_ros.geometry.shapes import BOX, GROUND, MESH, SPHERE, Shape
+from quadsim_ros.geometry.triangles import corners_of, meet_triangle
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import quaternion, to_body
-from quadsim_ros.maths.vectors import add_scaled, dot, subtract, vector
+from quadsim_ros.maths.vectors import add_scaled, dot, per_axis, subtract, vector
 
 # Where a line enters and leaves a solid, in lengths of its direction.
 Span: TypeAlias = tuple[float, float]
@@ -72,30 +74,53 @@ def meet_ground(height: float, climb: float) -> float:
 
 
 @kernel
-def _meet(shape: Shape, origin: Vector, direction: Vector) -> float:
+def meet_mesh(
+    scenery: Scenery, shape: Shape, start: Vector, direction: Vector, limit: float
+) -> tuple[float, int]:
+    """Lengths of `direction` to a mesh, in its own frame, and the row of the triangle there.
+
+    It is (inf, NONE) if there is none within `limit`.
+    """
+    size = shape["scale"]
+    shrink = 1.0 / size[0], 1.0 / size[1], 1.0 / size[2]
+    start, direction = per_axis(start, shrink), per_axis(direction, shrink)
+    ray, stack, top, found = ray_for(start, direction), new_stack(shape["root"]), 1, NONE
+    while True:
+        row, top = next_along(scenery.mesh_nodes, stack, top, ray, limit)
+        if row == NONE:
+            return (math.inf if found == NONE else limit), found
+        distance = meet_triangle(corners_of(scenery.triangles[row]), start, direction)
+        if distance < limit:
+            limit, found = distance, row
+
+
+@kernel
+def _meet(scenery: Scenery, shape: Shape, origin: Vector, direction: Vector, limit: float) -> float:
     if shape["kind"] == GROUND:
         return meet_ground(origin[2], direction[2])
-    offset, half = subtract(origin, vector(shape["position"])), vector(shape["half_size"])
-    # Most rays miss the ball about the shape, which is known without turning them.
-    closest = add_scaled(offset, direction, -dot(offset, direction))
-    if dot(closest, closest) > dot(half, half):
-        return math.inf
     turn = quaternion(shape["orientation"])
-    return meet_solid(shape["kind"], half, to_body(turn, offset), to_body(turn, direction))
+    start = to_body(turn, subtract(origin, vector(shape["position"])))
+    if shape["kind"] == MESH:
+        return meet_mesh(scenery, shape, start, to_body(turn, direction), limit)[0]
+    return meet_solid(shape["kind"], vector(shape["half_size"]), start, to_body(turn, direction))
 
 
 @kernel
 def cast_ray(
     scenery: Scenery, seconds: float, origin: Vector, direction: Vector, limit: float
 ) -> tuple[float, int]:
-    """The distance along a unit direction to the nearest shape at a time, and that shape's index.
+    """The distance along a unit direction to the nearest visible shape at a time, and its index.
 
-    It is 0 from inside a shape, and (inf, -1) if there is none within `limit`.
+    It is 0 from inside a solid, and (inf, NONE) if there is none within `limit`.
     """
-    nearest, found = math.inf, -1
-    for index in range(len(scenery.shapes)):
+    ray, stack, top, nearest, found = ray_for(origin, direction), new_stack(0), 1, math.inf, NONE
+    while True:
+        index, top = next_along(scenery.shape_nodes, stack, top, ray, limit)
+        if index == NONE:
+            return nearest, found
         shape = scenery.shapes[index]
-        distance = _meet(shape, subtract(origin, displacement(scenery, shape, seconds)), direction)
-        if distance < nearest and distance <= limit:
-            nearest, found = distance, index
-    return nearest, found
+        if shape["visible"]:
+            start = subtract(origin, displacement(scenery, shape, seconds))
+            distance = _meet(scenery, shape, start, direction, limit)
+            if distance < nearest and distance <= limit:
+                nearest, limit, found = distance, distance, index

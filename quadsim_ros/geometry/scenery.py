@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.hierarchy import Nodes
 from quadsim_ros.geometry.legs import Legs, translation_at
 from quadsim_ros.geometry.shapes import Shape, Shapes
+from quadsim_ros.geometry.triangles import Triangles
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.vectors import ZERO, scale, subtract, vector
 
@@ -14,6 +16,9 @@ class Scenery(NamedTuple):
 
     shapes: Shapes  # the ground, and then each obstacle where it starts
     legs: Legs
+    shape_nodes: Nodes  # the hierarchy of the shapes, whose boxes hold all of their motion
+    mesh_nodes: Nodes  # a hierarchy for each different mesh
+    triangles: Triangles  # their leaves
     top_speed: float  # m/s, of the fastest obstacle
 
 
@@ -22,8 +27,8 @@ def displacement(scenery: Scenery, shape: Shape, seconds: float) -> Vector:
     """From where a shape starts to where it is at a time of the world, in m."""
     if shape["end_leg"] == 0:
         return ZERO
-    now = translation_at(scenery.legs[shape["first_leg"] : shape["end_leg"]], seconds)
-    return subtract(now.position, vector(shape["position"]))
+    legs = scenery.legs[shape["first_leg"] : shape["end_leg"]]
+    return subtract(translation_at(legs, seconds).position, vector(legs[0]["position"]))
 
 
 @kernel

@@ -8,14 +8,18 @@ from quadsim_ros.kernel import Record, Records, kernel, layout
 from quadsim_ros.maths.quaternions import QUATERNION, quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import UP, VECTOR, norm, scale, subtract, vector
 
-GROUND, BOX, CYLINDER, SPHERE = range(4)
+GROUND, BOX, CYLINDER, SPHERE, MESH = range(5)
 SHAPE = layout(
     kind="i8",
-    position=VECTOR,
+    position=VECTOR,  # of the centre of the box about it, for a mesh too
     orientation=QUATERNION,
     half_size=VECTOR,
     first_leg="i8",  # its rows in the scenery's legs; both are 0 if it stands still
     end_leg="i8",
+    solid="?",  # contact meets it
+    visible="?",  # rays meet it
+    root="i8",  # a mesh's first row in the scenery's mesh nodes
+    scale=VECTOR,  # of a mesh's triangles
     paint="i8",  # the number of its colour
 )
 Shape: TypeAlias = Annotated[Record, SHAPE]
@@ -36,7 +40,7 @@ def _beyond_faces(x: float, y: float, z: float) -> tuple[float, Vector]:
 
 @kernel
 def distance_to(shape: Shape, point: Vector) -> tuple[float, Vector]:
-    """Negative inside; with the outward normal of the nearest surface, in the world."""
+    """Negative inside; with the outward normal of the nearest surface, in the world. No mesh."""
     if shape["kind"] == GROUND:
         return point[2], UP
     offset, half = subtract(point, vector(shape["position"])), shape["half_size"]

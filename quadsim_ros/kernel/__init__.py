@@ -6,6 +6,7 @@ A `@kernel` stays an ordinary function, and is compiled into whichever `@entry` 
 
 import functools
 import gc
+import importlib
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
@@ -138,6 +139,7 @@ def _compile(function: Any) -> Any:
     import numba
     from numba.extending import register_jitable
 
+    importlib.import_module("quadsim_ros.kernel.simd_lowering")
     while _unregistered:
         callee = _unregistered.pop()
         register_jitable(**callee.compile_options)(callee)

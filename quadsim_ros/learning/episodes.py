@@ -1,5 +1,6 @@
 """Episodes: a Batch, with a task for each of its vehicles. Both environments are views of one."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from quadsim_ros.api.batch import Batch
 from quadsim_ros.api.simulator import Simulator
 from quadsim_ros.camera.shading import Colours
 from quadsim_ros.errors import InputError
-from quadsim_ros.geometry.shapes import distance_to
 from quadsim_ros.kernel import Floats, Indices
 from quadsim_ros.learning.actions import Actions
 from quadsim_ros.learning.observations import Observations, observation_bounds
@@ -27,7 +27,7 @@ from quadsim_ros.learning.tasks import (
 from quadsim_ros.learning.variants import Variants
 from quadsim_ros.maths.seeding import source_code, start_stream
 from quadsim_ros.physics.model import MODEL, configure_model
-from quadsim_ros.physics.obstacles import shape_names, shape_records
+from quadsim_ros.physics.obstacles import distance_from, shape_names
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
@@ -152,9 +152,9 @@ def _reach_of(vehicle: Vehicle, options: Options) -> float:
 def _check_room(world: World, options: Options, reach: float) -> None:
     """Refuse now a goal from which some later episode would start inside something."""
     needed = options.start_distance + reach
-    shapes = zip(shape_names(world.obstacles), shape_records(world.obstacles), strict=True)
-    for name, shape in shapes:
-        if (room := distance_to(shape, options.goal)[0]) < needed:
+    rooms = [distance_from(o, options.goal) if o.solid else math.inf for o in world.obstacles]
+    for name, room in zip(shape_names(world.obstacles), [options.goal[2], *rooms], strict=True):
+        if room < needed:
             raise InputError(
                 f"goal: {list(options.goal)} is {max(room, 0.0):.2f} m clear of {name}, and the "
                 f"starts need {needed:.2f} m; move it, or lower start_distance"

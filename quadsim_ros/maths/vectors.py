@@ -9,6 +9,7 @@ from quadsim_ros.kernel import kernel
 VECTOR = ("f8", (3,))
 MATRIX = ("f8", (3, 3))
 ZERO: Vector = (0.0, 0.0, 0.0)
+ONES: Vector = (1.0, 1.0, 1.0)
 UP: Vector = (0.0, 0.0, 1.0)
 
 

@@ -3,11 +3,14 @@
 import math
 
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.distances import distance_to_mesh
+from quadsim_ros.geometry.hierarchy import NONE, box_for, new_stack, next_near
 from quadsim_ros.geometry.scenery import displacement, mean_velocity
-from quadsim_ros.geometry.shapes import Shape, distance_to
+from quadsim_ros.geometry.shapes import MESH, Shape, distance_to
 from quadsim_ros.kernel import kernel
-from quadsim_ros.maths.quaternions import Quaternion, quaternion, to_body, to_world
+from quadsim_ros.maths.quaternions import quaternion, to_world
 from quadsim_ros.maths.vectors import (
+    ONES,
     UP,
     ZERO,
     add,
@@ -15,14 +18,13 @@ from quadsim_ros.maths.vectors import (
     dot,
     norm,
     scale,
-    store,
     subtract,
     vector,
 )
+from quadsim_ros.physics.mesh_touches import add_mesh_touches
 from quadsim_ros.physics.plant import Plant
-from quadsim_ros.physics.state import MOST_TOUCHES, Touch, Touches, world_seconds
-
-SLOP = 1e-4  # m by which a touch may be inside a shape
+from quadsim_ros.physics.state import world_seconds
+from quadsim_ros.physics.touches import Found, add_touch
 
 
 @kernel
@@ -42,71 +44,57 @@ def _nearest_point(shape: Shape, centre: Vector, axis: Vector, radius: float) ->
 
 
 @kernel
-def _room_for(touches: Touches, gap: float) -> int:
-    """The index for one more touch; if there is no room, that of a further one, or else -1."""
-    if touches["count"] < MOST_TOUCHES:
-        touches["count"] += 1
-        return int(touches["count"] - 1)
-    slot = 0
-    for index in range(MOST_TOUCHES):
-        if touches["items"][index]["gap"] > touches["items"][slot]["gap"]:
-            slot = index
-    return slot if touches["items"][slot]["gap"] > gap else -1
-
-
-@kernel
-def _describe(
-    touch: Touch, orientation: Quaternion, lever: Vector, normal: Vector, velocity: Vector
-) -> None:
-    """From vectors in the world."""
-    touch["upward"] = normal[2]
-    store(touch["lever"], to_body(orientation, lever))
-    store(touch["normal"], to_body(orientation, normal))
-    store(touch["impulse"], ZERO)
-    store(touch["surface_velocity"], velocity)
-    store(
-        touch["surface_velocity_body"], ZERO if velocity == ZERO else to_body(orientation, velocity)
-    )
-
-
-@kernel
 def add_ground_touch(plant: Plant) -> None:
     """List the ground as touching the body's origin."""
-    slot = _room_for(plant.touches, 0.0)
-    if slot >= 0:
-        touch = plant.touches["items"][slot]
-        touch["key"], touch["shape"], touch["gap"] = 0, 0, 0.0
-        _describe(touch, quaternion(plant.state["body"]["orientation"]), ZERO, UP, ZERO)
+    orientation = quaternion(plant.state["body"]["orientation"])
+    add_touch(plant.touches, Found(0, 0.0, ZERO, UP, ZERO), 0, 0, orientation)
+
+
+@kernel
+def _add_solid_touches(plant: Plant, number: int, position: Vector, margin: float) -> None:
+    envelope, shape = plant.model["envelope"], plant.scenery.shapes[number]
+    orientation, seconds = (
+        quaternion(plant.state["body"]["orientation"]),
+        world_seconds(plant.state),
+    )
+    velocity = mean_velocity(plant.scenery, shape, seconds, plant.model["step"])
+    for index in range(envelope["count"]):
+        part = envelope["parts"][index]
+        centre = add(position, to_world(orientation, vector(part["centre"])))
+        axis = to_world(orientation, vector(part["axis"]))
+        core = _nearest_point(shape, centre, axis, part["radius"])
+        distance, normal = distance_to(shape, core)
+        gap = distance - part["thickness"]
+        if gap <= margin:
+            lever = subtract(subtract(core, position), scale(normal, part["thickness"]))
+            found = Found(number, gap, lever, normal, velocity)
+            add_touch(plant.touches, found, index, 0, orientation)
 
 
 @kernel
 def find_touches(plant: Plant, margin: float) -> float:
     """List the parts that are within `margin` of a shape. Returns the reach's least clearance."""
-    envelope, scenery, touches = plant.model["envelope"], plant.scenery, plant.touches
-    body, seconds = plant.state["body"], world_seconds(plant.state)
-    orientation = quaternion(body["orientation"])
-    touches["count"], least = 0, math.inf
-    for number in range(envelope["first_shape"], len(scenery.shapes)):
+    envelope, scenery, seconds = plant.model["envelope"], plant.scenery, world_seconds(plant.state)
+    origin, near = vector(plant.state["body"]["position"]), envelope["reach"] + margin
+    box, stack, top = box_for(origin, ZERO, ONES), new_stack(0), 1
+    plant.touches["count"], least, is_near_mesh = 0, math.inf, False
+    while True:
+        number, top = next_near(scenery.shape_nodes, stack, top, box, max(least, near))
+        if number == NONE:
+            break
         shape = scenery.shapes[number]
-        # The shape's record stays where it started, so the body is moved back instead.
-        position = subtract(vector(body["position"]), displacement(scenery, shape, seconds))
-        clearance = distance_to(shape, position)[0] - envelope["reach"]
-        least = min(least, clearance)
-        if clearance > margin:
+        if number < envelope["first_shape"] or not shape["solid"]:
             continue
-        velocity = mean_velocity(scenery, shape, seconds, plant.model["step"])
-        for index in range(envelope["count"]):
-            part = envelope["parts"][index]
-            centre = add(position, to_world(orientation, vector(part["centre"])))
-            axis = to_world(orientation, vector(part["axis"]))
-            core = _nearest_point(shape, centre, axis, part["radius"])
-            distance, normal = distance_to(shape, core)
-            gap = distance - part["thickness"]
-            slot = _room_for(touches, gap) if gap <= margin else -1
-            if slot >= 0:
-                touch = touches["items"][slot]
-                touch["key"], touch["shape"] = number * envelope["count"] + index, number
-                touch["gap"] = gap
-                lever = subtract(subtract(core, position), scale(normal, part["thickness"]))
-                _describe(touch, orientation, lever, normal, velocity)
-    return least
+        # The shape's record stays where it started, so the body is moved back instead.
+        position = subtract(origin, displacement(scenery, shape, seconds))
+        if shape["kind"] != MESH:
+            distance = distance_to(shape, position)[0]
+            if distance <= near:
+                _add_solid_touches(plant, number, position, margin)
+            least = min(least, distance)
+        elif not is_near_mesh:
+            distance = distance_to_mesh(scenery, shape, position, near, max(least, near))
+            least, is_near_mesh = min(least, distance), distance < near
+    if is_near_mesh:
+        add_mesh_touches(plant, margin)
+    return float(least - envelope["reach"])

@@ -9,30 +9,33 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.distances import distance_to_mesh
+from quadsim_ros.geometry.hierarchy import ENDLESS, Nodes
+from quadsim_ros.geometry.hierarchy_builder import build_hierarchy
 from quadsim_ros.geometry.legs import LEG, Legs, translation_at
+from quadsim_ros.geometry.mesh_tables import mesh_tables
 from quadsim_ros.geometry.scenery import Scenery
-from quadsim_ros.geometry.shapes import BOX, CYLINDER, SHAPE, SPHERE, Shapes
+from quadsim_ros.geometry.shapes import (
+    BOX,
+    CYLINDER,
+    MESH,
+    SHAPE,
+    SPHERE,
+    Shape,
+    Shapes,
+    distance_to,
+)
 from quadsim_ros.kernel import Floats
-from quadsim_ros.maths.quaternions import from_roll_pitch_yaw
-from quadsim_ros.maths.vectors import ZERO, add_scaled, norm, scale, subtract, vector
+from quadsim_ros.maths.quaternions import from_roll_pitch_yaw, to_world
+from quadsim_ros.maths.vectors import ZERO, add, add_scaled, norm, scale, subtract, vector
 from quadsim_ros.specs.obstacle import Obstacle, ObstaclePath, obstacle_names
 
 _KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
-
-
-def shape_records(obstacles: Sequence[Obstacle]) -> Shapes:
-    """The ground first, then each obstacle."""
-    shapes = np.zeros(len(obstacles) + 1, SHAPE)
-    for shape, obstacle in zip(shapes[1:], obstacles, strict=True):
-        shape["kind"], shape["position"] = _KINDS[obstacle.shape], obstacle.position
-        shape["orientation"] = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg))
-        shape["half_size"] = scale(obstacle.extent, 0.5)
-    shapes["paint"][1:] = paint_numbers(obstacles)
-    return shapes
+_BY_INDEX = r"(?:box|cylinder|sphere|cone|capsule|ellipsoid|mesh)_(\d{1,9})"
 
 
 def shape_names(obstacles: Sequence[Obstacle]) -> list[str]:
-    """What to call each of `shape_records` in a message."""
+    """What to call each shape of the scenery in a message."""
     return ["the ground", *obstacle_names(obstacles)]
 
 
@@ -40,22 +43,71 @@ def paint_numbers(obstacles: Sequence[Obstacle]) -> list[int]:
     """Of each one's colour. They go by name, so that deleting one leaves the others theirs."""
     numbers = []
     for name in obstacle_names(obstacles):
-        by_index = re.fullmatch(r"(?:box|cylinder|sphere)_(\d{1,9})", name)
+        by_index = re.fullmatch(_BY_INDEX, name)
         numbers.append(int(by_index[1]) if by_index else zlib.crc32(name.encode()))
     return numbers
 
 
 def scenery_of(obstacles: Sequence[Obstacle]) -> Scenery:
     """The ground and these obstacles, with their motion."""
-    shapes, tables, count, top_speed = shape_records(obstacles), [np.zeros(0, LEG)], 0, 0.0
-    for number, obstacle in enumerate(obstacles, 1):
+    meshes = [obstacle.mesh for obstacle in obstacles]
+    tables = mesh_tables(tuple(dict.fromkeys(filter(None, meshes))))
+    shapes = np.zeros(len(obstacles) + 1, SHAPE)
+    shapes["solid"][0] = shapes["visible"][0] = True
+    shapes["paint"][1:] = paint_numbers(obstacles)
+    legs, count, top_speed = [np.zeros(0, LEG)], 0, 0.0
+    for shape, obstacle, mesh in zip(shapes[1:], obstacles, meshes, strict=True):
+        _describe(shape, obstacle)
+        if mesh:
+            shape["root"], shape["scale"] = tables.roots[mesh], obstacle.mesh_scale
         if obstacle.is_moving:
-            tables.append(_legs(obstacle))
-            shapes[number]["first_leg"] = count
-            shapes[number]["end_leg"] = count = count + len(tables[-1])
+            legs.append(_legs(obstacle))
+            shape["first_leg"] = count
+            shape["end_leg"] = count = count + len(legs[-1])
             speed = obstacle.path.speed if obstacle.path else norm(obstacle.velocity or ZERO)
             top_speed = max(top_speed, float(speed))
-    return Scenery(shapes, np.concatenate(tables, dtype=LEG), top_speed)
+    motions, nodes = np.concatenate(legs, dtype=LEG), _hierarchy_of(shapes, obstacles)
+    return Scenery(shapes, motions, nodes, tables.nodes, tables.triangles, top_speed)
+
+
+def _describe(shape: Shape, obstacle: Obstacle) -> None:
+    turn, position = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg)), obstacle.position
+    if obstacle.file:
+        position = add(position, to_world(turn, vector(obstacle.bounds.mean(axis=0))))
+    shape["kind"], shape["half_size"] = (
+        _KINDS.get(obstacle.shape, MESH),
+        scale(obstacle.extent, 0.5),
+    )
+    shape["position"], shape["orientation"] = position, turn
+    shape["solid"], shape["visible"] = obstacle.solid, obstacle.visible
+
+
+def _hierarchy_of(shapes: Shapes, obstacles: Sequence[Obstacle]) -> Nodes:
+    """Its leaves are the shapes' numbers."""
+    turns, sizes = shapes["orientation"].T, shapes["half_size"].T
+    half = sum(np.abs(to_world(turns, np.eye(3)[:, [axis]] * sizes)) for axis in range(3))
+    low, high = shapes["position"] - np.transpose(half), shapes["position"] + np.transpose(half)
+    low[0], high[0] = -ENDLESS, (ENDLESS, ENDLESS, 0.0)
+    for number, obstacle in enumerate(obstacles, 1):
+        if obstacle.is_moving:
+            path, onward = obstacle.path, np.sign([obstacle.velocity or ZERO]) * ENDLESS
+            moves = np.subtract(path.points, obstacle.position) if path else onward
+            low[number] += moves.min(axis=0, initial=0.0)
+            high[number] += moves.max(axis=0, initial=0.0)
+    slack = 1e-6 * np.abs([low, high]) + 1e-9  # for the rounding to 32 bits
+    nodes, order = build_hierarchy(np.float32(low - slack[0]), np.float32(high + slack[1]))
+    children = nodes["children"]
+    children[children < 0] = ~order[~children[children < 0]]
+    return nodes
+
+
+def distance_from(obstacle: Obstacle, point: Vector) -> float:
+    """To where it starts, in m. It is negative inside a box, a cylinder or a sphere."""
+    if obstacle.mesh is None:
+        _describe(shape := np.zeros(1, SHAPE)[0], obstacle)
+        return distance_to(shape, point)[0]
+    scenery, place = scenery_of([obstacle]), vector([*map(float, point)])
+    return distance_to_mesh(scenery, scenery.shapes[1], place, 0.0, math.inf)
 
 
 def obstacle_motion(obstacles: Sequence[Obstacle], seconds: float) -> tuple[Floats, Floats]:

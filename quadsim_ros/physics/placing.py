@@ -7,10 +7,11 @@ from quadsim_ros.kernel import NANOSECONDS, kernel
 from quadsim_ros.maths.quaternions import store_quaternion
 from quadsim_ros.maths.vectors import ZERO, dot, store, vector
 from quadsim_ros.physics.air import feel_ground
-from quadsim_ros.physics.envelope import SLOP, find_touches
+from quadsim_ros.physics.envelope import find_touches
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion, store_motion
 from quadsim_ros.physics.state import STATE, Touches
+from quadsim_ros.physics.touches import SLOP
 
 CLEAR = -1  # in place of the number of a shape
 _TOUCHING = 1e-9  # m

@@ -101,6 +101,7 @@ INPUTS = layout(
 
 TOUCH = layout(
     key="i8",  # tells which part and shape, to carry an impulse to the next step
+    part="i8",
     shape="i8",
     gap="f8",
     upward="f8",  # the vertical part of the normal

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from quadsim_ros import load_vehicle
 from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.geometry.shapes import distance_to
-from quadsim_ros.physics.obstacles import shape_records
+from quadsim_ros.physics.obstacles import scenery_of
 from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.tick import INTEGRATING
@@ -70,7 +70,7 @@ def test_every_ray_ends_on_the_first_surface_that_contact_knows(view):
     small = {"camera.width": 24, "camera.height": 16, "camera.fov_deg": 120}
     renderer = camera_at((0, 0, 4), *obstacles, overrides=small, orientation=attitude.as_quat())
 
-    shapes = list(shape_records(obstacles))
+    shapes = list(scenery_of(obstacles).shapes)
 
     def clearance(point):
         point = tuple(point.tolist())

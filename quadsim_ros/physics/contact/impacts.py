@@ -14,10 +14,11 @@ from quadsim_ros.physics.contact.touchdown import (
     note_touch,
     stay_against,
 )
-from quadsim_ros.physics.envelope import SLOP, find_touches
+from quadsim_ros.physics.envelope import find_touches
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion
 from quadsim_ros.physics.state import Touch, Touches
+from quadsim_ros.physics.touches import SLOP
 
 _CRUSHED = 0.05  # of the envelope's reach
 _OPPOSED = -0.1  # the cosine between two normals

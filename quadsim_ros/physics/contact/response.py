@@ -29,10 +29,10 @@ from quadsim_ros.physics.contact.impulses import (
     energy_product,
     solve_impulses,
 )
-from quadsim_ros.physics.envelope import SLOP
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion
 from quadsim_ros.physics.state import ContactState, Touches
+from quadsim_ros.physics.touches import SLOP
 
 _BOUNCES_ABOVE = 0.1  # m/s: slower impacts stick, or a body would chatter for ever
 _STILL = 1e-6  # m/s at the envelope's edge: slower than this, the pose is kept exactly

@@ -8,12 +8,11 @@ import numpy as np
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.limits import MAX_OBSTACLES
 from quadsim_ros.formats.schema import Vector, read, to_plain
-from quadsim_ros.geometry.shapes import distance_to
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import Quaternion, roll_pitch_yaw
 from quadsim_ros.maths.rotations import from_rpy_degrees
 from quadsim_ros.maths.vectors import vector
-from quadsim_ros.physics.obstacles import obstacle_motion, shape_records
+from quadsim_ros.physics.obstacles import distance_from, obstacle_motion
 from quadsim_ros.simulation.snapshots import State
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.world import World
@@ -73,8 +72,7 @@ class PresentWorld:
     def distance(self, name: str, point: Vector, stamp: int) -> float:
         """From a point to that obstacle, in m."""
         position = self.state_of(name, stamp).position
-        shape = shape_records([replace(self.obstacles[name], position=vector(position))])[1]
-        return distance_to(shape, point)[0]
+        return distance_from(replace(self.obstacles[name], position=vector(position)), point)
 
     def _note_change(self, stamp: int) -> None:
         self.since = stamp

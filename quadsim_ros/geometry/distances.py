@@ -1,0 +1,32 @@
+"""How far a point is from a mesh."""
+
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.discs import Disc, separation
+from quadsim_ros.geometry.hierarchy import NONE, box_for, new_stack, next_near
+from quadsim_ros.geometry.scenery import Scenery
+from quadsim_ros.geometry.shapes import Shape
+from quadsim_ros.geometry.triangles import corners_of, normal_toward, scaled
+from quadsim_ros.kernel import entry
+from quadsim_ros.maths.quaternions import quaternion, to_body
+from quadsim_ros.maths.vectors import UP, ZERO, subtract, vector
+
+
+@entry
+def distance_to_mesh(
+    scenery: Scenery, shape: Shape, point: Vector, least: float, most: float
+) -> float:
+    """From a point of the world, in m. The search ends early: below `least` it gives 0, and
+    beyond `most` it gives that.
+    """
+    point = to_body(quaternion(shape["orientation"]), subtract(point, vector(shape["position"])))
+    size, stack, top = vector(shape["scale"]), new_stack(shape["root"]), 1
+    box = box_for(point, ZERO, size)
+    while most >= least:
+        row, top = next_near(scenery.mesh_nodes, stack, top, box, most)
+        if row == NONE:
+            return most
+        corners = scaled(corners_of(scenery.triangles[row]), size)
+        normal = normal_toward(corners, point)
+        if normal != ZERO:
+            most = min(most, separation(Disc(point, UP, 0.0), corners, normal).distance)
+    return 0.0

@@ -1,0 +1,217 @@
+"""Finds where the envelope may touch meshes.
+
+A touch is a plane that a part must stay before. Each part takes its nearest triangle's, and then
+those of triangles that stand out from the planes which it has. A triangle that is level with one,
+or behind it, needs no plane of its own, and so nothing catches on the edge between two.
+
+A mesh has no inside. A part has gone through it if it is hidden from the body's origin.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.discs import Disc, Separation, above_plane, from_point, separation
+from quadsim_ros.geometry.hierarchy import NONE, box_for, new_stack, next_near
+from quadsim_ros.geometry.rays import meet_mesh
+from quadsim_ros.geometry.scenery import displacement, mean_velocity
+from quadsim_ros.geometry.shapes import MESH, Shape
+from quadsim_ros.geometry.triangles import Corners, corners_of, normal_toward, scaled
+from quadsim_ros.kernel import Floats, entry, kernel
+from quadsim_ros.kernel.simd import local_array
+from quadsim_ros.maths.quaternions import (
+    Quaternion,
+    compose,
+    inverse,
+    quaternion,
+    to_body,
+    to_world,
+)
+from quadsim_ros.maths.vectors import (
+    ONES,
+    UP,
+    ZERO,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    norm,
+    scale,
+    subtract,
+    vector,
+)
+from quadsim_ros.physics.plant import Plant
+from quadsim_ros.physics.state import world_seconds
+from quadsim_ros.physics.touches import PER_PART, SLOP, Found, add_touch
+
+_ON_PLANE = 1e-6  # m, within which a part counts as on the body's side
+_SUNK = 20.0 * SLOP  # m by which a fast turn can carry a foot into a corner
+# Cosines between two normals
+_SAME, _ALIKE, _GENTLE = 1.0 - 1e-9, 0.9, 0.3
+
+
+class _Part(NamedTuple):
+    """A part of the envelope, in the frame of a mesh."""
+
+    disc: Disc
+    thickness: float
+    origin: Vector  # of the body
+    travel: Vector  # m in one step, along the planes that it has
+    planes: Floats  # four numbers each: a normal n, and n . x of its points
+    plane_count: int
+
+
+class _Candidate(NamedTuple):
+    rank: float  # the least is taken
+    separation: Separation
+
+
+@kernel
+def _part_in(
+    plant: Plant, index: int, shape: Shape, origin: Vector, velocity: Vector, planes: Floats
+) -> _Part:
+    """`origin` is the body's from the mesh's centre, and `velocity` the mesh's, in the world."""
+    part, body, count = plant.model["envelope"]["parts"][index], plant.state["body"], 0
+    own = quaternion(shape["orientation"])
+    turn, origin = compose(inverse(own), quaternion(body["orientation"])), to_body(own, origin)
+    swing = to_world(turn, cross(vector(body["rates"]), vector(part["centre"])))
+    speed = add(to_body(own, subtract(vector(body["velocity"]), velocity)), swing)
+    for number in range(plant.touches["count"]):
+        touch = plant.touches["items"][number]
+        if touch["part"] == index and vector(touch["surface_velocity"]) == velocity:
+            normal = to_world(turn, vector(touch["normal"]))
+            level = dot(add(origin, to_world(turn, vector(touch["lever"]))), normal) - touch["gap"]
+            planes[4 * count], planes[4 * count + 1], planes[4 * count + 2] = normal
+            planes[4 * count + 3], count = level, count + 1
+            speed = add_scaled(speed, normal, -min(dot(speed, normal), 0.0))
+    centre = add(origin, to_world(turn, vector(part["centre"])))
+    disc = Disc(centre, to_world(turn, vector(part["axis"])), part["radius"])
+    return _Part(disc, part["thickness"], origin, scale(speed, plant.model["step"]), planes, count)
+
+
+@kernel
+def _plane(part: _Part, number: int) -> tuple[Vector, float]:
+    planes, first = part.planes, 4 * number
+    return (planes[first], planes[first + 1], planes[first + 2]), planes[first + 3]
+
+
+@kernel
+def _stands_out(part: _Part, corners: Corners) -> bool:
+    for number in range(part.plane_count):
+        normal, level = _plane(part, number)
+        highest = max(dot(corners[0], normal), dot(corners[1], normal), dot(corners[2], normal))
+        if highest < level + 0.1 * SLOP:
+            return False
+    return True
+
+
+@kernel
+def _is_within(disc: Disc, corners: Corners, limit: float) -> bool:
+    """False only if it is sure to be further. This spares most triangles of a fine mesh."""
+    first, second = subtract(corners[1], corners[0]), subtract(corners[2], corners[0])
+    size = math.sqrt(max(dot(first, first), dot(second, second)))
+    return norm(from_point(disc, corners[0])) - size <= limit
+
+
+@kernel
+def _beside_planes(part: _Part, corners: Corners, found: Separation, margin: float) -> _Candidate:
+    """For a part that has planes already. What it is about to hit ranks first."""
+    nearest, likeness = add_scaled(found.point, found.normal, -found.distance), -1.0
+    face = above_plane(part.disc, corners[0], normal_toward(corners, part.origin))
+    is_sunk = found.distance < _SUNK - part.thickness and face.distance < 0.0
+    for number in range(part.plane_count):
+        normal, level = _plane(part, number)
+        is_gentle = dot(face.normal, normal) > _GENTLE and face.distance > -_SUNK
+        # At a crease the way from the edge lies along the surface, and would be a wall.
+        if dot(nearest, normal) < level + SLOP and (is_gentle or is_sunk):
+            found = face
+    for number in range(part.plane_count):
+        likeness = max(likeness, dot(found.normal, _plane(part, number)[0]))
+    rank = found.distance - part.thickness + min(dot(found.normal, part.travel), 0.0)
+    if rank >= 0.0 and likeness > _ALIKE:
+        rank += margin
+    return _Candidate(math.inf if likeness > _SAME else rank, found)
+
+
+@kernel
+def _half_box(disc: Disc) -> Vector:
+    x, y, z = disc.axis
+    across = math.sqrt(y * y + z * z), math.sqrt(x * x + z * z), math.sqrt(x * x + y * y)
+    return scale(across, disc.radius)
+
+
+@kernel
+def _best_triangle(
+    plant: Plant, shape: Shape, part: _Part, margin: float, is_first: bool
+) -> _Candidate:
+    """Its rank is inf if there is none within the margin."""
+    scenery, disc, size = plant.scenery, part.disc, vector(shape["scale"])
+    best, limit = _Candidate(math.inf, Separation(0.0, UP, ZERO)), part.thickness + margin
+    arm = subtract(disc.centre, part.origin)
+    if is_first and arm != ZERO:
+        row = meet_mesh(scenery, shape, part.origin, arm, 1.0)[1]
+        if row != NONE:
+            corners = scaled(corners_of(scenery.triangles[row]), size)
+            found = above_plane(disc, corners[0], normal_toward(corners, part.origin))
+            return _Candidate(found.distance - part.thickness, found)
+    box, stack, top = box_for(disc.centre, _half_box(disc), size), new_stack(shape["root"]), 1
+    while True:
+        row, top = next_near(scenery.mesh_nodes, stack, top, box, max(limit, 0.0))
+        if row == NONE:
+            return best
+        corners = scaled(corners_of(scenery.triangles[row]), size)
+        if not (_stands_out(part, corners) and _is_within(disc, corners, max(limit, 0.0))):
+            continue
+        normal = normal_toward(corners, disc.centre)
+        if dot(subtract(disc.centre, corners[0]), normal) < _ON_PLANE:
+            normal = normal_toward(corners, part.origin)
+        if normal == ZERO or above_plane(disc, corners[0], normal).distance > limit:
+            continue
+        found = separation(disc, corners, normal)
+        if found.distance > limit:
+            continue
+        candidate = _beside_planes(part, corners, found, margin)
+        if is_first and candidate.rank < math.inf:
+            candidate, limit = _Candidate(found.distance - part.thickness, candidate[1]), found[0]
+        if candidate.rank < best.rank:
+            best = candidate
+
+
+@kernel
+def _next_touch(plant: Plant, index: int, margin: float, is_first: bool) -> Found:
+    """Of one part, over all meshes. Its shape is NONE if there is no more."""
+    scenery, body, seconds = plant.scenery, plant.state["body"], world_seconds(plant.state)
+    least, best, planes = math.inf, Found(NONE, 0.0, ZERO, UP, ZERO), local_array(np.float64)
+    box, stack, top = box_for(vector(body["position"]), ZERO, ONES), new_stack(0), 1
+    reach = plant.model["envelope"]["reach"] + margin
+    while True:
+        number, top = next_near(scenery.shape_nodes, stack, top, box, reach)
+        if number == NONE:
+            return best
+        shape = scenery.shapes[number]
+        if shape["kind"] != MESH or not shape["solid"]:
+            continue
+        centre = add(vector(shape["position"]), displacement(scenery, shape, seconds))
+        velocity = mean_velocity(scenery, shape, seconds, plant.model["step"])
+        origin = subtract(vector(body["position"]), centre)
+        part = _part_in(plant, index, shape, origin, velocity, planes)
+        rank, found = _best_triangle(plant, shape, part, margin, is_first)
+        if rank < least:
+            turn: Quaternion = quaternion(shape["orientation"])
+            lever = add_scaled(subtract(found.point, part.origin), found.normal, -part.thickness)
+            gap, normal = found.distance - part.thickness, to_world(turn, found.normal)
+            least, best = rank, Found(number, gap, to_world(turn, lever), normal, velocity)
+
+
+@entry
+def add_mesh_touches(plant: Plant, margin: float) -> None:
+    """List the parts that are within `margin` of a mesh, after those that touch other shapes."""
+    orientation = quaternion(plant.state["body"]["orientation"])
+    for index in range(plant.model["envelope"]["count"]):
+        for rank in range(PER_PART):
+            found = _next_touch(plant, index, margin, rank == 0)
+            if found.shape == NONE:
+                break
+            add_touch(plant.touches, found, index, rank, orientation)
