@@ -12,6 +12,16 @@ MAX_LINES = 5_000_000
 MAX_LINE_LENGTH = 100_000
 MAX_CELLS = 100_000_000
 
+# Meshes and textures. An instance in a mesh's scene counts as all that it stands for.
+MAX_MESH_BYTES = 512 * MIB
+MAX_TRIANGLES = 5_000_000
+MAX_WORLD_TRIANGLES = 10_000_000  # a file counts once, however many obstacles use it
+MAX_MESH_NODES = 100_000
+MAX_MESH_DEPTH = 100
+MAX_TEXTURE_BYTES = 256 * MIB
+MAX_TEXTURE_PIXELS = 8192 * 8192
+MAX_WORLD_PIXELS = 400_000_000
+
 # Vehicles. The first three size the kernels' records.
 MAX_ROTORS = 32
 MAX_FEET = 16

@@ -26,11 +26,17 @@ class Mesh:
     """It never changes. Its triangles are numbered through one part after another."""
 
     parts: tuple[MeshPart, ...]
+    notices: tuple[str, ...] = ()  # what its file lacked, such as a texture
 
     @property
     def triangle_count(self) -> int:
         """Of all its parts."""
         return sum(len(part.faces) for part in self.parts)
+
+    @property
+    def images(self) -> list[NDArray[np.uint8]]:
+        """Of all its parts, each once."""
+        return list({id(p.image): p.image for p in self.parts if p.image is not None}.values())
 
     @functools.cached_property
     def bounds(self) -> NDArray[np.float64]:

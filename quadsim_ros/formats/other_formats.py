@@ -3,13 +3,16 @@
 import contextlib
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from quadsim_ros.errors import InputError
 
 OPENING = 16_384  # bytes that tell the format
 
 _AS_VEHICLE = "write its mass, inertia and rotors as a vehicle file (docs/vehicles.md)"
-_AS_WORLD = "give a world file boxes, cylinders and spheres instead (docs/worlds.md)"
+_AS_OBSTACLE = "name it in a world file, as an obstacle with shape: mesh (docs/worlds.md)"
+_AS_MESH = "export it as STL, OBJ, Collada, glTF or PLY, for a mesh obstacle (docs/worlds.md)"
+_AS_SURFACE = f"make a surface of it, and {_AS_MESH}"
 _AS_EITHER = "write it as a vehicle or a world file (docs/vehicles.md, docs/worlds.md)"
 _AS_LOG = "and make a flight log of its columns (docs/fitting.md)"
 _BY_MAVLOGDUMP = f"export it with mavlogdump.py --format csv, {_AS_LOG}"
@@ -46,15 +49,15 @@ _FORMATS = (
     (_xml(rb"mujoco"), "a MuJoCo model", _AS_EITHER),
     (rb"#usda \d|PXR-USDC", "a USD scene", _AS_EITHER),
     (rb"#VRML_SIM ", "a Webots file", _AS_EITHER),
-    (_xml(rb"collada"), "a COLLADA mesh", _AS_WORLD),
-    (rb"(?i)" + _BLANK + rb"solid\b[^\n]*\n\s*(?:facet\s|endsolid)", "an STL mesh", _AS_WORLD),
-    (rb"glTF[\x01\x02]\x00", "a glTF mesh", _AS_WORLD),
-    (rb'\s*\{\s*"(?:asset"\s*:\s*\{|accessors"\s*:\s*\[)', "a glTF mesh", _AS_WORLD),
-    (_OBJ_HEADER + rb"(?:v(?: +-?\d\S*){3}[^\n]*\n){2}", "an OBJ mesh", _AS_WORLD),
-    (rb"ply\r?\nformat ", "a PLY mesh or point cloud", _AS_WORLD),
-    (rb"# \.PCD v", "a PCD point cloud", _AS_WORLD),
-    (rb"Kaydara FBX", "an FBX mesh", _AS_WORLD),
-    (rb"ISO-10303-21;", "a STEP model", _AS_EITHER),
+    (_xml(rb"collada"), "a COLLADA mesh", _AS_OBSTACLE),
+    (rb"(?i)" + _BLANK + rb"solid\b[^\n]*\n\s*(?:facet\s|endsolid)", "an STL mesh", _AS_OBSTACLE),
+    (rb"glTF[\x01\x02]\x00", "a glTF mesh", _AS_OBSTACLE),
+    (rb'\s*\{\s*"(?:asset"\s*:\s*\{|accessors"\s*:\s*\[)', "a glTF mesh", _AS_OBSTACLE),
+    (_OBJ_HEADER + rb"(?:v(?: +-?\d\S*){3}[^\n]*\n){2}", "an OBJ mesh", _AS_OBSTACLE),
+    (rb"ply\r?\nformat ", "a PLY mesh or point cloud", _AS_OBSTACLE),
+    (rb"# \.PCD v", "a PCD point cloud", _AS_SURFACE),
+    (rb"Kaydara FBX", "an FBX mesh", _AS_MESH),
+    (rb"ISO-10303-21;", "a STEP model", _AS_MESH),
     (_xml(rb"kml"), "a KML file", _AS_WAYPOINTS),
     (_xml(rb"gpx"), "a GPX file", _AS_WAYPOINTS),
     (_xml(rb"launch"), "a launch file", "start it with ros2 launch"),
@@ -69,10 +72,25 @@ _FORMATS = (
     (rb"\x89HDF\r\n", "an HDF5 file", _AS_CSV),
     (rb"PAR1\x15", "a Parquet file", _AS_CSV),
 )
+# Those that `load_mesh` reads, with their usual suffixes.
+MESH_FORMATS = {
+    "a COLLADA mesh": ".dae",
+    "an STL mesh": ".stl",
+    "a glTF mesh": ".gltf",
+    "an OBJ mesh": ".obj",
+    "a PLY mesh or point cloud": ".ply",
+}
 
 
-def refuse_other_format(path: Path, opening: bytes | None = None) -> None:
-    """Raise InputError if the file is of a known format that is no input of ours."""
+class Format(NamedTuple):
+    """What a file is, and what to do with it where it is not expected."""
+
+    name: str
+    advice: str
+
+
+def format_of(path: Path, opening: bytes | None = None) -> Format | None:
+    """The format of a file by its first bytes, if it is one of those above."""
     size = 0
     with contextlib.suppress(OSError, ValueError):  # the reader says why it cannot be read
         if path.is_file():
@@ -80,9 +98,15 @@ def refuse_other_format(path: Path, opening: bytes | None = None) -> None:
             with path.open("rb") as file:
                 opening = opening or file.read(OPENING)
     if not opening:
-        return
-    known = ((name, advice) for start, name, advice in _FORMATS if re.match(start, opening, re.S))
+        return None
     # A binary STL has no signature, but counts its triangles, of 50 bytes each.
-    is_stl = size == 84 + 50 * int.from_bytes(opening[80:84], "little") and b"\0" in opening
-    if found := ("an STL mesh", _AS_WORLD) if is_stl else next(known, None):
-        raise InputError("{}: is {}, which cannot be read here; {}".format(path, *found))
+    if size == 84 + 50 * int.from_bytes(opening[80:84], "little") and b"\0" in opening:
+        return Format("an STL mesh", _AS_OBSTACLE)
+    known = (Format(name, todo) for start, name, todo in _FORMATS if re.match(start, opening, re.S))
+    return next(known, None)
+
+
+def refuse_other_format(path: Path, opening: bytes | None = None) -> None:
+    """Raise InputError if the file is of a known format, which the caller does not read."""
+    if found := format_of(path, opening):
+        raise InputError(f"{path}: is {found.name}, which cannot be read here; {found.advice}")

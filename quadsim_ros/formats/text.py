@@ -49,6 +49,15 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
 
 def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
     """The content of an ordinary file of at most `limit` bytes. Raises InputError otherwise."""
+    check_file(path, limit)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def check_file(path: Path, limit: int) -> int:
+    """The size of an ordinary file of at most `limit` bytes. Raises InputError otherwise."""
     try:
         status = path.stat()
         # A pipe or a device may block or never end, and several nodes each read the same file.
@@ -58,7 +67,7 @@ def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
         elif status.st_size > limit:
             problem = f"larger than the limit of {limit // MIB} MiB"
         else:
-            return path.read_bytes()
+            return status.st_size
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
     except ValueError:

@@ -23,7 +23,7 @@ FILES = [
     (struct.pack(">Q", 1_700_000_000 * 10**6) + b"\xfd\x09\0\0", "MAVLink telemetry"),
     (b"#ROSBAG V2.0\nE\0\0\0", "ROS 1 bag.*rosbags-convert"),
     (b"\x89MCAP0\r\n\x01", "ROS 2 bag.*quadsim report"),
-    (b"solid a\r\n facet normal 0 0 1\r\n  outer loop\r\n", "STL mesh.*boxes"),
+    (b"solid a\r\n facet normal 0 0 1\r\n  outer loop\r\n", "STL mesh.*shape: mesh"),
     (b"solid by CAD".ljust(80) + struct.pack("<I", 2) + bytes(100), "STL mesh"),
     (b"# Blender\no Cube\nv 1 1 -1\nv 1 -1 -1\nv 1 1 1\n", "OBJ mesh"),
     (b"ply\nformat ascii 1.0\nend_header\n0 0 1\n1 1 1\n", "PLY"),

@@ -1,0 +1,1 @@
+"""A reader for each mesh format. `formats/mesh_file.py` chooses one, and joins what it finds."""
