@@ -21,11 +21,15 @@ _WINDOWS = "cp1252"
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our refusal says it better
 
 
-def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
-    """Decode UTF-8, UTF-16 or, with a notice, Windows-1252. Every line then ends in \\n."""
+def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES, *, any_format: bool = False) -> str:
+    """Decode UTF-8, UTF-16 or, with a notice, Windows-1252. Every line then ends in \\n.
+
+    Another program's format is refused by name, unless the caller takes `any_format`.
+    """
     if (known := recall(path)) is not None:
         return known
-    refuse_other_format(path)
+    if not any_format:
+        refuse_other_format(path)
     data = read_bytes(path, limit)
     not_text = InputError(f"{path}: not a text file in UTF-8, UTF-16 or Windows-1252")
     if b"\0\0\0" in data:  # no text has these, and a large binary file is slow to rule out
@@ -42,7 +46,7 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
             f"{_first_stray_byte(path, data)}, so the whole file is read as Windows-1252. "
             "That garbles any accent in another encoding; save it as UTF-8"
         )
-    elif encoding.startswith("utf-16"):
+    elif encoding.startswith("utf-16") and not any_format:
         refuse_other_format(path, text[:OPENING].encode())
     return remember(path, text.replace("\r\n", "\n").replace("\r", "\n"))
 
