@@ -10,7 +10,6 @@ from quadsim_ros import fly, load_vehicle
 from quadsim_ros.camera.mount import VIEWS
 from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.formats.limits import MAX_OBSTACLES
-from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.world import Obstacle, World, load_world
@@ -27,8 +26,11 @@ def forest() -> World:
     return World(obstacles=tuple(trees))
 
 
-def frame_rate(plant: Plant, poses: np.ndarray, view: View, image: str) -> float:
-    render, body = getattr(Renderer(plant, load_vehicle("rp1").camera), image), plant.state["body"]
+def frame_rate(world: World, poses: np.ndarray, view: View, image: str = "colour") -> float:
+    vehicle = load_vehicle("rp1")
+    plant = started_plant(vehicle, world, Start(), 0.001)
+    renderer = Renderer(plant, vehicle.camera, world.obstacles)
+    render, body = getattr(renderer, image), plant.state["body"]
     render(view)
     rates = []
     for _ in range(5):
@@ -41,14 +43,16 @@ def frame_rate(plant: Plant, poses: np.ndarray, view: View, image: str) -> float
     return statistics.median(rates)
 
 
+def poses_along(name: str) -> np.ndarray:
+    """Of the preset mission in the preset world of that name."""
+    trace = fly(name, world=name).trace
+    return np.hstack([trace.position, trace.orientation])[:: len(trace.position) // POSES]
+
+
 def measure() -> Iterator[tuple[str, str]]:
-    trace = fly("course", world="course").trace
-    poses = np.hstack([trace.position, trace.orientation])[:: len(trace.position) // POSES]
-    vehicle = load_vehicle("rp1")
-    plant = started_plant(vehicle, load_world("course"), Start(), 0.001)
+    course, poses = load_world("course"), poses_along("course")
     for view in VIEWS:
-        rate = frame_rate(plant, poses, view, "colour")
-        yield f"course, {view}: colour and depth", f"{rate:.0f}"
-    yield "course, forward: depth alone", f"{frame_rate(plant, poses, 'forward', 'depth'):.0f}"
-    rate = frame_rate(started_plant(vehicle, forest(), Start(), 0.001), poses, "forward", "colour")
+        yield f"course, {view}: colour and depth", f"{frame_rate(course, poses, view):.0f}"
+    yield "course, forward: depth alone", f"{frame_rate(course, poses, 'forward', 'depth'):.0f}"
+    rate = frame_rate(forest(), poses, "forward")
     yield f"a forest of {MAX_OBSTACLES} trees, forward: colour and depth", f"{rate:.0f}"

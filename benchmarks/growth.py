@@ -105,10 +105,11 @@ def fleet(count: int) -> str:
 def rendering(pixels: int) -> Work:
     height = round(math.sqrt(pixels * 3 / 4))
     vehicle = load_vehicle("rp1", {"camera.width": pixels // height, "camera.height": height})
-    plant = started_plant(vehicle, load_world("course"), Start(position=(0, 0, 1.3)), 0.001)
+    world = load_world("course")
+    plant = started_plant(vehicle, world, Start(position=(0, 0, 1.3)), 0.001)
 
     def render() -> None:
-        renderer = Renderer(plant, vehicle.camera)
+        renderer = Renderer(plant, vehicle.camera, world.obstacles)
         for _ in range(10):
             plant.state["time"] += 1
             renderer.colour("forward")

@@ -240,5 +240,5 @@ class Simulator:
             raise InputError(
                 f"image: {problem}, and the camera needs it; run: {pip_command('numba')}"
             )
-        renderer = Renderer(self._own.plant, self.vehicle.camera)
+        renderer = Renderer(self._own.plant, self.vehicle.camera, self._simulation.world.obstacles)
         return Image(renderer.colour(view), renderer.depth(view))

@@ -51,7 +51,7 @@ class Compilation:
 def _compile() -> None:
     start_numba()
     vehicle = load_vehicle("rp1_ideal")
-    Renderer(started_plant(vehicle, World(), Start(), 0.001), vehicle.camera).colour("forward")
+    Renderer(started_plant(vehicle, World(), Start(), 0.001), vehicle.camera, ()).compile()
     if is_all_saved():
         mark_complete("camera")
 

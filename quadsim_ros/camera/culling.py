@@ -83,7 +83,7 @@ def find_windows(lenses: Lenses, shapes: Shapes, windows: Windows) -> int:
         shape = shapes[index]
         ahead = dot(subtract(vector(shape["position"]), vector(lens["position"])), forward)
         half = vector(shape["half_size"])
-        if ahead < -math.sqrt(dot(half, half)):
+        if not shape["visible"] or ahead < -math.sqrt(dot(half, half)):
             continue
         box, window = _box_about(shape, lens), windows[count]
         bounds = _projected(box)

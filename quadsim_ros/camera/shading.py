@@ -1,28 +1,30 @@
 """Colours what each pixel sees: sky, ground or a sunlit obstacle, through haze."""
 
-import colorsys
 import math
-from collections.abc import Sequence
 from typing import Annotated, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quadsim_ros.camera.lens import Fan, Lens, Lenses, ray_through, world_fan
-from quadsim_ros.camera.texture import (
+from quadsim_ros.camera.looks import Looks
+from quadsim_ros.camera.mapping import Patch, on_face
+from quadsim_ros.camera.pattern import (
     STRIP,
     STRIP_LENGTH,
-    Pair,
     Strip,
     fill_pattern,
     leave_plain,
     set_pixel,
 )
-from quadsim_ros.camera.tracing import Depths, Seen
+from quadsim_ros.camera.surfaces import surface_colour
+from quadsim_ros.camera.tracing import Hits, lens_in
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.geometry.shapes import Shape, Shapes, distance_to
-from quadsim_ros.kernel import Floats, Record, Records, entry, kernel, layout
-from quadsim_ros.maths.quaternions import quaternion, to_body
+from quadsim_ros.geometry.scenery import Scenery
+from quadsim_ros.geometry.shapes import MESH, distance_to
+from quadsim_ros.geometry.triangles import corners_of, normal_toward, scaled
+from quadsim_ros.kernel import Record, Records, entry, kernel, layout
+from quadsim_ros.maths.quaternions import quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import (
     UP,
     ZERO,
@@ -36,7 +38,7 @@ from quadsim_ros.maths.vectors import (
 )
 
 Colours: TypeAlias = NDArray[np.uint8]  # rows x columns x red, green, blue
-SCRATCH = layout(strip=STRIP, light=("f8", (STRIP_LENGTH,)))
+SCRATCH = layout(strip=STRIP, light=("f8", (STRIP_LENGTH,)), colour=("f8", (STRIP_LENGTH, 3)))
 Scratch: TypeAlias = Annotated[Record, SCRATCH]
 ScratchArray: TypeAlias = Annotated[Records, SCRATCH]
 
@@ -45,16 +47,6 @@ _HORIZON, _ZENITH = (205.0, 220.0, 235.0), (70.0, 125.0, 210.0)
 _GRASS, _TOWARD_EARTH = (112.0, 130.0, 84.0), (20.0, -2.0, 4.0)
 _HALF_HIDDEN = 600.0  # m of haze
 _HAZE_TOP = 60.0  # m; the air above is clear, so the ground shows from any height
-
-
-def paints(numbers: Sequence[int]) -> Floats:
-    """The colour of each of `paint_numbers`.
-
-    Steps of the golden ratio keep the hues furthest apart.
-    """
-    hues = np.array(numbers) * (math.sqrt(5) - 1) / 2 % 1
-    colours = [colorsys.hsv_to_rgb(hue, 0.72, 225.0) for hue in hues.tolist()]
-    return np.array(colours).reshape(-1, 3)
 
 
 @kernel
@@ -73,30 +65,40 @@ def _pixel_sides(fan: Fan, ray: Vector, depth: float, normal: Vector) -> tuple[V
 
 
 @kernel
-def _on_face(a: Vector, normal: Vector) -> Pair:
-    """Without the axis that is nearest to the normal."""
-    x, y, z = abs(normal[0]), abs(normal[1]), abs(normal[2])
-    return (a[0], a[1]) if z >= max(x, y) else (a[1], a[2]) if x >= y else (a[0], a[2])
-
-
-@kernel
 def _prepare_obstacle(
-    shape: Shape, origin: Vector, fan: Fan, ray: Vector, depth: float, strip: Strip, pixel: int
-) -> float:
-    """Lay the pattern on the obstacle's own faces, to move with it. Returns how it is lit."""
-    point, turn = add_scaled(origin, ray, depth), quaternion(shape["orientation"])
-    normal = distance_to(shape, point)[1]
+    scenery: Scenery,
+    looks: Looks,
+    hit: tuple[int, int, float],
+    lens: Lens,
+    fan: Fan,
+    ray: Vector,
+    work: Scratch,
+    pixel: int,
+) -> None:
+    """Find its colour and its light, and lay the pattern on its own faces, to move with it."""
+    index, row, depth = hit
+    shape, look = scenery.shapes[index], looks.shapes[index]
+    point, turn = add_scaled(vector(lens["position"]), ray, depth), quaternion(shape["orientation"])
+    corners, triangle = (ZERO, ZERO, ZERO), 0
+    if shape["kind"] == MESH:
+        corners = scaled(corners_of(scenery.triangles[row]), vector(shape["scale"]))
+        triangle = int(scenery.triangles[row]["number"])
+        normal = to_world(turn, normal_toward(corners, lens_in(shape, lens)))
+    else:
+        normal = distance_to(shape, point)[1]
     across, down = _pixel_sides(fan, ray, depth, normal)
-    face = to_body(turn, normal)
-    set_pixel(
-        strip,
-        pixel,
-        _on_face(to_body(turn, subtract(point, vector(shape["position"]))), face),
-        _on_face(to_body(turn, across), face),
-        _on_face(to_body(turn, down), face),
-    )
+    place, face = to_body(turn, subtract(point, vector(shape["position"]))), to_body(turn, normal)
+    patch = Patch(place, face, to_body(turn, across), to_body(turn, down))
+    colour, is_image = surface_colour(looks, look, shape, patch, triangle, corners)
+    if is_image:
+        leave_plain(work["strip"], pixel)
+    else:
+        sides = on_face(patch.per_column, face), on_face(patch.per_row, face)
+        set_pixel(work["strip"], pixel, on_face(place, face), sides[0], sides[1])
+    for channel in range(3):
+        work["colour"][pixel, channel] = colour[channel]
     # The light wraps round, so that faces turned from the sun still differ from each other.
-    return 0.68 + 0.32 * dot(normal, _SUN)
+    work["light"][pixel] = look["ambient"] + look["sunlight"] * dot(normal, _SUN)
 
 
 @kernel
@@ -115,12 +117,13 @@ def _sky(ray: Vector) -> Vector:
 
 
 @kernel
-def _surface(paint: Floats, index: int, work: Scratch, pixel: int) -> Vector:
+def _surface(index: int, work: Scratch, pixel: int) -> Vector:
     lightness, tint = work["strip"]["lightness"][pixel], work["strip"]["tint"][pixel]
     if index == 0:
         return scale(add_scaled(_GRASS, _TOWARD_EARTH, tint), 1.0 + 0.42 * lightness)
     light = work["light"][pixel] * (1.0 + 0.2 * lightness)
-    return scale((paint[index, 0], paint[index, 1], paint[index, 2]), light)
+    colours = work["colour"]
+    return scale((colours[pixel, 0], colours[pixel, 1], colours[pixel, 2]), light)
 
 
 @kernel
@@ -134,14 +137,14 @@ def _haze(lens: Lens, ray: Vector, depth: float, index: int) -> float:
 @entry
 def shade(
     lenses: Lenses,
-    shapes: Shapes,
-    paint: Floats,
-    depths: Depths,
-    seen: Seen,
+    scenery: Scenery,
+    looks: Looks,
+    hits: Hits,
     scratch: ScratchArray,
     colours: Colours,
 ) -> None:
-    """Fill `colours` from what `trace` found. `paint` holds each shape's colour."""
+    """Fill `colours` from what `trace` found."""
+    depths, seen = hits.depths, hits.shapes
     lens, work, (rows, columns) = lenses[0], scratch[0], depths.shape
     fan, origin, strip = world_fan(lens), vector(lens["position"]), work["strip"]
     for row in range(rows):
@@ -155,9 +158,8 @@ def shade(
                 elif index == 0:
                     _prepare_ground(origin, fan, ray, depth, strip, pixel)
                 else:
-                    work["light"][pixel] = _prepare_obstacle(
-                        shapes[index], origin, fan, ray, depth, strip, pixel
-                    )
+                    hit = int(index), int(hits.triangles[row, column]), depth
+                    _prepare_obstacle(scenery, looks, hit, lens, fan, ray, work, pixel)
             fill_pattern(strip)
             for column in range(first, min(first + STRIP_LENGTH, columns)):
                 ray, index = ray_through(fan, column, row), seen[row, column]
@@ -165,7 +167,7 @@ def shade(
                 if depth == math.inf:
                     colour = _sky(ray)
                 elif depth > 0.0:
-                    colour = _surface(paint, index, work, column - first)
+                    colour = _surface(index, work, column - first)
                     colour = _mixed(colour, _HORIZON, _haze(lens, ray, depth, index))
                 for channel in range(3):
                     colours[row, column, channel] = int(clamp(colour[channel] + 0.5, 0.0, 255.0))

@@ -6,7 +6,7 @@ import numpy as np
 import viser
 
 from quadsim_ros.bags.worlds import WorldVersion
-from quadsim_ros.camera.shading import paints
+from quadsim_ros.camera.looks import paints
 from quadsim_ros.deck import meshes, palette
 from quadsim_ros.deck.vehicle_view import wxyz
 from quadsim_ros.kernel import Floats

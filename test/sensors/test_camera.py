@@ -28,9 +28,8 @@ AXES = {
 def camera_at(position, *obstacles, overrides=None, **start):
     vehicle = load_vehicle("rp1", {"camera.position": [0, 0, 0]} | (overrides or {}))
     start = Start(position=position, **start)
-    return Renderer(
-        started_plant(vehicle, World(obstacles=obstacles), start, 0.001), vehicle.camera
-    )
+    plant = started_plant(vehicle, World(obstacles=obstacles), start, 0.001)
+    return Renderer(plant, vehicle.camera, obstacles)
 
 
 def test_a_moving_obstacle_is_seen_where_it_is_now_with_its_pattern():
@@ -116,7 +115,7 @@ def test_it_is_dark_when_unpowered_and_after_the_pack_cuts_out():
     rp1 = load_vehicle("rp1")
     start = started_plant(rp1, World(), Start(position=(0, 0, 50), charge=1e-4), 0.001)
     vehicle = SimulatedVehicle(Simulation(World(), 0.004), 0, rp1, start, 0)
-    renderer, vehicle.command["values"] = Renderer(vehicle.plant, rp1.camera), 1660
+    renderer, vehicle.command["values"] = Renderer(vehicle.plant, rp1.camera, ()), 1660
     assert renderer.colour("down").mean() > 50
     vehicle.run(INTEGRATING, 250)
     assert vehicle.plant.state["battery"]["cut_off"] and not renderer.colour("down").any()

@@ -82,11 +82,16 @@ def test_memory_stays_flat_as_obstacles_come_and_go():
 def test_an_obstacle_keeps_its_colour_when_another_is_deleted():
     unnamed = {"shape": "sphere", "position": [5, 0, 1], "radius": 2}
     vehicle = placed({"obstacles": [TABLE | {"position": [-9, 0, 0]}, unnamed]})
-    before = Renderer(vehicle.plant, RP1.camera).colour("forward")
+
+    def image():
+        obstacles = vehicle.simulation.world.obstacles
+        return Renderer(vehicle.plant, RP1.camera, obstacles).colour("forward")
+
+    before = image()
     vehicle.simulation.set_obstacles(vehicle.simulation.world.named_obstacles[1:])
-    assert np.array_equal(Renderer(vehicle.plant, RP1.camera).colour("forward"), before)
+    assert np.array_equal(image(), before)
     vehicle.simulation.set_obstacles([])
-    assert not np.array_equal(Renderer(vehicle.plant, RP1.camera).colour("forward"), before)
+    assert not np.array_equal(image(), before)
 
 
 def test_a_new_world_brings_its_obstacles_and_its_schedule():

@@ -155,7 +155,8 @@ class VehicleMessages:
         for row, time in enumerate(stretch.times.tolist() if self._has_camera else ()):
             if camera.next_frame(time - tick, tick) != time:
                 continue
-            renderer = Renderer(stretch.plant(row), camera)
+            obstacles = self._vehicle.simulation.world.obstacles
+            renderer = Renderer(stretch.plant(row), camera, obstacles)
             for topic in CAMERA_TOPICS:
                 content = camera_content(camera, topic) | {"header": header(time, frame)}
                 if topic != INFO:

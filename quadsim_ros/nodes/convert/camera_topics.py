@@ -81,7 +81,8 @@ class CameraTopics:
         if topic != INFO:
             plant = self._vehicle.plant
             if self._renderer is None or self._renderer.scenery is not plant.scenery:
-                self._renderer = Renderer(plant, camera)
+                obstacles = self._vehicle.simulation.world.obstacles
+                self._renderer = Renderer(plant, camera, obstacles)
             pixels = (self._renderer.colour if topic == COLOUR else self._renderer.depth)(view)
             # Into the message's own buffer: assigning to `data` may check every byte.
             np.frombuffer(message.data, pixels.dtype)[:] = pixels.ravel()
