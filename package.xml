@@ -17,6 +17,7 @@
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pymap3d</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

@@ -45,6 +45,7 @@ KILTED = ros_wheels("ros", rclpy="9.1.2", rmw="9.3.3", rosgraph="2.3.0", common=
 JAZZY = ros_wheels("ros-jazzy", rclpy="7.1.6", rmw="8.4.3", rosgraph="2.0.3", common="5.3.6")
 LIBRARIES = ["numpy>=1.21.5", "scipy>=1.8", "pymap3d", "PyYAML", "rich", "transforms3d"]
 LIBRARIES += ["beautifulsoup4>=4.10"]  # for its UnicodeDammit, which decodes users' files
+LIBRARIES += ["pillow>=9"]  # for textures, which a preset world has
 EXTRAS = runpy.run_path(str(HERE / NAME / "extras.py"))["REQUIREMENTS"]
 NUMBA = EXTRAS.pop("numba")  # optional beside apt only: pip always brings it
 ALL = [requirement for group in EXTRAS.values() for requirement in group]
@@ -87,6 +88,7 @@ setup(
         shared("config", "fastdds*.xml"),
         shared("config/vehicles", "*.yaml"),
         shared("config/worlds", "*.yaml"),
+        shared("config/worlds/indoor", "*.png"),
         shared("config/missions", "*.yaml"),
         shared("config/sweeps", "*.yaml"),
         shared("config/joysticks", "*.yaml"),

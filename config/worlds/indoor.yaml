@@ -1,0 +1,145 @@
+# A hall about the origin with an ArUco marker on a pad, two rooms, and a corridor round them all.
+# tools/indoor_world.py writes this file.
+format: 1
+obstacles:
+  # the floors only cover the ground, which carries the vehicle
+  - {name: floor_1, shape: box, position: [3, 0, -0.05], size: [22.6, 14.6, 0.1], solid: false, colour: "#9aa39c"}
+  - {name: floor_2, shape: box, position: [0, 0, -0.05], size: [10, 8, 0.1], solid: false, texture: indoor/tiles.png}
+  # the pad; its marker is 0.6 m wide, and number 0 of DICT_4X4_50
+  - {name: pad, shape: box, position: [2, 0, 0.001], size: [1, 1, 0.002], texture: indoor/marker.png}
+  # walls and ceiling
+  - {name: ceiling, shape: box, position: [3, 0, 3.1], size: [22.8, 14.8, 0.2], colour: "#eeeeea"}
+  - {name: wall_1, shape: box, position: [-8.3, 0, 1.5], size: [0.2, 14.8, 3], colour: "#a9c0cf"}
+  - {name: wall_2, shape: box, position: [14.3, 0, 1.5], size: [0.2, 14.8, 3], colour: "#a9c0cf"}
+  - {name: wall_3, shape: box, position: [3, -7.3, 1.5], size: [22.8, 0.2, 3], colour: "#a9c0cf"}
+  - {name: wall_4, shape: box, position: [3, 7.3, 1.5], size: [22.8, 0.2, 3], colour: "#a9c0cf"}
+  - {name: wall_5, shape: box, position: [-5.1, -2.55, 1.5], size: [0.2, 3.3, 3], colour: "#d4ccb8"}
+  - {name: wall_6, shape: box, position: [-5.1, 2.55, 1.5], size: [0.2, 3.3, 3], colour: "#d4ccb8"}
+  - {name: lintel_1, shape: box, position: [-5.1, 0, 2.7], size: [0.2, 1.8, 0.6], colour: "#b98a55"}
+  - {name: wall_7, shape: box, position: [11.1, -1.55, 1.5], size: [0.2, 5.3, 3], colour: "#d4ccb8"}
+  - {name: wall_8, shape: box, position: [11.1, 3.55, 1.5], size: [0.2, 1.3, 3], colour: "#d4ccb8"}
+  - {name: lintel_2, shape: box, position: [11.1, 2, 2.7], size: [0.2, 1.8, 0.6], colour: "#b98a55"}
+  - {name: wall_9, shape: box, position: [-3.05, -4.1, 1.5], size: [4.3, 0.2, 3], colour: "#d4ccb8"}
+  - {name: wall_10, shape: box, position: [4, -4.1, 1.5], size: [6.2, 0.2, 3], colour: "#d4ccb8"}
+  - {name: wall_11, shape: box, position: [10.05, -4.1, 1.5], size: [2.3, 0.2, 3], colour: "#d4ccb8"}
+  - {name: lintel_3, shape: box, position: [0, -4.1, 2.7], size: [1.8, 0.2, 0.6], colour: "#b98a55"}
+  - {name: lintel_4, shape: box, position: [8, -4.1, 2.7], size: [1.8, 0.2, 0.6], colour: "#b98a55"}
+  - {name: wall_12, shape: box, position: [-3.05, 4.1, 1.5], size: [4.3, 0.2, 3], colour: "#d4ccb8"}
+  - {name: wall_13, shape: box, position: [6.05, 4.1, 1.5], size: [10.3, 0.2, 3], colour: "#d4ccb8"}
+  - {name: lintel_5, shape: box, position: [0, 4.1, 2.7], size: [1.8, 0.2, 0.6], colour: "#b98a55"}
+  - {name: wall_14, shape: box, position: [5.1, -3.55, 1.5], size: [0.2, 1.3, 3], colour: "#d4ccb8"}
+  - {name: wall_15, shape: box, position: [5.1, 0, 1.5], size: [0.2, 2.2, 3], colour: "#d4ccb8"}
+  - {name: wall_16, shape: box, position: [5.1, 3.55, 1.5], size: [0.2, 1.3, 3], colour: "#d4ccb8"}
+  - {name: lintel_6, shape: box, position: [5.1, -2, 2.7], size: [0.2, 1.8, 0.6], colour: "#b98a55"}
+  - {name: lintel_7, shape: box, position: [5.1, 2, 2.7], size: [0.2, 1.8, 0.6], colour: "#b98a55"}
+  - {name: wall_17, shape: box, position: [8.1, 0, 1.5], size: [6.2, 0.2, 3], colour: "#d4ccb8"}
+  # the hall
+  - {name: pillar_1, shape: cylinder, position: [-3.9, -3, 1.5], radius: 0.2, height: 3, colour: "#b4b4ae"}
+  - {name: pillar_2, shape: cylinder, position: [-3.9, 3, 1.5], radius: 0.2, height: 3, colour: "#b4b4ae"}
+  - {name: pillar_3, shape: cylinder, position: [3.9, -3, 1.5], radius: 0.2, height: 3, colour: "#b4b4ae"}
+  - {name: pillar_4, shape: cylinder, position: [3.9, 3, 1.5], radius: 0.2, height: 3, colour: "#b4b4ae"}
+  - {name: panel_1, shape: box, position: [4.99, 0, 1.5], size: [0.02, 2, 3], texture: indoor/bricks.png}
+  - {name: poster_1, shape: box, position: [2.2, 3.99, 1.6], size: [1.6, 0.02, 1.2], texture: indoor/poster_1.png}
+  - {name: poster_2, shape: box, position: [-4.99, -2, 1.6], size: [0.02, 1.6, 1.2], texture: indoor/poster_2.png}
+  - {name: bookcase_1, shape: box, position: [-2.3, 3.825, 1], size: [1.8, 0.35, 2], texture: indoor/books.png}
+  - {name: bench_1, shape: box, position: [2.2, -3.775, 0.225], size: [1.8, 0.45, 0.45], colour: "#2f7fb5"}
+  - {name: pot_1, shape: cylinder, position: [-2.2, -3.5, 0.25], radius: 0.22, height: 0.5, colour: "#c8553d"}
+  - {name: plant_1, shape: sphere, position: [-2.2, -3.5, 0.85], radius: 0.4, colour: "#4c9a6a"}
+  # the office
+  - {name: table_1, shape: box, position: [7.3, 3.5, 0.73], size: [1.8, 0.8, 0.04], colour: "#b98a55"}
+  - {name: leg_1, shape: cylinder, position: [6.46, 3.16, 0.355], radius: 0.03, height: 0.71, colour: "#7d8b99"}
+  - {name: leg_2, shape: cylinder, position: [6.46, 3.84, 0.355], radius: 0.03, height: 0.71, colour: "#7d8b99"}
+  - {name: leg_3, shape: cylinder, position: [8.14, 3.16, 0.355], radius: 0.03, height: 0.71, colour: "#7d8b99"}
+  - {name: leg_4, shape: cylinder, position: [8.14, 3.84, 0.355], radius: 0.03, height: 0.71, colour: "#7d8b99"}
+  - {name: stool_1, shape: cylinder, position: [7.3, 2.85, 0.225], radius: 0.2, height: 0.45, colour: "#c8553d"}
+  - {name: bookcase_2, shape: box, position: [7.9, 0.275, 1], size: [1.8, 0.35, 2], texture: indoor/books.png}
+  - {name: cabinet_1, shape: box, position: [9.9, 3.75, 0.7], size: [1, 0.5, 1.4], colour: "#2f7fb5"}
+  # the store
+  - {name: rack_1, shape: box, position: [6.02, -0.4, 1.1], size: [0.04, 0.6, 2.2], colour: "#7d8b99"}
+  - {name: rack_2, shape: box, position: [8.18, -0.4, 1.1], size: [0.04, 0.6, 2.2], colour: "#7d8b99"}
+  - {name: shelf_1, shape: box, position: [7.1, -0.4, 0.32], size: [2.12, 0.6, 0.04], colour: "#e0a92e"}
+  - {name: crate_1, shape: box, position: [6.5, -0.4, 0.54], size: [0.5, 0.5, 0.4], texture: indoor/crate.png}
+  - {name: shelf_2, shape: box, position: [7.1, -0.4, 1.02], size: [2.12, 0.6, 0.04], colour: "#e0a92e"}
+  - {name: crate_2, shape: box, position: [7.7, -0.4, 1.24], size: [0.5, 0.5, 0.4], texture: indoor/crate.png}
+  - {name: shelf_3, shape: box, position: [7.1, -0.4, 1.72], size: [2.12, 0.6, 0.04], colour: "#e0a92e"}
+  - {name: crate_3, shape: box, position: [7.1, -0.4, 1.94], size: [0.5, 0.5, 0.4], texture: indoor/crate.png}
+  - {name: rack_3, shape: box, position: [8.62, -0.4, 1.1], size: [0.04, 0.6, 2.2], colour: "#7d8b99"}
+  - {name: rack_4, shape: box, position: [10.78, -0.4, 1.1], size: [0.04, 0.6, 2.2], colour: "#7d8b99"}
+  - {name: shelf_4, shape: box, position: [9.7, -0.4, 0.32], size: [2.12, 0.6, 0.04], colour: "#e0a92e"}
+  - {name: crate_4, shape: box, position: [9.1, -0.4, 0.54], size: [0.5, 0.5, 0.4], texture: indoor/crate.png}
+  - {name: shelf_5, shape: box, position: [9.7, -0.4, 1.02], size: [2.12, 0.6, 0.04], colour: "#e0a92e"}
+  - {name: crate_5, shape: box, position: [10.3, -0.4, 1.24], size: [0.5, 0.5, 0.4], texture: indoor/crate.png}
+  - {name: shelf_6, shape: box, position: [9.7, -0.4, 1.72], size: [2.12, 0.6, 0.04], colour: "#e0a92e"}
+  - {name: crate_6, shape: box, position: [9.7, -0.4, 1.94], size: [0.5, 0.5, 0.4], texture: indoor/crate.png}
+  - {name: crate_7, shape: box, position: [10.4, -3.4, 0.5], size: [1, 1, 1], texture: indoor/crate.png}
+  - {name: barrel_1, shape: cylinder, position: [5.9, -3.55, 0.45], radius: 0.3, height: 0.9, colour: "#2f7fb5"}
+  # the west corridor
+  - {name: pipe_1, shape: cylinder, position: [-5.35, -3.65, 1.5], radius: 0.15, height: 3, colour: "#7d8b99"}
+  - {name: pipe_2, shape: cylinder, position: [-5.4, 1.5, 1.5], radius: 0.2, height: 3, colour: "#7d8b99"}
+  - {name: pilaster_1, shape: box, position: [-8.02, -5.95, 1.5], size: [0.36, 0.3, 3], colour: "#b4b4ae"}
+  - {name: locker_1, shape: box, position: [-8.07, -3.45, 1], size: [0.26, 1.1, 2], colour: "#2f7fb5"}
+  - {name: pilaster_2, shape: box, position: [-8.05, -0.8, 1.5], size: [0.3, 0.4, 3], colour: "#b4b4ae"}
+  - {name: locker_2, shape: box, position: [-7.99, 1.7, 1], size: [0.42, 0.8, 2], colour: "#e0a92e"}
+  - {name: poster_3, shape: box, position: [-8.19, 3.214, 1.55], size: [0.02, 1.2, 0.9], texture: indoor/poster_1.png}
+  - {name: pipe_3, shape: cylinder, position: [-8.065, 4.6, 1.5], radius: 0.135, height: 3, colour: "#7d8b99"}
+  - {name: beam_1, shape: box, position: [-6.7, -3.6, 2.85], size: [3, 0.3, 0.3], colour: "#b98a55"}
+  - {name: beam_2, shape: box, position: [-6.7, 0.6, 2.85], size: [3, 0.3, 0.3], colour: "#b98a55"}
+  # the east corridor
+  - {name: pilaster_3, shape: box, position: [11.41, -3.5, 1.5], size: [0.42, 0.6, 3], colour: "#b4b4ae"}
+  - {name: pilaster_4, shape: box, position: [11.405, -0.9, 1.5], size: [0.41, 0.4, 3], colour: "#b4b4ae"}
+  - {name: pilaster_5, shape: box, position: [11.405, 3.75, 1.5], size: [0.41, 0.5, 3], colour: "#b4b4ae"}
+  - {name: pipe_4, shape: cylinder, position: [14.035, -5.95, 1.5], radius: 0.165, height: 3, colour: "#7d8b99"}
+  - {name: pipe_5, shape: cylinder, position: [14.02, -3.45, 1.5], radius: 0.18, height: 3, colour: "#7d8b99"}
+  - {name: pilaster_6, shape: box, position: [14.015, -1.3, 1.5], size: [0.37, 0.6, 3], colour: "#b4b4ae"}
+  - {name: pilaster_7, shape: box, position: [14.075, 0.9, 1.5], size: [0.25, 0.6, 3], colour: "#b4b4ae"}
+  - {name: poster_4, shape: box, position: [14.19, 2.456, 1.55], size: [0.02, 1.2, 0.9], texture: indoor/poster_2.png}
+  - {name: bookcase_3, shape: box, position: [14.025, 4.4, 1], size: [0.35, 1.4, 2], texture: indoor/books.png}
+  - {name: beam_3, shape: box, position: [12.7, -3.6, 2.85], size: [3, 0.3, 0.3], colour: "#b98a55"}
+  - {name: beam_4, shape: box, position: [12.7, -0.7, 2.85], size: [3, 0.3, 0.3], colour: "#b98a55"}
+  - {name: beam_5, shape: box, position: [12.7, 2.8, 2.85], size: [3, 0.3, 0.3], colour: "#b98a55"}
+  # the south corridor
+  - {name: locker_3, shape: box, position: [-4.2, -4.385, 1], size: [1.2, 0.37, 2], colour: "#4c9a6a"}
+  - {name: pilaster_8, shape: box, position: [-1.5, -4.345, 1.5], size: [0.4, 0.29, 3], colour: "#b4b4ae"}
+  - {name: pipe_6, shape: cylinder, position: [1.75, -4.335, 1.5], radius: 0.135, height: 3, colour: "#7d8b99"}
+  - {name: bookcase_4, shape: box, position: [3.7, -4.335, 1], size: [1, 0.27, 2], texture: indoor/books.png}
+  - {name: pilaster_9, shape: box, position: [6.15, -4.38, 1.5], size: [0.3, 0.36, 3], colour: "#b4b4ae"}
+  - {name: pilaster_10, shape: box, position: [9.8, -4.365, 1.5], size: [0.4, 0.33, 3], colour: "#b4b4ae"}
+  - {name: pipe_7, shape: cylinder, position: [-7.05, -7.075, 1.5], radius: 0.125, height: 3, colour: "#7d8b99"}
+  - {name: poster_5, shape: box, position: [-5.725, -7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_1.png}
+  - {name: bookcase_5, shape: box, position: [-3.85, -7.02, 1], size: [1.3, 0.36, 2], texture: indoor/books.png}
+  - {name: poster_6, shape: box, position: [-1.82, -7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_2.png}
+  - {name: pilaster_11, shape: box, position: [-0.2, -7.01, 1.5], size: [0.4, 0.38, 3], colour: "#b4b4ae"}
+  - {name: locker_4, shape: box, position: [2.7, -7.07, 1], size: [1.2, 0.26, 2], colour: "#2f7fb5"}
+  - {name: poster_7, shape: box, position: [4.674, -7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_2.png}
+  - {name: locker_5, shape: box, position: [6.7, -7.045, 1], size: [1.4, 0.31, 2], colour: "#8a62a8"}
+  - {name: poster_8, shape: box, position: [8.595, -7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_1.png}
+  - {name: locker_6, shape: box, position: [10.2, -6.985, 1], size: [0.8, 0.43, 2], colour: "#c8553d"}
+  - {name: poster_9, shape: box, position: [11.856, -7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_2.png}
+  - {name: pilaster_12, shape: box, position: [13.3, -6.99, 1.5], size: [0.4, 0.42, 3], colour: "#b4b4ae"}
+  - {name: beam_6, shape: box, position: [-4.6, -5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_7, shape: box, position: [-1.7, -5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_8, shape: box, position: [2.2, -5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_9, shape: box, position: [5.5, -5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_10, shape: box, position: [8.4, -5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  # the north corridor
+  - {name: locker_7, shape: box, position: [-4.05, 4.36, 1], size: [1.1, 0.32, 2], colour: "#8a62a8"}
+  - {name: bookcase_6, shape: box, position: [2.4, 4.345, 1], size: [1, 0.29, 2], texture: indoor/books.png}
+  - {name: poster_10, shape: box, position: [4.17, 4.21, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_2.png}
+  - {name: locker_8, shape: box, position: [6.1, 4.395, 1], size: [1.4, 0.39, 2], colour: "#e0a92e"}
+  - {name: poster_11, shape: box, position: [8.188, 4.21, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_1.png}
+  - {name: bookcase_7, shape: box, position: [10.05, 4.34, 1], size: [0.9, 0.28, 2], texture: indoor/books.png}
+  - {name: locker_9, shape: box, position: [-6.9, 6.99, 1], size: [1, 0.42, 2], colour: "#4c9a6a"}
+  - {name: poster_12, shape: box, position: [-5.037, 7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_2.png}
+  - {name: pilaster_13, shape: box, position: [-3.45, 7.065, 1.5], size: [0.5, 0.27, 3], colour: "#b4b4ae"}
+  - {name: pipe_8, shape: cylinder, position: [-1.65, 6.99, 1.5], radius: 0.21, height: 3, colour: "#7d8b99"}
+  - {name: bookcase_8, shape: box, position: [1.35, 7.02, 1], size: [1.1, 0.36, 2], texture: indoor/books.png}
+  - {name: locker_10, shape: box, position: [3.9, 7.02, 1], size: [1.4, 0.36, 2], colour: "#8a62a8"}
+  - {name: locker_11, shape: box, position: [7.2, 6.99, 1], size: [1.4, 0.42, 2], colour: "#c8553d"}
+  - {name: poster_13, shape: box, position: [9.036, 7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_1.png}
+  - {name: pilaster_14, shape: box, position: [10.5, 7.07, 1.5], size: [0.6, 0.26, 3], colour: "#b4b4ae"}
+  - {name: poster_14, shape: box, position: [12.191, 7.19, 1.55], size: [1.2, 0.02, 0.9], texture: indoor/poster_1.png}
+  - {name: beam_11, shape: box, position: [-4.6, 5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_12, shape: box, position: [-0.6, 5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_13, shape: box, position: [2.1, 5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_14, shape: box, position: [6.4, 5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
+  - {name: beam_15, shape: box, position: [9.7, 5.7, 2.85], size: [0.3, 3, 0.3], colour: "#b98a55"}
