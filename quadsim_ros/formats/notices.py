@@ -7,7 +7,7 @@ import contextlib
 import itertools
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from traceback import walk_stack
 
@@ -64,3 +64,15 @@ def collected_notices() -> Iterator[list[str]]:
         for notice in notices:
             notify(notice)
         raise
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """The first few of some names, and how many more there are."""
+    distinct = [name[:200] for name in dict.fromkeys(names)]
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more
+
+
+def summary_of(notices: Sequence[str]) -> str:
+    """The first of several notices of one kind, and how many more there are."""
+    return notices[0] + (f" (and {len(notices) - 1} more like it)" if notices[1:] else "")

@@ -7,19 +7,36 @@ from typing import Any
 
 from quadsim_ros.formats.document import Entry
 from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.formats.mesh_file import split_submesh
+from quadsim_ros.formats.notices import notify, summary_of
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
-from quadsim_ros.formats.snapshot import expand_home
+from quadsim_ros.formats.snapshot import expand_home, is_file
+from quadsim_ros.specs.sdf.lookup import find_file, not_found
 
 SCALES = (-1e6, 1e6)  # a negative one mirrors
 
 
 def read_path(entry: Entry, key: str) -> Any:
-    """A relative path starts at the file that gives it."""
+    """A relative path starts at the file that gives it. A URI that is not found stays as it is."""
     if entry.value is None:
         return None
+    text, given_in = convert(str, Rule(""), entry, key), _file_of(entry)
+    if is_uri(text):
+        uri, submesh = split_submesh(text)
+        found = find_file(uri, given_in or Path("_"))
+        return f"{found}{'' if submesh is None else f'#{submesh}'}" if found else text
+    folder = given_in.parent if given_in else Path()
+    return str((folder / expand_home(Path(text))).absolute())
+
+
+def is_uri(path: str) -> bool:
+    """Whether it is written as model://, package:// and the like."""
+    return bool(re.match(r"\w\w+://", path))
+
+
+def _file_of(entry: Entry) -> Path | None:
     given_in = re.fullmatch(r"(.+):\d+", entry.origin)
-    folder = Path(given_in[1]).parent if given_in else Path()
-    return str((folder / expand_home(Path(convert(str, Rule(""), entry, key)))).absolute())
+    return Path(given_in[1]) if given_in else None
 
 
 def colour_field(doc: str) -> Any:
@@ -70,6 +87,12 @@ def read_vehicle_meshes(entry: Entry, key: str) -> Any:
     is_list = isinstance(entry.value, list)
     items = entry.value if is_list else [entry]
     keyed = (e if isinstance(e.value, dict) else Entry({"file": e}, e.origin) for e in items)
-    return tuple(
+    meshes = tuple(
         read(VehicleMesh, e, f"{key}[{n}]" if is_list else key) for n, e in enumerate(keyed)
     )
+    # Only for a file: a bag's vehicle is read from a mapping, and needs none of its originals.
+    files = dict.fromkeys(split_submesh(mesh.file)[0] for mesh in meshes if _file_of(entry))
+    if missing := [file for file in files if not is_file(Path(file))]:
+        problems = [not_found(f) if is_uri(f) else f"{f}: no such file" for f in missing]
+        notify(f"{entry.origin}: {key}: not drawn: {summary_of(problems)}")
+    return meshes

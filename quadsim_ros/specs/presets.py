@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from quadsim_ros.errors import InputError, suggest
@@ -10,8 +11,12 @@ from quadsim_ros.formats.limits import MAX_EXTENDS
 from quadsim_ros.formats.schema import Rule, convert
 from quadsim_ros.formats.snapshot import expand_home, is_file
 from quadsim_ros.formats.yaml_reader import Respell, read_document
+from quadsim_ros.specs.sdf.lookup import find_description
+from quadsim_ros.specs.sdf.world import world_document
 
 FORMAT = 1
+# The kinds that may be an SDF or a URDF, with what gives such a file our keys.
+_FROM_SDF: dict[str, Callable[[Path], Entry]] = {"world": world_document}
 
 
 @functools.cache
@@ -36,6 +41,8 @@ def locate(kind: str, name: str | Path, beside: Path = Path()) -> Path:
     known, name = presets(kind), str(name)
     if name.lower() in known:
         return known[name.lower()]
+    if kind in _FROM_SDF and (described := find_description(name, beside)):
+        return described
     path = beside / expand_home(Path(name))
     if is_file(path):
         return path
@@ -58,6 +65,8 @@ def read_layers(kind: str, name: str | Path, respell: Respell | None = None) -> 
     layers: list[Entry] = []
     chain: list[Path] = []
     while True:
+        if kind in _FROM_SDF and find_description(path):
+            return [_FROM_SDF[kind](path), *layers]
         chain.append(path.resolve())
         document = read_document(path, respell)
         entries = document.mapping("")

@@ -17,6 +17,7 @@ from quadsim_ros.specs.magnetic_field import field_at
 from quadsim_ros.specs.obstacle import PLACES as PLACES
 from quadsim_ros.specs.obstacle import Obstacle as Obstacle
 from quadsim_ros.specs.obstacle import check_names, with_names
+from quadsim_ros.specs.obstacle_files import check_files
 from quadsim_ros.specs.presets import read_merged
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 
@@ -188,15 +189,23 @@ class World:
 
 
 def load_world(source: str | Path | World | Mapping[str, Any]) -> World:
-    """A world from a preset name, a file, or a mapping with a file's keys."""
+    """A world from a preset name, a YAML or SDF file, or a mapping with a file's keys."""
     if not isinstance(source, str | os.PathLike | World | Mapping):
         raise InputError(f"world: expected a preset, a file or a World, got {shown(source)}")
-    if isinstance(source, Mapping):
-        keys = {key: source[key] for key in source if key != "format"}
-        source = read(World, wrap(keys, "world"))
-    world = source if isinstance(source, World) else read(World, read_merged("world", source))
+    if isinstance(source, World):
+        world, document = source, Entry({}, "world")
+    else:
+        document = _document(source)
+        world = read(World, document)
+    check_files(world.obstacles, document.mapping("").get("obstacles", document))
     # By identity, since a world may also give the very values of the default.
     if world.origin == World.origin or world.magnetic_field_ut is not World.magnetic_field_ut:
         return world
     local = field_at(world.origin.geodetic)
     return replace(world, magnetic_field_ut=local) if local else world
+
+
+def _document(source: str | os.PathLike[str] | Mapping[str, Any]) -> Entry:
+    if isinstance(source, Mapping):
+        return wrap({key: source[key] for key in source if key != "format"}, "world")
+    return read_merged("world", os.fspath(source))

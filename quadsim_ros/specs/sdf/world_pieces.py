@@ -1,0 +1,186 @@
+"""Turns the collisions and visuals of a model into pieces, each of which becomes an obstacle."""
+
+import functools
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.image_file import load_image
+from quadsim_ros.formats.mesh_file import load_mesh
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.specs.sdf.classic_materials import Scripts
+from quadsim_ros.specs.sdf.elements import Element
+from quadsim_ros.specs.sdf.lookup import find_file
+from quadsim_ros.specs.sdf.poses import Pose, position_of, rpy_deg_of
+from quadsim_ros.specs.sdf.scene import Link, Reference, Shape
+
+THINNEST = 1e-3  # m, of any obstacle
+_KINDS = ("box", "cylinder", "sphere", "capsule", "ellipsoid", "cone", "plane", "mesh")
+# On a box's top Gazebo has an image's top toward +x, and we toward +y.
+_QUARTER_TURN = np.array([[0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], float)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece:
+    """A collision, a visual, or both where they coincide. A plane lies in its x and y."""
+
+    names: tuple[str, ...]  # of its link, and its own
+    element: Element
+    kind: str
+    pose: Pose
+    size: Vector
+    file: str | None = None
+    scale: Vector = (1.0, 1.0, 1.0)
+    solid: bool = False
+    visible: bool = False
+    colour: Vector | None = None
+    texture: str | None = None
+
+    def keys(self) -> dict[str, Any]:
+        """Those of an obstacle in a world file, but for its name."""
+        pose, kind = self.pose, self.kind
+        x, y, z = (max(length, THINNEST) if length >= 0 else length for length in self.size)
+        if kind == "plane":
+            kind, pose = "box", moved(pose, (0.0, 0.0, -THINNEST / 2))
+        elif kind == "box" and self.texture:
+            pose, x, y = pose @ _QUARTER_TURN, y, x
+        keys: dict[str, Any] = {"shape": kind, "position": position_of(pose)}
+        keys["rpy_deg"] = rpy_deg_of(pose)
+        if kind == "mesh":
+            keys["file"] = self.file
+            if self.scale != (1, 1, 1):
+                keys["scale"] = self.scale[0] if len(set(self.scale)) == 1 else self.scale
+        elif kind in ("box", "ellipsoid"):
+            keys["size"] = x, y, z
+        else:
+            keys["radius"] = radius = max(x / 2, THINNEST) if x >= 0 else x / 2
+            if kind != "sphere":
+                keys["height"] = max(z, 2 * radius) if kind == "capsule" else z
+        looks = {"texture": self.texture} if self.texture else {"colour": self.colour}
+        return keys | looks | {"solid": self.solid, "visible": self.visible}
+
+    def lowest(self) -> float:
+        """The z of its lowest point; a cone counts as its cylinder."""
+        up, half = self.pose[2, :3], np.array(self.size) / 2
+        if self.file:
+            parts = load_mesh(self.file).parts
+            down = -min(np.einsum("ni,i", p.vertices, up * self.scale).min() for p in parts)
+        elif self.kind in ("box", "plane"):
+            down = np.abs(up) @ half
+        elif self.kind == "capsule":
+            down = half[0] + abs(up[2]) * (half[2] - half[0])
+        elif self.kind in ("cylinder", "cone"):
+            down = half[0] * np.hypot(up[0], up[1]) + abs(up[2]) * half[2]
+        else:
+            down = np.linalg.norm(up * half)
+        return float(self.pose[2, 3] - down)
+
+
+def moved(pose: Pose, offset: Vector | NDArray[np.float64]) -> Pose:
+    """The pose, with its origin moved along its own axes."""
+    result = pose.copy()
+    result[:3, 3] += pose[:3, :3] @ offset
+    return result
+
+
+class PieceReader:
+    """Keeps what it could not read, in lists for the notices."""
+
+    def __init__(self) -> None:
+        self.missing_collisions: list[Reference] = []
+        self.unshown: list[str] = []  # why a visual is left out
+        self.untextured: list[str] = []
+        self.unknown: list[Element] = []  # kinds of geometry that we lack
+        self._scripts = Scripts()
+        self._find = functools.cache(find_file)
+        self._problem = functools.cache(_problem_of)
+
+    def of_link(self, link: Link, prefix: str, place: Pose) -> list[Piece]:
+        """Its pieces, at their poses within the frame `place`."""
+        pieces: dict[Any, Piece] = {}
+        unshown = len(self.unshown)
+        shapes = [(shape, True) for shape in link.collisions]
+        shapes += [(shape, False) for shape in link.visuals if shape.material.opacity > 0]
+        for shape, is_solid in shapes:
+            if piece := self._piece(shape, (prefix + link.name, shape.name), place, is_solid):
+                where = piece.kind, piece.size, piece.file, piece.scale, *piece.pose.round(6).flat
+                same = pieces.get(where, piece)
+                pieces[where] = replace(piece, names=same.names, solid=same.solid)
+        if len(self.unshown) > unshown:
+            return [replace(piece, visible=True) for piece in pieces.values()]
+        return list(pieces.values())
+
+    def _piece(
+        self, shape: Shape, names: tuple[str, str], place: Pose, solid: bool
+    ) -> Piece | None:
+        geometry = shape.geometry
+        if geometry.kind not in _KINDS:
+            self.unknown += [geometry.element] * (geometry.kind != "empty")
+            return None
+        piece = Piece(
+            names=names,
+            element=geometry.element,
+            kind=geometry.kind,
+            pose=place @ shape.pose @ _facing(geometry.normal),
+            size=geometry.size,
+            solid=solid,
+            visible=not solid,
+        )
+        if geometry.mesh:
+            if (file := self._mesh_file(geometry.mesh, geometry.submesh, solid)) is None:
+                return None
+            piece = replace(piece, file=file, scale=geometry.scale)
+            if geometry.submesh and geometry.element.flag("submesh/center"):
+                centre = load_mesh(file).bounds.mean(axis=0) * geometry.scale
+                piece = replace(piece, pose=moved(piece.pose, -centre))
+        return piece if solid else self._painted(piece, shape)
+
+    def _mesh_file(self, mesh: Reference, submesh: str, solid: bool) -> str | None:
+        if (path := self._find(mesh.uri, mesh.element.file)) is None:
+            if solid:
+                self.missing_collisions.append(mesh)
+            else:
+                self.unshown.append(mesh.problem)
+            return None
+        file = f"{path}#{submesh}" if submesh else str(path)
+        if problem := self._problem(load_mesh, file):
+            if solid:
+                raise mesh.element.error(problem)
+            self.unshown.append(problem)
+            return None
+        return file
+
+    def _painted(self, piece: Piece, visual: Shape) -> Piece:
+        material = visual.material
+        colour, image = self._scripts.of(visual.element) if material.script else (None, None)
+        if material.texture:
+            image = self._find(material.texture.uri, material.texture.element.file)
+            self.untextured += [] if image else [material.texture.problem]
+        if image and (problem := self._problem(load_image, str(image))):
+            self.untextured.append(problem)
+            image = None
+        texture = str(image) if image else None
+        return replace(piece, colour=material.colour or colour, texture=texture)
+
+
+def _problem_of(load: Any, file: str) -> str | None:
+    try:
+        load(file)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def _facing(normal: Vector) -> Pose:
+    """The turn of a plane with this normal, as Gazebo draws it."""
+    pose = np.eye(4)
+    if normal != (0, 0, 1) and (longest := max(map(abs, normal))):
+        z = np.divide(normal, longest)
+        z /= np.linalg.norm(z)
+        y = np.cross(z, (1, 0, 0) if np.hypot(z[1], z[2]) > 1e-6 else (0, 1, 0))
+        y /= np.linalg.norm(y)
+        pose[:3, :3] = np.column_stack([np.cross(y, z), y, z])
+    return pose
