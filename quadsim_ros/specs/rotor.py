@@ -12,7 +12,13 @@ from quadsim_ros.formats.schema import FieldError, Vector, field
 
 STANDARD_DENSITY = 1.225  # kg/m^3, at which kf and the drag terms are stated
 _TYPICAL_CT = 0.11  # sizes a propeller that is given by kf alone
+_KF_PER_CT = STANDARD_DENSITY / math.tau**2  # at a diameter of 1 m
 _LAGS = (1e-4, 5)
+
+
+def typical_diameter(kf: float) -> float:
+    """The diameter in m of a typical propeller with this kf."""
+    return float((kf / (_TYPICAL_CT * _KF_PER_CT)) ** 0.25)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,9 +61,10 @@ class Rotor:
             raise FieldError("ct", "give ct with diameter, or kf, but not both")
         if not self.kf and not (self.ct and self.diameter):
             raise FieldError("kf", "missing; give kf, or ct with diameter")
-        per_ct = STANDARD_DENSITY / math.tau**2
-        diameter = self.diameter or (self.kf / (_TYPICAL_CT * per_ct)) ** 0.25
-        kf = (self.ct * per_ct * diameter**4 if self.ct else self.kf) * (self.interference or 1.0)
+        diameter = self.diameter or typical_diameter(self.kf)
+        kf = (self.ct * _KF_PER_CT * diameter**4 if self.ct else self.kf) * (
+            self.interference or 1.0
+        )
         if not 1e-12 <= kf <= 1:
             raise FieldError("diameter", f"gives a kf of {kf:.3g}; allowed: 1e-12 to 1")
         resolved = {"diameter": diameter, "kf": kf, "ct": None, "interference": None}

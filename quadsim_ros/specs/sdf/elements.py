@@ -21,7 +21,8 @@ _LENIENT = re.compile(
 _ROOTS = ("sdf", "gazebo", "robot", "model")
 _TEMPLATES = (
     (r"<xacro:", "xacro", "xacro {name} > {plain}.urdf"),
-    (r"\{\{|\{%", "Jinja", "the script of its project, such as PX4's jinja_gen.py"),
+    # Values in Jinja's {{ }} are left until one is needed: PX4's models have them only for ports.
+    (r"\{%", "Jinja", "the script of its project, such as PX4's jinja_gen.py"),
     (r"<%", "ERB", "erb {name} > {plain}.sdf"),
 )
 
@@ -91,7 +92,8 @@ class Element:
             if len(values) in counts and all(abs(value) < math.inf for value in values):
                 return values
         wanted = "a number" if counts == (1,) else f"{' or '.join(map(str, counts))} numbers"
-        advice = "; expand the file with xacro first" if re.search(r"\$[{(]", self.text) else ""
+        language = "xacro" if re.search(r"\$[{(]", self.text) else "Jinja" * ("{{" in self.text)
+        advice = language and f"; nothing is run here, so expand the file with {language} first"
         raise self.error(f'expected {wanted}, got "{self.text[:60]}"{advice}')
 
 

@@ -20,6 +20,7 @@ class Scope:
     include: Element | None = None  # the <include> that brought it
     nested: list["Scope"] = field(default_factory=list)
     missing: list[Reference] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     _names: dict[str, "Element | Scope"] = field(default_factory=dict)
     _poses: dict["Element | Scope", Pose] = field(default_factory=dict)
 
@@ -37,6 +38,10 @@ class Scope:
         """The pose in this scope of an element that is no frame itself, such as a <visual>."""
         pose = element.find("pose")
         frame = self._relative_to(pose)
+        if pose and not self.has(frame):
+            problem = f'no frame is named "{frame[:60]}", so it is taken relative to its link'
+            self.notices.append(str(pose.error(problem)))
+            frame = ""
         return (self.pose_of(frame, element) if frame else default_frame) @ read_pose(pose)
 
     def pose_of(self, name: str, asker: Element) -> Pose:

@@ -36,6 +36,7 @@ class _Resolver:
         model = Model(scope.name, element, pose, static, missing=list(scope.missing))
         model.plugins = element.find_all("plugin") + (include.find_all("plugin") if include else [])
         model.links = [self._link(scope, link, pose) for link in element.find_all("link")]
+        model.notices += scope.notices
         for nested in scope.nested:
             saved = self._saved.get(nested.name) if model.is_world else None
             placed = read_pose(saved) if saved else pose @ scope.pose_of_part(nested)
@@ -92,3 +93,4 @@ def _merge(model: Model, inner: Model) -> None:
     model.models += inner.models
     model.plugins += inner.plugins
     model.missing += inner.missing
+    model.notices += inner.notices

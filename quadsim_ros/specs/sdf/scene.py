@@ -4,6 +4,7 @@ Every pose is in the frame of the whole file: the world's, or that in which a lo
 <pose> places it. Each part keeps its `element`, for messages and for what is not read here.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -113,6 +114,17 @@ class Joint:
     child: Link | None
     axis: NDArray[np.float64]  # a unit vector in the file's frame, or zero
 
+    @property
+    def travel(self) -> float:
+        """In rad or m. Gazebo Classic's models fix a part by a joint with limits of 0."""
+        if self.kind in ("fixed", "continuous"):
+            return 0.0 if self.kind == "fixed" else math.inf
+        try:  # a limit may be "inf"
+            lower = float(self.element.string("axis/limit/lower", "-inf"))
+            return float(self.element.string("axis/limit/upper", "inf")) - lower
+        except ValueError:
+            raise self.element.error("expected numbers as the limits of its axis") from None
+
 
 @dataclass(eq=False)
 class Model:
@@ -124,6 +136,7 @@ class Model:
         static: Whether it or a model around it is static.
         plugins: Its own, its <include>'s, and those of the models that are merged into it.
         missing: The includes in it that were not found. Whether that matters is for the caller.
+        notices: Mistakes in it that Gazebo also passes over, for the caller to give.
     """
 
     name: str
@@ -135,6 +148,7 @@ class Model:
     models: list["Model"] = field(default_factory=list)
     plugins: list[Element] = field(default_factory=list)
     missing: list[Reference] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
     @property
     def is_world(self) -> bool:

@@ -73,9 +73,11 @@ def _joint(joint: Element, links: dict[str, Element]) -> Element:
             raise joint.error(f'its {end} "{name[:60]}" is no link of this file')
     links[child].children.append(_pose(joint, parent if parent in links else ""))
     axis = joint.find("axis") or _made(joint, "axis")
+    limits = [_attributes_as_children(limit) for limit in joint.find_all("limit")]
+    direction = _made(axis, "xyz", axis.get("xyz", "1 0 0"))
     children = [
         _made(joint, "parent", parent),
         _made(joint, "child", child),
-        _made(axis, "axis", children=[_made(axis, "xyz", axis.get("xyz", "1 0 0"))]),
+        _made(axis, "axis", children=[direction, *limits]),
     ]
     return _made(joint, "joint", children=children, name=joint.name, type=joint.get("type"))

@@ -1,0 +1,92 @@
+"""The points on which a model's collision shapes stand."""
+
+import itertools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadsim_ros.errors import InputError
+from quadsim_ros.formats.mesh_file import load_mesh
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, listed
+from quadsim_ros.specs.sdf.multirotor.meshes import mesh_path
+from quadsim_ros.specs.sdf.poses import Pose, as_vector
+from quadsim_ros.specs.sdf.scene import Shape
+
+_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+_ANGLES = np.arange(8) * math.tau / 8
+_RIM = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros(8)]) / 2
+_END = np.array([0.0, 0.0, 0.5])
+# Between the axes and the diagonals, along which the corners of most undercarriages tie.
+_OUTWARD = np.array([np.cos(_ANGLES + math.tau / 16), np.sin(_ANGLES + math.tau / 16)])
+_BANDS = (0.01, 0.05, 0.2)  # of the depth, above the lowest point, in which feet are sought
+
+
+def find_feet(assembly: Assembly, shapes: list[Shape], to_body: Pose, arm: float) -> list[Vector]:
+    """Up to eight level points in the body frame: the outline of the shapes' underside.
+
+    `arm` is the rotors' distance in m, which sizes feet for a shape that would roll or tip.
+    """
+    clouds, unread = [np.zeros((1, 3))], []
+    for shape in shapes:
+        pose = to_body @ shape.pose
+        try:
+            clouds.append(_outline(shape, -pose[2, :3]) @ pose[:3, :3].T + pose[:3, 3])
+        except InputError as error:
+            unread.append(str(error))
+    if unread:
+        others = f", and {len(unread) - 1} more" * (len(unread) > 1)
+        assembly.ignored.append(f"a collision shape ({unread[0]}){others}")
+    points = np.concatenate(clouds)
+    floor = float(points[:, 2].min())
+    if floor > -1e-4:
+        assembly.assumed.append("no feet, as no collision shape lies below the centre of mass")
+        return []
+    for band in _BANDS:
+        corners = _corners(points[points[:, 2] <= floor * (1 - band), :2])
+        if _surround_centre(corners, 0.05 * arm):
+            break
+    else:
+        corners = _CORNERS[::2, :2] * arm
+        names = listed(shape.name or shape.geometry.kind for shape in shapes)
+        assembly.assumed.append(f"four feet, as it would not stand level on {names}")
+    return [as_vector(np.append(corner, floor)) for corner in corners]
+
+
+def _outline(shape: Shape, down: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Points of a shape in its own frame, among which are its lowest."""
+    geometry, size = shape.geometry, np.abs(shape.geometry.size)
+    if geometry.mesh:
+        if not (path := mesh_path(geometry)):
+            raise InputError(geometry.mesh.problem)
+        vertices = np.concatenate([part.vertices for part in load_mesh(path).parts])
+        return np.multiply(vertices, geometry.scale)
+    if geometry.kind in ("box", "plane"):
+        return _CORNERS * size
+    if geometry.kind in ("cylinder", "cone"):
+        lowest = np.append(down[:2], 0.0) / (2 * max(math.hypot(*down[:2]), 1e-6))
+        rim = np.vstack([_RIM, lowest])
+        return np.vstack([rim - _END, rim * (geometry.kind == "cylinder") + _END]) * size
+    if geometry.kind == "capsule":
+        return np.array([_END, -_END]) * (size[2] - size[0]) + down * size[0] / 2
+    if geometry.kind in ("sphere", "ellipsoid"):
+        return np.array([size**2 * down / (2 * np.linalg.norm(size * down) or 1.0)])
+    if geometry.kind == "empty":
+        return np.zeros((0, 3))
+    raise geometry.element.error("this kind is not read")
+
+
+def _corners(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The outermost in eight directions. Those that lie close together are one foot."""
+    outermost = points[np.argmax(points @ _OUTWARD, axis=0)]
+    near = np.linalg.norm(outermost[:, None] - outermost, axis=2) <= 0.1 * np.ptp(points, 0).max()
+    feet = np.argmax(near, axis=1)
+    return np.array([outermost[feet == foot].mean(axis=0) for foot in np.unique(feet)])
+
+
+def _surround_centre(corners: NDArray[np.float64], margin: float) -> bool:
+    """Whether the origin lies this far inside each edge. The corners run anticlockwise."""
+    edges = np.roll(corners, -1, axis=0) - corners
+    areas = corners[:, 0] * edges[:, 1] - corners[:, 1] * edges[:, 0]
+    return len(corners) >= 3 and bool(np.all(areas > margin * np.linalg.norm(edges, axis=1)))
