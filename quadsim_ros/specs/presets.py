@@ -12,11 +12,15 @@ from quadsim_ros.formats.schema import Rule, convert
 from quadsim_ros.formats.snapshot import expand_home, is_file
 from quadsim_ros.formats.yaml_reader import Respell, read_document
 from quadsim_ros.specs.sdf.lookup import find_description
+from quadsim_ros.specs.sdf.vehicle import vehicle_document
 from quadsim_ros.specs.sdf.world import world_document
 
 FORMAT = 1
 # The kinds that may be an SDF or a URDF, with what gives such a file our keys.
-_FROM_SDF: dict[str, Callable[[Path], Entry]] = {"world": world_document}
+_FROM_SDF: dict[str, Callable[[Path], Entry]] = {
+    "vehicle": vehicle_document,
+    "world": world_document,
+}
 
 
 @functools.cache

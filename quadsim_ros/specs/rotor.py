@@ -62,9 +62,8 @@ class Rotor:
         if not self.kf and not (self.ct and self.diameter):
             raise FieldError("kf", "missing; give kf, or ct with diameter")
         diameter = self.diameter or typical_diameter(self.kf)
-        kf = (self.ct * _KF_PER_CT * diameter**4 if self.ct else self.kf) * (
-            self.interference or 1.0
-        )
+        alone = self.ct * _KF_PER_CT * diameter**4 if self.ct else self.kf
+        kf = alone * (self.interference or 1.0)
         if not 1e-12 <= kf <= 1:
             raise FieldError("diameter", f"gives a kf of {kf:.3g}; allowed: 1e-12 to 1")
         resolved = {"diameter": diameter, "kf": kf, "ct": None, "interference": None}

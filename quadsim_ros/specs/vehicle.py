@@ -191,8 +191,9 @@ def load_vehicle(
     """Load and check a vehicle.
 
     Args:
-        source: A preset's name such as "rp1", the path of a vehicle file, a Vehicle, or a mapping
-            with the keys of a vehicle file.
+        source: A preset's name such as "rp1", the path of a vehicle file, an SDF, a URDF or a
+            Gazebo model's folder, a URI such as "model://x500", a Vehicle, or a mapping with the
+            keys of a vehicle file.
         overrides: Values that replace the source's, by nested or dotted keys. `rotor` changes
             every rotor and `rotor2` only that one, as in {"mass": 1.2, "rotor2.kf": 8e-7}.
 

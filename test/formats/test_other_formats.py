@@ -34,7 +34,8 @@ FILES = [
 @pytest.mark.parametrize(("content", "message"), FILES, ids=[message for _, message in FILES])
 def test_a_format_is_named_by_its_content(tmp_path, content, message):
     (file := tmp_path / "input.dat").write_bytes(content)
-    for load in (load_vehicle, load_mission):
+    is_vehicle = message.startswith(("SDF", "URDF", "xacro"))
+    for load in (load_mission,) if is_vehicle else (load_vehicle, load_mission):
         with pytest.raises(InputError, match=f"input.dat: is .*{message}"):
             load(file)
 

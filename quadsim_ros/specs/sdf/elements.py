@@ -20,10 +20,10 @@ _LENIENT = re.compile(
 )
 _ROOTS = ("sdf", "gazebo", "robot", "model")
 _TEMPLATES = (
-    (r"<xacro:", "xacro", "xacro {name} > {plain}.urdf"),
+    (r"<xacro:", "xacro", "xacro {name} > {plain}"),
     # Values in Jinja's {{ }} are left until one is needed: PX4's models have them only for ports.
     (r"\{%", "Jinja", "the script of its project, such as PX4's jinja_gen.py"),
-    (r"<%", "ERB", "erb {name} > {plain}.sdf"),
+    (r"<%", "ERB", "erb {name} > {plain}"),
 )
 
 
@@ -126,7 +126,8 @@ def _refuse_template(path: Path, text: str) -> None:
     for sign, language, command in _TEMPLATES:
         if found := re.search(sign, text):
             line = text.count("\n", 0, found.start()) + 1
-            how = command.format(name=path.name, plain=path.name.partition(".")[0])
+            plain = f"expanded.{'urdf' if '<robot' in text else 'sdf'}"
+            how = command.format(name=path.name, plain=plain)
             raise InputError(
                 f"{path}:{line}: is a template in {language}, and nothing is run here; "
                 f"give the file that you get from: {how}"

@@ -47,6 +47,8 @@ def find_description(name: str | Path, beside: Path = Path()) -> Path | None:
 def find_model(uri: str, named_in: Path) -> Path | None:
     """The SDF or URDF of the model that an <include> in the file `named_in` asks for."""
     files = (_model_file(path) for path in _candidates(uri, named_in))
+    if _FUEL.fullmatch(uri):  # a model often wraps the remote one of the same name
+        files = (file for file in files if file != Path(os.path.normpath(named_in.absolute())))
     return _remembered(f"{named_in}#model={uri}", lambda: next(filter(None, files), None))
 
 

@@ -11,7 +11,7 @@ def model_from_urdf(robot: Element) -> Element:
     links.pop("world", None)
     joints = [_joint(joint, links) for joint in robot.find_all("joint")]
     model = _made(robot, "model", children=[*links.values(), *joints], name=robot.name)
-    model.children += robot.find_all("properties")  # of gym-pybullet-drones
+    model.children += map(_attributes_as_children, robot.find_all("properties"))  # PyBullet drones'
     for extension in robot.find_all("gazebo"):
         model.children += extension.find_all("plugin")
         if link := links.get(extension.get("reference")):

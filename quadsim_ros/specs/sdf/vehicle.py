@@ -1,5 +1,6 @@
 """Reads a multirotor from SDF or URDF, as the keys of a vehicle file."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from quadsim_ros.specs.sdf.reading import read_scene
 from quadsim_ros.specs.sdf.scene import Link, Model
 
 _PROPULSION = rf"{MOTOR_MODEL}|ardupilot"
+_SCENERY = re.compile(r"(?i)/(sun|\w*plane|ground.*)/?$")
 
 
 def vehicle_document(path: Path) -> Entry:
@@ -42,8 +44,7 @@ def vehicle_document(path: Path) -> Entry:
     frame = model.pose.copy()
     frame[:3, 3] = whole.centre
     to_body = inverse(frame)
-    tensor = to_body[:3, :3] @ whole.tensor @ frame[:3, :3]
-    tensor[np.abs(tensor) < 1e-12 * np.trace(tensor)] = 0.0
+    tensor = _possible(assembly, to_body[:3, :3] @ whole.tensor @ frame[:3, :3])
     hubs = np.array([bodies[rotor.link].centre - whole.centre for rotor in rotors]) @ frame[:3, :3]
     spinning = [rotor.link for rotor in rotors]
     shapes = [shape for link in links if link not in spinning for shape in link.collisions]
@@ -71,7 +72,8 @@ def _vehicle_in(scene: Model) -> Assembly:
     """A lone model, or the first in a world that has motors. Refuses one with parts missing."""
     if scene.is_world:
         flying = [a for a in map(Assembly, scene.models) if a.plugins_like(_PROPULSION)]
-        unread = [model for model in scene.missing if model.element.find("plugin")]
+        unread = [model for model in scene.missing if not _SCENERY.search(model.uri)]
+        unread.sort(key=lambda model: not model.element.find("plugin"))
         if not flying and unread:
             raise InputError(unread[0].problem)
         if not flying:
@@ -84,6 +86,20 @@ def _vehicle_in(scene: Model) -> Assembly:
         if model.missing:
             raise InputError(model.missing[0].problem)
     return assembly
+
+
+def _possible(assembly: Assembly, tensor: np.ndarray) -> np.ndarray:
+    """Gazebo Classic and PyBullet take moments that no body has, so files with them are about."""
+    (least, middle, most), axes = np.linalg.eigh(tensor)
+    if least > 0 and most > least + middle:
+        excess = most - (least + middle) * (1 - 1e-8)
+        tensor = tensor - excess * np.outer(axes[:, 2], axes[:, 2])
+        if excess > 1e-4 * most:
+            assembly.assumed.append(
+                f"a largest moment of inertia of {least + middle:.4g} kg m^2, the sum of the other "
+                f"two, since no body has {most:.4g}"
+            )
+    return np.where(np.abs(tensor) < 1e-12 * np.trace(tensor), 0.0, tensor)
 
 
 def _rounded(value: float) -> float:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,11 @@ from quadsim_ros.specs.sdf.poses import Pose, as_vector
 from quadsim_ros.specs.sdf.scene import Shape
 
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-_ANGLES = np.arange(8) * math.tau / 8
-_RIM = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros(8)]) / 2
+_ANGLES = np.arange(16) * math.tau / 16
+_RIM = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros(16)]) / 2
 _END = np.array([0.0, 0.0, 0.5])
 # Between the axes and the diagonals, along which the corners of most undercarriages tie.
-_OUTWARD = np.array([np.cos(_ANGLES + math.tau / 16), np.sin(_ANGLES + math.tau / 16)])
+_OUTWARD = _RIM[1::2, :2].T
 _BANDS = (0.01, 0.05, 0.2)  # of the depth, above the lowest point, in which feet are sought
 
 
@@ -54,7 +55,7 @@ def find_feet(assembly: Assembly, shapes: list[Shape], to_body: Pose, arm: float
     return [as_vector(np.append(corner, floor)) for corner in corners]
 
 
-def _outline(shape: Shape, down: NDArray[np.float64]) -> NDArray[np.float64]:
+def _outline(shape: Shape, down: NDArray[np.float64]) -> Any:
     """Points of a shape in its own frame, among which are its lowest."""
     geometry, size = shape.geometry, np.abs(shape.geometry.size)
     if geometry.mesh:

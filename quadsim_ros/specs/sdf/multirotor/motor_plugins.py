@@ -3,7 +3,7 @@
 import numpy as np
 
 from quadsim_ros.specs.rotor import typical_diameter
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, Plugin, listed
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, Plugin
 from quadsim_ros.specs.sdf.multirotor.mass import body_of
 from quadsim_ros.specs.sdf.multirotor.propellers import (
     ASSUMED_LAG,
@@ -32,23 +32,22 @@ def from_motor_plugins(assembly: Assembly) -> list[Propeller]:
     """In the order of their motor numbers. The same plugin also drives servos, which are left."""
     plugins = assembly.plugins_like(MOTOR_MODEL)
     motors = [p for p in plugins if p.element.string("motorType", "velocity") == "velocity"]
-    numbered: dict[float, Plugin] = {}
-    for place, motor in enumerate(motors):
-        element = motor.element
-        number = element.number("actuator_number", element.number("motorNumber", place))
-        if (other := numbered.setdefault(number, motor)) is not motor:
-            raise element.error(f"motor number {number:g} is also that of {other.element.origin}")
+    numbers = {
+        motor: motor.element.number("actuator_number", motor.element.number("motorNumber", place))
+        for place, motor in enumerate(motors)
+    }
+    motors.sort(key=numbers.__getitem__)
     assembly.used |= {motor.element for motor in motors}
-    if sorted(numbered) != list(range(len(numbered))):
-        numbers = listed(f"{number:g}" for number in sorted(numbered))
-        assembly.assumed.append(f"that motors {numbers} are rotors 0 to {len(numbered) - 1}")
+    if sorted(numbers.values()) != list(range(len(motors))):
+        given = ", ".join(f"{numbers[motor]:g}" for motor in motors)[:200]
+        assembly.assumed.append(f"that motors {given} are rotors 0 to {len(motors) - 1}")
     if blank := [key for key in _DEFAULTS if not all(m.element.string(key) for m in motors)]:
         assembly.assumed.append(f"the motor plugin's default for {', '.join(blank)}")
     if any(motor.element.number("rollingMomentCoefficient", 0.0) for motor in motors):
         assembly.ignored.append("rollingMomentCoefficient")
     if any(motor.element.flag("reversible") for motor in motors):
         assembly.ignored.append("that the motors are reversible")
-    return [_motor(assembly, numbered[number]) for number in sorted(numbered)]
+    return [_motor(assembly, motor) for motor in motors]
 
 
 def _motor(assembly: Assembly, plugin: Plugin) -> Propeller:

@@ -41,7 +41,7 @@ def from_links(assembly: Assembly, mass: float) -> list[Propeller]:
         return rotors
     frame = assembly.model.pose
     hubs = np.array([body_of(link).centre for link in links]) @ frame[:3, :2]
-    spins = _stated_spins(assembly, rotors)
+    spins = _stated_spins(assembly, rotors, hubs)
     for rotor, is_ccw in zip(rotors, spins or _alternating_spins(hubs), strict=True):
         rotor.is_ccw = is_ccw
     assembly.assumed.append(
@@ -71,8 +71,10 @@ def _thrust_axis(assembly: Assembly, link: Link) -> NDArray[np.float64]:
     return -axis if axis @ assembly.model.pose[:3, 2] < 0 else axis
 
 
-def _stated_spins(assembly: Assembly, rotors: list[Propeller]) -> list[bool]:
-    """Whether each is ccw, by "cw" and "ccw" in names or by its joint's sign; or else empty."""
+def _stated_spins(
+    assembly: Assembly, rotors: list[Propeller], hubs: NDArray[np.float64]
+) -> list[bool]:
+    """Whether each is ccw, by "cw" and "ccw" in names or by its joint's sign, if it can yaw so."""
     by_name, by_joint = [], []
     for rotor in rotors:
         meshes = (visual.geometry.mesh for visual in rotor.link.visuals)
@@ -81,8 +83,12 @@ def _stated_spins(assembly: Assembly, rotors: list[Propeller]) -> list[bool]:
             by_name.append("ccw" in said)
         if (joint := assembly.joint_to.get(rotor.link)) and can_spin(joint):
             by_joint.append(bool(joint.axis @ rotor.axis > 0))
-    balanced = (s for s in (by_name, by_joint) if len(s) == len(rotors) == 2 * sum(s))
-    return next(balanced, [])
+    for spins in (by_name, by_joint):
+        if len(spins) == len(rotors) == 2 * sum(spins):
+            apart = hubs[spins].mean(axis=0) - hubs.mean(axis=0)
+            if np.linalg.norm(apart) < 0.2 * np.ptp(hubs, axis=0).min():
+                return spins
+    return []
 
 
 def _alternating_spins(hubs: NDArray[np.float64]) -> list[bool]:

@@ -67,7 +67,7 @@ def _from_sensor(assembly: Assembly, name: str, sensor: Sensor, to_body: Pose) -
     keys = _perfect(name) | _mounting(name, to_body @ sensor.pose)
     if (rate := sensor.element.number("update_rate", 0.0)) and name != "imu":
         keys["rate"] = rate
-    return keys | ERRORS_OF_SENSORS[name](sensor.element, assembly.assumed)
+    return {**keys, **ERRORS_OF_SENSORS[name](sensor.element, assembly.assumed)}
 
 
 def _from_plugin(assembly: Assembly, name: str, to_body: Pose) -> tuple[Element, Keys] | None:
@@ -78,7 +78,7 @@ def _from_plugin(assembly: Assembly, name: str, to_body: Pose) -> tuple[Element,
     element = plugins[0].element
     link = assembly.find_link(element.string("linkName"), plugins[0].prefix)
     mounting = _mounting(name, to_body @ link.pose) if link else {}
-    return element, _perfect(name) | mounting | read(element, assembly.assumed)
+    return element, {**_perfect(name), **mounting, **read(element, assembly.assumed)}
 
 
 def _perfect(name: str) -> Keys:
