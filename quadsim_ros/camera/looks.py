@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadsim_ros.camera.mipmaps import Mipmaps, mipmaps_of
+from quadsim_ros.errors import InputError
 from quadsim_ros.formats.image_file import load_image
 from quadsim_ros.formats.mesh import Mesh, MeshPart
+from quadsim_ros.formats.notices import notify
 from quadsim_ros.geometry.scenery import Scenery
 from quadsim_ros.kernel import Floats, Record, Records, layout
 from quadsim_ros.maths.vectors import VECTOR
@@ -88,8 +90,12 @@ def _new_looks(scenery: Scenery, obstacles: Sequence[Obstacle]) -> Looks:
             look["colour"] = np.multiply(obstacle.colour, 255.0)
         is_given = obstacle.colour or obstacle.texture or obstacle.file
         look["ambient"], look["sunlight"] = _EVEN_LIGHT if is_given else _OUTDOOR_LIGHT
-        mesh = obstacle.mesh if obstacle.texture or not obstacle.colour else None
-        run = tables.materials_of(mesh, obstacle.texture)
+        try:
+            mesh = obstacle.mesh if obstacle.texture or not obstacle.colour else None
+            run = tables.materials_of(mesh, obstacle.texture)
+        except InputError as error:  # it was there at the start, and the flight should go on
+            notify(f"{error}; the camera now shows that obstacle in a plain colour")
+            run = tables.materials_of(None, None)
         look["first_material"], look["end_material"], look["has_image"] = run
     return Looks(looks, *tables.joined())
 

@@ -45,6 +45,7 @@ ScratchArray: TypeAlias = Annotated[Records, SCRATCH]
 _SUN = (-0.48, -0.36, 0.8)  # in the south-west, behind a vehicle that starts facing east
 _HORIZON, _ZENITH = (205.0, 220.0, 235.0), (70.0, 125.0, 210.0)
 _GRASS, _TOWARD_EARTH = (112.0, 130.0, 84.0), (20.0, -2.0, 4.0)
+_BRIGHTEST = 225.0  # of a plain colour, so that the pattern shows on white too
 _HALF_HIDDEN = 600.0  # m of haze
 _HAZE_TOP = 60.0  # m; the air above is clear, so the ground shows from any height
 
@@ -93,6 +94,7 @@ def _prepare_obstacle(
     if is_image:
         leave_plain(work["strip"], pixel)
     else:
+        colour = scale(colour, _BRIGHTEST / max(colour[0], colour[1], colour[2], _BRIGHTEST))
         sides = on_face(patch.per_column, face), on_face(patch.per_row, face)
         set_pixel(work["strip"], pixel, on_face(place, face), sides[0], sides[1])
     for channel in range(3):

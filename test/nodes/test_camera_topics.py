@@ -1,15 +1,21 @@
 """The camera's topics, as a vision node sees them."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
 pytest.importorskip("numba")
 
-from probe import HOVER, LATCHED, TICK, Autopilot, stamp_of, xyz, xyzw
+from camera_rig import find_marker
+from harness import ROOT
+from probe import HOVER, LATCHED, TICK, Autopilot, Probe, stamp_of, xyz, xyzw
 from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image
+
+from quadsim_ros.testing import running
 
 # A ball for each view, off every axis, for a vehicle at (0, 0, 3) with a yaw of 0.5 rad.
 BALLS = {"forward": (3.0, 0.4, 3.8), "down": (0.5, -0.7, 1.0), "rear": (-2.0, -2.5, 3.6)}
@@ -88,6 +94,29 @@ def test_the_view_switches_without_tf_too(simulator, probe):
     autopilot.tick([HOVER] * 4, count=10)
     probe.until(lambda: stamp_of(depths[-1]) == 10 * TICK)
     assert np.frombuffer(depths[-1].data, np.float32) == pytest.approx(3.02)
+
+
+def test_a_pad_that_is_spawned_in_flight_is_found_through_camera_info(write):
+    pytest.importorskip("cv2")
+    table = "{shape: box, position: [0, 0, 1], size: [1, 1, 2], visible: false}"
+    world = write("table.yaml", f"format: 1\nobstacles: [{table}]")
+    marker = str(ROOT / "config/worlds/indoor/marker.png")
+    down = {"simulator.camera.view": "down", "simulator.initial.position": [0.0, 0.0, 2.0]}
+    with (
+        running(mission="none", world=world, parameters=down) as stack,
+        contextlib.closing(Probe(stack.domain_id)) as probe,
+    ):
+        infos = probe.collect(CameraInfo, "camera/camera_info")
+        images = probe.collect(Image, "camera/image_raw")
+        probe.until(lambda: (infos and images) or stack.step(5))
+        pad = {"shape": "box", "size": [1, 1, 0.002], "texture": marker}
+        stack.spawn("pad", pad, position=(0.3, 0.2, -0.001))
+        spawned = round(stack.time * 1e9)
+        probe.until(lambda: stamp_of(images[-1]) > spawned or stack.step(1))
+        height = stack.state.position[2] + 0.02  # the lens is also 5 cm ahead
+    pixels = np.frombuffer(images[-1].data, np.uint8).reshape(240, 320, 3)
+    _, place, _ = find_marker(pixels, np.reshape(infos[-1].k, (3, 3)), 0.6)
+    assert np.linalg.norm(place - (-0.2, -0.25, height)) < 0.02
 
 
 def test_without_numba_it_declines_with_a_hint_and_only_when_asked(sandbox, simulator, probe):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from camera_rig import AXES, camera_at
 from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
@@ -16,20 +17,6 @@ from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.world import Obstacle, World
 
 pytest.importorskip("numba")
-
-# Right, down and out of each view, in the body frame.
-AXES = {
-    "forward": ((0, -1, 0), (0, 0, -1), (1, 0, 0)),
-    "down": ((0, -1, 0), (-1, 0, 0), (0, 0, -1)),
-    "rear": ((0, 1, 0), (0, 0, -1), (-1, 0, 0)),
-}
-
-
-def camera_at(position, *obstacles, overrides=None, **start):
-    vehicle = load_vehicle("rp1", {"camera.position": [0, 0, 0]} | (overrides or {}))
-    start = Start(position=position, **start)
-    plant = started_plant(vehicle, World(obstacles=obstacles), start, 0.001)
-    return Renderer(plant, vehicle.camera, obstacles)
 
 
 def test_a_moving_obstacle_is_seen_where_it_is_now_with_its_pattern():
