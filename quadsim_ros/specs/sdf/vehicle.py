@@ -1,5 +1,6 @@
 """Reads a multirotor from SDF or URDF, as the keys of a vehicle file."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -8,20 +9,19 @@ import numpy as np
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry, wrap
-from quadsim_ros.formats.notices import notify
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, listed
+from quadsim_ros.formats.notices import listed, notify
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
 from quadsim_ros.specs.sdf.multirotor.feet import find_feet
 from quadsim_ros.specs.sdf.multirotor.mass import body_of, combined
 from quadsim_ros.specs.sdf.multirotor.meshes import find_meshes
-from quadsim_ros.specs.sdf.multirotor.motor_plugins import MOTOR_MODEL
-from quadsim_ros.specs.sdf.multirotor.propellers import Propeller
+from quadsim_ros.specs.sdf.multirotor.propellers import GRAVITY, Propeller
 from quadsim_ros.specs.sdf.multirotor.rotors import find_rotors
 from quadsim_ros.specs.sdf.multirotor.sensors import find_sensors
 from quadsim_ros.specs.sdf.poses import Pose, as_vector, inverse
 from quadsim_ros.specs.sdf.reading import read_scene
 from quadsim_ros.specs.sdf.scene import Link, Model
+from quadsim_ros.specs.sdf.world_obstacles import is_multirotor
 
-_PROPULSION = rf"{MOTOR_MODEL}|ardupilot"
 _SCENERY = re.compile(r"(?i)/(sun|\w*plane|ground.*)/?$")
 
 
@@ -57,7 +57,7 @@ def vehicle_document(path: Path) -> Entry:
         "inertia": [_rounded(moment) for moment in np.diag(tensor)],
         "inertia_products": [_rounded(term) for term in tensor[(0, 0, 1), (1, 2, 2)]],
         **_rotor_keys(rotors, hubs, to_body),
-        "aerodynamics": _aerodynamics(assembly, rotors),
+        "aerodynamics": _aerodynamics(assembly, rotors, whole.mass),
         "contact": feet and {"feet": feet},
         "camera": sensors.pop("camera", None),
         "sensors": sensors,
@@ -71,14 +71,14 @@ def vehicle_document(path: Path) -> Entry:
 def _vehicle_in(scene: Model) -> Assembly:
     """A lone model, or the first in a world that has motors. Refuses one with parts missing."""
     if scene.is_world:
-        flying = [a for a in map(Assembly, scene.models) if a.plugins_like(_PROPULSION)]
+        flying = list(filter(is_multirotor, scene.models))
         unread = [model for model in scene.missing if not _SCENERY.search(model.uri)]
         unread.sort(key=lambda model: not model.element.find("plugin"))
         if not flying and unread:
             raise InputError(unread[0].problem)
         if not flying:
             raise scene.element.error("no model in it has a motor plugin; give it as the world")
-        assembly = flying[0]
+        assembly = Assembly(flying[0])
         assembly.ignored.append(f'all of the world but its model "{assembly.model.name[:60]}"')
     else:
         assembly = Assembly(scene)
@@ -120,7 +120,7 @@ def _rotor_keys(rotors: list[Propeller], hubs: np.ndarray, to_body: Pose) -> dic
     return {"rotor": wrap(shared, rotors[0].source.origin), "rotors": entries}
 
 
-def _aerodynamics(assembly: Assembly, rotors: list[Propeller]) -> Entry | None:
+def _aerodynamics(assembly: Assembly, rotors: list[Propeller], mass: float) -> Entry | None:
     """Only the terms that the file has, as we have one value for all the rotors."""
     terms = {key: [r.aerodynamics[key] for r in rotors] for key in rotors[0].aerodynamics}
     if not terms:
@@ -129,6 +129,14 @@ def _aerodynamics(assembly: Assembly, rotors: list[Propeller]) -> Entry | None:
     if any(len(set(values)) > 1 for values in terms.values()):
         assembly.assumed.append("the mean of the rotors' drag coefficients for each")
     means = {key: _rounded(sum(values) / len(values)) for key, values in terms.items()}
+    lift = sum(rotor.keys["kf"] for rotor in rotors)
+    drag = sum(terms["kd"]) * math.sqrt(mass * GRAVITY / lift) if lift else 0.0  # N s/m, hovering
+    if drag > mass * GRAVITY:
+        notify(
+            f"{rotors[0].source.origin}: the rotors' drag at 1 m/s is {drag / mass / GRAVITY:.1f} "
+            "times the weight, so it can hardly move sideways. Is the coefficient a larger "
+            "vehicle's? Set simulator.overrides.aerodynamics.kd to change it"
+        )
     return wrap(means | {"ground_effect": False}, rotors[0].source.origin)
 
 

@@ -1,14 +1,11 @@
 """A model's parts in flat lists, and the notes that its readers leave for the user."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from quadsim_ros.errors import suggest
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.scene import Link, Model
-
-_MOST_NAMES = 6  # in one note
 
 
 @dataclass(frozen=True)
@@ -66,10 +63,3 @@ class Assembly:
             raise plugin.element.error(f"has no <{key}>")
         blamed = plugin.element.find(key) or plugin.element
         raise blamed.error(f'no link is named "{name[:60]}"; {suggest(name, self._named)[:300]}')
-
-
-def listed(names: Iterable[str]) -> str:
-    """A few of these names, each once, for a note."""
-    unique = [name[:60] for name in dict.fromkeys(names)]
-    more = f" and {len(unique) - _MOST_NAMES} more" * (len(unique) > _MOST_NAMES)
-    return ", ".join(unique[:_MOST_NAMES]) + more

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.mesh_file import load_mesh
+from quadsim_ros.formats.notices import listed, summary_of
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, listed
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
 from quadsim_ros.specs.sdf.multirotor.meshes import mesh_path
 from quadsim_ros.specs.sdf.poses import Pose, as_vector
 from quadsim_ros.specs.sdf.scene import Shape
@@ -37,8 +38,7 @@ def find_feet(assembly: Assembly, shapes: list[Shape], to_body: Pose, arm: float
         except InputError as error:
             unread.append(str(error))
     if unread:
-        others = f", and {len(unread) - 1} more" * (len(unread) > 1)
-        assembly.ignored.append(f"a collision shape ({unread[0]}){others}")
+        assembly.ignored.append(f"a collision shape ({summary_of(unread)})")
     points = np.concatenate(clouds)
     floor = float(points[:, 2].min())
     if floor > -1e-4:

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from quadsim_ros.formats.mesh_file import MESH_SUFFIXES
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, listed
+from quadsim_ros.formats.notices import listed
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
 from quadsim_ros.specs.sdf.poses import Pose, position_of, rpy_deg_of
 from quadsim_ros.specs.sdf.scene import Geometry, Link, Shape
 

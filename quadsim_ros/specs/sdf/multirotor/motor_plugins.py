@@ -15,7 +15,6 @@ from quadsim_ros.specs.sdf.multirotor.propellers import (
 )
 from quadsim_ros.specs.sdf.scene import Link
 
-MOTOR_MODEL = r"motormodel"
 _DEFAULTS = {  # the plugins' own
     "motorConstant": 8.54858e-6,
     "momentConstant": 0.016,
@@ -30,7 +29,7 @@ _SHORTEST_LAG = 1e-4  # s, for a motor that has none
 
 def from_motor_plugins(assembly: Assembly) -> list[Propeller]:
     """In the order of their motor numbers. The same plugin also drives servos, which are left."""
-    plugins = assembly.plugins_like(MOTOR_MODEL)
+    plugins = assembly.plugins_like(r"motormodel")
     motors = [p for p in plugins if p.element.string("motorType", "velocity") == "velocity"]
     numbers = {
         motor: motor.element.number("actuator_number", motor.element.number("motorNumber", place))
@@ -45,8 +44,6 @@ def from_motor_plugins(assembly: Assembly) -> list[Propeller]:
         assembly.assumed.append(f"the motor plugin's default for {', '.join(blank)}")
     if any(motor.element.number("rollingMomentCoefficient", 0.0) for motor in motors):
         assembly.ignored.append("rollingMomentCoefficient")
-    if any(motor.element.flag("reversible") for motor in motors):
-        assembly.ignored.append("that the motors are reversible")
     return [_motor(assembly, motor) for motor in motors]
 
 

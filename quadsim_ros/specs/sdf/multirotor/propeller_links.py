@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.formats.notices import listed
 from quadsim_ros.specs.rotor import typical_diameter
 from quadsim_ros.specs.sdf.elements import Element
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, listed
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
 from quadsim_ros.specs.sdf.multirotor.mass import body_of
 from quadsim_ros.specs.sdf.multirotor.propellers import (
     ASSUMED_LAG,
+    GRAVITY,
     KM_PER_DIAMETER,
     Propeller,
     can_spin,
@@ -24,7 +26,6 @@ from quadsim_ros.specs.sdf.scene import Link
 _NAMES = ({"prop", "propeller", "propellor"}, {"rotor", "blade", "blades"}, {"motor", "thruster"})
 _OTHER_PARTS = {"arm", "guard", "mount", "holder", "duct", "stator", "gimbal", "wheel", "base"}
 _THRUST_TO_WEIGHT = 2.5
-_GRAVITY = 9.81
 _PYBULLET_GRAVITY = 9.8
 _RPM = 60 / math.tau  # in one rad/s
 
@@ -111,7 +112,7 @@ def _assume_constants(
     diameter = drawn if drawn > room / 4 else 0.75 * room
     kf = (diameter / typical_diameter(1.0)) ** 4
     upward = sum(float(rotor.axis @ assembly.model.pose[:3, 2]) for rotor in rotors)
-    max_speed = math.sqrt(_THRUST_TO_WEIGHT * mass * _GRAVITY / (max(upward, 1.0) * kf))
+    max_speed = math.sqrt(_THRUST_TO_WEIGHT * mass * GRAVITY / (max(upward, 1.0) * kf))
     keys = {"kf": kf, "km": KM_PER_DIAMETER * diameter, "max_speed": max_speed}
     keys = {key: float(f"{value:.3g}") for key, value in keys.items()}
     for rotor in rotors:

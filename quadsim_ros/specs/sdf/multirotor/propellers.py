@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.scene import Joint, Link
 
+GRAVITY = 9.81  # m/s^2
 ASSUMED_LAG = 0.03  # s
 KM_PER_DIAMETER = 0.063  # 0.016 m for a ten-inch propeller
 

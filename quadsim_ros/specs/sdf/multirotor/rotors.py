@@ -1,7 +1,8 @@
 """Finds a model's rotors: from motor plugins, from blades, or else from the names of its links."""
 
 from quadsim_ros.formats.limits import MAX_ROTORS
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, listed
+from quadsim_ros.formats.notices import listed
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
 from quadsim_ros.specs.sdf.multirotor.motor_plugins import from_blades, from_motor_plugins
 from quadsim_ros.specs.sdf.multirotor.propeller_links import from_links
 from quadsim_ros.specs.sdf.multirotor.propellers import Propeller
@@ -22,6 +23,8 @@ def find_rotors(assembly: Assembly, mass: float) -> list[Propeller]:
             f"{refusal}: it has no motor plugin, and no three links with names such as rotor_0 "
             "or front_left_prop. If it is scenery, give it as the world"
         )
+    if len(rotors) > MAX_ROTORS:
+        raise element.error(f"it has {len(rotors)} rotors; allowed: up to {MAX_ROTORS}")
     up = assembly.model.pose[:3, 2]
     sideways = [rotor for rotor in rotors if abs(rotor.axis @ up) < _LEAST_LIFT]
     lifting = sum(rotor.axis @ up >= _LEAST_LIFT for rotor in rotors)
@@ -33,7 +36,9 @@ def find_rotors(assembly: Assembly, mass: float) -> list[Propeller]:
     if sideways:
         names = listed(rotor.link.name for rotor in sideways)
         assembly.ignored.append(f"rotors that push sideways ({names})")
-    kept = [rotor for rotor in rotors if rotor not in sideways]
-    if len(kept) > MAX_ROTORS:
-        raise element.error(f"it has {len(kept)} rotors; allowed: up to {MAX_ROTORS}")
-    return kept
+    if downward := [rotor for rotor in rotors if rotor.axis @ up <= -_LEAST_LIFT]:
+        names = listed(rotor.link.name for rotor in downward)
+        assembly.assumed.append(f"that the rotors which point down only run in reverse ({names})")
+    for rotor in downward:
+        rotor.axis = -rotor.axis  # about which it spins as before
+    return [rotor for rotor in rotors if rotor not in sideways]

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from quadsim_ros.formats.document import Entry, wrap
+from quadsim_ros.formats.notices import listed
 from quadsim_ros.formats.schema import rules
 from quadsim_ros.sensors.registry import SENSORS
 from quadsim_ros.specs.camera import Camera
 from quadsim_ros.specs.sdf.elements import Element
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, listed
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
 from quadsim_ros.specs.sdf.multirotor.sensor_errors import ERRORS_OF_PLUGINS, ERRORS_OF_SENSORS
 from quadsim_ros.specs.sdf.poses import Pose, position_of, read_pose, rpy_deg_of
 from quadsim_ros.specs.sdf.scene import Sensor
