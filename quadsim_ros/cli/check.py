@@ -2,12 +2,13 @@
 
 import argparse
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from quadsim_ros.analysis.rotor_loss import describe_rotor_loss
+from quadsim_ros.cli.check_worlds import Rows, mesh_rows, vehicle_mesh_rows, world_rows
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.control.gains import Timing, gains_in_use
 from quadsim_ros.errors import InputError, install_hint
@@ -21,22 +22,19 @@ from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.setup.request import Request
 from quadsim_ros.specs.controller_settings import GainSettings
 from quadsim_ros.specs.joystick import load_joystick
-from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.parameter_file import namespaces_in, sets_nothing
 from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.specs.settings import RESERVE, Settings, SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle, load_vehicle
-from quadsim_ros.specs.world import World, load_world
+from quadsim_ros.specs.world import World
 from quadsim_ros.stack.signals import StopRequest
-
-Rows = Iterator[tuple[str, str]]
-_MOST_LISTED = 20  # of a world's obstacles
-_REPEATS = {"none": "once", "loop": "in a loop", "reverse": "there and back"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `quadsim check`."""
-    parser.add_argument("file", metavar="FILE", help="a file, or the name of a preset")
+    parser.add_argument(
+        "file", metavar="FILE", help="a file of ours, an SDF, a URDF, a mesh or a preset"
+    )
 
 
 def run(options: argparse.Namespace, stop: StopRequest) -> int:
@@ -78,6 +76,7 @@ def _vehicle(name: str) -> Rows:
     yield "camera", _camera(vehicle)
     if absent := vehicle.sensors.absent:
         yield "absent sensors", ", ".join(absent)
+    yield from vehicle_mesh_rows(vehicle)
     yield from _rotor_losses(vehicle)
     if vehicle.power:
         yield from _power_notes(vehicle, capability)
@@ -123,40 +122,6 @@ def _power_notes(vehicle: Vehicle, capability: Capability) -> Rows:
 def _spread(values: np.ndarray) -> str:
     low, high = f"{values.min():.0f}", f"{values.max():.0f}"
     return low if low == high else f"{low} to {high}"
-
-
-def _describe_obstacle(obstacle: Obstacle) -> str:
-    def listed(values: Iterable[float]) -> str:
-        return f"[{', '.join(f'{each:g}' for each in values)}]"
-
-    solid = f"a {obstacle.shape} at {listed(obstacle.position)}"
-    if path := obstacle.path:
-        points = f"{len(path.points)} point{'s' * (len(path.points) > 1)}"
-        stops = f", stopping at each with {path.acceleration:g} m/s^2" if path.acceleration else ""
-        return f"{solid}, through {points} at {path.speed:g} m/s{stops}, {_REPEATS[path.repeat]}"
-    if obstacle.velocity and obstacle.is_moving:
-        return f"{solid}, moving at {listed(obstacle.velocity)} m/s"
-    return solid
-
-
-def _world(name: str) -> Rows:
-    world = load_world(name)
-    yield "obstacles", str(len(world.obstacles))
-    moving_first = sorted(world.named_obstacles, key=lambda obstacle: not obstacle.is_moving)
-    for obstacle in moving_first[:_MOST_LISTED]:
-        yield "", f"{obstacle.name}: {_describe_obstacle(obstacle)}"
-    if unlisted := len(moving_first[_MOST_LISTED:]):
-        yield "", f"and {unlisted} more"
-    yield "changes", str(len(world.schedule))
-    failed = world.conditions.rotors_without_drive or set()
-    for change in sorted(world.schedule, key=lambda change: change.time):
-        if (now := change.rotors_without_drive) is None:
-            continue
-        if now and failed - now and change.failed_rotors is None:
-            restored = ", ".join(map(str, sorted(failed - now)))
-            advice = f"to fail them together, write failed_rotors: {sorted(failed | now)}"
-            yield "note", f"at {change.time:g} s failed_rotor restores rotor {restored}; {advice}"
-        failed = now
 
 
 def _python_code(scripts: Iterable[Path | None]) -> Rows:
@@ -223,7 +188,8 @@ def _sweep(name: str) -> Rows:
 _CHECKS = {
     "sweep": _sweep,
     "vehicle": _vehicle,
-    "world": _world,
+    "world": world_rows,
+    "mesh": mesh_rows,
     "mission": _mission,
     "joystick": _joystick,
     "fleet": _fleet,

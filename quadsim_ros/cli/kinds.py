@@ -7,6 +7,7 @@ from quadsim_ros.analysis.sweeps.sweep import Sweep, spell_out
 from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.formats.document import Entry
 from quadsim_ros.formats.limits import MAX_EXTENDS
+from quadsim_ros.formats.mesh_file import MESH_SUFFIXES, split_submesh
 from quadsim_ros.formats.other_formats import refuse_other_format
 from quadsim_ros.formats.schema import rules
 from quadsim_ros.formats.snapshot import expand_home, is_file
@@ -16,6 +17,8 @@ from quadsim_ros.specs.joystick import JoystickMap
 from quadsim_ros.specs.mission import Programme
 from quadsim_ros.specs.parameter_file import NODES
 from quadsim_ros.specs.presets import presets
+from quadsim_ros.specs.sdf.kinds import kind_of_description
+from quadsim_ros.specs.sdf.lookup import find_description
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
 
@@ -38,7 +41,11 @@ def kinds_of(name: str, beside: Path = Path(), links: int = 0) -> list[str]:
     """The kinds, such as "vehicle", that a name stands for. Only a preset's can have several."""
     if named := [kind for kind in _KEYS if name.lower() in presets(kind)]:
         return named
+    if described := find_description(name, beside):
+        return [kind_of_description(described)]
     path = beside / expand_home(Path(name))
+    if Path(split_submesh(name)[0]).suffix.lower() in MESH_SUFFIXES:
+        return ["mesh"]
     if os.path.isdir(path):  # noqa: PTH112  Path's raises for a name that is too long
         refuse_other_format(path / "metadata.yaml")
         raise InputError(f"{path}: is a folder; expected an ordinary file")

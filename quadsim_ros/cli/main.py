@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Sequence
 
-_COMMANDS = ("fly", "verify", "check", "report", "export", "replay", "fit", "compare", "sweep")
+_COMMANDS = (
+    *("fly", "verify", "check", "convert", "report"),
+    *("export", "replay", "fit", "compare", "sweep"),
+)
 
 
 def command_line(commands: "Sequence[str]" = _COMMANDS) -> "argparse.ArgumentParser":

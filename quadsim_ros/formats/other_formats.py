@@ -9,7 +9,9 @@ from quadsim_ros.errors import InputError
 
 OPENING = 16_384  # bytes that tell the format
 
-_AS_VEHICLE = "write its mass, inertia and rotors as a vehicle file (docs/vehicles.md)"
+_AS_VEHICLE = "give it as the vehicle, or to quadsim convert (docs/gazebo_vehicles.md)"
+_AS_SDF = "give it as the vehicle or the world, or to quadsim convert (docs/gazebo_worlds.md)"
+_EXPANDED = "expand it with xacro, and give the URDF as the vehicle"
 _AS_OBSTACLE = "name it in a world file, as an obstacle with shape: mesh (docs/worlds.md)"
 _AS_MESH = "export it as STL, OBJ, Collada, glTF or PLY, for a mesh obstacle (docs/worlds.md)"
 _AS_SURFACE = f"make a surface of it, and {_AS_MESH}"
@@ -43,8 +45,8 @@ _FORMATS = (
     (rb"\x89MCAP", f"an MCAP file, as in {_ROS_2_BAG}", _FOR_BAGS),
     (rb"SQLite format 3\x00", f"an SQLite file, as in {_ROS_2_BAG}", _FOR_BAGS),
     (rb"rosbag2_bagfile_information:", f"the metadata of {_ROS_2_BAG}", _FOR_BAGS),
-    (_xml(rb"(?:sdf|gazebo)"), "a Gazebo SDF file", _AS_EITHER),
-    (_xml(rb"robot\s[^>]*xmlns:xacro=\S*"), "a URDF in xacro", _AS_VEHICLE),
+    (_xml(rb"(?:sdf|gazebo)"), "a Gazebo SDF file", _AS_SDF),
+    (_xml(rb"robot\s[^>]*xmlns:xacro=\S*"), "a URDF in xacro", _EXPANDED),
     (_xml(rb"robot"), "a URDF file", _AS_VEHICLE),
     (_xml(rb"mujoco"), "a MuJoCo model", _AS_EITHER),
     (rb"#usda \d|PXR-USDC", "a USD scene", _AS_EITHER),

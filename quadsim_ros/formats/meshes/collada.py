@@ -205,8 +205,10 @@ def _primitives(source: Source, geometry: Element) -> Iterator[tuple[str, dict[s
 def _keep_what_is_read(source: Source, mesh: Element) -> None:
     """Take out lines and empty lists, which pycollada may refuse. It would read NaN as 0."""
     for child in list(mesh):
-        if child.find("ph") is not None:
-            raise source.error("has polygons with holes; export it with triangles")
+        for holed in child.findall("ph"):
+            child.remove(holed)
+            child.extend(holed.findall("p"))
+            source.notices.append(f"{source.path}: holes in polygons are filled; export triangles")
         has_indices = any((each.text or "").strip() for each in child.findall("p"))
         if child.tag.startswith("line") or not (has_indices or child.tag in ("source", "vertices")):
             mesh.remove(child)

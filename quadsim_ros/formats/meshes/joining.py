@@ -16,6 +16,9 @@ _LARGEST = 1e12  # in the file's unit; with any scale, squares of it still fit a
 def join(source: Source, instances: Sequence[Instance]) -> Mesh:
     """The mesh of all the instances, with one part for each material."""
     instances = [each for each in instances if len(each.surface.faces)]
+    if 0 < sum(map(_is_astray, instances)) < len(instances):
+        instances = [each for each in instances if not _is_astray(each)]
+        source.notices.append(f"{source.path}: nodes farther than {_LARGEST:g} are left out")
     if not instances and source.submesh is not None:
         names = list(dict.fromkeys(filter(None, source.names)))
         advice = suggest(source.submesh, names[:50]) if names else "its parts have no names"
@@ -30,7 +33,7 @@ def join(source: Source, instances: Sequence[Instance]) -> Mesh:
         material = part.colour, id(part.image), part.uv is None, part.vertex_colours is None
         materials.setdefault(material, []).append((part, matrix))
     with np.errstate(all="ignore"):  # refused just below
-        mesh = Mesh(tuple(map(_joined, materials.values())), tuple(source.notices))
+        mesh = Mesh(tuple(map(_joined, materials.values())), tuple(dict.fromkeys(source.notices)))
         if not np.isfinite(mesh.bounds).all():
             raise source.error("has a vertex or a transform that is NaN or infinite")
     if np.abs(mesh.bounds).max() > _LARGEST:
@@ -38,6 +41,11 @@ def join(source: Source, instances: Sequence[Instance]) -> Mesh:
     if not np.ptp(mesh.bounds, axis=0).any():
         raise source.error("all of its vertices are one point")
     return mesh
+
+
+def _is_astray(instance: Instance) -> bool:
+    """Exports from SketchUp may have a leftover node at 1e18, which no viewer ever shows."""
+    return instance.matrix is not None and bool(np.abs(instance.matrix[:3, 3]).max() > _LARGEST)
 
 
 def _checked(source: Source, surface: Surface) -> MeshPart:

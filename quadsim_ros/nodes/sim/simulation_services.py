@@ -74,7 +74,7 @@ class SimulationServices:
     def _get_features(self, request: Any, response: Any) -> None:
         known = (getattr(SimulatorFeatures, name, None) for name in _FEATURES)
         response.features.features = [feature for feature in known if feature is not None]
-        response.features.spawn_formats = ["yaml"]
+        response.features.spawn_formats = ["yaml", "sdf", "urdf"]
         response.features.custom_info = f"quadsim_ros. A step is one tick, and {_NO_REWINDING}."
 
     def _get_state(self, request: Any, response: Any) -> None:

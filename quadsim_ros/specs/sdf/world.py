@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from transforms3d.euler import euler2mat
 
-from quadsim_ros.formats.document import Entry, wrap
+from quadsim_ros.formats.document import Entry, merge, wrap
 from quadsim_ros.formats.notices import listed, notify
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.poses import IDENTITY, Pose, as_vector
@@ -51,6 +51,19 @@ def world_document(path: Path) -> Entry:
     for notice in dict.fromkeys((*notices, *obstacles.notices, *_ignored(scene))):
         notify(f"{path.name}: {notice}")
     return Entry(keys, world.origin)
+
+
+def obstacle_document(path: Path) -> Entry:
+    """The keys of the one obstacle that a lone model stands for: its collision shape, shown."""
+    scene = read_scene(path)
+    if scene.is_world:
+        raise scene.element.error("is no model; set it as the simulator's world")
+    pieces = Obstacles(scene, IDENTITY, has_ground=False).entries
+    solid = [piece for piece in pieces if piece.value["solid"].value] or pieces
+    if len(solid) != 1:
+        advice = "an obstacle is one. Export it as one mesh, or include it in the world"
+        raise scene.element.error(f"has {len(solid)} shapes, and {advice}")
+    return merge(solid[0], wrap({"visible": True}, solid[0].origin))
 
 
 def _heading(world: Element, notices: list[str]) -> Pose:

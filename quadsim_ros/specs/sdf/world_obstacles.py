@@ -139,6 +139,11 @@ def _floor_height(piece: Piece) -> float | None:
     return top if -_NEAR_GROUND <= top <= highest + 1e-9 else None
 
 
+def plain_name(name: str) -> str:
+    """With only the letters, digits and single underscores that our names may have."""
+    return re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_") or "model"
+
+
 def _named(found: dict[Model, list[Piece]]) -> list[Entry]:
     """Each has its model's name, and its link's and its own as far as they tell it apart."""
     entries, taken = [], Counter[str]()
@@ -150,7 +155,7 @@ def _named(found: dict[Model, list[Piece]]) -> list[Entry]:
             words = [model.name, *piece.names[:depth]]
             if has_solids and not piece.solid and "visual" not in words[-1]:
                 words.append("visual")
-            stem = name = re.sub(r"[^A-Za-z0-9]+", "_", "_".join(words)).strip("_") or "model"
+            stem = name = plain_name("_".join(words))
             while name in taken:
                 taken[stem] += 1
                 name = f"{stem}_{taken[stem]}"

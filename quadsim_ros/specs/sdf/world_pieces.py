@@ -14,7 +14,7 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.specs.sdf.classic_materials import Scripts
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.lookup import find_file
-from quadsim_ros.specs.sdf.poses import Pose, position_of, rpy_deg_of
+from quadsim_ros.specs.sdf.poses import Pose, as_vector, position_of, rpy_deg_of
 from quadsim_ros.specs.sdf.scene import Link, Reference, Shape
 
 THINNEST = 1e-3  # m, of any obstacle
@@ -42,7 +42,8 @@ class Piece:
     def keys(self) -> dict[str, Any]:
         """Those of an obstacle in a world file, but for its name."""
         pose, kind = self.pose, self.kind
-        x, y, z = (max(length, THINNEST) if length >= 0 else length for length in self.size)
+        # A negative length is left for the world file's rules to refuse.
+        x, y, z = as_vector(np.array([max(n, THINNEST) if n >= 0 else n for n in self.size]))
         if kind == "plane":
             kind, pose = "box", moved(pose, (0.0, 0.0, -THINNEST / 2))
         elif kind == "box" and self.texture:
