@@ -72,6 +72,8 @@ LOOP = placed("a", "", 'relative_to="b"') + placed("b", "", 'relative_to="a"')
         (sdf(link("base") + placed("a", "", 'relative_to="bsae"')), 'did you mean "base"'),
         (sdf(LOOP), "depends on itself"),
         ("<mujoco></mujoco>", "MuJoCo"),
+        (sdf(link("a", "0,5 0,5 0,5")), "expected 6 numbers"),
+        ("\n", "is empty"),
         ("<sdf/>", "holds no <model>"),
         ('<robot><joint><parent link="a"/></joint></robot>', 'parent "a" is no link'),
     ],

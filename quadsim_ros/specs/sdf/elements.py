@@ -18,6 +18,7 @@ _LENIENT = re.compile(
     r"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)",
     re.S,
 )
+_LARGEST = 1e20  # files write 1e308 for no limit, and products must stay finite
 _ROOTS = ("sdf", "gazebo", "robot", "model")
 _TEMPLATES = (
     (r"<xacro:", "xacro", "xacro {name} > {plain}"),
@@ -88,9 +89,9 @@ class Element:
     def values(self, *counts: int) -> tuple[float, ...]:
         """Its own text as finite numbers, of which there must be one of `counts`."""
         with contextlib.suppress(ValueError):
-            values = tuple(float(word) for word in self.text.replace(",", " ").split())
+            values = tuple(float(word) for word in self.text.replace(", ", " ").split())
             if len(values) in counts and all(abs(value) < math.inf for value in values):
-                return values
+                return tuple(min(max(value, -_LARGEST), _LARGEST) for value in values)
         wanted = "a number" if counts == (1,) else f"{' or '.join(map(str, counts))} numbers"
         language = "xacro" if re.search(r"\$[{(]", self.text) else "Jinja" * ("{{" in self.text)
         advice = language and f"; nothing is run here, so expand the file with {language} first"
@@ -109,6 +110,8 @@ def read_xml(path: Path) -> Element:
     except InputError:
         refuse_other_format(path)
         raise
+    if not text.strip():
+        raise InputError(f"{path}: is empty")
     first_tag = re.search(r"<(\w+)", text)
     if not first_tag or first_tag[1] not in _ROOTS:
         refuse_other_format(path)

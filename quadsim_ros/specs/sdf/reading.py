@@ -83,7 +83,7 @@ def _axis(scope: Scope, joint: Element, frame: Pose) -> NDArray[np.float64]:
     xyz = joint.find("axis/xyz") or joint
     if xyz.get("expressed_in") or joint.flag("axis/use_parent_model_frame", scope.version < (1, 5)):
         frame = scope.pose_of(xyz.get("expressed_in"), xyz)
-    axis = np.clip(joint.numbers("axis/xyz", (0.0, 0.0, 1.0)), -1e100, 1e100)
+    axis = np.array(joint.numbers("axis/xyz", (0.0, 0.0, 1.0)))
     return np.asarray(frame[:3, :3] @ axis / (np.linalg.norm(axis) or 1.0), dtype=np.float64)
 
 
