@@ -49,6 +49,7 @@ LIBRARIES += ["pillow>=9"]  # for textures, which a preset world has
 EXTRAS = runpy.run_path(str(HERE / NAME / "extras.py"))["REQUIREMENTS"]
 NUMBA = EXTRAS.pop("numba")  # optional beside apt only: pip always brings it
 ALL = [requirement for group in EXTRAS.values() for requirement in group]
+OPENCV = "opencv-python-headless"
 ROTORPY = "rotorpy==3.0.0"
 CRAZYFLOW = "crazyflow==0.4.0; python_version >= '3.11'"  # it brings MuJoCo
 TEST = [
@@ -63,12 +64,13 @@ TEST = [
     "evo",
     "playwright",
     "urdf-parser-py",
-    "opencv-python-headless",
+    OPENCV,
     "nbclient",
     "ipykernel",
     "foundation-policy==1.0.2",
     ROTORPY,
 ]
+BENCH = ["playwright", "psutil", OPENCV, ROTORPY, CRAZYFLOW]
 LINT = ["ruff==0.17.8", "mypy==2.5.0", "import-linter==2.18", "types-PyYAML"]
 
 setup(
@@ -102,7 +104,7 @@ setup(
         # Not `ros` or `ros-jazzy`: the wheels must never be installed over a sourced ROS 2.
         "all": ALL,
         "dev": ALL + TEST + LINT,
-        "bench": [*EXTRAS["bags"], *EXTRAS["deck"], "playwright", "psutil", ROTORPY, CRAZYFLOW],
+        "bench": [*EXTRAS["bags"], *EXTRAS["deck"], *EXTRAS["meshes"], *BENCH],
         "test": ["pytest"],
     },
     entry_points={

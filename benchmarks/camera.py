@@ -1,8 +1,10 @@
 """The camera at 320 x 240, in frames per second of one core's time (medians)"""
 
 import statistics
+import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -24,6 +26,18 @@ def forest() -> World:
         Obstacle(shape="cylinder", position=(x, y, 4.0), radius=0.2, height=8.0) for x, y in places
     )
     return World(obstacles=tuple(trees))
+
+
+def hills(folder: Path) -> World:
+    """A million triangles, 100 m square and up to 1 m high, under the course."""
+    import trimesh
+
+    x, y = np.meshgrid(*[np.linspace(-50, 50, 709)] * 2)
+    vertices = np.stack([x, y, 0.5 + 0.5 * np.sin(x) * np.cos(1.3 * y)], axis=-1).reshape(-1, 3)
+    first = np.arange(x.size).reshape(x.shape)[:-1, :-1].reshape(-1, 1)
+    faces = (first + np.array([0, 1, 710, 0, 710, 709])).reshape(-1, 3)
+    trimesh.Trimesh(vertices, faces, process=False).export(file := str(folder / "hills.ply"))
+    return World(obstacles=(Obstacle(shape="mesh", file=file, position=(0, 0, 0), solid=False),))
 
 
 def frame_rate(world: World, poses: np.ndarray, view: View, image: str = "colour") -> float:
@@ -56,3 +70,12 @@ def measure() -> Iterator[tuple[str, str]]:
     yield "course, forward: depth alone", f"{frame_rate(course, poses, 'forward', 'depth'):.0f}"
     rate = frame_rate(forest(), poses, "forward")
     yield f"a forest of {MAX_OBSTACLES} trees, forward: colour and depth", f"{rate:.0f}"
+    with tempfile.TemporaryDirectory() as folder:
+        world = hills(Path(folder))
+        for image, what in (("colour", "colour and depth"), ("depth", "depth alone")):
+            rate = frame_rate(world, poses, "forward", image)
+            yield f"a million triangles, forward: {what}", f"{rate:.0f}"
+    indoor, poses = load_world("indoor"), poses_along("indoor")
+    for view in ("forward", "down"):
+        yield f"indoor, {view}: colour and depth", f"{frame_rate(indoor, poses, view):.0f}"
+    yield "indoor, forward: depth alone", f"{frame_rate(indoor, poses, 'forward', 'depth'):.0f}"

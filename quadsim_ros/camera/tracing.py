@@ -19,6 +19,7 @@ from quadsim_ros.maths.vectors import norm, subtract, vector
 Depths: TypeAlias = NDArray[np.float32]  # rows x columns, in m
 
 _ROUNDING = 3e-7  # a few times the relative precision of a depth, and of a mesh's corners
+_SUNKEN = 1e-3  # m; floors in other people's worlds often lie a little below the ground
 
 
 class Hits(NamedTuple):
@@ -44,10 +45,11 @@ def lens_in(shape: Shape, lens: Lens) -> Vector:
 
 @kernel
 def ground_slack(shape: Shape, lens: Lens) -> float:
-    """The share of the ground's depth by which rounding can put a mesh's floor below it."""
+    """The share of the ground's depth by which a mesh may lie below it, and still show."""
     if shape["kind"] != MESH:
         return 0.0
-    return float(_ROUNDING * norm(vector(shape["half_size"])) / max(lens["position"][2], 1e-3))
+    below = _SUNKEN + _ROUNDING * norm(vector(shape["half_size"]))
+    return float(below / max(lens["position"][2], _SUNKEN))
 
 
 @kernel
@@ -72,17 +74,19 @@ def _trace_obstacle(lens: Lens, scenery: Scenery, window: Window, hits: Hits, me
     shape = scenery.shapes[index]
     start, fan = lens_in(shape, lens), fan_in(shape, world_fan(lens))
     kind, half, slack = shape["kind"], vector(shape["half_size"]), ground_slack(shape, lens)
+    most = showing_within(1.0, 0, index, slack)
     for row in range(window["top"], window["bottom"]):
         for column in range(window["left"], window["right"]):
             depth = np.float64(hits.depths[row, column])
-            limit = showing_within(depth, hits.shapes[row, column], index, slack)
-            if nearest < limit:
+            if nearest < depth * most:
                 ray, triangle = ray_through(fan, column, row), 0
                 if mesh:
-                    distance, triangle = meet_mesh(scenery, shape, start, ray, limit)
+                    distance, triangle = meet_mesh(scenery, shape, start, ray, depth * most)
                 else:
                     distance = meet_solid(kind, half, start, ray)
-                if distance < limit:
+                if distance == math.inf:
+                    continue
+                if distance < showing_within(depth, hits.shapes[row, column], index, slack):
                     hits.depths[row, column] = _depth(distance)
                     hits.shapes[row, column], hits.triangles[row, column] = index, triangle
 

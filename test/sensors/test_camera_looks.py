@@ -214,6 +214,12 @@ def test_a_floor_at_zero_hides_the_ground_and_a_later_one_hides_it(mesh, kind, h
         assert np.all(camera.colour("down").argmax(axis=2) == channel)
 
 
+def test_a_mesh_floor_shows_from_just_below_the_ground_and_no_deeper(mesh):
+    for z, shows in ((-5e-4, True), (-3e-3, False)):
+        floor = mesh(f"{SQUARE}f 1 2 3 4\n", position=(0, 0, z), colour=(0, 0, 1))
+        assert (hue(from_above(floor)[120, 160]) == BLUE) == shows
+
+
 def test_instances_share_their_meshs_tables_and_images(mesh, png):
     uv = "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
     one = mesh(SQUARE + uv, texture=png(QUARTERS))
