@@ -1,5 +1,6 @@
 """Holds a part of the public interface to its list in interface/listed."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def entries(headings):
 def hold_to_list(name, found, expected=None):
     """`expected` replaces the list, where some of it cannot be seen."""
     then, now = entries(listed(name) if expected is None else expected), entries(found)
+    then -= {old for old in then - now if any(_has_more_choices(new, old) for new in now)}
     if then == now:
         return
     problems = []
@@ -34,6 +36,14 @@ def hold_to_list(name, found, expected=None):
     with tempfile.NamedTemporaryFile("w", suffix=f"-{name}.yaml", delete=False) as file:
         file.write(_written(found))
     pytest.fail("\n".join([*problems, f"What was found is in {file.name}"]), pytrace=False)
+
+
+def _has_more_choices(new, old):
+    """As "shape (box|cone|sphere)" has than "shape (box|sphere)", and no other difference."""
+    choices = r"\((\w+(?:\|\w+)+)\)"
+    now, then = re.split(choices, new[1]), re.split(choices, old[1])
+    is_same = new[0] == old[0] and len(then) == 3 and now[::2] == then[::2]
+    return is_same and set(now[1].split("|")) > set(then[1].split("|"))
 
 
 def keys_of(document, name, opaque=()):

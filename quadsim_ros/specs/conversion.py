@@ -32,8 +32,12 @@ def as_yaml(path: Path, kind: str, folder: Path) -> str:
     for name, spec in _LISTS.items():
         if items := [_item(item, spec, folder) for item in keys.pop(name, ())]:
             keys[name] = items
-    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "default_flow_style": None}
-    body = yaml.dump(_tidied(keys), Dumper=_Dumper, width=math.inf, **options)
+    options: dict[str, Any] = {
+        "sort_keys": False,
+        "allow_unicode": True,
+        "default_flow_style": None,
+    }
+    body: str = yaml.dump(_tidied(keys), Dumper=_Dumper, width=math.inf, **options)
     said = [notice.removeprefix(f"{path}: ").removeprefix(f"{path.name}: ") for notice in notices]
     comments = [f"A {kind}, made by quadsim convert from {path.name}.", *(f"- {s}" for s in said)]
     return "".join(map(_comment, comments)) + body

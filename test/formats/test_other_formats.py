@@ -13,9 +13,9 @@ XML = '<?xml version="1.0"?>\n<!-- <robot> by\nsomeone -->\n'
 SDF = f'{XML}<sdf version="1.9"><model name="q"/></sdf>'
 ULOG = b"ULog\x01\x12\x35\x01" + bytes(8)
 FILES = [
-    (SDF.encode(), "SDF.*vehicle or a world file"),
+    (SDF.encode(), "SDF.*vehicle or the world"),
     (SDF.encode("utf-16"), "SDF"),
-    (f'{XML}<robot name="q"></robot>'.encode("utf-8-sig"), "URDF file.*vehicle file"),
+    (f'{XML}<robot name="q"></robot>'.encode("utf-8-sig"), "URDF file.*as the vehicle"),
     (b'<robot name="q" xmlns:xacro="http://wiki.ros.org/xacro">\n</robot>', "xacro"),
     (ULOG, "ULog.*ulog2csv"),
     (b"\xa3\x95\x80\x80\x59FMT\0BBnNZ", "ArduPilot.*mavlogdump"),

@@ -71,7 +71,16 @@ def _tidied(data: bytes) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\\\n", " ").replace("\t", " ")
     text = re.sub(r"\n +", "\n", text)
     text = re.sub(r"\n(?:vn |#)[^\n]*", "", re.sub(r" #[^\n]*", "", text))
-    return "\n".join(_absolute(text.split("\n"))) if re.search(r"\nf +-", text) else text
+    if re.search(r"\nf +-", text):
+        return "\n".join(_absolute(text.split("\n")))
+    return "".join(map(_without_normals, re.findall(r"(?s).{1,1000000}[^\n]*", text)))
+
+
+def _without_normals(lines: str) -> str:
+    """Corners as 1/2 for 1/2/3, and 1 for 1//3, which saves a third of trimesh's memory."""
+    if re.search(r" \d+/\d+(?![\d/])", lines):  # some have no normal, and would lose their uv
+        return lines
+    return re.sub(r"/(?<=\d/)/?\d+(?!\S)", "", lines)
 
 
 def _absolute(lines: list[str]) -> Iterator[str]:

@@ -27,6 +27,7 @@ def read_ply(source: Source) -> list[Instance]:
     is_text = bool(re.search(rb"format\s+ascii", header))
     if is_text and data.count(b"\n") < header.count(b"\n") + sum(counts.values()):
         raise source.error("is cut short: it has fewer lines than its header counts")
+    data = _as_binary(header, data) if is_text else data
     texture = re.search(rb"(?i)comment\s+TextureFile\s+([^\r\n]+)", header)
     image = source.image(texture[1].decode(errors="replace").strip()) if texture else None
     try:
@@ -48,3 +49,38 @@ def read_ply(source: Source) -> list[Instance]:
         vertices, colours = vertices[faces.ravel()], np.repeat(of_faces, 3, axis=0)
         faces = np.arange(faces.size).reshape(-1, 3)
     return [Instance(Surface(vertices=vertices, faces=faces, vertex_colours=colours))]
+
+
+def _as_binary(header: bytes, data: bytes) -> bytes:
+    """The same file in binary, unless its rows differ in length.
+
+    trimesh makes an array of each line of text, which takes 700 MB for a million triangles.
+    """
+    ends = np.flatnonzero(np.frombuffer(data + b"\n", np.uint8) == ord("\n"))[header.count(b"\n") :]
+    lines, blocks = [b"ply", b"format binary_little_endian 1.0"], []
+    for element in header.split(b"\nelement")[1:]:
+        name, count = element.split()[:2]
+        if not (rows := int(count)):
+            continue
+        values, ends = np.fromstring(data[ends[0] : ends[rows]], sep=" "), ends[rows:]
+        if values.size % rows:
+            return data
+        table = values.reshape(rows, -1)
+        lines.append(b"element %s %d" % (name, rows))
+        kinds: list[str] = []
+        for is_list, kind, key in re.findall(
+            rb"\nproperty\s+(list\s+\w+\s+)?(\w+)\s+(\S+)", element
+        ):
+            is_real, length = kind.startswith((b"float", b"double")), 1
+            if is_list:
+                length = int(table[0, len(kinds)])
+                if length > table.shape[1] or (table[:, len(kinds)] != length).any():
+                    return data
+                kinds.append("<i4")
+            kinds += ["<f8" if is_real else "<i4"] * length
+            prefix = b"list int " if is_list else b""
+            lines.append(b"property %s%s %s" % (prefix, b"double" if is_real else b"int", key))
+        if len(kinds) != table.shape[1]:
+            return data
+        blocks.append(np.rec.fromarrays(list(table.T), formats=kinds).tobytes())
+    return b"\n".join([*lines, b"end_header", b"".join(blocks)])

@@ -1,13 +1,12 @@
 """Tells whether an SDF or a URDF is meant as a vehicle or as a world."""
 
-import re
 from pathlib import Path
 from typing import Literal
 
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
+from quadsim_ros.specs.sdf.multirotor.propeller_links import from_links
 from quadsim_ros.specs.sdf.reading import read_scene
 from quadsim_ros.specs.sdf.world_obstacles import is_multirotor
-
-_PROPELLER = re.compile(r"(?i)prop|rotor|motor")
 
 
 def kind_of_description(path: Path) -> Literal["vehicle", "world"]:
@@ -15,6 +14,5 @@ def kind_of_description(path: Path) -> Literal["vehicle", "world"]:
     scene = read_scene(path)
     if scene.is_world:
         return "world"
-    links = [link for _, model in scene.walk() for link in model.links]
-    has_propellers = sum(bool(_PROPELLER.search(link.name)) for link in links) > 2
-    return "vehicle" if is_multirotor(scene) or (has_propellers and not scene.static) else "world"
+    has_propellers = not scene.static and from_links(Assembly(scene), mass=1.0)
+    return "vehicle" if has_propellers or is_multirotor(scene) else "world"

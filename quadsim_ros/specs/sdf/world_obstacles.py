@@ -48,12 +48,12 @@ class Obstacles:
             found = {model: list(self._off_ground(model, found[model])) for model in found}
         if any(found.values()) and not any(link.visuals for link in _links(models)):
             found = {m: [replace(piece, visible=True) for piece in found[m]] for m in found}
-        self._note("multirotors are left out", [model.name for model in vehicles])
+        self._note("vehicles are left out", [model.name for model in vehicles])
         loose = [m.name for m in models if found[m] and _can_move(m)]
         self._note("models that are not static are held fixed", loose)
         if has_ground:
             sunk = [m.name for m in found if any(p.lowest() < -_NOTICEABLE for p in found[m])]
-            self._note("the ground is at z = 0, and hides what lies below it of", sunk)
+            self._note("these reach below the ground, which is always at z = 0", sunk)
         self._note_unread()
         self.entries = _named(found)
 

@@ -14,3 +14,4 @@ quadsim fit: [-h, --help, FILE+, --vehicle=, -o=, --output=, --diameter=, --dens
 quadsim compare: [-h, --help, LOG+, --vehicle=, --namespace=, --json]
 quadsim sweep: [-h, --help, FILE, -o=, --output=, -j=, --jobs=, --scheduler=, --row=, --report,
   --json]
+quadsim convert: [-h, --help, FILE, -o=, --output=, --as=vehicle|world]

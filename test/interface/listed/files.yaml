@@ -157,6 +157,13 @@ world.obstacles:
 - velocity, in m/s
 - path
 - start_time = 0.0, in s
+- shape (box|cylinder|sphere|cone|capsule|ellipsoid|mesh), required
+- file
+- scale
+- colour
+- texture
+- solid = true
+- visible = true
 world.schedule:
 - air_density, in kg/m^3
 - temperature_c, in C
