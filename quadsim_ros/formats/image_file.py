@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -35,8 +36,10 @@ def _read_image(path: str, stamps: Stamps) -> Pixels:
     return decode_image(read_bytes(Path(path), MAX_TEXTURE_BYTES), path)
 
 
-def decode_image(data: bytes, name: str) -> Pixels:
-    """The pixels of an image file's content. What is transparent becomes white."""
+def decode_image(
+    data: bytes, name: str, to_array: Callable[[Any], NDArray[Any]] | None = None
+) -> NDArray[Any]:
+    """The pixels of an image file's content: by default RGB, and white where it is transparent."""
     try:
         from PIL import Image, UnidentifiedImageError
     except ImportError:
@@ -48,10 +51,12 @@ def decode_image(data: bytes, name: str) -> Pixels:
             warnings.simplefilter("ignore")  # of a size that our own limit refuses
             image = Image.open(io.BytesIO(data), formats=_FORMATS)
             if image.width * image.height <= MAX_TEXTURE_PIXELS:
-                pixels = _opaque_rgb(image)
+                pixels = (to_array or _opaque_rgb)(image)
                 pixels.flags.writeable = False
                 return pixels
         problem = f"{image.width} x {image.height} is {too_large}"
+    except InputError:
+        raise
     except Image.DecompressionBombError:
         problem = f"has {too_large}"
     except UnidentifiedImageError:

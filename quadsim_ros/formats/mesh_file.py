@@ -11,6 +11,7 @@ from quadsim_ros.formats.limits import MAX_MESH_BYTES, MAX_WORLD_PIXELS, MAX_WOR
 from quadsim_ros.formats.mesh import Mesh
 from quadsim_ros.formats.meshes.collada import read_collada
 from quadsim_ros.formats.meshes.gltf import read_gltf
+from quadsim_ros.formats.meshes.heightmap import HEIGHTMAP, read_heightmap
 from quadsim_ros.formats.meshes.joining import join
 from quadsim_ros.formats.meshes.obj import read_obj
 from quadsim_ros.formats.meshes.ply import read_ply
@@ -42,6 +43,8 @@ _cache = FileCache[Mesh](_cost, 100 * MAX_WORLD_TRIANGLES + 3 * MAX_WORLD_PIXELS
 def load_mesh(path: str) -> Mesh:
     """The mesh in a file, or with FILE#NAME one named part of it. Raises InputError.
 
+    IMAGE#heightmap gives an image as terrain.
+
     It is the same object while the file and its textures are unchanged, so that what is made from
     it can be kept. Its notices are in it, and are not given here.
     """
@@ -50,6 +53,8 @@ def load_mesh(path: str) -> Mesh:
 
 def split_submesh(path: str) -> tuple[str, str | None]:
     """FILE#NAME as the file and the name of its part, which is None for a plain path."""
+    if path.endswith(HEIGHTMAP):
+        return path.removesuffix(HEIGHTMAP), HEIGHTMAP[1:]
     folded = path.lower()
     ends = [at + len(suffix) for suffix in _READERS if (at := folded.find(f"{suffix}#")) >= 0]
     if not ends or os.path.lexists(path):
@@ -79,6 +84,9 @@ def _read_mesh(path: str, stamps: Stamps) -> Mesh:
 
 def _reader(source: Source) -> Callable[[Source], list[Instance]]:
     """By what the file holds, or else by its name."""
+    if f"#{source.submesh}" == HEIGHTMAP and source.path.suffix.lower() not in _READERS:
+        refuse_other_format(source.path)
+        return read_heightmap
     found = format_of(source.path)
     if found and found.name not in MESH_FORMATS:
         refuse_other_format(source.path)

@@ -213,6 +213,18 @@ def test_a_submesh_is_scaled_and_centred(load, rock):
     assert (obstacle.bounds + obstacle.position).tolist() == [[4, -2, 0.5], [6, 2, 3.5]]
 
 
+def test_a_heightmap_has_its_top_row_to_the_north_and_its_brightest_pixel_at_its_height(load, rock):
+    from mesh_samples import png
+
+    (rock / "hill.png").write_bytes(png(np.array([[0, 0, 400], [0, 100, 0], [0] * 3], np.uint16)))
+    hill = "<heightmap><uri>rock/hill.png</uri><size>20 10 8</size><pos>0 0 1</pos></heightmap>"
+    world, notices = load(model("hill", hill, pose="0 0 0 0 0 0"))
+    (terrain,) = world.obstacles
+    places = terrain.mesh.parts[0].vertices * terrain.scale + terrain.position
+    assert places[places[:, 2] > 1].tolist() == [[0, 0, 3], [10, 5, 9]]
+    assert terrain.mesh.triangle_count == 8 and "hill is 3.00 m high at (0.0, 0.0)" in notices
+
+
 def test_a_marker_on_the_ground_is_a_picture_just_above_it(load, rock):
     marker = "<plane><size>0.5 0.25</size></plane>"
     (sheet,) = load(model("tag", "", marker, "1 0 0 0 0 0", PICTURE))[0].obstacles

@@ -19,9 +19,9 @@ def join(source: Source, instances: Sequence[Instance]) -> Mesh:
     if 0 < sum(map(_is_astray, instances)) < len(instances):
         instances = [each for each in instances if not _is_astray(each)]
         source.notices.append(f"{source.path}: nodes farther than {_LARGEST:g} are left out")
-    if not instances and source.submesh is not None:
+    if not instances and source.names:
         names = list(dict.fromkeys(filter(None, source.names)))
-        advice = suggest(source.submesh, names[:50]) if names else "its parts have no names"
+        advice = suggest(source.submesh or "", names[:50]) if names else "its parts have no names"
         raise source.error(f'has no part named "{source.submesh}"; {advice}')
     if not instances:
         raise source.error("has no triangles")

@@ -17,6 +17,8 @@ def read_ply(source: Source) -> list[Instance]:
         header, found, _ = file.read(2**16).partition(b"end_header")
     if not found:
         raise source.error('is cut short, or no PLY file: it has no "end_header"')
+    if b"\n" not in header:
+        raise source.error("its lines end in CR alone; save it with LF or CRLF")
     counts = {name: int(n) for name, n in re.findall(rb"\nelement\s+(\w+)\s+(\d{1,18})", header)}
     if counts.get(b"tristrips"):
         raise source.error("has triangle strips, which cannot be read; export it with faces")

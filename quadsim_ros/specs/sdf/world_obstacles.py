@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.formats.limits import MAX_OBSTACLES
+from quadsim_ros.formats.mesh_file import load_mesh
+from quadsim_ros.formats.meshes.heightmap import HEIGHTMAP
 from quadsim_ros.formats.notices import listed, summary_of
 from quadsim_ros.specs.sdf.poses import Pose
 from quadsim_ros.specs.sdf.scene import Link, Model, Reference
@@ -54,6 +57,7 @@ class Obstacles:
         if has_ground:
             sunk = [m.name for m in found if any(p.lowest() < -_NOTICEABLE for p in found[m])]
             self._note("these reach below the ground, which is always at z = 0", sunk)
+            self.notices += [note for m in found for p in found[m] for note in _overhead(m, p)]
         self._note_unread()
         self.entries = _named(found)
 
@@ -106,6 +110,17 @@ class Obstacles:
             self.notices.append(f"shown without a texture: {problems}")
 
 
+def _overhead(model: Model, piece: Piece) -> Iterator[str]:
+    """A vehicle that starts on our ground, below a terrain, would not be refused."""
+    if piece.solid and piece.file and piece.file.endswith(HEIGHTMAP):
+        vertices = load_mesh(piece.file).parts[0].vertices * piece.scale
+        places = vertices @ piece.pose[:3, :3].T + piece.pose[:3, 3]
+        x, y, z = places[np.hypot(places[:, 0], places[:, 1]).argmin()]
+        if z > _NOTICEABLE:
+            where = f"{z:.2f} m high at ({x:.1f}, {y:.1f})"
+            yield f"{model.name} is {where}; give an initial.position on it or above it"
+
+
 def _links(models: list[Model]) -> Iterator[Link]:
     return (link for model in models for _, part in model.walk() for link in part.links)
 
@@ -152,7 +167,10 @@ def _named(found: dict[Model, list[Piece]]) -> list[Entry]:
         uses = Counter((p.solid, p.names[:depth]) for p in pieces for depth in (0, 1))
         for piece in pieces:
             depth = next((n for n in (0, 1) if uses[piece.solid, piece.names[:n]] == 1), 2)
-            words = [model.name, *piece.names[:depth]]
+            path = "::".join([model.name, *piece.names[:depth]]).split("::")
+            # A name often repeats the one before it, as Wall_1_Collision in the link Wall_1.
+            words = [a for a, b in pairwise([*path, ""]) if a != b and not b.startswith(f"{a}_")]
+            words = words or path
             if has_solids and not piece.solid and "visual" not in words[-1]:
                 words.append("visual")
             stem = name = plain_name("_".join(words))

@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.image_file import load_image
 from quadsim_ros.formats.mesh_file import load_mesh
+from quadsim_ros.formats.meshes.heightmap import HEIGHTMAP
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.specs.sdf.classic_materials import Scripts
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.lookup import find_file
 from quadsim_ros.specs.sdf.poses import Pose, as_vector, position_of, rpy_deg_of
-from quadsim_ros.specs.sdf.scene import Link, Reference, Shape
+from quadsim_ros.specs.sdf.scene import Geometry, Link, Reference, Shape
 
 THINNEST = 1e-3  # m, of any obstacle
 _KINDS = ("box", "cylinder", "sphere", "capsule", "ellipsoid", "cone", "plane", "mesh")
+_TERRAIN = (0.45, 0.5, 0.33)
 # On a box's top Gazebo has an image's top toward +x, and we toward +y.
 _QUARTER_TURN = np.array([[0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], float)
 
@@ -117,6 +119,8 @@ class PieceReader:
     def _piece(
         self, shape: Shape, names: tuple[str, str], place: Pose, solid: bool
     ) -> Piece | None:
+        if shape.geometry.kind == "heightmap":
+            shape = _as_terrain(shape)
         geometry = shape.geometry
         if geometry.kind not in _KINDS:
             self.unknown += [geometry.element] * (geometry.kind != "empty")
@@ -165,6 +169,20 @@ class PieceReader:
             image = None
         texture = str(image) if image else None
         return replace(piece, colour=material.colour or colour, texture=texture)
+
+
+def _as_terrain(shape: Shape) -> Shape:
+    """A heightmap from an image as a mesh. One from an elevation model stays as it is."""
+    given = shape.geometry.element
+    uri = given.find("uri")
+    if uri is None or not uri.text.lower().endswith((".png", ".jpg", ".jpeg", ".bmp")):
+        return shape
+    size, offset = (np.array(given.numbers(key, (n, n, n))) for key, n in (("size", 1), ("pos", 0)))
+    geometry = Geometry(
+        "mesh", given, mesh=Reference(uri.text, uri), scale=as_vector(size), submesh=HEIGHTMAP[1:]
+    )
+    material = replace(shape.material, colour=shape.material.colour or _TERRAIN)
+    return replace(shape, geometry=geometry, pose=moved(shape.pose, offset), material=material)
 
 
 def _problem_of(load: Any, file: str) -> str | None:

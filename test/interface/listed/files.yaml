@@ -9,6 +9,7 @@ vehicle:
 - contact
 - sensors
 - camera
+- mesh
 vehicle.rotors:
 - position, required, in m
 - spin (ccw|cw), required
