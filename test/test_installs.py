@@ -20,7 +20,7 @@ from quadsim_ros.extras import REQUIREMENTS, pip_command
 # What each library beyond apt's is imported as, with those that it brings.
 OPTIONAL = {"numba", "rosbags", "lz4", "backports", "compression", "plotly", "viser", "trimesh"}
 OPTIONAL |= {"websockets", "pymavlink", "pygeomag", "distributed", "mcap", "simulation_interfaces"}
-OPTIONAL |= {"pytest", "gymnasium", "pandas", "matplotlib"}
+OPTIONAL |= {"pytest", "gymnasium", "pandas", "matplotlib", "collada"}
 
 
 def run(*command, **options):
@@ -84,7 +84,7 @@ def test_package_xml_lists_all_that_is_imported_and_not_optional():
                 names = [getattr(node, "module", alias.name) for alias in node.names]
                 imported |= {name.partition(".")[0] for name in names}
     keys = ElementTree.parse(ROOT / "package.xml").iter("exec_depend")
-    listed = {key.text.removeprefix("python3-") for key in keys}
+    listed = {key.text.replace("python3-pil", "PIL").removeprefix("python3-") for key in keys}
     assert "rclpy" in imported
     assert imported - listed - OPTIONAL - sys.stdlib_module_names == {"quadsim_ros"}
 
