@@ -27,8 +27,9 @@ def read_obj(source: Source) -> list[Instance]:
         text = "".join(_wanted_groups(source, text))
         if "\nf " not in text:
             return []
-    # trimesh is told only the materials' names, so that it opens no file.
-    listed = {"names": "".join(f"newmtl {name}\n" for name in materials)}
+    # trimesh is told only the materials' names and numbers, so that it opens no file.
+    listed = {"names": "".join(f"newmtl {name}\nnumber {n}\n" for n, name in enumerate(materials))}
+    numbered = list(materials.values())
     file = _ReadOnce(f"mtllib names{text}")
     del text
     try:
@@ -40,7 +41,8 @@ def read_obj(source: Source) -> list[Instance]:
         visual, faces = mesh.get("visual"), mesh["faces"]
         if faces.shape[1:] != (3,):
             faces = source.library("trimesh.geometry").triangulate_quads(faces)
-        material = materials.get(getattr(getattr(visual, "material", None), "name", ""), {})
+        number = getattr(getattr(visual, "material", None), "kwargs", {}).get("number")
+        material = numbered[int(number[0])] if number else {}
         uv, texture = getattr(visual, "uv", None), material.get("map_kd")
         surface = Surface(
             vertices=mesh["vertices"],
@@ -78,7 +80,8 @@ def _tidied(data: bytes) -> str:
 
 def _without_normals(lines: str) -> str:
     """Corners as 1/2 for 1/2/3, and 1 for 1//3, which saves a third of trimesh's memory."""
-    if re.search(r" \d+/\d+(?![\d/])", lines):  # some have no normal, and would lose their uv
+    # A corner that has no normal would lose its uv.
+    if "/" not in lines or re.search(r" \d+/\d+(?!\S)", lines):
         return lines
     return re.sub(r"/(?<=\d/)/?\d+(?!\S)", "", lines)
 
