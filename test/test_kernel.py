@@ -63,7 +63,7 @@ rows = np.zeros(1, figure.ROW)
 rows.view("f8")[:2] = 100, 200
 total = caller.outer(10.0) + caller.read(rows, figure.Pair(1000.0, 2000.0))
 mark_complete("all")
-missed = [name for name in ("outer", "read") if getattr(caller, name)._compiled.stats.cache_misses]
+missed = [name for name in ("outer", "read") if getattr(caller, name).compiled.stats.cache_misses]
 print((total, missed, was_complete))
 """
 TOTAL = 21 + 200 + 4 + 1000
@@ -165,7 +165,7 @@ from quadsim_ros.kernel.cache import cache_folder
 
 def run():
     outer = importlib.reload(caller).outer
-    return outer(10.0), bool(outer._compiled.stats.cache_hits)
+    return outer(10.0), bool(outer.compiled.stats.cache_hits)
 
 damages = {
     "emptied": lambda data: b"",
@@ -222,7 +222,7 @@ def test_where_no_cache_can_be_written_a_run_shares_one_and_removes_it(sandbox, 
     (package / "job.py").write_text(RUN)
     (temporary := sandbox.folder / "tmp").mkdir()
     sandbox.environment |= {"XDG_CACHE_HOME": str(write("file", "")), "TMPDIR": str(temporary)}
-    found = "; stats = outer._compiled.stats; print(len(stats.cache_hits), stats.cache_path)"
+    found = "; stats = outer.compiled.stats; print(len(stats.cache_hits), stats.cache_path)"
     run = sandbox.python("-c", SHARING + RUN + found)
     assert run.status == 0 and f"1 {temporary}" in run.stdout, run.output
     assert not list(temporary.iterdir())

@@ -6,12 +6,12 @@ from quadsim_ros.geometry.hierarchy import NONE, box_for, new_stack, next_near
 from quadsim_ros.geometry.scenery import Scenery
 from quadsim_ros.geometry.shapes import Shape
 from quadsim_ros.geometry.triangles import corners_of, normal_toward, scaled
-from quadsim_ros.kernel import entry
+from quadsim_ros.kernel import late_entry
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import UP, ZERO, subtract, vector
 
 
-@entry
+@late_entry(returns=0.0)
 def distance_to_mesh(
     scenery: Scenery, shape: Shape, point: Vector, least: float, most: float
 ) -> float:

@@ -8,7 +8,7 @@ from quadsim_ros.geometry.hierarchy import NONE, new_stack, next_along, ray_for
 from quadsim_ros.geometry.scenery import Scenery, displacement
 from quadsim_ros.geometry.shapes import BOX, GROUND, MESH, SPHERE, Shape
 from quadsim_ros.geometry.triangles import corners_of, meet_triangle
-from quadsim_ros.kernel import kernel
+from quadsim_ros.kernel import kernel, late_entry
 from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import add_scaled, dot, per_axis, subtract, vector
 
@@ -73,7 +73,7 @@ def meet_ground(height: float, climb: float) -> float:
     return height / -climb if climb < 0.0 else math.inf
 
 
-@kernel
+@late_entry(returns=(0.0, 0))
 def meet_mesh(
     scenery: Scenery, shape: Shape, start: Vector, direction: Vector, limit: float
 ) -> tuple[float, int]:

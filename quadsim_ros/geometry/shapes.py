@@ -18,6 +18,7 @@ SHAPE = layout(
     end_leg="i8",
     solid="?",  # contact meets it
     visible="?",  # rays meet it
+    convex="?",  # a mesh that has an inside
     root="i8",  # a mesh's first row in the scenery's mesh nodes
     scale=VECTOR,  # of a mesh's triangles
     paint="i8",  # the number of its colour

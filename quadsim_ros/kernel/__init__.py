@@ -67,16 +67,16 @@ class _Entry:
         self.__wrapped__ = function
 
     @functools.cached_property
-    def _compiled(self) -> Any:
+    def compiled(self) -> Any:
         return _compile(self.__wrapped__) if numba_version() else self.__wrapped__
 
     @property
     def _numba_type_(self) -> Any:
         """Lets one entry call another, and take its code from the cache."""
-        return self._compiled._numba_type_
+        return self.compiled._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._compiled(*arguments)
+        return self.compiled(*arguments)
 
 
 class _FixedEntry(_Entry):
@@ -89,11 +89,31 @@ class _FixedEntry(_Entry):
     def __call__(self, *arguments: Any) -> Any:
         classes = tuple(map(type, arguments))
         if classes not in self._by_classes:
-            found = self._compiled
+            found = self.compiled
             if hasattr(found, "compile"):  # or else it is interpreted
                 found = found.compile(tuple(map(found.typeof_pyval, arguments)))
             self._by_classes[classes] = found
         return self._by_classes[classes](*arguments)
+
+
+class _LateEntry(_Entry):
+    def __init__(self, function: Callable[..., Any], returns: Any) -> None:
+        super().__init__(function)
+        self._returns = returns
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        from quadsim_ros.kernel.late_calls import late_call_type
+
+        return late_call_type(self.__wrapped__, self._returns)
+
+
+def late_entry(returns: Any) -> Callable[[Function], Function]:
+    """An entry that kernels may call, and that is compiled only when one first does.
+
+    It is for large code that most flights never reach. `returns` is an example of its result.
+    """
+    return lambda function: cast(Function, _LateEntry(function, returns))
 
 
 def entry(function: Function) -> Function:

@@ -21,7 +21,7 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.physics.mesh_touches import add_mesh_touches
+from quadsim_ros.physics.mesh_touches import SKIN, add_mesh_touches
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.state import world_seconds
 from quadsim_ros.physics.touches import Found, add_touch
@@ -72,10 +72,10 @@ def _add_solid_touches(plant: Plant, number: int, position: Vector, margin: floa
 
 
 @kernel
-def find_touches(plant: Plant, margin: float) -> float:
+def find_touches(plant: Plant, margin: float, is_placing: bool) -> float:
     """List the parts that are within `margin` of a shape. Returns the reach's least clearance."""
     envelope, scenery, seconds = plant.model["envelope"], plant.scenery, world_seconds(plant.state)
-    origin, near = vector(plant.state["body"]["position"]), envelope["reach"] + margin
+    origin, near = vector(plant.state["body"]["position"]), envelope["reach"] + SKIN + margin
     box, stack, top = box_for(origin, ZERO, ONES), new_stack(0), 1
     plant.touches["count"], least, is_near_mesh = 0, math.inf, False
     while True:
@@ -96,5 +96,5 @@ def find_touches(plant: Plant, margin: float) -> float:
             distance = distance_to_mesh(scenery, shape, position, near, max(least, near))
             least, is_near_mesh = min(least, distance), distance < near
     if is_near_mesh:
-        add_mesh_touches(plant, margin)
-    return float(least - envelope["reach"])
+        add_mesh_touches(plant, margin, is_placing)
+    return float(least - envelope["reach"] - SKIN)

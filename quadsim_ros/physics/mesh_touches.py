@@ -4,7 +4,8 @@ A touch is a plane that a part must stay before. Each part takes its nearest tri
 those of triangles that stand out from the planes which it has. A triangle that is level with one,
 or behind it, needs no plane of its own, and so nothing catches on the edge between two.
 
-A mesh has no inside. A part has gone through it if it is hidden from the body's origin.
+A mesh has no inside, so a foot keeps a skin's width from it, and is known to be on its own side.
+A part that has got through all the same is found by the line from the body's origin.
 """
 
 import math
@@ -19,10 +20,9 @@ from quadsim_ros.geometry.rays import meet_mesh
 from quadsim_ros.geometry.scenery import displacement, mean_velocity
 from quadsim_ros.geometry.shapes import MESH, Shape
 from quadsim_ros.geometry.triangles import Corners, corners_of, normal_toward, scaled
-from quadsim_ros.kernel import Floats, entry, kernel
+from quadsim_ros.kernel import Floats, kernel, late_entry
 from quadsim_ros.kernel.simd import local_array
 from quadsim_ros.maths.quaternions import (
-    Quaternion,
     compose,
     inverse,
     quaternion,
@@ -46,6 +46,7 @@ from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.state import world_seconds
 from quadsim_ros.physics.touches import PER_PART, SLOP, Found, add_touch
 
+SKIN = 2.0 * SLOP  # m
 _ON_PLANE = 1e-6  # m, within which a part counts as on the body's side
 _SUNK = 20.0 * SLOP  # m by which a fast turn can carry a foot into a corner
 # Cosines between two normals
@@ -68,6 +69,9 @@ class _Candidate(NamedTuple):
     separation: Separation
 
 
+_NO_CANDIDATE = _Candidate(math.inf, Separation(0.0, UP, ZERO))
+
+
 @kernel
 def _part_in(
     plant: Plant, index: int, shape: Shape, origin: Vector, velocity: Vector, planes: Floats
@@ -88,7 +92,8 @@ def _part_in(
             speed = add_scaled(speed, normal, -min(dot(speed, normal), 0.0))
     centre = add(origin, to_world(turn, vector(part["centre"])))
     disc = Disc(centre, to_world(turn, vector(part["axis"])), part["radius"])
-    return _Part(disc, part["thickness"], origin, scale(speed, plant.model["step"]), planes, count)
+    thickness = max(part["thickness"], SKIN)
+    return _Part(disc, thickness, origin, scale(speed, plant.model["step"]), planes, count)
 
 
 @kernel
@@ -143,19 +148,28 @@ def _half_box(disc: Disc) -> Vector:
 
 
 @kernel
+def _passed_triangle(plant: Plant, shape: Shape, part: _Part, is_placing: bool) -> _Candidate:
+    """The one between the body's origin and the part. Its rank is inf if there is none."""
+    scenery, arm = plant.scenery, subtract(part.disc.centre, part.origin)
+    share, row = meet_mesh(scenery, shape, part.origin, arm, 1.0)
+    if row == NONE:
+        return _NO_CANDIDATE
+    # In flight an arm or a leg, which touches nothing, may cut a corner: in, and out again.
+    beyond = add_scaled(part.origin, arm, share + 1e-5)
+    if not is_placing and meet_mesh(scenery, shape, beyond, arm, 1.0 - share - 1e-5)[1] != NONE:
+        return _NO_CANDIDATE
+    corners = scaled(corners_of(scenery.triangles[row]), vector(shape["scale"]))
+    found = above_plane(part.disc, corners[0], normal_toward(corners, part.origin))
+    return _Candidate(found.distance - part.thickness, found)
+
+
+@kernel
 def _best_triangle(
     plant: Plant, shape: Shape, part: _Part, margin: float, is_first: bool
 ) -> _Candidate:
     """Its rank is inf if there is none within the margin."""
     scenery, disc, size = plant.scenery, part.disc, vector(shape["scale"])
-    best, limit = _Candidate(math.inf, Separation(0.0, UP, ZERO)), part.thickness + margin
-    arm = subtract(disc.centre, part.origin)
-    if is_first and arm != ZERO:
-        row = meet_mesh(scenery, shape, part.origin, arm, 1.0)[1]
-        if row != NONE:
-            corners = scaled(corners_of(scenery.triangles[row]), size)
-            found = above_plane(disc, corners[0], normal_toward(corners, part.origin))
-            return _Candidate(found.distance - part.thickness, found)
+    best, limit = _NO_CANDIDATE, part.thickness + margin
     box, stack, top = box_for(disc.centre, _half_box(disc), size), new_stack(shape["root"]), 1
     while True:
         row, top = next_near(scenery.mesh_nodes, stack, top, box, max(limit, 0.0))
@@ -180,12 +194,12 @@ def _best_triangle(
 
 
 @kernel
-def _next_touch(plant: Plant, index: int, margin: float, is_first: bool) -> Found:
+def _next_touch(plant: Plant, index: int, margin: float, is_first: bool, is_placing: bool) -> Found:
     """Of one part, over all meshes. Its shape is NONE if there is no more."""
     scenery, body, seconds = plant.scenery, plant.state["body"], world_seconds(plant.state)
     least, best, planes = math.inf, Found(NONE, 0.0, ZERO, UP, ZERO), local_array(np.float64)
     box, stack, top = box_for(vector(body["position"]), ZERO, ONES), new_stack(0), 1
-    reach = plant.model["envelope"]["reach"] + margin
+    reach = plant.model["envelope"]["reach"] + SKIN + margin
     while True:
         number, top = next_near(scenery.shape_nodes, stack, top, box, reach)
         if number == NONE:
@@ -197,21 +211,25 @@ def _next_touch(plant: Plant, index: int, margin: float, is_first: bool) -> Foun
         velocity = mean_velocity(scenery, shape, seconds, plant.model["step"])
         origin = subtract(vector(body["position"]), centre)
         part = _part_in(plant, index, shape, origin, velocity, planes)
-        rank, found = _best_triangle(plant, shape, part, margin, is_first)
+        rank, found = (
+            _passed_triangle(plant, shape, part, is_placing) if is_first else _NO_CANDIDATE
+        )
+        if rank == math.inf:
+            rank, found = _best_triangle(plant, shape, part, margin, is_first)
         if rank < least:
-            turn: Quaternion = quaternion(shape["orientation"])
+            turn = quaternion(shape["orientation"])
             lever = add_scaled(subtract(found.point, part.origin), found.normal, -part.thickness)
             gap, normal = found.distance - part.thickness, to_world(turn, found.normal)
             least, best = rank, Found(number, gap, to_world(turn, lever), normal, velocity)
 
 
-@entry
-def add_mesh_touches(plant: Plant, margin: float) -> None:
+@late_entry(returns=None)
+def add_mesh_touches(plant: Plant, margin: float, is_placing: bool) -> None:
     """List the parts that are within `margin` of a mesh, after those that touch other shapes."""
     orientation = quaternion(plant.state["body"]["orientation"])
     for index in range(plant.model["envelope"]["count"]):
         for rank in range(PER_PART):
-            found = _next_touch(plant, index, margin, rank == 0)
+            found = _next_touch(plant, index, margin, rank == 0, is_placing)
             if found.shape == NONE:
                 break
             add_touch(plant.touches, found, index, rank, orientation)

@@ -60,6 +60,7 @@ def scenery_of(obstacles: Sequence[Obstacle]) -> Scenery:
         _describe(shape, obstacle)
         if mesh:
             shape["root"], shape["scale"] = tables.roots[mesh], obstacle.mesh_scale
+            shape["convex"] = not obstacle.file
         if obstacle.is_moving:
             legs.append(_legs(obstacle))
             shape["first_leg"] = count

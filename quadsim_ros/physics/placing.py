@@ -1,16 +1,19 @@
 """Puts a vehicle somewhere, at its start or in flight, and finds what is in the way."""
 
+import math
+
 import numpy as np
 
-from quadsim_ros.geometry.scenery import Scenery
+from quadsim_ros.geometry.rays import meet_mesh
+from quadsim_ros.geometry.scenery import Scenery, displacement
 from quadsim_ros.kernel import NANOSECONDS, kernel
-from quadsim_ros.maths.quaternions import store_quaternion
-from quadsim_ros.maths.vectors import ZERO, dot, store, vector
+from quadsim_ros.maths.quaternions import quaternion, store_quaternion, to_body
+from quadsim_ros.maths.vectors import UP, ZERO, add, dot, store, subtract, vector
 from quadsim_ros.physics.air import feel_ground
 from quadsim_ros.physics.envelope import find_touches
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import Motion, store_motion
-from quadsim_ros.physics.state import STATE, Touches
+from quadsim_ros.physics.state import STATE, Touches, world_seconds
 from quadsim_ros.physics.touches import SLOP
 
 CLEAR = -1  # in place of the number of a shape
@@ -30,6 +33,23 @@ def _deepest(touches: Touches, first_shape: int) -> tuple[float, int]:
 
 
 @kernel
+def _enclosing(plant: Plant) -> int:
+    """The number of a convex mesh that has the body's origin inside it, or CLEAR."""
+    scenery, seconds = plant.scenery, world_seconds(plant.state)
+    for number in range(len(scenery.shapes) if len(scenery.triangles) else 0):
+        shape = scenery.shapes[number]
+        if shape["convex"] and shape["solid"]:
+            centre = add(vector(shape["position"]), displacement(scenery, shape, seconds))
+            offset = subtract(vector(plant.state["body"]["position"]), centre)
+            start = to_body(quaternion(shape["orientation"]), offset)
+            above = meet_mesh(scenery, shape, start, UP, math.inf)[0]
+            below = meet_mesh(scenery, shape, start, (0.0, 0.0, -1.0), math.inf)[0]
+            if max(above, below) < math.inf:
+                return number
+    return CLEAR
+
+
+@kernel
 def place(plant: Plant, motion: Motion) -> int:
     """Raise the vehicle onto the surface that it is put at; with no velocity, it moves with that.
 
@@ -42,7 +62,7 @@ def place(plant: Plant, motion: Motion) -> int:
         store_quaternion(body["orientation"], q)  # a copied state must keep its last bits
     depth, obstacle = 0.0, 0
     for _ in range(50):
-        contact["clearance"] = find_touches(plant, _TOUCHING)
+        contact["clearance"] = find_touches(plant, _TOUCHING, True)
         depth = _deepest(touches, 0)[0]
         if depth < _TOUCHING:
             break
@@ -63,7 +83,7 @@ def place(plant: Plant, motion: Motion) -> int:
     contact["last_touch"] = plant.state["time"] if contact["supported"] else contact["last_bump"]
     raised = body["position"][2] - motion.position[2]
     is_clear = depth <= SLOP and raised <= 1.5 * plant.model["envelope"]["reach"]
-    return CLEAR if is_clear else max(obstacle, 0)
+    return _enclosing(plant) if is_clear else max(obstacle, 0)
 
 
 def move_plant(plant: Plant, motion: Motion) -> int:
@@ -77,5 +97,6 @@ def move_plant(plant: Plant, motion: Motion) -> int:
 
 def is_inside(plant: Plant, scenery: Scenery) -> bool:
     """Whether an obstacle of this scenery would penetrate the vehicle now."""
-    find_touches(plant._replace(scenery=scenery), 0.0)
-    return bool(_deepest(plant.touches, 1)[0] > 2.0 * SLOP)  # a rest may be one SLOP deep
+    find_touches(plant := plant._replace(scenery=scenery), 0.0, True)
+    is_deep = _deepest(plant.touches, 1)[0] > 2.0 * SLOP  # a rest may be one SLOP deep
+    return bool(is_deep or _enclosing(plant) != CLEAR)

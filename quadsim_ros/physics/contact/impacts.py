@@ -104,7 +104,7 @@ def meets_something(plant: Plant, start: Motion, free: Motion) -> bool:
     margin = 3.0 * step * closing + 1e-6
     touches["count"] = 0
     if contact["clearance"] <= margin:
-        contact["clearance"] = find_touches(plant, margin)
+        contact["clearance"] = find_touches(plant, margin, False)
         if plant.scenery.top_speed > 0.0:
             _let_crushers_pass(plant, start)
         twist = twist_in(start.orientation, free)
