@@ -1,5 +1,6 @@
 """Reads vehicles' flights from a bag. Time comes from the headers."""
 
+import contextlib
 import functools
 import json
 import math
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.bags import collectors, plausibility
+from quadsim_ros.bags.assets import AssetStore
 from quadsim_ros.bags.cdr import FRAME_ID, leading_stamp, string_data
 from quadsim_ros.bags.channel import Channel, Handler, Progress
 from quadsim_ros.bags.clock import Clock
@@ -85,8 +87,9 @@ class _Reader:
     def handlers(self) -> dict[Channel, Handler | None]:
         return {channel: self._handler(channel, name) for channel, name in self._names.items()}
 
-    def result(self) -> Recording:
+    def result(self, assets: AssetStore) -> Recording:
         recording = self._recording
+        recording.assets = assets
         recording.losses = [(loss.start, loss.end) for loss in self._bag.log.losses]
         # A vehicle may be deleted, and another of its name spawned, within one tick.
         series = {
@@ -236,21 +239,28 @@ def read_fleet(
     progress: Progress | None = None,
 ) -> list[Recording]:
     """Read those topics of several vehicles, in one pass. The recordings share their notices."""
-    return _read(vehicles.bag, [_Reader(vehicles, space, topics) for space in namespaces], progress)
+    return _read(vehicles, [_Reader(vehicles, space, topics) for space in namespaces], progress)
 
 
-def _read(bag: Bag, readers: list[_Reader], progress: Progress | None) -> list[Recording]:
+def _read(vehicles: Vehicles, readers: list[_Reader], progress: Progress | None) -> list[Recording]:
+    bag, assets = vehicles.bag, AssetStore(tries_files=True)
+
+    def take_assets(data: bytes, logged: int) -> None:
+        with contextlib.suppress(ValueError):  # whoever draws them says which are lacking
+            assets.add_message(data)
+
     consumers: dict[Channel, list[Handler]] = {}  # a remap can make vehicles share a topic
     for reader in readers:
         for channel, take in reader.handlers().items():
             if take:
                 consumers.setdefault(channel, []).append(take)
     handlers = {channel: _to_all(several) for channel, several in consumers.items()}
+    handlers |= dict.fromkeys(vehicles.asset_channels(), take_assets)
     try:
         bag.read(handlers.get, progress)
     except _SecondRunError:
         bag.notices.append("time starts again in this bag; only its first run is used")
-    return [reader.result() for reader in readers]
+    return [reader.result(assets) for reader in readers]
 
 
 def read_vehicle(bag: Bag, namespace: str | None, progress: Progress | None = None) -> Recording:
@@ -258,7 +268,7 @@ def read_vehicle(bag: Bag, namespace: str | None, progress: Progress | None = No
     vehicles = Vehicles(bag)
     chosen = vehicles.choose(namespace)
     others = [_Reader(vehicles, s, _OF_THE_SPAWNED) for s in vehicles.spawned if s != chosen]
-    recording, *spawned = _read(bag, [_Reader(vehicles, chosen, _USUAL), *others], progress)
+    recording, *spawned = _read(vehicles, [_Reader(vehicles, chosen, _USUAL), *others], progress)
     recording.spawned = spawned
     return recording
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from quadsim_ros.bags.assets import AssetStore
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import Floats
 
@@ -95,6 +96,7 @@ class Recording:
     settings: dict[str, Any] | None = None  # the last sim/settings
     vehicle: dict[str, Any] | None = None  # the last vehicle/description
     summary: dict[str, Any] | None = None  # sim/summary, which covers the time since the last reset
+    assets: AssetStore = field(default_factory=AssetStore)  # shared by all vehicles of a bag
     # Every message of those three, by the field's name, with the flight's time as it came.
     versions: dict[str, list[tuple[float, dict[str, Any]]]] = field(default_factory=dict)
     # Of a spawned vehicle, the summary of each flight after which it went, by the epoch.

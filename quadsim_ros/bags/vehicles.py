@@ -12,7 +12,7 @@ from quadsim_ros.bags.decoding import UNREADABLE
 from quadsim_ros.bags.storage import Bag
 from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.formats.name_patterns import pattern_problem, pattern_regex
-from quadsim_ros.stack.topics import TOPICS, absolute
+from quadsim_ros.stack.topics import ASSETS, TOPICS, absolute
 
 # The first of these that a vehicle has tells the time.
 CLOCKS = ("odom", "odometry/filtered", "imu/data", "rotors/state")
@@ -97,6 +97,10 @@ class Vehicles:
         """The channels that hold one of a vehicle's topics, such as "odom"."""
         real = _remaps(self.settings.get(namespace, {})).get(name) or absolute(name, namespace)
         return self._channels.get((real, TOPICS[name].type), [])
+
+    def asset_channels(self) -> list[Channel]:
+        """Those of sim/assets, which only the first vehicle of a fleet has."""
+        return [each for space in self._all for each in self.channels(ASSETS, space)]
 
     def matching(self, pattern: str, namespaces: Sequence[str]) -> list[Channel]:
         """The channels for a name or pattern: from the root, in these vehicles, or as remapped."""

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from quadsim_ros.bags.assets import AssetStore
 from quadsim_ros.bags.recording import SAME_INSTANT, Recording
 from quadsim_ros.bags.settings_history import stamp_in
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import read
 from quadsim_ros.specs.obstacle import Obstacle, with_names
+from quadsim_ros.stack.messages.assets import listed_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +40,12 @@ class Stay:
 class WorldReader:
     """Reads one message after another. An obstacle of the one before is not checked again."""
 
-    def __init__(self) -> None:
+    def __init__(self, assets: AssetStore | None = None) -> None:
+        self._assets = assets or AssetStore()
         self._known: dict[str, Obstacle] = {}
         self._entries: Any = []
+        self._named: tuple[Obstacle, ...] = ()
+        self._files: Any = None  # which `_obstacles` were given
         self._obstacles: tuple[Obstacle, ...] = ()
 
     def read(self, settings: Mapping[str, Any]) -> WorldVersion:
@@ -55,14 +60,18 @@ class WorldReader:
                 key: self._known.get(key) or read(Obstacle, wrap(entry, "world"), f"obstacles[{n}]")
                 for n, (key, entry) in enumerate(zip(keys, entries, strict=True))
             }
-            self._entries, self._obstacles = entries, with_names([self._known[k] for k in keys])
+            self._entries, self._named = entries, with_names([self._known[k] for k in keys])
+            self._files = None
+        if (files := (digests := listed_in(settings), self._assets.messages)) != self._files:
+            self._files = files
+            self._obstacles = tuple(self._assets.obstacle(each, digests) for each in self._named)
         since, epoch = (stamp_in(settings, f"world_{key}_ns") or 0.0 for key in ("since", "epoch"))
         return WorldVersion(self._obstacles, since, epoch)
 
 
 def world_history(recording: Recording) -> tuple[list[WorldVersion], list[str]]:
     """The versions in order of time, at least one; and why any of them has no obstacles."""
-    reader, problems = WorldReader(), []
+    reader, problems = WorldReader(recording.assets), []
     versions: list[WorldVersion] = []
     for _, settings in recording.versions.get("settings") or [(0.0, recording.settings or {})]:
         try:

@@ -61,9 +61,10 @@ def _chosen_channels(
 ) -> list["Channel"]:
     from quadsim_ros.bags.vehicles import Vehicles
 
-    if not wanted:
-        return bag.channels
     vehicles = Vehicles(bag)
+    if not wanted:
+        packed = vehicles.asset_channels()
+        return [each for each in bag.channels if each not in packed]
     spaces = vehicles.namespaces if namespace is None else [vehicles.choose(namespace)]
     chosen = []
     for topic in wanted:

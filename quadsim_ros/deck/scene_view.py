@@ -10,11 +10,13 @@ import viser
 
 from quadsim_ros.deck import palette
 from quadsim_ros.deck.obstacle_view import ObstacleView
+from quadsim_ros.deck.scripts import script_html
 from quadsim_ros.deck.server import at_once
 from quadsim_ros.deck.vehicle_view import LAYERS, VehicleView
 from quadsim_ros.specs.vehicle import Vehicle
 
 _VIEWPOINT = np.array([-7.2, -4.2, 2.9])  # in reaches of the vehicle: behind it, to the right
+_OBSTACLES, _FOCUS = "/world/obstacles", "/world/focus"
 
 
 class SceneView:
@@ -28,7 +30,11 @@ class SceneView:
         self._shown = dict.fromkeys(LAYERS, True)
         self._numbers = itertools.count()
         self._root = self._scene.add_frame("/world", show_axes=False)
-        self.obstacles = ObstacleView(self._scene, "/world")
+        self._scene.add_frame(_OBSTACLES, show_axes=False)
+        self.obstacles = ObstacleView(self._scene, _OBSTACLES)
+        self._focus = self._scene.add_frame(_FOCUS, show_axes=False)
+        self._rim = self._scene.add_frame(f"{_FOCUS}/rim", show_axes=False)
+        server.gui.add_html(script_html("cutaway.js", FOCUS=_FOCUS, OBSTACLES=_OBSTACLES))
         server.initial_camera.look_at, server.initial_camera.fov = (0, 0, 0), math.radians(50)
         server.initial_camera.near, server.initial_camera.far = 0.05, 5000.0
         # Plain lights and a painted shadow keep it smooth on a laptop, or with no GPU at all.
@@ -59,6 +65,7 @@ class SceneView:
         camera.on_update(at_once(lambda: self._follow(camera.value == "follow")))
         for layer in LAYERS:
             self._add_switch(layer, functools.partial(self._toggle, layer))
+        self._add_switch("See through walls", functools.partial(setattr, self._focus, "visible"))
 
     def add_panel_switches(self, panels: Mapping[str, viser.PanelHandle]) -> None:
         """Add a checkbox to hide each of the panels that float over the view."""
@@ -97,8 +104,11 @@ class SceneView:
 
     def centre(self) -> None:
         """Keep the followed vehicle in the middle. Call it in the `atomic()` that moved them."""
-        if self._following and self.selected is not None:
-            self._root.position = -self.views[self.selected].position
+        if self.selected is not None:
+            view = self.views[self.selected]
+            self._focus.position, self._rim.position = view.position, (view.reach, 0, 0)
+            if self._following:
+                self._root.position = -view.position
 
     def _follow(self, following: bool) -> None:
         self._following = following

@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros.deck import meshes, palette
+from quadsim_ros.deck.batches import add_batches, wxyz
 from quadsim_ros.kernel import Floats
 from quadsim_ros.maths.quaternions import tilting_to
 from quadsim_ros.maths.vectors import vector
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
+from quadsim_ros.stack.drawing.pieces import Piece, vehicle_pieces
 
 LAYERS = ("Thrust arrows", "Body axes", "Planned path", "Trail")
 _SHOWN_SPIN = 22.0  # rad/s in a hover; the true speed would alias on any screen
@@ -34,25 +36,23 @@ class Pose:
     thrusts: Floats | None = None  # N; from the speeds, if left out
 
 
-def wxyz(orientation: ArrayLike) -> Floats:
-    """Quaternions of x, y, z, w in viser's order, with w first."""
-    return np.roll(np.asarray(orientation, dtype=float), 1, axis=-1)
-
-
 class VehicleView:
     """The meshes of one vehicle, under `path` in the scene."""
 
     def __init__(self, scene: viser.SceneApi, path: str, vehicle: Vehicle, label: str) -> None:
         self.vehicle, self.reach = vehicle, meshes.reach(vehicle)
-        self.position, self._lift = np.zeros(3), np.array([0, 0, meshes.depth_in_ground(vehicle)])
+        pieces = vehicle_pieces(vehicle)
+        hull = pieces.pop(None, [])
+        self.position = np.zeros(3)
+        self._lift = np.array([0, 0, 0.0 if hull else meshes.depth_in_ground(vehicle)])
         self._scene, self._path, self._time = scene, path, 0.0
         self._root = scene.add_frame(path, show_axes=False)
         self._body = scene.add_frame(f"{path}/body", show_axes=False)
-        self._solids = [
+        self._solids = self._add_meshes(f"{path}/body", hull, palette.HULL) or [
             scene.add_mesh_simple(f"{path}/body/{index}", mesh.vertices, mesh.faces, color=colour)
             for index, (colour, mesh) in enumerate(meshes.airframe(vehicle).items())
         ]
-        self._add_rotors()
+        self._add_rotors(pieces)
         self._shadow = scene.add_cylinder(
             f"{path}/shadow", 0.8 * self.reach, 0.002, palette.SHADOW, opacity=0.5
         )
@@ -70,21 +70,39 @@ class VehicleView:
         )
         self._lines: dict[str, viser.LineSegmentsHandle] = {}
 
-    def _add_rotors(self) -> None:
+    def _add_meshes(self, path: str, pieces: list[Piece], paint: palette.Colour) -> list[Any]:
+        return [
+            handle
+            for number, piece in enumerate(pieces)
+            for handle in add_batches(
+                self._scene, f"{path}/mesh{number}", [piece], np.array([piece.position]), [paint]
+            )
+        ]
+
+    def _add_rotors(self, pieces: dict[Any, list[Piece]]) -> None:
         rotors, scene, path = self.vehicle.rotors, self._scene, f"{self._path}/body"
         self._tilts = Rotation.from_quat([tilting_to(vector(r.direction.tolist())) for r in rotors])
         self._angles = np.arange(len(rotors), dtype=float)
         self._handedness = np.array([rotor.handedness for rotor in rotors])
         self._kf = np.array([rotor.kf for rotor in rotors])
         hubs, diameters = np.array([r.position for r in rotors]), [r.diameter for r in rotors]
-        colours = palette.linear([palette.FRONT if hub[0] > 1e-6 else palette.REAR for hub in hubs])
+        paints = [palette.FRONT if hub[0] > 1e-6 else palette.REAR for hub in hubs]
+        colours, tilts = palette.linear(paints), wxyz(self._tilts.as_quat())
+        self._propellers: dict[int, viser.FrameHandle] = {}  # those that have their own meshes
+        for number, own in pieces.items():
+            name = f"{path}/propeller{number}"
+            self._propellers[number] = scene.add_frame(
+                name, show_axes=False, wxyz=tilts[number], position=hubs[number]
+            )
+            self._add_meshes(name, own, paints[number])
 
         def add(name: str, mesh: Any, scales: ArrayLike, **style: Any) -> viser.BatchedMeshHandle:
-            placed = mesh.vertices, mesh.faces, wxyz(self._tilts.as_quat()), hubs
+            placed = mesh.vertices, mesh.faces, tilts, hubs
             style = {"batched_colors": colours, "batched_scales": np.array(scales), **style}
             return scene.add_batched_meshes_simple(f"{path}/{name}", *placed, lod="off", **style)
 
-        self._blades = add("blades", meshes.propeller(), diameters)
+        spans = [1e-6 if number in pieces else each for number, each in enumerate(diameters)]
+        self._blades = add("blades", meshes.propeller(), spans)
         sizes = np.outer(diameters, (1, 1, 0.004))
         disc, arrow = meshes.unit_solid("cylinder"), meshes.arrow()
         self._discs = add("discs", disc, sizes, opacity=0.22, cast_shadow=False)
@@ -115,7 +133,9 @@ class VehicleView:
         if span and share.any():
             self._angles += self._handedness * np.sqrt(np.abs(share)) * _SHOWN_SPIN * span
             turned = self._tilts * Rotation.from_rotvec(np.outer(self._angles, (0, 0, 1)))
-            self._blades.batched_wxyzs = wxyz(turned.as_quat()).astype(np.float32)
+            self._blades.batched_wxyzs = turns = wxyz(turned.as_quat()).astype(np.float32)
+            for number, propeller in self._propellers.items():
+                propeller.wxyz = turns[number]
         # In a hover an arrow is 0.6 of the reach. A scale of zero has no normals.
         lengths = np.maximum(thrusts * count / (self.vehicle.mass * World.gravity), 1e-4) * 0.6
         widths = np.minimum(lengths, 0.12)

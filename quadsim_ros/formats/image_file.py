@@ -13,6 +13,7 @@ from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.formats.file_cache import FileCache, Stamps, stamp
 from quadsim_ros.formats.limits import MAX_TEXTURE_BYTES, MAX_TEXTURE_PIXELS, MAX_WORLD_PIXELS
 from quadsim_ros.formats.other_formats import refuse_other_format
+from quadsim_ros.formats.snapshot import carried
 from quadsim_ros.formats.text import read_bytes
 
 Pixels: TypeAlias = NDArray[np.uint8]
@@ -27,7 +28,7 @@ def load_image(path: str) -> Pixels:
 
     It is read-only, and the same object while the file is unchanged.
     """
-    return _cache.get(path, _read_image)
+    return carried(path, lambda file: _cache.get(file, _read_image))
 
 
 def _read_image(path: str, stamps: Stamps) -> Pixels:

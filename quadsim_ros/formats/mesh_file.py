@@ -18,6 +18,7 @@ from quadsim_ros.formats.meshes.ply import read_ply
 from quadsim_ros.formats.meshes.source import Instance, Source
 from quadsim_ros.formats.meshes.stl import read_stl
 from quadsim_ros.formats.other_formats import MESH_FORMATS, format_of, refuse_other_format
+from quadsim_ros.formats.snapshot import carried
 from quadsim_ros.formats.text import check_file
 
 _READERS: dict[str, Callable[[Source], list[Instance]]] = {
@@ -48,7 +49,7 @@ def load_mesh(path: str) -> Mesh:
     It is the same object while the file and its textures are unchanged, so that what is made from
     it can be kept. Its notices are in it, and are not given here.
     """
-    return _cache.get(path, _read_mesh)
+    return carried(path, lambda file: _cache.get(file, _read_mesh))
 
 
 def split_submesh(path: str) -> tuple[str, str | None]:

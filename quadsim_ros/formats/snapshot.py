@@ -8,14 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from quadsim_ros.formats.asset import Asset
+
 Loaded = TypeVar("Loaded")
 
 
 @dataclass
 class Snapshot:
-    """The text of every file that was read, so that another machine can load the same."""
+    """Every file that was read or looked for, so that another machine can load the same."""
 
     texts: dict[Path, str] = field(default_factory=dict)  # by the path that the loader asked for
+    assets: dict[str, Asset] = field(default_factory=dict)  # meshes and images, likewise
+    found: set[Path] = field(default_factory=set)  # by `is_file`, whether read or not
+    folder: Path = field(default_factory=Path.cwd)
     home: Path = field(default_factory=lambda: expand_home(Path("~")))
     complete: bool = False  # until then it takes in every file that is read
     loaded: dict[tuple[Any, ...], Any] = field(default_factory=dict)
@@ -46,6 +51,31 @@ def remember(path: Path, text: str) -> str:
     return text
 
 
+def recall_asset(path: str) -> Asset | None:
+    """A mesh or an image from the snapshot in use; None if there is none, or it lacks the file."""
+    snapshot = _current.get()
+    return snapshot.assets.get(path) if snapshot else None
+
+
+def carried(path: str, read: Callable[[str], Loaded]) -> Loaded:
+    """What an Asset or the snapshot in use holds for a mesh or an image, or else `read(path)`."""
+    content: Any
+    if asset := path if isinstance(path, Asset) else recall_asset(path):
+        content = asset.content
+    else:
+        content = read(path)
+        if (snapshot := _current.get()) and not snapshot.complete:
+            snapshot.assets[path] = Asset.holding(path, content)
+    loaded: Loaded = content
+    return loaded
+
+
+def absolute(path: Path) -> Path:
+    """From the working folder, or that of the snapshot in use."""
+    snapshot = _current.get()
+    return snapshot.folder / path if snapshot else path.absolute()
+
+
 def is_replaying() -> bool:
     """Whether the loaders read a complete snapshot, whose files have all been read before."""
     snapshot = _current.get()
@@ -67,9 +97,12 @@ def is_file(path: Path) -> bool:
     """Whether the path exists and is no folder. A pipe counts, so that the reader can refuse it."""
     snapshot = _current.get()
     if snapshot and snapshot.complete:
-        return path in snapshot.texts
+        return path in snapshot.texts or str(path) in snapshot.assets or path in snapshot.found
     # Unlike Path's, these do not raise for a name that is too long, or a folder that is closed.
-    return os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112
+    exists = os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112
+    if snapshot and exists:
+        snapshot.found.add(path)
+    return exists
 
 
 def expand_home(path: Path) -> Path:

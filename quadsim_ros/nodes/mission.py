@@ -10,6 +10,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import BatteryState
 
 from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.formats.schema import read
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.mission.feasibility import check_take_off, plan_whole_path
 from quadsim_ros.mission.loading import load_mission
@@ -30,7 +32,7 @@ from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.specs.mission import Programme
 from quadsim_ros.specs.settings import MissionSettings
-from quadsim_ros.specs.world import load_world
+from quadsim_ros.specs.world import World
 from quadsim_ros.stack.config import StackConfig
 
 
@@ -50,7 +52,8 @@ def _load(settings: MissionSettings) -> Programme:
 def _platforms_for(programme: Programme, config: StackConfig) -> Platforms:
     if not needs_platforms(programme, config.site.velocity):
         return NO_PLATFORMS
-    world = load_world({"obstacles": config.obstacles})
+    # Unlike `load_world`, this reads no mesh: only a platform's is read, when it is needed.
+    world = read(World, wrap({"obstacles": config.obstacles}, "world"))
     return Platforms(world.named_obstacles, (config.epoch - config.world_epoch) / NANOSECONDS)
 
 

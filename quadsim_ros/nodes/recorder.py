@@ -12,6 +12,7 @@ from quadsim_ros.bags.writer import BagWriter
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
+from quadsim_ros.nodes.recording.asset_count import AssetCount
 from quadsim_ros.nodes.recording.definitions import definition_of
 from quadsim_ros.nodes.recording.loss_count import LossCount
 from quadsim_ros.nodes.recording.spawned_recorders import SpawnedRecorders
@@ -33,6 +34,7 @@ from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.stack.distribution import publisher_count
 from quadsim_ros.stack.lockstep.arrivals import Arrivals, is_on_a_timer, is_waited_for
 from quadsim_ros.stack.topics import (
+    ASSETS,
     CAMERA_TOPICS,
     LATE_TOPICS,
     MOTOR_TOPICS,
@@ -52,6 +54,7 @@ _FLUSH_PERIOD = 0.5  # s, on either clock
 _SUBSCRIBED = {
     n: topic for n, topic in RECORDED.items() if n not in ("/clock", "/tf", "/tf_static")
 }
+_WITHOUT_HEADER = ("String", "MarkerArray", "UInt8MultiArray")
 _ANSWERS = ("mission/setpoint", "controller/status", "odometry/filtered")
 _EVERY_TICK = [
     name
@@ -79,6 +82,7 @@ class RecorderNode(StackNode):
         self._user_data = self.shared(UserData, self, self._bag)
         asked = RecorderSettings() if self.is_added else settings
         self._user_data.add_vehicle(self, asked, self._topics)
+        self._assets = self.shared(AssetCount)
         self._subscription_of: dict[str, tuple[tuple[bool, bool], Any]] = {}
         self._latest: dict[str, int] = {}  # the newest stamp of each topic
         self._arrivals = Arrivals()
@@ -103,6 +107,8 @@ class RecorderNode(StackNode):
         for name, count in self._counts.items():
             if count.lost and not TOPICS[name].kept:  # there the newest stands for the others
                 self.log.warning(f"the bag lacks {count.lost} of the messages on {name}")
+        if lacking := self._assets.lacking(self._settings):
+            self.log.warning(f"the bag lacks {lacking[0]}: it did not come on {ASSETS}")
         for name, stamp in self._fallen_silent().items():
             since = stamp / NANOSECONDS
             self.log.error(f"the bag lacks {name} after {since:.2f} s: it stopped coming")
@@ -155,13 +161,17 @@ class RecorderNode(StackNode):
         summary = self._bag.name_of("sim/summary")
 
         def has_all() -> bool:
-            is_done = "sim/summary" in self._latest or not self._settings
+            is_done = self._has_the_end() or not self._settings
             return is_done or not self.count_publishers(summary)
 
         self.spin_until(has_all, _DRAIN_PATIENCE)
         deadline = time.monotonic() + 1.0
         while self.subscribed.deliver(0.02) and time.monotonic() < deadline:
             pass
+
+    def _has_the_end(self) -> bool:
+        """A mesh that was spawned late may still be on its way when the summary has come."""
+        return "sim/summary" in self._latest and not self._assets.lacking(self._settings)
 
     def _window(self) -> int:
         tick = self._settings["simulator"]["tick"] if self._settings else 1.0
@@ -176,7 +186,7 @@ class RecorderNode(StackNode):
             self._before_next_frame(name) for name in self._camera_topics if name in self._latest
         ]
         done = self._arrivals.complete_up_to(min(stamps), time.monotonic())
-        return done + ("sim/summary" in self._latest)
+        return done + self._has_the_end()
 
     def _before_next_frame(self, name: str) -> int:
         """Images travel slower than the ticks that they belong to."""
@@ -185,7 +195,7 @@ class RecorderNode(StackNode):
         return int(epoch + self._vehicle.camera.next_frame(latest, tick) - tick)
 
     def _heard_everyone(self) -> bool:
-        if not self._settings:
+        if not self._settings or self._assets.lacking(self._settings):
             return False
         if all(self._latest.get(name, 0) > self._settings["epoch_ns"] for name in _EVERY_TICK):
             return True  # it joins in flight, at a tick that may bring no more than these
@@ -255,7 +265,9 @@ class RecorderNode(StackNode):
         topic = self._topics[name]
         if name == "sim/settings" and not self._take_settings(decoded(data, String).data):
             return
-        stamp = self._now if topic.type.endswith(("String", "MarkerArray")) else stamp_of(data)
+        if name == ASSETS:
+            self._assets.note(data)
+        stamp = self._now if topic.type.endswith(_WITHOUT_HEADER) else stamp_of(data)
         if name == "markers/moving":  # it comes before its tick's odom
             stamp = stamp_of(data[:4] + data[8:])  # the first marker's, after their count
         # Other people's messages may carry wall time or no time.

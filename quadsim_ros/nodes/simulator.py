@@ -105,7 +105,8 @@ class SimulatorNode(StackNode):
         if clock.ending.is_finished:
             return
         vehicle.camera.housekeeping()
-        vehicle.state.markers.repeat_for_new_subscribers()
+        vehicle.state.housekeeping()
+        vehicle.assets.housekeeping()
         self._show_conditions()
         if self._neighbours.look(is_first) and is_first:
             self._clock_topic.look_for_rivals()

@@ -125,6 +125,7 @@ class LatchedBytesPublisher:
 
     def __init__(self, publisher: Any) -> None:
         self._publisher, self._is_needed = publisher, loses_latched_bytes()
+        self.get_subscription_count = publisher.get_subscription_count
         self._message: Any = None
         self._subscribers, self._due = 0, math.inf
 

@@ -44,6 +44,7 @@ SENSOR_OF = {each.topic: name for name, kind in SENSORS.items() for each in kind
 LATE_TOPICS = {topic for topic, name in SENSOR_OF.items() if hasattr(SENSORS[name], "latency")}
 
 ROBOT_DESCRIPTION = "robot_description"
+ASSETS = "sim/assets"  # each message adds to those before it
 KEEP_OPEN = "sim/keep_open"  # while it has a publisher, an ended flight waits for a reset
 TOPICS = {
     "/clock": Topic("rosgraph_msgs/msg/Clock", "simulator", _TICK),
@@ -65,6 +66,7 @@ TOPICS = {
     "vehicle/description": Topic(_STRING, "simulator", _LATCHED, kept=1),
     ROBOT_DESCRIPTION: Topic(_STRING, "simulator", _LATCHED, kept=1),
     "sim/settings": Topic(_STRING, "simulator", _LATCHED, kept=1),
+    ASSETS: Topic("std_msgs/msg/UInt8MultiArray", "simulator", _SPORADIC, kept=256),
     "sim/epoch": Topic("std_msgs/msg/Header", "simulator", _LATCHED, kept=1),
     "sim/summary": Topic(_STRING, "simulator", _SPORADIC, kept=1),
     "sim/outcome": Topic(_STRING, "simulator", _SPORADIC, kept=1, recorded=False),

@@ -30,7 +30,7 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
 
     settings = recording.settings or {}
     simulator = settings.get("simulator", {})
-    world = load_world(settings.get("world", {}))
+    world = load_world(_without_obstacles(settings.get("world", {})))
     conditions = load_world({"conditions": simulator.get("conditions", {})}).conditions
     conditions = conditions.over(world.conditions)
     if wind := recording.wind:
@@ -77,6 +77,11 @@ def log_of_recording(path: Path, recording: Recording) -> FlightLog:
     air_only = World(gravity=world.gravity, conditions=density)
     resets = tuple(recording.epochs)
     return FlightLog(path, states, force, speeds, spoiled, resets, air_only, flown, tuple(notes))
+
+
+def _without_obstacles(world: Any) -> Any:
+    """Events tell of the contacts, and the obstacles' files may be gone."""
+    return world | {"obstacles": []} if isinstance(world, dict) else world
 
 
 def _in_other_worlds(time: Floats, recording: Recording) -> NDArray[np.bool_]:

@@ -94,7 +94,11 @@ def _add_paths(page: Page, flights: dict[str, Digest], caption: str) -> None:
     if any(flight.paths for flight in flights.values()):
         paths = PathFigures(flights)
         page.figure(paths.in_space(), "Path", caption, height=440, half=True)
-        page.figure(paths.from_above(), "From above", height=440, half=True)
+        cut = paths.where_cut(from_above=True) if paths.has_meshes else ""
+        page.figure(paths.from_above(), "From above", cut, height=440, half=True)
+        if paths.has_meshes:
+            cut = paths.where_cut(from_above=False)
+            page.figure(paths.from_the_side(), "From the side", cut, height=300)
 
 
 def _flights_in_words(spans: list[Span]) -> str:
@@ -104,7 +108,7 @@ def _flights_in_words(spans: list[Span]) -> str:
 
 def _remarks(flight: Digest) -> list[str]:
     figures = flight.figures
-    remarks = list(figures["notices"])
+    remarks = [*figures["notices"], *flight.missing_assets]
     if not figures["has_summary"]:
         remarks.append("the bag has no sim/summary, so the key figures come from its messages")
     if figures["resets"] and flight.settings.get("spawned") is True:

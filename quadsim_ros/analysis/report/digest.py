@@ -35,6 +35,7 @@ class Digest:
     changed_settings: dict[str, str]
     epochs: list[float]
     scenery: Scenery
+    missing_assets: list[str]  # notices
     parameters: dict[str, Any]  # as in the figures, but through all resets
     span: tuple[float, float]
     curves: list[Curve]
@@ -79,12 +80,14 @@ def digest(recording: Recording, flights: int = 1) -> Digest:
     all_events = recording.events + reset_events(recording)
     events = most_important(all_events, _EVENTS // flights)
     with np.errstate(all="ignore"):
+        scenery = scenery_of(recording, flight.origin, flight.last, flights)
         return Digest(
             figures=key_figures(flight),
             settings=recording.settings or {"vehicle": recording.vehicle or {}},
             changed_settings=changed_settings(settings_history(recording), flight.origin),
             epochs=[epoch - flight.origin for epoch in flight.epochs],
-            scenery=scenery_of(recording, flight.origin, flight.last, flights),
+            scenery=scenery,
+            missing_assets=recording.assets.notices,
             parameters=parameter_figures(recording.parameters, flight.origin),
             span=(flight.first - flight.origin, flight.last - flight.origin),
             curves=_curves(flight, flights),

@@ -1,7 +1,8 @@
-"""The world's obstacles as convex meshes."""
+"""The world's obstacles as convex meshes. Of a mesh obstacle, that is the box around it."""
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,23 @@ _CORNERS = {
         for a in _AROUND
         for up in np.radians(np.linspace(-67.5, 67.5, 7))
     ],
+    "cone": [(0.0, 0.0, 1.0)] + [(math.cos(a), math.sin(a), -1.0) for a in _AROUND],
 }
+_CORNERS |= {"mesh": _CORNERS["box"], "ellipsoid": _CORNERS["sphere"]}
+# A ball with two equators, which are drawn apart.
+_CORNERS["capsule"] = [
+    (x, y, side * max(z, 1e-3)) for x, y, z in _CORNERS["sphere"] if z > -1e-9 for side in (-1, 1)
+]
 
 
 def corners(obstacle: Obstacle) -> Floats:
     """The n x 3 vertices of an obstacle's mesh, in m in the world."""
     turn = euler2mat(*map(math.radians, obstacle.rpy_deg))
-    own = np.array(_CORNERS[obstacle.shape]) * obstacle.extent / 2
+    unit, (across, _, height) = np.array(_CORNERS[obstacle.shape]), obstacle.extent
+    if obstacle.shape == "capsule":
+        own = (unit * across + np.sign(unit) * (0, 0, height - across)) / 2
+    else:
+        own = unit * obstacle.extent / 2 + obstacle.bounds.mean(axis=0)
     points: Floats = own @ turn.T + obstacle.position
     return points
 
@@ -42,8 +53,8 @@ def triangles(obstacle: Obstacle) -> Any:
     return faces
 
 
-def footprint(obstacle: Obstacle) -> Floats:
-    """An obstacle's closed outline from above, n x 2."""
-    flat = corners(obstacle)[:, :2]
+def footprint(obstacle: Obstacle, axes: Sequence[int] = (0, 1)) -> Floats:
+    """An obstacle's closed outline in two of the axes, n x 2."""
+    flat = corners(obstacle)[:, list(axes)]
     order = ConvexHull(flat, qhull_options="QJ").vertices
     return flat[[*order, order[0]]]

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.analysis.report.digest import Digest, most_important
-from quadsim_ros.analysis.report.obstacles import corners, footprint, triangles
+from quadsim_ros.analysis.report.obstacle_traces import EVENTFUL, ObstacleTraces
+from quadsim_ros.analysis.report.obstacles import corners
 from quadsim_ros.analysis.report.placing import label_of, near, place
 from quadsim_ros.analysis.report.style import INK, colour, event_markers
 from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.events import INFO
 from quadsim_ros.kernel import Floats
-from quadsim_ros.specs.obstacle import Obstacle
 
-_OBSTACLE, _EVENTFUL, _SPAWNED = "#aab4c0", "#c9a227", "#6a4fc9"
+_SPAWNED = "#6a4fc9"
 _LABELS, _FRAMED_WITHIN = 20, 10.0  # m from the vehicle; further off, the path would be a speck
+_ROOM = np.array([2.0, 2.0, 1.5])  # m more among meshes, to show the walls and the ceiling
 _BY_SPEED = [[0, "#2b3f9e"], [0.35, "#0e93b0"], [0.7, "#58b64a"], [1, "#f0a000"]]
 _GRID = {"gridcolor": "#cdd5df", "tickangle": 0, "tickfont": {"size": 11}}
 _PLACED_EVENTS, _GROUND_EVENTS = 60, ("liftoff", "touchdown")
@@ -38,6 +39,12 @@ class PathFigures:
         spawned = (each for flight in flights.values() for each in flight.scenery.spawned)
         self._spawned = list({(s.name, s.start, s.path.tobytes()): s for s in spawned}.values())
         paths = [path for flight in flights.values() for path in flight.paths.values()]
+        flown = np.vstack([path[:, :3] for path in paths])
+        flown = flown[np.isfinite(flown).all(axis=1)]
+        # By the height, since a vehicle may stand on the ground for most of the time.
+        aloft = flown[flown[:, 2] >= (float(flown[:, 2].min()) + float(flown[:, 2].max())) / 2]
+        self._usual = np.median(aloft if len(aloft) else flown, axis=0).astype(float)
+        self._longer = int(np.ptp(flown[:, :2], axis=0).argmax())
         paths += [each.path for each in self._spawned]
         paths += [
             corners(each.obstacle)
@@ -53,14 +60,16 @@ class PathFigures:
         room = np.maximum(0.08 * size, (0.45 * size - (high - low)) / 2)
         room[2] = max(0.08 * size, 0.2 * size - (high - low)[2])
         self._low, self._high = low - room * (1, 1, 0.02), high + room
+        if any(each.obstacle.file for each in placed):
+            self._low, self._high = self._low - _ROOM * (1, 1, 0), self._high + _ROOM
         self._placed = near(placed, self._low, self._high)
+        self._obstacles = ObstacleTraces(self._placed, self._low, self._high)
+        self.has_meshes = self._obstacles.has_meshes
 
     def in_space(self) -> dict[str, Any]:
         """The 3D figure, to scale. A single flight's path is coloured by its speed."""
         data = [{"type": "scatter3d"} | trace for trace in self._traces("xyz")]
-        for name, has_label in (("obstacles", False), ("changing", True)):
-            if alike := [each.obstacle for each in self._placed if bool(each.label) == has_label]:
-                data.append(_mesh(alike, name, _EVENTFUL if has_label else _OBSTACLE))
+        data += self._obstacles.in_space()
         size = self._high - self._low
         scene: dict[str, Any] = {
             f"{axis}axis": {"title": {"text": title}, "range": [low, high], "nticks": 7, **_GRID}
@@ -74,19 +83,28 @@ class PathFigures:
         return {"data": data, "layout": layout}
 
     def from_above(self) -> dict[str, Any]:
-        """The map of east against north, to scale."""
-        data = []
-        for each in self._placed:
-            (x, y), paint = footprint(each.obstacle).T, _EVENTFUL if each.label else _OBSTACLE
-            look = {"fill": "toself", "fillcolor": f"{paint}80", "line": {"color": paint}}
-            name = {"text": each.obstacle.name, "hoverinfo": "text", "hoveron": "fills"}
-            data.append({"x": x, "y": y, "mode": "lines", "showlegend": False, **look, **name})
+        """The map of east against north, to scale. Meshes are cut at the path's usual height."""
+        return self._flat("xy", self._obstacles.along(2, self._usual[2]) + self._traces("xy"))
+
+    def from_the_side(self) -> dict[str, Any]:
+        """Height against the way in which the path is longer. Meshes are cut along it."""
+        axes, depth = f"{'xy'[self._longer]}z", 1 - self._longer
+        data = self._obstacles.along(depth, self._usual[depth])
+        return self._flat(axes, data + self._traces(axes))
+
+    def where_cut(self, from_above: bool) -> str:
+        """In words, for a caption."""
+        axis = 2 if from_above else 1 - self._longer
+        return f"dark lines cut the meshes at {'xyz'[axis]} = {self._usual[axis]:.2f} m"
+
+    def _flat(self, axes: str, data: list[dict[str, Any]]) -> dict[str, Any]:
+        ranges = dict(zip("xyz", zip(self._low, self._high, strict=True), strict=True))
         layout: dict[str, Any] = {
-            f"{axis}axis": {"title": {"text": _AXES[axis]}, "range": [low, high]}
-            for axis, low, high in zip("xy", self._low, self._high, strict=False)
+            f"{shown}axis": {"title": {"text": _AXES[axis]}, "range": list(ranges[axis])}
+            for shown, axis in zip("xy", axes, strict=True)
         }
         layout["yaxis"]["scaleanchor"] = "x"
-        return {"data": data + self._traces("xy"), "layout": layout | {"showlegend": True}}
+        return {"data": data, "layout": layout | {"showlegend": True}}
 
     def _traces(self, axes: str) -> list[dict[str, Any]]:
         traces = self._scenery(axes)
@@ -101,7 +119,7 @@ class PathFigures:
             if axes == "xyz":  # where a cross is too thin to see
                 symbols = markers["marker"]["symbol"]
                 markers["marker"]["symbol"] = ["square" if s == "x" else s for s in symbols]
-            traces.append(markers | dict(zip(axes, places.T, strict=False)))
+            traces.append(markers | _coordinates(axes, places))
         return traces
 
     def _scenery(self, axes: str) -> list[dict[str, Any]]:
@@ -109,7 +127,7 @@ class PathFigures:
         traces = []
         if tracks := [each.track for each in self._placed if len(each.track)]:
             # As dots: a line would cut the corners of a path that is gone round many times.
-            dots = {"mode": "markers", "marker": {"color": _EVENTFUL, "size": 5 - len(axes)}}
+            dots = {"mode": "markers", "marker": {"color": EVENTFUL, "size": 5 - len(axes)}}
             traces.append(_timed(axes, np.vstack(tracks)) | dots | {"name": "tracks"})
         if self._spawned:
             gap, line = np.full((1, 4), np.nan), {"color": _SPAWNED, "width": len(axes)}
@@ -119,19 +137,22 @@ class PathFigures:
             (s.path[0, :3], label_of(s.name, s.start, s.end if s.end < math.inf else None))
             for s in self._spawned
         ]
-        colours = [_SPAWNED] * len(labels) + [_EVENTFUL] * _LABELS
-        labels += [(np.array(each.obstacle.position), each.label) for each in self._placed]
+        colours = [_SPAWNED] * len(labels) + [EVENTFUL] * _LABELS
+        labels += [(each.centre, each.label) for each in self._placed]
         if labels := [label for label in labels if label[1]][:_LABELS]:
             places, texts = zip(*labels, strict=True)
             look: dict[str, Any] = {"mode": "markers+text", "hoverinfo": "skip"}
             if axes == "xyz":  # where the times would cover each other
                 texts = tuple(text.partition("\n")[0] for text in texts)
             else:
-                look |= {"textposition": _sides(np.array(places)[:, :2]), "cliponaxis": False}
+                look |= {
+                    "textposition": _sides(np.array(places)[:, _columns(axes)]),
+                    "cliponaxis": False,
+                }
             marker = {"color": colours[: len(texts)], "size": 4}
             names = {"text": texts, "textfont": {"color": INK, "size": 11}, "marker": marker}
-            where = dict(zip(axes, np.array(places).T, strict=False))
-            traces.append(where | look | names | {"name": "names", "showlegend": axes == "xy"})
+            where = _coordinates(axes, np.array(places))
+            traces.append(where | look | names | {"name": "names", "showlegend": axes != "xyz"})
         return traces
 
     def _line(self, axes: str, role: str, rows: Floats, number: int, name: str) -> dict[str, Any]:
@@ -154,12 +175,22 @@ class PathFigures:
         }
 
 
+def _columns(axes: str) -> list[int]:
+    return ["xyz".index(axis) for axis in axes]
+
+
+def _coordinates(axes: str, rows: Floats) -> dict[str, Any]:
+    """Those of the world's axes, as the figure's x, y and z."""
+    return dict(zip("xyz", rows[:, _columns(axes)].T, strict=False))
+
+
 def _timed(axes: str, rows: Floats) -> dict[str, Any]:
     """A line through rows of x, y, z and time, which tells them to the pointer."""
-    return dict(zip(axes, rows.T, strict=False)) | {
+    told = ", ".join(f"%{{{axis}:.2f}}" for axis in "xyz"[: len(axes)])
+    return _coordinates(axes, rows) | {
         "mode": "lines",
         "customdata": rows[:, 3],
-        "hovertemplate": f"%{{customdata:.2f}} s: {', '.join(f'%{{{a}:.2f}}' for a in axes)} m",
+        "hovertemplate": f"%{{customdata:.2f}} s: {told} m",
     }
 
 
@@ -170,20 +201,3 @@ def _sides(places: Floats) -> list[str]:
     pairs = enumerate(distances.argmin(axis=1))
     below = ((places[own, 1], own) < (places[other, 1], other) for own, other in pairs)
     return ["bottom center" if each else "top center" for each in below]
-
-
-def _mesh(obstacles: list[Obstacle], name: str, paint: str) -> dict[str, Any]:
-    points = [corners(obstacle) for obstacle in obstacles]
-    firsts = np.cumsum([0, *map(len, points)])
-    faces = [triangles(each) + first for each, first in zip(obstacles, firsts, strict=False)]
-    return {
-        "type": "mesh3d",
-        **dict(zip("xyz", np.vstack(points).astype(np.float32).T, strict=True)),
-        **dict(zip("ijk", np.vstack(faces).T, strict=True)),
-        "name": name,
-        "showlegend": True,
-        "color": paint,
-        "opacity": 0.55,
-        "flatshading": True,
-        "hoverinfo": "skip",
-    }

@@ -9,6 +9,9 @@ import numpy as np
 from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.bags.worlds import Stay
 from quadsim_ros.kernel import Floats
+from quadsim_ros.maths.quaternions import to_world
+from quadsim_ros.maths.rotations import from_rpy_degrees
+from quadsim_ros.maths.vectors import vector
 from quadsim_ros.physics.obstacles import obstacle_motion
 from quadsim_ros.specs.obstacle import Obstacle
 
@@ -26,6 +29,11 @@ class Placed:
     distance: float = 0.0  # m from its centre to the vehicle, at least; only with a label
 
     @property
+    def centre(self) -> Floats:
+        """Of its bounds, in the world. A mesh's may be far from its `position`."""
+        return self.obstacle.position + _to_centre(self.obstacle)
+
+    @property
     def reach(self) -> float:
         """No part of it is further from its centre, in m."""
         return math.hypot(*self.obstacle.extent) / 2
@@ -34,6 +42,7 @@ class Placed:
 def place(stays: Sequence[Stay], path: Floats, last: float) -> list[Placed]:
     """Place them about a path of x, y, z and time, for a flight whose last time is `last`."""
     path = path[np.isfinite(path[:, :4]).all(axis=1)]
+    stays = [stay for stay in stays if stay.obstacle.visible]
     count = _TRACK_SAMPLES // max(sum(stay.obstacle.is_moving for stay in stays), 1)
     count = min(max(count, _FEWEST_SAMPLES), _SAMPLES_PER_TRACK)
     plain = {stay.obstacle: None for stay in stays if not is_eventful(stay)}
@@ -47,14 +56,14 @@ def is_eventful(stay: Stay) -> bool:
 
 
 def near(placed: Sequence[Placed], low: Floats, high: Floats) -> list[Placed]:
-    """Those that reach into a box: first those with a label, then the nearest to its centre."""
+    """Those that reach into a box: first those with a label, then the nearest to its middle."""
     found = []
     for each in placed:
-        centres = np.vstack([each.obstacle.position, each.track[:, :3]])
+        centres = np.vstack([each.centre, each.track[:, :3]])
         if np.all((centres + each.reach >= low) & (centres - each.reach <= high), axis=1).any():
             found.append(each)
     middle = (low + high) / 2
-    found.sort(key=lambda each: (not each.label, math.dist(each.obstacle.position, middle)))
+    found.sort(key=lambda each: (not each.label, math.dist(each.centre, middle) - each.reach))
     return found[:_MOST]
 
 
@@ -66,20 +75,28 @@ def label_of(name: str, start: float | None, end: float | None) -> str:
     return shortened(name, 30) + "".join(times)
 
 
+def _to_centre(obstacle: Obstacle) -> Floats:
+    if not obstacle.file:
+        return np.zeros(3)
+    return np.array(
+        to_world(from_rpy_degrees(obstacle.rpy_deg), vector(obstacle.bounds.mean(axis=0)))
+    )
+
+
 def _place(stay: Stay, path: Floats, last: float, count: int) -> Placed:
     obstacle, start = stay.obstacle, max(stay.start, 0.0)
     times = np.linspace(start, max(min(stay.end, last), start), count)
-    centres = np.tile(obstacle.position, (count, 1))
+    origins = np.tile(obstacle.position, (count, 1))
     if obstacle.is_moving:
-        centres = np.vstack([obstacle_motion([obstacle], time - stay.epoch)[0] for time in times])
-    distances = np.zeros(count)
+        origins = np.vstack([obstacle_motion([obstacle], time - stay.epoch)[0] for time in times])
+    centres, distances = origins + _to_centre(obstacle), np.zeros(count)
     if len(path):
         vehicle = np.column_stack([np.interp(times, path[:, 3], axis) for axis in path.T[:3]])
         distances = np.linalg.norm(centres - vehicle, axis=1)
     row = int(distances.argmin())
     span = stay.start if stay.came else None, stay.end if stay.went else None
     return Placed(
-        replace(obstacle, position=tuple(centres[row].tolist())),
+        replace(obstacle, position=tuple(origins[row].tolist())),
         np.column_stack([centres, times])[: count * obstacle.is_moving],
         label_of(str(obstacle.name), *span) + f"\nhere at {times[row]:.2f} s" * obstacle.is_moving,
         float(distances[row]),

@@ -20,6 +20,7 @@ from quadsim_ros.formats.snapshot import Snapshot, expand_home, recall, remember
 from quadsim_ros.formats.text import read_bytes
 from quadsim_ros.mission.loading import load_mission
 from quadsim_ros.simulation.flight import Flight
+from quadsim_ros.simulation.setup.assets import world_with_assets
 from quadsim_ros.simulation.setup.controller_source import Source
 from quadsim_ros.simulation.setup.fleet import check_that_it_ends, has_estimator, plan_fleet
 from quadsim_ros.simulation.setup.preflight import FlightPlan, preflight
@@ -41,7 +42,7 @@ _FLIGHT_CODE = (
 
 @dataclass(frozen=True)
 class Job:
-    """`snapshot` holds the text files, and `scripts` each Python file with what it needs."""
+    """`snapshot` holds the files, meshes and textures too, and `scripts` the Python."""
 
     sweep: Sweep
     snapshot: Snapshot
@@ -56,6 +57,8 @@ class Job:
         random = [(name, distribution) for name, distribution, _ in sweep.random]
         texts = self.snapshot.texts.items()
         files = {(p.name, text) for p, text in texts if not p.is_relative_to(config_folder())}
+        assets = ((Path(path), asset) for path, asset in self.snapshot.assets.items())
+        files |= {(p.name, a.digest) for p, a in assets if not p.is_relative_to(config_folder())}
         files |= {(str(p), data.hex()) for f in self.scripts.values() for p, data in f.items()}
         parts = [sweep.set, sweep.grid, random, sweep.seed, sorted(files)]
         return hashlib.sha256(json.dumps(parts, default=_without_origin).encode()).hexdigest()
@@ -74,8 +77,8 @@ def release() -> str:
     files = [path for name in _FLIGHT_CODE for path in sorted((package / name).rglob("*.py"))]
     files += [config / "quadsim.yaml"]
     for kind in ("vehicles", "worlds", "missions"):
-        files += sorted((config / kind).glob("*.yaml"))
-    return hashlib.sha256("".join(p.read_text("utf-8") for p in files).encode()).hexdigest()[:16]
+        files += sorted(path for path in (config / kind).rglob("*") if path.is_file())
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
 def prepare_job(source: str | Path) -> Job:
@@ -164,7 +167,7 @@ def _read_files(request: Request) -> set[Path]:
     """Returns the Python missions and controllers among them."""
     settings = request.settings()
     load_vehicle(settings.simulator.vehicle)
-    load_world(settings.simulator.world)
+    world_with_assets(load_world(settings.simulator.world))
     if settings.simulator.firmware:
         _note_firmware(settings.simulator)
     source = settings.controller.source

@@ -14,6 +14,7 @@ from quadsim_ros.bags.direct.serialiser import Serialiser
 from quadsim_ros.bags.direct.vehicle_messages import Messages, VehicleMessages
 from quadsim_ros.bags.writer import BagWriter
 from quadsim_ros.camera.compilation import Compilation
+from quadsim_ros.formats.notices import notify
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.kernel.cache import say
@@ -22,8 +23,10 @@ from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.outputs import firmware_logs
 from quadsim_ros.simulation.stretch import Stretch
 from quadsim_ros.specs.settings import RecorderSettings
+from quadsim_ros.stack.messages.assets import AssetMessages
 from quadsim_ros.stack.messages.settings import direct_settings
 from quadsim_ros.stack.messages.telemetry import PROGRESS_PERIOD
+from quadsim_ros.stack.topics import ASSETS, absolute
 
 _Entry: TypeAlias = tuple[int, BagWriter, str, bytes]  # the time of its logging first
 _BY_TIME = itemgetter(0)
@@ -42,9 +45,11 @@ class DirectRecorder:
         if settings.camera:  # without Numba it declines, and says so
             settings = replace(settings, camera=Compilation(say).is_ready(wait=True))
         serialiser, self._vehicles = Serialiser(self._bag.types), []
+        topic = absolute(ASSETS, next(iter(flight.vehicles)) or namespace)
         for name, vehicle in flight.vehicles.items():
             space, own = name or namespace, replace(vehicle.plan.settings, recorder=settings)
             shared = direct_settings(own, vehicle.plan.scene, space, speed)
+            shared = replace(shared, assets_topic=topic)
             bag = self._bag.of(space)
             self._vehicles.append(VehicleMessages(vehicle, space, bag, shared, serialiser))
             vehicle.flies_on = bool(name)  # as its nodes would, until the fleet's flight ends
@@ -77,14 +82,23 @@ class DirectRecorder:
             return
         is_first, self._last_stamp = self._last_stamp is None, int(times[-1])
         with self._writing():
-            for vehicle in self._vehicles if is_first else ():
-                _write(_entries(vehicle, vehicle.begin()))
+            if is_first:
+                self._begin()
             entries = (entry for each, own in pairs for entry in _entries(each, each.of(own)))
             # Frames are large, so each is rendered only when its turn has come.
             frames = (_entries(each, each.frames(own)) for each, own in pairs)
             _write(heapq.merge(sorted(entries, key=_BY_TIME), *frames, key=_BY_TIME))
             self._write_progress(self._last_stamp, is_first)
             self._bag.flush()
+
+    def _begin(self) -> None:
+        assets = AssetMessages()
+        for vehicle in self._vehicles:
+            _write(_entries(vehicle, vehicle.begin()))
+            if data := assets.of(vehicle.files):
+                self._vehicles[0].bag.write(ASSETS, 0, data)
+        for problem in assets.problems:
+            notify(problem)
 
     def _write_progress(self, stamp: int, is_first: bool) -> None:
         """/diagnostics, which goes by the wall clock."""

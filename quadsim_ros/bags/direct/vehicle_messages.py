@@ -17,10 +17,11 @@ from quadsim_ros.physics.state import world_time
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.stretch import Stretch
 from quadsim_ros.stack.frames import fixed_frames, frame_name, rotor_names
+from quadsim_ros.stack.messages.assets import files_of
 from quadsim_ros.stack.messages.camera import COLOUR, INFO, camera_content
 from quadsim_ros.stack.messages.content import Content, event_content, header
 from quadsim_ros.stack.messages.guidance import controller_status, mission_status, path, status_key
-from quadsim_ros.stack.messages.markers import fixed_markers, moving_markers
+from quadsim_ros.stack.messages.markers import MovingMarkers, fixed_markers
 from quadsim_ros.stack.messages.settings import SharedSettings
 from quadsim_ros.stack.messages.telemetry import battery_state, progress, rotor_telemetry
 from quadsim_ros.stack.topics import CAMERA_TOPICS, LATE_TOPICS, MOTOR_FIELDS, TOPICS, absolute
@@ -46,7 +47,8 @@ class VehicleMessages:
         self._world, self._body = shared.simulator.world_frame, frame_name(namespace, "base_link")
         self._rotors = rotor_names(len(self._spec.rotors))
         self._has_camera = shared.peers["recorder"]["camera"] and self._spec.camera.present
-        self._moving = [obstacle for obstacle in shared.world.obstacles if obstacle.is_moving]
+        self.files = files_of(shared.world, shared.vehicle)
+        self._moving = MovingMarkers(shared.world.obstacles)
         self._row_serialisers: dict[str, RowSerialiser] = {}
         self._mission, self._controller = (
             Restamper(functools.partial(serialiser.one, TOPICS[f"{node}/status"].type))
@@ -143,8 +145,8 @@ class VehicleMessages:
             state = stretch.states[row]
             content = rotor_telemetry(self._spec, state, reading)
             yield self.one("rotors/telemetry", time, content | {"header": header(time, self._body)})
-            if self._moving:
-                markers = moving_markers(self._moving, world_time(state), time, self._world)
+            if self._moving.obstacles:
+                markers = self._moving.at(world_time(state), time, self._world)
                 yield self.one("markers/moving", time, markers)
 
     def frames(self, stretch: Stretch) -> Iterator[Messages]:

@@ -102,7 +102,7 @@ class LivePage:
             del self._trackers[name]
             self._scene_view.remove(name)
         for name, remote in remotes.items():
-            vehicle, tracker = remote.state.vehicle, self._trackers.get(name)
+            vehicle, tracker = remote.state.drawn_vehicle, self._trackers.get(name)
             if vehicle and not (tracker and tracker.view.vehicle is vehicle):
                 view = self._scene_view.put(name, vehicle)
                 select = functools.partial(self._select, name)

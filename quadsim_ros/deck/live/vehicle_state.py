@@ -24,6 +24,7 @@ class VehicleState:
     """The latest of each topic. Fields are replaced, never changed, so `is` tells what is new."""
 
     vehicle: Vehicle | None = None
+    drawn_vehicle: Vehicle | None = None  # with those of its meshes that have come
     world: WorldVersion | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # sim/settings
     outcome: str = ""  # this vehicle's; empty until something fails or its mission is finished

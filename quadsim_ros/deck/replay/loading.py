@@ -64,10 +64,13 @@ def load_bag(path: str, namespace: str | None, progress: Progress | None) -> lis
     builders = [_TrackBuilder(recording, motion, origin) for recording, motion in moving]
     # A spawned vehicle's own settings tell nothing of the time before it, or after.
     launched = next((each for each in builders if not each.recording.is_spawned), None)
-    return [
+    replayed = [
         each.build(launched if launched and each.recording.is_spawned else each)
         for each in builders
     ]
+    for each in replayed:
+        each.notices.extend(f"{notice}." for notice in each.recording.assets.notices)
+    return replayed
 
 
 def _origin(recording: Recording, motion: Odometry) -> float:
@@ -143,7 +146,7 @@ class _TrackBuilder:
             middle = (time[0] + time[-1]) / 2
             description = [versions[0], *(each for each in versions if each[0] <= middle)][-1][1]
         if vehicle := self._described(description):
-            return vehicle
+            return self.recording.assets.vehicle(vehicle)
         count = 4 if speeds is None else int(np.isfinite(speeds[-1]).sum())
         preset = _FALLBACK_PRESETS.get(count, "x500")
         self._notices.append(f"The bag does not describe its vehicle: {preset} stands in for it.")

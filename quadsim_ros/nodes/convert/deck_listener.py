@@ -15,6 +15,7 @@ from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.quaternions import heading
+from quadsim_ros.nodes.convert.asset_topic import AssetListener
 from quadsim_ros.nodes.support.base import StackNode, qos_profile
 from quadsim_ros.nodes.support.cdr_templates import decoded
 from quadsim_ros.nodes.support.from_content import message_type
@@ -46,7 +47,8 @@ class DeckListener:
         self._speeds: Floats | None = None
         self._unread: dict[str, bytes] = {}
         self._has_details = self._has_summary = False
-        self._worlds = WorldReader()
+        self._assets = node.shared(AssetListener, node)
+        self._worlds, self._assets_seen = WorldReader(self._assets.store), 0
         self._outcome: dict[str, Any] = {}
         self._details = {
             "rotors/telemetry": self._on_telemetry,
@@ -73,6 +75,10 @@ class DeckListener:
 
     def watch(self, details: bool, camera: bool) -> None:
         """Call it each frame. Details are decoded, and images subscribed to, only if shown."""
+        if self._assets_seen != self._assets.store.messages:
+            self._assets_seen = self._assets.store.messages
+            self.state.world = self.state.world and self._worlds.read(self.state.settings)
+            self._dress_vehicle()
         if camera and _IMAGES not in self._subscriptions:
             self._subscribe(_IMAGES, self._on_image)
         elif _IMAGES in self._subscriptions and not camera:
@@ -117,6 +123,7 @@ class DeckListener:
             state.events = tuple(event for event in since if event.time >= 0 and shift >= 0)
             state.pose, state.has_stack_ended, self._has_summary = None, False, False
         state.world, state.settings = self._worlds.read(settings), settings
+        self._assets.follow(settings)
         self._show_outcome()
 
     def _on_outcome(self, message: Any) -> None:
@@ -141,6 +148,12 @@ class DeckListener:
     def _on_description(self, message: Any) -> None:
         if (vehicle := load_vehicle(json_object(message.data))) != self.state.vehicle:
             self.state.vehicle = vehicle
+            self._dress_vehicle()
+
+    def _dress_vehicle(self) -> None:
+        vehicle = self.state.vehicle
+        if vehicle and (drawn := self._assets.store.vehicle(vehicle)) != self.state.drawn_vehicle:
+            self.state.drawn_vehicle = drawn
 
     def _on_path(self, message: Any) -> None:
         self.state.plan = np.reshape([xyz(each.pose.position) for each in message.poses], (-1, 3))

@@ -1,35 +1,44 @@
 """Publishes the markers for RViz."""
 
+from typing import Any
+
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.nodes.support.on_demand import OnDemand
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
-from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.world import World
 from quadsim_ros.stack.distribution import LatchedBytesPublisher
-from quadsim_ros.stack.messages.markers import fixed_markers, moving_markers
+from quadsim_ros.stack.drawing.pieces import needs_mesh
+from quadsim_ros.stack.messages.markers import MovingMarkers, fixed_markers
 
 
 class MarkerTopics:
     """`markers` has the vehicle and what is fixed, and `markers/moving` the other obstacles."""
 
-    def __init__(self, node: StackNode) -> None:
+    def __init__(self, node: StackNode, is_recorded: bool) -> None:
         self._node, self._publisher = node, node.publisher("markers/moving")
-        self._fixed = LatchedBytesPublisher(node.publisher("markers"))
-        self.repeat_for_new_subscribers = self._fixed.repeat_for_new_subscribers
-        self._moving: list[Obstacle] = []
+        self._latched = LatchedBytesPublisher(node.publisher("markers"))
+        self._fixed, self._moving = OnDemand(self._latched, is_recorded), MovingMarkers(())
 
     def publish_world(self, world: World, vehicle: SimulatedVehicle, stamp: int) -> None:
         """At the start of a flight, and when the obstacles have changed."""
-        had_moving, self._vehicle = bool(self._moving), vehicle
-        self._moving = [obstacle for obstacle in world.obstacles if obstacle.is_moving]
-        frames = self._node.world_frame, self._node.body_frame
-        content = fixed_markers(world, vehicle.spec, stamp, *frames)
-        self._fixed.publish(message_for("markers", content))
+        had_moving, self._vehicle = bool(self._moving.obstacles), vehicle
+        self._moving = MovingMarkers(world.obstacles)
+        spec, frames = vehicle.spec, (self._node.world_frame, self._node.body_frame)
+
+        def message() -> Any:
+            return message_for("markers", fixed_markers(world, spec, stamp, *frames))
+
+        self._fixed.offer(message, is_costly=any(map(needs_mesh, world.obstacles)))
         self.publish_moving(stamp, had_moving)
 
     def publish_moving(self, stamp: int, even_if_empty: bool = False) -> None:
         """Each where it is now."""
-        if (self._moving or even_if_empty) and self._publisher.get_subscription_count():
-            time, frame = self._vehicle.world_time, self._node.world_frame
-            content = moving_markers(self._moving, time, stamp, frame)
+        if (self._moving.obstacles or even_if_empty) and self._publisher.get_subscription_count():
+            content = self._moving.at(self._vehicle.world_time, stamp, self._node.world_frame)
             self._publisher.publish(message_for("markers/moving", content))
+
+    def housekeeping(self) -> None:
+        """Serve the subscribers that have come."""
+        self._fixed.housekeeping()
+        self._latched.repeat_for_new_subscribers()

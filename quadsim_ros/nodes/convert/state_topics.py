@@ -28,11 +28,11 @@ from quadsim_ros.stack.messages.telemetry import battery_state, rotor_telemetry
 class StateTopics:
     """The simulator's topics about one vehicle: its state, sensors, frames and markers."""
 
-    def __init__(self, node: StackNode, settings: SimulatorSettings) -> None:
+    def __init__(self, node: StackNode, settings: SimulatorSettings, is_recorded: bool) -> None:
         self._node = node
         self._sensor_topics = SensorTopics(node)
         self._has_telemetry_at = settings.has_telemetry_at
-        self._transforms = TransformTopics(node, settings.publish_tf)
+        self._transforms = TransformTopics(node, settings.publish_tf, is_recorded)
 
         # The kept messages share one stamp, so that it is set once a tick.
         self._stamp = to_stamp(0)
@@ -50,7 +50,7 @@ class StateTopics:
             fast["/tf"] = lambda readings: self._transforms.moving(self._stamp, readings)
         fast["rotors/state"] = self._joints_message
         self._fast = [(node.publisher(topic), build) for topic, build in fast.items()]
-        self.markers = MarkerTopics(node)
+        self.markers = MarkerTopics(node, is_recorded)
         self._odometry_publisher = node.publisher("odom")
         self._slow = [(node.publisher(topic), build) for topic, build in slow.items()]
         self._battery = [(node.publisher("battery_state"), self._battery_message)]
@@ -87,6 +87,11 @@ class StateTopics:
         # odom goes last: it tells an autopilot that the tick is complete.
         if self._odometry_publisher.get_subscription_count():
             self._odometry_publisher.publish(self._odometry.filled(self._now, self._state_numbers))
+
+    def housekeeping(self) -> None:
+        """Publish what has waited for a subscriber."""
+        self.markers.housekeeping()
+        self._transforms.housekeeping()
 
     def audience(self) -> int:
         """The number of subscriptions to odom and to the topics at the slow rate."""

@@ -11,6 +11,7 @@ from quadsim_ros.kernel import Record
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.from_content import message_type
 from quadsim_ros.nodes.support.messages import header, set_xyz, set_xyzw
+from quadsim_ros.nodes.support.on_demand import OnDemand
 from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.frames import FixedFrame, fixed_frames, resting_propellers
@@ -21,8 +22,10 @@ from quadsim_ros.stack.urdf import robot_description
 class TransformTopics:
     """With `publish_tf` "static" nothing moves, and without tf2_msgs there is no TF at all."""
 
-    def __init__(self, node: StackNode, publish_tf: bool | str) -> None:
+    def __init__(self, node: StackNode, publish_tf: bool | str, is_recorded: bool) -> None:
         self._node, self._description = node, node.publisher(ROBOT_DESCRIPTION)
+        self._urdf = OnDemand(self._description, is_recorded)
+        self.housekeeping = self._urdf.housekeeping
         self._with_tf = bool(publish_tf) and importlib.util.find_spec("tf2_msgs") is not None
         self.is_moving = self._with_tf and publish_tf != "static"
         self._body = TransformStamped(child_frame_id=node.body_frame)
@@ -31,7 +34,9 @@ class TransformTopics:
     def publish_fixed(self, vehicle: Vehicle, view: View, stamp: int) -> None:
         """All of the frames each time, since a late subscriber gets only the last message."""
         frames = fixed_frames(vehicle, self._node.namespace, view)
-        self._description.publish(String(data=robot_description(vehicle, frames)))
+        self._urdf.offer(
+            lambda: String(data=robot_description(vehicle, frames)), bool(vehicle.mesh)
+        )
         if not self._with_tf:
             return
         kind, propellers = message_type("/tf"), resting_propellers(vehicle, self._node.namespace)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from std_msgs.msg import String
 
 from quadsim_ros.events import Event
+from quadsim_ros.nodes.convert.asset_topic import AssetTopic
 from quadsim_ros.nodes.convert.camera_topics import CameraTopics
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
 from quadsim_ros.nodes.convert.motor_listener import MotorListener
@@ -30,6 +31,7 @@ from quadsim_ros.specs.world import STILL_AIR, Conditions, World
 from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 from quadsim_ros.stack.lockstep.clock import SimClock
 from quadsim_ros.stack.lockstep.vehicle import VehicleLockstep
+from quadsim_ros.stack.messages.assets import files_of
 from quadsim_ros.stack.messages.settings import SharedSettings
 from quadsim_ros.stack.run_time.driven_vehicle import DrivenVehicle
 from quadsim_ros.stack.run_time.next_flight import AT_A_RESET, NextFlight, conditions_among
@@ -72,7 +74,10 @@ class VehicleWiring:
 
         node.publisher("events")
         self.progress_log = ProgressLog(node, settings.summary)
-        self.state, self.camera = StateTopics(node, settings), CameraTopics(node, settings, peers)
+        is_recorded = "recorder" in peers or ROSBAG2 in peers
+        self.assets = node.shared(AssetTopic, node, is_recorded)
+        self.state = StateTopics(node, settings, is_recorded)
+        self.camera = CameraTopics(node, settings, peers)
         self.publish_summary, self.publish_state = self.progress_log.conclude, self.state.publish
 
         node.subscribe("events", self._on_events)
@@ -196,7 +201,9 @@ class VehicleWiring:
             spawned=self.node.is_added,
             spawned_vehicles=self._spawned,
             site=self._site,
+            assets_topic=self.assets.name,
         )
+        self.assets.offer(files_of(settings.world, settings.vehicle))
         self.node.publisher("sim/settings").publish(String(data=json.dumps(settings.plain())))
 
     def unacknowledged(self) -> list[str]:

@@ -3,6 +3,7 @@
 import functools
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.control.gains import Timing
@@ -14,6 +15,7 @@ from quadsim_ros.mission.mission import FlownBy
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.rigid_body import motion_of
 from quadsim_ros.physics.starting import Start, started_plant
+from quadsim_ros.simulation.setup.assets import world_with_assets
 from quadsim_ros.simulation.setup.sensor_needs import check_autopilot_needs
 from quadsim_ros.specs.rotor import STANDARD_DENSITY
 from quadsim_ros.specs.settings import MOTOR_NODES, SimulatorSettings
@@ -46,10 +48,14 @@ class Scene:
         stated = once(load_vehicle, source)
         true = load_vehicle(source, overrides) if overrides and overrides.value else stated
         place = world or settings.world
-        loaded = once(load_world, place)
+        loaded = once(_load_whole, place)
         if home and not once(_sets_origin, place):
             loaded = load_world(replace(loaded, origin=home))
         return cls(settings, stated, true, loaded)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """`at_start` holds every triangle again, with its hierarchy, and is made anew."""
+        return {name: value for name, value in vars(self).items() if name != "at_start"}
 
     @property
     def true_world(self) -> World:
@@ -119,6 +125,10 @@ class Scene:
             orientation=orientation,
             at_rest=bool(state["contact"]["resting"]) and not state["rotors"]["speed"].any(),
         )
+
+
+def _load_whole(world: str | Path | World) -> World:
+    return world_with_assets(load_world(world))
 
 
 def _sets_origin(world: str | Path | World) -> bool:

@@ -1,22 +1,24 @@
 """The world and the vehicle as RViz markers: the same shapes that contact uses."""
 
+import functools
 from collections.abc import Sequence
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, tilting_to
-from quadsim_ros.maths.rotations import from_rpy_degrees
-from quadsim_ros.maths.vectors import ZERO, vector
+from quadsim_ros.maths.vectors import ZERO, add, vector
 from quadsim_ros.physics.model import DISC_THICKNESS
 from quadsim_ros.physics.obstacles import obstacle_motion
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
+from quadsim_ros.stack.drawing.pieces import obstacle_pieces
+from quadsim_ros.stack.drawing.rviz_files import rviz_files
 from quadsim_ros.stack.messages.content import Content, header
 
 # Marker's numbers, for types and an action.
-_SHAPES, _LINE_LIST, _DELETE_ALL = {"box": 1, "sphere": 2, "cylinder": 3}, 5, 3
-_STONE, _FRAME = (0.62, 0.66, 0.72, 1.0), (0.85, 0.85, 0.88, 1.0)
+_SHAPES, _LINE_LIST, _MESH_RESOURCE, _DELETE_ALL = {"box": 1, "sphere": 2, "cylinder": 3}, 5, 10, 3
+_STONE, _FRAME = (0.62, 0.66, 0.72), (0.85, 0.85, 0.88, 1.0)
 _FRONT, _REAR = (1.0, 0.45, 0.1, 0.8), (0.2, 0.55, 0.95, 0.8)
 
 
@@ -25,16 +27,26 @@ def fixed_markers(
 ) -> Content:
     """For `markers`: the vehicle, and the obstacles that do not move."""
     fixed = [obstacle for obstacle in world.obstacles if not obstacle.is_moving]
-    markers = [_obstacle("world", obstacle, obstacle.position) for obstacle in fixed]
+    markers = [m for each in fixed for m in _moved(_obstacle("world", each), each.position)]
     on_body = {"header": header(stamp, body_frame), "frame_locked": True}
     return _array(markers + [each | on_body for each in _vehicle(vehicle)], stamp, world_frame)
 
 
-def moving_markers(moving: Sequence[Obstacle], world_time: int, stamp: int, frame: str) -> Content:
-    """For `markers/moving`: each where it is at that time in ns, with its name as its namespace."""
-    positions = obstacle_motion(moving, world_time / NANOSECONDS)[0].tolist()
-    placed = zip(moving, positions, strict=True)
-    return _array([_obstacle(str(each.name), each, at) for each, at in placed], stamp, frame)
+class MovingMarkers:
+    """For `markers/moving`. Each obstacle's name is its markers' namespace."""
+
+    def __init__(self, obstacles: Sequence[Obstacle]) -> None:
+        self.obstacles = [each for each in obstacles if each.is_moving and each.visible]
+
+    @functools.cached_property
+    def _at_the_origin(self) -> list[list[Content]]:
+        return [_obstacle(str(each.name), each) for each in self.obstacles]
+
+    def at(self, world_time: int, stamp: int, frame: str) -> Content:
+        """Each where it is at that time, in ns."""
+        positions = obstacle_motion(self.obstacles, world_time / NANOSECONDS)[0].tolist()
+        placed = zip(self._at_the_origin, positions, strict=True)
+        return _array([each for own, at in placed for each in _moved(own, at)], stamp, frame)
 
 
 def _array(markers: list[Content], stamp: int, frame: str) -> Content:
@@ -55,9 +67,27 @@ def _marker(
     return {"ns": group, "type": kind, "scale": size, "color": colour, "pose": pose}
 
 
-def _obstacle(group: str, obstacle: Obstacle, position: Vector) -> Content:
-    turned = from_rpy_degrees(obstacle.rpy_deg)
-    return _marker(group, _SHAPES[obstacle.shape], obstacle.extent, _STONE, position, turned)
+def _obstacle(group: str, obstacle: Obstacle) -> list[Content]:
+    """As if its position were the origin."""
+    markers = []
+    for form, scale, colour, position, turn in obstacle_pieces(obstacle):
+        pose = position, turn
+        if isinstance(form, str):
+            markers.append(_marker(group, _SHAPES[form], scale, (*(colour or _STONE), 1.0), *pose))
+            continue
+        for file in rviz_files(form, colour):
+            # RViz tints a file's own material with any colour but this.
+            tint = (0.0,) * 4 if file.has_image else (*(file.colour or _STONE), 1.0)
+            own = {
+                "mesh_resource": file.path.as_uri(),
+                "mesh_use_embedded_materials": file.has_image,
+            }
+            markers.append(_marker(group, _MESH_RESOURCE, scale, tint, *pose) | own)
+    return markers
+
+
+def _moved(markers: list[Content], by: Vector) -> list[Content]:
+    return [each | {"pose": (add(each["pose"][0], by), each["pose"][1])} for each in markers]
 
 
 def _vehicle(vehicle: Vehicle) -> list[Content]:

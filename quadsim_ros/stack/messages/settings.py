@@ -13,6 +13,7 @@ from quadsim_ros.specs.parameters import parameter_values
 from quadsim_ros.specs.settings import Settings, SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
+from quadsim_ros.stack.messages.assets import digests_of, files_of
 from quadsim_ros.stack.topics import absolute
 from quadsim_ros.stack.wiring import flying_nodes
 
@@ -37,12 +38,15 @@ class SharedSettings:
     spawned: bool = False
     spawned_vehicles: Mapping[str, str] = field(default_factory=dict)
     site: Site
+    assets_topic: str = ""  # the full name of sim/assets
 
     def plain(self) -> dict[str, Any]:
         """Ready for JSON, with each peer's settings under its own name."""
         values = vars(self) | {"seed": self.simulator.seed, "vehicle": self.vehicle.describe()}
         values |= {name: to_plain(values[name]) for name in ("simulator", "world", "site")}
-        del values["peers"]
+        if files := files_of(self.world, self.vehicle):
+            values["assets"] = {"topic": self.assets_topic, "files": digests_of(files)}
+        del values["peers"], values["assets_topic"]
         return values | dict(self.peers)
 
 

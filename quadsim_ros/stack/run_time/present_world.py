@@ -13,6 +13,7 @@ from quadsim_ros.maths.quaternions import Quaternion, roll_pitch_yaw
 from quadsim_ros.maths.rotations import from_rpy_degrees
 from quadsim_ros.maths.vectors import vector
 from quadsim_ros.physics.obstacles import distance_from, obstacle_motion
+from quadsim_ros.simulation.setup.assets import with_assets
 from quadsim_ros.simulation.snapshots import State
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.world import World
@@ -38,11 +39,13 @@ class PresentWorld:
         own = world.named_obstacles
         names = {obstacle.name for obstacle in own}
         kept = (each for name, each in self.spawned.items() if name not in names)
-        return replace(world, obstacles=(*own, *kept))
+        return replace(world, obstacles=tuple(with_assets([*own, *kept])))
 
     def put(self, obstacle: Obstacle, stamp: int) -> None:
         """Add the obstacle, or replace the one of its name."""
         name = str(obstacle.name)
+        if obstacle.file or obstacle.texture:
+            (obstacle,) = with_assets([obstacle], beside=self.world.obstacles)
         if name not in self.obstacles:
             if len(self.obstacles) >= MAX_OBSTACLES:
                 problem = f"a world holds at most {MAX_OBSTACLES} obstacles"
@@ -95,7 +98,8 @@ def placed(
     # One that was fixed stays so, unless it is given a speed.
     if velocity is not None and (any(velocity) or can_move(obstacle)):
         values |= {"velocity": velocity, "path": None}
-    return read(Obstacle, wrap(values, ""))
+    # Reading would turn its assets back into paths.
+    return replace(read(Obstacle, wrap(values, "")), file=obstacle.file, texture=obstacle.texture)
 
 
 def can_move(obstacle: Obstacle) -> bool:

@@ -137,6 +137,7 @@ recorder reads:
 - robot_description std_msgs/msg/String reliable latched
 - rotors/state sensor_msgs/msg/JointState reliable
 - rotors/telemetry diagnostic_msgs/msg/DiagnosticArray reliable
+- sim/assets std_msgs/msg/UInt8MultiArray reliable latched
 - sim/epoch std_msgs/msg/Header reliable latched
 - sim/sensors std_msgs/msg/Header reliable
 - sim/settings std_msgs/msg/String reliable latched
@@ -166,6 +167,7 @@ simulator publishes:
 - robot_description std_msgs/msg/String reliable latched
 - rotors/state sensor_msgs/msg/JointState reliable
 - rotors/telemetry diagnostic_msgs/msg/DiagnosticArray reliable
+- sim/assets std_msgs/msg/UInt8MultiArray reliable latched
 - sim/epoch std_msgs/msg/Header reliable latched
 - sim/outcome std_msgs/msg/String reliable latched
 - sim/sensors std_msgs/msg/Header reliable

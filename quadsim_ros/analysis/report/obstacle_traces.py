@@ -1,0 +1,128 @@
+"""The plotly traces of obstacles: in space, from above, and from the side."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from quadsim_ros.analysis.report.mesh_drawing import parts_in_world, section, thinned, within
+from quadsim_ros.analysis.report.obstacles import corners, footprint, triangles
+from quadsim_ros.analysis.report.placing import Placed
+from quadsim_ros.formats.image_file import load_image
+from quadsim_ros.formats.mesh import MeshPart
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import Floats
+from quadsim_ros.stack.drawing.colour_groups import joined, mean_colour
+
+FIXED, EVENTFUL, _CUT = "#aab4c0", "#c9a227", "#3d4856"
+# Of all meshes in a figure, and at least of each part.
+_TRIANGLES, _LINES, _FEWEST = 24_000, 8_000, 24
+_MOST_COLOURS = 24  # each is a trace
+_CONTOURS = (0.02, 0.25, 0.5, 0.75, 0.98)  # shares of a mesh's height or depth
+
+
+class ObstacleTraces:
+    """Of those that are `placed`, as far as they lie in the box from `low` to `high`."""
+
+    def __init__(self, placed: Sequence[Placed], low: Floats, high: Floats) -> None:
+        self._low, self._high = low, high
+        self._convex = [each for each in placed if not each.obstacle.file]
+        self._meshes = [each for each in placed if each.obstacle.file]
+        self.has_meshes = bool(self._meshes)
+
+    def in_space(self) -> list[dict[str, Any]]:
+        """A trace for each colour, of the fixed obstacles and of those that change."""
+        groups: dict[tuple[bool, bool, Vector | None], list[MeshPart]] = {}
+        for each in self._convex:
+            part = MeshPart(vertices=corners(each.obstacle), faces=triangles(each.obstacle))
+            groups.setdefault((bool(each.label), False, _colour_of(each)), []).append(part)
+        for each in self._meshes:
+            parts = list(parts_in_world(each.obstacle))
+            seen = [within(part.vertices, part.faces, self._low, self._high) for part in parts]
+            for part, faces in zip(parts, seen, strict=True):
+                share = len(faces) / max(sum(map(len, seen)), 1) / len(self._meshes)
+                vertices, faces = thinned(part.vertices, faces, _portion(_TRIANGLES, share))
+                if len(faces):
+                    thin = MeshPart(vertices=vertices, faces=faces)
+                    groups.setdefault((bool(each.label), True, part.colour), []).append(thin)
+        traces: list[dict[str, Any]] = []
+        for (changes, is_mesh, colour), parts in sorted(_fewer(groups).items(), key=_is_changing):
+            name, whole = "changing" if changes else "obstacles", joined(parts)
+            trace = {"type": "mesh3d", "name": name, "legendgroup": name, "hoverinfo": "skip"}
+            traces.append(
+                trace
+                | dict(zip("xyz", whole.vertices.astype(np.float32).T, strict=True))
+                | dict(zip("ijk", whole.faces.T, strict=True))
+                | {"color": _css(colour, changes), "flatshading": True}
+                # A mesh may stand all round the path.
+                | {"opacity": 0.3 if is_mesh else 0.55}
+                | {"showlegend": not traces or traces[-1]["name"] != name}
+            )
+        return traces
+
+    def along(self, axis: int, level: float) -> list[dict[str, Any]]:
+        """As seen along an axis. A mesh is cut at that level, and faintly at some others."""
+        traces, shown = [], [other for other in range(3) if other != axis]
+        for each in self._convex:
+            (x, y), paint = footprint(each.obstacle, shown).T, _css(_colour_of(each), each.label)
+            look = {"fill": "toself", "fillcolor": f"{paint}80", "line": {"color": paint}}
+            traces.append({"x": x, "y": y, "hoveron": "fills", **look, **_named(each)})
+        for each in self._meshes:
+            whole = joined(parts_in_world(each.obstacle))
+            paint, levels = _css(_colour_of(each), each.label), whole.vertices[:, axis]
+            contours = levels.min() + np.ptp(levels) * np.array(_CONTOURS)
+            faint = np.concatenate([section(whole, axis, contour) for contour in contours])
+            if not len(faint):  # it is flat, and seen from the front
+                faint = whole.vertices[whole.faces[:, [0, 1, 1, 2, 2, 0]]].reshape(-1, 2, 3)
+            for lines, line in (
+                (faint, {"color": paint, "width": 1}),
+                (section(whole, axis, level), {"color": _CUT, "width": 2}),
+            ):
+                if len(points := self._thin_lines(lines[..., shown], shown)):
+                    traces.append({"x": points[:, 0], "y": points[:, 1], "line": line})
+                    traces[-1] |= _named(each)
+        return traces
+
+    def _thin_lines(self, lines: Floats, shown: list[int]) -> Floats:
+        """As points, with a row of NaN after each line. A map shows more than the box."""
+        vertices, room = lines.reshape(-1, 2), (self._high - self._low).max()
+        ends = np.arange(len(vertices)).reshape(-1, 2)
+        ends = within(vertices, ends, self._low[shown] - room, self._high[shown] + room)
+        vertices, ends = thinned(vertices, ends, _portion(_LINES, 0.5 / len(self._meshes)))
+        gaps = np.full((len(ends), 1, 2), np.nan)
+        return np.hstack([vertices[ends], gaps]).reshape(-1, 2).astype(np.float32)
+
+
+def _portion(whole: int, share: float) -> int:
+    return max(int(whole * share), _FEWEST)
+
+
+def _is_changing(group: Any) -> bool:
+    return bool(group[0][0])
+
+
+def _fewer(groups: dict[Any, list[MeshPart]]) -> dict[Any, list[MeshPart]]:
+    """Many colours are rounded to three levels of red, green and blue."""
+    if len(groups) <= _MOST_COLOURS:
+        return groups
+    rounded: dict[Any, list[MeshPart]] = {}
+    for (*kind, colour), parts in groups.items():
+        colour = colour and tuple((min(int(3 * share), 2) + 0.5) / 3 for share in colour)
+        rounded.setdefault((*kind, colour), []).extend(parts)
+    return rounded
+
+
+def _colour_of(placed: Placed) -> Vector | None:
+    texture = placed.obstacle.texture
+    return mean_colour(load_image(texture)) if texture else placed.obstacle.colour
+
+
+def _css(colour: Vector | None, changes: Any) -> str:
+    if colour is None:
+        return EVENTFUL if changes else FIXED
+    # White would not show on the page.
+    return "#" + bytes(round(255 * min(share, 0.85)) for share in colour).hex()
+
+
+def _named(placed: Placed) -> dict[str, Any]:
+    return {"mode": "lines", "showlegend": False, "text": placed.obstacle.name, "hoverinfo": "text"}

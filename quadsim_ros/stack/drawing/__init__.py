@@ -1,0 +1,1 @@
+"""How obstacles and vehicles look, for the deck, the report and RViz."""
