@@ -1,11 +1,11 @@
 // Cuts a round window through the obstacles that stand between the camera and the followed vehicle.
-// FOCUS names a node at the vehicle, whose child is one reach of it away, and OBSTACLES their parent.
+// FOCUS names a node at the vehicle, with a child one reach away; OBSTACLES names their parent.
 // The window is a set of clipping planes: what lies behind all of them is not drawn.
 if (!window.cutaway) {
-  const SIDES = 20;
-  const WIDTH = 0.22; // of the window, as the tangent of half its angle
-  const planes = Array.from({ length: SIDES + 2 }, () => ({ normal: { x: 0, y: 0, z: 0 }, constant: 1 }));
-  window.cutaway = { planes };
+  const SIDES = 28;
+  const WIDTH = 0.27; // of the window, as the tangent of half its angle
+  const planes = Array.from({ length: SIDES + 2 }, () => ({}));
+  window.cutaway = true;
 
   const place = (plane, normal, point) => {
     plane.normal = normal.normalize();
@@ -39,6 +39,9 @@ if (!window.cutaway) {
     if (focus.visible) aim(camera, focus, rim);
     nodes[OBSTACLES].traverse(({ material }) => {
       if (!material) return;
+      // A floor at z = 0 covers the ground, and a picture covers the wall that it lies in.
+      material.polygonOffset = true;
+      material.polygonOffsetFactor = material.polygonOffsetUnits = material.map ? -2 : -1;
       material.clipIntersection = true;
       material.clippingPlanes = focus.visible ? planes : null;
     });

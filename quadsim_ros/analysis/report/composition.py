@@ -94,9 +94,9 @@ def _add_paths(page: Page, flights: dict[str, Digest], caption: str) -> None:
     if any(flight.paths for flight in flights.values()):
         paths = PathFigures(flights)
         page.figure(paths.in_space(), "Path", caption, height=440, half=True)
-        cut = paths.where_cut(from_above=True) if paths.has_meshes else ""
+        cut = paths.where_cut(from_above=True) if paths.is_cut else ""
         page.figure(paths.from_above(), "From above", cut, height=440, half=True)
-        if paths.has_meshes:
+        if paths.is_cut:
             cut = paths.where_cut(from_above=False)
             page.figure(paths.from_the_side(), "From the side", cut, height=300)
 

@@ -18,6 +18,7 @@ FIXED, EVENTFUL, _CUT = "#aab4c0", "#c9a227", "#3d4856"
 # Of all meshes in a figure, and at least of each part.
 _TRIANGLES, _LINES, _FEWEST = 24_000, 8_000, 24
 _MOST_COLOURS = 24  # each is a trace
+_CEILING = 0.5  # m that it reaches to every side, unlike the bar of a gate
 _CONTOURS = (0.02, 0.25, 0.5, 0.75, 0.98)  # shares of a mesh's height or depth
 
 
@@ -28,7 +29,6 @@ class ObstacleTraces:
         self._low, self._high = low, high
         self._convex = [each for each in placed if not each.obstacle.file]
         self._meshes = [each for each in placed if each.obstacle.file]
-        self.has_meshes = bool(self._meshes)
 
     def in_space(self) -> list[dict[str, Any]]:
         """A trace for each colour, of the fixed obstacles and of those that change."""
@@ -60,14 +60,21 @@ class ObstacleTraces:
             )
         return traces
 
-    def along(self, axis: int, level: float) -> list[dict[str, Any]]:
-        """As seen along an axis. A mesh is cut at that level, and faintly at some others."""
+    def along(self, axis: int, level: float | None) -> list[dict[str, Any]]:
+        """As seen along an axis. What lies at that level is dark, and the rest is faint."""
         traces, shown = [], [other for other in range(3) if other != axis]
         for each in self._convex:
             (x, y), paint = footprint(each.obstacle, shown).T, _css(_colour_of(each), each.label)
             look = {"fill": "toself", "fillcolor": f"{paint}80", "line": {"color": paint}}
+            levels = corners(each.obstacle)[:, axis]
+            if level is not None and levels.min() <= level <= levels.max():
+                look["line"] = {"color": _CUT}
+            elif level is not None:
+                look |= {"fillcolor": f"{paint}18", "line": {"color": f"{paint}a0", "width": 1}}
             traces.append({"x": x, "y": y, "hoveron": "fills", **look, **_named(each)})
+        traces.sort(key=lambda trace: trace["line"]["color"] == _CUT)
         for each in self._meshes:
+            assert level is not None
             whole = joined(parts_in_world(each.obstacle))
             paint, levels = _css(_colour_of(each), each.label), whole.vertices[:, axis]
             contours = levels.min() + np.ptp(levels) * np.array(_CONTOURS)
@@ -93,6 +100,18 @@ class ObstacleTraces:
         return np.hstack([vertices[ends], gaps]).reshape(-1, 2).astype(np.float32)
 
 
+def needs_cutting(placed: Sequence[Placed], point: Floats) -> bool:
+    """Whether outlines would hide what matters: among meshes, or with a ceiling over the point."""
+
+    def is_ceiling(each: Placed) -> bool:
+        offsets = corners(each.obstacle) - point
+        low, high = offsets.min(axis=0), offsets.max(axis=0)
+        return bool(low[2] > 0 and max(low[:2].max(), -high[:2].min()) < -_CEILING)
+
+    wide = (each for each in placed if each.reach > _CEILING)
+    return any(each.obstacle.file for each in placed) or any(map(is_ceiling, wide))
+
+
 def _portion(whole: int, share: float) -> int:
     return max(int(whole * share), _FEWEST)
 
@@ -102,14 +121,21 @@ def _is_changing(group: Any) -> bool:
 
 
 def _fewer(groups: dict[Any, list[MeshPart]]) -> dict[Any, list[MeshPart]]:
-    """Many colours are rounded to three levels of red, green and blue."""
-    if len(groups) <= _MOST_COLOURS:
+    """Of many colours the most different stay, and each other becomes the nearest of them."""
+    colours = list(dict.fromkeys(key[-1] for key in groups if key[-1]))
+    if len(colours) <= _MOST_COLOURS:
         return groups
-    rounded: dict[Any, list[MeshPart]] = {}
+    distances = np.empty((len(colours), 0))
+    kept = [colours[0]]
+    for _ in range(_MOST_COLOURS):
+        latest = np.linalg.norm(np.subtract(colours, kept[-1]), axis=1)
+        distances = np.column_stack([distances, latest])
+        kept.append(colours[distances.min(axis=1).argmax()])
+    nearest = {colour: kept[row.argmin()] for colour, row in zip(colours, distances, strict=True)}
+    fewer: dict[Any, list[MeshPart]] = {}
     for (*kind, colour), parts in groups.items():
-        colour = colour and tuple((min(int(3 * share), 2) + 0.5) / 3 for share in colour)
-        rounded.setdefault((*kind, colour), []).extend(parts)
-    return rounded
+        fewer.setdefault((*kind, nearest.get(colour)), []).extend(parts)
+    return fewer
 
 
 def _colour_of(placed: Placed) -> Vector | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.analysis.report.digest import Digest, most_important
-from quadsim_ros.analysis.report.obstacle_traces import EVENTFUL, ObstacleTraces
+from quadsim_ros.analysis.report.obstacle_traces import EVENTFUL, ObstacleTraces, needs_cutting
 from quadsim_ros.analysis.report.obstacles import corners
 from quadsim_ros.analysis.report.placing import label_of, near, place
 from quadsim_ros.analysis.report.style import INK, colour, event_markers
@@ -16,7 +16,7 @@ from quadsim_ros.kernel import Floats
 
 _SPAWNED = "#6a4fc9"
 _LABELS, _FRAMED_WITHIN = 20, 10.0  # m from the vehicle; further off, the path would be a speck
-_ROOM = np.array([2.0, 2.0, 1.5])  # m more among meshes, to show the walls and the ceiling
+_ROOM = np.array([2.0, 2.0, 1.5])  # m more in a cut, to show the walls and the ceiling
 _BY_SPEED = [[0, "#2b3f9e"], [0.35, "#0e93b0"], [0.7, "#58b64a"], [1, "#f0a000"]]
 _GRID = {"gridcolor": "#cdd5df", "tickangle": 0, "tickfont": {"size": 11}}
 _PLACED_EVENTS, _GROUND_EVENTS = 60, ("liftoff", "touchdown")
@@ -60,11 +60,11 @@ class PathFigures:
         room = np.maximum(0.08 * size, (0.45 * size - (high - low)) / 2)
         room[2] = max(0.08 * size, 0.2 * size - (high - low)[2])
         self._low, self._high = low - room * (1, 1, 0.02), high + room
-        if any(each.obstacle.file for each in placed):
+        self.is_cut = needs_cutting(placed, self._usual)
+        if self.is_cut:
             self._low, self._high = self._low - _ROOM * (1, 1, 0), self._high + _ROOM
         self._placed = near(placed, self._low, self._high)
         self._obstacles = ObstacleTraces(self._placed, self._low, self._high)
-        self.has_meshes = self._obstacles.has_meshes
 
     def in_space(self) -> dict[str, Any]:
         """The 3D figure, to scale. A single flight's path is coloured by its speed."""
@@ -83,19 +83,22 @@ class PathFigures:
         return {"data": data, "layout": layout}
 
     def from_above(self) -> dict[str, Any]:
-        """The map of east against north, to scale. Meshes are cut at the path's usual height."""
-        return self._flat("xy", self._obstacles.along(2, self._usual[2]) + self._traces("xy"))
+        """The map of east against north, to scale. If it `is_cut`, at the path's usual height."""
+        level = self._usual[2] if self.is_cut else None
+        return self._flat("xy", self._obstacles.along(2, level) + self._traces("xy"))
 
     def from_the_side(self) -> dict[str, Any]:
-        """Height against the way in which the path is longer. Meshes are cut along it."""
+        """Height against the way in which the path is longer. Obstacles are cut along it."""
         axes, depth = f"{'xy'[self._longer]}z", 1 - self._longer
         data = self._obstacles.along(depth, self._usual[depth])
-        return self._flat(axes, data + self._traces(axes))
+        figure = self._flat(axes, data + self._traces(axes))
+        figure["layout"]["xaxis"]["constrain"] = "domain"  # no obstacle is drawn further out
+        return figure
 
     def where_cut(self, from_above: bool) -> str:
         """In words, for a caption."""
         axis = 2 if from_above else 1 - self._longer
-        return f"dark lines cut the meshes at {'xyz'[axis]} = {self._usual[axis]:.2f} m"
+        return f"dark lines show the obstacles at {'xyz'[axis]} = {self._usual[axis]:.2f} m"
 
     def _flat(self, axes: str, data: list[dict[str, Any]]) -> dict[str, Any]:
         ranges = dict(zip("xyz", zip(self._low, self._high, strict=True), strict=True))
