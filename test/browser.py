@@ -99,10 +99,10 @@ class Tab:
         self.page.wait_for_selector("body[data-drawn]")
         return self.page
 
-    def open_deck(self, address):
+    def open_deck(self, address, pixels=0.1):
         # Few pixels and few frames, since WebGL runs in software.
         self.page.add_init_script(_FEW_FRAMES)
-        self.page.goto(f"{address}/?fixedDpr=0.1")
+        self.page.goto(f"{address}/?fixedDpr={pixels}")
 
     def box(self, label):
         """The input beside that label, on a page of the deck."""

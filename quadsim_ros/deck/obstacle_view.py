@@ -71,7 +71,8 @@ class ObstacleView:
     def _positions(self, key: _Key) -> Floats:
         obstacles, pieces = self._batches[key]
         origins = obstacle_motion(obstacles, self._seconds)[0]
-        return origins + np.array([piece.position for piece in pieces])
+        positions: Floats = origins + np.array([piece.position for piece in pieces])
+        return positions
 
     def _draw(self, key: _Key) -> None:
         obstacles, pieces = self._batches[key]

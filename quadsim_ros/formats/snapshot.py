@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from quadsim_ros.formats.asset import Asset
+if TYPE_CHECKING:
+    from quadsim_ros.formats.asset import Asset
 
 Loaded = TypeVar("Loaded")
 
@@ -18,7 +19,7 @@ class Snapshot:
     """Every file that was read or looked for, so that another machine can load the same."""
 
     texts: dict[Path, str] = field(default_factory=dict)  # by the path that the loader asked for
-    assets: dict[str, Asset] = field(default_factory=dict)  # meshes and images, likewise
+    assets: dict[str, "Asset"] = field(default_factory=dict)  # meshes and images, likewise
     found: set[Path] = field(default_factory=set)  # by `is_file`, whether read or not
     folder: Path = field(default_factory=Path.cwd)
     home: Path = field(default_factory=lambda: expand_home(Path("~")))
@@ -51,7 +52,7 @@ def remember(path: Path, text: str) -> str:
     return text
 
 
-def recall_asset(path: str) -> Asset | None:
+def recall_asset(path: str) -> "Asset | None":
     """A mesh or an image from the snapshot in use; None if there is none, or it lacks the file."""
     snapshot = _current.get()
     return snapshot.assets.get(path) if snapshot else None
@@ -59,6 +60,8 @@ def recall_asset(path: str) -> Asset | None:
 
 def carried(path: str, read: Callable[[str], Loaded]) -> Loaded:
     """What an Asset or the snapshot in use holds for a mesh or an image, or else `read(path)`."""
+    from quadsim_ros.formats.asset import Asset  # a program imports this module before NumPy
+
     content: Any
     if asset := path if isinstance(path, Asset) else recall_asset(path):
         content = asset.content

@@ -10,7 +10,7 @@ from quadsim_ros.formats.limits import MAX_ROTORS
 from quadsim_ros.formats.mesh_file import split_submesh
 from quadsim_ros.formats.notices import notify, summary_of
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read
-from quadsim_ros.formats.snapshot import expand_home, is_file
+from quadsim_ros.formats.snapshot import absolute, expand_home, is_file
 from quadsim_ros.specs.sdf.lookup import find_file, not_found
 
 SCALES = (-1e6, 1e6)  # a negative one mirrors
@@ -26,7 +26,7 @@ def read_path(entry: Entry, key: str) -> Any:
         found = find_file(uri, given_in or Path("_"))
         return f"{found}{'' if submesh is None else f'#{submesh}'}" if found else text
     folder = given_in.parent if given_in else Path()
-    return str((folder / expand_home(Path(text))).absolute())
+    return str(absolute(folder / expand_home(Path(text))))
 
 
 def is_uri(path: str) -> bool:

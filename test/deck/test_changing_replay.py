@@ -36,7 +36,7 @@ def server():
 
 def drawn(view):
     """The x and y of every obstacle."""
-    places = (row for batch in view._handles.values() for row in batch.batched_positions)
+    places = (row for (batch,) in view._handles.values() for row in batch.batched_positions)
     return sorted((round(float(x), 4), round(float(y), 4)) for x, y, _ in places)
 
 

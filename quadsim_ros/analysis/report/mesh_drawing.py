@@ -50,7 +50,8 @@ def thinned(vertices: Floats, elements: Any, most: int) -> tuple[Floats, Any]:
     """
     vertices, elements = _used(vertices, elements)
     size = float(np.ptp(vertices, axis=0).max()) if len(vertices) else 0.0
-    cells, weights = float(_FINEST), np.ones(len(vertices))
+    cells = float(_FINEST)
+    weights: Any = np.ones(len(vertices))  # how many each stands for
     while len(elements) > most:
         grid = np.round((vertices - vertices.min(axis=0)) * (cells / (size or 1.0))).astype(int)
         keys = grid @ (_FINEST + 1) ** np.arange(vertices.shape[1])

@@ -14,7 +14,7 @@ from quadsim_ros.specs.obstacle import Obstacle
 
 _AROUND = np.linspace(0, math.tau, 20, endpoint=False)
 # Each fills a cube from -1 to 1.
-_CORNERS = {
+_CORNERS: dict[str, Any] = {
     "box": list(itertools.product((-1.0, 1.0), repeat=3)),
     "cylinder": [(math.cos(a), math.sin(a), z) for a in _AROUND for z in (-1.0, 1.0)],
     "sphere": [(0.0, 0.0, -1.0), (0.0, 0.0, 1.0)]

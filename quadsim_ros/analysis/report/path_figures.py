@@ -39,11 +39,10 @@ class PathFigures:
         spawned = (each for flight in flights.values() for each in flight.scenery.spawned)
         self._spawned = list({(s.name, s.start, s.path.tobytes()): s for s in spawned}.values())
         paths = [path for flight in flights.values() for path in flight.paths.values()]
-        flown = np.vstack([path[:, :3] for path in paths])
-        flown = flown[np.isfinite(flown).all(axis=1)]
-        # By the height, since a vehicle may stand on the ground for most of the time.
-        aloft = flown[flown[:, 2] >= (float(flown[:, 2].min()) + float(flown[:, 2].max())) / 2]
-        self._usual = np.median(aloft if len(aloft) else flown, axis=0).astype(float)
+        flown = _finite_points(paths)
+        # Of the upper half, since a vehicle may stand on the ground for most of the time.
+        aloft = flown[flown[:, 2] >= (flown[:, 2].min() + flown[:, 2].max()) / 2]
+        self._usual = np.median(aloft, axis=0)
         self._longer = int(np.ptp(flown[:, :2], axis=0).argmax())
         paths += [each.path for each in self._spawned]
         paths += [
@@ -51,8 +50,7 @@ class PathFigures:
             for each in placed
             if each.label and each.distance + each.reach < _FRAMED_WITHIN
         ]
-        points = np.vstack([path[:, :3] for path in paths])
-        points = points[np.isfinite(points).all(axis=1)].astype(float)
+        points = _finite_points(paths)
         low, high = points.min(axis=0), points.max(axis=0)
         low[2] = min(low[2], 0.0)
         size = max((high - low).max(), 1.0)
@@ -176,6 +174,11 @@ class PathFigures:
             "legendgroup": name if overlaid else role,
             "showlegend": flown if overlaid else "colorbar" not in line,
         }
+
+
+def _finite_points(paths: list[Floats]) -> Floats:
+    points: Floats = np.vstack([path[:, :3] for path in paths]).astype(float)
+    return np.compress(np.isfinite(points).all(axis=1), points, axis=0)
 
 
 def _columns(axes: str) -> list[int]:

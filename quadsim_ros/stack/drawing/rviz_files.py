@@ -12,7 +12,7 @@ import os
 import tempfile
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.stack.drawing.colour_groups import colour_groups, joined
 
 _KEPT_BYTES, _KEPT_FOR = 2**30, 24 * 3600.0  # past both, the longest unused files go; s
+_BLOCK = 2**14  # rows at a time, which spares the memory and lets other threads run
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 
 
@@ -64,17 +65,17 @@ def _write(mesh: Mesh, with_looks: bool) -> list[RvizFile]:
 
 def _write_plain(folder: Path, part: MeshPart) -> RvizFile:
     path = folder / f"{_name_of(Mesh((part,)))}.stl"
-    _keep(path, lambda: _stl(part))
+    _keep(path, _stl(part))
     return RvizFile(path, part.colour, False)
 
 
 def _write_textured(folder: Path, part: MeshPart) -> RvizFile:
     image = _name_of(part.image)
     material = f"newmtl image\nKa 1 1 1\nKd 1 1 1\nKs 0 0 0\nmap_Kd {image}.png\n"
-    _keep(folder / f"{image}.png", lambda: _png(part.image))
-    _keep(folder / f"{image}.mtl", material.encode)
+    _keep(folder / f"{image}.png", _png(part.image))
+    _keep(folder / f"{image}.mtl", [material.encode()])
     shape = _name_of(Mesh((MeshPart(vertices=part.vertices, faces=part.faces, uv=part.uv),)))
-    _keep(path := folder / f"{shape}-{image}.obj", lambda: _obj(part, f"{image}.mtl"))
+    _keep(path := folder / f"{shape}-{image}.obj", _obj(part, f"{image}.mtl"))
     return RvizFile(path, None, True)
 
 
@@ -82,14 +83,15 @@ def _name_of(content: Any) -> str:
     return digest_of(content)[:24]
 
 
-def _keep(path: Path, content: Callable[[], bytes]) -> None:
+def _keep(path: Path, content: Iterable[bytes]) -> None:
     """Several stacks may write it at once, and RViz must never see a part of it."""
     if path.exists():
         path.touch()
         return
     _remove_unused(path.parent)
     with tempfile.TemporaryDirectory(dir=path.parent.parent) as drafts:
-        (draft := Path(drafts, path.name)).write_bytes(content())
+        with (draft := Path(drafts, path.name)).open("wb") as file:
+            file.writelines(content)
         draft.replace(path)
 
 
@@ -107,25 +109,33 @@ def _both_sides(part: MeshPart) -> Any:
     return np.concatenate([part.faces, part.faces[:, ::-1]])
 
 
-def _stl(part: MeshPart) -> bytes:
-    facets = np.zeros(2 * len(part.faces), _FACET)
-    facets["corners"] = corners = part.vertices.astype(np.float32)[_both_sides(part)]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    facets["normal"] = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
-    return bytes(80) + len(facets).to_bytes(4, "little") + facets.tobytes()
+def _in_blocks(rows: Any) -> Iterator[Any]:
+    return (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
 
 
-def _obj(part: MeshPart, materials: str) -> bytes:
-    def lines(form: str, rows: Any) -> str:
-        return form * len(rows) % tuple(rows.ravel().tolist())
+def _stl(part: MeshPart) -> Iterator[bytes]:
+    yield bytes(80) + (2 * len(part.faces)).to_bytes(4, "little")
+    for faces in _in_blocks(_both_sides(part)):
+        facets, corners = np.zeros(len(faces), _FACET), part.vertices[faces]
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        lengths = np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
+        facets["corners"], facets["normal"] = corners, normals / lengths
+        yield facets.tobytes()
 
-    vertices = lines("v %.9g %.9g %.9g\n", part.vertices) + lines("vt %.7g %.7g\n", part.uv)
-    faces = lines("f %d/%d %d/%d %d/%d\n", np.repeat(_both_sides(part) + 1, 2, axis=1))
-    return f"mtllib {materials}\n{vertices}usemtl image\n{faces}".encode()
+
+def _obj(part: MeshPart, materials: str) -> Iterator[bytes]:
+    yield f"mtllib {materials}\nusemtl image\n".encode()
+    for form, rows in (
+        (b"v %.9g %.9g %.9g\n", part.vertices),
+        (b"vt %.7g %.7g\n", part.uv),
+        (b"f %d/%d %d/%d %d/%d\n", np.repeat(_both_sides(part) + 1, 2, axis=1)),
+    ):
+        for block in _in_blocks(rows):
+            yield form * len(block) % tuple(block.ravel().tolist())
 
 
-def _png(image: Any) -> bytes:
+def _png(image: Any) -> Iterator[bytes]:
     from PIL import Image  # which has read it
 
     Image.fromarray(image).save(data := io.BytesIO(), "PNG", compress_level=1)
-    return data.getvalue()
+    yield data.getvalue()
