@@ -46,9 +46,13 @@ class AssetStore:
         self.messages += 1
         self._found = {key: asset for key, asset in self._found.items() if asset}
 
-    def add(self, assets: Mapping[str, Asset]) -> None:
-        """Take those of a flight that is in memory."""
-        self._by_digest |= {asset.digest: asset for asset in assets.values()}
+    def add(self, files: Mapping[str, Asset | None]) -> None:
+        """Take the `files_of` a flight that is in memory. Its vehicle's are read now."""
+        for path, held in files.items():
+            self._latest[path] = None
+            with contextlib.suppress(InputError):
+                asset = held or Asset.holding(path, load_mesh(path))
+                self._latest[path], self._by_digest[asset.digest] = asset.digest, asset
 
     def obstacle(self, obstacle: Obstacle, digests: Mapping[str, str | None]) -> Obstacle:
         """Without its mesh it is not `visible`, and without its texture it has none."""
@@ -82,7 +86,7 @@ class AssetStore:
 
     def _stored(self, path: str, digest: str | None, is_mesh: bool) -> Asset:
         if path in self._latest and digest is None:
-            raise InputError(f"{path}: the simulator could not read it")
+            raise InputError(f"{path}: it could not be read")
         if digest not in self._by_digest:
             raise InputError(f"{path}: the bag has no copy of it on sim/assets")
         content = self._by_digest[digest].content

@@ -103,7 +103,7 @@ def test_a_bag_without_them_opens_with_a_notice(bag, here):
     walls, sign = obstacles_in(recording)
     assert not walls.visible and sign.visible and sign.texture is None
     (notice,) = digest(recording).missing_assets
-    assert "room.obj: the bag has no copy" in notice and "1 more" in notice
+    assert "room.obj: the bag has no copy" in notice and "2 more" in notice
     assert quadsim("report", "bare", "-o", "page.html").status == 0
     assert "the bag has no copy" in (here / "page.html").read_text()
 

@@ -63,8 +63,12 @@ def test_from_the_side_it_shows_two_walls_and_the_ceiling(figures):
     assert length(lines) == pytest.approx(2 * HEIGHT + 4)
 
 
-def test_in_space_it_has_its_own_triangles(figures):
-    meshes = [trace for trace in figures.in_space()["data"] if trace["type"] == "mesh3d"]
+def test_in_space_obstacles_have_their_triangles_and_the_vehicle_is_where_it_ended(figures):
+    *meshes, vehicle = (trace for trace in figures.in_space()["data"] if trace["type"] == "mesh3d")
+    ends = [(vehicle[axis].min(), vehicle[axis].max()) for axis in "xyz"]  # in a hover at 1.2 m
+    assert np.array(ends) == pytest.approx(
+        np.array([(-0.2, 0.2), (-0.02, 0.274), (1.2, 1.28)]), abs=0.01
+    )
     assert sorted(len(each["i"]) for each in meshes) == [12, 16]  # the sign, and the room
     assert [each["showlegend"] for each in meshes] == [True, False]
 

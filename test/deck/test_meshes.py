@@ -78,7 +78,7 @@ def test_the_live_deck_shows_a_vehicle_through_the_wall_of_its_room(sandbox, tab
         return has_wall and (np.minimum(red, blue) > green + 60).any() == vehicle
 
     wait_until(lambda: shows(vehicle=True))
-    tab.page.get_by_role("tab", name="View").dispatch_event("click")
+    tab.page.get_by_role("tab", name="View", exact=True).click()
     tab.page.get_by_label("See through walls").click()
     wait_until(lambda: shows(vehicle=False))
     assert tab.errors == []

@@ -1,6 +1,7 @@
 """The little of a recording that a page shows, so that the rest can be freed before the next."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,9 +16,11 @@ from quadsim_ros.analysis.report.parameters import parameter_figures
 from quadsim_ros.analysis.report.scenery import Scenery, Span, scenery_of
 from quadsim_ros.analysis.report.settings import changed_settings
 from quadsim_ros.analysis.report.text import shortened
+from quadsim_ros.analysis.report.vehicle_figure import vehicle_at_the_end
 from quadsim_ros.bags.recording import Recording
 from quadsim_ros.bags.settings_history import settings_history
 from quadsim_ros.events import Event
+from quadsim_ros.formats.mesh import MeshPart
 from quadsim_ros.kernel import Floats
 
 # What a page may hold, shared between its flights. A sample of a curve takes 11 bytes.
@@ -35,6 +38,7 @@ class Digest:
     changed_settings: dict[str, str]
     epochs: list[float]
     scenery: Scenery
+    vehicle: MeshPart | None  # its own meshes, where the last flight ended
     missing_assets: list[str]  # notices
     parameters: dict[str, Any]  # as in the figures, but through all resets
     span: tuple[float, float]
@@ -65,6 +69,7 @@ class Digest:
             events=list(itertools.compress(self.events, kept)),
             event_places=self.event_places[kept],
             scenery=self.scenery.during(spans),
+            vehicle=self.vehicle if spans[-1][1] == math.inf else None,
         )
 
 
@@ -81,12 +86,14 @@ def digest(recording: Recording, flights: int = 1) -> Digest:
     events = most_important(all_events, _EVENTS // flights)
     with np.errstate(all="ignore"):
         scenery = scenery_of(recording, flight.origin, flight.last, flights)
+        vehicle = vehicle_at_the_end(recording, flights)
         return Digest(
             figures=key_figures(flight),
             settings=recording.settings or {"vehicle": recording.vehicle or {}},
             changed_settings=changed_settings(settings_history(recording), flight.origin),
             epochs=[epoch - flight.origin for epoch in flight.epochs],
             scenery=scenery,
+            vehicle=vehicle,
             missing_assets=recording.assets.notices,
             parameters=parameter_figures(recording.parameters, flight.origin),
             span=(flight.first - flight.origin, flight.last - flight.origin),

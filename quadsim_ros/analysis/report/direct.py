@@ -21,8 +21,8 @@ from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.simulation.flight import Flight
 from quadsim_ros.simulation.history import History, keep_histories
 from quadsim_ros.simulation.result import Result, Trace
-from quadsim_ros.simulation.setup.assets import assets_of
 from quadsim_ros.simulation.setup.preflight import FlightPlan
+from quadsim_ros.stack.messages.assets import files_of
 from quadsim_ros.stack.messages.settings import direct_settings
 
 # A flight without an end would fill the memory within minutes.
@@ -85,7 +85,7 @@ def recording_of(name: str, result: Result, trace: Trace, history: History) -> R
     """With all that a bag of the flight would give. `name` is for a vehicle that has none."""
     recording, time = motion_of(name, result, trace, history), trace.time
     recording.settings = direct_settings(history.settings, history.scene).plain()
-    recording.assets.add(assets_of(history.scene.world.obstacles))
+    recording.assets.add(files_of(history.scene.world, history.scene.vehicle))
     if not recording.setpoints:
         return recording
 

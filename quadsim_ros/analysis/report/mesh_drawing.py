@@ -1,28 +1,45 @@
-"""A mesh obstacle within what a page can hold: its sections, and fewer triangles."""
+"""A mesh within what a page can hold: its sections, and fewer triangles."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from transforms3d.euler import euler2mat
+from scipy.spatial.transform import Rotation
 
 from quadsim_ros.formats.mesh import MeshPart
+from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats
+from quadsim_ros.maths.vectors import ZERO
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.stack.drawing.colour_groups import colour_groups, joined
-from quadsim_ros.stack.drawing.pieces import obstacle_pieces
+from quadsim_ros.stack.drawing.pieces import Piece, obstacle_pieces
 
 _FINEST = 1024  # cells across, in the first grid that is tried
 
 
-def parts_in_world(obstacle: Obstacle) -> Iterator[MeshPart]:
-    """Of a mesh obstacle, a part for each colour."""
-    (piece,), turn = obstacle_pieces(obstacle), euler2mat(*np.radians(obstacle.rpy_deg))
+def plain_parts(piece: Piece, origin: Vector = ZERO) -> Iterator[MeshPart]:
+    """Of a piece with a mesh, a part for each colour: scaled, turned and in its place."""
     assert not isinstance(piece.form, str)
-    parts = piece.form.parts
+    parts, turn = piece.form.parts, Rotation.from_quat(piece.orientation).as_matrix()
     for part in [joined(parts, piece.colour)] if piece.colour else colour_groups(parts):
-        vertices = (part.vertices * piece.scale) @ turn.T + obstacle.position
+        vertices = (part.vertices * piece.scale) @ turn.T + np.add(origin, piece.position)
         yield MeshPart(vertices=vertices, faces=part.faces, colour=part.colour)
+
+
+def parts_in_world(obstacle: Obstacle) -> Iterator[MeshPart]:
+    """Those of a mesh obstacle."""
+    (piece,) = obstacle_pieces(obstacle)
+    return plain_parts(piece, obstacle.position)
+
+
+def mesh_trace(part: MeshPart, name: str, colour: str) -> dict[str, Any]:
+    """For plotly's 3D figure. Traces of one name are hidden together."""
+    return (
+        {"type": "mesh3d", "name": name, "legendgroup": name, "hoverinfo": "skip"}
+        | dict(zip("xyz", part.vertices.astype(np.float32).T, strict=True))
+        | dict(zip("ijk", part.faces.T, strict=True))
+        | {"color": colour, "flatshading": True}
+    )
 
 
 def section(part: MeshPart, axis: int, level: float) -> Floats:

@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from quadsim_ros.analysis.report.mesh_drawing import parts_in_world, section, thinned, within
+from quadsim_ros.analysis.report.mesh_drawing import (
+    mesh_trace,
+    parts_in_world,
+    section,
+    thinned,
+    within,
+)
 from quadsim_ros.analysis.report.obstacles import corners, footprint, triangles
 from quadsim_ros.analysis.report.placing import Placed
 from quadsim_ros.formats.image_file import load_image
@@ -47,17 +53,10 @@ class ObstacleTraces:
                     groups.setdefault((bool(each.label), True, part.colour), []).append(thin)
         traces: list[dict[str, Any]] = []
         for (changes, is_mesh, colour), parts in sorted(_fewer(groups).items(), key=_is_changing):
-            name, whole = "changing" if changes else "obstacles", joined(parts)
-            trace = {"type": "mesh3d", "name": name, "legendgroup": name, "hoverinfo": "skip"}
-            traces.append(
-                trace
-                | dict(zip("xyz", whole.vertices.astype(np.float32).T, strict=True))
-                | dict(zip("ijk", whole.faces.T, strict=True))
-                | {"color": _css(colour, changes), "flatshading": True}
-                # A mesh may stand all round the path.
-                | {"opacity": 0.3 if is_mesh else 0.55}
-                | {"showlegend": not traces or traces[-1]["name"] != name}
-            )
+            name = "changing" if changes else "obstacles"
+            trace = mesh_trace(joined(parts), name, _css(colour, changes))
+            trace["opacity"] = 0.3 if is_mesh else 0.55  # a mesh may stand all round the path
+            traces.append(trace | {"showlegend": not traces or traces[-1]["name"] != name})
         return traces
 
     def along(self, axis: int, level: float | None) -> list[dict[str, Any]]:

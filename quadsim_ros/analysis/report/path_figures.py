@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.analysis.report.digest import Digest, most_important
+from quadsim_ros.analysis.report.mesh_drawing import mesh_trace
 from quadsim_ros.analysis.report.obstacle_traces import EVENTFUL, ObstacleTraces, needs_cutting
 from quadsim_ros.analysis.report.obstacles import corners
 from quadsim_ros.analysis.report.placing import label_of, near, place
@@ -13,6 +14,7 @@ from quadsim_ros.analysis.report.style import INK, colour, event_markers
 from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.events import INFO
 from quadsim_ros.kernel import Floats
+from quadsim_ros.stack.drawing.colour_groups import joined
 
 _SPAWNED = "#6a4fc9"
 _LABELS, _FRAMED_WITHIN = 20, 10.0  # m from the vehicle; further off, the path would be a speck
@@ -44,6 +46,8 @@ class PathFigures:
         aloft = flown[flown[:, 2] >= (flown[:, 2].min() + flown[:, 2].max()) / 2]
         self._usual = np.median(aloft, axis=0)
         self._longer = int(np.ptp(flown[:, :2], axis=0).argmax())
+        self._vehicles = [flight.vehicle for flight in flights.values() if flight.vehicle]
+        paths += [each.vertices for each in self._vehicles]
         paths += [each.path for each in self._spawned]
         paths += [
             corners(each.obstacle)
@@ -68,6 +72,8 @@ class PathFigures:
         """The 3D figure, to scale. A single flight's path is coloured by its speed."""
         data = [{"type": "scatter3d"} | trace for trace in self._traces("xyz")]
         data += self._obstacles.in_space()
+        if self._vehicles:
+            data.append(mesh_trace(joined(self._vehicles), "vehicle", INK) | {"showlegend": True})
         size = self._high - self._low
         scene: dict[str, Any] = {
             f"{axis}axis": {"title": {"text": title}, "range": [low, high], "nticks": 7, **_GRID}
