@@ -11,7 +11,7 @@ from quadsim_ros.formats.limits import MAX_EXTENDS
 from quadsim_ros.formats.schema import Rule, convert
 from quadsim_ros.formats.snapshot import expand_home, is_file
 from quadsim_ros.formats.yaml_reader import Respell, read_document
-from quadsim_ros.specs.sdf.lookup import find_description
+from quadsim_ros.specs.sdf.lookup import description_beside, find_description
 from quadsim_ros.specs.sdf.vehicle import vehicle_document
 from quadsim_ros.specs.sdf.world import world_document
 
@@ -60,6 +60,9 @@ def beside(folder: Path, entry: Entry) -> Entry:
     text = entry.value if isinstance(entry.value, str) else ""
     if text and is_file(folder / re.sub(r"(?<=\.py):\w+$", "", text)):
         return Entry(str(folder / text), entry.origin)
+    is_preset = any(text.lower() in presets(kind) for kind in (*_FROM_SDF, "mission"))
+    if not is_preset and (model := description_beside(folder, text)):
+        return Entry(str(model), entry.origin)
     return entry
 
 

@@ -227,3 +227,11 @@ def test_a_snapshot_loads_the_same_without_the_files_or_the_search_path(put, mon
     monkeypatch.delenv("GZ_SIM_RESOURCE_PATH")
     with pickle.loads(pickle.dumps(snapshot)).in_use():
         assert load_vehicle("model://outer") == first
+
+
+def test_the_snapshot_of_a_yaml_file_holds_no_lookups(put):
+    """They would change the fingerprint by which a stopped sweep is resumed."""
+    path = put("mine.yaml", "format: 1\nextends: x500")
+    with (snapshot := Snapshot()).in_use():
+        load_vehicle(path)
+    assert {file.name for file in snapshot.texts} == {"mine.yaml", "x500.yaml"}

@@ -22,6 +22,9 @@ from sdf_samples import (
 
 from quadsim_ros import InputError, fly, load_vehicle
 from quadsim_ros.formats.notices import notices_to
+from quadsim_ros.simulation.setup.fleet import plan_fleet
+from quadsim_ros.simulation.setup.request import Request
+from quadsim_ros.specs.parameters import argument_layers
 from quadsim_ros.stack.frames import fixed_frames
 from quadsim_ros.stack.urdf import robot_description
 
@@ -307,3 +310,12 @@ def test_a_vehicle_file_extends_a_model_and_flies_with_each_notice_once(write, t
     assert fly("demo", vehicle=path).outcome == "completed"
     assert [notice.split(": ")[1] for notice in notices] == ["assumed", "ignored"]
     assert "the plugins mine" in notices[1]
+
+
+def test_a_fleet_finds_models_beside_its_file_but_keeps_presets(write, tmp_path):
+    (tmp_path / "x500").mkdir()
+    write("x500/model.sdf", quad())
+    entries = "[{vehicle: x500}, {vehicle: ./x500}, {vehicle: 'model://x500'}]"
+    fleet = write("fleet.yaml", f"format: 1\nvehicles: {entries}")
+    plans = plan_fleet(Request(layers=argument_layers({"vehicles": fleet}, "{}")))
+    assert [plan.scene.vehicle.name for plan in plans.values()] == ["x500", "quad", "quad"]

@@ -65,6 +65,8 @@ class Includer:
         if (path := self._found[key]) is None:
             scope.missing.append(Reference(uri, include))
             return
+        if changes := include.find("experimental:params"):
+            scope.notices.append(str(changes.error("its changes to the model are not applied")))
         top, version = self.open(path)
         if top.tag not in ("light", "actor"):
             scope.nested.append(self.expand(Scope(top, version, include), around))

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.formats.snapshot import expand_home, recall, remember
+from quadsim_ros.formats.snapshot import absolute, expand_home, is_replaying, recall, remember
 from quadsim_ros.specs.sdf.elements import read_xml
 
 SEARCH_PATHS = (
@@ -44,18 +44,22 @@ def find_description(name: str | Path, beside: Path = Path()) -> Path | None:
     return _remembered(f"{path}#description", lambda: _description_at(path))
 
 
+def description_beside(folder: Path, name: str) -> Path | None:
+    """As `find_description`, for a name in a file in this folder. It is None if not found."""
+    try:
+        return find_description(name, folder) if name else None
+    except InputError:
+        return None
+
+
 def find_model(uri: str, named_in: Path) -> Path | None:
     """The SDF or URDF of the model that an <include> in the file `named_in` asks for."""
-    files = (_model_file(path) for path in _candidates(uri, named_in))
-    if _FUEL.fullmatch(uri):  # a model often wraps the remote one of the same name
-        files = (file for file in files if file != Path(os.path.normpath(named_in.absolute())))
-    return _remembered(f"{named_in}#model={uri}", lambda: next(filter(None, files), None))
+    return _remembered(f"{named_in}#model={uri}", lambda: _search_model(uri, _normal(named_in)))
 
 
 def find_file(uri: str, named_in: Path) -> Path | None:
     """The absolute path of a mesh or an image that the file `named_in` asks for."""
-    files = filter(_is_file, _candidates(uri, named_in, any_name=True))
-    return _remembered(f"{named_in}#file={uri}", lambda: next(files, None))
+    return _remembered(f"{named_in}#file={uri}", lambda: _search_file(uri, _normal(named_in)))
 
 
 def not_found(uri: str) -> str:
@@ -74,10 +78,25 @@ def not_found(uri: str) -> str:
 
 
 def _remembered(question: str, search: Callable[[], Path | None]) -> Path | None:
+    """Only what is found is kept, so that the snapshot of YAML files holds nothing else."""
     answer = recall(Path(question))
-    if answer is None:
-        answer = remember(Path(question), str(search() or ""))
+    if answer is None and not is_replaying() and (found := search()):
+        answer = remember(Path(question), str(found))
     return Path(answer) if answer else None
+
+
+def _normal(path: Path) -> Path:
+    return Path(os.path.normpath(absolute(path)))
+
+
+def _search_model(uri: str, named_in: Path) -> Path | None:
+    files = filter(None, map(_model_file, _candidates(uri, named_in.parent)))
+    is_remote = _FUEL.fullmatch(uri)  # a model often wraps the remote one of the same name
+    return next((file for file in files if not (is_remote and file == named_in)), None)
+
+
+def _search_file(uri: str, named_in: Path) -> Path | None:
+    return next(filter(_is_file, _candidates(uri, named_in.parent, any_name=True)), None)
 
 
 def _description_at(path: Path) -> Path | None:
@@ -113,9 +132,8 @@ def version_of(text: str) -> tuple[int, ...]:
     return tuple(int(part) for part in re.findall(r"\d{1,9}", text))
 
 
-def _candidates(uri: str, named_in: Path, any_name: bool = False) -> Iterator[Path]:
+def _candidates(uri: str, folder: Path, any_name: bool = False) -> Iterator[Path]:
     """Absolute paths that the URI may mean, the likeliest first."""
-    folder = Path(os.path.normpath(named_in.absolute())).parent
     uri = re.sub(r"^(?:file://)?\$\(find ([^)]+)\)", r"package://\1", uri.replace("\\", "/"))
     if fuel := _FUEL.fullmatch(unquote(uri)):
         owner, kind, model, version, inner = fuel.groups("")
@@ -128,7 +146,7 @@ def _candidates(uri: str, named_in: Path, any_name: bool = False) -> Iterator[Pa
     spellings = dict.fromkeys((rest, unquote(rest)))
     paths = [Path(text.lstrip("/")) if is_named else expand_home(Path(text)) for text in spellings]
     for root in _roots(folder):
-        yield from (Path(os.path.normpath(root / path)) for path in paths)
+        yield from (_normal(root / path) for path in paths)
     if any_name and is_named and (inner_parts := paths[0].parts[1:]):
         # The folder of a download often has another name than the model or the package in it.
         yield from (root.joinpath(*inner_parts) for root in (folder, folder.parent))

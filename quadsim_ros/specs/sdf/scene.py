@@ -136,7 +136,7 @@ class Model:
         static: Whether it or a model around it is static.
         plugins: Its own, its <include>'s, and those of the models that are merged into it.
         missing: The includes in it that were not found. Whether that matters is for the caller.
-        notices: Mistakes in it that Gazebo also passes over, for the caller to give.
+        notices: What was passed over in reading it, for the caller to give.
     """
 
     name: str
