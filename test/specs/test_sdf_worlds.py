@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from quadsim_ros import InputError, fly, load_vehicle, load_world
 from quadsim_ros.formats.notices import collected_notices
+from quadsim_ros.formats.snapshot import Snapshot
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.stack.run_time.refusal import RefusalError
 from quadsim_ros.stack.run_time.resources import read_resource
@@ -237,7 +239,7 @@ def test_the_picture_on_a_box_has_its_top_toward_the_boxs_x_as_in_gazebo(load, r
     assert (box.size, box.rpy_deg) == ((2, 1, 3), (0, 0, -90))
 
 
-def test_classic_materials(load, rock):
+def test_classic_materials_also_from_a_snapshot_without_the_files(load, rock):
     (rock / "scripts").mkdir()
     (rock / "a.png").write_bytes((rock.parent / "a.png").read_bytes())
     (rock / "scripts/a.material").write_text(
@@ -247,7 +249,12 @@ def test_classic_materials(load, rock):
     uris = "<uri>model://rock/scripts</uri><uri>model://rock</uri>"
     script = f"<material><script>{uris}<name>{{}}</name></script></material>"
     names = ("Rock/Blue", "Rock/Sign", "Gazebo/Grass")
-    blue, sign, grass = load(*(model(looks=script.format(name)) for name in names))[0].obstacles
+    with (snapshot := Snapshot()).in_use():
+        world, _ = load(*(model(looks=script.format(name)) for name in names))
+        shutil.rmtree(rock)
+        snapshot.complete = True
+        assert load_world(rock.parent / "yard.world") == world
+    blue, sign, grass = world.obstacles
     assert (blue.colour, blue.texture, sign.texture) == ((0, 0, 1), None, str(rock / "a.png"))
     assert np.argmax(grass.colour) == 1
 

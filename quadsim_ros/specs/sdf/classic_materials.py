@@ -8,6 +8,7 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.formats.meshes.source import as_colour
 from quadsim_ros.formats.notices import ignore, notices_to
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.formats.snapshot import absolute, recall, remember
 from quadsim_ros.formats.text import read_text
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.lookup import find_file, find_model
@@ -54,7 +55,10 @@ class Scripts:
             texture = re.search(r'\btexture\s+(?:"([^"]+)"|([^\s}]+))', body)
             if not texture:
                 return colour, None
-            folders = (*uris, str(script.parent.parent / "textures"), str(script.parent))
+            folders = (
+                *uris,
+                *map(str, (absolute(script.parent.parent / "textures"), absolute(script.parent))),
+            )
             files = (find_file(f"{at}/{texture[1] or texture[2]}", named_in) for at in folders)
             return colour, next(filter(None, files), None)
         return None, None
@@ -67,14 +71,17 @@ def _scripts_at(uri: str, named_in: Path) -> list[Path]:
         folder = (find_model(in_model[1], named_in) or named_in).parent / in_model[2]
     else:
         folder = named_in.parent / uri.removeprefix("file://")
-    return list(_listed(folder))
+    question = folder / "#scripts"  # kept in the snapshot, for a sweep's workers
+    if (names := recall(question)) is None:
+        names = remember(question, "\n".join(_listed(folder)))
+    return [folder / name for name in names.splitlines()]
 
 
-def _listed(folder: Path) -> tuple[Path, ...]:
+def _listed(folder: Path) -> list[str]:
     try:
-        return tuple(sorted(folder.absolute().glob("*.material")))
+        return sorted(path.name for path in folder.glob("*.material"))
     except (OSError, ValueError):
-        return ()
+        return []
 
 
 def _definition(script: Path, name: str) -> str | None:
