@@ -70,7 +70,8 @@ TEST = [
     "foundation-policy==1.0.2",
     ROTORPY,
 ]
-BENCH = ["playwright", "psutil", OPENCV, ROTORPY, CRAZYFLOW]
+EMBREE = "embreex>=4.4; platform_machine == 'x86_64'"
+BENCH = ["playwright", "psutil", OPENCV, EMBREE, ROTORPY, CRAZYFLOW]
 LINT = ["ruff==0.17.8", "mypy==2.5.0", "import-linter==2.18", "types-PyYAML"]
 
 setup(

@@ -47,8 +47,9 @@ from quadsim_ros.physics.state import world_seconds
 from quadsim_ros.physics.touches import PER_PART, SLOP, Found, add_touch
 
 SKIN = 2.0 * SLOP  # m
-_ON_PLANE = 1e-6  # m, within which a part counts as on the body's side
+_ON_PLANE = 1e-9  # m, within which a part counts as on the body's side
 _SUNK = 20.0 * SLOP  # m by which a fast turn can carry a foot into a corner
+_TWICE_DRAWN = 1e-5  # of an arm, within which two triangles are the two sides of one surface
 # Cosines between two normals
 _SAME, _ALIKE, _GENTLE = 1.0 - 1e-9, 0.9, 0.3
 
@@ -67,9 +68,6 @@ class _Part(NamedTuple):
 class _Candidate(NamedTuple):
     rank: float  # the least is taken
     separation: Separation
-
-
-_NO_CANDIDATE = _Candidate(math.inf, Separation(0.0, UP, ZERO))
 
 
 @kernel
@@ -148,19 +146,18 @@ def _half_box(disc: Disc) -> Vector:
 
 
 @kernel
-def _passed_triangle(plant: Plant, shape: Shape, part: _Part, is_placing: bool) -> _Candidate:
-    """The one between the body's origin and the part. Its rank is inf if there is none."""
-    scenery, arm = plant.scenery, subtract(part.disc.centre, part.origin)
-    share, row = meet_mesh(scenery, shape, part.origin, arm, 1.0)
-    if row == NONE:
-        return _NO_CANDIDATE
-    # In flight an arm or a leg, which touches nothing, may cut a corner: in, and out again.
-    beyond = add_scaled(part.origin, arm, share + 1e-5)
-    if not is_placing and meet_mesh(scenery, shape, beyond, arm, 1.0 - share - 1e-5)[1] != NONE:
-        return _NO_CANDIDATE
-    corners = scaled(corners_of(scenery.triangles[row]), vector(shape["scale"]))
-    found = above_plane(part.disc, corners[0], normal_toward(corners, part.origin))
-    return _Candidate(found.distance - part.thickness, found)
+def _passed_triangle(plant: Plant, shape: Shape, part: _Part, is_placing: bool) -> int:
+    """The row of the last one between the body's origin and a part that has got through, or NONE.
+
+    In flight an arm or a leg, which touches nothing, may cut a corner: in, and out again.
+    """
+    arm, share, passed = subtract(part.disc.centre, part.origin), 0.0, NONE
+    while True:
+        start = add_scaled(part.origin, arm, share)
+        further, row = meet_mesh(plant.scenery, shape, start, arm, 1.0 - share)
+        if row == NONE or is_placing:
+            return passed if row == NONE else row
+        share, passed = share + further + _TWICE_DRAWN, row if passed == NONE else NONE
 
 
 @kernel
@@ -169,7 +166,7 @@ def _best_triangle(
 ) -> _Candidate:
     """Its rank is inf if there is none within the margin."""
     scenery, disc, size = plant.scenery, part.disc, vector(shape["scale"])
-    best, limit = _NO_CANDIDATE, part.thickness + margin
+    best, limit = _Candidate(math.inf, Separation(0.0, UP, ZERO)), part.thickness + margin
     box, stack, top = box_for(disc.centre, _half_box(disc), size), new_stack(shape["root"]), 1
     while True:
         row, top = next_near(scenery.mesh_nodes, stack, top, box, max(limit, 0.0))
@@ -194,6 +191,26 @@ def _best_triangle(
 
 
 @kernel
+def _candidate(
+    plant: Plant, shape: Shape, part: _Part, margin: float, is_first: bool, is_placing: bool
+) -> _Candidate:
+    """One mesh's next plane for a part. A part that has got through leaves by the shortest way."""
+    row = _passed_triangle(plant, shape, part, is_placing) if is_first else NONE
+    back = Separation(0.0, UP, ZERO)
+    if row != NONE:
+        corners = scaled(corners_of(plant.scenery.triangles[row]), vector(shape["scale"]))
+        back = above_plane(part.disc, corners[0], normal_toward(corners, part.origin))
+        margin = -back.distance - part.thickness - _ON_PLANE
+    best = _best_triangle(plant, shape, part, margin, is_first)
+    if row == NONE:
+        return best
+    if best.rank < math.inf and part.disc.radius == 0.0 and not is_placing:
+        distance, normal, point = best.separation
+        back = Separation(-distance, scale(normal, -1.0), point)
+    return _Candidate(back.distance - part.thickness, back)
+
+
+@kernel
 def _next_touch(plant: Plant, index: int, margin: float, is_first: bool, is_placing: bool) -> Found:
     """Of one part, over all meshes. Its shape is NONE if there is no more."""
     scenery, body, seconds = plant.scenery, plant.state["body"], world_seconds(plant.state)
@@ -211,11 +228,7 @@ def _next_touch(plant: Plant, index: int, margin: float, is_first: bool, is_plac
         velocity = mean_velocity(scenery, shape, seconds, plant.model["step"])
         origin = subtract(vector(body["position"]), centre)
         part = _part_in(plant, index, shape, origin, velocity, planes)
-        rank, found = (
-            _passed_triangle(plant, shape, part, is_placing) if is_first else _NO_CANDIDATE
-        )
-        if rank == math.inf:
-            rank, found = _best_triangle(plant, shape, part, margin, is_first)
+        rank, found = _candidate(plant, shape, part, margin, is_first, is_placing)
         if rank < least:
             turn = quaternion(shape["orientation"])
             lever = add_scaled(subtract(found.point, part.origin), found.normal, -part.thickness)

@@ -13,7 +13,7 @@ from made_meshes import mesh_obstacle, sheet  # noqa: E402
 
 AIRFRAMES = ["rp1", "crazyflie", "racer", "x500", "hexa", "coax_octo"]
 RP1 = load_vehicle("rp1", {"aerodynamics": None})
-G, FEET = 9.81, 0.04
+G, FEET, SKIN = 9.81, 0.04, 2e-4
 
 
 def among(*obstacles, vehicle=RP1, **start):
@@ -186,7 +186,7 @@ def test_a_thin_pole_stops_a_rotor_and_a_ring_lets_it_through(tmp_path):
 def test_it_starts_on_a_mesh_that_moves_and_rides_it(tmp_path):
     deck = mesh_obstacle(tmp_path, sheet(1, 9, lambda x, y: 0 * x + 2), velocity=(1, -0.5, 0.1))
     simulator = among(deck | {"position": (7, 0, 3)}, position=(7, 0, 5))
-    assert off(simulator, 30).position == pytest.approx([37, -15, 8 + FEET], abs=1e-6)
+    assert off(simulator, 30).position == pytest.approx([37, -15, 8 + FEET + SKIN], abs=1e-6)
     assert simulator.events == []
 
 
