@@ -89,6 +89,14 @@ def test_a_figure_does_not_grow_with_the_triangles():
     assert sum(len(trace["x"]) for trace in traces.along(2, 1.2)) <= 3 * 8_000
 
 
+def test_a_flat_mesh_shows_its_border_alone():
+    part = terrain(5)
+    flat = Mesh((MeshPart(vertices=part.vertices * (1, 1, 0), faces=part.faces),))
+    floor = Obstacle(shape="mesh", file=Asset.holding("floor.stl", flat), position=(0, 0, 0))
+    (trace,) = ObstacleTraces(placed(floor), np.full(3, -6.0), np.full(3, 6.0)).along(2, 1.2)
+    assert length(np.column_stack([trace["x"], trace["y"]]).reshape(-1, 3, 2)[:, :2]) == 40
+
+
 def test_thinning_ends_for_any_budget():
     part = terrain(20)
     assert [len(thinned(part.vertices, part.faces, most)[1]) for most in (0, 722)] == [0, 722]

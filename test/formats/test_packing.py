@@ -86,3 +86,31 @@ def test_an_asset_is_its_path_and_needs_no_file():
     assert load_mesh(asset).triangle_count == 8
     assert asset == Asset.holding("/gone/a.stl", MESH)
     assert asset != Asset.holding("/gone/a.stl", Mesh((PLAIN,)))
+
+
+def test_the_first_format_as_bags_hold_it_stays_readable():
+    """Never change these values."""
+    header = {
+        "format": 1,
+        "images": [[1, 2]],
+        "parts": [
+            {
+                "vertices": 3,
+                "is_single": False,
+                "faces": 1,
+                "colour": [1.0, 0.5, 0.0],
+                "vertex_colours": True,
+                "uv": True,
+                "image": 0,
+            }
+        ],
+    }
+    body = bytes.fromhex(
+        "78013bc1c46cc3cc3c6b2608ecb467c001489167049ac104c49c48186a6c0392050df600ee681059"
+    )
+    digest = "d9899def095c3a79a29e24f24ac1245f7eaac2803e660b2f109c56fb0dae9862"
+    (part,) = unpack(with_header(header, body), digest, "a").parts
+    assert np.array_equal(part.vertices, np.eye(3) * 0.1) and part.faces.tolist() == [[0, 1, 2]]
+    assert np.array_equal(part.vertex_colours, np.eye(3) * 9) and part.colour == (1, 0.5, 0)
+    assert part.uv.tolist() == [[0, 0], [1, 0], [0, 1]]
+    assert part.image.tolist() == [[[200, 2, 3], [4, 5, 6]]]

@@ -98,7 +98,7 @@ def _add_paths(page: Page, flights: dict[str, Digest], caption: str) -> None:
         page.figure(paths.from_above(), "From above", cut, height=440, half=True)
         if paths.is_cut:
             cut = paths.where_cut(from_above=False)
-            page.figure(paths.from_the_side(), "From the side", cut, height=300)
+            page.figure(paths.from_the_side(), "From the side", cut, height=340)
 
 
 def _flights_in_words(spans: list[Span]) -> str:

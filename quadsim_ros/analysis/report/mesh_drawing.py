@@ -54,6 +54,15 @@ def section(part: MeshPart, axis: int, level: float) -> Floats:
     return lines
 
 
+def border(part: MeshPart) -> Floats:
+    """The edges that only one triangle has, as lines."""
+    vertices, numbers = np.unique(part.vertices, axis=0, return_inverse=True)
+    edges = numbers.ravel()[part.faces[:, [0, 1, 1, 2, 2, 0]]].reshape(-1, 2)
+    edges, counts = np.unique(np.sort(edges, axis=1), axis=0, return_counts=True)
+    lines: Floats = vertices[edges[counts == 1]]
+    return lines
+
+
 def within(vertices: Floats, elements: Any, low: Floats, high: Floats) -> Any:
     """Those triangles or lines, as rows of `vertices`, that may reach into a box."""
     outside = np.packbits(np.hstack([vertices < low, vertices > high]), axis=1)[:, 0]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.analysis.report.mesh_drawing import (
+    border,
     mesh_trace,
     parts_in_world,
     section,
@@ -25,7 +26,8 @@ FIXED, EVENTFUL, _CUT = "#aab4c0", "#c9a227", "#3d4856"
 _TRIANGLES, _LINES, _FEWEST = 24_000, 8_000, 24
 _MOST_COLOURS = 24  # each is a trace
 _CEILING = 0.5  # m that it reaches to every side, unlike the bar of a gate
-_CONTOURS = (0.02, 0.25, 0.5, 0.75, 0.98)  # shares of a mesh's height or depth
+_FLAT = 1e-4  # m
+_CONTOURS = (0.02, 0.25, 0.5, 0.75, 0.98)  # shares of a mesh's height or depth, within the box
 
 
 class ObstacleTraces:
@@ -36,12 +38,12 @@ class ObstacleTraces:
         self._convex = [each for each in placed if not each.obstacle.file]
         self._meshes = [each for each in placed if each.obstacle.file]
 
-    def in_space(self) -> list[dict[str, Any]]:
+    def in_space(self, opacity: float = 0.55) -> list[dict[str, Any]]:
         """A trace for each colour, of the fixed obstacles and of those that change."""
-        groups: dict[tuple[bool, bool, Vector | None], list[MeshPart]] = {}
+        groups: dict[tuple[bool, Vector | None], list[MeshPart]] = {}
         for each in self._convex:
             part = MeshPart(vertices=corners(each.obstacle), faces=triangles(each.obstacle))
-            groups.setdefault((bool(each.label), False, _colour_of(each)), []).append(part)
+            groups.setdefault((bool(each.label), _colour_of(each)), []).append(part)
         for each in self._meshes:
             parts = list(parts_in_world(each.obstacle))
             seen = [within(part.vertices, part.faces, self._low, self._high) for part in parts]
@@ -50,12 +52,12 @@ class ObstacleTraces:
                 vertices, faces = thinned(part.vertices, faces, _portion(_TRIANGLES, share))
                 if len(faces):
                     thin = MeshPart(vertices=vertices, faces=faces)
-                    groups.setdefault((bool(each.label), True, part.colour), []).append(thin)
+                    groups.setdefault((bool(each.label), part.colour), []).append(thin)
         traces: list[dict[str, Any]] = []
-        for (changes, is_mesh, colour), parts in sorted(_fewer(groups).items(), key=_is_changing):
+        for (changes, colour), parts in sorted(_fewer(groups).items(), key=_is_changing):
             name = "changing" if changes else "obstacles"
             trace = mesh_trace(joined(parts), name, _css(colour, changes))
-            trace["opacity"] = 0.3 if is_mesh else 0.55  # a mesh may stand all round the path
+            trace["opacity"] = opacity
             traces.append(trace | {"showlegend": not traces or traces[-1]["name"] != name})
         return traces
 
@@ -76,10 +78,11 @@ class ObstacleTraces:
             assert level is not None
             whole = joined(parts_in_world(each.obstacle))
             paint, levels = _css(_colour_of(each), each.label), whole.vertices[:, axis]
-            contours = levels.min() + np.ptp(levels) * np.array(_CONTOURS)
+            first, last = np.clip([levels.min(), levels.max()], self._low[axis], self._high[axis])
+            contours = first + (last - first) * np.array(_CONTOURS)
             faint = np.concatenate([section(whole, axis, contour) for contour in contours])
-            if not len(faint):  # it is flat, and seen from the front
-                faint = whole.vertices[whole.faces[:, [0, 1, 1, 2, 2, 0]]].reshape(-1, 2, 3)
+            if np.ptp(levels) < _FLAT:
+                faint = border(whole)
             for lines, line in (
                 (faint, {"color": paint, "width": 1}),
                 (section(whole, axis, level), {"color": _CUT, "width": 2}),
@@ -132,8 +135,8 @@ def _fewer(groups: dict[Any, list[MeshPart]]) -> dict[Any, list[MeshPart]]:
         kept.append(colours[distances.min(axis=1).argmax()])
     nearest = {colour: kept[row.argmin()] for colour, row in zip(colours, distances, strict=True)}
     fewer: dict[Any, list[MeshPart]] = {}
-    for (*kind, colour), parts in groups.items():
-        fewer.setdefault((*kind, nearest.get(colour)), []).extend(parts)
+    for (changes, colour), parts in groups.items():
+        fewer.setdefault((changes, nearest.get(colour)), []).extend(parts)
     return fewer
 
 

@@ -18,7 +18,7 @@ from quadsim_ros.stack.drawing.colour_groups import joined
 
 _SPAWNED = "#6a4fc9"
 _LABELS, _FRAMED_WITHIN = 20, 10.0  # m from the vehicle; further off, the path would be a speck
-_ROOM = np.array([2.0, 2.0, 1.5])  # m more in a cut, to show the walls and the ceiling
+_ROOM = np.array([3.5, 3.5, 1.8])  # m more in a cut, to show the walls and the ceiling
 _BY_SPEED = [[0, "#2b3f9e"], [0.35, "#0e93b0"], [0.7, "#58b64a"], [1, "#f0a000"]]
 _GRID = {"gridcolor": "#cdd5df", "tickangle": 0, "tickfont": {"size": 11}}
 _PLACED_EVENTS, _GROUND_EVENTS = 60, ("liftoff", "touchdown")
@@ -71,7 +71,7 @@ class PathFigures:
     def in_space(self) -> dict[str, Any]:
         """The 3D figure, to scale. A single flight's path is coloured by its speed."""
         data = [{"type": "scatter3d"} | trace for trace in self._traces("xyz")]
-        data += self._obstacles.in_space()
+        data += self._obstacles.in_space(0.22 if self.is_cut else 0.55)  # walls stand all round
         if self._vehicles:
             data.append(mesh_trace(joined(self._vehicles), "vehicle", INK) | {"showlegend": True})
         size = self._high - self._low

@@ -55,6 +55,10 @@ class DirectRecorder:
             vehicle.flies_on = bool(name)  # as its nodes would, until the fleet's flight ends
             if isinstance(vehicle, FirmwareVehicle):
                 vehicle.logs = firmware_logs(settings.directory) / space
+        assets = AssetMessages()  # packed now, or that would count as the flight's wall time
+        self._assets = [assets.of(vehicle.files) for vehicle in self._vehicles]
+        for problem in assets.problems:
+            notify(problem)
         self._last_stamp: int | None = None  # of the latest tick in the bag
         self._progress_told = 0, time.monotonic()
         flight.listeners.append(self._write_stretch)
@@ -92,13 +96,10 @@ class DirectRecorder:
             self._bag.flush()
 
     def _begin(self) -> None:
-        assets = AssetMessages()
         for vehicle in self._vehicles:
             _write(_entries(vehicle, vehicle.begin()))
-            if data := assets.of(vehicle.files):
+            if data := self._assets.pop(0):
                 self._vehicles[0].bag.write(ASSETS, 0, data)
-        for problem in assets.problems:
-            notify(problem)
 
     def _write_progress(self, stamp: int, is_first: bool) -> None:
         """/diagnostics, which goes by the wall clock."""

@@ -49,6 +49,9 @@ class VehicleMessages:
         self._has_camera = shared.peers["recorder"]["camera"] and self._spec.camera.present
         self.files = files_of(shared.world, shared.vehicle)
         self._moving = MovingMarkers(shared.world.obstacles)
+        frames = fixed_frames(self._spec, namespace, shared.simulator.camera.view)
+        self._description = robot_description(self._spec, frames)
+        self._markers = fixed_markers(shared.world, self._spec, 0, self._world, self._body)
         self._row_serialisers: dict[str, RowSerialiser] = {}
         self._mission, self._controller = (
             Restamper(functools.partial(serialiser.one, TOPICS[f"{node}/status"].type))
@@ -62,14 +65,13 @@ class VehicleMessages:
     def begin(self) -> Iterator[Messages]:
         """What is published once, before time passes. It notes the settings in the bag too."""
         shared, view = self._shared, self._shared.simulator.camera.view
-        settings, frames = shared.plain(), fixed_frames(self._spec, self._namespace, view)
+        settings = shared.plain()
         self.bag.begin_flight(settings)
         self.bag.write_fixed_frames(0, self._spec, view)
         yield self.one("sim/settings", 0, {"data": json.dumps(settings)})
         yield self.one("vehicle/description", 0, {"data": json.dumps(settings["vehicle"])})
-        yield self.one("robot_description", 0, {"data": robot_description(self._spec, frames)})
-        markers = fixed_markers(shared.world, self._spec, 0, self._world, self._body)
-        yield self.one("markers", 0, markers)
+        yield self.one("robot_description", 0, {"data": self._description})
+        yield self.one("markers", 0, self._markers)
         yield self.one("sim/epoch", 0, header(0))
 
     def of(self, stretch: Stretch) -> Iterator[Messages]:
