@@ -111,7 +111,7 @@ def test_a_replay_is_scrubbed_stepped_and_played(bag, sandbox, tab):
     expect_row(-1)
     expect(rotors).to_have_count(6)
     expect(page.get_by_role("alert").filter(has_text="Rotor 2: failed")).to_be_visible()
-    assert page.evaluate(f"{NODES}.some(([name]) => name == '/world/box')")
+    assert page.evaluate(f"{NODES}.some(([name]) => name == '/world/obstacles/box')")
     assert tab.covered_controls() == []
 
     # By mouse, to late in the first flight.

@@ -409,7 +409,7 @@ def test_what_is_spawned_moves_obeys_and_goes_while_the_stack_flies_on(tab):
     nodes = "window.__viserMutable.nodeRefFromName"
     bodies = f"Object.keys({nodes}).filter(name => name.endsWith('/body') && {nodes}[name]).length"
     # The east of the first box that moves, from its instance's matrix.
-    box = f"{nodes}['/world/moving_box']"
+    box = f"{nodes}['/world/obstacles/moving_box']"
     east = f"{box}?.getObjectByProperty('isInstancedMesh2', true)?.getPositionAt(0).x"
     parameters = {"deck.port": 0, "simulator.tick": LONGEST_TICK}
     with running(mission="none", deck=True, parameters=parameters) as stack:
