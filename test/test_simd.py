@@ -3,17 +3,18 @@
 import numpy as np
 import pytest
 
-from quadsim_ros.kernel import entry, late_entry, numba_version, simd
+from quadsim_ros.kernel import entry, late_entry, layout, numba_version, simd
 
 pytestmark = pytest.mark.skipif(not numba_version(), reason="needs Numba")
 
 
 @entry
-def every_operation(table, results):
+def every_operation(table, records, results):
     a, b, kept = simd.load_row(table, 0), simd.load_row(table, 1), simd.local_array(np.float64)
     simd.store_row(results, 0, (a + b) * simd.splat(0.1) - a * b)
     simd.store_row(results, 1, simd.minimum(a, b))
-    simd.store_row(results, 2, simd.maximum(a, b))
+    simd.store_row(results, 2, simd.quick_maximum(a, b) - simd.quick_minimum(a, b) * b)
+    simd.prefetch(records, 0)
     mask = simd.at_most(a, b)
     kept[simd.LOCAL_SIZE - 1] = simd.lane(a, simd.lowest_bit(mask))
     return mask, kept[simd.LOCAL_SIZE - 1]
@@ -23,7 +24,8 @@ def test_vector_instructions_give_the_bits_of_numpy():
     for table in np.random.default_rng(0).normal(size=(50, 2, 8)).astype(np.float32):
         table[1, 6:] = table[0, 6], np.nan
         compiled, interpreted = np.zeros((2, 3, 8), np.float32)
-        assert every_operation(table, compiled) == every_operation.__wrapped__(table, interpreted)
+        given = table, np.zeros(1, layout(value="f8"))
+        assert every_operation(*given, compiled) == every_operation.__wrapped__(*given, interpreted)
         np.testing.assert_array_equal(compiled, interpreted)
 
 

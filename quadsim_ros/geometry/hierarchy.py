@@ -6,7 +6,7 @@ limit as it goes:
 
     stack, top = new_stack(root), 1
     while True:
-        leaf, top = next_along(nodes, stack, top, ray, limit)
+        leaf, top = next_along(nodes, leaves, stack, top, ray, limit)
         if leaf == NONE:
             break
 
@@ -29,8 +29,9 @@ from quadsim_ros.kernel.simd import (
     load_row,
     local_array,
     lowest_bit,
-    maximum,
-    minimum,
+    prefetch,
+    quick_maximum,
+    quick_minimum,
     splat,
 )
 
@@ -142,14 +143,27 @@ def _descend(node: Node, distances: Floats8, mask: int, stack: Stack, top: int) 
 
 
 @kernel
-def _through(node: Node, slab: _Slab, span: tuple[Floats8, Floats8]) -> tuple[Floats8, Floats8]:
-    near = (load_row(node["bounds"], slab.near_row) - slab.near_start) * slab.near_rate
-    far = (load_row(node["bounds"], slab.far_row) - slab.far_start) * slab.far_rate
-    return maximum(near, span[0]), minimum(far, span[1])
+def _prefetch_children(nodes: Nodes, leaves: Records, node: Node, mask: int) -> None:
+    """So that the waits for memory overlap, which are most of a stray ray's time."""
+    while mask:
+        child, mask = node["children"][lowest_bit(mask)], mask & (mask - 1)
+        if child < 0:
+            prefetch(leaves, ~child)
+        else:
+            prefetch(nodes, child)
 
 
 @kernel
-def next_along(nodes: Nodes, stack: Stack, top: int, ray: Ray, limit: float) -> tuple[int, int]:
+def _through(node: Node, slab: _Slab, span: tuple[Floats8, Floats8]) -> tuple[Floats8, Floats8]:
+    near = (load_row(node["bounds"], slab.near_row) - slab.near_start) * slab.near_rate
+    far = (load_row(node["bounds"], slab.far_row) - slab.far_start) * slab.far_rate
+    return quick_maximum(near, span[0]), quick_minimum(far, span[1])
+
+
+@kernel
+def next_along(
+    nodes: Nodes, leaves: Records, stack: Stack, top: int, ray: Ray, limit: float
+) -> tuple[int, int]:
     """The next leaf whose box the ray meets within `limit`, or NONE; and the stack's top."""
     whole = splat(0.0), splat(min(limit, ENDLESS) * (1.0 + _ROUNDING))
     while top > 0:
@@ -160,6 +174,7 @@ def next_along(nodes: Nodes, stack: Stack, top: int, ray: Ray, limit: float) -> 
             span = _through(node, ray[2], _through(node, ray[1], _through(node, ray[0], whole)))
             mask = at_most(span[0], span[1])
             if mask:
+                _prefetch_children(nodes, leaves, node, mask)
                 child, top = _descend(node, span[0], mask, stack, top)
         if mask:
             return ~child, top
@@ -170,7 +185,8 @@ def next_along(nodes: Nodes, stack: Stack, top: int, ray: Ray, limit: float) -> 
 def _squared_gap(node: Node, axis: int, interval: _Interval) -> Floats8:
     before = load_row(node["bounds"], axis) - interval.high
     after = interval.low - load_row(node["bounds"], axis + 3)
-    gap = minimum(maximum(maximum(before, after), splat(0.0)) * interval.scale, splat(EMPTY))
+    gap = quick_maximum(quick_maximum(before, after), splat(0.0)) * interval.scale
+    gap = quick_minimum(gap, splat(EMPTY))
     return gap * gap
 
 

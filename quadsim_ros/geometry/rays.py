@@ -86,7 +86,7 @@ def meet_mesh(
     start, direction = per_axis(start, shrink), per_axis(direction, shrink)
     ray, stack, top, found = ray_for(start, direction), new_stack(shape["root"]), 1, NONE
     while True:
-        row, top = next_along(scenery.mesh_nodes, stack, top, ray, limit)
+        row, top = next_along(scenery.mesh_nodes, scenery.triangles, stack, top, ray, limit)
         if row == NONE:
             return (math.inf if found == NONE else limit), found
         distance = meet_triangle(corners_of(scenery.triangles[row]), start, direction)
@@ -115,7 +115,7 @@ def cast_ray(
     """
     ray, stack, top, nearest, found = ray_for(origin, direction), new_stack(0), 1, math.inf, NONE
     while True:
-        index, top = next_along(scenery.shape_nodes, stack, top, ray, limit)
+        index, top = next_along(scenery.shape_nodes, scenery.shapes, stack, top, ray, limit)
         if index == NONE:
             return nearest, found
         shape = scenery.shapes[index]

@@ -35,12 +35,18 @@ def meet_triangle(corners: Corners, start: Vector, direction: Vector) -> float:
     """Lengths of `direction` to either side of it, or inf. After Möller and Trumbore."""
     first, second = subtract(corners[1], corners[0]), subtract(corners[2], corners[0])
     offset, across = subtract(start, corners[0]), cross(direction, second)
-    volume, upright = dot(first, across), cross(offset, first)
+    volume = dot(first, across)
     sign, size = math.copysign(1.0, volume), abs(volume)
-    u, v = sign * dot(offset, across), sign * dot(direction, upright)
+    # With early returns the processor can guess a miss, and go on while it loads the corners.
+    u, slack = sign * dot(offset, across), _OVERLAP * size
+    if not -slack < u < size + slack:
+        return math.inf
+    upright = cross(offset, first)
+    v = sign * dot(direction, upright)
+    if not -slack < v < size + slack - u:
+        return math.inf
     length = sign * dot(second, upright)
-    is_within = min(u, v, size - u - v) > -_OVERLAP * size
-    return length / size if is_within and length >= 0.0 else math.inf
+    return length / size if length >= 0.0 else math.inf
 
 
 @kernel

@@ -113,7 +113,11 @@ def late_entry(returns: Any) -> Callable[[Function], Function]:
 
     It is for large code that most flights never reach. `returns` is an example of its result.
     """
-    return lambda function: cast(Function, _LateEntry(function, returns))
+
+    def decorate(function: Function) -> Function:
+        return cast(Function, _LateEntry(function, returns))
+
+    return decorate
 
 
 def entry(function: Function) -> Function:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.kernel import Function
+from quadsim_ros.kernel import Function, Records
 
 WIDTH = 8
 LOCAL_SIZE = 512
@@ -57,9 +57,15 @@ def minimum(a: Floats8, b: Floats8) -> Floats8:
 
 
 @_lowered
-def maximum(a: Floats8, b: Floats8) -> Floats8:
-    """The greater of each pair."""
-    return np.where(a > b, a, b)
+def quick_minimum(a: Floats8, b: Floats8) -> Floats8:
+    """As `minimum`, but of two negatives it gives either. Integers compare four times sooner."""
+    return np.where(a.view(np.int32) < b.view(np.int32), a, b)
+
+
+@_lowered
+def quick_maximum(a: Floats8, b: Floats8) -> Floats8:
+    """The greater of each pair, but of two negatives either."""
+    return np.where(a.view(np.int32) > b.view(np.int32), a, b)
 
 
 @_lowered
@@ -72,6 +78,11 @@ def at_most(a: Floats8, b: Floats8) -> int:
 def lowest_bit(mask: int) -> int:
     """The index of the first bit that is set. The mask must have one."""
     return (mask & -mask).bit_length() - 1
+
+
+@_lowered
+def prefetch(records: Records, row: int) -> None:
+    """Have the processor start to load a record."""
 
 
 @_lowered

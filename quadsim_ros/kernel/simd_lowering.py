@@ -14,7 +14,9 @@ from numba.np.arrayobj import populate_array
 from quadsim_ros.kernel import simd
 
 _VECTOR = ir.VectorType(ir.FloatType(), simd.WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(32), simd.WIDTH)
 _WORD = ir.IntType(64)
+_CACHE_LINE = 64  # bytes
 
 
 class Floats8Type(types.Type):
@@ -54,7 +56,7 @@ def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
 
 def _splat(builder: Any, value: Any) -> Any:
     first = builder.insert_element(_VECTOR(None), builder.fptrunc(value, ir.FloatType()), _WORD(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), simd.WIDTH)(None))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
 def _row(builder: Any, table: Any, row: Any) -> Any:
@@ -73,8 +75,16 @@ def _lane(builder: Any, values: Any, index: Any) -> Any:
     return builder.fpext(builder.extract_element(values, index), ir.DoubleType())
 
 
-def _first_if(comparison: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+def _minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _first_if_bits(comparison: str) -> Callable[..., Any]:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        a, b = builder.bitcast(a, _INTEGERS), builder.bitcast(b, _INTEGERS)
+        return builder.bitcast(builder.select(builder.icmp_signed(comparison, a, b), a, b), _VECTOR)
+
+    return emit
 
 
 def _at_most(builder: Any, a: Any, b: Any) -> Any:
@@ -90,8 +100,9 @@ _define(simd.splat, _FLOATS8(types.float64), _splat)
 _define(simd.load_row, _FLOATS8(*_ROW), _load_row)
 _define(simd.store_row, types.none(*_ROW, _FLOATS8), _store_row)
 _define(simd.lane, types.float64(_FLOATS8, types.int64), _lane)
-_define(simd.minimum, _FLOATS8(*_PAIR), _first_if("<"))
-_define(simd.maximum, _FLOATS8(*_PAIR), _first_if(">"))
+_define(simd.minimum, _FLOATS8(*_PAIR), _minimum)
+_define(simd.quick_minimum, _FLOATS8(*_PAIR), _first_if_bits("<"))
+_define(simd.quick_maximum, _FLOATS8(*_PAIR), _first_if_bits(">"))
 _define(simd.at_most, types.int64(*_PAIR), _at_most)
 _define(simd.lowest_bit, types.int64(types.int64), _lowest_bit)
 _define(operator.add, _FLOATS8(*_PAIR), ir.IRBuilder.fadd)
@@ -108,5 +119,18 @@ def _local_array(context: Any, builder: Any, signature: Any, _: Any) -> Any:
     return array._getvalue()
 
 
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind, number = signature.args[0], ir.IntType(32)
+    data = context.make_array(kind)(context, builder, values[0]).data
+    start = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+    described = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], described)
+    for offset in (*range(0, kind.dtype.size, _CACHE_LINE), kind.dtype.size - 1):
+        builder.call(function, [builder.gep(start, [_WORD(offset)]), *map(number, (0, 3, 1))])
+    return context.get_dummy_value()
+
+
+type_callable(simd.prefetch)(lambda _: lambda records, row: types.none(records, types.int64))
+lower_builtin(simd.prefetch, types.Array, types.int64)(_prefetch)
 type_callable(simd.local_array)(lambda _: lambda kind: types.Array(kind.dtype, 1, "C"))
 lower_builtin(simd.local_array, types.NumberClass)(_local_array)

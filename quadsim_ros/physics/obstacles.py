@@ -5,6 +5,7 @@ import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -85,9 +86,12 @@ def _describe(shape: Shape, obstacle: Obstacle) -> None:
 
 def _hierarchy_of(shapes: Shapes, obstacles: Sequence[Obstacle]) -> Nodes:
     """Its leaves are the shapes' numbers."""
-    turns, sizes = shapes["orientation"].T, shapes["half_size"].T
-    half = sum(np.abs(to_world(turns, np.eye(3)[:, [axis]] * sizes)) for axis in range(3))
-    low, high = shapes["position"] - np.transpose(half), shapes["position"] + np.transpose(half)
+    half = np.zeros((len(shapes), 3))
+    for axis in np.eye(3):
+        # The kernel turns all the shapes at once, given an array in place of each number.
+        columns: Any = shapes["orientation"].T, (shapes["half_size"] * axis).T
+        half += np.abs(to_world(*columns)).T
+    low, high = shapes["position"] - half, shapes["position"] + half
     low[0], high[0] = -ENDLESS, (ENDLESS, ENDLESS, 0.0)
     for number, obstacle in enumerate(obstacles, 1):
         if obstacle.is_moving:
@@ -95,8 +99,9 @@ def _hierarchy_of(shapes: Shapes, obstacles: Sequence[Obstacle]) -> Nodes:
             moves = np.subtract(path.points, obstacle.position) if path else onward
             low[number] += moves.min(axis=0, initial=0.0)
             high[number] += moves.max(axis=0, initial=0.0)
-    slack = 1e-6 * np.abs([low, high]) + 1e-9  # for the rounding to 32 bits
-    nodes, order = build_hierarchy(np.float32(low - slack[0]), np.float32(high + slack[1]))
+    # Outward, for the rounding to 32 bits.
+    low, high = low - 1e-6 * abs(low) - 1e-9, high + 1e-6 * abs(high) + 1e-9
+    nodes, order = build_hierarchy(low.astype(np.float32), high.astype(np.float32))
     children = nodes["children"]
     children[children < 0] = ~order[~children[children < 0]]
     return nodes
