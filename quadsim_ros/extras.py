@@ -24,7 +24,7 @@ REQUIREMENTS = {
     "bags": ["rosbags>=0.11.9,<0.12", "mcap>=1.5,<2", "plotly>=6"],
     # viser brings trimesh, whose version 5 cannot be imported on Humble's NumPy 1.21.
     "deck": ["viser>=1.1,<1.2", 'trimesh<5; python_version<"3.11"'],
-    "meshes": ["trimesh>=4.6", 'trimesh<5; python_version<"3.11"', "pycollada>=0.8", "pillow>=9"],
+    "meshes": ["trimesh>=4.6", 'trimesh<5; python_version<"3.11"', "pycollada>=0.8"],
     "px4": ["pymavlink>=2.4.41,<2.5", "pygeomag>=1.1,<2"],
     "cluster": ["distributed>=2024.8"],
     "gym": ["gymnasium>=1.1"],

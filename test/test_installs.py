@@ -86,6 +86,7 @@ def test_package_xml_lists_all_that_is_imported_and_not_optional():
     keys = ElementTree.parse(ROOT / "package.xml").iter("exec_depend")
     listed = {key.text.replace("python3-pil", "PIL").removeprefix("python3-") for key in keys}
     assert "rclpy" in imported
+    imported.remove("llvmlite")  # it comes with Numba, and is imported only beside it
     assert imported - listed - OPTIONAL - sys.stdlib_module_names == {"quadsim_ros"}
 
 

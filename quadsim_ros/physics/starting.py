@@ -15,6 +15,7 @@ from quadsim_ros.maths.vectors import VECTOR, ZERO, store, vector
 from quadsim_ros.physics.battery import open_circuit_voltage
 from quadsim_ros.physics.changes import ChangeRecord, Changes, change_records
 from quadsim_ros.physics.conditions import catch_up, change_conditions
+from quadsim_ros.physics.mesh_touches import add_mesh_touches
 from quadsim_ros.physics.model import MODEL, configure_model
 from quadsim_ros.physics.obstacles import scenery_of, shape_names
 from quadsim_ros.physics.placing import CLEAR, place
@@ -78,7 +79,7 @@ def blank_plants(world: World, slots: int, models: int, rotor_count: int) -> Pla
 def started_plant(
     vehicle: Vehicle, world: World, start: Start, step: float, command_delay: float = 0.0
 ) -> Plant:
-    """One vehicle at its start, to look at or to put into a simulation. It compiles nothing."""
+    """One vehicle at its start, to look at or to put into a simulation. Only meshes compile."""
     check_faults(world.schedule, vehicle.sensors)
     plant = plant_of(blank_plants(world, 1, 1, len(vehicle.rotors)), 0)
     configure_model(plant.model, vehicle, world.gravity, step, command_delay)
@@ -87,6 +88,8 @@ def started_plant(
     shape = _start(plant, starts[0], first_conditions(world, len(vehicle.rotors))[0])
     if shape != CLEAR:
         raise InputError(f"initial.position: {list(start.position)} is {inside(shape, world)}")
+    if len(plant.scenery.triangles):
+        add_mesh_touches(plant, 0.0, True)  # compiles it now, and not at the first touch in flight
     return plant
 
 
