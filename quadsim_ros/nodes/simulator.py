@@ -138,6 +138,7 @@ class SimulatorNode(StackNode):
             raise InputError(f"{min(names)}: it is the same for every vehicle; set it on {root}")
         if self.is_added and "vehicle" in changed:
             raise InputError("vehicle: delete a spawned vehicle, and spawn another")
+        self.heartbeat.allow_delay()  # a world may have large meshes
         flight, notices = vehicle.next_flight.changed(settings, changed)
         vehicle.change(flight, changed)
         shared.share(self, settings, changed & FOR_EVERY_VEHICLE)

@@ -10,6 +10,7 @@ _VARIABLE = "QUADSIM_HEARTBEAT"
 _PERIOD = 0.5  # s of wall time, like all times here
 _WARN_AFTER = 5.0
 START_ALLOWANCE = 90.0  # a node's start may include compiling the camera, on a busy machine
+_BUSY = 1.0  # as a heartbeat file's time: the node has announced slow work
 _LONGEST_STEP = 1.0  # a longer gap means that the watcher was suspended too, as by Ctrl-Z
 
 
@@ -25,6 +26,13 @@ class Heartbeat:
             self._due = now + _PERIOD
             with contextlib.suppress(OSError):  # the starter may be gone, and its folder with it
                 os.utime(self._file)
+
+    def allow_delay(self) -> None:
+        """Call it before slow work. The next beat may then take as long as a node's start."""
+        if self._file:
+            self._due = 0.0
+            with contextlib.suppress(OSError):
+                os.utime(self._file, (_BUSY, _BUSY))
 
 
 @dataclass
@@ -62,7 +70,7 @@ class Watchdog:
             with contextlib.suppress(OSError):
                 if (beat := watched.file.stat().st_mtime) != watched.beat:
                     watched.beat, watched.silence, watched.warned = beat, 0.0, False
-            overdue = watched.silence - (_WARN_AFTER if watched.beat else START_ALLOWANCE)
+            overdue = watched.silence - (_WARN_AFTER if watched.beat > _BUSY else START_ALLOWANCE)
             if overdue < 0:
                 continue
             what = f"node {node} has not {'run' if watched.beat else 'started'}"

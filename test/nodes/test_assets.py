@@ -81,3 +81,12 @@ def test_nothing_is_made_for_viewers_until_one_subscribes(sandbox):
     file.unlink()
     assert file not in before | so_far
     assert description[0].data.count("<mesh ") == 2 and b"blade.obj" in bytes(assets[0].data)
+
+
+def test_a_moving_mesh_reaches_a_viewer_that_joins_in_flight(sandbox):
+    write_scene(sandbox.folder, [ROOM | {"velocity": [0, 0.001, 0]}])
+    sandbox.fly("hover", "--world", "world.yaml", "--speed", 0.2)
+    with contextlib.closing(Probe(sandbox.domain)) as probe:
+        arrays = probe.collect(MarkerArray, "markers/moving")
+        probe.until(lambda: arrays and arrays[-1].markers[-1].pose.position.y > 0)
+    assert arrays[0].markers[-1].type == Marker.MESH_RESOURCE

@@ -82,7 +82,9 @@ def test_round_shapes_have_their_sizes_and_what_is_not_visible_has_no_marker(cac
 
 def test_a_moving_mesh_moves_by_its_origin(tmp_path, cache):
     moving = MovingMarkers(world_of(tmp_path, ROOM | {"velocity": [0, 1, 0]}).obstacles)
+    assert moving.has_files_to_write
     marker = moving.at(3 * 10**9, 0, "odom")["markers"][1]
+    assert not moving.has_files_to_write
     assert in_world(marker).bounds == pytest.approx(np.array([[-2, 1, 0], [2, 5, 2.5]]))
 
 

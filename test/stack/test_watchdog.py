@@ -41,3 +41,15 @@ def test_without_a_timeout_it_only_warns(tmp_path, beat):
     watchdog = Watchdog(tmp_path, patience=0)
     beat(watchdog.watch("controller"))
     assert len(warnings_over(watchdog, 0, 1000)) == 1 and not watchdog.problem
+
+
+def test_announced_work_may_take_as_long_as_a_start_but_only_once(tmp_path, monkeypatch):
+    watchdog = Watchdog(tmp_path, patience=30)
+    for name, value in watchdog.watch("simulator").items():
+        monkeypatch.setenv(name, value)
+    (heartbeat := Heartbeat()).beat(0.0)
+    heartbeat.allow_delay()
+    assert warnings_over(watchdog, 0, 89) == []
+    assert "has not run for 90 s" in warnings_over(watchdog, 90, 90)[0]
+    heartbeat.beat(0.0)
+    assert "has not run for 5 s" in warnings_over(watchdog, 91, 96)[0]

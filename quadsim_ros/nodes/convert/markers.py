@@ -18,7 +18,8 @@ class MarkerTopics:
     def __init__(self, node: StackNode, is_recorded: bool) -> None:
         self._node, self._publisher = node, node.publisher("markers/moving")
         self._latched = LatchedBytesPublisher(node.publisher("markers"))
-        self._fixed, self._moving = OnDemand(self._latched, is_recorded), MovingMarkers(())
+        self._fixed = OnDemand(self._latched, is_recorded)
+        self._moved, self._moving = OnDemand(self._publisher, is_recorded), MovingMarkers(())
 
     def publish_world(self, world: World, vehicle: SimulatedVehicle, stamp: int) -> None:
         """At the start of a flight, and when the obstacles have changed."""
@@ -35,10 +36,13 @@ class MarkerTopics:
     def publish_moving(self, stamp: int, even_if_empty: bool = False) -> None:
         """Each where it is now."""
         if (self._moving.obstacles or even_if_empty) and self._publisher.get_subscription_count():
-            content = self._moving.at(self._vehicle.world_time, stamp, self._node.world_frame)
-            self._publisher.publish(message_for("markers/moving", content))
+            moving, when = self._moving, (self._vehicle.world_time, stamp, self._node.world_frame)
+            self._moved.offer(
+                lambda: message_for("markers/moving", moving.at(*when)), moving.has_files_to_write
+            )
 
     def housekeeping(self) -> None:
         """Serve the subscribers that have come."""
         self._fixed.housekeeping()
+        self._moved.housekeeping()
         self._latched.repeat_for_new_subscribers()

@@ -18,7 +18,6 @@ from quadsim_ros.maths.quaternions import Quaternion
 from quadsim_ros.nodes.sim.control import PATIENCE, Control
 from quadsim_ros.nodes.support.messages import json_object, unit
 from quadsim_ros.stack.run_time.driven_vehicle import HeldWrench
-from quadsim_ros.stack.run_time.resources import read_resource
 from quadsim_ros.stack.run_time.tasks import Task, WasResetError
 from quadsim_ros.stack.topics import absolute
 
@@ -151,7 +150,7 @@ class ClientRequests:
     def _do_spawn(self, name: str, uri: str, text: str, position: Any, turn: Any) -> Task:
         yield from self._settled()
         pose = _numbers("position", position), unit(_numbers("orientation", turn, 4))
-        yield from self._entities.spawn(name, read_resource(uri, text), pose)
+        yield from self._entities.spawn(name, self._entities.read(uri, text), pose)
 
     def _do_delete(self, name: str) -> Task:
         yield from self._settled()

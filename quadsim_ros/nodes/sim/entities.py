@@ -27,7 +27,7 @@ from quadsim_ros.stack.lockstep.clock import IS_ENDING, IS_OVER
 from quadsim_ros.stack.run_time.driven_vehicle import HeldWrench
 from quadsim_ros.stack.run_time.present_world import placed
 from quadsim_ros.stack.run_time.refusal import RefusalError, refused_as
-from quadsim_ros.stack.run_time.resources import Resource
+from quadsim_ros.stack.run_time.resources import Resource, read_resource
 from quadsim_ros.stack.run_time.spawned_vehicle import members_of, plan_spawned
 from quadsim_ros.stack.run_time.tasks import Task
 from quadsim_ros.stack.topics import absolute
@@ -100,6 +100,11 @@ class Entities:
                 "RESULT_OPERATION_FAILED", f"{name} is an obstacle, which no force moves"
             )
         vehicle.tell(vehicle.simulated.push(wrench))
+
+    def read(self, uri: str, text: str) -> Resource:
+        """What to `spawn`. A large mesh takes seconds."""
+        self._root.heartbeat.allow_delay()
+        return read_resource(uri, text)
 
     def spawn(
         self, name: str, resource: Resource, pose: Pose, namespace: str = "", renames: bool = False

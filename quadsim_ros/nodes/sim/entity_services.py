@@ -14,7 +14,7 @@ from quadsim_ros.nodes.sim.simulation_services import serve, with_result
 from quadsim_ros.nodes.support.messages import check_frame, header, set_xyz, set_xyzw, xyz, xyzw
 from quadsim_ros.stack.run_time.present_world import can_move
 from quadsim_ros.stack.run_time.refusal import RefusalError, refused_as
-from quadsim_ros.stack.run_time.resources import UNIT_SHAPES, read_resource, spawnables
+from quadsim_ros.stack.run_time.resources import UNIT_SHAPES, spawnables
 from quadsim_ros.stack.run_time.tasks import Task
 
 _CATEGORY = msg.EntityCategory
@@ -102,7 +102,7 @@ class EntityServices:
     def _spawn(self, request: Any, response: Any) -> Task:
         yield from self._control.between_ticks()
         named, frame = _resource_of(request), request.initial_pose.header.frame_id
-        resource = read_resource(named.uri, named.resource_string)
+        resource = self._entities.read(named.uri, named.resource_string)
         pose = _pose(request.initial_pose.pose)
         if frame in self._entities.names:
             pose = in_frame_of(self._entities.pose_of(frame), pose)

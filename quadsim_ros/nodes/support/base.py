@@ -19,6 +19,7 @@ from std_srvs.srv import SetBool, Trigger
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.kernel import start_numba
+from quadsim_ros.kernel.compile_events import before_compiling
 from quadsim_ros.nodes.support.cdr_templates import decoded
 from quadsim_ros.nodes.support.from_content import message_for, message_type
 from quadsim_ros.nodes.support.members import member_options, node_class
@@ -88,7 +89,7 @@ class StackNode(Node):
         self._warned_at: dict[str, float] = {}
         self._publisher_of: dict[str, Any] = {}
         self._service_poller = ServicePoller(self)
-        self._next_housekeeping, self._heartbeat = 0.0, self.shared(Heartbeat)
+        self._next_housekeeping, self.heartbeat = 0.0, self.shared(Heartbeat)
         self.is_told_to_stop: Callable[[], bool] = lambda: False
 
     def shared(self, kind: Callable[..., Shared], *arguments: Any) -> Shared:
@@ -103,6 +104,13 @@ class StackNode(Node):
         if self.status_folder is None:  # otherwise its starter has compiled, or given the hint
             prepare_kernels(estimator)
         start_numba()
+        self.shared(before_compiling, self._before_compiling)
+
+    def _before_compiling(self, function: Any) -> None:
+        """Code for meshes is compiled when a flight first needs it, which is no hang."""
+        self.heartbeat.allow_delay()
+        if function.__module__.startswith("quadsim_ros."):
+            self.log.info(f"compiling {function.__name__}, once; the flight waits for that")
 
     def publisher(self, topic: str) -> Any:
         """The publisher of a topic, made on first use."""
@@ -223,7 +231,7 @@ class StackNode(Node):
         if now >= self._next_housekeeping:
             # Less often with many nodes, or housekeeping would cost more than the flight.
             self._next_housekeeping = now + POLL_PERIOD * min(self._process.nodes, 10)
-            self._heartbeat.beat(now)
+            self.heartbeat.beat(now)
             self._service_poller.serve(now)
             self.housekeeping()
 

@@ -1,6 +1,5 @@
 """The world and the vehicle as RViz markers: the same shapes that contact uses."""
 
-import functools
 from collections.abc import Sequence
 
 from quadsim_ros.formats.schema import Vector
@@ -12,7 +11,7 @@ from quadsim_ros.physics.obstacles import obstacle_motion
 from quadsim_ros.specs.obstacle import Obstacle
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import World
-from quadsim_ros.stack.drawing.pieces import obstacle_pieces
+from quadsim_ros.stack.drawing.pieces import needs_mesh, obstacle_pieces
 from quadsim_ros.stack.drawing.rviz_files import rviz_files
 from quadsim_ros.stack.messages.content import Content, header
 
@@ -37,13 +36,17 @@ class MovingMarkers:
 
     def __init__(self, obstacles: Sequence[Obstacle]) -> None:
         self.obstacles = [each for each in obstacles if each.is_moving and each.visible]
+        self._at_the_origin: list[list[Content]] | None = None
 
-    @functools.cached_property
-    def _at_the_origin(self) -> list[list[Content]]:
-        return [_obstacle(str(each.name), each) for each in self.obstacles]
+    @property
+    def has_files_to_write(self) -> bool:
+        """Whether `at` may be slow, as it is the first time for a mesh."""
+        return self._at_the_origin is None and any(map(needs_mesh, self.obstacles))
 
     def at(self, world_time: int, stamp: int, frame: str) -> Content:
         """Each where it is at that time, in ns."""
+        if self._at_the_origin is None:
+            self._at_the_origin = [_obstacle(str(each.name), each) for each in self.obstacles]
         positions = obstacle_motion(self.obstacles, world_time / NANOSECONDS)[0].tolist()
         placed = zip(self._at_the_origin, positions, strict=True)
         return _array([each for own, at in placed for each in _moved(own, at)], stamp, frame)
