@@ -20,6 +20,7 @@ class Snapshot:
 
     texts: dict[Path, str] = field(default_factory=dict)  # by the path that the loader asked for
     assets: dict[str, "Asset"] = field(default_factory=dict)  # meshes and images, likewise
+    lookups: dict[str, str] = field(default_factory=dict)  # what each search of the disk gave
     found: set[Path] = field(default_factory=set)  # by `is_file`, whether read or not
     folder: Path = field(default_factory=Path.cwd)
     home: Path = field(default_factory=lambda: expand_home(Path("~")))
@@ -50,6 +51,16 @@ def remember(path: Path, text: str) -> str:
     if (snapshot := _current.get()) and not snapshot.complete:
         snapshot.texts[path] = text
     return text
+
+
+def looked_up(question: str, search: Callable[[], str]) -> str:
+    """`search()`, or its earlier answer from the snapshot in use; "" if nothing is found."""
+    snapshot = _current.get()
+    if snapshot is None:
+        return search()
+    if question not in snapshot.lookups and not snapshot.complete:
+        snapshot.lookups[question] = search()
+    return snapshot.lookups.get(question, "")
 
 
 def recall_asset(path: str) -> "Asset | None":

@@ -196,3 +196,12 @@ def test_a_changed_mesh_is_another_sweep_but_a_comment_in_it_is_not(study):
     assert prepare_job("sweep.yaml").fingerprint == first
     mesh.write_text(obj_of(room(2.4)))
     assert prepare_job("sweep.yaml").fingerprint != first
+
+
+def test_a_sweep_is_the_same_when_it_has_moved_with_its_models(study, monkeypatch):
+    shutil.move(study.parent / "library" / "deep", study / "models")
+    worlds = [*SWEEP["grid"]["world"], "model://hall"]
+    (study / "sweep.yaml").write_text(json.dumps(SWEEP | {"grid": {"world": worlds}}))
+    first = prepare_job("sweep.yaml").fingerprint
+    monkeypatch.chdir(study.rename(study.with_name("moved")))
+    assert prepare_job("sweep.yaml").fingerprint == first

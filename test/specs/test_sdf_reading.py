@@ -65,6 +65,7 @@ LOOP = placed("a", "", 'relative_to="b"') + placed("b", "", 'relative_to="a"')
         (sdf("<!--\n\n--><link>"), "m.sdf:6: not valid XML.*<link> of line 5"),
         (sdf("<a>" * 100), "nested deeper than 64"),
         (sdf("<xacro:include/>"), "m.sdf:3: is a template in xacro.*xacro m.sdf > expanded.sdf"),
+        (sdf("<robotNamespace/><xacro:if/>"), "expanded.sdf"),
         (sdf("{% for n in range(4) %}"), "template in Jinja"),
         (sdf("<%= mass %>"), "template in ERB"),
         (sdf(link("a", "${x} 0 0 0 0 0")), "m.sdf:3: <pose>.*expand the file with xacro"),
@@ -235,3 +236,18 @@ def test_the_snapshot_of_a_yaml_file_holds_no_lookups(put):
     with (snapshot := Snapshot()).in_use():
         load_vehicle(path)
     assert {file.name for file in snapshot.texts} == {"mine.yaml", "x500.yaml"}
+
+
+def test_a_short_pose_is_completed_only_where_gazebo_did_so(put):
+    short = link("a", "1 2 3 0 0")
+    with pytest.warns(UserWarning, match="m.sdf:3: <pose>: has 5 of its 6 numbers"):
+        assert places(put("m.sdf", sdf(short, version="1.5"))) == {"a": [1, 2, 3]}
+    with pytest.raises(InputError, match="expected 6 numbers"):
+        places(put("m.sdf", sdf(short, version="1.9")))
+
+
+def test_bare_ampersands_are_limited(put, monkeypatch):
+    monkeypatch.setattr("quadsim_ros.specs.sdf.elements.MAX_XML_ELEMENTS", 10)
+    read_scene(put("m.sdf", sdf("&" * 10)))
+    with pytest.raises(InputError, match="limit of 10 comments and bare ampersands"):
+        read_scene(put("m.sdf", sdf("&" * 11)))

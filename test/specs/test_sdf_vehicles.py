@@ -319,3 +319,12 @@ def test_a_fleet_finds_models_beside_its_file_but_keeps_presets(write, tmp_path)
     fleet = write("fleet.yaml", f"format: 1\nvehicles: {entries}")
     plans = plan_fleet(Request(layers=argument_layers({"vehicles": fleet}, "{}")))
     assert [plan.scene.vehicle.name for plan in plans.values()] == ["x500", "quad", "quad"]
+
+
+def test_a_centred_submesh_is_centred_for_the_feet_and_the_drawing(load, write):
+    pytest.importorskip("trimesh")
+    write("parts.obj", "o leg\nv 4 -1 0\nv 6 -1 0\nv 5 1 2\nf 1 2 3\n")
+    part = tags(mesh=tags(uri="parts.obj", submesh=tags(name="leg", center="true")))
+    vehicle = load(quad(shape("collision", part) + shape("visual", part)))
+    assert vehicle.mesh[0].position == (-5, 0, -1)
+    assert {z for _, _, z in vehicle.contact.feet} == {-1}

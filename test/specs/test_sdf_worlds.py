@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from command import quadsim
 from scipy.spatial.transform import Rotation
+from sdf_samples import include
 
 from quadsim_ros import InputError, fly, load_vehicle, load_world
 from quadsim_ros.formats.notices import collected_notices
@@ -362,3 +363,61 @@ def test_a_mesh_a_model_and_a_multirotor_can_be_spawned(rock):
     assert quad.name == "my_quad" and load_vehicle(quad.entity.vehicle.value).mass == 1
     with pytest.raises(RefusalError, match="has 2 shapes"):
         read_resource("", sdf(f'<model name="pair">{model()}{model("b")}</model>'))
+
+
+def test_what_is_passed_over_in_an_include_is_named(load, write):
+    write("crate.sdf", sdf(model()))
+    write("walker.sdf", sdf('<actor name="walker"/>'))
+    motor = '<plugin filename="gz-sim-multicopter-motor-model-system"/>'
+    world, notices = load(
+        include("crate.sdf", "<experimental:params/>"),
+        include("walker.sdf"),
+        include("model://absent_quad", motor),
+    )
+    assert len(world.obstacles) == 1
+    causes = ("are not applied", 'actor "walker" is left out', "left out: model://absent_quad")
+    assert all(cause in notices for cause in causes), notices
+
+
+def test_missing_models_and_collision_meshes_are_named_together(load):
+    with pytest.raises(InputError, match=r"no_such_barn is not.*Also missing: model://rock/a.dae"):
+        load(include("model://no_such_barn"), model(collision=MESH))
+
+
+def test_a_missing_mesh_is_not_blamed_on_a_model_that_is_found(load, rock):
+    (rock / "a.dae").unlink()
+    with pytest.raises(InputError, match=r"though its model is; put it at .*rock/a.dae"):
+        load(model(collision=MESH))
+    with pytest.raises(InputError, match="<mesh>: names no file"):
+        load(model(collision="<mesh/>"))
+
+
+@pytest.mark.parametrize(
+    ("material", "colour"),
+    [
+        ("<diffuse>255 51 0 1</diffuse>", (1, 0.2, 0)),
+        ("<diffuse/><ambient>0 1 0 1</ambient>", (0, 1, 0)),
+        ("<script><name>Gazebo/Grey</name></script><ambient>0 1 0 1</ambient>", (0, 1, 0)),
+        ("<script><name>Gazebo/RedTransparent</name></script>", (1, 0, 0)),
+        ("<script><name>Red</name></script>", None),
+    ],
+)
+def test_colours_are_as_in_gazebo(load, material, colour):
+    assert load(model(looks=f"<material>{material}</material>"))[0].obstacles[0].colour == colour
+
+
+def test_a_brick_wall_from_the_building_editor_is_not_white(load):
+    bricks = "<script><name>Gazebo/Bricks</name></script><ambient>1 1 1 1</ambient>"
+    red, green, blue = load(model(looks=f"<material>{bricks}</material>"))[0].obstacles[0].colour
+    assert 1 > red > green > blue
+
+
+def test_a_third_number_in_a_planes_size_is_passed_over(load):
+    (sheet,) = load(model(collision="<plane><size>2 3 4</size></plane>"))[0].obstacles
+    assert sheet.size == (2, 3, 0.001)
+
+
+def test_check_says_why_a_model_is_neither_a_vehicle_nor_a_world(write):
+    command = quadsim("check", write("bare.sdf", sdf(model("bare", "", static=False))))
+    assert command.status == 2
+    assert "no motor plugin" in command.output and "no <collision>" in command.output

@@ -16,8 +16,8 @@ _LARGEST = 1e12  # in the file's unit; with any scale, squares of it still fit a
 def join(source: Source, instances: Sequence[Instance]) -> Mesh:
     """The mesh of all the instances, with one part for each material."""
     instances = [each for each in instances if len(each.surface.faces)]
-    if 0 < sum(map(_is_astray, instances)) < len(instances):
-        instances = [each for each in instances if not _is_astray(each)]
+    if 0 < sum(map(_is_out_of_range, instances)) < len(instances):
+        instances = [each for each in instances if not _is_out_of_range(each)]
         source.notices.append(f"{source.path}: nodes farther than {_LARGEST:g} are left out")
     if not instances and source.names:
         names = list(dict.fromkeys(filter(None, source.names)))
@@ -43,7 +43,7 @@ def join(source: Source, instances: Sequence[Instance]) -> Mesh:
     return mesh
 
 
-def _is_astray(instance: Instance) -> bool:
+def _is_out_of_range(instance: Instance) -> bool:
     """Exports from SketchUp may have a leftover node at 1e18, which no viewer ever shows."""
     return instance.matrix is not None and bool(np.abs(instance.matrix[:3, 3]).max() > _LARGEST)
 

@@ -106,10 +106,14 @@ def is_true(text: str) -> bool:
 def read_xml(path: Path) -> Element:
     """The root of an SDF, a URDF or a model.config. Refuses templates and entities."""
     try:
-        text = _LENIENT.sub(_as_strict_xml, read_text(path, any_format=True))
+        text = read_text(path, any_format=True)
     except InputError:
         refuse_other_format(path)
         raise
+    text, count = _LENIENT.subn(_as_strict_xml, text, MAX_XML_ELEMENTS + 1)
+    if count > MAX_XML_ELEMENTS:
+        limit = f"the limit of {MAX_XML_ELEMENTS:,} comments and bare ampersands"
+        raise InputError(f"{path}: more than {limit}")
     if not text.strip():
         raise InputError(f"{path}: is empty")
     first_tag = re.search(r"<(\w+)", text)
@@ -129,7 +133,7 @@ def _refuse_template(path: Path, text: str) -> None:
     for sign, language, command in _TEMPLATES:
         if found := re.search(sign, text):
             line = text.count("\n", 0, found.start()) + 1
-            plain = f"expanded.{'urdf' if '<robot' in text else 'sdf'}"
+            plain = "expanded.urdf" if re.search(r"<robot[\s>]", text) else "expanded.sdf"
             how = command.format(name=path.name, plain=plain)
             raise InputError(
                 f"{path}:{line}: is a template in {language}, and nothing is run here; "

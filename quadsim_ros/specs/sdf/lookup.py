@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from quadsim_ros.errors import InputError
-from quadsim_ros.formats.snapshot import absolute, expand_home, is_replaying, recall, remember
+from quadsim_ros.formats.snapshot import absolute, expand_home, looked_up
 from quadsim_ros.specs.sdf.elements import read_xml
 
 SEARCH_PATHS = (
@@ -47,9 +47,12 @@ def find_description(name: str | Path, beside: Path = Path()) -> Path | None:
 def description_beside(folder: Path, name: str) -> Path | None:
     """As `find_description`, for a name in a file in this folder. It is None if not found."""
     try:
-        return find_description(name, folder) if name else None
+        found = find_description(name, folder) if name else None
     except InputError:
         return None
+    # Through the folder as it was given, so that a sweep still resumes when that has moved.
+    is_inside = found and found.is_relative_to(_normal(folder))
+    return folder / found.relative_to(_normal(folder)) if found and is_inside else found
 
 
 def find_model(uri: str, named_in: Path) -> Path | None:
@@ -60,6 +63,13 @@ def find_model(uri: str, named_in: Path) -> Path | None:
 def find_file(uri: str, named_in: Path) -> Path | None:
     """The absolute path of a mesh or an image that the file `named_in` asks for."""
     return _remembered(f"{named_in}#file={uri}", lambda: _search_file(uri, _normal(named_in)))
+
+
+def find_in_model(uri: str, named_in: Path) -> Path | None:
+    """Where model://NAME/PATH would lie, if that model is found."""
+    parts = re.fullmatch(r"(model://[^/]+)/(.+)", uri)
+    model = parts and find_model(parts[1], named_in)
+    return model.parent / parts[2] if parts and model else None
 
 
 def not_found(uri: str) -> str:
@@ -73,15 +83,15 @@ def not_found(uri: str) -> str:
         return f"{uri} is not found; source its workspace, or put its package beside this file"
     if uri.startswith("model://"):
         advice = "put its folder beside this file, or add the folder above that"
-        return f"{uri} is not found; {advice} to GZ_SIM_RESOURCE_PATH"
+        stock = "Gazebo Classic's stock models are in the repository osrf/gazebo_models"
+        return f"{uri} is not found; {advice} to GZ_SIM_RESOURCE_PATH ({stock})"
+    if uri.removeprefix("file://").startswith("/"):
+        return f"{uri} is not found; correct its path"
     return f"{uri} is not found, beside this file or on GZ_SIM_RESOURCE_PATH"
 
 
 def _remembered(question: str, search: Callable[[], Path | None]) -> Path | None:
-    """Only what is found is kept, so that the snapshot of YAML files holds nothing else."""
-    answer = recall(Path(question))
-    if answer is None and not is_replaying() and (found := search()):
-        answer = remember(Path(question), str(found))
+    answer = looked_up(question, lambda: str(search() or ""))
     return Path(answer) if answer else None
 
 

@@ -46,6 +46,13 @@ def inverse(pose: Pose) -> Pose:
     return result
 
 
+def moved(pose: Pose, offset: Vector | NDArray[np.float64]) -> Pose:
+    """The pose, with its origin moved along its own axes."""
+    result = pose.copy()
+    result[:3, 3] += pose[:3, :3] @ offset
+    return result
+
+
 def as_vector(values: NDArray[np.float64]) -> Vector:
     """Three plain floats, without the rounding noise of a product of poses."""
     x, y, z = (round(float(value), 9) + 0.0 for value in values)

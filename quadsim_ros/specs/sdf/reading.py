@@ -14,7 +14,7 @@ from quadsim_ros.specs.sdf.shapes import read_geometry, read_material
 
 
 def read_scene(path: Path) -> Model:
-    """A file's <world>, or else its <model> or <robot>. It gives no notices, and opens no mesh.
+    """A file's <world>, or else its <model> or <robot>. It opens no mesh.
 
     Use `lookup.find_description` to get the path from what a user typed. Raises InputError.
     """

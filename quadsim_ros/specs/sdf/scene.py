@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.specs.sdf.elements import Element
-from quadsim_ros.specs.sdf.lookup import find_file, not_found
+from quadsim_ros.specs.sdf.lookup import find_file, find_in_model, not_found
 from quadsim_ros.specs.sdf.poses import Pose
 
 
@@ -32,7 +32,12 @@ class Reference:
     @property
     def problem(self) -> str:
         """The message for when it is missing: "file:line: URI is not found; what to do"."""
-        return f"{self.element.origin}: {not_found(self.uri)}"
+        if not self.uri:
+            return str(self.element.error("names no file"))
+        problem = not_found(self.uri)
+        if expected := find_in_model(self.uri, self.element.file):
+            problem = f"{self.uri[:300]} is not found, though its model is; put it at {expected}"
+        return f"{self.element.origin}: {problem}"
 
 
 @dataclass(frozen=True)
@@ -154,6 +159,11 @@ class Model:
     def is_world(self) -> bool:
         """Whether it is a <world>."""
         return self.element.tag == "world"
+
+    @property
+    def all_notices(self) -> list[str]:
+        """Its own and those of all models within, each once."""
+        return list(dict.fromkeys(notice for _, model in self.walk() for notice in model.notices))
 
     def walk(self, prefix: str = "") -> Iterator[tuple[str, "Model"]]:
         """Itself and all models within, each with the prefix of its parts' names, as "a::b::"."""

@@ -1,13 +1,18 @@
 """Reads a <geometry> and a <material>."""
 
+import re
 from typing import cast
+
+import numpy as np
 
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.specs.sdf.elements import Element
+from quadsim_ros.specs.sdf.poses import as_vector
 from quadsim_ros.specs.sdf.scene import Geometry, Material, Reference
 
 _ONES = (1.0, 1.0, 1.0)
-_SCRIPT_COLOURS: dict[str, Vector] = {
+# Gazebo Classic's materials, such as Gazebo/Red.
+_STOCK_COLOURS: dict[str, Vector] = {
     "black": (0.0, 0.0, 0.0),
     "flatblack": (0.1, 0.1, 0.1),
     "darkgrey": (0.175, 0.175, 0.175),
@@ -26,6 +31,21 @@ _SCRIPT_COLOURS: dict[str, Vector] = {
     "turquoise": (0.0, 1.0, 1.0),
     "indigo": (0.33, 0.0, 0.5),
     "gold": (0.83, 0.69, 0.22),
+    "zincyellow": (0.97, 0.95, 0.21),
+    "redbright": (0.87, 0.26, 0.07),
+}
+# Gazebo's own textures are not here, so each has about its mean colour.
+_STOCK_TEXTURES: dict[str, Vector] = {
+    "wood": (0.66, 0.48, 0.29),
+    "woodfloor": (0.6, 0.42, 0.24),
+    "woodpallet": (0.65, 0.55, 0.4),
+    "bricks": (0.58, 0.3, 0.22),
+    "grass": (0.3, 0.45, 0.18),
+    "road": (0.25, 0.25, 0.25),
+    "residential": (0.35, 0.35, 0.35),
+    "primary": (0.3, 0.3, 0.3),
+    "ceilingtiled": (0.85, 0.85, 0.82),
+    "paintedwall": (0.85, 0.83, 0.78),
 }
 
 
@@ -50,7 +70,8 @@ def _size(shape: Element) -> Vector:
     if shape.tag == "box":
         return _vector(shape, "size", _ONES)
     if shape.tag == "plane":
-        x, y = shape.numbers("size", (1.0, 1.0))
+        size = shape.find("size")  # Gazebo passes over a third number
+        x, y = size.values(2, 3)[:2] if size and size.text else (1.0, 1.0)
         return x, y, 0.0
     if shape.tag == "ellipsoid":
         x, y, z = _vector(shape, "radii", _ONES)
@@ -66,15 +87,27 @@ def _vector(element: Element, path: str, default: Vector) -> Vector:
     return cast(Vector, element.numbers(path, default))
 
 
+def scale_key(scale: Vector) -> dict[str, float | Vector]:
+    """A mesh's `scale` in our files, as short as it can be written."""
+    return {} if scale == _ONES else {"scale": scale if len(set(scale)) > 1 else scale[0]}
+
+
 def read_material(visual: Element) -> Material:
     """The looks of a <visual>."""
     script = visual.string("material/script/name")
-    stock = script.lower().removeprefix("gazebo/").removesuffix("transparent").removesuffix("glow")
-    colour = _SCRIPT_COLOURS.get(stock)
-    given = visual.find("material/diffuse", "material/ambient")
-    if given and given.text:
-        red, green, blue = (min(max(value, 0.0), 1.0) for value in given.values(3, 4)[:3])
-        colour = red, green, blue
     albedo = visual.find("material/pbr/*/albedo_map")
     texture = Reference(albedo.text, albedo) if albedo and albedo.text else None
-    return Material(colour, texture, script, 1 - visual.number("transparency", 0.0))
+    opacity = 1 - visual.number("transparency", 0.0)
+    return Material(_colour(visual, script), texture, script, opacity)
+
+
+def _colour(visual: Element, script: str) -> Vector | None:
+    """The diffuse or else the ambient colour. It tints a stock texture, or replaces a colour."""
+    named = re.fullmatch(r"gazebo/(.+?)(transparent|glow)?", script.lower())
+    stock = named[1] if named else ""
+    tints = [*visual.find_all("material/diffuse"), *visual.find_all("material/ambient")]
+    if (tint := next((each for each in tints if each.text), None)) is None:
+        return _STOCK_COLOURS.get(stock) or _STOCK_TEXTURES.get(stock)
+    # Gazebo Classic takes a value above 1 as a share of 255.
+    shares = np.clip([n / 255 if n > 1 else n for n in tint.values(3, 4)[:3]], 0, 1)
+    return as_vector(shares * _STOCK_TEXTURES.get(stock, _ONES))

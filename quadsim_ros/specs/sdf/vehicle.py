@@ -10,7 +10,7 @@ import numpy as np
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.formats.notices import listed, notify
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
+from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, is_multirotor
 from quadsim_ros.specs.sdf.multirotor.feet import find_feet
 from quadsim_ros.specs.sdf.multirotor.mass import body_of, combined
 from quadsim_ros.specs.sdf.multirotor.meshes import find_meshes
@@ -20,7 +20,6 @@ from quadsim_ros.specs.sdf.multirotor.sensors import find_sensors
 from quadsim_ros.specs.sdf.poses import Pose, as_vector, inverse
 from quadsim_ros.specs.sdf.reading import read_scene
 from quadsim_ros.specs.sdf.scene import Link, Model
-from quadsim_ros.specs.sdf.world_obstacles import is_multirotor
 
 _SCENERY = re.compile(r"(?i)/(sun|\w*plane|ground.*)/?$")
 
@@ -44,7 +43,7 @@ def vehicle_document(path: Path) -> Entry:
     frame = model.pose.copy()
     frame[:3, 3] = whole.centre
     to_body = inverse(frame)
-    tensor = _possible(assembly, to_body[:3, :3] @ whole.tensor @ frame[:3, :3])
+    tensor = _physically_possible(assembly, to_body[:3, :3] @ whole.tensor @ frame[:3, :3])
     hubs = np.array([bodies[rotor.link].centre - whole.centre for rotor in rotors]) @ frame[:3, :3]
     spinning = [rotor.link for rotor in rotors]
     shapes = [shape for link in links if link not in spinning for shape in link.collisions]
@@ -88,8 +87,8 @@ def _vehicle_in(scene: Model) -> Assembly:
     return assembly
 
 
-def _possible(assembly: Assembly, tensor: np.ndarray) -> np.ndarray:
-    """Gazebo Classic and PyBullet take moments that no body has, so files with them are about."""
+def _physically_possible(assembly: Assembly, tensor: np.ndarray) -> np.ndarray:
+    """Gazebo Classic and PyBullet take moments that no body has, so public files have them."""
     (least, middle, most), axes = np.linalg.eigh(tensor)
     if least > 0 and most > least + middle:
         excess = most - (least + middle) * (1 - 1e-8)
@@ -141,14 +140,13 @@ def _aerodynamics(assembly: Assembly, rotors: list[Propeller], mass: float) -> E
 
 
 def _give_notices(path: Path, assembly: Assembly, spinning: list[Link]) -> None:
-    models = [model for _, model in assembly.model.walk()]
     moving = [j.name for j in assembly.joints.values() if j.travel and j.child not in spinning]
     if moving:
         assembly.assumed.append(f"that these joints stay at 0: {listed(moving)}")
     assembly.assumed.append("a battery that never sags or empties")
     if unused := [p.label for p in assembly.plugins if p.element not in assembly.used]:
         assembly.ignored.append(f"the plugins {listed(unused)}")
-    for notice in dict.fromkeys(notice for model in models for notice in model.notices):
+    for notice in assembly.model.all_notices:
         notify(notice)
     for heading, notes in (("assumed", assembly.assumed), ("ignored", assembly.ignored)):
         if notes:

@@ -11,11 +11,12 @@ from transforms3d.euler import euler2mat
 from quadsim_ros.formats.document import Entry, merge, wrap
 from quadsim_ros.formats.notices import listed, notify
 from quadsim_ros.specs.sdf.elements import Element
+from quadsim_ros.specs.sdf.multirotor.assembly import is_multirotor
 from quadsim_ros.specs.sdf.poses import IDENTITY, Pose, as_vector
 from quadsim_ros.specs.sdf.reading import read_scene
 from quadsim_ros.specs.sdf.saved_state import apply_state
 from quadsim_ros.specs.sdf.scene import Model
-from quadsim_ros.specs.sdf.world_obstacles import Obstacles, is_multirotor
+from quadsim_ros.specs.sdf.world_obstacles import Obstacles
 
 _GRAVITY = 9.8  # m/s^2, SDF's default
 _LEAST_GRAVITY = 1e-9  # that a world file may have
@@ -37,6 +38,10 @@ def world_document(path: Path) -> Entry:
         raise world.error("is a multirotor, and no world; give it as the vehicle")
     if world.tag in ("light", "actor"):
         raise world.error("is no world, and no model")
+    links = (link for _, model in scene.walk() for link in model.links)
+    is_whole = not any(model.missing for _, model in scene.walk())
+    if not scene.is_world and is_whole and not any(k.collisions or k.visuals for k in links):
+        raise world.error("has no <collision> and no <visual>, so nothing for a world")
     keys: dict[str, Entry] = {"name": Entry(path.stem, world.origin)}
     place = IDENTITY
     if scene.is_world:
@@ -50,6 +55,8 @@ def world_document(path: Path) -> Entry:
     keys["obstacles"] = Entry(obstacles.entries, world.origin)
     for notice in dict.fromkeys((*notices, *obstacles.notices, *_ignored(scene))):
         notify(f"{path.name}: {notice}")
+    for notice in scene.all_notices:
+        notify(notice)
     return Entry(keys, world.origin)
 
 

@@ -14,21 +14,15 @@ from quadsim_ros.formats.limits import MAX_OBSTACLES
 from quadsim_ros.formats.mesh_file import load_mesh
 from quadsim_ros.formats.meshes.heightmap import HEIGHTMAP
 from quadsim_ros.formats.notices import listed, summary_of
-from quadsim_ros.specs.sdf.poses import Pose
+from quadsim_ros.specs.sdf.multirotor.assembly import drives_rotors, is_multirotor
+from quadsim_ros.specs.sdf.poses import Pose, moved
 from quadsim_ros.specs.sdf.scene import Link, Model, Reference
-from quadsim_ros.specs.sdf.world_pieces import THINNEST, Piece, PieceReader, moved
+from quadsim_ros.specs.sdf.world_pieces import THINNEST, Piece, PieceReader
 
 _NEEDS_NO_FILE = re.compile(r"(?i)(?:^|/)(?:sun(?:_2)?|ground(?:_| |%20)?plane)(?:/\d+|/tip)?/?$")
-_MOTORS = re.compile(r"(?i)multicopter.?motor|motor_model|ardupilot|arducopter")
 _NEAR_GROUND = 0.1  # m
 _SLAB = 10.0  # m, the least length and width of a box that serves as the ground
 _NOTICEABLE = 0.02  # m
-
-
-def is_multirotor(model: Model) -> bool:
-    """Whether it has Gazebo's motors, or ArduPilot's plugin."""
-    plugins = (plugin for _, inner in model.walk() for plugin in inner.plugins)
-    return any(_MOTORS.search(plugin.get("filename")) for plugin in plugins)
 
 
 class Obstacles:
@@ -51,20 +45,22 @@ class Obstacles:
             found = {model: list(self._off_ground(model, found[model])) for model in found}
         if any(found.values()) and not any(link.visuals for link in _links(models)):
             found = {m: [replace(piece, visible=True) for piece in found[m]] for m in found}
-        self._note("vehicles are left out", [model.name for model in vehicles])
+        unfound = [each.uri for each in scene.missing if _is_vehicle(each)]
+        self._note("vehicles are left out", [*(model.name for model in vehicles), *unfound])
         loose = [m.name for m in models if found[m] and _can_move(m)]
         self._note("models that are not static are held fixed", loose)
         if has_ground:
             sunk = [m.name for m in found if any(p.lowest() < -_NOTICEABLE for p in found[m])]
             self._note("these reach below the ground, which is always at z = 0", sunk)
-            self.notices += [note for m in found for p in found[m] for note in _overhead(m, p)]
+            for model, pieces in found.items():
+                self.notices += [note for p in pieces for note in _terrain_over_start(model, p)]
         self._note_unread()
         self.entries = _named(found)
 
     def _read(self, scene: Model, models: list[Model]) -> dict[Model, list[Piece]]:
         inner = [each for model in models for _, each in model.walk()]
         absent = [uri for model in dict.fromkeys([scene, *inner]) for uri in model.missing]
-        _refuse_missing([each for each in absent if not _NEEDS_NO_FILE.search(each.uri)])
+        absent = [e for e in absent if not (_NEEDS_NO_FILE.search(e.uri) or _is_vehicle(e))]
         found: dict[Model, list[Piece]] = {model: [] for model in models}
         count = 0
         for model in models:
@@ -73,7 +69,7 @@ class Obstacles:
                     found[model] += (pieces := self._reader.of_link(link, prefix, self._place))
                     if (count := count + len(pieces)) > MAX_OBSTACLES + 2:  # 2 may be the ground
                         raise scene.element.error(f"more than {MAX_OBSTACLES:,} obstacles")
-        _refuse_missing(self._reader.missing_collisions)
+        _refuse_missing(absent + self._reader.missing_collisions)
         return found
 
     def _off_ground(self, model: Model, pieces: list[Piece]) -> Iterator[Piece]:
@@ -104,13 +100,13 @@ class Obstacles:
             self._note(f"a <{kind}> is left out, so export it as a mesh", places)
         if reader.unshown:
             problems = summary_of(list(dict.fromkeys(reader.unshown)))
-            self.notices.append(f"collision shapes are shown in place of a visual: {problems}")
+            self.notices.append(f"a visual is left out, and any collision shape shown: {problems}")
         if reader.untextured:
             problems = summary_of(list(dict.fromkeys(reader.untextured)))
             self.notices.append(f"shown without a texture: {problems}")
 
 
-def _overhead(model: Model, piece: Piece) -> Iterator[str]:
+def _terrain_over_start(model: Model, piece: Piece) -> Iterator[str]:
     """A vehicle that starts on our ground, below a terrain, would not be refused."""
     if piece.solid and piece.file and piece.file.endswith(HEIGHTMAP):
         vertices = load_mesh(piece.file).parts[0].vertices * piece.scale
@@ -127,6 +123,10 @@ def _links(models: list[Model]) -> Iterator[Link]:
 
 def _can_move(model: Model) -> bool:
     return any(part.links and not part.static for _, part in model.walk())
+
+
+def _is_vehicle(include: Reference) -> bool:
+    return drives_rotors(include.element.find_all("plugin"))
 
 
 def _refuse_missing(missing: list[Reference]) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.image_file import load_image
@@ -15,11 +14,12 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.specs.sdf.classic_materials import Scripts
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.lookup import find_file
-from quadsim_ros.specs.sdf.poses import Pose, as_vector, position_of, rpy_deg_of
+from quadsim_ros.specs.sdf.outlines import PRIMITIVES, mesh_pose, outline
+from quadsim_ros.specs.sdf.poses import Pose, as_vector, moved, position_of, rpy_deg_of
 from quadsim_ros.specs.sdf.scene import Geometry, Link, Reference, Shape
+from quadsim_ros.specs.sdf.shapes import scale_key
 
 THINNEST = 1e-3  # m, of any obstacle
-_KINDS = ("box", "cylinder", "sphere", "capsule", "ellipsoid", "cone", "plane", "mesh")
 _TERRAIN = (0.45, 0.5, 0.33)
 # On a box's top Gazebo has an image's top toward +x, and we toward +y.
 _QUARTER_TURN = np.array([[0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], float)
@@ -54,8 +54,7 @@ class Piece:
         keys["rpy_deg"] = rpy_deg_of(pose)
         if kind == "mesh":
             keys["file"] = self.file
-            if self.scale != (1, 1, 1):
-                keys["scale"] = self.scale[0] if len(set(self.scale)) == 1 else self.scale
+            keys |= scale_key(self.scale)
         elif kind in ("box", "ellipsoid"):
             keys["size"] = x, y, z
         else:
@@ -66,27 +65,14 @@ class Piece:
         return keys | looks | {"solid": self.solid, "visible": self.visible}
 
     def lowest(self) -> float:
-        """The z of its lowest point; a cone counts as its cylinder."""
-        up, half = self.pose[2, :3], np.array(self.size) / 2
+        """The z of its lowest point."""
+        up = self.pose[2, :3]
         if self.file:
-            parts = load_mesh(self.file).parts
-            down = -min(np.einsum("ni,i", p.vertices, up * self.scale).min() for p in parts)
-        elif self.kind in ("box", "plane"):
-            down = np.abs(up) @ half
-        elif self.kind == "capsule":
-            down = half[0] + abs(up[2]) * (half[2] - half[0])
-        elif self.kind in ("cylinder", "cone"):
-            down = half[0] * np.hypot(up[0], up[1]) + abs(up[2]) * half[2]
+            clouds = [part.vertices for part in load_mesh(self.file).parts]
         else:
-            down = np.linalg.norm(up * half)
-        return float(self.pose[2, 3] - down)
-
-
-def moved(pose: Pose, offset: Vector | NDArray[np.float64]) -> Pose:
-    """The pose, with its origin moved along its own axes."""
-    result = pose.copy()
-    result[:3, 3] += pose[:3, :3] @ offset
-    return result
+            clouds = [outline(self.kind, self.size, -up)]
+        heights = (np.einsum("ni,i", points, up * self.scale).min() for points in clouds)
+        return float(self.pose[2, 3] + min(heights))
 
 
 class PieceReader:
@@ -122,7 +108,7 @@ class PieceReader:
         if shape.geometry.kind == "heightmap":
             shape = _as_terrain(shape)
         geometry = shape.geometry
-        if geometry.kind not in _KINDS:
+        if geometry.kind not in (*PRIMITIVES, "mesh"):
             self.unknown += [geometry.element] * (geometry.kind != "empty")
             return None
         piece = Piece(
@@ -137,10 +123,8 @@ class PieceReader:
         if geometry.mesh:
             if (file := self._mesh_file(geometry.mesh, geometry.submesh, solid)) is None:
                 return None
-            piece = replace(piece, file=file, scale=geometry.scale)
-            if geometry.submesh and geometry.element.flag("submesh/center"):
-                centre = load_mesh(file).bounds.mean(axis=0) * geometry.scale
-                piece = replace(piece, pose=moved(piece.pose, -centre))
+            pose = mesh_pose(piece.pose, geometry, file)
+            piece = replace(piece, pose=pose, file=file, scale=geometry.scale)
         return piece if solid else self._painted(piece, shape)
 
     def _mesh_file(self, mesh: Reference, submesh: str, solid: bool) -> str | None:

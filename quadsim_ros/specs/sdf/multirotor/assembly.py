@@ -1,11 +1,15 @@
 """A model's parts in flat lists, and the notes that its readers leave for the user."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from quadsim_ros.errors import suggest
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.scene import Link, Model
+
+MOTOR_PLUGINS = r"motormodel"
+ARDUPILOT_PLUGINS = r"ardupilot|arducopter"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,16 @@ class Plugin:
         """Whether its library or class has the pattern, in lower case and without separators."""
         names = self.element.get("filename"), self.element.name * ("::" in self.element.name)
         return any(re.search(pattern, re.sub(r"[\W_]", "", name.lower())) for name in names)
+
+
+def drives_rotors(plugins: Iterable[Element]) -> bool:
+    """Whether one of them is Gazebo's motor, or ArduPilot's plugin."""
+    return any(Plugin(each, "").matches(f"{MOTOR_PLUGINS}|{ARDUPILOT_PLUGINS}") for each in plugins)
+
+
+def is_multirotor(model: Model) -> bool:
+    """Whether its plugins drive rotors, or those of a model within it."""
+    return any(drives_rotors(inner.plugins) for _, inner in model.walk())
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """The points on which a model's collision shapes stand."""
 
-import itertools
-import math
 from typing import Any
 
 import numpy as np
@@ -13,15 +11,12 @@ from quadsim_ros.formats.notices import listed, summary_of
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
 from quadsim_ros.specs.sdf.multirotor.meshes import mesh_path
+from quadsim_ros.specs.sdf.outlines import CORNERS, PRIMITIVES, RIM, mesh_pose, outline
 from quadsim_ros.specs.sdf.poses import Pose, as_vector
-from quadsim_ros.specs.sdf.scene import Shape
+from quadsim_ros.specs.sdf.scene import Geometry, Shape
 
-_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-_ANGLES = np.arange(16) * math.tau / 16
-_RIM = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros(16)]) / 2
-_END = np.array([0.0, 0.0, 0.5])
 # Between the axes and the diagonals, along which the corners of most undercarriages tie.
-_OUTWARD = _RIM[1::2, :2].T
+_OUTWARD = RIM[1::2, :2].T
 _BANDS = (0.01, 0.05, 0.2)  # of the depth, above the lowest point, in which feet are sought
 
 
@@ -32,9 +27,8 @@ def find_feet(assembly: Assembly, shapes: list[Shape], to_body: Pose, arm: float
     """
     clouds, unread = [np.zeros((1, 3))], []
     for shape in shapes:
-        pose = to_body @ shape.pose
         try:
-            clouds.append(_outline(shape, -pose[2, :3]) @ pose[:3, :3].T + pose[:3, 3])
+            clouds.append(_points(shape.geometry, to_body @ shape.pose))
         except InputError as error:
             unread.append(str(error))
     if unread:
@@ -49,33 +43,26 @@ def find_feet(assembly: Assembly, shapes: list[Shape], to_body: Pose, arm: float
         if _surround_centre(corners, 0.05 * arm):
             break
     else:
-        corners = _CORNERS[::2, :2] * arm
+        corners = CORNERS[::2, :2] * arm
         names = listed(shape.name or shape.geometry.kind for shape in shapes)
         assembly.assumed.append(f"four feet, as it would not stand level on {names}")
     return [as_vector(np.append(corner, floor)) for corner in corners]
 
 
-def _outline(shape: Shape, down: NDArray[np.float64]) -> Any:
-    """Points of a shape in its own frame, among which are its lowest."""
-    geometry, size = shape.geometry, np.abs(shape.geometry.size)
+def _points(geometry: Geometry, pose: Pose) -> Any:
+    """Points of a shape at this pose, among which are its lowest."""
     if geometry.mesh:
         if not (path := mesh_path(geometry)):
             raise InputError(geometry.mesh.problem)
-        vertices = np.concatenate([part.vertices for part in load_mesh(path).parts])
-        return np.multiply(vertices, geometry.scale)
-    if geometry.kind in ("box", "plane"):
-        return _CORNERS * size
-    if geometry.kind in ("cylinder", "cone"):
-        lowest = np.append(down[:2], 0.0) / (2 * max(math.hypot(*down[:2]), 1e-6))
-        rim = np.vstack([_RIM, lowest])
-        return np.vstack([rim - _END, rim * (geometry.kind == "cylinder") + _END]) * size
-    if geometry.kind == "capsule":
-        return np.array([_END, -_END]) * (size[2] - size[0]) + down * size[0] / 2
-    if geometry.kind in ("sphere", "ellipsoid"):
-        return np.array([size**2 * down / (2 * np.linalg.norm(size * down) or 1.0)])
-    if geometry.kind == "empty":
-        return np.zeros((0, 3))
-    raise geometry.element.error("this kind is not read")
+        points = np.concatenate([part.vertices for part in load_mesh(path).parts]) * geometry.scale
+        pose = mesh_pose(pose, geometry, path)
+    elif geometry.kind in PRIMITIVES:
+        points = outline(geometry.kind, geometry.size, -pose[2, :3])
+    elif geometry.kind == "empty":
+        points = np.zeros((0, 3))
+    else:
+        raise geometry.element.error("this kind is not read")
+    return points @ pose[:3, :3].T + pose[:3, 3]
 
 
 def _corners(points: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,13 +1,17 @@
 """A model's visual meshes, as the `mesh` of a vehicle file."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
+from quadsim_ros.errors import InputError
 from quadsim_ros.formats.mesh_file import MESH_SUFFIXES
 from quadsim_ros.formats.notices import listed
 from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
+from quadsim_ros.specs.sdf.outlines import mesh_pose
 from quadsim_ros.specs.sdf.poses import Pose, position_of, rpy_deg_of
 from quadsim_ros.specs.sdf.scene import Geometry, Link, Shape
+from quadsim_ros.specs.sdf.shapes import scale_key
 
 
 def mesh_path(geometry: Geometry) -> str | None:
@@ -19,7 +23,7 @@ def mesh_path(geometry: Geometry) -> str | None:
 def find_meshes(
     assembly: Assembly, hull: Link, rotors: list[Link], to_body: Pose
 ) -> list[dict[str, Any]]:
-    """The keys of each mesh. There are none unless the link `hull` can be drawn with all of its."""
+    """The keys of each mesh. There are none unless all those of the link `hull` are found."""
     visuals = [(link, v) for link in assembly.links for v in link.visuals if v.material.opacity > 0]
     meshes, lost, drawn_links, is_whole = [], [], set(), True
     for link, visual in visuals:
@@ -48,12 +52,13 @@ def _is_plain(link: Link) -> bool:
 
 
 def _keys(visual: Shape, path: str, to_body: Pose) -> dict[str, Any]:
-    pose, scale = to_body @ visual.pose, visual.geometry.scale
+    pose = to_body @ visual.pose
+    with contextlib.suppress(InputError):  # a mesh that does not load is not drawn either
+        pose = mesh_pose(pose, visual.geometry, path)
     keys: dict[str, Any] = {"file": path, "position": position_of(pose)}
     if any(rpy_deg := rpy_deg_of(pose)):
         keys["rpy_deg"] = rpy_deg
-    if scale != (1, 1, 1):
-        keys["scale"] = scale if len(set(scale)) > 1 else scale[0]
+    keys |= scale_key(visual.geometry.scale)
     # In RViz a URDF's colour yields to the mesh's own, and in Gazebo an SDF's does not.
     yields = visual.element.file.suffix.lower() == ".urdf" and not path.lower().endswith(".stl")
     if visual.material.colour and not yields:

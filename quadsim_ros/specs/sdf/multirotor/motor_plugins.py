@@ -3,7 +3,12 @@
 import numpy as np
 
 from quadsim_ros.specs.rotor import typical_diameter
-from quadsim_ros.specs.sdf.multirotor.assembly import Assembly, Plugin
+from quadsim_ros.specs.sdf.multirotor.assembly import (
+    ARDUPILOT_PLUGINS,
+    MOTOR_PLUGINS,
+    Assembly,
+    Plugin,
+)
 from quadsim_ros.specs.sdf.multirotor.mass import body_of
 from quadsim_ros.specs.sdf.multirotor.propellers import (
     ASSUMED_LAG,
@@ -29,8 +34,8 @@ _SHORTEST_LAG = 1e-4  # s, for a motor that has none
 
 def from_motor_plugins(assembly: Assembly) -> list[Propeller]:
     """In the order of their motor numbers. The same plugin also drives servos, which are left."""
-    plugins = assembly.plugins_like(r"motormodel")
-    motors = [p for p in plugins if p.element.string("motorType", "velocity") == "velocity"]
+    plugins = assembly.plugins_like(MOTOR_PLUGINS)
+    motors = [p for p in plugins if p.element.string("motorType") not in ("position", "force")]
     numbers = {
         motor: motor.element.number("actuator_number", motor.element.number("motorNumber", place))
         for place, motor in enumerate(motors)
@@ -125,7 +130,7 @@ def _bladed(link: Link, blades: list[Plugin], max_speed: float) -> Propeller:
 def _ardupilot_channels(assembly: Assembly) -> dict[Link, tuple[int, float]]:
     """For each link that ArduPilot's plugin drives, its channel and its top speed in rad/s."""
     channels = {}
-    for plugin in assembly.plugins_like(r"ardupilot|arducopter"):
+    for plugin in assembly.plugins_like(ARDUPILOT_PLUGINS):
         for place, control in enumerate(plugin.element.find_all("control")):
             joint = assembly.joints.get(plugin.prefix + control.string("jointName"))
             channel = control.get("channel")[:9]

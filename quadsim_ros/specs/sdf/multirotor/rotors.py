@@ -7,6 +7,7 @@ from quadsim_ros.specs.sdf.multirotor.motor_plugins import from_blades, from_mot
 from quadsim_ros.specs.sdf.multirotor.propeller_links import from_links
 from quadsim_ros.specs.sdf.multirotor.propellers import Propeller
 
+NO_ROTORS = "it has no motor plugin, and no three links named like rotor_0 or front_left_prop"
 _LEAST_LIFT = 0.17  # of a rotor's thrust, along z: 10 degrees above the horizontal
 _AFLOAT = r"hydrodynamics|buoyancy|uuv|usv|airship"
 
@@ -19,10 +20,7 @@ def find_rotors(assembly: Assembly, mass: float) -> list[Propeller]:
         raise element.error(f"{refusal}: it floats, by its plugin {afloat[0].label}")
     rotors = from_motor_plugins(assembly) or from_blades(assembly) or from_links(assembly, mass)
     if not rotors:
-        raise element.error(
-            f"{refusal}: it has no motor plugin, and no three links with names such as rotor_0 "
-            "or front_left_prop. If it is scenery, give it as the world"
-        )
+        raise element.error(f"{refusal}: {NO_ROTORS}. If it is scenery, give it as the world")
     if len(rotors) > MAX_ROTORS:
         raise element.error(f"it has {len(rotors)} rotors; allowed: up to {MAX_ROTORS}")
     up = assembly.model.pose[:3, 2]

@@ -20,7 +20,7 @@ _GAZEBO_STEP_RATE = 1000.0  # Hz, at which a sensor without a rate is sampled
 
 
 def _rms(sensor: Element, paths: str, *keys: str) -> float:
-    """Over the <noise> of each axis, under any of the paths that spaces part."""
+    """Over the <noise> of each axis, at any of these space-separated paths."""
     axes = [noise for path in paths.split() for noise in sensor.find_all(path)]
     values = [noise.number(key, 0.0) for noise in axes for key in keys]
     return math.hypot(*values) / math.sqrt(len(axes) or 1)
