@@ -1,6 +1,7 @@
 """Write an SDF or a URDF as a vehicle or a world file of ours, to edit."""
 
 import argparse
+import os
 from pathlib import Path
 
 from quadsim_ros.errors import InputError
@@ -28,6 +29,8 @@ def run(options: argparse.Namespace, stop: StopRequest) -> int:
     """Write the file, whole or not at all. Returns the exit status."""
     if (path := find_description(options.file)) is None:
         given = expand_home(Path(options.file))
+        if os.path.isdir(given):  # noqa: PTH112  Path's raises for a name that is too long
+            raise InputError(f"{given}: is a folder with no model.config and no model.sdf")
         check_file(given, MAX_DOCUMENT_BYTES)
         refuse_other_format(given)
         raise InputError(f"{given}: is no SDF and no URDF, and only those are converted")

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.errors import InputError, install_hint
+from quadsim_ros.errors import InputError
 from quadsim_ros.formats.file_cache import FileCache, Stamps, stamp
 from quadsim_ros.formats.limits import MAX_TEXTURE_BYTES, MAX_TEXTURE_PIXELS, MAX_WORLD_PIXELS
 from quadsim_ros.formats.other_formats import refuse_other_format
@@ -44,7 +44,8 @@ def decode_image(
     try:
         from PIL import Image, UnidentifiedImageError
     except ImportError:
-        raise InputError(f"{name}: {install_hint('Pillow', 'meshes')}") from None
+        advice = "install python3-pil with apt, or pillow with pip"
+        raise InputError(f"{name}: Pillow is not installed; {advice}") from None
 
     too_large = f"more than the limit of {MAX_TEXTURE_PIXELS:,} pixels; scale it down"
     try:

@@ -1,5 +1,6 @@
 import math
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -338,6 +339,7 @@ def test_a_converted_vehicle_is_the_same_and_nothing_is_overwritten(here):
     [
         ("gone.sdf", "No such file"),
         ("a.yaml", "is no SDF"),
+        (".", "no model.sdf"),
         ("q.sdf --as world", "is a multirotor"),
     ],
 )
@@ -421,3 +423,11 @@ def test_check_says_why_a_model_is_neither_a_vehicle_nor_a_world(write):
     command = quadsim("check", write("bare.sdf", sdf(model("bare", "", static=False))))
     assert command.status == 2
     assert "no motor plugin" in command.output and "no <collision>" in command.output
+
+
+def test_without_the_libraries_a_visual_gives_way_to_its_collision(load, rock, monkeypatch):
+    for module in ("collada", "PIL"):
+        monkeypatch.setitem(sys.modules, module, None)
+    world, notices = load(model(visual=MESH), model("b", looks=PICTURE))
+    assert [(o.shape, o.visible, o.texture) for o in world.obstacles] == [("box", True, None)] * 2
+    assert "pycollada is not installed" in notices and "pillow with pip" in notices
