@@ -25,6 +25,7 @@ from mesh_scenes import (
 )
 
 from quadsim_ros import fly, load_vehicle, load_world
+from quadsim_ros.analysis.fitting.flight_file import read_flight
 from quadsim_ros.analysis.report.digest import digest
 from quadsim_ros.analysis.sweeps.flying import measure
 from quadsim_ros.analysis.sweeps.job import prepare_job
@@ -106,6 +107,15 @@ def test_a_bag_without_them_opens_with_a_notice(bag, here):
     assert "room.obj: the bag has no copy" in notice and "2 more" in notice
     assert quadsim("report", "bare", "-o", "page.html").status == 0
     assert "the bag has no copy" in (here / "page.html").read_text()
+
+
+def test_the_start_on_a_raised_floor_is_not_taken_for_flight(here):
+    floor = {"shape": "box", "size": [4, 4, 0.4], "position": [0, 0, 0.2]}
+    start = {"simulator.initial.position": [0, 0, 0.4]}
+    result = fly("hover", world={"obstacles": [floor]}, parameters=start, duration=2, record="bag")
+    (liftoff,) = (each.time for each in result.events if each.kind == "liftoff")
+    log = read_flight(here / "bag")
+    assert np.array_equal(log.spoiled, log.states["time"] <= liftoff)
 
 
 def test_only_an_unchanged_file_stands_in(here):

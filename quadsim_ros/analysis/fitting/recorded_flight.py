@@ -1,5 +1,6 @@
 """The flight in a bag, with its air, and without the rows that its events rule out."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from quadsim_ros.specs.world import Conditions, World, load_world
 from quadsim_ros.stack.run_time.driven_vehicle import HELD, RELEASED
 
 _BUMP = 0.3  # s that are left out around a collision
+_CONTACTS = ("liftoff", "touchdown", "collision", "crash", "moved")
 
 
 def log_of_recording(path: Path, recording: Recording) -> FlightLog:
@@ -118,4 +120,15 @@ def _in_contact(time: Floats, recording: Recording) -> NDArray[np.bool_]:
             later = [end for end in (*ends[event.kind], *recording.epochs) if end > event.time]
             span = np.searchsorted(time, [event.time - 0.01, min(later, default=np.inf)])
             touching[slice(*span)] = True
-    return touching
+    return touching | _before_liftoff(time, recording)
+
+
+def _before_liftoff(time: Floats, recording: Recording) -> NDArray[np.bool_]:
+    """A flight that starts standing has no touchdown, and on an obstacle its height is no sign."""
+    standing = np.zeros(len(time), bool)
+    contacts = [each for each in recording.events if each.kind in _CONTACTS]
+    for start, end in itertools.pairwise([-np.inf, *recording.epochs, np.inf]):
+        first = next((each for each in contacts if start <= each.time < end), None)
+        if first and first.kind == "liftoff":
+            standing |= (time >= start) & (time <= first.time)
+    return standing
