@@ -24,6 +24,7 @@ from quadsim_ros.kernel import Record, Records, kernel, layout, view_kernel
 from quadsim_ros.kernel.simd import (
     WIDTH,
     Floats8,
+    Table,
     at_most,
     lane,
     load_row,
@@ -143,7 +144,7 @@ def _descend(node: Node, distances: Floats8, mask: int, stack: Stack, top: int) 
 
 
 @kernel
-def _prefetch_children(nodes: Nodes, leaves: Records, node: Node, mask: int) -> None:
+def _prefetch_children(nodes: Nodes, leaves: Table, node: Node, mask: int) -> None:
     """So that the waits for memory overlap, which are most of a stray ray's time."""
     while mask:
         child, mask = node["children"][lowest_bit(mask)], mask & (mask - 1)
@@ -162,7 +163,7 @@ def _through(node: Node, slab: _Slab, span: tuple[Floats8, Floats8]) -> tuple[Fl
 
 @kernel
 def next_along(
-    nodes: Nodes, leaves: Records, stack: Stack, top: int, ray: Ray, limit: float
+    nodes: Nodes, leaves: Table, stack: Stack, top: int, ray: Ray, limit: float
 ) -> tuple[int, int]:
     """The next leaf whose box the ray meets within `limit`, or NONE; and the stack's top."""
     whole = splat(0.0), splat(min(limit, ENDLESS) * (1.0 + _ROUNDING))

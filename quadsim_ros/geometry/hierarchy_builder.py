@@ -14,23 +14,23 @@ _BINS = 16
 _DEEPEST = 48  # deeper nodes are split evenly, so that a search's stack cannot overflow
 _FEW = 32  # boxes, for which Python is quicker than starting Numba
 
-Table = NDArray[np.float32]
+Rows = NDArray[np.float32]
 
 
 class _Work(NamedTuple):
     """A box is a row: its least x, y, z, and minus its greatest, so a union is one `minimum`."""
 
-    boxes: Table
+    boxes: Rows
     order: NDArray[np.int32]  # which of the given boxes each row is
     spans: NDArray[np.int32]  # each node's first row, end row and depth
     groups: Indices  # the first and end row of each child of the node in hand
-    group_boxes: Table
-    bins: Table
+    group_boxes: Rows
+    bins: Rows
     bin_counts: Indices
     costs: NDArray[np.float64]  # of the bins from each on
 
 
-def build_hierarchy(low: Table, high: Table) -> tuple[Nodes, NDArray[np.int32]]:
+def build_hierarchy(low: Rows, high: Rows) -> tuple[Nodes, NDArray[np.int32]]:
     """From the corners of n boxes, n x 3. The root is node 0, and leaf k is box `order[k]`."""
     count = len(low)
     boxes = np.zeros((count, WIDTH), np.float32)
@@ -57,7 +57,7 @@ def _area(box: Floats8) -> float:
 
 
 @kernel
-def _centre(boxes: Table, row: int, axis: int) -> float:
+def _centre(boxes: Rows, row: int, axis: int) -> float:
     """Twice over."""
     return np.float64(boxes[row, axis]) - np.float64(boxes[row, axis + 3])
 

@@ -11,11 +11,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from quadsim_ros.kernel import Function, Records
+from quadsim_ros.kernel import Function
 
 WIDTH = 8
 LOCAL_SIZE = 512
 Floats8: TypeAlias = NDArray[np.float32]
+Table: TypeAlias = NDArray[Any]  # of records of any layout
 
 _LOWERING = zlib.crc32(Path(__file__).with_name("simd_lowering.py").read_bytes())
 
@@ -81,7 +82,7 @@ def lowest_bit(mask: int) -> int:
 
 
 @_lowered
-def prefetch(records: Records, row: int) -> None:
+def prefetch(records: Table, row: int) -> None:
     """Have the processor start to load a record."""
 
 

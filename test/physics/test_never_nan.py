@@ -48,6 +48,17 @@ COMMAND = st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=4,
     commands=st.lists(st.tuples(st.booleans(), COMMAND), min_size=1, max_size=4),
 )
 @example({"aerodynamics": {"kz": 10}}, {}, {}, 0, [(False, [0, 0, 2678, 2678])])  # an unstable step
+@example(  # steps that sink, and end rising
+    {
+        "power.motor": {"rated_voltage": 1, "figure_of_merit": 0.05},
+        "aerodynamics": {"drag_area": 0, "kh": 0, "kz": 10, "kd": 0.05623413251903491},
+        "contact": {"friction": 0},
+    },
+    {"inertia": 1e5},
+    {"gust": 50},
+    0,
+    [(False, c) for c in ([0, 0, 0, 540], [0, 0, 0, 30], [0, 2066, 927, 3690], [0, 1, 21, 610])],
+)
 def test_no_valid_vehicle_or_command_gives_nan(sections, body, conditions, height, commands):
     body["inertia"] = [body.get("inertia", 3e-3)] * 3
     try:

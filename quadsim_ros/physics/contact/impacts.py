@@ -4,7 +4,7 @@ import math
 
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import Quaternion, to_body, to_world
-from quadsim_ros.maths.vectors import ZERO, add, dot, vector
+from quadsim_ros.maths.vectors import ZERO, add, dot, scale, subtract, vector
 from quadsim_ros.physics.contact.impulses import Twist, approach_speed
 from quadsim_ros.physics.contact.touchdown import (
     LEVEL_ENOUGH,
@@ -94,6 +94,18 @@ def _watch_sides(plant: Plant, start: Motion, twist: Twist) -> None:
 
 
 @kernel
+def _dips_in(touches: Touches, start: Motion, free: Motion, step: float) -> bool:
+    """Whether a step that ends moving away, as under a stiff force, still ends inside a shape."""
+    mean = scale(subtract(free.position, start.position), 1.0 / step)
+    twist = Twist(to_body(start.orientation, mean), free.rates)
+    for index in range(touches["count"]):
+        touch = touches["items"][index]
+        if approach_speed(twist, touch) * step > max(touch["gap"] + SLOP, 1e-3 * SLOP):
+            return True
+    return False
+
+
+@kernel
 def meets_something(plant: Plant, start: Motion, free: Motion) -> bool:
     """Whether the body would touch a shape on its way to `free`. Lists what it may touch."""
     contact, touches, step = plant.state["contact"], plant.touches, plant.model["step"]
@@ -112,6 +124,8 @@ def meets_something(plant: Plant, start: Motion, free: Motion) -> bool:
         if impact_speed > 0.0:
             note_touch(plant, _hit(start, touches["items"][index], impact_speed))
             _watch_sides(plant, start, twist)
+            return True
+        if _dips_in(touches, start, free, step):
             return True
     contact["impulse_count"] = 0
     return False
