@@ -74,6 +74,7 @@ class Mission:
         flown_by: FlownBy = "builtin",
         records: tuple[GuideArray, GuidanceArray] | None = None,
         platforms: Platforms = NO_PLATFORMS,
+        starts_at_rest: bool = False,
     ) -> None:
         self.records, self.output = records or (np.zeros(1, GUIDE), np.zeros(1, GUIDANCE))
         self.record: Guide = self.records[0]
@@ -103,7 +104,7 @@ class Mission:
         self._is_users = flown_by == "user"
         self._supervisor = Supervisor(self.record["watch"], settings, vehicle, gravity, ours)
         self.track = TrackWatch(self.record["track"], settings.max_error, self._stance)
-        self._may_fall_until = 0
+        self._may_fall_until = -1 if starts_at_rest else 0  # it may stand on a raised floor
         self._is_aboard = False  # it has landed or started on a platform, and not armed since
         self._time, self._odometry = 0, np.zeros(1, FEEDBACK)[0]["odometry"]
         self._events: list[Event] = []

@@ -106,6 +106,7 @@ class MissionNode(Follower):
             config.flown_by,
             None,
             _platforms_for(self._programme, config),
+            config.site.at_rest,
         )
         self._world_of = config
         self._rotors = RotorReader("velocity", len(vehicle.rotors))

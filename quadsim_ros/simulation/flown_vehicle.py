@@ -37,6 +37,7 @@ class FlownVehicle(DirectVehicle):
             scene.flown_by,
             records,
             platforms_for(plan.programme, scene),
+            scene.site.at_rest,
         )
         configure_controller(
             data.controllers[slot], vehicle, gravity, settings.controller, scene.timing

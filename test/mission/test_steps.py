@@ -131,3 +131,10 @@ def test_a_take_off_to_below_the_start_is_refused():
     tower = load_world({"obstacles": [{"shape": "box", "position": (0, 0, 1), "size": (2, 2, 2)}]})
     with pytest.raises(InputError, match=r"already stands at 2\.04 m"):
         fly(world=tower, parameters={"simulator.initial.position": (0, 0, 2)})
+
+
+def test_a_take_off_from_a_raised_floor_waits_for_the_rotors_as_on_the_ground():
+    floor = {"shape": "box", "position": [0, 0, 0.015], "size": [9, 9, 0.03]}
+    start = {"simulator.initial.position": [0, 0, 0.03]}
+    raised = fly(world={"obstacles": [floor]}, vehicle="x500", duration=3, parameters=start)
+    assert raised.tracking_rms < 0.003 + fly(vehicle="x500", duration=3).tracking_rms
