@@ -8,26 +8,14 @@ import math
 from quadsim_ros.camera.lens import Lens, Lenses, ray_through, world_fan
 from quadsim_ros.camera.looks import Looks
 from quadsim_ros.camera.shading import Colours
-from quadsim_ros.camera.tracing import Hits, ground_slack, lens_in, showing_within
+from quadsim_ros.camera.tracing import Hits, ground_slack, showing_within
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.geometry.rays import meet_ground, meet_mesh, meet_solid
+from quadsim_ros.geometry.rays import meet_shape
 from quadsim_ros.geometry.scenery import Scenery
-from quadsim_ros.geometry.shapes import GROUND, MESH, Shape
 from quadsim_ros.kernel import entry, kernel
-from quadsim_ros.maths.quaternions import quaternion, to_body
 from quadsim_ros.maths.vectors import add_scaled, scale, vector
 
 _HALVINGS = 4  # they place an outline to within a 64th of a pixel
-
-
-@kernel
-def _depth_of(scenery: Scenery, shape: Shape, lens: Lens, ray: Vector) -> float:
-    if shape["kind"] == GROUND:
-        return meet_ground(lens["position"][2], ray[2])
-    start, direction = lens_in(shape, lens), to_body(quaternion(shape["orientation"]), ray)
-    if shape["kind"] == MESH:
-        return meet_mesh(scenery, shape, start, direction, math.inf)[0]
-    return meet_solid(shape["kind"], vector(shape["half_size"]), start, direction)
 
 
 @kernel
@@ -35,10 +23,10 @@ def _sees(scenery: Scenery, lens: Lens, ray: Vector, own: int, other: int) -> bo
     """Whether, of these two shapes, the ray sees `own`."""
     earlier, later = min(own, other), max(own, other)
     slack = ground_slack(scenery.shapes[later], lens)
-    limit = showing_within(
-        _depth_of(scenery, scenery.shapes[earlier], lens, ray), earlier, later, slack
-    )
-    depth = _depth_of(scenery, scenery.shapes[later], lens, ray)
+    origin = vector(lens["position"])
+    earlier_depth = meet_shape(scenery, scenery.shapes[earlier], origin, ray, math.inf)
+    limit = showing_within(earlier_depth, earlier, later, slack)
+    depth = meet_shape(scenery, scenery.shapes[later], origin, ray, math.inf)
     if depth == math.inf and limit == math.inf:
         return own == 0  # the sky, or else something behind both
     return (depth < limit) == (own == later)

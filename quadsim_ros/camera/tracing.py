@@ -11,10 +11,9 @@ from quadsim_ros.camera.lens import Lens, Lenses, fan_in, ray_through, world_fan
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.geometry.rays import meet_ground, meet_mesh, meet_solid
 from quadsim_ros.geometry.scenery import Scenery
-from quadsim_ros.geometry.shapes import MESH, Shape
+from quadsim_ros.geometry.shapes import MESH, Shape, in_own_frame
 from quadsim_ros.kernel import entry, kernel
-from quadsim_ros.maths.quaternions import quaternion, to_body
-from quadsim_ros.maths.vectors import norm, subtract, vector
+from quadsim_ros.maths.vectors import norm, vector
 
 Depths: TypeAlias = NDArray[np.float32]  # rows x columns, in m
 
@@ -39,8 +38,7 @@ def _depth(distance: float) -> float:
 @kernel
 def lens_in(shape: Shape, lens: Lens) -> Vector:
     """The lens's place, in the shape's own frame."""
-    offset = subtract(vector(lens["position"]), vector(shape["position"]))
-    return to_body(quaternion(shape["orientation"]), offset)
+    return in_own_frame(shape, vector(lens["position"]))
 
 
 @kernel

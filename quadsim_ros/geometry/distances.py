@@ -4,11 +4,10 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.geometry.discs import Disc, separation
 from quadsim_ros.geometry.hierarchy import NONE, box_for, new_stack, next_near
 from quadsim_ros.geometry.scenery import Scenery
-from quadsim_ros.geometry.shapes import Shape
+from quadsim_ros.geometry.shapes import Shape, in_own_frame
 from quadsim_ros.geometry.triangles import corners_of, normal_toward, scaled
 from quadsim_ros.kernel import late_entry
-from quadsim_ros.maths.quaternions import quaternion, to_body
-from quadsim_ros.maths.vectors import UP, ZERO, subtract, vector
+from quadsim_ros.maths.vectors import UP, ZERO, vector
 
 
 @late_entry(returns=0.0)
@@ -18,7 +17,7 @@ def distance_to_mesh(
     """From a point of the world, in m. The search ends early: below `least` it gives 0, and
     beyond `most` it gives that.
     """
-    point = to_body(quaternion(shape["orientation"]), subtract(point, vector(shape["position"])))
+    point = in_own_frame(shape, point)
     size, stack, top = vector(shape["scale"]), new_stack(shape["root"]), 1
     box = box_for(point, ZERO, size)
     while most >= least:

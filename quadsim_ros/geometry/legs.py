@@ -13,7 +13,7 @@ Legs: TypeAlias = Annotated[Records, LEG]
 
 
 class Translation(NamedTuple):
-    """Of an obstacle's centre, in the world."""
+    """Of an obstacle's `position`, in the world."""
 
     position: Vector  # m
     velocity: Vector  # m/s

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.geometry.hierarchy import NONE, new_stack, next_along, ray_for
 from quadsim_ros.geometry.scenery import Scenery, displacement
-from quadsim_ros.geometry.shapes import BOX, GROUND, MESH, SPHERE, Shape
+from quadsim_ros.geometry.shapes import BOX, GROUND, MESH, SPHERE, Shape, in_own_frame
 from quadsim_ros.geometry.triangles import corners_of, meet_triangle
 from quadsim_ros.kernel import kernel, late_entry
 from quadsim_ros.maths.quaternions import quaternion, to_body
@@ -95,14 +95,16 @@ def meet_mesh(
 
 
 @kernel
-def _meet(scenery: Scenery, shape: Shape, origin: Vector, direction: Vector, limit: float) -> float:
+def meet_shape(
+    scenery: Scenery, shape: Shape, origin: Vector, direction: Vector, limit: float
+) -> float:
+    """Lengths of `direction` to a shape of any kind, in the world. Only a mesh heeds `limit`."""
     if shape["kind"] == GROUND:
         return meet_ground(origin[2], direction[2])
-    turn = quaternion(shape["orientation"])
-    start = to_body(turn, subtract(origin, vector(shape["position"])))
+    start, way = in_own_frame(shape, origin), to_body(quaternion(shape["orientation"]), direction)
     if shape["kind"] == MESH:
-        return meet_mesh(scenery, shape, start, to_body(turn, direction), limit)[0]
-    return meet_solid(shape["kind"], vector(shape["half_size"]), start, to_body(turn, direction))
+        return meet_mesh(scenery, shape, start, way, limit)[0]
+    return meet_solid(shape["kind"], vector(shape["half_size"]), start, way)
 
 
 @kernel
@@ -121,6 +123,6 @@ def cast_ray(
         shape = scenery.shapes[index]
         if shape["visible"]:
             start = subtract(origin, displacement(scenery, shape, seconds))
-            distance = _meet(scenery, shape, start, direction, limit)
+            distance = meet_shape(scenery, shape, start, direction, limit)
             if distance < nearest and distance <= limit:
                 nearest, limit, found = distance, distance, index

@@ -40,6 +40,12 @@ def _beyond_faces(x: float, y: float, z: float) -> tuple[float, Vector]:
 
 
 @kernel
+def in_own_frame(shape: Shape, point: Vector) -> Vector:
+    """A point of the world, from the shape's centre and along its axes."""
+    return to_body(quaternion(shape["orientation"]), subtract(point, vector(shape["position"])))
+
+
+@kernel
 def distance_to(shape: Shape, point: Vector) -> tuple[float, Vector]:
     """Negative inside; with the outward normal of the nearest surface, in the world. No mesh."""
     if shape["kind"] == GROUND:

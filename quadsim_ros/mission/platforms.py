@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from quadsim_ros.control.ground import FASTEST_DRIFT
 from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Floats
-from quadsim_ros.maths.quaternions import from_roll_pitch_yaw, to_body
-from quadsim_ros.maths.vectors import norm
+from quadsim_ros.maths.quaternions import to_body
+from quadsim_ros.maths.vectors import UP, norm
 from quadsim_ros.mission.path import AT_REST, PathBuilder
 from quadsim_ros.mission.pieces import ORDER, cut
 from quadsim_ros.mission.route import fly_route
 from quadsim_ros.mission.steps import BELOW_GROUND, plan
-from quadsim_ros.physics.obstacles import obstacle_motion
+from quadsim_ros.physics.obstacles import centre_offset, obstacle_motion, orientation_of
 from quadsim_ros.specs.mission import Land, Programme, Step, unrolled
 from quadsim_ros.specs.obstacle import Obstacle
 
@@ -35,13 +36,20 @@ class Platform:
     obstacle: Obstacle
     world_time: float
 
+    @cached_property
+    def _height(self) -> float:
+        """Of its bounds in the world, in m."""
+        return float(np.abs(to_body(orientation_of(self.obstacle), UP)) @ self.obstacle.extent)
+
+    @cached_property
+    def _top_offset(self) -> Floats:
+        """From its `position`."""
+        return np.add(centre_offset(self.obstacle), (0.0, 0.0, self._height / 2))
+
     def top_at(self, time: float) -> Floats:
-        """The place above its centre at the height of its highest point, at a time in s."""
-        obstacle = self.obstacle
-        turn = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg))
-        height = np.abs(to_body(turn, (0.0, 0.0, 1.0))) @ obstacle.extent / 2
-        centre = obstacle_motion([obstacle], max(time + self.world_time, 0.0))[0][0]
-        top: Floats = centre + np.array([0.0, 0.0, height])
+        """The middle of the top of its bounds, at a time in s."""
+        position = obstacle_motion([self.obstacle], max(time + self.world_time, 0.0))[0][0]
+        top: Floats = position + self._top_offset
         return top
 
     @property
@@ -58,6 +66,13 @@ class Platform:
     def is_under(self, position: Vector, time: float) -> bool:
         """Whether it may reach to below that position, at a time in s."""
         return math.dist(position[:2], self.top_at(time)[:2]) <= norm(self.obstacle.extent) / 2
+
+    def carries_at_start(self, position: Vector, stance: float) -> bool:
+        """Whether a vehicle, which stands `stance` m high, may be standing on it at time 0."""
+        lowest = -self._height if self.obstacle.file else 0.0  # a deck may lie below a mast
+        return (
+            self.is_under(position, 0.0) and lowest <= position[2] - self.top_at(0.0)[2] <= stance
+        )
 
     def miss_of(self, position: Vector, time: float) -> str:
         """In words, if a vehicle that has landed at that position cannot be standing on it."""
@@ -125,6 +140,8 @@ class Platforms:
         if not (isinstance(step, Land) and step.onto):
             return ""
         if platform := self.of(step):
+            if not platform.obstacle.solid:
+                return f"{step.onto} has solid: false, so the vehicle would sink through it"
             # The controller knows a touchdown only as a descent that is held up.
             climb = platform.fastest_climb
             return (
@@ -137,10 +154,10 @@ class Platforms:
 
     def carries_at_start(self, position: Vector, stance: float) -> bool:
         """Whether a vehicle, which stands `stance` m high, starts on one that moves."""
-        moving = (Platform(each, self.world_time) for each in self.obstacles if each.is_moving)
         return any(
-            each.is_under(position, 0.0) and 0.0 <= position[2] - each.top_at(0.0)[2] <= stance
-            for each in moving
+            Platform(each, self.world_time).carries_at_start(position, stance)
+            for each in self.obstacles
+            if each.is_moving and each.solid
         )
 
     def check(self, programme: Programme) -> None:

@@ -53,10 +53,8 @@ def add_ground_touch(plant: Plant) -> None:
 @kernel
 def _add_solid_touches(plant: Plant, number: int, position: Vector, margin: float) -> None:
     envelope, shape = plant.model["envelope"], plant.scenery.shapes[number]
-    orientation, seconds = (
-        quaternion(plant.state["body"]["orientation"]),
-        world_seconds(plant.state),
-    )
+    orientation = quaternion(plant.state["body"]["orientation"])
+    seconds = world_seconds(plant.state)
     velocity = mean_velocity(plant.scenery, shape, seconds, plant.model["step"])
     for index in range(envelope["count"]):
         part = envelope["parts"][index]
@@ -72,8 +70,11 @@ def _add_solid_touches(plant: Plant, number: int, position: Vector, margin: floa
 
 
 @kernel
-def find_touches(plant: Plant, margin: float, is_placing: bool) -> float:
-    """List the parts that are within `margin` of a shape. Returns the reach's least clearance."""
+def find_touches(plant: Plant, margin: float, is_strict: bool) -> float:
+    """List the parts that are within `margin` of a shape. Returns the reach's least clearance.
+
+    With `is_strict`, a part is also inside a mesh that its arm or leg only cuts through.
+    """
     envelope, scenery, seconds = plant.model["envelope"], plant.scenery, world_seconds(plant.state)
     origin, near = vector(plant.state["body"]["position"]), envelope["reach"] + SKIN + margin
     box, stack, top = box_for(origin, ZERO, ONES), new_stack(0), 1
@@ -96,5 +97,5 @@ def find_touches(plant: Plant, margin: float, is_placing: bool) -> float:
             distance = distance_to_mesh(scenery, shape, position, near, max(least, near))
             least, is_near_mesh = min(least, distance), distance < near
     if is_near_mesh:
-        add_mesh_touches(plant, margin, is_placing)
+        add_mesh_touches(plant, margin, is_strict)
     return float(least - envelope["reach"] - SKIN)

@@ -22,13 +22,7 @@ from quadsim_ros.geometry.shapes import MESH, Shape
 from quadsim_ros.geometry.triangles import Corners, corners_of, normal_toward, scaled
 from quadsim_ros.kernel import Floats, kernel, late_entry
 from quadsim_ros.kernel.simd import local_array
-from quadsim_ros.maths.quaternions import (
-    compose,
-    inverse,
-    quaternion,
-    to_body,
-    to_world,
-)
+from quadsim_ros.maths.quaternions import compose, inverse, quaternion, to_body, to_world
 from quadsim_ros.maths.vectors import (
     ONES,
     UP,
@@ -50,8 +44,10 @@ SKIN = 2.0 * SLOP  # m
 _ON_PLANE = 1e-9  # m, within which a part counts as on the body's side
 _SUNK = 20.0 * SLOP  # m by which a fast turn can carry a foot into a corner
 _TWICE_DRAWN = 1e-5  # of an arm, within which two triangles are the two sides of one surface
-# Cosines between two normals
-_SAME, _ALIKE, _GENTLE = 1.0 - 1e-9, 0.9, 0.3
+# Cosines between a new normal and one that the part has
+_SAME = 1.0 - 1e-9  # it adds nothing
+_ALIKE = 0.9  # it can wait for planes that differ more
+_GENTLE = 0.3  # the two meet in a crease, and not in a corner
 
 
 class _Part(NamedTuple):
@@ -146,16 +142,16 @@ def _half_box(disc: Disc) -> Vector:
 
 
 @kernel
-def _passed_triangle(plant: Plant, shape: Shape, part: _Part, is_placing: bool) -> int:
+def _passed_triangle(plant: Plant, shape: Shape, part: _Part, is_strict: bool) -> int:
     """The row of the last one between the body's origin and a part that has got through, or NONE.
 
-    In flight an arm or a leg, which touches nothing, may cut a corner: in, and out again.
+    An arm or a leg touches nothing, so unless `is_strict` it may cut a corner: in, and out again.
     """
     arm, share, passed = subtract(part.disc.centre, part.origin), 0.0, NONE
     while True:
         start = add_scaled(part.origin, arm, share)
         further, row = meet_mesh(plant.scenery, shape, start, arm, 1.0 - share)
-        if row == NONE or is_placing:
+        if row == NONE or is_strict:
             return passed if row == NONE else row
         share, passed = share + further + _TWICE_DRAWN, row if passed == NONE else NONE
 
@@ -185,17 +181,18 @@ def _best_triangle(
             continue
         candidate = _beside_planes(part, corners, found, margin)
         if is_first and candidate.rank < math.inf:
-            candidate, limit = _Candidate(found.distance - part.thickness, candidate[1]), found[0]
+            candidate = _Candidate(found.distance - part.thickness, candidate.separation)
+            limit = found.distance
         if candidate.rank < best.rank:
             best = candidate
 
 
 @kernel
 def _candidate(
-    plant: Plant, shape: Shape, part: _Part, margin: float, is_first: bool, is_placing: bool
+    plant: Plant, shape: Shape, part: _Part, margin: float, is_first: bool, is_strict: bool
 ) -> _Candidate:
     """One mesh's next plane for a part. A part that has got through leaves by the shortest way."""
-    row = _passed_triangle(plant, shape, part, is_placing) if is_first else NONE
+    row = _passed_triangle(plant, shape, part, is_strict) if is_first else NONE
     back = Separation(0.0, UP, ZERO)
     if row != NONE:
         corners = scaled(corners_of(plant.scenery.triangles[row]), vector(shape["scale"]))
@@ -204,14 +201,14 @@ def _candidate(
     best = _best_triangle(plant, shape, part, margin, is_first)
     if row == NONE:
         return best
-    if best.rank < math.inf and part.disc.radius == 0.0 and not is_placing:
+    if best.rank < math.inf and part.disc.radius == 0.0 and not is_strict:
         distance, normal, point = best.separation
         back = Separation(-distance, scale(normal, -1.0), point)
     return _Candidate(back.distance - part.thickness, back)
 
 
 @kernel
-def _next_touch(plant: Plant, index: int, margin: float, is_first: bool, is_placing: bool) -> Found:
+def _next_touch(plant: Plant, index: int, margin: float, is_first: bool, is_strict: bool) -> Found:
     """Of one part, over all meshes. Its shape is NONE if there is no more."""
     scenery, body, seconds = plant.scenery, plant.state["body"], world_seconds(plant.state)
     least, best, planes = math.inf, Found(NONE, 0.0, ZERO, UP, ZERO), local_array(np.float64)
@@ -228,7 +225,7 @@ def _next_touch(plant: Plant, index: int, margin: float, is_first: bool, is_plac
         velocity = mean_velocity(scenery, shape, seconds, plant.model["step"])
         origin = subtract(vector(body["position"]), centre)
         part = _part_in(plant, index, shape, origin, velocity, planes)
-        rank, found = _candidate(plant, shape, part, margin, is_first, is_placing)
+        rank, found = _candidate(plant, shape, part, margin, is_first, is_strict)
         if rank < least:
             turn = quaternion(shape["orientation"])
             lever = add_scaled(subtract(found.point, part.origin), found.normal, -part.thickness)
@@ -237,12 +234,12 @@ def _next_touch(plant: Plant, index: int, margin: float, is_first: bool, is_plac
 
 
 @late_entry(returns=None)
-def add_mesh_touches(plant: Plant, margin: float, is_placing: bool) -> None:
+def add_mesh_touches(plant: Plant, margin: float, is_strict: bool) -> None:
     """List the parts that are within `margin` of a mesh, after those that touch other shapes."""
     orientation = quaternion(plant.state["body"]["orientation"])
     for index in range(plant.model["envelope"]["count"]):
         for rank in range(PER_PART):
-            found = _next_touch(plant, index, margin, rank == 0, is_placing)
+            found = _next_touch(plant, index, margin, rank == 0, is_strict)
             if found.shape == NONE:
                 break
             add_touch(plant.touches, found, index, rank, orientation)

@@ -27,7 +27,7 @@ from quadsim_ros.geometry.shapes import (
     distance_to,
 )
 from quadsim_ros.kernel import Floats
-from quadsim_ros.maths.quaternions import from_roll_pitch_yaw, to_world
+from quadsim_ros.maths.quaternions import Quaternion, from_roll_pitch_yaw, to_world
 from quadsim_ros.maths.vectors import ZERO, add, add_scaled, norm, scale, subtract, vector
 from quadsim_ros.specs.obstacle import Obstacle, ObstaclePath, obstacle_names
 
@@ -72,15 +72,23 @@ def scenery_of(obstacles: Sequence[Obstacle]) -> Scenery:
     return Scenery(shapes, motions, nodes, tables.nodes, tables.triangles, top_speed)
 
 
+def orientation_of(obstacle: Obstacle) -> Quaternion:
+    """From its own axes to the world's."""
+    return from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg))
+
+
+def centre_offset(obstacle: Obstacle) -> Vector:
+    """From its `position` to the centre of its bounds, in the world. Only a mesh file has one."""
+    if not obstacle.file:
+        return ZERO
+    return to_world(orientation_of(obstacle), vector(obstacle.bounds.mean(axis=0)))
+
+
 def _describe(shape: Shape, obstacle: Obstacle) -> None:
-    turn, position = from_roll_pitch_yaw(*map(math.radians, obstacle.rpy_deg)), obstacle.position
-    if obstacle.file:
-        position = add(position, to_world(turn, vector(obstacle.bounds.mean(axis=0))))
-    shape["kind"], shape["half_size"] = (
-        _KINDS.get(obstacle.shape, MESH),
-        scale(obstacle.extent, 0.5),
-    )
-    shape["position"], shape["orientation"] = position, turn
+    shape["kind"] = _KINDS.get(obstacle.shape, MESH)
+    shape["half_size"] = scale(obstacle.extent, 0.5)
+    shape["position"] = add(obstacle.position, centre_offset(obstacle))
+    shape["orientation"] = orientation_of(obstacle)
     shape["solid"], shape["visible"] = obstacle.solid, obstacle.visible
 
 

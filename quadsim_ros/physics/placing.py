@@ -6,9 +6,10 @@ import numpy as np
 
 from quadsim_ros.geometry.rays import meet_mesh
 from quadsim_ros.geometry.scenery import Scenery, displacement
+from quadsim_ros.geometry.shapes import in_own_frame
 from quadsim_ros.kernel import NANOSECONDS, kernel
-from quadsim_ros.maths.quaternions import quaternion, store_quaternion, to_body
-from quadsim_ros.maths.vectors import UP, ZERO, add, dot, store, subtract, vector
+from quadsim_ros.maths.quaternions import store_quaternion
+from quadsim_ros.maths.vectors import UP, ZERO, dot, store, subtract, vector
 from quadsim_ros.physics.air import feel_ground
 from quadsim_ros.physics.envelope import find_touches
 from quadsim_ros.physics.plant import Plant
@@ -18,6 +19,7 @@ from quadsim_ros.physics.touches import SLOP
 
 CLEAR = -1  # in place of the number of a shape
 _TOUCHING = 1e-9  # m
+_RESTING = 2.0 * SLOP  # m, the deepest that a vehicle at rest is in a shape
 _ROUNDING = 2e-15  # the most that normalising leaves in the square of a length
 
 
@@ -39,9 +41,8 @@ def _enclosing(plant: Plant) -> int:
     for number in range(len(scenery.shapes) if len(scenery.triangles) else 0):
         shape = scenery.shapes[number]
         if shape["convex"] and shape["solid"]:
-            centre = add(vector(shape["position"]), displacement(scenery, shape, seconds))
-            offset = subtract(vector(plant.state["body"]["position"]), centre)
-            start = to_body(quaternion(shape["orientation"]), offset)
+            origin = vector(plant.state["body"]["position"])
+            start = in_own_frame(shape, subtract(origin, displacement(scenery, shape, seconds)))
             above = meet_mesh(scenery, shape, start, UP, math.inf)[0]
             below = meet_mesh(scenery, shape, start, (0.0, 0.0, -1.0), math.inf)[0]
             if max(above, below) < math.inf:
@@ -60,15 +61,18 @@ def place(plant: Plant, motion: Motion) -> int:
     q = motion.orientation
     if abs(dot(vector(q), vector(q)) + q[3] * q[3] - 1.0) < _ROUNDING:
         store_quaternion(body["orientation"], q)  # a copied state must keep its last bits
-    depth, obstacle = 0.0, 0
+    # A pose that a flight has reached must stay, though a leg cuts a corner. One that is exactly
+    # level, or deep in something, was written by hand: its legs must not stay through a table.
+    depth, obstacle, is_strict = 0.0, 0, q[0] == 0.0 and q[1] == 0.0
     for _ in range(50):
-        contact["clearance"] = find_touches(plant, _TOUCHING, True)
+        contact["clearance"] = find_touches(plant, _TOUCHING, is_strict)
         depth = _deepest(touches, 0)[0]
         if depth < _TOUCHING:
             break
         if obstacle <= 0:
             obstacle = _deepest(touches, 1)[1]
         body["position"][2] += depth
+        is_strict = is_strict or depth > _RESTING
     contact["supported"] = touches["count"] > 0 or body["position"][2] == 0
     contact["touching"], contact["shoved"] = contact["supported"], False
     is_still = contact["supported"] and motion.velocity == ZERO and motion.rates == ZERO
@@ -98,5 +102,5 @@ def move_plant(plant: Plant, motion: Motion) -> int:
 def is_inside(plant: Plant, scenery: Scenery) -> bool:
     """Whether an obstacle of this scenery would penetrate the vehicle now."""
     find_touches(plant := plant._replace(scenery=scenery), 0.0, True)
-    is_deep = _deepest(plant.touches, 1)[0] > 2.0 * SLOP  # a rest may be one SLOP deep
+    is_deep = _deepest(plant.touches, 1)[0] > _RESTING
     return bool(is_deep or _enclosing(plant) != CLEAR)

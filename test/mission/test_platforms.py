@@ -79,11 +79,43 @@ def test_a_start_on_it_rides_until_the_take_off(mission):
     assert result.tracking_max < 0.05
 
 
+def ship(folder, mast):
+    """The deck of WORLD, as a mesh that is turned and lies far from its origin."""
+    trimesh = pytest.importorskip("trimesh")
+    from made_meshes import mesh_obstacle
+
+    hull = trimesh.creation.box(bounds=[(4, 2, -1.4), (6, 4, -1)])
+    hull += trimesh.creation.box(bounds=[(4, 2, -1), (4.1, 2.1, mast - 1)])
+    keys = {"position": (-1, -1, 1.5), "rpy_deg": (0, 0, 90), "velocity": (1, 0, 0)}
+    return load_world({"obstacles": [mesh_obstacle(folder, hull, name="platform", **keys)]})
+
+
+@pytest.mark.parametrize("mast", [0.01, 3])
+def test_it_lands_on_the_middle_of_a_mesh_whose_origin_is_elsewhere(mission, mast, tmp_path):
+    result = fly(mission(ONTO + ", {hold: 1}"), world=ship(tmp_path, mast))
+    assert result.outcome == "completed"
+    assert result.final_position == pytest.approx([result.sim_time - 4, 4, STANDING], abs=0.01)
+
+
+@pytest.mark.parametrize("mast", [0.01, 3])
+def test_a_start_on_such_a_mesh_is_aboard(mast, tmp_path):
+    platforms = Platforms(ship(tmp_path, mast).obstacles)
+    assert platforms.carries_at_start((-4, 4, STANDING), 0.06)
+    assert not platforms.carries_at_start((-4, 4, STANDING + mast + 0.1), 0.06)
+    assert not platforms.carries_at_start((-1, -1, STANDING), 0.06)
+
+
+def test_a_start_above_one_that_is_not_solid_is_not_aboard():
+    platforms = Platforms(deck(solid=False, velocity=[1, 0, 0]).obstacles)
+    assert not platforms.carries_at_start((-4, 4, STANDING), 0.06)
+
+
 @pytest.mark.parametrize(
     ("steps", "world", "cause"),
     [
         ("{land: {onto: platfrom}}", deck(), 'step 1: .* did you mean "platform"'),
         (ONTO, "empty", 'step 2: the world has no obstacle "platform"'),
+        (ONTO, deck(solid=False), "step 2: platform has solid: false"),
         (ONTO, deck(velocity=[0, 0, 0.5]), "rises or sinks at 0.5 m/s"),
         (ONTO, deck(path={"points": [[-1, 4, 4.3]]}), "rises or sinks at 0.8 m/s"),
         (ONTO + ", hold: 1, {takeoff: 0.4}", deck(), "step 4: .* already stands at 0.50 m"),

@@ -190,6 +190,23 @@ def test_it_starts_on_a_mesh_that_moves_and_rides_it(tmp_path):
     assert simulator.events == []
 
 
+def test_a_copy_of_a_state_whose_leg_cuts_a_corner_stays_where_it_is(tmp_path):
+    """The bar lies between the hull and a foot, and touches neither."""
+    vehicle, tilt = load_vehicle("x500"), Rotation.from_euler("x", 0.01)
+    middle = tilt.apply(0.7 * np.array(vehicle.contact.feet[0])) + (0, 0, 5)
+    bar = mesh_obstacle(tmp_path, trimesh.creation.box((0.02, 0.02, 0.02)), position=middle)
+    start = {"position": (0, 0, 5), "orientation": tilt.as_quat(), "velocity": (0, 0.5, 0)}
+    assert among(bar, vehicle=vehicle, **start).state.position.tolist() == [0, 0, 5]
+
+
+@pytest.mark.parametrize(("height", "tilt"), [(0.0, 0.0), (0.0, 0.01), (0.12, 0.0)])
+def test_a_start_with_its_legs_through_a_thin_table_is_raised_onto_it(height, tilt, tmp_path):
+    table = mesh_obstacle(tmp_path, trimesh.creation.box((2, 2, 0.01)), position=(0, 0, 0.995))
+    start = {"position": (0, 0, 1 + height), "orientation": (tilt, 0, 0, math.sqrt(1 - tilt**2))}
+    simulator = among(table, vehicle=load_vehicle("x500"), **start)
+    assert lowest_foot(simulator, lambda x, y: 1) == pytest.approx(SKIN, abs=1e-6)
+
+
 def test_a_start_across_a_wall_is_refused(tmp_path):
     wall = mesh_obstacle(tmp_path, sheet(3, 4), position=(0.1, 0, 2), rpy_deg=(0, 90, 0))
     with pytest.raises(InputError, match="inside an obstacle"):
@@ -223,10 +240,27 @@ def test_an_obstacle_may_be_only_seen_or_only_touched(is_mesh, key, stands_at, s
     assert off(simulator, 2).position[2] == pytest.approx(stands_at + FEET, abs=1e-3)
 
 
+@pytest.mark.parametrize("push", [(1, 1, 0), (1, 0.3, 1)])
+def test_a_vehicle_that_is_pressed_into_a_corner_or_a_ceiling_stays_put(push, tmp_path):
+    room = trimesh.creation.box((3, 3, 3)).subdivide_to_size(0.3)
+    simulator = among(mesh_obstacle(tmp_path, room, position=(0, 0, 5)), position=(0, 0, 5))
+    simulator.apply(force=RP1.mass * (8 * np.array(push) + (0, 0, G)))
+    before = off(simulator, 5).position
+    assert off(simulator, 5).position.tolist() == before.tolist()
+    assert 1.3 < abs(before - (0, 0, 5)).max() < 1.5
+
+
+def test_a_mesh_that_comes_down_crushes_as_a_box_does(tmp_path):
+    keys = {"position": (0, 0, 0.5), "velocity": (0, 0, -0.3)}
+    simulator = among(mesh_obstacle(tmp_path, trimesh.creation.box((2, 2, 0.5)), **keys))
+    assert off(simulator, 4).position == pytest.approx([0, 0, FEET], abs=1e-3)
+    assert "crushed by mesh_0" in simulator.events[-1].detail
+
+
 def test_a_batch_tumbles_as_one_simulator_does(tmp_path):
     world = load_world({"obstacles": [mesh_obstacle(tmp_path, sheet(3, 60, bowl))]})
     start = {"position": (0.7, 0.2, 2), "body_rates": (5, -3, 2)}
-    batch = Batch(RP1, 3, world=world)
+    batch = Batch(RP1, 3, world=world, threads=3)
     batch.reset(**start)
     batch.step(np.zeros((3, 4)), 2.0)
     expected = off(Simulator(RP1, world=world, **start), 2.0)
