@@ -26,6 +26,7 @@ class Separation(NamedTuple):
     distance: float  # m; negative if the disc cuts the triangle
     normal: Vector
     point: Vector  # of the disc
+    far_point: Vector  # for a disc that lies across an edge, the other end of that; or else `point`
 
 
 @kernel
@@ -36,7 +37,7 @@ def above_plane(disc: Disc, on_plane: Vector, normal: Vector) -> Separation:
         slope = add_scaled(normal, disc.axis, -dot(normal, disc.axis))
         if norm(slope) > 1e-9:
             point = add_scaled(point, slope, -disc.radius / norm(slope))
-    return Separation(dot(subtract(point, on_plane), normal), normal, point)
+    return Separation(dot(subtract(point, on_plane), normal), normal, point, point)
 
 
 @kernel
@@ -66,6 +67,23 @@ def _nearest_on_edge(disc: Disc, start: Vector, end: Vector) -> Vector:
 
 
 @kernel
+def _far_point(disc: Disc, start: Vector, end: Vector, near: Vector) -> Vector:
+    """The disc's point over the end of an edge's stretch below it that is further from `near`."""
+    length, offset = norm(subtract(end, start)), subtract(disc.centre, start)
+    way = scale(subtract(end, start), 1.0 / length)
+    middle = dot(offset, way)
+    squared = disc.radius * disc.radius - dot(offset, offset) + middle * middle
+    if squared <= 0.0:
+        return near
+    half = math.sqrt(squared)
+    low, high = clamp(middle - half, 0.0, length), clamp(middle + half, 0.0, length)
+    far = add_scaled(
+        start, way, low if 2.0 * dot(subtract(near, start), way) > low + high else high
+    )
+    return add(far, from_point(disc, far))
+
+
+@kernel
 def separation(disc: Disc, corners: Corners, normal: Vector) -> Separation:
     """`normal` is the triangle's, on the side where the disc's centre counts as being."""
     face = above_plane(disc, corners[0], normal)
@@ -75,12 +93,14 @@ def separation(disc: Disc, corners: Corners, normal: Vector) -> Separation:
         meeting = add_scaled(disc.centre, subtract(face.point, disc.centre), share)
     if is_over(corners, meeting):
         return face
-    least, nearest, way = math.inf, corners[0], normal
+    least, nearest, way, edge = math.inf, corners[0], normal, 0
     for index in range(3):
         point = _nearest_on_edge(disc, corners[index], corners[(index + 1) % 3])
         offset = from_point(disc, point)
         if dot(offset, offset) < least:
-            least, nearest, way = dot(offset, offset), point, offset
+            least, nearest, way, edge = dot(offset, offset), point, offset, index
     distance = math.sqrt(least)
     direction = scale(way, 1.0 / distance) if distance > _TOUCHING else normal
-    return Separation(distance, direction, add(nearest, way))
+    near = add(nearest, way)
+    far = _far_point(disc, corners[edge], corners[(edge + 1) % 3], near)
+    return Separation(distance, direction, near, far)

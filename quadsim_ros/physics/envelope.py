@@ -21,7 +21,8 @@ from quadsim_ros.maths.vectors import (
     subtract,
     vector,
 )
-from quadsim_ros.physics.mesh_touches import SKIN, add_mesh_touches
+from quadsim_ros.physics.mesh_planes import SKIN
+from quadsim_ros.physics.mesh_touches import add_mesh_touches
 from quadsim_ros.physics.plant import Plant
 from quadsim_ros.physics.state import world_seconds
 from quadsim_ros.physics.touches import Found, add_touch

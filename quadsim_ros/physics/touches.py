@@ -9,8 +9,9 @@ from quadsim_ros.maths.vectors import ZERO, store
 from quadsim_ros.physics.state import MOST_TOUCHES, Touches
 
 SLOP = 1e-4  # m by which a touch may be inside a shape
-PER_PART = 4  # the most touches that meshes can have on one part
-_KEYS = 256  # of each shape; more than PER_PART for every part
+PLANES = 4  # the most that meshes can have on one part
+_RANKS = PLANES + 1  # the first plane may touch twice
+_KEYS = 256  # of each shape; more than _RANKS for every part
 
 
 class Found(NamedTuple):
@@ -43,7 +44,7 @@ def add_touch(touches: Touches, found: Found, part: int, rank: int, turn: Quater
     if slot < 0:
         return
     touch = touches["items"][slot]
-    touch["key"], touch["part"] = found.shape * _KEYS + part * PER_PART + rank, part
+    touch["key"], touch["part"] = found.shape * _KEYS + part * _RANKS + rank, part
     touch["shape"], touch["gap"], touch["upward"] = found.shape, found.gap, found.normal[2]
     store(touch["lever"], to_body(turn, found.lever))
     store(touch["normal"], to_body(turn, found.normal))

@@ -175,6 +175,28 @@ def test_it_slides_off_an_edge_without_catching_on_it(tmp_path):
     assert state.position[2] < 4.5 and state.velocity[0] >= 0.5
 
 
+@pytest.mark.parametrize("seed", [55, 77, 91, 104])
+def test_a_rotor_that_lies_across_the_edge_of_a_stair_does_not_sink_into_it(seed, tmp_path):
+    """These falls end so. The stairs are 25 cm deep and 15 cm high."""
+    draw, count = np.random.default_rng(seed), np.repeat(np.arange(-10, 11), 2)
+    outline = zip(0.25 * count[1:], 1.5 + 0.15 * count[:-1], strict=True)
+    corners = [(x, y, z) for x, z in outline for y in (-3, 3)]
+    faces = [f for n in range(0, 80, 2) for f in ((n, n + 1, n + 2), (n + 1, n + 3, n + 2))]
+    vehicle = load_vehicle([*AIRFRAMES, "rp1_ideal"][seed % 7], {"aerodynamics": None})
+    simulator = among(
+        mesh_obstacle(tmp_path, trimesh.Trimesh(corners, faces, process=False)),
+        vehicle=vehicle,
+        position=(*draw.uniform(-0.2, 0.2, 2), 2.4),
+        orientation=Rotation.random(random_state=seed).as_quat(),
+        body_rates=draw.uniform(-5, 5, 3),
+    )
+    state, turns = off(simulator, 8), np.linspace(0, math.tau, 200)
+    rings = np.concatenate([r * np.c_[np.cos(turns), np.sin(turns), 0 * turns] for r in (0.2, 0.4)])
+    points = np.concatenate([rotor.position + rings * rotor.diameter for rotor in vehicle.rotors])
+    x, _, z = (Rotation.from_quat(state.orientation).apply(points) + state.position).T
+    assert (z > 1.5 + 0.15 * np.floor(x / 0.25)).all()
+
+
 def test_a_thin_pole_stops_a_rotor_and_a_ring_lets_it_through(tmp_path):
     pole = trimesh.creation.cylinder(0.005, 4, sections=6)
     hit = fly(world={"obstacles": [mesh_obstacle(tmp_path, pole, position=(1, 0.12, 1))]})
