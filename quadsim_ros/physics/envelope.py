@@ -5,8 +5,9 @@ import math
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.geometry.distances import distance_to_mesh
 from quadsim_ros.geometry.hierarchy import NONE, box_for, new_stack, next_near
+from quadsim_ros.geometry.rays import meet_solid
 from quadsim_ros.geometry.scenery import displacement, mean_velocity
-from quadsim_ros.geometry.shapes import MESH, Shape, distance_to
+from quadsim_ros.geometry.shapes import MESH, Shape, distance_to, in_own_frame
 from quadsim_ros.kernel import kernel
 from quadsim_ros.maths.quaternions import quaternion, to_world
 from quadsim_ros.maths.vectors import (
@@ -52,7 +53,17 @@ def add_ground_touch(plant: Plant) -> None:
 
 
 @kernel
-def _add_solid_touches(plant: Plant, number: int, position: Vector, margin: float) -> None:
+def _under_plate(shape: Shape, origin: Vector, foot: Vector) -> float:
+    """How far a foot is below where its leg enters a solid; -inf if it enters none."""
+    start, end = in_own_frame(shape, origin), in_own_frame(shape, foot)
+    share = meet_solid(shape["kind"], vector(shape["half_size"]), start, subtract(end, start))
+    return (1.0 - share) * (origin[2] - foot[2]) if share < 1.0 else -math.inf
+
+
+@kernel
+def _add_solid_touches(
+    plant: Plant, number: int, position: Vector, margin: float, is_strict: bool
+) -> None:
     envelope, shape = plant.model["envelope"], plant.scenery.shapes[number]
     orientation = quaternion(plant.state["body"]["orientation"])
     seconds = world_seconds(plant.state)
@@ -64,6 +75,8 @@ def _add_solid_touches(plant: Plant, number: int, position: Vector, margin: floa
         core = _nearest_point(shape, centre, axis, part["radius"])
         distance, normal = distance_to(shape, core)
         gap = distance - part["thickness"]
+        if is_strict and part["thickness"] == 0.0 and normal[2] < 0.0:
+            gap = min(gap, -_under_plate(shape, position, centre))
         if gap <= margin:
             lever = subtract(subtract(core, position), scale(normal, part["thickness"]))
             found = Found(number, gap, lever, normal, velocity)
@@ -74,7 +87,7 @@ def _add_solid_touches(plant: Plant, number: int, position: Vector, margin: floa
 def find_touches(plant: Plant, margin: float, is_strict: bool) -> float:
     """List the parts that are within `margin` of a shape. Returns the reach's least clearance.
 
-    With `is_strict`, a part is also inside a mesh that its arm or leg only cuts through.
+    With `is_strict`, a part is also inside a mesh or a plate that its arm or leg only cuts through.
     """
     envelope, scenery, seconds = plant.model["envelope"], plant.scenery, world_seconds(plant.state)
     origin, near = vector(plant.state["body"]["position"]), envelope["reach"] + SKIN + margin
@@ -92,7 +105,7 @@ def find_touches(plant: Plant, margin: float, is_strict: bool) -> float:
         if shape["kind"] != MESH:
             distance = distance_to(shape, position)[0]
             if distance <= near:
-                _add_solid_touches(plant, number, position, margin)
+                _add_solid_touches(plant, number, position, margin, is_strict)
             least = min(least, distance)
         elif not is_near_mesh:
             distance = distance_to_mesh(scenery, shape, position, near, max(least, near))

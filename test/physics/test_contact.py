@@ -138,6 +138,13 @@ def test_a_vehicle_starts_on_a_box_but_not_inside_one():
         Simulator("rp1", world="course", position=(1, 7, 1.5))
 
 
+@pytest.mark.parametrize(("top", "start"), [(0.03, 0.0), (0.03, 0.03), (1.0, 1.0)])
+def test_long_legs_start_on_a_thin_plate_and_not_through_it(top, start):
+    plate = {"shape": "box", "position": (0, 0, top - 0.015), "size": (2, 2, 0.03)}
+    simulator = Simulator("x500", world={"obstacles": [plate]}, position=(0, 0, start))
+    assert off(simulator, 0.5).position[2] == pytest.approx(top + 0.22) and not simulator.events
+
+
 @pytest.mark.parametrize(("height", "first_event"), [(0.4, "touchdown"), (0.55, "crash")])
 def test_an_impact_above_the_stated_speed_is_a_crash(height, first_event):
     simulator = Simulator("rp1", position=(0, 0, 0.04 + height))
