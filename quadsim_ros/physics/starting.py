@@ -9,9 +9,12 @@ import numpy as np
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import JOURNAL
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.distances import distance_to_mesh
+from quadsim_ros.geometry.rays import meet_mesh
+from quadsim_ros.geometry.shapes import MESH
 from quadsim_ros.kernel import Indices, Record, Records, fixed_entry, kernel, layout
 from quadsim_ros.maths.quaternions import IDENTITY, QUATERNION, Quaternion, quaternion
-from quadsim_ros.maths.vectors import VECTOR, ZERO, store, vector
+from quadsim_ros.maths.vectors import UP, VECTOR, ZERO, store, vector
 from quadsim_ros.physics.battery import open_circuit_voltage
 from quadsim_ros.physics.changes import ChangeRecord, Changes, change_records
 from quadsim_ros.physics.conditions import catch_up, change_conditions
@@ -89,8 +92,17 @@ def started_plant(
     if shape != CLEAR:
         raise InputError(f"initial.position: {list(start.position)} is {inside(shape, world)}")
     if len(plant.scenery.triangles):
-        add_mesh_touches(plant, 0.0, True)  # compiles it now, and not at the first touch in flight
+        _compile_mesh_code(plant)
     return plant
+
+
+def _compile_mesh_code(plant: Plant) -> None:
+    """Now, so that the flight does not wait for it when it first comes near a mesh."""
+    shapes = plant.scenery.shapes
+    mesh = shapes[int(np.argmax(shapes["kind"] == MESH))]
+    meet_mesh(plant.scenery, mesh, ZERO, UP, 0.0)
+    distance_to_mesh(plant.scenery, mesh, ZERO, 0.0, 0.0)
+    add_mesh_touches(plant, 0.0, True)
 
 
 def start_records(start: Start, count: int, rotor_count: int) -> Starts:

@@ -39,7 +39,7 @@ def _read_name(entry: Entry, key: str) -> Any:
 class ObstaclePath:
     """Straight lines from an obstacle's `position` through each point in turn."""
 
-    points: tuple[Vector, ...] = field("places of its centre", unit="m", limits=PLACES)
+    points: tuple[Vector, ...] = field("places that it goes to", unit="m", limits=PLACES)
     speed: float = field("along the lines", 1.0, "m/s", (1e-3, 100))
     repeat: Literal["none", "loop", "reverse"] = field("none, loop or reverse", "none")
     acceleration: float | None = field(

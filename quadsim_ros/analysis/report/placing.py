@@ -9,10 +9,7 @@ import numpy as np
 from quadsim_ros.analysis.report.text import shortened
 from quadsim_ros.bags.worlds import Stay
 from quadsim_ros.kernel import Floats
-from quadsim_ros.maths.quaternions import to_world
-from quadsim_ros.maths.rotations import from_rpy_degrees
-from quadsim_ros.maths.vectors import vector
-from quadsim_ros.physics.obstacles import obstacle_motion
+from quadsim_ros.physics.obstacles import centre_offset, obstacle_motion
 from quadsim_ros.specs.obstacle import Obstacle
 
 _MOST = 200
@@ -31,7 +28,7 @@ class Placed:
     @property
     def centre(self) -> Floats:
         """Of its bounds, in the world. A mesh's may be far from its `position`."""
-        return self.obstacle.position + _to_centre(self.obstacle)
+        return np.add(self.obstacle.position, centre_offset(self.obstacle))
 
     @property
     def reach(self) -> float:
@@ -75,21 +72,13 @@ def label_of(name: str, start: float | None, end: float | None) -> str:
     return shortened(name, 30) + "".join(times)
 
 
-def _to_centre(obstacle: Obstacle) -> Floats:
-    if not obstacle.file:
-        return np.zeros(3)
-    return np.array(
-        to_world(from_rpy_degrees(obstacle.rpy_deg), vector(obstacle.bounds.mean(axis=0)))
-    )
-
-
 def _place(stay: Stay, path: Floats, last: float, count: int) -> Placed:
     obstacle, start = stay.obstacle, max(stay.start, 0.0)
     times = np.linspace(start, max(min(stay.end, last), start), count)
     origins = np.tile(obstacle.position, (count, 1))
     if obstacle.is_moving:
         origins = np.vstack([obstacle_motion([obstacle], time - stay.epoch)[0] for time in times])
-    centres, distances = origins + _to_centre(obstacle), np.zeros(count)
+    centres, distances = origins + centre_offset(obstacle), np.zeros(count)
     if len(path):
         vehicle = np.column_stack([np.interp(times, path[:, 3], axis) for axis in path.T[:3]])
         distances = np.linalg.norm(centres - vehicle, axis=1)

@@ -120,13 +120,29 @@ def _safe_share(touches: Touches, twist: Twist, step: float, carrier: Vector) ->
 
 
 @kernel
+def _held_twist(plant: Plant, free: Twist) -> Twist:
+    """Solved from the last step's impulses, or from none if those would add energy.
+
+    They can after a jam, when they are far too large for the solver to take back.
+    """
+    model, touches, body, twist = plant.model, plant.touches, plant.state["rigid_body"], free
+    _recall_impulses(touches, plant.state["contact"])
+    for is_last in (False, True):
+        twist = solve_impulses(body, touches, model["friction"], free, 1.0 / model["step"])
+        most = energy_product(body, free, free) + 2.0 * _work_of_surfaces(touches)
+        if is_last or energy_product(body, twist, twist) <= most * (1.0 + 1e-9):
+            break
+        for index in range(touches["count"]):
+            store(touches["items"][index]["impulse"], ZERO)
+    return twist
+
+
+@kernel
 def constrain(plant: Plant, start: Motion, free: Motion) -> Motion:
     """Where the body ends this step, held back by its touches from ending at `free`."""
     model, touches = plant.model, plant.touches
-    body, step = plant.state["rigid_body"], model["step"]
-    _recall_impulses(touches, plant.state["contact"])
-    twist = twist_in(start.orientation, free)
-    twist = solve_impulses(body, touches, model["friction"], twist, 1.0 / step)
+    step = model["step"]
+    twist = _held_twist(plant, twist_in(start.orientation, free))
     _remember_impulses(touches, plant.state["contact"])
     carrier, carrier_body = _carrier(touches)
     share = _safe_share(touches, twist, step, carrier)
