@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.meshes import MILLION, landscape, saved
 from quadsim_ros import fly, load_vehicle
 from quadsim_ros.camera.mount import VIEWS
 from quadsim_ros.camera.renderer import Renderer
@@ -26,18 +27,6 @@ def forest() -> World:
         Obstacle(shape="cylinder", position=(x, y, 4.0), radius=0.2, height=8.0) for x, y in places
     )
     return World(obstacles=tuple(trees))
-
-
-def hills(folder: Path) -> World:
-    """A million triangles, 100 m square and up to 1 m high, under the course."""
-    import trimesh
-
-    x, y = np.meshgrid(*[np.linspace(-50, 50, 709)] * 2)
-    vertices = np.stack([x, y, 0.5 + 0.5 * np.sin(x) * np.cos(1.3 * y)], axis=-1).reshape(-1, 3)
-    first = np.arange(x.size).reshape(x.shape)[:-1, :-1].reshape(-1, 1)
-    faces = (first + np.array([0, 1, 710, 0, 710, 709])).reshape(-1, 3)
-    trimesh.Trimesh(vertices, faces, process=False).export(file := str(folder / "hills.ply"))
-    return World(obstacles=(Obstacle(shape="mesh", file=file, position=(0, 0, 0), solid=False),))
 
 
 def frame_rate(world: World, poses: np.ndarray, view: View, image: str = "colour") -> float:
@@ -71,9 +60,10 @@ def measure() -> Iterator[tuple[str, str]]:
     rate = frame_rate(forest(), poses, "forward")
     yield f"a forest of {MAX_OBSTACLES} trees, forward: colour and depth", f"{rate:.0f}"
     with tempfile.TemporaryDirectory() as folder:
-        world = hills(Path(folder))
+        world = load_world(saved(landscape(MILLION), Path(folder), "ply"))
+        above = poses + [0, 0, 2, 0, 0, 0, 0]  # clear of its hills
         for image, what in (("colour", "colour and depth"), ("depth", "depth alone")):
-            rate = frame_rate(world, poses, "forward", image)
+            rate = frame_rate(world, above, "forward", image)
             yield f"a million triangles, forward: {what}", f"{rate:.0f}"
     indoor, poses = load_world("indoor"), poses_along("indoor")
     for view in ("forward", "down"):

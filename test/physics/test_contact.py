@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from contact_rig import energy, off
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import InputError, Simulator, fly, load_vehicle, load_world
@@ -23,19 +24,8 @@ CLUTTER = load_world(
 )
 
 
-def off(simulator, duration):
-    simulator.step(np.zeros(len(simulator.vehicle.rotors)), duration)
-    return simulator.state
-
-
 def kinds(flight):
     return [event.kind for event in flight.events]
-
-
-def energy(simulator):
-    state, vehicle = simulator.state, simulator.vehicle
-    kinetic = vehicle.mass * state.velocity @ state.velocity + vehicle.inertia @ state.body_rates**2
-    return kinetic / 2 + vehicle.mass * 9.81 * state.position[2]
 
 
 @pytest.mark.parametrize("seed", range(36))

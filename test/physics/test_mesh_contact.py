@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from contact_rig import energy, off
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import Batch, InputError, Simulator, fly, load_vehicle, load_world
@@ -18,17 +19,6 @@ G, FEET, SKIN = 9.81, 0.04, 2e-4
 
 def among(*obstacles, vehicle=RP1, **start):
     return Simulator(vehicle, world=load_world({"obstacles": list(obstacles)}), **start)
-
-
-def off(simulator, duration):
-    simulator.step(np.zeros(len(simulator.vehicle.rotors)), duration)
-    return simulator.state
-
-
-def energy(simulator):
-    state, vehicle = simulator.state, simulator.vehicle
-    kinetic = vehicle.mass * state.velocity @ state.velocity + vehicle.inertia @ state.body_rates**2
-    return kinetic / 2 + vehicle.mass * G * state.position[2]
 
 
 def lowest_foot(simulator, height):

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from contact_rig import off
 from scipy.spatial.transform import Rotation
 
 from quadsim_ros import Batch, InputError, Simulator, load_vehicle, load_world
@@ -20,11 +21,6 @@ OFF = np.zeros(4)
 
 def among(*obstacles, vehicle=RP1, **start):
     return Simulator(vehicle, world=load_world({"obstacles": list(obstacles)}), **start)
-
-
-def off(simulator, duration):
-    simulator.step(np.zeros(len(simulator.vehicle.rotors)), duration)
-    return simulator.state
 
 
 def kinds(simulator):
