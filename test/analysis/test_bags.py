@@ -29,6 +29,7 @@ from quadsim_ros import fly
 from quadsim_ros.bags.new_bag import NewBag
 from quadsim_ros.bags.reader import read_bag
 from quadsim_ros.errors import InputError
+from quadsim_ros.stack.distribution import profile_variable
 from quadsim_ros.stack.topics import TOPICS
 
 WALL = 1_800_000_000 * 10**9
@@ -199,6 +200,8 @@ def test_a_database_that_was_left_with_its_log(tmp_path, messages, trace):
 
 
 def test_a_killed_recording_lacks_less_than_its_last_second(sandbox):
+    # By UDP: a recorder that is killed with shared memory's lock takes the simulator's summary too.
+    sandbox.environment[profile_variable()] = str(ROOT / "config/fastdds.xml")
     stack = sandbox.fly("--speed", "max", "--record", "bag", "--set", "simulator.stall_timeout=3")
     recorder = stack.node("recorder")
     stack.wait_for_text("liftoff")
