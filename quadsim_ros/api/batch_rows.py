@@ -52,7 +52,7 @@ class Rows:
         self.suites = Suites(self.simulation, vehicles) if has_sensors else None
         self._starts = StoredStarts(count)
         self._conditions = first_conditions(world, MAX_ROTORS)
-        self._lacks_sensors = any(each.sensors.absent for each in kinds)
+        self._lacks_sensors = any(each.sensors.removed for each in kinds)
 
     def reset(
         self,
@@ -86,7 +86,7 @@ class Rows:
 
         if vehicles and records:
             self.models.set_vehicles(slots, vehicles, records)
-            self._lacks_sensors = self._lacks_sensors or any(v.sensors.absent for v in vehicles)
+            self._lacks_sensors = self._lacks_sensors or any(v.sensors.removed for v in vehicles)
             if self.suites:
                 self.suites.set_vehicles(slots, vehicles)
         if models:

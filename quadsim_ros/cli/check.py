@@ -74,7 +74,11 @@ def _vehicle(name: str) -> Rows:
     )
     yield "automatic gains", ", ".join(f"{name} {gain:.3g}" for name, gain in gains.items())
     yield "camera", _camera(vehicle)
-    if absent := vehicle.sensors.absent:
+    if added := [
+        each.name for each in vehicle.sensors.simulated if each.is_optional and each.present
+    ]:
+        yield "added sensors", ", ".join(added)
+    if absent := vehicle.sensors.removed:
         yield "absent sensors", ", ".join(absent)
     yield from vehicle_mesh_rows(vehicle)
     yield from _rotor_losses(vehicle)

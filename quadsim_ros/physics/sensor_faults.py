@@ -32,8 +32,8 @@ def fault_rows(name: str) -> tuple[int, int]:
 
 
 def silence_absent(faults: Faults, sensors: Sensors) -> None:
-    """Make each sensor that the vehicle lacks drop out for good."""
-    for name in sensors.absent:
+    """Make each sensor that was taken from the vehicle drop out for good."""
+    for name in sensors.removed:
         faults["mode"][slice(*fault_rows(name))] = DROPOUT
 
 

@@ -1,5 +1,6 @@
 """What a sensor's file declares, and what its functions are given."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,9 +10,17 @@ import numpy as np
 
 from quadsim_ros.formats.limits import MAX_RATE
 from quadsim_ros.formats.schema import Vector, field
+from quadsim_ros.geometry.bodies import Bodies
 from quadsim_ros.geometry.scenery import Scenery
 from quadsim_ros.kernel import Floats, Record, kernel
-from quadsim_ros.maths.quaternions import IDENTITY, Quaternion
+from quadsim_ros.maths.quaternions import (
+    IDENTITY,
+    Quaternion,
+    compose,
+    from_roll_pitch_yaw,
+    to_world,
+)
+from quadsim_ros.maths.vectors import add
 from quadsim_ros.sensors.faults import Faults
 
 # The limits of keys that several sensors have, in Hz and in s.
@@ -50,20 +59,29 @@ class Truth(NamedTuple):
     rotor_handedness: Floats  # 1 or -1
     scenery: Scenery  # the ground and the obstacles
     world_seconds: float  # the time that the obstacles go by
+    bodies: Bodies  # of a fleet. They are at this tick only when a range finder is due
+    slot: int  # its own row of them
+
+
+@kernel
+def mounted(truth: Truth, position: Vector, mounting: Quaternion) -> tuple[Vector, Quaternion]:
+    """The pose in the world of a sensor that has this pose in the body frame."""
+    place = add(truth.position, to_world(truth.orientation, position))
+    return place, compose(truth.orientation, mounting)
 
 
 class Message(NamedTuple):
     """How a sample goes onto one topic and is read back, as data, since only nodes import ROS.
 
-    A path such as "twist.linear" leads to a number, a vector, a quaternion, or a 3 x 3 covariance,
-    whose diagonal is set. Several paths with spaces between them share out an array.
+    A path such as "twist.linear" leads to a number, a vector, a quaternion, or a covariance, whose
+    diagonal is set. Several paths with spaces between them share out an array.
     """
 
     topic: str
     type: str
     fields: Mapping[str, str]  # the path of each of the sample's fields that it carries
     constants: Mapping[str, Any] = {}  # values by path
-    in_world: bool = False  # its frame is the world's, and not the sensor's
+    in_world: bool = False  # its frame is the world's, and the sensor's is any child frame
 
 
 def copied(values: Any) -> Any:
@@ -75,8 +93,8 @@ def copied(values: Any) -> Any:
 class Sensor(ABC):
     """All that the package knows of one sensor. A subclass's fields are its keys in a vehicle file.
 
-    With a key `position` it has the frame NAME_link. A sensor that sends late has a key `latency`,
-    and in its sample the `time` at which that was taken, in ns.
+    With a key `position`, or when it is turned, it has the frame NAME_link. One that sends late
+    has a `latency`, and in its sample the `time` at which that was taken, in ns.
 
     Attributes:
         name: Its key under `sensors`, in a fault and in SAMPLES, and the name of its random stream.
@@ -86,6 +104,7 @@ class Sensor(ABC):
         errors: The keys that are zero when it is ideal.
         ranges: The keys that are infinite when it is ideal.
         parts: Those that a fault can strike apart, each with its own entry in `faults`.
+        is_optional: Whether a vehicle lacks it, unless its file lists it.
         is_scalar: Whether it reads one value, so that a drift has one rate and not three.
         measures_arrays: Whether `measure` also takes an array of samples, which spares a Batch
             a call for each vehicle.
@@ -93,12 +112,14 @@ class Sensor(ABC):
 
     present: bool = field("false leaves the vehicle without it", True)
     ideal: bool = field("true takes every error away, and keeps the rate and the mounting", False)
+    rpy_deg: Vector = field("roll, pitch, yaw of its axes", (0.0, 0.0, 0.0), "deg", (-360, 360))
 
     name: ClassVar[str]
     layouts: ClassVar[tuple[Any, Any]]
     errors: ClassVar[tuple[str, ...]] = ()
     ranges: ClassVar[tuple[str, ...]] = ()
     parts: ClassVar[tuple[str, ...]] = ()
+    is_optional: ClassVar[bool] = False
     is_scalar: ClassVar[bool] = False
     measures_arrays: ClassVar[bool] = False
 
@@ -122,7 +143,7 @@ class Sensor(ABC):
 
     @abstractmethod
     def messages(self) -> list[Message]:
-        """What it publishes for each sample. No topic's name or type may depend on a key."""
+        """What it publishes for each sample. Its default keys must give every topic."""
 
     @staticmethod
     @abstractmethod
@@ -132,7 +153,7 @@ class Sensor(ABC):
     @property
     def mounting(self) -> Quaternion:
         """The rotation from its frame's axes to the body's."""
-        return IDENTITY
+        return from_roll_pitch_yaw(*map(math.radians, self.rpy_deg))
 
     @property
     def frame(self) -> str:

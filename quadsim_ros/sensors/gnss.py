@@ -8,6 +8,7 @@ from quadsim_ros.formats.schema import Vector, field
 from quadsim_ros.kernel import NANOSECONDS, Floats, Record, kernel, layout, nanoseconds
 from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
 from quadsim_ros.maths.vectors import VECTOR, add, store, vector
+from quadsim_ros.sensors.delay import DELAY, NOT_DUE, due_row, next_row
 from quadsim_ros.sensors.description import (
     CORRELATION_TIMES,
     Message,
@@ -29,14 +30,12 @@ _SAMPLE = layout(fresh="?", time="i8", geodetic=VECTOR, velocity=VECTOR)
 _STATE = layout(
     sampler=SAMPLER,
     plane=TANGENT_PLANE,
-    latency_ns="i8",
     wander=VECTOR,
     correlation_time="f8",
     noise="f8",
     velocity_noise="f8",
     error=VECTOR,
-    taken="i8",
-    delivered="i8",
+    delay=DELAY,
     queue=(_SAMPLE, (_QUEUE,)),
 )
 GnssState: TypeAlias = Annotated[Record, _STATE]
@@ -72,7 +71,6 @@ def _take_fix(gnss: GnssState, truth: Truth, fault: Fault, fix: GnssSample) -> N
     store(fix["geodetic"], to_geodetic(gnss["plane"], add(truth.position, offset)))
     jitter = vector_noise(sampler["stream"], gnss["velocity_noise"])
     store(fix["velocity"], add(truth.velocity, jitter))
-    fix["time"] = truth.time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +98,7 @@ class Gnss(Sensor):
     def configure(self, gnss: GnssState, setup: Setup) -> None:
         """Place the world on the earth."""
         configure_plane(gnss["plane"], setup.origin)
-        gnss["latency_ns"] = nanoseconds(self.latency)
+        gnss["delay"]["latency"] = nanoseconds(self.latency)
 
     @staticmethod
     @kernel
@@ -113,20 +111,17 @@ class Gnss(Sensor):
     @kernel
     def read(gnss: GnssState, truth: Truth, faults: Faults, sample: GnssSample) -> bool:
         """Queue a fix if one is due, and deliver the newest whose latency has passed."""
-        queue, is_due = gnss["queue"], False
-        if takes_sample(gnss["sampler"], truth.time):
-            _take_fix(gnss, truth, faults[0], queue[gnss["taken"] % _QUEUE])
-            gnss["taken"] += 1
-        while gnss["delivered"] < gnss["taken"]:
-            fix = queue[gnss["delivered"] % _QUEUE]
-            if fix["time"] + gnss["latency_ns"] > truth.time:
-                break
-            gnss["delivered"] += 1
-            sample["time"], is_due = fix["time"], True
-            if not is_frozen(faults[0], fix["time"]):
-                store(sample["geodetic"], vector(fix["geodetic"]))
-                store(sample["velocity"], vector(fix["velocity"]))
-        return is_due
+        delay, queue, time = gnss["delay"], gnss["queue"], truth.time
+        if takes_sample(gnss["sampler"], time):
+            _take_fix(gnss, truth, faults[0], queue[next_row(delay, queue, time)])
+        row = due_row(delay, queue, time)
+        if row == NOT_DUE:
+            return False
+        sample["time"] = queue[row]["time"]
+        if not is_frozen(faults[0], sample["time"]):
+            store(sample["geodetic"], vector(queue[row]["geodetic"]))
+            store(sample["velocity"], vector(queue[row]["velocity"]))
+        return True
 
     def messages(self) -> list[Message]:
         """The position, whose covariance holds both errors, and the velocity in the world frame."""

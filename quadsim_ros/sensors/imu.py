@@ -9,9 +9,7 @@ from quadsim_ros.formats.schema import Vector, field
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import (
     QUATERNION,
-    Quaternion,
     compose,
-    from_roll_pitch_yaw,
     quaternion,
     store_quaternion,
     to_body,
@@ -139,7 +137,6 @@ class Imu(Sensor):
     """An IMU with a mounting, and with errors in a datasheet's units."""
 
     position: Vector = field("from the centre of mass", (0.0, 0.0, 0.0), "m", (-20, 20))
-    rpy_deg: Vector = field("roll, pitch, yaw of its axes", (0.0, 0.0, 0.0), "deg", (-360, 360))
     gyro_noise_dps_rthz: float = field("noise density", 0.005, "deg/s/sqrt(Hz)", (0, 10))
     gyro_bias_dps: float = field("RMS of the bias at power-on", 0.2, "deg/s", (0, 100))
     gyro_walk_dps_rts: float = field("the bias's random walk", 0.001, "deg/s/sqrt(s)", (0, 10))
@@ -160,11 +157,6 @@ class Imu(Sensor):
         *("accel_noise_ug_rthz", "accel_bias_mg", "accel_walk_mg_rts", "accel_vibration_g"),
     )
     ranges = ("gyro_range_dps", "accel_range_g")
-
-    @property
-    def mounting(self) -> Quaternion:
-        """The rotation from the IMU's axes to the body's."""
-        return from_roll_pitch_yaw(*map(math.radians, self.rpy_deg))
 
     @property
     def gyro_errors(self) -> TriadErrors:

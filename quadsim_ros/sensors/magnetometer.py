@@ -1,11 +1,11 @@
-"""The magnetometer: the world's field in the body frame, in tesla."""
+"""The magnetometer: the world's field in its own axes, in tesla."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.formats.schema import field
 from quadsim_ros.kernel import Record, kernel, layout
-from quadsim_ros.maths.quaternions import to_body
+from quadsim_ros.maths.quaternions import QUATERNION, quaternion, to_body
 from quadsim_ros.maths.vectors import VECTOR, add, scale, store, vector
 from quadsim_ros.sensors.description import RATES, Message, PowerOn, Sensor, Setup, Truth
 from quadsim_ros.sensors.faults import Faults, drift_of, is_frozen
@@ -13,7 +13,9 @@ from quadsim_ros.sensors.sampling import SAMPLER, takes_sample, vector_noise
 
 MICROTESLA = 1e-6
 
-_STATE = layout(sampler=SAMPLER, field=VECTOR, bias_rms="f8", bias=VECTOR, noise="f8")
+_STATE = layout(
+    sampler=SAMPLER, mounting=QUATERNION, field=VECTOR, bias_rms="f8", bias=VECTOR, noise="f8"
+)
 _SAMPLE = layout(fresh="?", field=VECTOR)
 MagnetometerState: TypeAlias = Annotated[Record, _STATE]
 MagnetometerSample: TypeAlias = Annotated[Record, _SAMPLE]
@@ -50,11 +52,12 @@ class Magnetometer(Sensor):
     def read(
         magnetometer: MagnetometerState, truth: Truth, faults: Faults, sample: MagnetometerSample
     ) -> bool:
-        """Sample the field, in T and in the body frame."""
+        """Sample the field, in T and in its own axes."""
         sampler, time = magnetometer["sampler"], truth.time
         if not takes_sample(sampler, time):
             return False
         true = to_body(truth.orientation, vector(magnetometer["field"]))
+        true = to_body(quaternion(magnetometer["mounting"]), true)
         noise = vector_noise(sampler["stream"], magnetometer["noise"])
         error = add(noise, drift_of(faults[0], time))
         if not is_frozen(faults[0], time):

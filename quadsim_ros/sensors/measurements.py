@@ -8,7 +8,9 @@ import numpy as np
 from quadsim_ros.kernel import Floats, Records
 from quadsim_ros.sensors.description import Sensor
 from quadsim_ros.sensors.gnss import Fix
+from quadsim_ros.sensors.mocap import MocapPose
 from quadsim_ros.sensors.registry import SENSORS, Samples, SamplesArray
+from quadsim_ros.sensors.vio import VisualOdometry
 
 
 def _blank(sensor: type[Sensor]) -> dict[str, Any]:
@@ -19,7 +21,9 @@ def _with_every_sensor(cls: type) -> type:
     """Add the registry's fields that the class does not spell out for type checkers."""
     for sensor in SENSORS.values():
         for name, value in _blank(sensor).items():
-            cls.__annotations__.setdefault(name, type(value) | None)
+            if name not in cls.__annotations__:
+                cls.__annotations__[name] = type(value) | None
+                setattr(cls, name, None)
     return cls
 
 
@@ -31,10 +35,12 @@ class Measurements:
     Attributes:
         gyro: The body's rates in rad/s, in the IMU's axes.
         accelerometer: The specific force in m/s^2, in the IMU's axes.
-        magnetic_field: In T, in the body frame.
+        magnetic_field: In T, in the magnetometer's axes.
         pressure: In Pa.
         gnss: The fix that arrived.
-        range: In m along the body's -z; an infinity when out of range.
+        range: In m along its ray; an infinity when out of range.
+        mocap: The pose that arrived from motion capture.
+        vio: The sample that arrived from visual odometry.
     """
 
     gyro: Floats | None
@@ -43,6 +49,8 @@ class Measurements:
     pressure: float | None
     gnss: Fix | None
     range: float | None
+    mocap: MocapPose | None = None
+    vio: VisualOdometry | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,8 @@ class BatchMeasurements:
     pressure: Floats
     gnss: Fix
     range: Floats
+    mocap: MocapPose | None = None
+    vio: VisualOdometry | None = None
 
 
 def measurements_from(samples: Samples) -> Measurements:

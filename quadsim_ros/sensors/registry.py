@@ -1,4 +1,4 @@
-"""Every sensor that is sampled on each tick, which is all but the camera.
+"""Every sensor that is sampled on each tick, which is all but the cameras.
 
 To add one, import its class below the others. The imports' order is that of the fields of
 `Sensors` and `Measurements`.
@@ -15,6 +15,8 @@ from quadsim_ros.sensors.magnetometer import Magnetometer
 from quadsim_ros.sensors.barometer import Barometer
 from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.sensors.range_finder import RangeFinder
+from quadsim_ros.sensors.mocap import Mocap
+from quadsim_ros.sensors.vio import Vio
 
 _IMPORTED = [each for each in [*globals().values()] if Sensor in getattr(each, "__mro__", ())[1:]]
 SENSORS: dict[str, type[Sensor]] = {each.name: each for each in _IMPORTED}

@@ -35,7 +35,7 @@ def compile_job(job: str) -> None:
                 data.guides, vehicle.mission.course.pieces, 0, data.feedback, data.guidance
             )
         case "stages":
-            sense(data.suites[0], vehicle.plant, data.samples[0])
+            sense(data.suites[0], vehicle.plant, data.bodies, 0, data.samples[0])
             control(data.controllers, data.commands, 0, data.feedback, data.guidance)
             records = data.samples[0], data.guidance[0], data.controllers[0]
             log_tick(np.zeros(1, LOG)[0], vehicle.plant, *records)

@@ -62,6 +62,12 @@ class DirectVehicle(ScoredVehicle, ABC):
         """From now on, even if nothing that flies it needs them."""
         self._stages |= SENSING
 
+    @property
+    def range_period(self) -> int:
+        """In ns; 0 if it has no range finder, or does not sample it."""
+        sampler = self.simulation.data.suites[self.slot]["range"]["sampler"]
+        return int(sampler["period"]) if self._stages & SENSING or self.plan.firmware else 0
+
     def keep_events(self, events: list[Event], source: str = "simulator") -> None:
         """Keep events for the result and the log. `source` is the node that has them over ROS."""
         self.scorecard.add_events(events)
@@ -77,8 +83,8 @@ class DirectVehicle(ScoredVehicle, ABC):
         self.score()
 
     @abstractmethod
-    def fly_until(self, until: int) -> None:
-        """Fly up to a time in ns, or to its end."""
+    def fly_until(self, until: int, senses: bool = True) -> None:
+        """Fly up to a time in ns, or to its end. Unless it `senses` there, the next call does."""
 
     def _log_estimate(self) -> None:
         """Write one that no stage makes into the log's next row."""

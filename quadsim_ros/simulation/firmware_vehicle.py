@@ -69,18 +69,19 @@ class FirmwareVehicle(DirectVehicle):
             if self._link:
                 self._link.close()
 
-    def fly_until(self, until: int) -> None:
+    def fly_until(self, until: int, senses: bool = True) -> None:
         """Fly up to a time in ns, or to its end."""
         tick, journal = self.simulation.tick, self.plant.journal
+        self.run(0, 0, then=_BEFORE_CONTROL * (senses or self.time < until))
         for time in range(self.time, until if self.plant.inputs["active"] else 0, tick):
             self._control(time)
             self._log_estimate()
-            stop = self.run(self._stages, then=_BEFORE_CONTROL)
+            stop = self.run(self._stages, then=_BEFORE_CONTROL * (senses or time + tick < until))
             if journal["count"]:
                 self.keep_events(self.take_events())
             if stop == IS_OVER:
                 self._end()
-                return self.fly_until(until)
+                return self.fly_until(until, senses)
 
     def _control(self, time: int) -> None:
         assert self._link and self._session

@@ -64,9 +64,9 @@ class Flight:
         is_logged: bool = False,
     ) -> None:
         scene = next(iter(plans.values())).scene
-        simulation = Simulation(
-            scene.world, scene.settings.tick, len(plans), WHOLE_TICK | LOGGING * is_logged
-        )
+        stages, count = WHOLE_TICK | LOGGING * is_logged, len(plans)
+        simulation = Simulation(scene.world, scene.settings.tick, count, stages, is_fleet=count > 1)
+        self._simulation, self._range_periods = simulation, set[int]()
         self.vehicles: dict[str, DirectVehicle] = {
             name: (FirmwareVehicle if plan.firmware else FlownVehicle)(
                 simulation, slot, plan, keep_trace
@@ -114,6 +114,10 @@ class Flight:
             for vehicle in self.vehicles.values():
                 running.callback(self._close, vehicle)
                 vehicle.start()
+            if len(self.vehicles) > 1:
+                self._range_periods = {each.range_period for each in self.vehicles.values()} - {0}
+            for vehicle in self.vehicles.values() if self._range_periods else ():
+                vehicle.flies_on = True  # as over ROS, where the others still see it
             self._started = wall_clock.perf_counter()
             yield
 
@@ -189,16 +193,26 @@ class Flight:
         return self.last_result
 
     def _fly_until(self, until: int) -> None:
-        """No vehicle pushes another, so each flies the whole way by itself."""
+        """The vehicles wait for each other only at ticks where a range finder may see one."""
+        while self._range_periods and not self.over:
+            due = min((self.time // period + 1) * period for period in self._range_periods)
+            if (due := due + -due % self._tick) > until:
+                break
+            self._fly_each_until(due, senses=False)
+            self._simulation.locate_vehicles()
+        if not self.over:
+            self._fly_each_until(until, senses=True)
+
+    def _fly_each_until(self, until: int, senses: bool) -> None:
         scored_until = 0
         for vehicle in self._awaited:
-            vehicle.fly_until(until)
+            vehicle.fly_until(until, senses)
             scored_until = max(scored_until, vehicle.scored_until)
         self.time, self.over = min(until, scored_until), scored_until <= until
         for vehicle in self._others:
             if self.over:
                 vehicle.scorecard.record["ends_at"] = self.time - self._tick
-            vehicle.fly_until(self.time)
+            vehicle.fly_until(self.time, senses)
 
     def _find_collisions(self, begin: int) -> None:
         positions = np.empty(((self.time - begin) // self._tick, len(self.vehicles), 3))

@@ -58,12 +58,12 @@ class FlownVehicle(DirectVehicle):
         """The path ahead."""
         return self.mission.course.pieces
 
-    def fly_until(self, until: int) -> None:
+    def fly_until(self, until: int, senses: bool = True) -> None:
         """Fly up to a time in ns, or to its end, with the mission deciding when the guide asks."""
         tick = self.simulation.tick
         while True:
             ticks, stages = (until - self.time) // tick, self._stages
-            stop = self.run(stages, ticks, then=stages & BEFORE_CONTROL)
+            stop = self.run(stages, ticks, then=stages & BEFORE_CONTROL * senses)
             if not stop:
                 return
             if stop == NEEDS_DECISION:

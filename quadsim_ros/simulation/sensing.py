@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.bodies import Bodies
 from quadsim_ros.kernel import (
     Floats,
     Indices,
@@ -34,15 +35,16 @@ from quadsim_ros.specs.world import World
 _STATES = {name: sensor.layouts[0] for name, sensor in SENSORS.items()}
 _WITH_A_SAMPLER = layout(sampler=SAMPLER)  # and any other fields
 _SENT = layout(**dict.fromkeys(SENSORS, "i8"))  # 1 ns after its sample was sent; 0 if it was not
-SUITE = layout(first_span="f8", next_time="i8", sent_before=_SENT, **_STATES)
+_PRESENT = layout(**dict.fromkeys(SENSORS, "?"))
+SUITE = layout(first_span="f8", next_time="i8", present=_PRESENT, sent_before=_SENT, **_STATES)
 Suite: TypeAlias = Annotated[Record, SUITE]
 
 
 def configure_suite(suite: Suite, sensors: Sensors, world: World, tick: float) -> None:
     """Fill the constants of a blank SUITE. The tick, in s, is the span of the first sample."""
     suite["first_span"], setup = tick, Setup(world.origin.geodetic, world.magnetic_field_ut)
-    for sensor in sensors.simulated:
-        state = suite[sensor.name]
+    for sensor in (each for each in sensors.simulated if each.present):
+        state, suite["present"][sensor.name] = suite[sensor.name], True
         for key in state.dtype.names:
             if key == "sampler":
                 state[key]["period"] = nanoseconds(1 / vars(sensor)["rate"])
@@ -69,8 +71,9 @@ def _unrolled_starts(sensor: type[Sensor], *others: type[Sensor]) -> Callable[..
 
     @kernel
     def start_sensors(suite: Suite, power_on: PowerOn) -> None:
-        seed(suite[name], power_on.seed, source)
-        start(suite[name], power_on)
+        if suite["present"][name]:
+            seed(suite[name], power_on.seed, source)
+            start(suite[name], power_on)
         start_others(suite, power_on)
 
     return start_sensors
@@ -105,12 +108,13 @@ def _unrolled(sensor: type[Sensor], *others: type[Sensor]) -> Callable[..., None
 
     @kernel
     def read_sensors(suite: Suite, truth: Truth, faults: Faults, samples: Samples) -> None:
-        fresh = is_due = read(suite[name], truth, faults[first:end], samples[name])
-        for row in range(first, end):
-            fresh = fresh and faults[row]["mode"] != DROPOUT
-        samples[name]["fresh"] = fresh
-        if is_due:
-            suite["sent_before"][name] = truth.time + 1 if fresh else 0
+        if suite["present"][name]:
+            fresh = is_due = read(suite[name], truth, faults[first:end], samples[name])
+            for row in range(first, end):
+                fresh = fresh and faults[row]["mode"] != DROPOUT
+            samples[name]["fresh"] = fresh
+            if is_due:
+                suite["sent_before"][name] = truth.time + 1 if fresh else 0
         read_others(suite, truth, faults, samples)
 
     return read_sensors
@@ -131,7 +135,7 @@ def _specific_force(plant: Plant, motion: Motion) -> Vector:
 
 
 @entry
-def sense(suite: Suite, plant: Plant, samples: Samples) -> None:
+def sense(suite: Suite, plant: Plant, bodies: Bodies, slot: int, samples: Samples) -> None:
     """Read every sensor into `samples`. A second call at one time changes nothing."""
     state, time, count = plant.state, plant.state["time"], plant.model["rotor_count"]
     if time < suite["next_time"]:
@@ -152,5 +156,7 @@ def sense(suite: Suite, plant: Plant, samples: Samples) -> None:
         plant.model["rotors"][:count]["handedness"],
         plant.scenery,
         world_seconds(state),
+        bodies,
+        slot,
     )
     _read_sensors(suite, truth, state["faults"], samples)

@@ -14,9 +14,11 @@ from quadsim_ros.estimation.estimator import NAVIGATOR
 from quadsim_ros.estimation.history import new_histories
 from quadsim_ros.events import Event, take_events
 from quadsim_ros.formats.limits import MAX_ROTORS
+from quadsim_ros.geometry.bodies import BODY, Bodies
 from quadsim_ros.kernel import Indices, Records, nanoseconds
 from quadsim_ros.mission.guide import GUIDE
 from quadsim_ros.mission.pieces import PIECE
+from quadsim_ros.physics.bodies import locate
 from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.obstacles import scenery_of, shape_names
 from quadsim_ros.physics.plant import Plant
@@ -46,10 +48,17 @@ class Simulation:
 
     `tick` is in s. `stages` are all that it will ever run, so that the others take no memory.
     `models` is how many different vehicles the slots share; by default each has its own.
+    Only in a simulation that `is_fleet` do the vehicles see each other.
     """
 
     def __init__(
-        self, world: World, tick: float, slots: int = 1, stages: int = WHOLE_TICK, models: int = 0
+        self,
+        world: World,
+        tick: float,
+        slots: int = 1,
+        stages: int = WHOLE_TICK,
+        models: int = 0,
+        is_fleet: bool = False,
     ) -> None:
         sensed, guided, scored = (slots * bool(stages & s) for s in (SENSING, GUIDING, SCORING))
         self.world, self.tick = world, nanoseconds(tick)
@@ -59,6 +68,7 @@ class Simulation:
         self.data = Stages(
             suites=np.zeros(sensed, SUITE),
             samples=np.zeros(sensed, SAMPLES),
+            bodies=np.zeros(slots * is_fleet, BODY),
             feedback=np.zeros(slots, FEEDBACK),
             guides=np.zeros(guided, GUIDE),
             pieces=np.zeros((guided, 0), PIECE),
@@ -105,6 +115,19 @@ class Simulation:
         schedule = change_records(list(world.schedule), MAX_ROTORS)
         self.set_obstacles(world.obstacles)
         self.world, self.plants = world, self.plants._replace(schedule=schedule)
+
+    def locate_vehicles(self) -> None:
+        """Show the range finders where the vehicles are. All must have reached the same tick."""
+        slots = np.flatnonzero(self.plants.inputs["active"])
+        locate(self.data.bodies, slots, self.plants.states["body"][slots])
+
+    def others(self, slot: int, is_there: NDArray[np.bool_], motions: Records) -> Bodies:
+        """A copy of the vehicles that are there, but for one. Each slot has a BODY_STATE."""
+        slots = np.flatnonzero(is_there[: len(self.data.bodies)])
+        slots = slots[slots != slot]
+        bodies: Bodies = words_of(self.data.bodies)[slots].ravel().view(BODY)
+        locate(bodies, slice(None), motions[slots])
+        return bodies
 
     def take_events(self, slot: int) -> list[Event]:
         """What has happened to the plant in a slot since the last call."""

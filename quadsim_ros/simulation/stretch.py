@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from quadsim_ros.control.reference import Points
 from quadsim_ros.events import Event
+from quadsim_ros.geometry.bodies import Bodies
 from quadsim_ros.kernel import Indices, nanoseconds
 from quadsim_ros.mission.guide import NEVER
 from quadsim_ros.physics.plant import Plant, plant_of
@@ -33,7 +34,7 @@ class Stretch:
 
     def __init__(self, simulation: Simulation, slot: int, settings: SimulatorSettings) -> None:
         self._settings, self._log = settings, simulation.data.logs[slot]
-        plants = simulation.plants
+        self._simulation, self._slot, plants = simulation, slot, simulation.plants
         # Its slots are the ticks.
         self._plants = plants._replace(
             model_indices=np.full(LOG_ROWS, plants.model_indices[slot]),
@@ -73,6 +74,13 @@ class Stretch:
     def plant(self, row: int) -> Plant:
         """The vehicle as it was at one of the ticks."""
         return plant_of(self._plants, row)
+
+    def others(self, row: int) -> Bodies:
+        """The other vehicles of its fleet, where they were at one of the ticks."""
+        logs = self._simulation.data.logs
+        return self._simulation.others(
+            self._slot, logs["count"] > row, logs["states"]["body"][:, row]
+        )
 
     def readings(self, rows: Indices) -> ReadingsArray:
         """The READINGS of these ticks."""

@@ -12,6 +12,7 @@ from quadsim_ros.control.reference import Guidance, GuidanceArray
 from quadsim_ros.control.state import ControllerArray, ControllerState
 from quadsim_ros.estimation.estimator import NavigatorArray, navigate
 from quadsim_ros.estimation.history import History
+from quadsim_ros.geometry.bodies import Bodies
 from quadsim_ros.kernel import Floats, Records, fixed_entry, kernel
 from quadsim_ros.mission.guide import Guide, GuideArray, guide_or_ask, is_due
 from quadsim_ros.mission.pieces import Pieces
@@ -37,6 +38,7 @@ class Stages(NamedTuple):
 
     suites: Annotated[Records, SUITE]
     samples: Annotated[Records, SAMPLES]
+    bodies: Bodies  # none, unless the vehicles share their world
     feedback: FeedbackArray
     guides: GuideArray
     pieces: Pieces  # slots x pieces of the path
@@ -104,7 +106,7 @@ def run_ticks(
         for tick in range(ticks + 1 if plant.inputs["active"] else 0):
             wanted, events = stages if tick < ticks else then, 0
             if wanted & SENSING:
-                sense(data.suites[slot], plant, data.samples[slot])
+                sense(data.suites[slot], plant, data.bodies, slot, data.samples[slot])
             if wanted & ESTIMATING:
                 feedback = data.feedback[slot]
                 for index in range(plant.model["rotor_count"]):

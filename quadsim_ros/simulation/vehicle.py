@@ -10,8 +10,10 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.formats.schema import Rule, Vector, convert, rules
+from quadsim_ros.geometry.bodies import Bodies
 from quadsim_ros.kernel import NANOSECONDS, Record
 from quadsim_ros.maths.quaternions import Quaternion
+from quadsim_ros.physics.bodies import describe_body
 from quadsim_ros.physics.changes import change_records
 from quadsim_ros.physics.conditions import change_conditions
 from quadsim_ros.physics.obstacles import scenery_of
@@ -39,6 +41,8 @@ class SimulatedVehicle:
     ) -> None:
         self.simulation, self.slot, self.spec = simulation, slot, spec
         simulation.place(slot, start)
+        if len(simulation.data.bodies):
+            describe_body(simulation.data.bodies[slot], spec)
         self._steps_per_tick = simulation.tick // int(start.model["step_ns"])
         self._estimators: Estimators | None = None
         self._readings = np.zeros(1, READINGS)
@@ -93,6 +97,11 @@ class SimulatedVehicle:
         self.run(SENSING)
         return self.samples
 
+    def others(self) -> Bodies:
+        """The other vehicles of its fleet, where they are now."""
+        plants = self.simulation.plants
+        return self.simulation.others(self.slot, plants.inputs["active"], plants.states["body"])
+
     def read_truth(self) -> Record:
         """One READINGS record, which the next call overwrites."""
         read_truth(self.simulation.plants, self.slot, self._readings)
@@ -136,6 +145,7 @@ class SimulatedVehicle:
     def remove(self) -> None:
         """Leave the slot, which another vehicle may then take."""
         self.plant.inputs["active"] = False
+        clear_rows(self.slot, self.simulation.data.bodies)
 
 
 def _checked_motion(

@@ -230,7 +230,9 @@ def _explain_blank_sensors(entries: dict[str, Entry]) -> None:
     advice = "to remove it, write {present: false}"
     for key, item in sensors.items():
         word = str(item.value).lower()
-        if item.value is None and key == "camera":
+        if item.value is None and key.removeprefix("sensors.") in Sensors().absent:
+            notify(f"{item.origin}: {key} is null, which leaves it out; to add it, write {{}}")
+        elif item.value is None and key == "camera":
             notify(f"{item.origin}: camera is null, which gives the default camera; {advice}")
         elif item.value is None or (word == AUTO and key != "camera"):
             perfect = f"{key} is null, which makes it perfect, as {{ideal: true}} does"

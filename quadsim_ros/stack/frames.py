@@ -50,8 +50,9 @@ def fixed_frames(vehicle: Vehicle, namespace: str, view: View) -> list[FixedFram
         for name, rotor in zip(rotor_names(len(vehicle.rotors)), vehicle.rotors, strict=True)
     ]
     for sensor in vehicle.sensors.simulated:
-        if sensor.present and hasattr(sensor, "position"):
-            frames.append(("base_link", f"{sensor.name}_link", sensor.position, sensor.mounting))
+        if sensor.present and (hasattr(sensor, "position") or sensor.frame != "base_link"):
+            position = getattr(sensor, "position", ZERO)
+            frames.append(("base_link", f"{sensor.name}_link", position, sensor.mounting))
     if vehicle.camera.present:
         frames.append(("base_link", "camera_link", vehicle.camera.position, VIEWS[view]))
         frames.append(("camera_link", "camera_optical", ZERO, OPTICAL))

@@ -84,6 +84,7 @@ TOPICS = {
     "command/motor_speed": Topic("actuator_msgs/msg/Actuators", "", _TICK),
     "odometry/filtered": Topic("nav_msgs/msg/Odometry", "estimator", _TICK),
     "firmware/odometry": Topic("nav_msgs/msg/Odometry", "", _SPORADIC),
+    "external/odometry": Topic("nav_msgs/msg/Odometry", "", _SPORADIC),
     "mission/setpoint": Topic(_TRAJECTORY, "mission", _PERIODIC),
     "mission/status": Topic(_DIAGNOSTICS, "mission", _PERIODIC),
     "mission/reference": Topic(_TRAJECTORY, "mission", _PERIODIC, recorded=False),
@@ -117,7 +118,9 @@ RECORDER_WINDOW = 64
 
 def absent_topics(vehicle: Vehicle) -> list[str]:
     """The topics of the sensors that the vehicle lacks, its camera included."""
-    topics = [topic for topic, sensor in SENSOR_OF.items() if sensor in vehicle.sensors.absent]
+    present = (each for each in vehicle.sensors.simulated if each.present)
+    sent = {message.topic for sensor in present for message in sensor.messages()}
+    topics = [topic for topic in SENSOR_OF if topic not in sent]
     return topics if vehicle.camera.present else [*topics, *CAMERA_TOPICS]
 
 

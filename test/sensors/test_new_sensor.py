@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from harness import ROOT
 
-LAST_IMPORT = "from quadsim_ros.sensors.range_finder import RangeFinder\n"
+LAST_IMPORT = "from quadsim_ros.sensors.vio import Vio\n"
 NEW_IMPORT = "from quadsim_ros.sensors.pitot_tube import PitotTube\n"
 HEADWIND = {"conditions": {"wind": [-10, 0, 0], "air_density": 1.2}}
 DYNAMIC_PRESSURE = 0.5 * 1.2 * 10**2
@@ -73,7 +73,7 @@ def test_the_vehicle_file_takes_its_keys_and_the_simulator_has_its_samples(exten
     assert (np.mean(noisy), np.std(noisy)) == pytest.approx((DYNAMIC_PRESSURE, 3), abs=0.6)
     assert absent == [None] * 6
     assert "sensors.pitot.noise: -1 is out of range; allowed: 0 to 100 Pa" in refusal
-    assert fields[-2:] == ["range", "dynamic_pressure"]
+    assert fields[-2:] == ["vio", "dynamic_pressure"]
 
 
 def test_a_schedule_strikes_it(extended):

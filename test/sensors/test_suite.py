@@ -26,7 +26,7 @@ def simulator(vehicle="rp1", sensors=None, world=None, **start):
 
 def listen(sim, seconds):
     """The times and values that each sensor sent."""
-    heard = {name: [] for name in PARTS.values()}
+    heard = {name: [] for name in vars(sim.sensors)}
     for _ in range(round(seconds / TICK)):
         for name, value in vars(sim.sensors).items():
             heard[name] += [] if value is None else [(sim.time, value)]
@@ -99,7 +99,7 @@ def test_each_sensor_keeps_its_rate_and_a_fix_comes_late_with_its_own_time():
     counts = {name: len(samples) for name, samples in heard.items()}
     assert counts == {
         **{"gyro": 200, "accelerometer": 200, "magnetic_field": 200},
-        **{"pressure": 100, "gnss": 19, "range": 28},
+        **{"pressure": 100, "gnss": 19, "range": 28, "mocap": 0, "vio": 0},
     }
     for time, fix in heard["gnss"]:
         assert time - fix.time == pytest.approx(0.3)

@@ -30,5 +30,7 @@ def _put(content: Content, path: str, rows: Any) -> None:
         content = content.setdefault(parent, {})
     content[name] = rows
     if name.endswith("covariance"):
-        content[name] = np.zeros((len(rows), 9))
-        content[name][:, ::4] = rows.reshape(len(rows), -1)
+        diagonals = rows.reshape(len(rows), -1)
+        size = max(diagonals.shape[1], 3)
+        content[name] = np.zeros((len(rows), size * size))
+        content[name][:, :: size + 1] = diagonals

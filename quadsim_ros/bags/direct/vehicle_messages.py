@@ -134,6 +134,8 @@ class VehicleMessages:
                 if message.topic in LATE_TOPICS:
                     taken_at, late = samples["time"], self._spec.sensors.latency(sensor.name)
                 content = sensor_rows(message, samples) | {"header": header(taken_at, frame)}
+                if message.type.endswith("Odometry"):
+                    content["child_frame_id"] = own_frame
                 yield from self._rows(message.topic, taken_at + nanoseconds(late), content)
 
     def _telemetry(self, stretch: Stretch) -> Iterator[Messages]:

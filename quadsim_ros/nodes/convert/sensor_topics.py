@@ -1,6 +1,7 @@
 """The sensors' messages, written and read as the registry describes them."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any
@@ -76,6 +77,8 @@ class SensorTopics:
             for described in sensor.messages():
                 message = message_type(described.topic)()
                 message.header.frame_id = self._node.world_frame if described.in_world else frame
+                if hasattr(message, "child_frame_id"):
+                    message.child_frame_id = frame
                 for path, value in described.constants.items():
                     _setter(message, path)(value)
                 setters = {key: _setter(message, path) for key, path in described.fields.items()}
@@ -112,7 +115,7 @@ def _setter(message: Any, path: str) -> Callable[[Any], Any]:
     *parents, name = path.split(".")
     target = getattr(parent := functools.reduce(getattr, parents, message), name)
     if isinstance(target, np.ndarray):
-        return functools.partial(target.__setitem__, slice(None, None, 4))
+        return functools.partial(target.__setitem__, slice(None, None, math.isqrt(len(target)) + 1))
     if hasattr(target, "x"):
         return functools.partial(set_xyzw if hasattr(target, "w") else set_xyz, target)
     return functools.partial(setattr, parent, name)

@@ -39,7 +39,8 @@ class SharedSimulator:
         self.clock.after_scoring = self._watch_collisions
         self.tasks, self.world = Tasks(self.clock), PresentWorld(World())
         # Slots that stay empty take no memory, since their pages are never touched.
-        self.simulation = Simulation(World(), settings.tick, MAX_VEHICLES, _STAGES)
+        self.simulation = Simulation(World(), settings.tick, MAX_VEHICLES, _STAGES, is_fleet=True)
+        self.clock.after_integrating = self.simulation.locate_vehicles
         self.vehicles: dict[str, VehicleWiring] = {}  # by their names as entities
         self.nodes: list[StackNode] = []
         self.is_sharing = False

@@ -34,8 +34,11 @@ class Stepped(Protocol):
     def repeat_if_scored(self) -> None:
         """Publish this tick again, although it waits for nothing itself."""
 
+    def integrate(self) -> None:
+        """Go on to the next tick."""
+
     def advance(self) -> bool:
-        """Integrate one tick and publish it. True if nothing can be done until a message comes."""
+        """Publish that tick. True if nothing can be done until a message comes."""
 
 
 class SimClock:
@@ -47,6 +50,7 @@ class SimClock:
         self.ending, self.now = ending, now
         self.vehicles: list[Stepped] = []
         self.after_scoring: Callable[[], None] | None = None  # once a tick, before it may end
+        self.after_integrating: Callable[[], None] | None = None  # of several vehicles
         self.before_reset: Callable[[int], None] | None = None  # it gets the new epoch
         self.is_held = False  # it stays at a scored tick, for a change that waits for one
         self._paused, self.steps_left = settings.start_paused, 0
@@ -106,6 +110,10 @@ class SimClock:
         elif wait := self._pacer.wait_for(self.stamp + self._tick):
             return wait
         self.is_scored = self._is_delivered = False
+        for vehicle in self.vehicles:  # all of them first, since their sensors see each other
+            vehicle.integrate()
+        if self.after_integrating and len(self.vehicles) > 1:
+            self.after_integrating()
         waiting = [vehicle.advance() for vehicle in self.vehicles]
         return UNTIL_A_MESSAGE if waiting[0] else 0.0
 

@@ -101,8 +101,8 @@ class VehicleLockstep:
             self.outcome.ended = self.vehicle.result()
         return True
 
-    def advance(self) -> bool:
-        """Integrate one tick and publish it. True if nothing can be done until a message comes."""
+    def integrate(self) -> None:
+        """Go on to the next tick."""
         barrier, events = self.barrier, []
         commanded_at = barrier.commanded_at
         if commanded_at is not None and barrier.stamp - commanded_at >= _COMMAND_TIMEOUT:
@@ -115,6 +115,9 @@ class VehicleLockstep:
         if events:
             self.vehicle.tell(events)
         self.is_scored, self.has_flown = False, True
+
+    def advance(self) -> bool:
+        """Publish that tick. True if nothing can be done until a message comes."""
         self.publish()
         self.waiting.begin(self._clock.now())
         return self.is_first and not self.participants and self._is_waiting()

@@ -1,0 +1,37 @@
+"""A vehicle's solids, which the rays of other vehicles meet, and where it is."""
+
+import math
+
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.geometry.bodies import Bodies, Body
+from quadsim_ros.geometry.shapes import CYLINDER, SPHERE
+from quadsim_ros.kernel import Indices, Records
+from quadsim_ros.maths.quaternions import tilting_to
+from quadsim_ros.maths.vectors import UP, ZERO, norm, scale, vector
+from quadsim_ros.physics.model import DISC_THICKNESS
+from quadsim_ros.specs.vehicle import Vehicle
+
+
+def describe_body(body: Body, vehicle: Vehicle) -> None:
+    """Fill a blank BODY: the hull, a disc for each rotor, and a strut to each hub and foot."""
+    hull, strut = vehicle.hull_radius, vehicle.hull_radius / 8
+    parts: list[tuple[int, Vector, Vector, Vector]] = [(SPHERE, ZERO, UP, (hull, hull, hull))]
+    for rotor in vehicle.rotors:
+        radius, axis = rotor.diameter / 2, vector(rotor.direction.tolist())
+        parts.append((CYLINDER, rotor.position, axis, (radius, radius, radius * DISC_THICKNESS)))
+    for end in (*(rotor.position for rotor in vehicle.rotors), *vehicle.contact.feet):
+        if length := norm(end):
+            half = strut, strut, length / 2
+            parts.append((CYLINDER, scale(end, 0.5), scale(end, 1 / length), half))
+    for part, (kind, centre, axis, half) in zip(body["parts"], parts, strict=False):
+        part["kind"], part["position"], part["half_size"] = kind, centre, half
+        part["orientation"], part["visible"] = tilting_to(axis), True
+    body["part_count"] = len(parts)
+    body["reach"] = max(norm(centre) + math.hypot(*half) for _, centre, _, half in parts)
+
+
+def locate(bodies: Bodies, rows: Indices | slice, motions: Records) -> None:
+    """Put these rows of `bodies` where the BODY_STATEs say."""
+    for key in ("position", "velocity", "orientation"):
+        bodies[key][rows] = motions[key]
+    bodies["active"][rows] = True
