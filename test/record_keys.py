@@ -256,5 +256,10 @@ class _Reader:
             return
         for name, given in zip(function.__code__.co_varnames, arguments, strict=False):
             wanted, given = _layouts(_kinds(function.__annotations__.get(name))), _layouts(given)
-            if wanted and given and not any(each in wanted for each in given):
+            fits = (_has_fields_of(one, other) for one in given for other in wanted)
+            if wanted and given and not any(fits):
                 self._complain(node, f"{function.__name__} takes another layout as {name}")
+
+
+def _has_fields_of(given, wanted):
+    return all(name in given.names and given[name] == wanted[name] for name in wanted.names)

@@ -1,13 +1,14 @@
 """The queue of a sensor that sends each sample some time after it was taken."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 from quadsim_ros.formats.schema import FieldError
-from quadsim_ros.kernel import Record, kernel, layout
+from quadsim_ros.kernel import Record, Records, kernel, layout
 
 DELAY = layout(latency="i8", taken="i8", delivered="i8")
+_TIMED = layout(time="i8")  # and any other fields
 Delay: TypeAlias = Annotated[Record, DELAY]
-Queue: TypeAlias = Any  # the samples of any sensor, each with its `time`
+Queue: TypeAlias = Annotated[Records, _TIMED]
 
 NOT_DUE = -1
 _MOST_WAITING = 30
