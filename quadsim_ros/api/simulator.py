@@ -22,6 +22,7 @@ from quadsim_ros.maths.vectors import ZERO
 from quadsim_ros.physics.derivative import Differentiator
 from quadsim_ros.physics.starting import Start, started_plant
 from quadsim_ros.sensors.measurements import Measurements, measurements_from
+from quadsim_ros.simulation.scanner import POINT
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.simulation.snapshots import PowerState, State, power_of, state_of
 from quadsim_ros.simulation.tick import INTEGRATING, SENSING
@@ -224,6 +225,15 @@ class Simulator:
         speeds = np.array(finite("rotor_speeds", rotor_speeds, self._rotor_count))
         self._differentiator = self._differentiator or Differentiator(self._simulation.plants)
         return state_of(self._differentiator(speeds), self._rotor_count)
+
+    def scan(self, *, fields: bool = False) -> NDArray[Any]:
+        """The lidar's sweep that ends now: n x 3 for x, y and z in m in its frame, hits only.
+
+        With `fields` it is n records of x, y, z, intensity, ring and time, as on lidar/points.
+        """
+        scan = self._own.scan()
+        points = scan.points() if scan else np.zeros(0, POINT)
+        return points if fields else np.stack([points[key] for key in "xyz"], axis=1).astype(float)
 
     def image(self, camera: str | None = None) -> Image:
         """What the vehicle's camera sees now, as new arrays.

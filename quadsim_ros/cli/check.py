@@ -74,9 +74,8 @@ def _vehicle(name: str) -> Rows:
     )
     yield "automatic gains", ", ".join(f"{name} {gain:.3g}" for name, gain in gains.items())
     yield "camera", _camera(vehicle)
-    if added := [
-        each.name for each in vehicle.sensors.simulated if each.is_optional and each.present
-    ]:
+    optional = (each for each in vehicle.sensors.simulated if each.is_optional)
+    if added := [each.name for each in optional if each.present]:
         yield "added sensors", ", ".join(added)
     if absent := vehicle.sensors.removed:
         yield "absent sensors", ", ".join(absent)

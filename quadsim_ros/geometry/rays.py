@@ -6,11 +6,11 @@ from typing import TypeAlias
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.geometry.hierarchy import NONE, new_stack, next_along, ray_for
 from quadsim_ros.geometry.scenery import Scenery, displacement
-from quadsim_ros.geometry.shapes import BOX, GROUND, MESH, SPHERE, Shape, in_own_frame
-from quadsim_ros.geometry.triangles import corners_of, meet_triangle
+from quadsim_ros.geometry.shapes import BOX, GROUND, MESH, SPHERE, Shape, distance_to, in_own_frame
+from quadsim_ros.geometry.triangles import corners_of, meet_triangle, normal_toward, scaled
 from quadsim_ros.kernel import kernel, late_entry
-from quadsim_ros.maths.quaternions import quaternion, to_body
-from quadsim_ros.maths.vectors import add_scaled, dot, per_axis, subtract, vector
+from quadsim_ros.maths.quaternions import quaternion, to_body, to_world
+from quadsim_ros.maths.vectors import ZERO, add_scaled, dot, per_axis, subtract, vector
 
 # Where a line enters and leaves a solid, in lengths of its direction.
 Span: TypeAlias = tuple[float, float]
@@ -95,16 +95,42 @@ def meet_mesh(
 
 
 @kernel
+def _hit_on(
+    scenery: Scenery, shape: Shape, origin: Vector, direction: Vector, limit: float
+) -> tuple[float, int]:
+    if shape["kind"] == GROUND:
+        return meet_ground(origin[2], direction[2]), NONE
+    start, way = in_own_frame(shape, origin), to_body(quaternion(shape["orientation"]), direction)
+    if shape["kind"] == MESH:
+        return meet_mesh(scenery, shape, start, way, limit)
+    return meet_solid(shape["kind"], vector(shape["half_size"]), start, way), NONE
+
+
+@kernel
 def meet_shape(
     scenery: Scenery, shape: Shape, origin: Vector, direction: Vector, limit: float
 ) -> float:
     """Lengths of `direction` to a shape of any kind, in the world. Only a mesh heeds `limit`."""
-    if shape["kind"] == GROUND:
-        return meet_ground(origin[2], direction[2])
-    start, way = in_own_frame(shape, origin), to_body(quaternion(shape["orientation"]), direction)
-    if shape["kind"] == MESH:
-        return meet_mesh(scenery, shape, start, way, limit)[0]
-    return meet_solid(shape["kind"], vector(shape["half_size"]), start, way)
+    return _hit_on(scenery, shape, origin, direction, limit)[0]
+
+
+@kernel
+def nearest_hit(
+    scenery: Scenery, seconds: float, origin: Vector, direction: Vector, limit: float
+) -> tuple[float, int, int]:
+    """As `cast_ray`, with the row of the triangle if the shape is a mesh."""
+    ray, stack, top = ray_for(origin, direction), new_stack(0), 1
+    nearest, found, triangle = math.inf, NONE, NONE
+    while True:
+        index, top = next_along(scenery.shape_nodes, scenery.shapes, stack, top, ray, limit)
+        if index == NONE:
+            return nearest, found, triangle
+        shape = scenery.shapes[index]
+        if shape["visible"]:
+            start = subtract(origin, displacement(scenery, shape, seconds))
+            distance, row = _hit_on(scenery, shape, start, direction, limit)
+            if distance < nearest and distance <= limit:
+                nearest, limit, found, triangle = distance, distance, index, row
 
 
 @kernel
@@ -115,14 +141,15 @@ def cast_ray(
 
     It is 0 from inside a solid, and (inf, NONE) if there is none within `limit`.
     """
-    ray, stack, top, nearest, found = ray_for(origin, direction), new_stack(0), 1, math.inf, NONE
-    while True:
-        index, top = next_along(scenery.shape_nodes, scenery.shapes, stack, top, ray, limit)
-        if index == NONE:
-            return nearest, found
-        shape = scenery.shapes[index]
-        if shape["visible"]:
-            start = subtract(origin, displacement(scenery, shape, seconds))
-            distance = meet_shape(scenery, shape, start, direction, limit)
-            if distance < nearest and distance <= limit:
-                nearest, limit, found = distance, distance, index
+    distance, index, _ = nearest_hit(scenery, seconds, origin, direction, limit)
+    return distance, index
+
+
+@kernel
+def normal_at(scenery: Scenery, seconds: float, index: int, triangle: int, point: Vector) -> Vector:
+    """In the world, at a point that `nearest_hit` found. A mesh's may point to either side."""
+    shape = scenery.shapes[index]
+    if shape["kind"] != MESH:
+        return distance_to(shape, subtract(point, displacement(scenery, shape, seconds)))[1]
+    corners = scaled(corners_of(scenery.triangles[triangle]), vector(shape["scale"]))
+    return to_world(quaternion(shape["orientation"]), normal_toward(corners, ZERO))

@@ -143,7 +143,12 @@ class Sensor(ABC):
 
     @abstractmethod
     def messages(self) -> list[Message]:
-        """What it publishes for each sample. Its default keys must give every topic."""
+        """What it publishes for each sample."""
+
+    @classmethod
+    def possible_messages(cls) -> list[Message]:
+        """Those on every topic that it can have, whatever its keys."""
+        return cls().messages()
 
     @staticmethod
     @abstractmethod

@@ -17,6 +17,7 @@ from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.sensors.range_finder import RangeFinder
 from quadsim_ros.sensors.mocap import Mocap
 from quadsim_ros.sensors.vio import Vio
+from quadsim_ros.sensors.lidar import Lidar
 
 _IMPORTED = [each for each in [*globals().values()] if Sensor in getattr(each, "__mro__", ())[1:]]
 SENSORS: dict[str, type[Sensor]] = {each.name: each for each in _IMPORTED}

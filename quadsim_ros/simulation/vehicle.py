@@ -21,8 +21,12 @@ from quadsim_ros.physics.placing import CLEAR, is_inside, move_plant
 from quadsim_ros.physics.plant import Plant, plant_of
 from quadsim_ros.physics.readings import READINGS, read_truth
 from quadsim_ros.physics.rigid_body import Motion
+from quadsim_ros.physics.sensor_faults import fault_rows
 from quadsim_ros.physics.starting import inside
 from quadsim_ros.physics.state import world_time
+from quadsim_ros.sensors.faults import DROPOUT, FREEZE
+from quadsim_ros.sensors.lidar import Lidar
+from quadsim_ros.simulation.scanner import Scan, Scanner
 from quadsim_ros.simulation.score import TRACE_ROWS, Scorecard
 from quadsim_ros.simulation.sensing import configure_suite, start_suite
 from quadsim_ros.simulation.setup.scene import Scene
@@ -101,6 +105,17 @@ class SimulatedVehicle:
         """The other vehicles of its fleet, where they are now."""
         plants = self.simulation.plants
         return self.simulation.others(self.slot, plants.inputs["active"], plants.states["body"])
+
+    def scan(self) -> Scan | None:
+        """The lidar's sweep that ends now, or a frozen one's last; None in a dropout."""
+        self.spec.sensors.require("lidar", "scan")
+        sample, state = self.sense()["lidar"], self.simulation.data.suites[self.slot]["lidar"]
+        fault = self.plant.state["faults"][fault_rows("lidar")[0]]
+        if fault["mode"] == DROPOUT:
+            return None
+        repeats = fault["mode"] == FREEZE and sample["sweep"]["max_range"] > 0  # it has sent one
+        scanner = Scanner(self.simulation, self.spec.sensors.effective(Lidar))
+        return scanner.scan((sample if repeats else state)["sweep"], self.others())
 
     def read_truth(self) -> Record:
         """One READINGS record, which the next call overwrites."""

@@ -12,6 +12,7 @@ from quadsim_ros.sensors.barometer import Barometer
 from quadsim_ros.sensors.description import Sensor
 from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.sensors.imu import Imu
+from quadsim_ros.sensors.lidar import Lidar
 from quadsim_ros.sensors.magnetometer import Magnetometer
 from quadsim_ros.sensors.mocap import Mocap
 from quadsim_ros.sensors.range_finder import RangeFinder
@@ -47,6 +48,7 @@ class Sensors:
     range: RangeFinder | None = None
     mocap: Mocap | None = None
     vio: Vio | None = None
+    lidar: Lidar | None = None
 
     @property
     def absent(self) -> list[str]:

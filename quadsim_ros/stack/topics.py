@@ -38,8 +38,10 @@ _POSE, _JOY = "geometry_msgs/msg/PoseStamped", "sensor_msgs/msg/Joy"
 _IMAGE, _CAMERA_INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
 
 # As the sensors' default keys have them.
-SENSOR_MESSAGES = {each.topic: each for kind in SENSORS.values() for each in kind().messages()}
-SENSOR_OF = {each.topic: name for name, kind in SENSORS.items() for each in kind().messages()}
+SENSOR_MESSAGES = {m.topic: m for kind in SENSORS.values() for m in kind.possible_messages()}
+SENSOR_OF = {m.topic: name for name, kind in SENSORS.items() for m in kind.possible_messages()}
+# A sample can be read back from these, which are all but the lidar's.
+SAMPLE_TOPICS = [topic for topic, message in SENSOR_MESSAGES.items() if message.fields]
 # Their messages are stamped with an earlier instant than the tick that sends them.
 LATE_TOPICS = {topic for topic, name in SENSOR_OF.items() if hasattr(SENSORS[name], "latency")}
 

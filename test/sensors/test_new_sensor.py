@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from harness import ROOT
 
-LAST_IMPORT = "from quadsim_ros.sensors.vio import Vio\n"
+LAST_IMPORT = "from quadsim_ros.sensors.lidar import Lidar\n"
 NEW_IMPORT = "from quadsim_ros.sensors.pitot_tube import PitotTube\n"
 HEADWIND = {"conditions": {"wind": [-10, 0, 0], "air_density": 1.2}}
 DYNAMIC_PRESSURE = 0.5 * 1.2 * 10**2

@@ -14,13 +14,16 @@ from quadsim_ros.bags.writer import BagWriter
 from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.kernel import NANOSECONDS, Indices, Records, nanoseconds
 from quadsim_ros.physics.state import world_time
+from quadsim_ros.sensors.lidar import Lidar
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
+from quadsim_ros.simulation.scanner import Scanner
 from quadsim_ros.simulation.stretch import Stretch
 from quadsim_ros.stack.frames import fixed_frames, frame_name, rotor_names
 from quadsim_ros.stack.messages.assets import files_of
 from quadsim_ros.stack.messages.camera import COLOUR, INFO, camera_content
 from quadsim_ros.stack.messages.content import Content, event_content, header
 from quadsim_ros.stack.messages.guidance import controller_status, mission_status, path, status_key
+from quadsim_ros.stack.messages.lidar import lidar_content
 from quadsim_ros.stack.messages.markers import MovingMarkers, fixed_markers
 from quadsim_ros.stack.messages.settings import SharedSettings
 from quadsim_ros.stack.messages.telemetry import battery_state, progress, rotor_telemetry
@@ -52,6 +55,7 @@ class VehicleMessages:
         frames = fixed_frames(self._spec, namespace, shared.simulator.camera.view)
         self._description = robot_description(self._spec, frames)
         self._markers = fixed_markers(shared.world, self._spec, 0, self._world, self._body)
+        self._scanner = Scanner(vehicle.simulation, self._spec.sensors.effective(Lidar))
         self._row_serialisers: dict[str, RowSerialiser] = {}
         self._mission, self._controller = (
             Restamper(functools.partial(serialiser.one, TOPICS[f"{node}/status"].type))
@@ -79,6 +83,7 @@ class VehicleMessages:
         if len(stretch.times):
             yield from self._motion(stretch)
             yield from self._sensors(stretch)
+            yield from self._sweeps(stretch)
             yield from self._telemetry(stretch)
             yield from self._estimate(stretch) if self._vehicle.has_estimate else ()
             yield from self._setpoints(stretch)
@@ -124,7 +129,7 @@ class VehicleMessages:
         yield from self._rows("rotors/state", times, content)
 
     def _sensors(self, stretch: Stretch) -> Iterator[Messages]:
-        for sensor in self._spec.sensors.simulated:
+        for sensor in (each for each in self._spec.sensors.simulated if each.name != Lidar.name):
             samples = stretch.ticks["samples"][sensor.name]
             stamps, samples = stretch.times[samples["fresh"]], samples[samples["fresh"]]
             own_frame = frame_name(self._namespace, sensor.frame)
@@ -137,6 +142,15 @@ class VehicleMessages:
                 if message.type.endswith("Odometry"):
                     content["child_frame_id"] = own_frame
                 yield from self._rows(message.topic, taken_at + nanoseconds(late), content)
+
+    def _sweeps(self, stretch: Stretch) -> Iterator[Messages]:
+        lidar, samples = self._scanner.lidar, stretch.ticks["samples"]["lidar"]
+        for row in np.flatnonzero(samples["fresh"]).tolist():
+            scan = self._scanner.scan(samples[row]["sweep"], stretch.others(row))
+            stamp, frame = int(samples[row]["time"]), frame_name(self._namespace, lidar.frame)
+            for topic in (message.topic for message in lidar.messages()):
+                content = lidar_content(topic, lidar, scan) | {"header": header(stamp, frame)}
+                yield self.one(topic, stamp + nanoseconds(lidar.latency), content)
 
     def _telemetry(self, stretch: Stretch) -> Iterator[Messages]:
         rows = stretch.telemetry_rows

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.nodes.support.base import StackNode, qos_profile
-from quadsim_ros.nodes.support.from_content import message_type
+from quadsim_ros.nodes.support.from_content import message_for, message_type
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_finite,
@@ -21,14 +21,27 @@ from quadsim_ros.nodes.support.messages import (
     xyz,
     xyzw,
 )
+from quadsim_ros.sensors.lidar import Lidar, LidarSample
 from quadsim_ros.sensors.registry import Samples
+from quadsim_ros.simulation.scanner import Scanner
+from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.distribution import set_range_variance
 from quadsim_ros.stack.frames import frame_name
-from quadsim_ros.stack.topics import LATE_TOPICS, SENSOR_MESSAGES, SENSOR_OF, absent_topics
+from quadsim_ros.stack.messages.content import header
+from quadsim_ros.stack.messages.lidar import lidar_content
+from quadsim_ros.stack.topics import (
+    LATE_TOPICS,
+    RECORDER_WINDOW,
+    SAMPLE_TOPICS,
+    SENSOR_MESSAGES,
+    SENSOR_OF,
+    absent_topics,
+)
 
 # The IMU's goes last, since a user's filter steps on it.
 _SENDING_ORDER = sorted(SENSOR_OF, key=lambda topic: topic == "imu/data")
+_LIDAR_TOPICS = [message.topic for message in Lidar.possible_messages()]
 
 
 class PresentTopics(dict[str, Any]):
@@ -66,12 +79,16 @@ class SensorTopics:
     """Publishes each tick's fresh samples, and then the list of their topics on sim/sensors."""
 
     def __init__(self, node: StackNode) -> None:
-        self._node, self._publisher_of = node, present_publishers(node, SENSOR_OF)
+        self._node, self._publisher_of = node, present_publishers(node, SAMPLE_TOPICS)
+        # Clouds are large, and the recorder is never more than its window of ticks behind.
+        self._lidar_publisher_of = present_publishers(
+            node, _LIDAR_TOPICS, depth=RECORDER_WINDOW + 2
+        )
         self._list, self._list_publisher = Header(), node.publisher("sim/sensors")
 
-    def restart(self, vehicle: Vehicle, epoch: int) -> None:
+    def restart(self, simulated: SimulatedVehicle, epoch: int) -> None:
         """Begin a flight, whose stamps count from `epoch`, in ns."""
-        self._epoch, self._messages = epoch, {}
+        self._simulated, self._epoch, self._messages, vehicle = simulated, epoch, {}, simulated.spec
         for sensor in vehicle.sensors.simulated:
             frame = frame_name(self._node.namespace, sensor.frame)
             for described in sensor.messages():
@@ -84,25 +101,44 @@ class SensorTopics:
                 setters = {key: _setter(message, path) for key, path in described.fields.items()}
                 self._messages[described.topic] = message, setters
         self._publisher_of.follow(vehicle)
+        self._lidar_publisher_of.follow(vehicle)
+        publishers = self._publisher_of | self._lidar_publisher_of
+        self._in_order = [
+            (topic, publishers[topic]) for topic in _SENDING_ORDER if topic in publishers
+        ]
+        if self._lidar_publisher_of:
+            self._scanner = Scanner(simulated.simulation, vehicle.sensors.effective(Lidar))
+            self._scanner.load_kernel()
 
     def publish(self, time: int, samples: Samples) -> None:
         """Send the samples of the tick at `time`, in ns since the reset, to those who listen."""
-        sent = [topic for topic in _SENDING_ORDER if samples[SENSOR_OF[topic]]["fresh"]]
-        for topic in sent:
-            if self._publisher_of[topic].get_subscription_count():
-                (message, setters), sample = self._messages[topic], samples[SENSOR_OF[topic]]
-                taken_at = int(sample["time"]) if topic in LATE_TOPICS else time
-                self._set_stamp(message.header, taken_at)
-                for key, setter in setters.items():
-                    setter(sample[key].tolist())
-                self._publisher_of[topic].publish(message)
+        sent = []
+        for topic, publisher in self._in_order:
+            if (sample := samples[SENSOR_OF[topic]])["fresh"]:
+                sent.append(topic)
+                if publisher.get_subscription_count():
+                    publisher.publish(self._message(topic, time, sample))
         if self._list_publisher.get_subscription_count():
             self._list.frame_id = " ".join(sent)
             self._set_stamp(self._list, time)
             self._list_publisher.publish(self._list)
 
-    def _set_stamp(self, header: Any, time: int) -> None:
-        header.stamp.sec, header.stamp.nanosec = divmod(self._epoch + time, NANOSECONDS)
+    def _message(self, topic: str, time: int, sample: Any) -> Any:
+        message, setters = self._messages[topic]
+        if topic in _LIDAR_TOPICS:
+            return self._lidar_message(topic, sample, message.header.frame_id)
+        self._set_stamp(message.header, int(sample["time"]) if topic in LATE_TOPICS else time)
+        for key, setter in setters.items():
+            setter(sample[key].tolist())
+        return message
+
+    def _lidar_message(self, topic: str, sample: LidarSample, frame: str) -> Any:
+        scan = self._scanner.scan(sample["sweep"], self._simulated.others())
+        stamped = {"header": header(self._epoch + int(sample["time"]), frame)}
+        return message_for(topic, lidar_content(topic, self._scanner.lidar, scan) | stamped)
+
+    def _set_stamp(self, stamped: Any, time: int) -> None:
+        stamped.stamp.sec, stamped.stamp.nanosec = divmod(self._epoch + time, NANOSECONDS)
 
 
 def _setter(message: Any, path: str) -> Callable[[Any], Any]:

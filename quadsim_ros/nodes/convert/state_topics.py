@@ -64,7 +64,7 @@ class StateTopics:
         self._state_numbers = as_numbers(readings["odometry"])[:STATE_SIZE]
         self._rotor_numbers = as_numbers(readings["rotors"]).reshape(len(fields), -1)[:, :count]
         self.samples = vehicle.sense()
-        self._sensor_topics.restart(vehicle.spec, epoch)
+        self._sensor_topics.restart(vehicle, epoch)
 
     def publish_fixed_frames(self, view: View) -> None:
         """Publish /tf_static and robot_description, with the camera turned to this view."""

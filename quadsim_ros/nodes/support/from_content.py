@@ -1,11 +1,13 @@
 """Makes ROS messages from their content as plain values, which stack/messages gives."""
 
+import array
 import functools
 import importlib
 import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from rclpy.serialization import serialize_message
 from rosidl_parser import definition as idl
 
@@ -15,6 +17,7 @@ from quadsim_ros.stack.topics import TOPICS
 
 _BASIC: dict[str, Callable[[Any], Any]] = {"float": float, "double": float, "boolean": bool}
 _BASIC["octet"] = lambda number: bytes([number])
+_LONG_SEQUENCES = {"uint8": "B", "float": "f"}  # an array of that type is taken without a loop
 
 
 @functools.cache
@@ -58,6 +61,10 @@ def _converters(kind: Any) -> dict[str, Callable[[Any], Any]]:
 
 def _converter(slot: Any) -> Callable[[Any], Any]:
     """To the very type of a field, since Humble takes no integer for a float."""
+    if isinstance(slot, idl.UnboundedSequence) and (
+        code := _LONG_SEQUENCES.get(getattr(slot.value_type, "typename", ""))
+    ):
+        return lambda values: array.array(code, np.asarray(values, code).tobytes())
     if isinstance(slot, idl.AbstractNestedType):
         each = _converter(slot.value_type)
         return lambda values: [each(value) for value in values]
