@@ -39,3 +39,17 @@ def find_marker(image, intrinsics, side):
     square = side / 2 * np.array([[-1, 1, 0], [1, 1, 0], [1, -1, 0], [-1, -1, 0]])
     _, turn, place = cv2.solvePnP(square, corners, intrinsics, None, flags=cv2.SOLVEPNP_IPPE_SQUARE)
     return numbers.item(), place.ravel(), Rotation.from_rotvec(turn.ravel())
+
+
+def stereo_depth(sim, matcher):
+    """Each left pixel's depth, as stereo_image_proc finds it from images and CameraInfo alone."""
+    import cv2
+
+    greys = []
+    for name in ("left", "right"):
+        info, grey = sim.camera_info(name), cv2.cvtColor(sim.image(name).colour, cv2.COLOR_RGB2GRAY)
+        size = grey.shape[::-1]
+        maps = cv2.initUndistortRectifyMap(info.k, info.d, info.r, info.p, size, cv2.CV_32FC1)
+        greys.append(cv2.remap(grey, *maps, cv2.INTER_LINEAR))
+    disparity = getattr(cv2, matcher).create(numDisparities=32, blockSize=15).compute(*greys) / 16
+    return -info.p[0, 3] / np.where(disparity > 0, disparity, np.nan)

@@ -1,5 +1,6 @@
 """Simulator: the plant alone, stepped from Python."""
 
+import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,15 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from quadsim_ros.api.arguments import one_vehicle, periods_in, whole_steps, with_state
+from quadsim_ros.api.simulator_cameras import checked_aim, chosen_camera
 from quadsim_ros.api.simulator_start import changed_start, finite, setting
 from quadsim_ros.api.snapshot import Snapshot, fitting, put, take
-from quadsim_ros.camera.mount import VIEWS
-from quadsim_ros.camera.renderer import Renderer
-from quadsim_ros.errors import InputError, suggest
+from quadsim_ros.camera.calibration import Calibration, calibration_of
+from quadsim_ros.camera.frame import Frame
+from quadsim_ros.camera.lens import optical_pose
+from quadsim_ros.camera.renderer import NO_SHAPES, Renderer
+from quadsim_ros.camera.rig import CameraRig
+from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.extras import numba_problem, pip_command
 from quadsim_ros.formats.document import wrap
-from quadsim_ros.formats.schema import read, shown
+from quadsim_ros.formats.schema import read
 from quadsim_ros.kernel import NANOSECONDS, Floats
 from quadsim_ros.maths.quaternions import IDENTITY
 from quadsim_ros.maths.vectors import ZERO
@@ -48,6 +53,13 @@ class Image(NamedTuple):
 
     colour: NDArray[np.uint8]  # rows x columns x red, green and blue
     depth: NDArray[np.float32]  # m along the optical axis: +inf for sky, -inf where unmeasured
+
+
+class Pose(NamedTuple):
+    """A frame's place in the world."""
+
+    position: Floats  # m
+    orientation: Floats  # x, y, z, w
 
 
 class Simulator:
@@ -131,6 +143,7 @@ class Simulator:
         self._own = SimulatedVehicle(
             self._simulation, 0, self.vehicle, self._first, self._start.seed
         )
+        self._cameras = CameraRig(self.vehicle, self._start.seed)
         self.events: list[Event] = []
 
     def _set_start(self, given: dict[str, Any]) -> None:
@@ -142,7 +155,8 @@ class Simulator:
 
     def snapshot(self) -> Snapshot:
         """An exact copy of the whole state, for `restore` of a Simulator or of a Batch."""
-        return take(self._simulation, _SLOTS, [self.vehicle], events=tuple(self.events))
+        events, cameras = tuple(self.events), copy.copy(self._cameras)
+        return take(self._simulation, _SLOTS, [self.vehicle], events=events, cameras=cameras)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go on from a snapshot of one vehicle. The start stays as it is.
@@ -152,6 +166,7 @@ class Simulator:
         contents = fitting(snapshot, self._simulation, _SLOTS, [self.vehicle])
         if put(contents, self._simulation, _SLOTS):
             self._own.start_sensors(self._start.seed)
+        self._cameras = copy.copy(contents.cameras) or CameraRig(self.vehicle, self._start.seed)
         self.events = list(contents.events)
 
     def step(self, rotor_speeds: ArrayLike, duration: float = _USUAL_STEP) -> None:
@@ -236,19 +251,47 @@ class Simulator:
         return points if fields else np.stack([points[key] for key in "xyz"], axis=1).astype(float)
 
     def image(self, camera: str | None = None) -> Image:
-        """What the vehicle's camera sees now, as new arrays.
+        """What a camera sees now, as new arrays.
 
-        `camera` is its view: "forward", which is the default, "down" or "rear".
+        `camera` is a name in the vehicle's `cameras`, or else a view of the main camera: "forward",
+        "down" or "rear". The default is "forward", or without a main camera the first other.
         """
-        view: Any = "forward" if camera is None else camera
-        if not isinstance(view, str) or view not in VIEWS:
-            advice = suggest(view if isinstance(view, str) else "", VIEWS)
-            raise InputError(f"camera: {shown(camera)} is not known; {advice}")
-        if not self.vehicle.camera.present:
-            raise InputError("image needs the camera, but the vehicle's camera.present is false")
+        frame = self._frame(camera, "image")
+        return Image(frame.colour, frame.depth)
+
+    def points(self, camera: str | None = None) -> NDArray[np.float32]:
+        """Rows x columns x 3, in m in the optical frame; NaN where the depth is not finite."""
+        return self._frame(camera, "points").points
+
+    def camera_info(self, camera: str | None = None) -> Calibration:
+        """The arrays `d`, `k`, `r` and `p` of that camera's CameraInfo, in their shapes."""
+        chosen, _ = chosen_camera(self.vehicle, camera, "camera_info")
+        return calibration_of(chosen, self.vehicle.cameras)
+
+    def camera_pose(self, camera: str | None = None) -> Pose:
+        """Of the optical frame now, in the world. Its x is right in the image, y down and z out."""
+        (chosen, view), state = (
+            chosen_camera(self.vehicle, camera, "camera_pose"),
+            self._own.plant.state,
+        )
+        link = self._cameras.mounting(chosen.name, state, view)
+        return Pose(*map(np.array, optical_pose(chosen, state["body"], link)))
+
+    def aim_gimbal(self, camera: str, orientation: ArrayLike, *, frame: str = "world") -> None:
+        """Turn a camera's gimbal, at its rate, and hold it until this is called again or a reset.
+
+        `orientation` (x, y, z, w) is that of the camera's link, whose x looks out. It is held in
+        the `frame` "world", "heading" (level, and turning with the yaw) or "body".
+        """
+        chosen, _ = chosen_camera(self.vehicle, camera, "aim_gimbal")
+        aim = checked_aim(self._cameras, chosen, orientation, frame)
+        self._cameras.aim(chosen.name, *aim, self._own.plant.state)
+
+    def _frame(self, camera: str | None, user: str) -> Frame:
+        chosen, view = chosen_camera(self.vehicle, camera, user)
         if problem := numba_problem():
             raise InputError(
-                f"image: {problem}, and the camera needs it; run: {pip_command('numba')}"
+                f"{user}: {problem}, and the camera needs it; run: {pip_command('numba')}"
             )
-        renderer = Renderer(self._own.plant, self.vehicle.camera, self._simulation.world.obstacles)
-        return Image(renderer.colour(view), renderer.depth(view))
+        renderer = Renderer(self._own.plant, chosen, self._simulation.world.obstacles)
+        return self._cameras.frame(chosen.name, renderer, NO_SHAPES, view)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from quadsim_ros.camera.rig import CameraRig
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import rules, shown
@@ -37,6 +38,7 @@ class Contents:
     tables: dict[str, NDArray[np.uint64]]
     events: tuple[Event, ...] = ()
     controllers: ControllerCopy | None = None
+    cameras: CameraRig | None = None  # of a Simulator
 
 
 class Snapshot:

@@ -10,9 +10,10 @@ from quadsim_ros.bags.decoding import UNREADABLE
 from quadsim_ros.bags.new_bag import NewBag
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.specs.camera import View
+from quadsim_ros.specs.cameras import NamedCamera
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.frames import fixed_frames, frame_name, resting_propellers
-from quadsim_ros.stack.topics import TOPICS, Topic, absolute
+from quadsim_ros.stack.topics import GIMBAL_STATE, TOPICS, Topic, absolute
 
 
 class BagWriter:
@@ -36,8 +37,8 @@ class BagWriter:
         return view
 
     def remap(self, remapped: Mapping[str, str]) -> None:
-        """Store these topics under other, absolute names."""
-        self._remapped = remapped
+        """Store these topics too under other, absolute names."""
+        self._remapped = {**self._remapped, **remapped}
 
     def name_of(self, topic: str) -> str:
         """The absolute name under which one of the stack's topics is stored."""
@@ -68,6 +69,8 @@ class BagWriter:
         if self._has_fixed_tf:
             self._write_new("/tf_static", stamp, transforms)
             self._frames.update(frame.name for frame in frames)
+            links = (f"{camera.name}_link" for camera in vehicle.present_cameras)  # gimbals' too
+            self._frames.update(frame_name(self._namespace, link) for link in links)
         if self.has_moving_tf:
             self._frames.add(frame_name(self._namespace, "base_link"))
 
@@ -99,6 +102,19 @@ class BagWriter:
             p, q = odometry.pose.pose.position, odometry.pose.pose.orientation
             pose = (p.x, p.y, p.z), (q.x, q.y, q.z, q.w)
             transform = self._transform(odometry.header, odometry.child_frame_id, *pose)
+            self._write_new("/tf", stamp, [transform])
+        return True
+
+    def write_gimbal_pose(self, stamp: int, camera: NamedCamera, state_data: bytes) -> bool:
+        """Write /tf from a serialised message of NAME/gimbal_state. False if that is garbled."""
+        kind = TOPICS[f"{camera.name}/{GIMBAL_STATE}"].type
+        try:
+            state: Any = self.types.deserialize_cdr(state_data, kind)
+        except UNREADABLE:
+            return False
+        if self._has_fixed_tf:
+            link, q = frame_name(self._namespace, f"{camera.name}_link"), state.quaternion
+            transform = self._transform(state.header, link, camera.position, (q.x, q.y, q.z, q.w))
             self._write_new("/tf", stamp, [transform])
         return True
 

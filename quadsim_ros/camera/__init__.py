@@ -1,1 +1,1 @@
-"""The onboard camera: a ray caster over the shapes that contact uses."""
+"""The onboard cameras: a ray caster over the shapes that contact uses."""

@@ -2,18 +2,25 @@
 
 from typing import Annotated, TypeAlias
 
-from quadsim_ros.camera.mount import OPTICAL, VIEWS
+from quadsim_ros.camera.mount import OPTICAL
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.geometry.shapes import Shape
 from quadsim_ros.kernel import Record, Records, kernel, layout
-from quadsim_ros.maths.quaternions import QUATERNION, compose, quaternion, to_body, to_world
+from quadsim_ros.maths.quaternions import (
+    QUATERNION,
+    Quaternion,
+    compose,
+    quaternion,
+    to_body,
+    to_world,
+)
 from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, vector
 from quadsim_ros.physics.state import BodyState
-from quadsim_ros.specs.camera import Camera, View
+from quadsim_ros.specs.camera import Camera
 
 LENS = layout(
     position=VECTOR,
-    orientation=QUATERNION,  # of camera_optical, in the world
+    orientation=QUATERNION,  # of the optical frame, in the world
     focal_length="f8",
     centre=("f8", (2,)),
     size=("i8", (2,)),  # columns, rows
@@ -25,13 +32,18 @@ Lenses: TypeAlias = Annotated[Records, LENS]
 Fan: TypeAlias = tuple[Vector, Vector, Vector]
 
 
-def aim_lens(lens: Lens, camera: Camera, body: BodyState, view: View) -> None:
-    """Fill the record with the camera's optics, and its pose in the world for this view."""
+def set_optics(lens: Lens, camera: Camera, margin: tuple[int, int]) -> None:
+    """Give it the camera's pixels, with so many more columns and rows on each side."""
+    lens["focal_length"] = camera.focal_length
+    lens["centre"] = camera.centre[0] + margin[0], camera.centre[1] + margin[1]
+    lens["size"] = camera.width + 2 * margin[0], camera.height + 2 * margin[1]
+
+
+def optical_pose(camera: Camera, body: BodyState, link: Quaternion) -> tuple[Vector, Quaternion]:
+    """Of the optical frame in the world. `link` is the camera link's orientation on the body."""
     attitude = quaternion(body["orientation"].tolist())
-    lens["position"] = add(vector(body["position"]), to_world(attitude, camera.position))
-    lens["orientation"] = compose(attitude, compose(VIEWS[view], OPTICAL))
-    lens["focal_length"], lens["centre"] = camera.focal_length, camera.centre
-    lens["size"] = camera.width, camera.height
+    position = add(vector(body["position"]), to_world(attitude, camera.position))
+    return position, compose(attitude, compose(link, OPTICAL))
 
 
 @kernel

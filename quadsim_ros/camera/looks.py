@@ -46,6 +46,7 @@ Material: TypeAlias = Annotated[Record, MATERIAL]
 
 # Colours that go by name are all bright. Others may be dark, or a ceiling's, and need more light.
 _OUTDOOR_LIGHT, _EVEN_LIGHT = (0.68, 0.32), (0.82, 0.18)
+_VEHICLE_COLOUR = (64.0, 66.0, 76.0)
 
 
 class Looks(NamedTuple):
@@ -78,6 +79,18 @@ def looks_of(scenery: Scenery, obstacles: Sequence[Obstacle]) -> Looks:
         _kept[key] = _new_looks(scenery, obstacles)
         weakref.finalize(scenery.shapes, _kept.pop, key, None)
     return _kept[key]
+
+
+def with_vehicles(looks: Looks, count: int) -> Looks:
+    """With so many more shapes at the end, which are parts of other vehicles."""
+    if not count:
+        return looks
+    shapes = np.concatenate([looks.shapes, np.zeros(count, LOOK)], dtype=LOOK)
+    materials = np.concatenate([looks.materials, np.zeros(1, MATERIAL)], dtype=MATERIAL)
+    materials["source"][-1], added = SHAPE_COLOUR, shapes[-count:]
+    added["colour"], (added["ambient"], added["sunlight"]) = _VEHICLE_COLOUR, _OUTDOOR_LIGHT
+    added["first_material"], added["end_material"] = len(materials) - 1, len(materials)
+    return looks._replace(shapes=shapes, materials=materials)
 
 
 def _new_looks(scenery: Scenery, obstacles: Sequence[Obstacle]) -> Looks:

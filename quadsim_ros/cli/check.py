@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from quadsim_ros.analysis.rotor_loss import describe_rotor_loss
+from quadsim_ros.cli.check_cameras import camera_rows
 from quadsim_ros.cli.check_worlds import Rows, mesh_rows, vehicle_mesh_rows, world_rows
 from quadsim_ros.control.capability import Capability
 from quadsim_ros.control.gains import Timing, gains_in_use
@@ -73,7 +74,7 @@ def _vehicle(name: str) -> Rows:
         vehicle, World.gravity, GainSettings(), Timing(tick=SimulatorSettings.tick)
     )
     yield "automatic gains", ", ".join(f"{name} {gain:.3g}" for name, gain in gains.items())
-    yield "camera", _camera(vehicle)
+    yield from camera_rows(vehicle)
     optional = (each for each in vehicle.sensors.simulated if each.is_optional)
     if added := [each.name for each in optional if each.present]:
         yield "added sensors", ", ".join(added)
@@ -95,16 +96,6 @@ def _rotor_losses(vehicle: Vehicle) -> Rows:
         yield "rotor lost", f"{'any' if len(set(losses)) == 1 else which}: {loss}"
 
 
-def _camera(vehicle: Vehicle) -> str:
-    camera = vehicle.camera
-    image = f"{camera.width} x {camera.height} at {camera.rate:g} Hz, {camera.fov_deg:g} deg wide"
-    if not camera.present:
-        return "absent"
-    if not camera.powered:
-        return f"{image}; unpowered, so dark"
-    return f"{image}; it draws {camera.power:g} W" if vehicle.power else image
-
-
 def _power_notes(vehicle: Vehicle, capability: Capability) -> Rows:
     assert vehicle.power
     hover, rotor, esc = capability.hover(), vehicle.rotors[0], vehicle.power.esc
@@ -116,7 +107,7 @@ def _power_notes(vehicle: Vehicle, capability: Capability) -> Rows:
             f"where the power model has {shaft:.3g} W. They need not agree"
         )
         yield "note", note
-    current = (hover.power - vehicle.camera.load) / hover.voltage / len(vehicle.rotors)
+    current = (hover.power - vehicle.camera_load) / hover.voltage / len(vehicle.rotors)
     steady = 25 + (vehicle.power.motor.idle_power + esc.resistance * current**2) / esc.cooling
     if steady >= esc.cutout_temperature_c:
         yield "note", f"in hover its ESCs head for {steady:.0f} C, so they will cut out"

@@ -24,7 +24,7 @@ class Hover:
     """A steady hover: each rotor's speed, and what that takes from the pack."""
 
     speeds: Floats  # rad/s
-    power: float  # W, with the camera's
+    power: float  # W, with the cameras'
     voltage: float  # V, on a full pack; 0 for an ideal supply
     endurance: float  # s from a full pack to the reserve; infinite for an ideal supply
 
@@ -79,7 +79,7 @@ class Capability:
         speeds = np.sqrt(self._share_out(self._limits, np.array([self.weight, 0, 0, 0])) / self._kf)
         if not (supply := self._vehicle.power):
             return Hover(speeds, 0.0, 0.0, math.inf)
-        power, slices = float(self._electrical_power(speeds).sum()) + self._vehicle.camera.load, 200
+        power, slices = float(self._electrical_power(speeds).sum()) + self._vehicle.camera_load, 200
         endurance = 0.0
         for index in range(slices):
             charge = 1 - (index + 0.5) * (1 - RESERVE) / slices
@@ -117,7 +117,7 @@ class Capability:
         supply = self._vehicle.power
         assert supply
         powers = self._electrical_power(speeds)
-        total = float(powers.sum()) + self._vehicle.camera.load
+        total = float(powers.sum()) + self._vehicle.camera_load
         voltage = self._rail(total, charge)
         return bool(
             voltage > supply.battery.cutoff_cell_voltage * supply.battery.cells

@@ -29,13 +29,14 @@ from quadsim_ros.nodes.support.messages import (
 )
 from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.simulation.outputs import check_new_path
+from quadsim_ros.specs.cameras import NamedCamera
 from quadsim_ros.specs.settings import RecorderSettings
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.stack.distribution import publisher_count
 from quadsim_ros.stack.lockstep.arrivals import Arrivals, is_on_a_timer, is_waited_for
 from quadsim_ros.stack.topics import (
     ASSETS,
-    CAMERA_TOPICS,
+    GIMBAL_STATE,
     LATE_TOPICS,
     MOTOR_TOPICS,
     RECORDED,
@@ -44,6 +45,7 @@ from quadsim_ros.stack.topics import (
     TOPICS,
     Cadence,
     absent_topics,
+    camera_topics,
 )
 
 _SEARCH_PERIOD = 0.1  # s of wall time
@@ -76,8 +78,9 @@ class RecorderNode(StackNode):
         self._spawned = SpawnedRecorders(self, settings)
         self._bag = self.shared(BagWriter, expand_home(Path(settings.directory))).of(self.namespace)
         # Without Numba the camera declines, and would be waited for in vain.
-        self._camera_topics = CAMERA_TOPICS if settings.camera and numba_version() else {}
-        self._topics = _SUBSCRIBED | self._camera_topics
+        self._takes_frames = bool(settings.camera and numba_version())
+        self._camera_of: dict[str, NamedCamera] = {}  # by topic, once the vehicle is known
+        self._topics = dict(_SUBSCRIBED)
         self._bag.remap({name: self.resolve_topic_name(name) for name in TOPICS})
         self._user_data = self.shared(UserData, self, self._bag)
         asked = RecorderSettings() if self.is_added else settings
@@ -182,9 +185,8 @@ class RecorderNode(StackNode):
         if self._acknowledged < 0 and not (self._heard_everyone() and self._user_data.is_ready()):
             return -1
         stamps = [self._latest[name] for name in _EVERY_TICK]
-        stamps += [
-            self._before_next_frame(name) for name in self._camera_topics if name in self._latest
-        ]
+        sent = (name for name in self._camera_of if self._topics[name].source)
+        stamps += [self._before_next_frame(name) for name in sent if name in self._latest]
         done = self._arrivals.complete_up_to(min(stamps), time.monotonic())
         return done + self._has_the_end()
 
@@ -192,7 +194,22 @@ class RecorderNode(StackNode):
         """Images travel slower than the ticks that they belong to."""
         epoch, tick = self._settings["epoch_ns"], nanoseconds(self._settings["simulator"]["tick"])
         latest = max(self._latest[name] - epoch, -tick)
-        return int(epoch + self._vehicle.camera.next_frame(latest, tick) - tick)
+        if self._topics[name].cadence is Cadence.TICK:
+            return int(epoch + latest)
+        return int(epoch + self._camera_of[name].next_frame(latest, tick) - tick)
+
+    def _follow_cameras(self) -> None:
+        """Take the topics of the cameras that this flight's vehicle has, and no others."""
+        cameras = camera_topics(self._vehicle, self._takes_frames)
+        for name in self._camera_of.keys() - cameras.keys():
+            self._latest.pop(name, None)
+            if name in self._subscription_of:
+                self.subscribed.remove(self._subscription_of.pop(name)[1])
+        self._camera_of = cameras
+        self._topics = _SUBSCRIBED | {name: TOPICS[name] for name in cameras}
+        self._counts = {name: LossCount() for name in cameras} | self._counts
+        self._bag.remap({name: self.resolve_topic_name(name) for name in cameras})
+        self._user_data.add_topics(self, camera_topics(self._vehicle, True), cameras)
 
     def _heard_everyone(self) -> bool:
         if not self._settings or self._assets.lacking(self._settings):
@@ -284,6 +301,9 @@ class RecorderNode(StackNode):
             if not self._bag.write_clock_and_pose(stamp, data):
                 raise BadMessageError("it is no Odometry")
             self._now = stamp
+        camera = self._camera_of.get(name) if name.endswith(GIMBAL_STATE) else None
+        if camera and not self._bag.write_gimbal_pose(stamp, camera, data):
+            raise BadMessageError("it is no QuaternionStamped")
         self._latest[name], self._last_data[name] = stamp, data
         # So that a replay delivers a fix as late as the sensor did.
         late = self._vehicle.sensors.latency(SENSOR_OF[name]) if name in LATE_TOPICS else 0.0
@@ -331,6 +351,7 @@ class RecorderNode(StackNode):
             if epoch != self._settings.get("epoch_ns"):
                 self._vehicle = load_vehicle(settings["vehicle"], simulator.get("overrides"))
                 self._bag.begin_flight(settings)
+                self._follow_cameras()
         except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError):
             raise BadMessageError("it does not hold a simulator's settings") from None
         if view != self._view:

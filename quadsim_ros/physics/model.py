@@ -132,7 +132,7 @@ def configure_model(
     for rotor, spec, top in zip(model["rotors"], vehicle.rotors, vehicle.top_speeds, strict=False):
         _configure_rotor(rotor, spec, top, model["step"])
     if vehicle.power:
-        _configure_power(model, vehicle.power, vehicle.camera.load)
+        _configure_power(model, vehicle.power, vehicle.camera_load)
     _configure_envelope(model["envelope"], vehicle)
     for name in ("friction", "restitution", "crash_speed"):
         model[name] = getattr(vehicle.contact, name)

@@ -20,6 +20,13 @@ from quadsim_ros.formats.notices import notify
 from quadsim_ros.formats.schema import AUTO, FieldError, Vector, field, read, rules, shown, to_plain
 from quadsim_ros.specs.appearance import VehicleMesh, read_vehicle_meshes
 from quadsim_ros.specs.camera import Camera
+from quadsim_ros.specs.cameras import (
+    MAIN_CAMERA,
+    NamedCamera,
+    check_cameras,
+    merge_cameras,
+    read_cameras,
+)
 from quadsim_ros.specs.power import Power
 from quadsim_ros.specs.presets import FORMAT, read_layers
 from quadsim_ros.specs.rotor import Rotor
@@ -87,7 +94,8 @@ class Vehicle:
         aerodynamics: Drag and airspeed terms, or None for a vehicle that feels no air.
         contact: The hull and the feet, and what an impact does.
         sensors: Each sensor's rate and errors.
-        camera: The onboard camera.
+        camera: The main camera, whose view can change in flight.
+        cameras: Any further ones, each with a name.
         mesh: The meshes that show it, or None to draw it from its geometry.
     """
 
@@ -106,10 +114,15 @@ class Vehicle:
     mesh: tuple[VehicleMesh, ...] | None = field(
         "how it is drawn", None, reader=read_vehicle_meshes
     )
+    cameras: tuple[NamedCamera, ...] = field("further cameras, by name", (), reader=read_cameras)
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.rotors) <= MAX_ROTORS:
             raise FieldError("rotors", _count_of_rotors(len(self.rotors)))
+        try:
+            check_cameras(self.cameras)
+        except FieldError as error:
+            raise FieldError(f"cameras.{error.name}", error.problem) from None
         is_diagonal = not any(self.inertia_products)  # which spares `replace` half of its time
         moments = sorted(self.inertia) if is_diagonal else np.linalg.eigvalsh(self.inertia_tensor)
         least, middle, most = moments
@@ -174,6 +187,17 @@ class Vehicle:
         arm = max(max(math.hypot(*r.position), r.diameter / 2) for r in self.rotors)
         depths = [-0.8 * foot[2] for foot in self.contact.feet if foot[2] < 0]
         return self.contact.hull_radius or min([arm / 3, *depths])
+
+    @property
+    def present_cameras(self) -> list[NamedCamera]:
+        """Every camera that it has. The main one is first, with the name "camera"."""
+        main = NamedCamera(name=MAIN_CAMERA, points=False, **vars(self.camera))
+        return [camera for camera in (main, *self.cameras) if camera.present]
+
+    @property
+    def camera_load(self) -> float:
+        """The power in W that all of its cameras draw."""
+        return sum((camera.load for camera in self.cameras), self.camera.load)
 
     def describe(self) -> dict[str, Any]:
         """Every value resolved, as on vehicle/description. The dict is a valid vehicle file too."""
@@ -243,7 +267,7 @@ def _explain_blank_sensors(entries: dict[str, Entry]) -> None:
 
 def _combine(layers: list[Entry]) -> dict[str, Entry]:
     """Merge layers, later over earlier: `rotor` speaks for every rotor, and `rotor2` for one."""
-    body = shared = Entry({}, "")
+    body = shared = cameras = Entry({}, "")
     listed: Entry | None = None
     rotors: list[Entry] = []
     for layer in layers:
@@ -263,7 +287,11 @@ def _combine(layers: list[Entry]) -> dict[str, Entry]:
             if index >= len(rotors):
                 raise change.error(name, f"no such rotor; there are {len(rotors)}, counted from 0")
             rotors[index] = _change_rotor(rotors[index], change, name)
+        if "cameras" in entries:
+            cameras = merge_cameras(cameras, entries.pop("cameras"))
         body = merge(body, Entry(entries, layer.origin))
+    if cameras.value:
+        body = merge(body, Entry({"cameras": cameras}, body.origin))
     return body.mapping("") | ({"rotors": Entry(rotors, listed.origin)} if listed else {})
 
 

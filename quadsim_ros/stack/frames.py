@@ -7,6 +7,7 @@ from quadsim_ros.formats.schema import Vector
 from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, tilting_to
 from quadsim_ros.maths.vectors import ZERO, vector
 from quadsim_ros.specs.camera import View
+from quadsim_ros.specs.cameras import MAIN_CAMERA
 from quadsim_ros.specs.vehicle import Vehicle
 
 WORLD_FRAME = "odom"  # unless simulator.world_frame names another
@@ -44,7 +45,7 @@ def resting_propellers(vehicle: Vehicle, namespace: str) -> list[FixedFrame]:
 
 
 def fixed_frames(vehicle: Vehicle, namespace: str, view: View) -> list[FixedFrame]:
-    """The frames of the rotors' hubs, and of the sensors and the camera that the vehicle has."""
+    """The frames of the rotors' hubs, and of the sensors and the cameras that the vehicle has."""
     frames = [
         ("base_link", name, rotor.position, tilting_to(vector(rotor.direction.tolist())))
         for name, rotor in zip(rotor_names(len(vehicle.rotors)), vehicle.rotors, strict=True)
@@ -53,9 +54,12 @@ def fixed_frames(vehicle: Vehicle, namespace: str, view: View) -> list[FixedFram
         if sensor.present and (hasattr(sensor, "position") or sensor.frame != "base_link"):
             position = getattr(sensor, "position", ZERO)
             frames.append(("base_link", f"{sensor.name}_link", position, sensor.mounting))
-    if vehicle.camera.present:
-        frames.append(("base_link", "camera_link", vehicle.camera.position, VIEWS[view]))
-        frames.append(("camera_link", "camera_optical", ZERO, OPTICAL))
+    for camera in vehicle.present_cameras:
+        link, is_main = f"{camera.name}_link", camera.name == MAIN_CAMERA
+        if not camera.gimbal:  # or it moves
+            turn = VIEWS[view] if is_main else camera.mounting
+            frames.append(("base_link", link, camera.position, turn))
+        frames.append((link, f"{camera.name}_optical", ZERO, OPTICAL))
     return [
         FixedFrame(frame_name(namespace, parent), frame_name(namespace, name), position, turn)
         for parent, name, position, turn in frames

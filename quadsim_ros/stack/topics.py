@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from quadsim_ros.sensors.registry import SENSORS
+from quadsim_ros.specs.cameras import NamedCamera
 from quadsim_ros.specs.vehicle import Vehicle
 
 
@@ -45,10 +46,32 @@ SAMPLE_TOPICS = [topic for topic, message in SENSOR_MESSAGES.items() if message.
 # Their messages are stamped with an earlier instant than the tick that sends them.
 LATE_TOPICS = {topic for topic, name in SENSOR_OF.items() if hasattr(SENSORS[name], "latency")}
 
+# The parts of a camera, each of which has the topic NAME/part.
+COLOUR, DEPTH, CAMERA_INFO, POINTS = "image_raw", "depth", "camera_info", "points"
+GIMBAL, GIMBAL_STATE = "gimbal", "gimbal_state"
+_OF_A_CAMERA = {
+    COLOUR: Topic(_IMAGE, "simulator", _PERIODIC, recorded=False),
+    DEPTH: Topic(_IMAGE, "simulator", _PERIODIC, recorded=False),
+    CAMERA_INFO: Topic(_CAMERA_INFO, "simulator", _PERIODIC, recorded=False),
+    POINTS: Topic("sensor_msgs/msg/PointCloud2", "simulator", _PERIODIC, recorded=False),
+    GIMBAL: Topic("geometry_msgs/msg/QuaternionStamped", "", _SPORADIC),
+    GIMBAL_STATE: Topic("geometry_msgs/msg/QuaternionStamped", "simulator", _TICK),
+}
+
+
+class _Topics(dict[str, Topic]):
+    """It lists those with fixed names, and also looks up those of a camera of any name."""
+
+    def __missing__(self, name: str) -> Topic:
+        if (part := name.partition("/")[2]) not in _OF_A_CAMERA:
+            raise KeyError(name)
+        return _OF_A_CAMERA[part]
+
+
 ROBOT_DESCRIPTION = "robot_description"
 ASSETS = "sim/assets"  # each message adds to those before it
 KEEP_OPEN = "sim/keep_open"  # while it has a publisher, an ended flight waits for a reset
-TOPICS = {
+_FIXED = {
     "/clock": Topic("rosgraph_msgs/msg/Clock", "simulator", _TICK),
     "/tf": Topic("tf2_msgs/msg/TFMessage", "simulator", _TICK),
     "/tf_static": Topic("tf2_msgs/msg/TFMessage", "simulator", _LATCHED, kept=1),
@@ -62,9 +85,7 @@ TOPICS = {
     "markers": Topic("visualization_msgs/msg/MarkerArray", "simulator", _LATCHED, kept=1),
     "markers/moving": Topic("visualization_msgs/msg/MarkerArray", "simulator", _SPORADIC),
     "wrench": Topic("geometry_msgs/msg/WrenchStamped", "simulator", _PERIODIC),
-    "camera/image_raw": Topic(_IMAGE, "simulator", _PERIODIC, recorded=False),
-    "camera/depth": Topic(_IMAGE, "simulator", _PERIODIC, recorded=False),
-    "camera/camera_info": Topic(_CAMERA_INFO, "simulator", _PERIODIC, recorded=False),
+    **{f"camera/{part}": _OF_A_CAMERA[part] for part in (COLOUR, DEPTH, CAMERA_INFO)},
     "vehicle/description": Topic(_STRING, "simulator", _LATCHED, kept=1),
     ROBOT_DESCRIPTION: Topic(_STRING, "simulator", _LATCHED, kept=1),
     "sim/settings": Topic(_STRING, "simulator", _LATCHED, kept=1),
@@ -106,8 +127,8 @@ TOPICS = {
     "events": Topic(_DIAGNOSTICS, "", _SPORADIC, kept=100),
     "/diagnostics": Topic(_DIAGNOSTICS, "", _SPORADIC),
 }
+TOPICS = _Topics(_FIXED)
 RECORDED = {name: topic for name, topic in TOPICS.items() if topic.recorded}
-# Recorded only on request, since a subscriber makes the camera render.
 CAMERA_TOPICS = {name: topic for name, topic in TOPICS.items() if name.startswith("camera/")}
 MOTOR_TOPICS = ("command/motors", "command/motor_throttle", "command/motor_speed")
 MOTOR_FIELDS = {"command/motors": "velocity", "command/motor_throttle": "effort"}  # of a JointState
@@ -124,6 +145,21 @@ def absent_topics(vehicle: Vehicle) -> list[str]:
     sent = {message.topic for sensor in present for message in sensor.messages()}
     topics = [topic for topic in SENSOR_OF if topic not in sent]
     return topics if vehicle.camera.present else [*topics, *CAMERA_TOPICS]
+
+
+def frame_topics(camera: NamedCamera) -> dict[str, str]:
+    """The topics on which each of its frames goes out, with the part that each carries."""
+    parts = [COLOUR, DEPTH, CAMERA_INFO] + [POINTS] * camera.points
+    return {f"{camera.name}/{part}": part for part in parts}
+
+
+def camera_topics(vehicle: Vehicle, with_frames: bool) -> dict[str, NamedCamera]:
+    """The camera of each topic to record. Frames go on request only, as they must be rendered."""
+    topics: dict[str, NamedCamera] = {}
+    for camera in vehicle.present_cameras:
+        names = [f"{camera.name}/{part}" for part in (GIMBAL, GIMBAL_STATE) if camera.gimbal]
+        topics |= dict.fromkeys([*names, *(frame_topics(camera) if with_frames else ())], camera)
+    return topics
 
 
 def command_topics(autopilot: str) -> tuple[str, ...]:

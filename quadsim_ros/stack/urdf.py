@@ -14,7 +14,7 @@ from quadsim_ros.specs.rotor import Rotor
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.drawing.pieces import Piece, vehicle_pieces
 from quadsim_ros.stack.drawing.rviz_files import rviz_files
-from quadsim_ros.stack.frames import FixedFrame, propeller_frame, rotor_names
+from quadsim_ros.stack.frames import FixedFrame, frame_name, propeller_frame, rotor_names
 
 _COLOURS = {"frame": (0.85, 0.85, 0.88, 1), "front": (1, 0.45, 0.1, 1), "rear": (0.2, 0.55, 1, 1)}
 
@@ -36,6 +36,12 @@ def robot_description(vehicle: Vehicle, frames: Sequence[FixedFrame]) -> str:
         hubs[short_name] = SubElement(robot, "link", name=frame.name)
         joint = _add_joint(robot, f"{short_name}_mount", "fixed", frame.parent, frame.name)
         _place(joint, frame.position, frame.orientation)
+    for camera in (each for each in vehicle.present_cameras if each.gimbal):
+        link = frame_name(frames[0].parent.rpartition("/")[0], f"{camera.name}_link")
+        SubElement(robot, "link", name=link)
+        # Only this kind keeps robot_state_publisher from giving the link a transform of its own.
+        joint = _add_joint(robot, f"{camera.name}_gimbal", "floating", frames[0].parent, link)
+        _place(joint, camera.position, camera.mounting)
     for number, name in enumerate(rotor_names(len(vehicle.rotors))):
         hub, rotor = hubs[name], vehicle.rotors[number]
         _add_rotor(robot, hub, name, rotor, pieces.get(number, []))

@@ -22,7 +22,7 @@ from quadsim_ros.specs.presets import config_folder
 from quadsim_ros.specs.settings import MOTOR_NODES, Settings
 from quadsim_ros.specs.world import Origin
 from quadsim_ros.stack.distribution import bag_record_command
-from quadsim_ros.stack.topics import CAMERA_TOPICS, RECORDED, resolved
+from quadsim_ros.stack.topics import RECORDED, camera_topics, resolved
 
 ROSBAG2 = "rosbag2_recorder"  # the node of `ros2 bag record`
 
@@ -97,7 +97,7 @@ def wire_vehicle(
     if settings.recorder.directory and not (missing := missing_for_recording()):
         names.append("recorder")
     elif settings.recorder.directory:
-        others.append(_ros2_bag_record(settings, namespace, remappings))
+        others.append(_ros2_bag_record(plan, namespace, remappings))
         notices.append(
             f"{missing} is not installed, so `ros2 bag record` records instead; "
             "above real time it may drop messages"
@@ -176,12 +176,12 @@ def _rviz(namespace: str, world_frame: str) -> Member:
     return _program("rviz", "rviz2", "-d", layout, "-f", world_frame, *options)
 
 
-def _ros2_bag_record(settings: Settings, namespace: str, remappings: Mapping[str, str]) -> Member:
+def _ros2_bag_record(plan: FlightPlan, namespace: str, remappings: Mapping[str, str]) -> Member:
     if shutil.which("ros2") is None:
         raise InputError(f"record: {recording_hint()}")
-    recorder = settings.recorder
+    settings, recorder = plan.settings, plan.settings.recorder
     output = str(expand_home(Path(recorder.directory)))
-    ours = RECORDED | CAMERA_TOPICS if recorder.camera else RECORDED
+    ours = [*RECORDED, *camera_topics(plan.scene.true_vehicle, with_frames=recorder.camera)]
     asked = [*ours, *recorder.topics, *filter(None, [settings.simulator.feedback])]
     topics = [resolved(name, namespace, remappings) for name in asked if not is_pattern(name)]
     patterns = [pattern_regex(name, namespace) for name in asked if is_pattern(name)]

@@ -1,6 +1,7 @@
 """The messages that one vehicle's nodes would have published, from the log of its ticks."""
 
 import functools
+import itertools
 import json
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -8,10 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from quadsim_ros.bags.cdr import Restamper
+from quadsim_ros.bags.direct.camera_messages import CameraMessages
 from quadsim_ros.bags.direct.sensor_rows import sensor_rows
 from quadsim_ros.bags.direct.serialiser import RowSerialiser, Serialiser
 from quadsim_ros.bags.writer import BagWriter
-from quadsim_ros.camera.renderer import Renderer
 from quadsim_ros.kernel import NANOSECONDS, Indices, Records, nanoseconds
 from quadsim_ros.physics.state import world_time
 from quadsim_ros.sensors.lidar import Lidar
@@ -20,14 +21,13 @@ from quadsim_ros.simulation.scanner import Scanner
 from quadsim_ros.simulation.stretch import Stretch
 from quadsim_ros.stack.frames import fixed_frames, frame_name, rotor_names
 from quadsim_ros.stack.messages.assets import files_of
-from quadsim_ros.stack.messages.camera import COLOUR, INFO, camera_content
 from quadsim_ros.stack.messages.content import Content, event_content, header
 from quadsim_ros.stack.messages.guidance import controller_status, mission_status, path, status_key
 from quadsim_ros.stack.messages.lidar import lidar_content
 from quadsim_ros.stack.messages.markers import MovingMarkers, fixed_markers
 from quadsim_ros.stack.messages.settings import SharedSettings
 from quadsim_ros.stack.messages.telemetry import battery_state, progress, rotor_telemetry
-from quadsim_ros.stack.topics import CAMERA_TOPICS, LATE_TOPICS, MOTOR_FIELDS, TOPICS, absolute
+from quadsim_ros.stack.topics import LATE_TOPICS, MOTOR_FIELDS, TOPICS, absolute
 from quadsim_ros.stack.urdf import robot_description
 
 # A topic, the times in ns at which its messages are logged, and their bytes.
@@ -49,14 +49,14 @@ class VehicleMessages:
         self._namespace, self.bag, self._serialiser = namespace, bag, serialiser
         self._world, self._body = shared.simulator.world_frame, frame_name(namespace, "base_link")
         self._rotors = rotor_names(len(self._spec.rotors))
-        self._has_camera = shared.peers["recorder"]["camera"] and self._spec.camera.present
+        self._cameras = CameraMessages(vehicle, namespace, shared.simulator)
         self.files = files_of(shared.world, shared.vehicle)
         self._moving = MovingMarkers(shared.world.obstacles)
         frames = fixed_frames(self._spec, namespace, shared.simulator.camera.view)
         self._description = robot_description(self._spec, frames)
         self._markers = fixed_markers(shared.world, self._spec, 0, self._world, self._body)
         self._scanner = Scanner(vehicle.simulation, self._spec.sensors.effective(Lidar))
-        self._row_serialisers: dict[str, RowSerialiser] = {}
+        self._row_serialisers: dict[tuple[str, str], RowSerialiser] = {}
         self._mission, self._controller = (
             Restamper(functools.partial(serialiser.one, TOPICS[f"{node}/status"].type))
             for node in ("mission", "controller")
@@ -81,6 +81,8 @@ class VehicleMessages:
     def of(self, stretch: Stretch) -> Iterator[Messages]:
         """Those of a stretch but for its frames, topic by topic, in the order of a tick."""
         if len(stretch.times):
+            for camera, topic, content in self._cameras.gimbals(stretch):
+                yield from self._rows(topic, stretch.times, content, camera)
             yield from self._motion(stretch)
             yield from self._sensors(stretch)
             yield from self._sweeps(stretch)
@@ -100,11 +102,14 @@ class VehicleMessages:
         content = progress(node, self._spec, stamp, factor, self._vehicle.state)
         return self.one("/diagnostics", stamp, content | {"header": header(stamp)})
 
-    def _rows(self, topic: str, times: Indices, content: Content) -> Iterator[Messages]:
+    def _rows(
+        self, topic: str, times: Indices, content: Content, source: str = ""
+    ) -> Iterator[Messages]:
+        """`source` tells apart messages on one topic that differ in more than their numbers."""
         if len(times):
-            if topic not in self._row_serialisers:
-                self._row_serialisers[topic] = RowSerialiser(self._serialiser, TOPICS[topic].type)
-            yield topic, times.tolist(), self._row_serialisers[topic].rows(content)
+            if (key := (topic, source)) not in self._row_serialisers:
+                self._row_serialisers[key] = RowSerialiser(self._serialiser, TOPICS[topic].type)
+            yield topic, times.tolist(), self._row_serialisers[key].rows(content)
 
     def _odometry(self, times: Indices, rows: Records, **covariances: Any) -> Content:
         return {
@@ -168,21 +173,9 @@ class VehicleMessages:
                 yield self.one("markers/moving", time, markers)
 
     def frames(self, stretch: Stretch) -> Iterator[Messages]:
-        """The camera's, in the order of time, if the recorder's settings ask for them."""
-        camera, tick = self._spec.camera, self._vehicle.simulation.tick
-        view = self._shared.simulator.camera.view
-        frame = frame_name(self._namespace, "camera_optical")
-        for row, time in enumerate(stretch.times.tolist() if self._has_camera else ()):
-            if camera.next_frame(time - tick, tick) != time:
-                continue
-            obstacles = self._vehicle.simulation.world.obstacles
-            renderer = Renderer(stretch.plant(row), camera, obstacles)
-            for topic in CAMERA_TOPICS:
-                content = camera_content(camera, topic) | {"header": header(time, frame)}
-                if topic != INFO:
-                    pixels = (renderer.colour if topic == COLOUR else renderer.depth)(view)
-                    content["data"] = pixels.view(np.uint8).ravel()
-                yield self.one(topic, time, content)
+        """The cameras', in the order of time, if the recorder's settings ask for them."""
+        if self._shared.peers["recorder"]["camera"]:
+            yield from itertools.starmap(self.one, self._cameras.frames(stretch))
 
     def _estimate(self, stretch: Stretch) -> Iterator[Messages]:
         times, estimates = stretch.times, stretch.ticks["estimate"]

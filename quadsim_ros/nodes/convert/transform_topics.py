@@ -19,6 +19,11 @@ from quadsim_ros.stack.topics import ROBOT_DESCRIPTION
 from quadsim_ros.stack.urdf import robot_description
 
 
+def has_tf(publish_tf: bool | str) -> bool:
+    """Whether any frame is published, with that value of the parameter."""
+    return bool(publish_tf) and importlib.util.find_spec("tf2_msgs") is not None
+
+
 class TransformTopics:
     """With `publish_tf` "static" nothing moves, and without tf2_msgs there is no TF at all."""
 
@@ -26,7 +31,7 @@ class TransformTopics:
         self._node, self._description = node, node.publisher(ROBOT_DESCRIPTION)
         self._urdf = OnDemand(self._description, is_recorded)
         self.housekeeping = self._urdf.housekeeping
-        self._with_tf = bool(publish_tf) and importlib.util.find_spec("tf2_msgs") is not None
+        self._with_tf = has_tf(publish_tf)
         self.is_moving = self._with_tf and publish_tf != "static"
         self._body = TransformStamped(child_frame_id=node.body_frame)
         self._body.header.frame_id = node.world_frame

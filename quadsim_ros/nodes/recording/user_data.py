@@ -63,8 +63,12 @@ class UserData:
         for pattern in asked.nodes:
             self._parameters.wanted.add(pattern, node.namespace)
         self._tf_names.update(map(node.resolve_topic_name, _TF))
-        self._topics.stored_anyway.update(map(node.resolve_topic_name, [*own, "/clock"]))
         ours = TOPICS.keys() - {*_TF, "cmd_vel"}  # other robots have that too
+        self.add_topics(node, ours, [*own, "/clock"])
+
+    def add_topics(self, node: StackNode, ours: Collection[str], stored: Collection[str]) -> None:
+        """Note topics of the stack's, which no pattern chooses, and those that `node` stores."""
+        self._topics.stored_anyway.update(map(node.resolve_topic_name, stored))
         self._topics.by_name_only.update(map(node.resolve_topic_name, ours))
 
     def take_settings(self, node: StackNode, settings: dict[str, Any]) -> None:

@@ -104,7 +104,7 @@ class VehicleWiring:
         self.guidance.restart(epoch)
         self.state.restart(self.simulated, epoch)
         self.state.markers.publish_world(self._world.world, self.simulated, epoch)
-        self.camera.restart(self.simulated, epoch)
+        self.camera.restart(self.simulated, epoch, scene.settings.seed_of_sensors)
         self._turn_camera()
 
     def scene_in(self, world: World, world_time: int = 0) -> Scene:
