@@ -1,4 +1,4 @@
-"""The camera at 320 x 240, in frames per second of one core's time (medians)"""
+"""The camera at 320 x 240, in frames per second of one core's time (medians), and stereo"""
 
 import statistics
 import tempfile
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.meshes import MILLION, landscape, saved
+from benchmarks.stereo import stereo_rows
 from quadsim_ros import fly, load_vehicle
 from quadsim_ros.camera.mount import VIEWS
 from quadsim_ros.camera.renderer import Renderer
@@ -69,3 +70,4 @@ def measure() -> Iterator[tuple[str, str]]:
     for view in ("forward", "down"):
         yield f"indoor, {view}: colour and depth", f"{frame_rate(indoor, poses, view):.0f}"
     yield "indoor, forward: depth alone", f"{frame_rate(indoor, poses, 'forward', 'depth'):.0f}"
+    yield from stereo_rows()

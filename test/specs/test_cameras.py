@@ -6,6 +6,10 @@ import pytest
 from command import quadsim
 
 from quadsim_ros import InputError, Simulator, load_vehicle
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.simulation.setup.preflight import preflight
+from quadsim_ros.specs.parameters import resolve_settings
+from quadsim_ros.stack import wiring
 from quadsim_ros.stack.frames import fixed_frames
 from quadsim_ros.stack.topics import TOPICS
 
@@ -113,3 +117,16 @@ def test_check_lists_the_cameras_and_says_why_two_are_no_pair(write):
     )
     assert "no stereo with rear_left: they differ in rate" in words
     assert "of its pixels black" in words
+
+
+@pytest.mark.parametrize("with_frames", [False, True])
+def test_ros2_bag_record_is_given_the_gimbal_and_on_request_the_frames(monkeypatch, with_frames):
+    monkeypatch.setattr(wiring, "missing_for_recording", lambda: "rosbags")
+    monkeypatch.setattr(wiring.shutil, "which", lambda program: program)
+    given = {"recorder": {"directory": "new_bag", "camera": with_frames}}
+    layer = wrap(given | {"simulator.overrides.cameras.eye.gimbal": True}, "")
+    stack = wiring.wire_vehicle(preflight(resolve_settings(layers=[layer])), "a", False, {})
+    parts = {word[7:] for word in stack.members[-1].command if word.startswith("/a/eye/")}
+    frames = {"image_raw", "depth", "camera_info", "points"} if with_frames else set()
+    assert parts == {"gimbal", "gimbal_state"} | frames
+    assert ("/a/camera/depth" in stack.members[-1].command) == with_frames
