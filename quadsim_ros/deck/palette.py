@@ -21,3 +21,6 @@ CURVES = ("#ff8c32", "#50a0f5", "#6ee196", "#e876c8", "#ffe164", "#9d8cff", "#5f
 def linear(colours: ArrayLike) -> NDArray[np.uint8]:
     """Convert sRGB colours to linear light, which viser expects for a batch of meshes."""
     return np.asarray(255 * np.divide(colours, 255) ** 2.2, dtype=np.uint8)
+
+
+CLOUD_LOW, CLOUD_HIGH = (0, 200, 255), (255, 60, 200)

@@ -8,6 +8,7 @@ from pathlib import Path
 import viser
 
 from quadsim_ros.deck import readouts
+from quadsim_ros.deck.live.cloud import CloudView
 from quadsim_ros.deck.live.conditions import ConditionsPanel
 from quadsim_ros.deck.live.context import PanelContext
 from quadsim_ros.deck.live.editor import EditorPanel
@@ -50,6 +51,7 @@ class LivePage:
             editor = EditorPanel(context, folder)
         with tabs.add_tab("View"):
             self._scene_view.add_controls()
+            self._cloud = CloudView(server)
             self._scene_view.add_panel_switches(self._instruments.panels)
         self._panels = flying, conditions, editor, self._instruments.power, self._instruments.plots
 
@@ -66,7 +68,8 @@ class LivePage:
         shows_camera = is_open and self._instruments.panels["Camera"].visible
         for name, remote in remotes.items():
             remote.keep_open(is_open)
-            remote.watch(name == selected, name == selected and shows_camera)
+            own = name == selected
+            remote.watch(own, own and shows_camera, own and is_open and self._cloud.is_wanted)
         self._instruments.plots.sample()
         frame = next(self._frames)
         slow = whole or frame % _SLOWER == 0
@@ -76,7 +79,8 @@ class LivePage:
             for name, tracker in self._trackers.items():
                 tracker.follow(remotes[name].state, with_trail=slow)
             self._scene_view.centre()
-            if world := (state := self._context.state).world:
+            self._cloud.refresh(state := self._context.state)
+            if world := state.world:
                 self._scene_view.obstacles.show(world, max(state.stamp, world.since))
         if frame % 2:
             self._instruments.camera.refresh()

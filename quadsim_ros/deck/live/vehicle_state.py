@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,19 @@ from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
 from quadsim_ros.formats.schema import Vector
-from quadsim_ros.kernel import NANOSECONDS, Floats
+from quadsim_ros.kernel import NANOSECONDS, Floats, Records
+from quadsim_ros.sensors.lidar import Lidar
 from quadsim_ros.specs.settings import RESERVE
 from quadsim_ros.specs.vehicle import Vehicle
 
 Answered: TypeAlias = Callable[[bool, str], None]  # whether it was done, and the reason
+
+
+class Cloud(NamedTuple):
+    """A lidar's sweep."""
+
+    time: float  # of its start, in s since the last reset
+    points: Records
 
 
 @dataclass
@@ -47,6 +55,9 @@ class VehicleState:
     image: NDArray[np.uint8] | None = None
     has_camera: bool = True
     image_stamp: int = 0  # ns
+    lidar: Lidar | None = None
+    cloud: Cloud | None = None
+    recent_poses: tuple[Pose, ...] = ()  # in the order of time, for the cloud's points
 
     @property
     def low_charge(self) -> float:
@@ -89,8 +100,8 @@ class Remote(Protocol):
     def go_to(self, position: Vector, yaw: float) -> None:
         """Send a goal: a position in m in the world, and a yaw in rad."""
 
-    def watch(self, details: bool, camera: bool) -> None:
-        """Say whether to subscribe to the detailed topics, and to the camera, which costs time."""
+    def watch(self, details: bool, camera: bool, cloud: bool) -> None:
+        """Say whether to take the detailed topics, and the images and clouds, which cost time."""
 
     def keep_open(self, wanted: bool) -> None:
         """Say whether the stack is to wait for a reset when the flight ends."""

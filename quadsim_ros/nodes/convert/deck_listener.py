@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from quadsim_ros.bags.worlds import WorldReader
-from quadsim_ros.deck.live.vehicle_state import VehicleState
+from quadsim_ros.deck.live.vehicle_state import Cloud, VehicleState
 from quadsim_ros.deck.readouts import BatteryReading, RotorReading
 from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.events import Event
@@ -30,10 +30,13 @@ from quadsim_ros.nodes.support.messages import (
     xyz,
     xyzw,
 )
+from quadsim_ros.sensors.lidar import POINTS, Lidar
+from quadsim_ros.simulation.scanner import POINT
 from quadsim_ros.specs.vehicle import load_vehicle
 from quadsim_ros.stack.topics import TOPICS, absolute
 
 _IMAGES = "camera/image_raw"
+_POSES_KEPT = 40  # one comes in each frame, and a sweep takes up to a second
 _EVENTS_KEPT = 50  # beside the first of each kind, which may explain the outcome
 
 
@@ -73,16 +76,14 @@ class DeckListener:
         for topic in self._details:
             self._subscribe(topic, functools.partial(self._unread.__setitem__, topic), raw=True)
 
-    def watch(self, details: bool, camera: bool) -> None:
-        """Call it each frame. Details are decoded, and images subscribed to, only if shown."""
+    def watch(self, details: bool, camera: bool, cloud: bool) -> None:
+        """Call it each frame. Details are decoded, and images and clouds taken, only if shown."""
         if self._assets_seen != self._assets.store.messages:
             self._assets_seen = self._assets.store.messages
             self.state.world = self.state.world and self._worlds.read(self.state.settings)
             self._dress_vehicle()
-        if camera and _IMAGES not in self._subscriptions:
-            self._subscribe(_IMAGES, self._on_image)
-        elif _IMAGES in self._subscriptions and not camera:
-            self._node.subscribed.remove(self._subscriptions.pop(_IMAGES))
+        self._keep_subscribed(_IMAGES, self._on_image, camera)
+        self._keep_subscribed(POINTS, self._on_cloud, cloud and self.state.lidar is not None)
         # The vehicle's description would not tell, since it leaves out the overrides.
         if camera and self.state.settings and not self._has_summary:
             name = self._subscriptions[_IMAGES].topic_name
@@ -100,6 +101,12 @@ class DeckListener:
         """Remove every subscription."""
         while self._subscriptions:
             self._node.subscribed.remove(self._subscriptions.popitem()[1])
+
+    def _keep_subscribed(self, topic: str, callback: Callable[[Any], None], wanted: bool) -> None:
+        if wanted and topic not in self._subscriptions:
+            self._subscribe(topic, callback)
+        elif topic in self._subscriptions and not wanted:
+            self._node.subscribed.remove(self._subscriptions.pop(topic))
 
     def _subscribe(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
         kind, kept = message_type(topic), TOPICS[topic].kept
@@ -122,6 +129,11 @@ class DeckListener:
             since = (replace(event, time=event.time - shift) for event in state.events)
             state.events = tuple(event for event in since if event.time >= 0 and shift >= 0)
             state.pose, state.has_stack_ended, self._has_summary = None, False, False
+            sensors = load_vehicle(
+                settings["vehicle"], settings["simulator"].get("overrides")
+            ).sensors
+            state.lidar = sensors.effective(Lidar) if sensors.has("lidar") else None
+            state.cloud, state.recent_poses = None, ()
         state.world, state.settings = self._worlds.read(settings), settings
         self._assets.follow(settings)
         self._show_outcome()
@@ -176,6 +188,8 @@ class DeckListener:
         if time >= 0:
             place = np.array(xyz(pose.position)), np.array(xyzw(pose.orientation))
             self.state.pose = Pose(time, *place, self._speeds, thrusts)
+            earlier = (each for each in self.state.recent_poses[-_POSES_KEPT:] if each.time < time)
+            self.state.recent_poses = (*earlier, self.state.pose) if self.state.lidar else ()
             self.state.speed = math.hypot(*xyz(message.twist.twist.linear))
 
     def _on_diagnostics(self, message: Any) -> None:
@@ -216,6 +230,13 @@ class DeckListener:
             shape = message.height, message.width, 3
             self.state.image = np.frombuffer(message.data, np.uint8).reshape(shape)
             self.state.image_stamp = from_stamp(message.header.stamp)
+
+    def _on_cloud(self, message: Any) -> None:
+        points = np.frombuffer(message.data, POINT)
+        if not all(np.isfinite(points[key]).all() for key in ("x", "y", "z", "time")):
+            raise BadMessageError("it has a point that is not finite")
+        if (time := from_stamp(message.header.stamp) - self._epoch) >= 0:
+            self.state.cloud = Cloud(time / NANOSECONDS, points)
 
 
 def _guarded(callback: Callable[[Any], None], message: Any) -> None:

@@ -29,13 +29,16 @@ def configure(node: str) -> None:
     A writer can miss that a killed or frozen reader's shared memory has been replaced, and then
     writes to the old one for ever. So nodes listen by UDP, but for those that take images, which
     overflow a socket. A recorder started by hand may be started again, and asks for what it lost.
+
+    A sender's shared memory is 0.5 MB by default, and what a larger message overwrites is lost to
+    a best-effort subscriber. The simulator's is 8 MB.
     """
     os.environ.update(discovery_environment())
     is_named = any(map(os.environ.get, PROFILE_VARIABLES))
     if not (is_named or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()):
         takes_images = node == "deck" or (node == "recorder" and StatusFolder.inherited())
-        profile = config_folder() / ("fastdds_images.xml" if takes_images else "fastdds.xml")
-        os.environ[profile_variable()] = str(profile)
+        kind = "_images" if takes_images else "_simulator" * (node in ("simulator", "fleet"))
+        os.environ[profile_variable()] = str(config_folder() / f"fastdds{kind}.xml")
 
 
 def network_settings() -> list[str]:
