@@ -257,7 +257,23 @@ def test_sensors_have_their_rates_noise_and_poses(load, notices):
     assert (has.range.position, has.range.max_range, has.range.noise) == ((0, 0, -0.05), 12, 0.03)
     assert (camera.width, camera.height, camera.fov_deg, camera.rate) == (640, 480, 45, 15)
     assert "gnss.rate of 50, the limit, for 100" in notices[0]
-    assert "set camera.view to down; the sensors my_ray (ray), my_lidar (lidar)" in notices[1]
+    assert "set camera.view to down; the sensors my_lidar (lidar)" in notices[1]
+
+
+def test_a_fan_of_rays_becomes_the_lidar_with_the_same_beams(load):
+    def scan(**fans):
+        rays = tags(scan=tags(**fans), range=tags(min=0.2, max=30), noise=tags(stddev=0.02))
+        return load(quad(sensor("gpu_lidar", update_rate=5, pose="0 0 0.1 0 0 0", lidar=rays)))
+
+    level = tags(samples=4, min_angle=0, max_angle=QUARTER)
+    planar = scan(horizontal=level).sensors.lidar
+    assert (planar.model, planar.rate, planar.noise, planar.max_range) == ("planar", 5, 0.02, 30)
+    rings = scan(horizontal=level, vertical=tags(samples=2, min_angle=-0.1, max_angle=0.3))
+    lidar = rings.sensors.lidar
+    x, y, z = Rotation.from_quat(lidar.mounting).apply(lidar.beams(0)["direction"]).T
+    assert np.degrees(np.arctan2(y, x))[::2] == pytest.approx([90, 60, 30, 0], abs=1e-3)
+    assert np.arcsin(z[:2]) == pytest.approx([-0.1, 0.3], abs=1e-5)
+    assert load(quad()).sensors.lidar is None
 
 
 def test_classic_plugins_give_sensors(load):

@@ -126,6 +126,7 @@ ERRORS_OF_SENSORS: dict[str, Reader] = {
     "barometer": _barometer,
     "gnss": _gnss,
     "range": _range,
+    "lidar": _range,
 }
 ERRORS_OF_PLUGINS: dict[str, tuple[str, Reader | None]] = {
     "imu": ("gazeboimuplugin", _imu_plugin),

@@ -14,6 +14,12 @@ from quadsim_ros.sensors.registry import SENSORS
 from quadsim_ros.specs.camera import Camera
 from quadsim_ros.specs.sdf.elements import Element
 from quadsim_ros.specs.sdf.multirotor.assembly import Assembly
+from quadsim_ros.specs.sdf.multirotor.scanner import (
+    RAY_SENSORS,
+    WIDEST_BEAM,
+    is_scanner,
+    scanner_keys,
+)
 from quadsim_ros.specs.sdf.multirotor.sensor_errors import ERRORS_OF_PLUGINS, ERRORS_OF_SENSORS
 from quadsim_ros.specs.sdf.poses import Pose, position_of, read_pose, rpy_deg_of
 from quadsim_ros.specs.sdf.scene import Sensor
@@ -25,11 +31,11 @@ _KINDS = {
     "magnetometer": ("magnetometer",),
     "barometer": ("air_pressure",),
     "gnss": ("navsat", "gps"),
-    "range": ("ray", "gpu_ray", "lidar", "gpu_lidar", "sonar"),
+    "range": (*RAY_SENSORS, "sonar"),
+    "lidar": RAY_SENSORS,
     "camera": ("camera", "rgbd_camera", "rgbd", "depth_camera", "depth"),
 }
 _ALIGNED = math.cos(math.radians(10))
-_WIDEST_BEAM = math.radians(30)  # a wider fan of rays is a scanner
 
 
 def find_sensors(assembly: Assembly, to_body: Pose) -> dict[str, Entry]:
@@ -40,6 +46,8 @@ def find_sensors(assembly: Assembly, to_body: Pose) -> dict[str, Entry]:
         fitting = [s for kind in kinds for s in sensors if s.kind == kind]
         if name == "range":
             fitting = [s for s in fitting if _is_downward_beam(s, to_body @ s.pose)]
+        if name == "lidar":
+            fitting = [s for s in fitting if is_scanner(s.element)]
         if fitting:
             read: Callable[..., Keys] = _camera if name == "camera" else _from_sensor
             source, keys = fitting[0].element, read(assembly, name, fitting[0], to_body)
@@ -51,7 +59,7 @@ def find_sensors(assembly: Assembly, to_body: Pose) -> dict[str, Entry]:
         found[name] = wrap(_within_limits(assembly, name, keys), source.origin)
     if others := [f"{s.name} ({s.kind})" for s in sensors if s.element not in assembly.used]:
         assembly.ignored.append(f"the sensors {listed(others)}")
-    if lacking := [name for name in _KINDS if name not in found]:
+    if lacking := [name for name in _KINDS if name not in found and name != "lidar"]:
         assembly.assumed.append(f"ideal sensors where the file has none: {', '.join(lacking)}")
     return found
 
@@ -61,11 +69,13 @@ def _is_downward_beam(sensor: Sensor, pose: Pose) -> bool:
     fans = sensor.element.find_all("*/scan/*")
     spans = (fan.number("max_angle", 0.0) - fan.number("min_angle", 0.0) for fan in fans)
     downward = pose[2, 2] if sensor.kind == "sonar" else -pose[2, 0]
-    return bool(downward > _ALIGNED) and all(abs(span) <= _WIDEST_BEAM for span in spans)
+    return bool(downward > _ALIGNED) and all(abs(span) <= WIDEST_BEAM for span in spans)
 
 
 def _from_sensor(assembly: Assembly, name: str, sensor: Sensor, to_body: Pose) -> Keys:
     keys = _perfect(name) | _mounting(name, to_body @ sensor.pose)
+    if name == "lidar":
+        keys |= scanner_keys(sensor.element, to_body @ sensor.pose)
     if (rate := sensor.element.number("update_rate", 0.0)) and name != "imu":
         keys["rate"] = rate
     return {**keys, **ERRORS_OF_SENSORS[name](sensor.element, assembly.assumed)}
@@ -111,14 +121,15 @@ def _camera(assembly: Assembly, name: str, sensor: Sensor, to_body: Pose) -> Key
 def _within_limits(assembly: Assembly, name: str, keys: Keys) -> Keys:
     """A rate or a range beyond ours is no reason to refuse a vehicle."""
     known = rules(Camera if name == "camera" else SENSORS[name])
-    limited = {}
+    limited: Keys = {}
     for key, value in keys.items():
         kind, rule = known[key]
-        if isinstance(value, tuple) or value is None:
+        if isinstance(value, tuple | str) or value is None:
             limited[key] = value
             continue
         nearest = min(max(value, rule.low), rule.high)
         if nearest != value and key != "min_range":
             assembly.assumed.append(f"a {name}.{key} of {nearest:g}, the limit, for {value:g}")
-        limited[key] = kind(float(f"{nearest:.7g}"))
+        number = float(f"{nearest:.7g}")
+        limited[key] = int(number) if kind in (int, int | None) else number
     return {key: value for key, value in limited.items() if value is not None}
