@@ -106,5 +106,5 @@ class Models:
             first_conditions(world, count)
             change_records(list(world.schedule), count)
             self._fitting_counts.add(count)
-        if world.schedule and vehicle.sensors.absent:
-            check_faults(world.schedule, vehicle.sensors)
+        if world.schedule:
+            check_faults(world.schedule, vehicle)

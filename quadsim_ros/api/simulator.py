@@ -14,8 +14,8 @@ from quadsim_ros.api.snapshot import Snapshot, fitting, put, take
 from quadsim_ros.camera.calibration import Calibration, calibration_of
 from quadsim_ros.camera.frame import Frame
 from quadsim_ros.camera.lens import optical_pose
-from quadsim_ros.camera.renderer import NO_SHAPES, Renderer
-from quadsim_ros.camera.rig import CameraRig
+from quadsim_ros.camera.renderer import NO_SHAPES
+from quadsim_ros.camera.rig import CameraRig, Sight
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.extras import numba_problem, pip_command
@@ -33,6 +33,7 @@ from quadsim_ros.simulation.snapshots import PowerState, State, power_of, state_
 from quadsim_ros.simulation.tick import INTEGRATING, SENSING
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.simulation.warm_up import prepare_kernels
+from quadsim_ros.specs.camera import View
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Conditions, World, load_world
@@ -143,8 +144,19 @@ class Simulator:
         self._own = SimulatedVehicle(
             self._simulation, 0, self.vehicle, self._first, self._start.seed
         )
-        self._cameras = CameraRig(self.vehicle, self._start.seed)
+        self._start_cameras()
         self.events: list[Event] = []
+
+    def _start_cameras(self) -> None:
+        self._cameras = CameraRig(self.vehicle, self._start.seed, self.world.schedule)
+        self._remember_sights()
+
+    def _remember_sights(self) -> None:
+        for name in self._cameras.freezing:
+            self._cameras.remember(name, self._sight("forward"))
+
+    def _sight(self, view: View) -> Sight:
+        return Sight(self._own.plant, self._simulation.world.obstacles, NO_SHAPES, view)
 
     def _set_start(self, given: dict[str, Any]) -> None:
         start = changed_start(self._start, given, self._rotor_count, self._physics_step)
@@ -166,7 +178,10 @@ class Simulator:
         contents = fitting(snapshot, self._simulation, _SLOTS, [self.vehicle])
         if put(contents, self._simulation, _SLOTS):
             self._own.start_sensors(self._start.seed)
-        self._cameras = copy.copy(contents.cameras) or CameraRig(self.vehicle, self._start.seed)
+        if contents.cameras:
+            self._cameras = copy.copy(contents.cameras)
+        else:
+            self._start_cameras()
         self.events = list(contents.events)
 
     def step(self, rotor_speeds: ArrayLike, duration: float = _USUAL_STEP) -> None:
@@ -198,6 +213,7 @@ class Simulator:
         if steps:  # the sensors run too, so that their noise is the same whether or not it is read
             self._own.run(SENSING | INTEGRATING, steps=steps)
             self.events += self._own.take_events()
+            self._remember_sights()
 
     @property
     def time(self) -> float:
@@ -293,5 +309,4 @@ class Simulator:
             raise InputError(
                 f"{user}: {problem}, and the camera needs it; run: {pip_command('numba')}"
             )
-        renderer = Renderer(self._own.plant, chosen, self._simulation.world.obstacles)
-        return self._cameras.frame(chosen.name, renderer, NO_SHAPES, view)
+        return self._cameras.frame(chosen.name, self._sight(view))

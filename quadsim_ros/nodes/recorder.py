@@ -9,7 +9,10 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from std_msgs.msg import String
 
 from quadsim_ros.bags.writer import BagWriter
+from quadsim_ros.camera.faults import CameraFaults
 from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.formats.schema import read
 from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds, numba_version
 from quadsim_ros.nodes.recording.asset_count import AssetCount
@@ -32,6 +35,7 @@ from quadsim_ros.simulation.outputs import check_new_path
 from quadsim_ros.specs.cameras import NamedCamera
 from quadsim_ros.specs.settings import RecorderSettings
 from quadsim_ros.specs.vehicle import load_vehicle
+from quadsim_ros.specs.world import Change
 from quadsim_ros.stack.distribution import publisher_count
 from quadsim_ros.stack.lockstep.arrivals import Arrivals, is_on_a_timer, is_waited_for
 from quadsim_ros.stack.topics import (
@@ -80,6 +84,8 @@ class RecorderNode(StackNode):
         # Without Numba the camera declines, and would be waited for in vain.
         self._takes_frames = bool(settings.camera and numba_version())
         self._camera_of: dict[str, NamedCamera] = {}  # by topic, once the vehicle is known
+        self._faults_of: dict[str, CameraFaults] = {}
+        self._started_at = 0  # the world's time at this flight's start, in ns
         self._topics = dict(_SUBSCRIBED)
         self._bag.remap({name: self.resolve_topic_name(name) for name in TOPICS})
         self._user_data = self.shared(UserData, self, self._bag)
@@ -196,16 +202,28 @@ class RecorderNode(StackNode):
         latest = max(self._latest[name] - epoch, -tick)
         if self._topics[name].cadence is Cadence.TICK:
             return int(epoch + latest)
-        return int(epoch + self._camera_of[name].next_frame(latest, tick) - tick)
+        return int(epoch + self._faults_of[name].next_frame(latest, tick, self._started_at) - tick)
 
-    def _follow_cameras(self) -> None:
+    def _starts_dark(self, name: str) -> bool:
+        """True of a camera's frames if it has dropped out at the start, once the link is up."""
+        faults = self._faults_of.get(name)
+        if not faults or self._topics[name].cadence is not Cadence.PERIODIC:
+            return False
+        return faults.mode_at(self._started_at) == "dropout" and self._is_matched(name)
+
+    def _follow_cameras(self, settings: dict[str, Any]) -> None:
         """Take the topics of the cameras that this flight's vehicle has, and no others."""
         cameras = camera_topics(self._vehicle, self._takes_frames)
         for name in self._camera_of.keys() - cameras.keys():
             self._latest.pop(name, None)
             if name in self._subscription_of:
                 self.subscribed.remove(self._subscription_of.pop(name)[1])
-        self._camera_of = cameras
+        schedule = [read(Change, wrap(each, "")) for each in settings["world"]["schedule"]]
+        self._camera_of, self._started_at = (
+            cameras,
+            settings["epoch_ns"] - settings["world_epoch_ns"],
+        )
+        self._faults_of = {name: CameraFaults(each, schedule) for name, each in cameras.items()}
         self._topics = _SUBSCRIBED | {name: TOPICS[name] for name in cameras}
         self._counts = {name: LossCount() for name in cameras} | self._counts
         self._bag.remap({name: self.resolve_topic_name(name) for name in cameras})
@@ -222,6 +240,7 @@ class RecorderNode(StackNode):
         if awaited and not late and not any(name in self._latest for name in MOTOR_TOPICS):
             return False
         unawaited = {*late, *absent_topics(self._vehicle)}
+        unawaited.update(filter(self._starts_dark, self._camera_of))
         return all(map(self._is_linked, late)) and all(
             name in self._latest or (topic.cadence is Cadence.SENSED and self._awaits_later(name))
             for name, topic in self._topics.items()
@@ -351,7 +370,7 @@ class RecorderNode(StackNode):
             if epoch != self._settings.get("epoch_ns"):
                 self._vehicle = load_vehicle(settings["vehicle"], simulator.get("overrides"))
                 self._bag.begin_flight(settings)
-                self._follow_cameras()
+                self._follow_cameras(settings)
         except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError):
             raise BadMessageError("it does not hold a simulator's settings") from None
         if view != self._view:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import Annotated, TypeAlias
 
+from quadsim_ros.errors import InputError, suggest
 from quadsim_ros.events import INFO, WARNING, Journal, event_code, note
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.vectors import VECTOR, store, vector
 from quadsim_ros.sensors.faults import DRIFT, DROPOUT, FAULT, FREEZE, HEALTHY, Faults
 from quadsim_ros.sensors.registry import FAULT_TARGETS, SENSORS
 from quadsim_ros.specs.sensors import Sensors
+from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Change, SensorFault
 
 _ROWS = [part for name, sensor in SENSORS.items() for part in sensor.parts or [name]]
@@ -37,20 +39,31 @@ def silence_absent(faults: Faults, sensors: Sensors) -> None:
         faults["mode"][slice(*fault_rows(name))] = DROPOUT
 
 
-def check_faults(schedule: Iterable[Change], sensors: Sensors) -> None:
+def check_faults(schedule: Iterable[Change], vehicle: Vehicle) -> None:
     """Refuse a schedule that strikes a sensor which the vehicle lacks."""
     for change in schedule:
-        if change.fault:
+        if change.fault and change.fault.camera:
+            _require_camera(vehicle, change.fault.camera, change.time)
+        elif change.fault:
             name = FAULT_TARGETS[change.fault.sensor].name
-            sensors.require(name, f"schedule, at {change.time:g} s: the fault")
+            vehicle.sensors.require(name, f"schedule, at {change.time:g} s: the fault")
+
+
+def _require_camera(vehicle: Vehicle, name: str, time: float) -> None:
+    if name not in (names := [camera.name for camera in vehicle.present_cameras]):
+        advice = suggest(name, names) if names else "it has none"
+        problem = f'the fault needs the camera "{name[:70]}", which {vehicle.name} lacks'
+        raise InputError(f"schedule, at {time:g} s: {problem}; {advice}")
 
 
 def configure_fault(change: FaultChange, fault: SensorFault) -> None:
     """Fill the record, and register the event that will announce it."""
     change["mode"], kind, level, happening = _MODES[fault.mode]
-    change["first"], change["end"] = fault_rows(fault.sensor)
+    # A camera reads the schedule by itself, so its change has no rows, and only tells the event.
+    change["first"], change["end"] = (1, 1) if fault.camera else fault_rows(fault.sensor)
     change["rate"] = fault.rate or 0.0
-    change["event"] = event_code(kind, level, f"{fault.sensor} {happening}")
+    struck = f"{fault.sensor} {fault.name}" if fault.name else fault.sensor
+    change["event"] = event_code(kind, level, f"{struck} {happening}")
 
 
 @kernel

@@ -83,7 +83,7 @@ def started_plant(
     vehicle: Vehicle, world: World, start: Start, step: float, command_delay: float = 0.0
 ) -> Plant:
     """One vehicle at its start, to look at or to put into a simulation. Only meshes compile."""
-    check_faults(world.schedule, vehicle.sensors)
+    check_faults(world.schedule, vehicle)
     plant = plant_of(blank_plants(world, 1, 1, len(vehicle.rotors)), 0)
     configure_model(plant.model, vehicle, world.gravity, step, command_delay)
     silence_absent(plant.state["faults"], vehicle.sensors)

@@ -123,6 +123,8 @@ def flatten(spec: Any, prefix: str = "") -> Iterator[tuple[str, Any, Rule]]:
 def _flatten_overrides(value: Any, name: str, rule: Rule) -> Iterator[tuple[str, Any, Rule]]:
     if isinstance(value, dict):
         for key, item in value.items():
+            if item == {}:  # it has no leaf, but may add a camera, a gimbal or a sensor
+                yield f"{name}.{key}", "{}", rule
             yield from _flatten_overrides(item, f"{name}.{key}", rule)
     elif isinstance(value, list):
         # As text, since a parameter can hold neither an empty list nor a nested one.

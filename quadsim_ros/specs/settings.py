@@ -51,10 +51,10 @@ def _keep_unread(entry: Entry, key: str) -> Entry:
 
 
 def _with_lists(entry: Entry) -> Entry:
-    """A ROS parameter carries a list as text."""
+    """A ROS parameter carries a list, or an empty mapping, as text."""
     if isinstance(entry.value, dict):
         return _keep_unread(entry, "")
-    if isinstance(entry.value, str) and entry.value.startswith("["):
+    if isinstance(entry.value, str) and (entry.value.startswith("[") or entry.value == "{}"):
         return parse(entry.value, entry.origin, numbered=False)
     return entry
 

@@ -13,6 +13,7 @@ from quadsim_ros.formats.document import Entry, wrap
 from quadsim_ros.formats.limits import MAX_CHANGES, MAX_OBSTACLES, MAX_ROTORS
 from quadsim_ros.formats.schema import FieldError, Rule, Vector, convert, field, read, shown
 from quadsim_ros.sensors.registry import FAULT_TARGETS
+from quadsim_ros.specs.cameras import MAIN_CAMERA
 from quadsim_ros.specs.magnetic_field import field_at
 from quadsim_ros.specs.obstacle import PLACES as PLACES
 from quadsim_ros.specs.obstacle import Obstacle as Obstacle
@@ -99,13 +100,25 @@ class Damage:
 class SensorFault:
     """A fault of a sensor or of one of its parts, which lasts until the next one strikes it."""
 
-    sensor: Literal[tuple(FAULT_TARGETS)] = field("which sensor")  # type: ignore[valid-type]
+    sensor: Literal[(*FAULT_TARGETS, MAIN_CAMERA)] = field("which sensor")  # type: ignore[valid-type]
     mode: Literal["dropout", "freeze", "drift", "none"] = field("dropout, freeze, drift or none")
     rate: float | Vector | None = field("of a drift, in SI per second", None, "", (-1e6, 1e6))
+    name: str | None = field("of an entry of the vehicle's cameras; the main one if left out", None)
+
+    @property
+    def camera(self) -> str | None:
+        """The name of the camera that it strikes, if it strikes one."""
+        return (self.name or MAIN_CAMERA) if self.sensor == MAIN_CAMERA else None
 
     def __post_init__(self) -> None:
+        if self.camera and self.mode == "drift":
+            raise FieldError("mode", "a camera can drop out or freeze, but does not drift")
         if (self.rate is None) == (self.mode == "drift"):
             raise FieldError("rate", "a drift has a rate, and no other mode has")
+        if self.camera:
+            return
+        if self.name is not None:
+            raise FieldError("name", "only a camera has one, as in {sensor: camera, name: left}")
         sensor = FAULT_TARGETS[self.sensor]
         if isinstance(self.rate, tuple) and sensor.is_scalar:
             raise FieldError("rate", f"{self.sensor} reads one value, so give one rate")

@@ -25,10 +25,19 @@ cameras:
   eye: {width: 64, height: 48, rpy_deg: [0, 20, 0], distortion: [-0.2, 0.05, 0, 0], gimbal: true}
 """
 WALL = "format: 1\nobstacles: [{shape: box, position: [3.5, 0, 10], size: [1, 60, 20]}]"
+FAULTS = """format: 1
+schedule:
+  - {time: 0, fault: {sensor: camera, name: right, mode: dropout}}
+  - {time: 0.1, fault: {sensor: camera, name: right, mode: none}}
+  - {time: 0.21, fault: {sensor: camera, name: right, mode: dropout}}
+  - {time: 0.7, fault: {sensor: camera, name: right, mode: none}}
+  - {time: 0.65, fault: {sensor: camera, name: left, mode: freeze}}
+  - {time: 0.3, fault: {sensor: camera, mode: dropout}}
+"""
 FLEET = """format: 1
 vehicles:
   - {name: a, start: [0, 0, 0], vehicle: rig.yaml, mission: square}
-  - {name: b, start: [0.8, 0, 0], vehicle: small.yaml, mission: hover}
+  - {name: b, start: [0.6, 0, 0], vehicle: rig.yaml, mission: hover}
 """
 
 
@@ -41,10 +50,10 @@ def messages_in(folder):
 
 
 def test_a_fleets_bag_has_every_camera_over_ros_as_direct(sandbox, monkeypatch):
-    small = "format: 1\nextends: hexa\ncamera: {width: 16, height: 16}"
-    for name, text in {"rig.yaml": VEHICLE, "small.yaml": small, "fleet.yaml": FLEET}.items():
+    for name, text in {"rig.yaml": VEHICLE, "faults.yaml": FAULTS, "fleet.yaml": FLEET}.items():
         (sandbox.folder / name).write_text(text)
     arguments = ("--vehicles", "fleet.yaml", "--set", "recorder.camera=true", "--duration", 0.8)
+    arguments += ("--world", "faults.yaml")
     stack = sandbox.fly(*arguments, "--speed", "max", "--record", "over_ros")
     monkeypatch.chdir(sandbox.folder)
     assert stack.status == quadsim("fly", *arguments, "--direct", "--record", "direct").status
@@ -54,12 +63,14 @@ def test_a_fleets_bag_has_every_camera_over_ros_as_direct(sandbox, monkeypatch):
     )
 
     heard = messages_in(sandbox.folder / "over_ros")
-    counts = {"camera/depth": 5, "left/points": 9, "eye/image_raw": 21, "eye/gimbal_state": 201}
+    counts = {"camera/depth": 2, "left/points": 9, "eye/image_raw": 21, "eye/gimbal_state": 201}
     assert {topic: len(heard[f"/a/{topic}"]) for topic in counts} == counts
+    assert [stamp_of(each) // 10**8 for each in heard["/a/right/depth"]] == [1, 2, 7, 8]
+    assert len({each.data.tobytes() for each in heard["/a/left/image_raw"]}) == 7
     assert "/a/right/points" not in heard and "/a/camera/points" not in heard
     assert heard["/a/right/camera_info"][0].p[3] == pytest.approx(-32 * 0.1)
     for topic in ("/a/camera/depth", "/a/right/depth"):  # the sky is all else above the horizon
-        assert 0.3 < heard[topic][0].data.view(np.float32)[: 64 * 24].min() < 0.8
+        assert 0.2 < heard[topic][0].data.view(np.float32)[: 64 * 24].min() < 0.6
 
 
 def test_a_gimbals_recorded_cloud_lies_on_the_wall_through_tf_and_the_bag_exports(write, tmp_path):

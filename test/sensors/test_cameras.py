@@ -163,3 +163,37 @@ def test_other_vehicles_show_in_colour_and_depth_unless_they_are_hidden():
     assert is_nearer.sum() == pytest.approx(np.pi * (160 * 0.2) ** 2 / (4 - 0.04), rel=0.02)
     assert np.array_equal((renderer.colour("forward", others) != alone).any(axis=2), is_nearer)
     assert np.array_equal(renderer.colour("forward"), alone)
+
+
+def faulty(*faults):
+    schedule = [{"time": time, "fault": {"sensor": "camera", **keys}} for time, keys in faults]
+    vehicle = load_vehicle("rp1_ideal", {"cameras.belly": {"rpy_deg": [0, 90, 0], "noise": 2}})
+    return Simulator(vehicle, world={"schedule": schedule}, position=(0, 0, 20))
+
+
+def test_a_frozen_camera_repeats_its_last_frame_and_one_that_drops_out_is_dark():
+    modes = {0.25: "freeze", 0.45: "dropout", 0.55: "none"}
+    sim = faulty(*((time, {"name": "belly", "mode": mode}) for time, mode in modes.items()))
+    heights, depths, main = [], [], []
+    for _ in range(6):
+        sim.step([0] * 4, 0.1)
+        heights.append(sim.state.position[2] + 0.02)
+        depths.append(sim.image("belly").depth[0, 0])
+        main.append(sim.image("down").depth[0, 0])
+    assert depths == pytest.approx([*heights[:2], heights[1], heights[1], -np.inf, heights[5]])
+    assert main == pytest.approx(heights)
+    told = [f"camera belly {what}" for what in ("is frozen", "has dropped out", "works again")]
+    assert [event.detail for event in sim.events] == told
+
+
+@pytest.mark.parametrize(
+    ("keys", "complaint"),
+    [
+        ({"name": "bely", "mode": "freeze"}, 'lacks; did you mean "belly"'),
+        ({"mode": "drift", "rate": 1}, "does not drift"),
+        ({"sensor": "imu", "name": "belly", "mode": "freeze"}, "only a camera has one"),
+    ],
+)
+def test_a_fault_that_cannot_strike_a_camera_is_refused(keys, complaint):
+    with pytest.raises(InputError, match=complaint):
+        faulty((1, keys))

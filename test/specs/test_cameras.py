@@ -8,7 +8,7 @@ from command import quadsim
 from quadsim_ros import InputError, Simulator, load_vehicle
 from quadsim_ros.formats.document import wrap
 from quadsim_ros.simulation.setup.preflight import preflight
-from quadsim_ros.specs.parameters import resolve_settings
+from quadsim_ros.specs.parameters import parameter_values, resolve_settings
 from quadsim_ros.stack import wiring
 from quadsim_ros.stack.frames import fixed_frames
 from quadsim_ros.stack.topics import TOPICS
@@ -130,3 +130,19 @@ def test_ros2_bag_record_is_given_the_gimbal_and_on_request_the_frames(monkeypat
     frames = {"image_raw", "depth", "camera_info", "points"} if with_frames else set()
     assert parts == {"gimbal", "gimbal_state"} | frames
     assert ("/a/camera/depth" in stack.members[-1].command) == with_frames
+
+
+def test_an_override_with_no_keys_of_its_own_survives_as_a_ros_parameter():
+    given = wrap({"simulator.overrides.cameras": {"a": {}, "b": {"gimbal": {}}}}, "")
+    parameters = parameter_values(resolve_settings(layers=[given]).simulator)
+    overrides = resolve_settings(layers=[wrap({"simulator": parameters}, "")]).simulator.overrides
+    assert [bool(each.gimbal) for each in load_vehicle("rp1", overrides).cameras] == [False, True]
+
+
+def test_a_named_camera_is_enough_for_recorder_camera():
+    given = {"recorder.camera": True, "simulator.overrides.camera.present": False}
+    with pytest.raises(InputError, match="has no camera"):
+        preflight(resolve_settings(layers=[wrap(given, "")]))
+    preflight(
+        resolve_settings(layers=[wrap(given | {"simulator.overrides.cameras.a.rate": 5}, "")])
+    )

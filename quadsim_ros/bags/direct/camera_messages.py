@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from quadsim_ros.camera.renderer import Renderer
-from quadsim_ros.camera.rig import CameraRig
+from quadsim_ros.camera.rig import CameraRig, Sight
 from quadsim_ros.geometry.bodies import shapes_of
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.stretch import Stretch
@@ -26,7 +25,8 @@ class CameraMessages:
 
     def __init__(self, vehicle: DirectVehicle, namespace: str, settings: SimulatorSettings) -> None:
         self._vehicle, self._namespace, self._settings = vehicle, namespace, settings
-        self._rig = CameraRig(vehicle.spec, settings.seed_of_sensors)
+        schedule = vehicle.simulation.world.schedule
+        self._rig = CameraRig(vehicle.spec, settings.seed_of_sensors, schedule)
 
     def gimbals(self, stretch: Stretch) -> Iterator[tuple[str, str, Content]]:
         """A camera's name, a topic, and content with a row for each tick."""
@@ -41,9 +41,12 @@ class CameraMessages:
         """A topic, a time in ns and the content, in the order of time."""
         simulation, view = self._vehicle.simulation, self._settings.camera.view
         for row, time in enumerate(stretch.times.tolist()):
-            for camera in self._rig.due(time, simulation.tick):
-                renderer = Renderer(stretch.plant(row), camera, simulation.world.obstacles)
-                frame = self._rig.frame(camera.name, renderer, shapes_of(stretch.others(row)), view)
+            for camera in self._rig.due(stretch.states[row], simulation.tick):
+                others = shapes_of(stretch.others(row))
+                sight = Sight(stretch.plant(row), simulation.world.obstacles, others, view)
+                if camera.name in self._rig.freezing:
+                    self._rig.remember(camera.name, sight)
+                frame = self._rig.frame(camera.name, sight)
                 stamped = header(time, frame_name(self._namespace, f"{camera.name}_optical"))
                 for topic, part in frame_topics(camera).items():
                     content = camera_content(self._vehicle.spec, camera, part)

@@ -9,7 +9,7 @@ from rclpy.duration import Duration
 from quadsim_ros.camera.compilation import Compilation
 from quadsim_ros.camera.frame import Frame
 from quadsim_ros.camera.renderer import Renderer
-from quadsim_ros.camera.rig import CameraRig
+from quadsim_ros.camera.rig import CameraRig, Sight
 from quadsim_ros.geometry.bodies import shapes_of
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.convert.gimbal_topics import GimbalTopics
@@ -45,7 +45,8 @@ class CameraTopics:
 
     def restart(self, vehicle: SimulatedVehicle, epoch: int, seed: int) -> None:
         """Begin a flight, whose stamps count from `epoch`, in ns. `seed` is that of its sensors."""
-        self._vehicle, self._epoch, self._rig = vehicle, epoch, CameraRig(vehicle.spec, seed)
+        self._vehicle, self._epoch = vehicle, epoch
+        self._rig = CameraRig(vehicle.spec, seed, vehicle.simulation.world.schedule)
         self._renderers: dict[str, Renderer] = {}
         self._messages: dict[str, Any] = {}
         self._gimbals.restart(self._rig, vehicle, epoch)
@@ -60,7 +61,9 @@ class CameraTopics:
     def publish(self, view: View) -> None:
         """Send the gimbals' poses, and the frames that are due on this tick, once compiled."""
         self._gimbals.publish()
-        for camera in self._rig.due(self._vehicle.time, self._tick):
+        for camera in self._rig.due(self._vehicle.plant.state, self._tick):
+            if camera.name in self._rig.freezing:
+                self._rig.remember(camera.name, self._sight(view))
             wanted = {t: part for t, part in frame_topics(camera).items() if self._is_wanted(t)}
             if wanted and self._compilation.is_ready():
                 self._publish_frame(camera, wanted, view)
@@ -100,9 +103,12 @@ class CameraTopics:
         message.header.frame_id = frame_name(self._node.namespace, f"{camera.name}_optical")
         return message
 
+    def _sight(self, view: View) -> Sight:
+        vehicle, obstacles = self._vehicle, self._vehicle.simulation.world.obstacles
+        return Sight(vehicle.plant, obstacles, shapes_of(vehicle.others()), view)
+
     def _frame(self, camera: NamedCamera, view: View) -> Frame:
-        plant, renderer = self._vehicle.plant, self._renderers.get(camera.name)
-        if renderer is None or renderer.scenery is not plant.scenery:
-            obstacles = self._vehicle.simulation.world.obstacles
-            renderer = self._renderers[camera.name] = Renderer(plant, camera, obstacles)
-        return self._rig.frame(camera.name, renderer, shapes_of(self._vehicle.others()), view)
+        sight, renderer = self._sight(view), self._renderers.get(camera.name)
+        if renderer is None or renderer.scenery is not sight.plant.scenery:
+            renderer = self._renderers[camera.name] = Renderer(sight.plant, camera, sight.obstacles)
+        return self._rig.frame(camera.name, sight, renderer)

@@ -33,7 +33,7 @@ def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle:
 
 def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) -> None:
     """Refuse a recorder or an estimator whose sensor is absent, and give notice of no GNSS."""
-    if settings.recorder.camera and not simulated.camera.present:
+    if settings.recorder.camera and not simulated.present_cameras:
         raise InputError("recorder.camera: the vehicle has no camera (camera.present is false)")
     if not settings.estimator.enabled:
         return
