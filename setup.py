@@ -71,7 +71,7 @@ TEST = [
     ROTORPY,
 ]
 EMBREE = "embreex>=4.4; platform_machine == 'x86_64'"
-BENCH = ["playwright", "psutil", OPENCV, EMBREE, ROTORPY, CRAZYFLOW]
+BENCH = ["playwright", "psutil", "kiss-icp>=1.2", OPENCV, EMBREE, ROTORPY, CRAZYFLOW]
 LINT = ["ruff==0.17.8", "mypy==2.5.0", "import-linter==2.18", "types-PyYAML"]
 
 setup(

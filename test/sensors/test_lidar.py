@@ -130,7 +130,9 @@ def test_a_spinning_one_turns_clockwise_and_a_non_repeating_one_fills_its_gaps()
         for _ in range(sweeps):
             points = wait(simulator, 0.1).scan()
             azimuths = np.degrees(np.arctan2(points[:, 1], points[:, 0]))
-            cells |= set(np.floor(azimuths + 0.013) % 360 * 1000 + np.floor(elevations(points) + 0.5))
+            cells |= set(
+                np.floor(azimuths + 0.013) % 360 * 1000 + np.floor(elevations(points) + 0.5)
+            )
         return len(cells)
 
     assert cells_after("vlp16", 5) == cells_after("vlp16", 1) == 360 * 16

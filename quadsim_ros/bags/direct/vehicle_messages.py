@@ -134,7 +134,9 @@ class VehicleMessages:
         yield from self._rows("rotors/state", times, content)
 
     def _sensors(self, stretch: Stretch) -> Iterator[Messages]:
-        for sensor in (each for each in self._spec.sensors.simulated if each.name != Lidar.name):
+        for sensor in self._spec.sensors.simulated:
+            if not sensor.present or sensor.name == Lidar.name:
+                continue
             samples = stretch.ticks["samples"][sensor.name]
             stamps, samples = stretch.times[samples["fresh"]], samples[samples["fresh"]]
             own_frame = frame_name(self._namespace, sensor.frame)
