@@ -1,10 +1,16 @@
 """ArduCopter's frames, the tick that it needs, and how to start it."""
 
+import math
+
 from quadsim_ros.autopilots.airframes import Airframe, Motor, match_airframe
+from quadsim_ros.autopilots.frames import to_frd
+from quadsim_ros.autopilots.navigation import Navigation
+from quadsim_ros.autopilots.range_orientation import orientation_of
 from quadsim_ros.autopilots.tuning import Parameters, by_name, gain_shares, hover_thrust
 from quadsim_ros.errors import InputError
 from quadsim_ros.maths.vectors import clamp
 from quadsim_ros.sensors.gnss import Gnss
+from quadsim_ros.sensors.range_finder import RangeFinder
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin
 
@@ -19,6 +25,12 @@ _SUITED = (200.0, 200.0, 40.0)  # rad/s^2
 _COMPASS_OFFSETS = {"X": 5, "Y": 13, "Z": -18}  # mG
 # That of the receiver which it simulates, and that which its estimator allows for.
 _GNSS_DELAYS = (("SIM_GPS_LAG_MS", "SIM_GPS1_LAG_MS"), ("GPS_DELAY_MS", "GPS1_DELAY_MS"))
+POSE_PORT = 5  # the serial port for an external pose
+# MAVLink 2. It dates a message back by its time on the wire, which at this speed is none.
+FOR_POSE_PORT = {f"SERIAL{POSE_PORT}_PROTOCOL": 2, f"SERIAL{POSE_PORT}_BAUD": 12_500_000}
+_EXTERNAL = 6  # among the sources of its filter
+_WITHOUT_GNSS: Parameters = {("GPS_TYPE", "GPS1_TYPE"): 0, ("SIM_GPS1_ENABLE",): 0}
+_SIMULATED_RANGE_FINDER = 100
 
 
 def _frame(name: str, frame_class: int, frame_type: int, *motors: Motor) -> Airframe:
@@ -95,7 +107,43 @@ def parameters(vehicle: Vehicle, gravity: float) -> Parameters:
         values |= {f"COMPASS_OFS{compass}_{axis}": mg for axis, mg in _COMPASS_OFFSETS.items()}
     delay = max(round(vehicle.sensors.effective(Gnss).latency * 1000), 1)  # 0 is its default
     delays: Parameters = dict.fromkeys(_GNSS_DELAYS, delay)
-    return {(name,): value for name, value in values.items()} | delays
+    navigation = Navigation.of(vehicle.sensors)
+    if navigation.uses_pose:
+        values |= _for_pose(navigation)
+    if vehicle.sensors.has("range"):
+        values |= _for_range_finder(vehicle.sensors.effective(RangeFinder))
+    named: Parameters = {(name,): value for name, value in values.items()}
+    return named | (delays if navigation.has_gnss else _WITHOUT_GNSS)
+
+
+def _for_pose(navigation: Navigation) -> dict[str, float]:
+    """Beside GNSS the pose is its second set of sources, to which the user may switch."""
+    velocity = _EXTERNAL * navigation.pose_has_velocity
+    sources = dict.fromkeys(("POSXY", "POSZ", "YAW"), _EXTERNAL)
+    sources |= {"VELXY": velocity, "VELZ": velocity}
+    number = 2 if navigation.has_gnss else 1
+    values: dict[str, float] = {f"EK3_SRC{number}_{part}": each for part, each in sources.items()}
+    values |= FOR_POSE_PORT | {"VISO_TYPE": 1, "VISO_DELAY_MS": navigation.delay_ms(TICK)}
+    if sensor := navigation.sensor:  # it misreads the messages' variances, and falls back on these
+        values["VISO_POS_M_NSE"] = max(sensor.noise, 0.1)
+        values["VISO_YAW_M_NSE"] = round(max(math.radians(sensor.attitude_noise_deg), 0.05), 4)
+        values["VISO_VEL_M_NSE"] = max(getattr(sensor, "velocity_noise", 0.0), 0.1)
+    if navigation.pose_gives_heading:
+        values["EK3_SRC1_YAW"] = _EXTERNAL
+    if not navigation.has_magnetometer:
+        values["COMPASS_ENABLE"] = 0
+    return values
+
+
+def _for_range_finder(range_finder: RangeFinder) -> dict[str, float]:
+    place = zip("XYZ", to_frd(range_finder.position), strict=True)
+    return {
+        **{"RNGFND1_TYPE": _SIMULATED_RANGE_FINDER, "RNGFND1_ORIENT": orientation_of(range_finder)},
+        **{"RNGFND1_MIN": range_finder.min_range, "RNGFND1_MAX": range_finder.max_range},
+        **{f"RNGFND1_POS_{axis}": part for axis, part in place},
+        # By default it would climb over whatever is below, and take off to a height above that.
+        **{"SURFTRAK_MODE": 0, "WPNAV_RFND_USE": 0},
+    }
 
 
 def home_of(origin: Origin) -> str:
@@ -103,15 +151,19 @@ def home_of(origin: Origin) -> str:
     return f"{origin.latitude_deg},{origin.longitude_deg},{origin.altitude},0"
 
 
-def instructions(vehicle: Vehicle, gravity: float, origin: Origin, instance: int, host: str) -> str:
-    """Tell the user how to start ArduPilot for this vehicle, at this origin."""
+def instructions(
+    vehicle: Vehicle, gravity: float, origin: Origin, instance: int, host: str, port: int = 0
+) -> str:
+    """Tell the user how to start ArduPilot for this vehicle. `port` is the bridge's, if unusual."""
     lines = " ".join(f"{k},{v}" for k, v in by_name(parameters(vehicle, gravity)).items())
     address = "THIS_MACHINE" if host == "0.0.0.0" else host
+    serial = f" --serial{POSE_PORT} udpclient:{address}:{port or port_of(instance)}"
+    serial *= Navigation.of(vehicle.sensors).uses_pose
     # In a new folder, since it keeps the parameters of an earlier vehicle in the working one.
     return (
         f"Let --firmware PATH start it. Or run this in its checkout, and connect a ground station "
         f"to TCP {5760 + 10 * instance}:\n"
         f"""(copter=$PWD/build/sitl/bin/arducopter; cd "$(mktemp -d)" && printf '%s\\n' {lines} """
         f"""> vehicle.parm && "$copter" --model JSON:{address} -I {instance} """
-        f"--home {home_of(origin)} --defaults vehicle.parm --speedup {UNPACED})"
+        f"--home {home_of(origin)} --defaults vehicle.parm --speedup {UNPACED}{serial})"
     )

@@ -2,64 +2,19 @@
 
 import errno
 import socket
-import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
+from quadsim_ros.autopilots.instant import Instant
 from quadsim_ros.errors import InputError
-from quadsim_ros.formats.schema import Vector
-from quadsim_ros.maths.quaternions import Quaternion, to_world
-from quadsim_ros.physics.readings import OdometryRecord
-from quadsim_ros.sensors.registry import Samples
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import Origin
 
-_MOTION = struct.Struct("13d")  # the start of an ODOMETRY
-
 
 class BadPacketError(ValueError):
     """A packet from the firmware is malformed. It is dropped and counted."""
-
-
-class Instant(NamedTuple):
-    """One tick, in our frames and units. A sensor with no new sample is None."""
-
-    span: int  # ns since the instant before
-    position: Vector
-    velocity: Vector  # in the world
-    orientation: Quaternion
-    rates: Vector
-    imu: tuple[Vector, Vector] | None = None  # rates and specific force, in the body's axes
-    magnetic_field: Vector | None = None
-    pressure: float | None = None
-    fix: tuple[Vector, Vector] | None = None  # latitude, longitude, altitude; and velocity
-
-    @classmethod
-    def of(
-        cls, span: int, samples: Samples, mounting: Quaternion, truth: OdometryRecord
-    ) -> "Instant":
-        """From a tick's SAMPLES, how the IMU is turned, and the true ODOMETRY."""
-        sensed = dict[str, Any]()
-        if (imu := samples["imu"])["fresh"]:
-            # As if the firmware had been told how its board is turned.
-            parts = tuple(imu["rates"].tolist()), tuple(imu["specific_force"].tolist())
-            is_turned = mounting[3] != 1
-            sensed["imu"] = (
-                tuple(to_world(mounting, part) for part in parts) if is_turned else parts
-            )
-        if (magnetometer := samples["magnetometer"])["fresh"]:
-            sensed["magnetic_field"] = tuple(magnetometer["field"].tolist())
-        if (barometer := samples["barometer"])["fresh"]:
-            sensed["pressure"] = float(barometer["pressure"])
-        if (fix := samples["gnss"])["fresh"]:
-            sensed["fix"] = tuple(fix["geodetic"].tolist()), tuple(fix["velocity"].tolist())
-        # In one call, as a field at a time is slow.
-        x, y, z, qx, qy, qz, qw, forward, left, up, p, q, r = _MOTION.unpack_from(truth.data)
-        velocity = to_world(orientation := (qx, qy, qz, qw), (forward, left, up))
-        return cls(span, (x, y, z), velocity, orientation, (p, q, r), **sensed)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import select
 import socket
 import time
 
-from quadsim_ros.autopilots.link import BadPacketError, Instant, Link, Listeners, bind
+from quadsim_ros.autopilots.instant import Instant
+from quadsim_ros.autopilots.link import BadPacketError, Link, Listeners, bind
 from quadsim_ros.autopilots.px4_messages import Reader, Writer
 from quadsim_ros.autopilots.px4_setup import outputs_of, port_of
 from quadsim_ros.specs.settings import LinkSettings

@@ -9,7 +9,10 @@ import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
 from quadsim_ros.autopilots.frames import attitude_wxyz, to_frd, to_ned
-from quadsim_ros.autopilots.link import BadPacketError, Instant
+from quadsim_ros.autopilots.instant import Instant
+from quadsim_ros.autopilots.link import BadPacketError
+from quadsim_ros.autopilots.pose_messages import odometry, pack
+from quadsim_ros.autopilots.px4_setup import range_orientation
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.geodesy import TANGENT_PLANE, configure_plane, to_geodetic
@@ -18,6 +21,7 @@ from quadsim_ros.sensors.barometer import Barometer
 from quadsim_ros.sensors.gnss import Gnss
 from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.sensors.magnetometer import Magnetometer
+from quadsim_ros.sensors.range_finder import RangeFinder
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import Origin
 
@@ -30,6 +34,8 @@ _MOST_FORCE, _MOST_RATE = _SHORT * 9.80665 / 2048, math.radians(_SHORT * 2000 / 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _LEAST_GNSS_ERROR = 0.1  # m
 _SATELLITES = 12
+_LONGEST_RANGE, _LARGEST_VARIANCE = 65534, 254  # cm, cm^2
+_NO_SIGNAL, _FULL_SIGNAL = 1, 100
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ def _controls(message: Any) -> Controls:
 
 
 class Writer:
-    """Encodes instants as HIL_GPS, HIL_SENSOR and, `with_truth`, HIL_STATE_QUATERNION."""
+    """Encodes instants as the sensors' messages and, `with_truth`, HIL_STATE_QUATERNION."""
 
     def __init__(self, sensors: Sensors, origin: Origin, with_truth: bool = True) -> None:
         self._with_truth, self._ground = with_truth, origin.altitude
@@ -86,23 +92,28 @@ class Writer:
         self._force_ripple = 0.0 if imu.accel_noise_ug_rthz else 0.02  # m/s^2
         self._field_ripple = 0.0 if sensors.effective(Magnetometer).noise_ut else 0.001  # gauss
         self._pressure_ripple = 0.0 if sensors.effective(Barometer).noise else 0.005  # hPa
+        self._range_finder = sensors.effective(RangeFinder)
+        self._range_orientation = range_orientation(self._range_finder)[0]
+        self._held: list[Any] = []
         self._written = 0
         self._last_velocity: Vector | None = None
 
     def write(self, clock: int, instant: Instant) -> bytes:
         """The messages of one instant, stamped with PX4's `clock`, in ns."""
         time = clock // 1000
-        messages = [self._fix(time, *instant.fix)] if instant.fix else []
+        # PX4 stamps these two by its clock, which shows this instant until the next HIL_SENSOR.
+        messages, self._held = self._held, []
+        if instant.pose:
+            self._held.append(odometry(max(time - instant.pose.age // 1000, 0), instant.pose))
+        if instant.distance is not None:
+            self._held.append(self._distance(time, instant.distance))
+        if instant.fix:
+            messages.append(self._fix(time, *instant.fix))
         if self._with_truth:
             messages.append(self._truth(time, instant))
         messages.append(self._sensors(time, instant))  # last, as it sets PX4 going
         self._written += 1
-        return b"".join(map(self._pack, messages))
-
-    def _pack(self, message: Any) -> bytes:
-        packed = message.pack(self._mavlink)
-        self._mavlink.seq = (self._mavlink.seq + 1) % 256
-        return bytes(packed)
+        return b"".join(pack(self._mavlink, message) for message in messages)
 
     def _sensors(self, time: int, instant: Instant) -> Any:
         phase = self._written * _GOLDEN_ANGLE  # it never repeats, at any sensor's rate
@@ -133,6 +144,20 @@ class Writer:
         return mavlink.MAVLink_hil_gps_message(
             *(time, mavlink.GPS_FIX_TYPE_3D_FIX, *_place(geodetic), *self._accuracy),
             *(round(math.hypot(north, east)), north, east, down, course, _SATELLITES),
+        )
+
+    def _distance(self, time: int, distance: float) -> Any:
+        sensor = self._range_finder
+        least = round(min(100 * sensor.min_range, _LONGEST_RANGE))
+        most = round(min(100 * sensor.max_range, _LONGEST_RANGE))
+        variance = min(math.ceil((100 * sensor.noise) ** 2), _LARGEST_VARIANCE)
+        reading = round(min(100 * distance, most + 1)) if distance > 0 else 0
+        x, y, z, w = sensor.mounting
+        return mavlink.MAVLink_distance_sensor_message(
+            *(time // 1000 % 2**32, least, most, reading, mavlink.MAV_DISTANCE_SENSOR_LASER, 0),
+            *(self._range_orientation, variance),
+            quaternion=(w, *to_frd((x, y, z))),
+            signal_quality=_FULL_SIGNAL if distance >= 0 and reading <= most else _NO_SIGNAL,
         )
 
     def _truth(self, time: int, instant: Instant) -> Any:

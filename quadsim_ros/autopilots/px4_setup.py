@@ -1,23 +1,33 @@
 """PX4's motor order, the tick that it needs, and how to start it."""
 
 import contextlib
+import math
 
 import numpy as np
 
 from quadsim_ros.autopilots.airframes import Airframe, match_airframe
 from quadsim_ros.autopilots.frames import to_frd
+from quadsim_ros.autopilots.navigation import Navigation
+from quadsim_ros.autopilots.range_orientation import BACKWARD, DOWNWARD, orientation_of
 from quadsim_ros.autopilots.tuning import Parameters, by_name, gain_shares, hover_thrust
 from quadsim_ros.errors import InputError
 from quadsim_ros.maths.vectors import clamp, vector
 from quadsim_ros.sensors.gnss import Gnss
+from quadsim_ros.sensors.mocap import Mocap
+from quadsim_ros.sensors.range_finder import RangeFinder
 from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.specs.world import Origin
 
 NAME = "PX4"
 TICK = 0.004  # s
 _MOST_ROTORS = 12
 _FIRST_MOTOR = 101  # among the functions that an output can have
 _GNSS_DELAY = ("EKF2_GPS_DELAY", "SENS_GPS0_DELAY", "SENS_GNSS0_DELAY")  # oldest first
-_BY_GNSS_HEIGHT = {"EKF2_HGT_REF": 1, "EKF2_GPS_CTRL": 7}
+_BY_BAROMETER, _BY_GNSS, _BY_POSE = 0, 1, 3  # its references for the height
+_PLACE, _HEIGHT, _VELOCITY, _HEADING = 1, 2, 4, 8  # what it takes from a source
+_NO_MAGNETOMETER = 5
+_MOST_RANGE_PITCH = 0.75  # rad
+_PITCHED_OVER = 12  # the only orientation that its simulator takes for backward
 _SUITED = (130.0, 130.0, 40.0)  # rad/s^2
 _IRIS = Airframe("quad X", ((45, "ccw"), (-135, "ccw"), (-45, "cw"), (135, "cw")))
 
@@ -62,9 +72,8 @@ def parameters(vehicle: Vehicle, gravity: float) -> Parameters:
         **{"MC_ROLLRATE_K": roll, "MC_PITCHRATE_K": pitch, "MC_YAWRATE_K": yaw},
         "CA_ROTOR_COUNT": len(vehicle.rotors),
     }
-    # By default its height follows the GNSS, which wanders by more than a low flight is high.
-    has_barometer = "barometer" not in vehicle.sensors.absent
-    values |= {"EKF2_HGT_REF": 0, "EKF2_GPS_CTRL": 5} if has_barometer else _BY_GNSS_HEIGHT
+    values |= _for_navigation(Navigation.of(vehicle.sensors))
+    values |= _for_range_finder(vehicle.sensors.effective(RangeFinder))
     for rotor, output in zip(vehicle.rotors, outputs_of(vehicle), strict=True):
         numbers = *to_frd(rotor.position), *to_frd(vector(rotor.direction))
         geometry = dict(zip(("PX", "PY", "PZ", "AX", "AY", "AZ"), numbers, strict=True))
@@ -77,13 +86,26 @@ def parameters(vehicle: Vehicle, gravity: float) -> Parameters:
     return {(name,): value for name, value in values.items()} | {_GNSS_DELAY: delay}
 
 
-def instructions(vehicle: Vehicle, gravity: float, instance: int, host: str) -> str:
+def range_orientation(range_finder: RangeFinder) -> tuple[int, float]:
+    """Its MAVLink orientation, and for one that looks down, how far it looks ahead, in rad."""
+    forward, right, down = to_frd(range_finder.direction)
+    if abs(right) < 0.01 and abs(pitch := math.atan2(forward, down)) <= _MOST_RANGE_PITCH:
+        return DOWNWARD, pitch
+    orientation = orientation_of(range_finder)
+    return _PITCHED_OVER if orientation == BACKWARD else orientation, 0.0
+
+
+def instructions(vehicle: Vehicle, gravity: float, origin: Origin, instance: int, host: str) -> str:
     """Tell the user how to start PX4, and which parameters to set for this vehicle."""
     command = "make px4_sitl none_iris"
     if instance:
         command = f"PX4_SYS_AUTOSTART=10016 build/px4_sitl_default/bin/px4 -i {instance}"
     if host != "127.0.0.1":
         command = f"PX4_SIM_HOST_ADDR={'THIS_MACHINE' if host == '0.0.0.0' else host} {command}"
+    placing = [
+        "It has no GNSS, so after each start tell it where it is:",
+        "commander set_ekf_origin {} {} {}".format(*origin.geodetic),
+    ]
     return "\n".join(
         [
             f"Let --firmware PATH start it, or in its checkout run: {command}",
@@ -91,8 +113,46 @@ def instructions(vehicle: Vehicle, gravity: float, instance: int, host: str) -> 
             "Each version has just one of the names for the GNSS delay.",
             *(f"param set {k} {v}" for k, v in by_name(parameters(vehicle, gravity)).items()),
             "param save",
+            *([] if vehicle.sensors.has("gnss") else placing),
         ]
     )
+
+
+def _for_navigation(navigation: Navigation) -> dict[str, float]:
+    from_gnss, from_pose = _PLACE | _VELOCITY, 0
+    if navigation.uses_pose:
+        from_pose = _PLACE | _HEIGHT | _VELOCITY * navigation.pose_has_velocity
+        from_pose |= _HEADING * navigation.pose_gives_heading
+    if not navigation.has_gnss:
+        height, from_gnss = _BY_POSE, 0
+    elif navigation.has_barometer:
+        # By default its height follows the GNSS, which wanders by more than a low flight is high.
+        height = _BY_BAROMETER
+    else:
+        height, from_gnss = _BY_GNSS, from_gnss | _HEIGHT
+    uses_magnetometer = navigation.has_magnetometer and not navigation.pose_gives_heading
+    delay = navigation.delay_ms(TICK)
+    # The messages' variances count above these. An odometry's drift is not in its variances.
+    least_errors = (0.01, 0.05) if isinstance(navigation.sensor, Mocap) else (0.1, 0.1)
+    return {
+        "SYS_HAS_GPS": navigation.has_gnss,
+        "SYS_HAS_MAG": navigation.has_magnetometer,
+        **dict.fromkeys(("SYS_HAS_BARO", "EKF2_BARO_CTRL"), navigation.has_barometer),
+        "EKF2_MAG_TYPE": 0 if uses_magnetometer else _NO_MAGNETOMETER,
+        **{"EKF2_HGT_REF": height, "EKF2_GPS_CTRL": from_gnss, "EKF2_EV_CTRL": from_pose},
+        **{"EKF2_EV_DELAY": delay, "EKF2_DELAY_MAX": max(delay, 200)},
+        **dict(zip(("EKF2_EVP_NOISE", "EKF2_EVA_NOISE"), least_errors, strict=True)),
+    }
+
+
+def _for_range_finder(range_finder: RangeFinder) -> dict[str, float]:
+    place = zip("XYZ", to_frd(range_finder.position), strict=True)
+    return {
+        "EKF2_RNG_CTRL": 0,  # by default its height would follow whatever is below, when it is slow
+        "EKF2_RNG_DELAY": 0,
+        "EKF2_RNG_PITCH": round(range_orientation(range_finder)[1], 5),
+        **{f"EKF2_RNG_POS_{axis}": part for axis, part in place},
+    }
 
 
 def _iris_outputs(vehicle: Vehicle) -> list[int] | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from quadsim_ros.autopilots import ardupilot_setup, px4_setup
 from quadsim_ros.autopilots.betaflight.limits import check_timing
 from quadsim_ros.autopilots.betaflight.mixers import mixer_for
+from quadsim_ros.autopilots.navigation import Navigation
 from quadsim_ros.errors import InputError, install_hint
 from quadsim_ros.specs.settings import SimulatorSettings, whole_periods
 from quadsim_ros.specs.vehicle import Vehicle
@@ -57,3 +58,6 @@ def check_vehicle(autopilot: str, vehicle: Vehicle) -> None:
         mixer_for(vehicle)
     elif setup := _SETUPS.get(autopilot):
         setup.outputs_of(vehicle)
+        if Navigation.of(vehicle.sensors).uses_pose and not importlib.util.find_spec("pymavlink"):
+            hint = install_hint("pymavlink", "px4")
+            raise InputError(f"autopilot {autopilot}, for an external pose: {hint}")

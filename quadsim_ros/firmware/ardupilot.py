@@ -23,7 +23,7 @@ class Ardupilot(Dialect):
     modes = {"mission": (3, 0), "guided": (4, 0), "land": (9, 0)}  # noqa: RUF012
     messages = ("POSITION_TARGET_GLOBAL_INT", "NAV_CONTROLLER_OUTPUT")
     earth_radius = 6378100.0
-    has_own_gnss = starts_with_home = takes_zero_for_here = True
+    has_own_gnss = starts_with_home = takes_zero_for_here = link_sets_origin = True
     turns_by_condition = takes_off_by_command = True
     # It may arm in AUTO, and take off without a pilot who raises the throttle.
     for_missions: Parameters = {("AUTO_OPTIONS",): 3}  # noqa: RUF012
@@ -40,10 +40,14 @@ class Ardupilot(Dialect):
     def prepare(self, launch: Launch, folder: Path) -> tuple[list[str], dict[str, str]]:
         """The parameters are its defaults, so that a ground station can still change them."""
         values = ({"LOG_BACKEND_TYPE": "0"} if launch.is_alone else {}) | launch.parameters
+        if takes_pose := float(values.get("VISO_TYPE", 0)):  # the user may have set it
+            values = {k: str(v) for k, v in ardupilot_setup.FOR_POSE_PORT.items()} | values
         (folder / "vehicle.parm").write_text("".join(f"{k} {v}\n" for k, v in values.items()))
         # By default it would wait at the first of these for a ground station.
         serial = dict.fromkeys(_OTHER_PORTS, "none") if launch.is_alone else {0: "tcp:0"}
         serial[2] = f"udpclient:127.0.0.1:{launch.station_port}"
+        if takes_pose:
+            serial[ardupilot_setup.POSE_PORT] = f"udpclient:127.0.0.1:{launch.link_port}"
         options = {
             **{"model": "JSON:127.0.0.1", "sim-port-out": launch.link_port},
             **{"instance": launch.instance, "home": ardupilot_setup.home_of(launch.origin)},

@@ -5,6 +5,7 @@ from typing import Any
 
 from pymavlink.dialects.v20 import common as mavlink
 
+from quadsim_ros.autopilots.pose_messages import global_origin
 from quadsim_ros.events import WARNING
 from quadsim_ros.firmware.connection import RESEND_AFTER, Connection, Task
 from quadsim_ros.firmware.dialect import Mode
@@ -14,6 +15,7 @@ from quadsim_ros.firmware.upload import MissionError
 from quadsim_ros.kernel import NANOSECONDS
 
 _PATIENCE = 90 * NANOSECONDS  # for each thing that it waits for; ArduPilot's GNSS takes 40 s
+_PATIENCE_FOR_POSE = 30 * NANOSECONDS
 _STATUS_RATES = {  # Hz
     **{"HEARTBEAT": 10, "SYS_STATUS": 5, "EXTENDED_SYS_STATE": 10, "MISSION_CURRENT": 10},
     **{"GLOBAL_POSITION_INT": 5, "HOME_POSITION": 2},
@@ -44,6 +46,8 @@ class Autopilot:
         yield from self._await("an attitude estimate", lambda: telemetry.fresh("ATTITUDE"))
         # ArduPilot answers these by wall time. Here that does not move the time of the take-off.
         yield from self._check_parameters()
+        if not self._job.navigation.has_gnss:
+            yield from self._await_pose()
         yield from self._await("a position estimate", lambda: telemetry.fresh("LOCAL_POSITION_NED"))
         yield from self._await("its home position", lambda: telemetry.fresh("HOME_POSITION"))
         yield from self._await("its arming checks", lambda: telemetry.passes_checks)
@@ -87,6 +91,24 @@ class Autopilot:
                     f"waited {_PATIENCE // NANOSECONDS} s in vain for {self._name}: {what}. "
                     + (f"It said: {reasons}" if reasons else "It gave no reason")
                 )
+
+    def _await_pose(self) -> Task[None]:
+        """Until it has a home, for which it needs a pose and the place of the world's origin."""
+        connection, telemetry, job = self._connection, self._telemetry, self._job
+        sensor = job.navigation.sensor
+        source = f"sensors.{sensor.name}" if sensor else "external/odometry"
+        telemetry.report("ground_station", f"waiting for {self._name}: a position from {source}")
+        deadline = connection.time + _PATIENCE_FOR_POSE
+        while not telemetry.fresh("HOME_POSITION"):
+            if connection.time >= deadline:
+                lack = "gnss" if sensor else "gnss, mocap or vio"
+                raise MissionError(
+                    f"{self._name} has no source of position: {job.vehicle.name} has no {lack}, "
+                    f"and {source} has given it none in {_PATIENCE_FOR_POSE // NANOSECONDS} s"
+                )
+            if not job.dialect.link_sets_origin:
+                connection.mavlink.send(global_origin(connection.target[0], job.site.origin))
+            yield from connection.wait_for(lambda: telemetry.fresh("HOME_POSITION"), NANOSECONDS)
 
     def _check_for_rejection(self) -> None:
         rejection = self._job.dialect.rejection

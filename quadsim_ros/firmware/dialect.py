@@ -37,12 +37,13 @@ class Dialect(ABC):
     messages: tuple[str, ...]  # that tell its setpoint
     earth_radius: float  # m: of the sphere on which it lays out its local frame
     has_own_gnss: bool  # made from the true position, on that sphere
+    link_sets_origin: bool  # of an external pose, so that our ground station need not
     starts_with_home: bool  # item 0 of a mission
     takes_zero_for_here: bool  # and for any field that is left alone, where it refuses NaN
     turns_by_condition: bool  # it ignores a waypoint's heading
     takes_off_by_command: bool  # it ignores a waypoint or a setpoint while it stands
     rejection = ""  # begins a reason not to fly a mission, which it tells only on its console
-    turns_above = 0.0  # m: it keeps its heading until it has climbed this far
+    turns_above = 0.0  # m: it keeps its heading until it has climbed this far, for its compass
     for_missions: Parameters
     for_steps: Parameters  # ours are small, and set every heading
 

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from quadsim_ros.autopilots.navigation import Navigation
 from quadsim_ros.autopilots.tuning import Parameters
 from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.model import Site
@@ -79,19 +80,26 @@ class FirmwareJob:
         return values | {groups.get(k, (k,)): v for k, v in self.users_parameters.items()}
 
     @property
+    def navigation(self) -> Navigation:
+        """What the firmware finds its position by."""
+        return Navigation.of(self.vehicle.sensors)
+
+    @property
     def earth(self) -> Earth:
         """As it is without any error of the GNSS."""
-        return Earth(self.dialect, self.site.origin.geodetic)
+        return Earth(self.dialect, self.site.origin.geodetic, has_gnss=self.navigation.has_gnss)
 
     def items(self, earth: Earth) -> tuple[list[Item], list[str]]:
         """The mission, and notices on it. Raises InputError for a step that cannot be flown."""
         programme, dialect, site = self.programme, self.dialect, self.site
         if not programme.steps:
             return [], []
+        start = site.position, heading(site.orientation)
+        by_compass = not self.navigation.pose_gives_heading
         written = (
             PlanItems(programme, dialect, site.origin, site.position, self.mission.speed)
             if programme.items
-            else StepItems(programme, dialect, earth, site.position, heading(site.orientation))
+            else StepItems(programme, dialect, earth, *start, by_compass)
         )
         return written.items, list(written.notices)
 

@@ -27,7 +27,7 @@ class Px4(Dialect):
     modes = {"mission": (4, 4), "guided": (6, 0), "land": (4, 6)}  # noqa: RUF012
     messages = ("POSITION_TARGET_LOCAL_NED",)
     earth_radius = 6371000.0
-    has_own_gnss = starts_with_home = takes_zero_for_here = False
+    has_own_gnss = starts_with_home = takes_zero_for_here = link_sets_origin = False
     turns_by_condition = takes_off_by_command = False
     rejection = "Mission rejected"
     turns_above = 1.5

@@ -23,8 +23,15 @@ class StepItems:
     """The `items` of a programme that is flown from `start` and `yaw`, with `notices` on them."""
 
     def __init__(
-        self, programme: Programme, dialect: Dialect, earth: Earth, start: Vector, yaw: float
+        self,
+        programme: Programme,
+        dialect: Dialect,
+        earth: Earth,
+        start: Vector,
+        yaw: float,
+        by_compass: bool,
     ) -> None:
+        self._by_compass = by_compass
         self._programme, self._dialect, self._earth, self._start = programme, dialect, earth, start
         self.items: list[Item] = []
         self.notices: dict[str, None] = {}  # in order, and each once
@@ -131,7 +138,7 @@ class StepItems:
         if abs(turn) < _SAME_YAW:
             return
         dialect = self._dialect
-        if self._highest <= dialect.turns_above:
+        if self._by_compass and self._highest <= dialect.turns_above:
             notice = f"{dialect.name} does not turn until it has climbed {dialect.turns_above:g} m"
             self.notices[f"{notice}, where it aligns its compass"] = None
         if dialect.turns_by_condition:

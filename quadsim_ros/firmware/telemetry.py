@@ -41,6 +41,7 @@ class Telemetry:
         self._chunks: list[Any] = []  # of a status text
         self._fix = job.site.origin.geodetic
         self._earth: Earth | None = None
+        self._has_gnss = job.navigation.has_gnss
         self.armed = self.has_armed = self.has_failed_safe = False
         self.position, self.velocity = self._start, ZERO
         self.yaw = heading(job.site.orientation)
@@ -85,7 +86,7 @@ class Telemetry:
     def earth(self) -> Earth:
         """With the start at the latitude and longitude that the firmware found for it."""
         if self._earth is None:
-            self._earth = Earth(self._dialect, self._fix, self._start)
+            self._earth = Earth(self._dialect, self._fix, self._start, self._has_gnss)
         return self._earth
 
     def to_world(self, north: float, east: float, down: float) -> Vector:

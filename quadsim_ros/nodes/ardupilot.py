@@ -19,6 +19,6 @@ class ArdupilotNode(Bridge):
         """The address that it listens on, and how to start ArduPilot for this vehicle."""
         link, site, instance = self.link, config.site, self.settings.instance
         how = ardupilot_setup.instructions(
-            config.vehicle, site.gravity, site.origin, instance, link.host
+            config.vehicle, site.gravity, site.origin, instance, link.host, link.port
         )
         return f"waiting for ArduPilot on UDP {link.host}:{link.port}. {how}"

@@ -24,6 +24,6 @@ class Px4Node(Bridge):
 
     def instructions(self, config: StackConfig) -> str:
         """The address that it listens on, and how to start PX4 for this vehicle."""
-        link, instance = self.link, self.settings.instance
-        how = px4_setup.instructions(config.vehicle, config.site.gravity, instance, link.host)
+        link, site, instance = self.link, config.site, self.settings.instance
+        how = px4_setup.instructions(config.vehicle, site.gravity, site.origin, instance, link.host)
         return f"waiting for PX4 on TCP {link.host}:{link.port}. {how}"

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quadsim_ros.autopilots.link import Instant, Link, Listeners
+from quadsim_ros.autopilots.instant import InstantReader
+from quadsim_ros.autopilots.link import Link, Listeners
 from quadsim_ros.errors import InputError
 from quadsim_ros.events import Event
 from quadsim_ros.formats.notices import ignore
 from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.mission.planned_path import points_at
 from quadsim_ros.physics.readings import ODOMETRY, OdometryRecord, read_battery
-from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.simulation.direct_vehicle import DirectVehicle
 from quadsim_ros.simulation.setup.preflight import FlightPlan
 from quadsim_ros.simulation.simulation import Simulation
@@ -36,11 +36,17 @@ class FirmwareVehicle(DirectVehicle):
     ) -> None:
         super().__init__(simulation, slot, plan, keep_trace)
         assert plan.firmware
-        self._job = plan.firmware
+        self._job = job = plan.firmware
+        if job.navigation.needs_outside_pose and not job.programme.is_empty:
+            raise InputError(
+                f"{job.programme.name}: {job.dialect.name} has no source of position, since "
+                f"{job.vehicle.name} has no gnss, mocap or vio; give it sensors: {{mocap: {{}}}}, "
+                "or fly over ROS and publish external/odometry"
+            )
         self._stages |= SCORING | INTEGRATING
         self.logs: Path | None = None  # the new folder that the firmware's are kept in
         self._estimate: OdometryRecord = _NO_ESTIMATE
-        self._mounting = self._job.vehicle.sensors.effective(Imu).mounting
+        self._instants = InstantReader(self._job.vehicle.sensors)
         self._truth = self._feedback["odometry"]
         self._session: FirmwareSession | None = None
         self._link: Link | None = None
@@ -85,7 +91,7 @@ class FirmwareVehicle(DirectVehicle):
 
     def _control(self, time: int) -> None:
         assert self._link and self._session
-        self._link.send(Instant.of(self.simulation.tick, self.samples, self._mounting, self._truth))
+        self._link.send(self._instants.read(time, self.simulation.tick, self.samples, self._truth))
         since, station = wall_clock.monotonic(), self._station
         while (throttles := self._session.throttles(_POLL, since)) is None:
             pass

@@ -12,7 +12,8 @@ from firmware_peers import Ardupilot, Px4
 
 from quadsim_ros import load_vehicle
 from quadsim_ros.autopilots.ardupilot_link import ArdupilotLink
-from quadsim_ros.autopilots.link import Instant, Listeners
+from quadsim_ros.autopilots.instant import Instant
+from quadsim_ros.autopilots.link import Listeners
 from quadsim_ros.autopilots.px4_link import Px4Link
 from quadsim_ros.errors import InputError
 from quadsim_ros.specs.settings import LinkSettings
@@ -29,6 +30,7 @@ DIVING = Instant(
     magnetic_field=(10e-6, 20e-6, -40e-6),
     pressure=100_000.0,
     fix=((52.5, -4.25, 12.345), (-1.0, 1.0, 3.0)),
+    distance=11.5,
 )
 DIVING_WXYZ = [0.6124, 0.3536, -0.3536, 0.6124]  # yaw 90, pitch -60 degrees
 
@@ -159,6 +161,7 @@ def test_ardupilot_gets_its_own_frames_in_text_that_it_can_parse(bench):
         "position": [4, 3, -10],
         "velocity": [1, -1, -3],
         "quaternion": pytest.approx(DIVING_WXYZ, abs=1e-4),
+        "rng_1": 11.5,
     }
     text = ardupilot.peer.text
     assert text[0] == text[-1] == "\n" and text.count("\n") == 2 and " " not in text

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from quadsim_ros.autopilots.ardupilot_packets import read_servos, write_state
 from quadsim_ros.autopilots.betaflight.packets import read_throttles
-from quadsim_ros.autopilots.link import BadPacketError, Instant
+from quadsim_ros.autopilots.instant import Instant
+from quadsim_ros.autopilots.link import BadPacketError
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import Origin
 

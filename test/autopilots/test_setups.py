@@ -38,7 +38,9 @@ def test_px4_is_told_every_rotor_so_that_nothing_stays_from_a_larger_vehicle():
     wanted = {"CA_ROTOR_COUNT": "4", "PWM_MAIN_FUNC4": "104", "PWM_MAIN_FUNC5": "0"}
     wanted |= {"MPC_THR_HOVER": "0.204", "EKF2_GPS_DELAY": "0", "SENS_GNSS0_DELAY": "0"}
     assert {name: values[name] for name in wanted} == wanted
-    lines = px4_setup.instructions(load_vehicle("hexa"), 9.81, 3, "127.0.0.1").splitlines()
+    lines = px4_setup.instructions(
+        load_vehicle("hexa"), 9.81, Origin(), 3, "127.0.0.1"
+    ).splitlines()
     assert lines[0].endswith("bin/px4 -i 3")
     # Rotor 2 is at the front left, and turns clockwise.
     wanted = ("CA_ROTOR2_PX 0.1862", "CA_ROTOR2_PY -0.1075", "CA_ROTOR2_KM -0.016")

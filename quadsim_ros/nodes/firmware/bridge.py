@@ -8,25 +8,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quadsim_ros.autopilots.link import Instant, Link, Listeners
+from quadsim_ros.autopilots.instant import InstantReader
+from quadsim_ros.autopilots.link import Link, Listeners
 from quadsim_ros.events import WARNING
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
 from quadsim_ros.nodes.convert.tick_messages import OdometryReader, joints_template
 from quadsim_ros.nodes.firmware.dropped_packets import DroppedPackets
+from quadsim_ros.nodes.firmware.outside_poses import OutsidePoses
 from quadsim_ros.nodes.support.base import POLL_PERIOD
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.nodes.support.parameters import take_settings
 from quadsim_ros.physics.readings import FEEDBACK
-from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.specs.settings import LinkSettings
 from quadsim_ros.stack.config import StackConfig
 
 if TYPE_CHECKING:
     from quadsim_ros.nodes.firmware.started_firmware import StartedFirmware
 
+_AIDS = ("range", "mocap/pose", "vio/odometry")  # which both firmwares get
 _EXPLAIN_AFTER = 2.0  # s of wall time
 
 
@@ -50,7 +52,8 @@ class Bridge(Follower):
         self._motors, self._command = self.publisher("command/motor_throttle"), b""
         self._truth = np.zeros(1, FEEDBACK)
         self._odometry = OdometryReader(self._truth, with_variances=False)
-        self._sensor_sync = SensorSync(self, self._repeat, sensor_topics)
+        self._sensor_sync = SensorSync(self, self._repeat, (*sensor_topics, *_AIDS))
+        self._outside_poses = OutsidePoses(self)
         self.subscribe("odom", self._on_odometry, raw=True)
         self._shown = -1
         self._waiting_since = math.inf  # while the firmware owes an answer
@@ -66,7 +69,8 @@ class Bridge(Follower):
         self.check_tick(config.timing.tick)
         self.link.configure(config.vehicle, config.site.origin)
         self._sensor_sync.restart()
-        self._mounting = config.vehicle.sensors.effective(Imu).mounting
+        self._outside_poses.restart(config.vehicle)
+        self._instants = InstantReader(config.vehicle.sensors)
         self._throttles = joints_template(self.body_frame, len(config.vehicle.rotors), "effort")
         self._tick = nanoseconds(config.timing.tick)
         self._gathered: int | None = None
@@ -147,7 +151,10 @@ class Bridge(Follower):
             self._shown, self._gathered = self._gathered, None
             self._waiting_since = min(self._waiting_since, time.monotonic())
             samples, truth = self._sensor_sync.samples[0], self._truth[0]["odometry"]
-            self.link.send(Instant.of(span, samples, self._mounting, truth))
+            instant = self._instants.read(self._shown - self.epoch, span, samples, truth)
+            if pose := self._outside_poses.take(self._shown):
+                instant = instant._replace(pose=pose)
+            self.link.send(instant)
 
     def _on_odometry(self, data: bytes) -> None:
         stamp = stamp_of(data)

@@ -1,0 +1,103 @@
+"""The user's external/odometry, on its way to a firmware."""
+
+import importlib.util
+import math
+from collections import deque
+from typing import Any
+
+from quadsim_ros.autopilots.instant import ExternalPose
+from quadsim_ros.autopilots.navigation import OUTSIDE_DELAY, Navigation
+from quadsim_ros.errors import install_hint
+from quadsim_ros.formats.schema import Vector
+from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, compose, to_world
+from quadsim_ros.maths.vectors import ZERO, add, vector
+from quadsim_ros.nodes.support.follower import Follower
+from quadsim_ros.nodes.support.messages import (
+    BadMessageError,
+    check_simulation_time,
+    check_world_frame,
+    from_stamp,
+    xyz,
+    xyzw,
+)
+from quadsim_ros.specs.vehicle import Vehicle
+from quadsim_ros.stack.frames import fixed_frames
+
+_TOPIC = "external/odometry"
+_DELAY = nanoseconds(OUTSIDE_DELAY)
+_LATE = 2 * _DELAY  # beyond which a pose would mislead more than its absence does
+_MOST_WAITING = 1000
+
+
+class OutsidePoses:
+    """Keeps each pose until it is OUTSIDE_DELAY old, which is what the firmware allows for."""
+
+    def __init__(self, node: Follower) -> None:
+        self._node = node
+        self._waiting: deque[tuple[int, ExternalPose]] = deque(maxlen=_MOST_WAITING)
+        self._refusal = ""
+        node.subscribe(_TOPIC, self._on_odometry)
+
+    def restart(self, vehicle: Vehicle) -> None:
+        """Forget the flight before."""
+        self._waiting.clear()
+        self._newest, self._now, self._refusal = -1, self._node.epoch, ""
+        if sensor := Navigation.of(vehicle.sensors).sensor:
+            self._refusal = f"a firmware takes one pose, and it gets that of sensors.{sensor.name}"
+        elif importlib.util.find_spec("pymavlink") is None:
+            self._refusal = install_hint("pymavlink", "px4")
+        self._frames: dict[str, tuple[Vector, Quaternion]] = dict.fromkeys(
+            ("", "base_link", self._node.body_frame), (ZERO, IDENTITY)
+        )
+        for frame in fixed_frames(vehicle, self._node.namespace, "forward"):
+            if "camera" not in frame.name:  # whose view the bridge is not told
+                place, turn = self._frames[frame.parent]
+                place = add(place, to_world(turn, frame.position))
+                self._frames[frame.name] = place, compose(turn, frame.orientation)
+
+    def take(self, now: int) -> ExternalPose | None:
+        """The newest pose that has become due at the tick with this stamp."""
+        self._now, due = now, None
+        while self._waiting and self._waiting[0][0] + _DELAY <= now:
+            stamp, pose = self._waiting.popleft()
+            due = pose._replace(age=now - stamp)
+        return due
+
+    def _on_odometry(self, message: Any) -> None:
+        node, stamp = self._node, from_stamp(message.header.stamp)
+        check_simulation_time(stamp)
+        if not node.config or stamp < node.epoch or stamp <= self._newest:
+            return
+        if self._refusal:
+            raise BadMessageError(self._refusal)
+        check_world_frame(message, node.world_frame)
+        if (mounting := self._frames.get(message.child_frame_id)) is None:
+            raise BadMessageError(
+                f"its child frame is {message.child_frame_id!r}; "
+                f"allowed: {node.body_frame}, or the frame of a sensor other than a camera"
+            )
+        if abs(age := self._now - stamp) > (_LATE if age > 0 else NANOSECONDS):
+            when = f"{age / NANOSECONDS:.2f} s old" if age > 0 else "stamped in the future"
+            raise BadMessageError(f"it is {when}; the firmware allows for {OUTSIDE_DELAY:g} s")
+        self._waiting.append((stamp, _read(message).of_body(*mounting)))
+        self._newest = stamp
+
+
+def _read(message: Any) -> ExternalPose:
+    """Its twist counts only with a covariance, since SLAM often leaves both at zero."""
+    pose, twist = message.pose, message.twist
+    result = ExternalPose(
+        *(0, xyz(pose.pose.position), xyzw(pose.pose.orientation)),
+        *(_variances(pose.covariance[0:15:7]), _variances(pose.covariance[21::7])),
+    )
+    if min(variance := _variances(twist.covariance[0:15:7])) == 0:
+        return result
+    return result._replace(
+        velocity=xyz(twist.twist.linear), velocity_variance=variance, rates=xyz(twist.twist.angular)
+    )
+
+
+def _variances(diagonal: Any) -> Vector:
+    """With 0 for one that is unknown, which ROS also writes as -1."""
+    return vector([float(value) if 0 < value < math.inf else 0.0 for value in diagonal])
