@@ -115,6 +115,14 @@ class Ardupilot:
         self.state = json.loads(self.text)
         return self.state
 
+    def open_serial_port(self):
+        """A socket that has sent a heartbeat to the bridge, as the port of the pose does."""
+        port = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        port.settimeout(PATIENCE)
+        port.connect(self.socket.getpeername())
+        port.send(mavlink.MAVLink_heartbeat_message(2, 3, 0, 0, 0, 3).pack(mavlink.MAVLink(None)))
+        return port
+
     def step(self, pulses=()):
         self.send(pulses)
         self.count += 1

@@ -60,7 +60,8 @@ class ArdupilotLink(Link):
 
     def configure(self, vehicle: Vehicle, origin: Origin) -> None:
         """Find each rotor's output, and the range finder's limits."""
-        self._outputs, self._origin = outputs_of(vehicle), origin
+        self._outputs = outputs_of(vehicle)
+        self._origin = None if vehicle.sensors.has("gnss") else origin  # or it finds its own
         self._range_finder = vehicle.sensors.effective(RangeFinder)
         self._range_lasts = nanoseconds(max(_MISSED_RANGES / self._range_finder.rate, 0.1))
 
@@ -132,7 +133,8 @@ class ArdupilotLink(Link):
 
             self._poses = ArdupilotPoseWriter()
         packet = self._poses.pose(max(self._clock - pose.age, 0) // 1000, pose)
-        if self._clock >= self._origin_due:  # it takes the first that comes once its filter runs
+        # It takes the first origin that comes once its filter runs.
+        if self._origin and self._clock >= self._origin_due:
             self._origin_due = self._clock + NANOSECONDS
             packet = self._poses.origin(self._origin) + packet
         with contextlib.suppress(OSError):

@@ -28,6 +28,8 @@ _PLACE, _HEIGHT, _VELOCITY, _HEADING = 1, 2, 4, 8  # what it takes from a source
 _NO_MAGNETOMETER = 5
 _MOST_RANGE_PITCH = 0.75  # rad
 _PITCHED_OVER = 12  # the only orientation that its simulator takes for backward
+_USUAL_THRUST = 6.5  # N, of a rotor
+_LEAST_TORQUE = 0.1  # N m: twice that below which it takes an axis for uncontrolled
 _SUITED = (130.0, 130.0, 40.0)  # rad/s^2
 _IRIS = Airframe("quad X", ((45, "ccw"), (-135, "ccw"), (-45, "cw"), (135, "cw")))
 
@@ -74,10 +76,12 @@ def parameters(vehicle: Vehicle, gravity: float) -> Parameters:
     }
     values |= _for_navigation(Navigation.of(vehicle.sensors))
     values |= _for_range_finder(vehicle.sensors.effective(RangeFinder))
+    # Its mixer is normalised, so this scale matters only in that it must not leave yaw out.
+    thrust = max(_USUAL_THRUST, _LEAST_TORQUE / max(1e-3, *(each.km for each in vehicle.rotors)))
     for rotor, output in zip(vehicle.rotors, outputs_of(vehicle), strict=True):
         numbers = *to_frd(rotor.position), *to_frd(vector(rotor.direction))
         geometry = dict(zip(("PX", "PY", "PZ", "AX", "AY", "AZ"), numbers, strict=True))
-        geometry["KM"] = rotor.handedness * rotor.km
+        geometry |= {"KM": rotor.handedness * rotor.km, "CT": thrust}
         values |= {f"CA_ROTOR{output}_{name}": round(part, 5) for name, part in geometry.items()}
     for output in range(_MOST_ROTORS):
         is_used = output < len(vehicle.rotors)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from quadsim_ros.autopilots.ardupilot_packets import read_servos, write_state
 from quadsim_ros.autopilots.betaflight.packets import read_throttles
-from quadsim_ros.autopilots.instant import Instant
+from quadsim_ros.autopilots.instant import ExternalPose, Instant
 from quadsim_ros.autopilots.link import BadPacketError
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.world import Origin
@@ -28,6 +28,15 @@ INSTANTS = st.builds(
     magnetic_field=st.none(),
     pressure=st.none() | st.floats(0, 2e5),
     fix=st.none() | st.tuples(st.tuples(*[st.floats(-90, 90)] * 3), VECTORS),
+    distance=st.none() | st.floats(),
+    pose=st.none()
+    | st.builds(
+        ExternalPose,
+        *(st.integers(0, 10**9), VECTORS, st.just((0.0, 0.6, 0.0, 0.8))),
+        **dict.fromkeys(("position_variance", "attitude_variance", "velocity_variance"), VECTORS),
+        velocity=st.none() | VECTORS,
+        rates=VECTORS,
+    ),
 )
 
 

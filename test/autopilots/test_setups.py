@@ -48,6 +48,12 @@ def test_px4_is_told_every_rotor_so_that_nothing_stays_from_a_larger_vehicle():
         assert f"param set {line}" in lines
 
 
+def test_px4_keeps_the_yaw_axis_of_a_vehicle_with_tiny_rotors():
+    values = by_name(px4_setup.parameters(load_vehicle("crazyflie"), 9.81))
+    # Its allocator drops an axis on which no rotor gives more than this.
+    assert float(values["CA_ROTOR0_CT"]) * float(values["CA_ROTOR0_KM"]) > 0.05
+
+
 def test_rate_gains_fall_with_a_vehicles_agility_and_never_rise():
     def roll_gains(preset):
         vehicle = load_vehicle(preset)

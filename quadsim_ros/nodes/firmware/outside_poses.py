@@ -22,7 +22,7 @@ from quadsim_ros.nodes.support.messages import (
     xyzw,
 )
 from quadsim_ros.specs.vehicle import Vehicle
-from quadsim_ros.stack.frames import fixed_frames
+from quadsim_ros.stack.frames import fixed_frames, frame_name
 
 _TOPIC = "external/odometry"
 _DELAY = nanoseconds(OUTSIDE_DELAY)
@@ -50,8 +50,10 @@ class OutsidePoses:
         self._frames: dict[str, tuple[Vector, Quaternion]] = dict.fromkeys(
             ("", "base_link", self._node.body_frame), (ZERO, IDENTITY)
         )
+        main_camera = frame_name(self._node.namespace, "camera_link")
         for frame in fixed_frames(vehicle, self._node.namespace, "forward"):
-            if "camera" not in frame.name:  # whose view the bridge is not told
+            # The bridge is not told the main camera's view, and a gimbal has no fixed frame.
+            if frame.parent in self._frames and frame.name != main_camera:
                 place, turn = self._frames[frame.parent]
                 place = add(place, to_world(turn, frame.position))
                 self._frames[frame.name] = place, compose(turn, frame.orientation)
@@ -75,7 +77,7 @@ class OutsidePoses:
         if (mounting := self._frames.get(message.child_frame_id)) is None:
             raise BadMessageError(
                 f"its child frame is {message.child_frame_id!r}; "
-                f"allowed: {node.body_frame}, or the frame of a sensor other than a camera"
+                f"allowed: {node.body_frame}, or a sensor's frame other than the main camera's"
             )
         if abs(age := self._now - stamp) > (_LATE if age > 0 else NANOSECONDS):
             when = f"{age / NANOSECONDS:.2f} s old" if age > 0 else "stamped in the future"
