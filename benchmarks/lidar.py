@@ -87,7 +87,7 @@ def measure() -> Iterator[tuple[str, str]]:
     for label, summary in runs.items():
         yield f"the stack, {label}: times real time", f"{summary['real_time_factor']:.2f}"
     yield "clouds heard, since the first", f"{len(stamps)} of {(stamps[-1] - stamps[0]) // 100 + 1}"
-    yield "different traces among these", str(len({each["trace"] for each in runs.values()}))
+    yield "different traces among these", str(len({each["trace_sha256"] for each in runs.values()}))
     for model in ("vlp16", "os1_64", "mid360"):
         for label, settings in (("defaults", {}), ("0.3 m voxels", _voxels(0.3))):
             at_the_end, largest = np.array([drift(model, seed, settings) for seed in SEEDS]).T

@@ -23,4 +23,4 @@ def linear(colours: ArrayLike) -> NDArray[np.uint8]:
     return np.asarray(255 * np.divide(colours, 255) ** 2.2, dtype=np.uint8)
 
 
-CLOUD_LOW, CLOUD_HIGH = (0, 200, 255), (255, 60, 200)
+CLOUD_LOW, CLOUD_HIGH = (0, 90, 255), (255, 30, 120)

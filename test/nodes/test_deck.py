@@ -116,7 +116,8 @@ class Truth:
 @pytest.fixture(scope="class")
 def session(chromium, tmp_path_factory):
     with contextlib.closing(Sandbox(tmp_path_factory.mktemp("by_hand"))) as box:
-        stack = box.fly("none", *DECK, "--speed", SLOW, *PAUSED)
+        lidar = ("--set", "simulator.overrides.sensors.lidar.model=planar")
+        stack = box.fly("none", *DECK, *lidar, "--speed", SLOW, *PAUSED)
         with contextlib.closing(Tab(chromium)) as tab:
             yield box, stack, Deck(tab, address_of(stack))
 
@@ -173,6 +174,12 @@ class TestFlyingByHand:
         deck.shows("View: down")
         probe.until(lambda: depths and np.isfinite(np.frombuffer(depths[-1].data, "f4")).all())
         assert np.frombuffer(depths[-1].data, "f4") == pytest.approx(1.22, abs=0.1)
+
+    def test_it_takes_the_lidars_cloud_only_while_that_is_switched_on(self, deck, probe):
+        deck.open("View")
+        for subscribers in (1, 0):
+            probe.until(lambda n=subscribers: probe.node.count_subscribers("/lidar/points") == n)
+            deck.page.get_by_label("Lidar cloud").click()
 
     def test_no_panel_covers_a_control(self, deck):
         deck.page.wait_for_function("[...document.images].some(each => each.naturalWidth == 320)")

@@ -136,7 +136,8 @@ def test_a_spinning_one_turns_clockwise_and_a_non_repeating_one_fills_its_gaps()
         return len(cells)
 
     assert cells_after("vlp16", 5) == cells_after("vlp16", 1) == 360 * 16
-    assert cells_after("mid360", 5) > 0.9 * 360 * 60 > 1.3 * cells_after("mid360", 1)
+    one, five = (cells_after("mid360", sweeps) / (360 * 60) for sweeps in (1, 5))
+    assert one < 0.8 and five > 0.95
 
 
 def test_own_rings_and_own_directions_are_fired_as_given():

@@ -13,8 +13,10 @@ from quadsim_ros.deck.vehicle_view import Pose
 from quadsim_ros.kernel import Floats
 from quadsim_ros.sensors.lidar import Lidar
 
-_MOST_POINTS = 15_000
-_POINT_SIZE = 0.03  # m
+_PATH = "/world/cloud"
+_MOST_POINTS = 10_000
+# Each is a very short line, since viser's points grow as they come near, and hide the vehicle.
+_DOT, _PIXELS = np.array([(0, 0, 0), (0, 0, 1e-3)]), 3.5
 _NEARER = 0.04  # m toward the lidar, or the surfaces would hide half of the points
 
 
@@ -36,13 +38,11 @@ class CloudView:
     """Adds its switch to the tab that is open."""
 
     def __init__(self, server: viser.ViserServer) -> None:
+        self._scene, self._root = server.scene, server.scene.add_frame(_PATH, show_axes=False)
         self._switch = server.gui.add_checkbox("Lidar cloud", True, visible=False)
-        nothing = np.zeros((0, 3), np.float32)
-        self._points = server.scene.add_point_cloud(
-            "/world/cloud", nothing, palette.CLOUD_LOW, point_size=_POINT_SIZE, precision="float32"
-        )
-        self._switch.on_update(at_once(lambda: setattr(self._points, "visible", self.is_wanted)))
+        self._switch.on_update(at_once(lambda: setattr(self._root, "visible", self.is_wanted)))
         self._shown: Cloud | None = None
+        self._dots: viser.LineSegmentsHandle | None = None
 
     @property
     def is_wanted(self) -> bool:
@@ -52,16 +52,21 @@ class CloudView:
     def refresh(self, state: VehicleState) -> None:
         """Show the newest cloud, coloured by height."""
         self._switch.visible = state.lidar is not None
-        if state.cloud is self._shown:
+        if (cloud := state.cloud) is self._shown:
             return
-        self._shown, points = state.cloud, np.zeros((0, 3))
-        if state.cloud and len(state.cloud.points) and state.lidar and state.recent_poses:
-            points = in_world(state.cloud, state.lidar, state.recent_poses)
-        heights = points[:, 2:] / points[:, 2].max(initial=1.0)
-        colours = palette.CLOUD_LOW + heights.clip(0) * np.subtract(
-            palette.CLOUD_HIGH, palette.CLOUD_LOW
-        )
-        self._points.points, self._points.colors = (
-            points.astype(np.float32),
-            colours.astype(np.uint8),
-        )
+        self._shown = cloud
+        if cloud and len(cloud.points) and state.lidar and state.recent_poses:
+            self._draw(in_world(cloud, state.lidar, state.recent_poses))
+        elif self._dots:
+            self._dots.visible = False
+
+    def _draw(self, points: Floats) -> None:
+        ends = (points[:, None] + _DOT).astype(np.float32)
+        heights = (ends[..., 2:] / points[:, 2].max(initial=1.0)).clip(0, 1)
+        colours = palette.linear((1 - heights) * palette.CLOUD_LOW + heights * palette.CLOUD_HIGH)
+        if self._dots:
+            self._dots.points, self._dots.colors, self._dots.visible = ends, colours, True
+        else:
+            self._dots = self._scene.add_line_segments(
+                f"{_PATH}/dots", ends, colours, thickness=_PIXELS, thickness_units="screen"
+            )
