@@ -17,7 +17,7 @@ KINDS = (
     *("rotor_lost", "rotor_restored", "saturation", "sensor_fault", "sensor_restored"),
     *("not_repeatable", "off_track", "supervisor", "touchdown"),
     *("firmware_mode", "firmware_text", "ground_station", "oscillation"),
-    *("push", "payload", "moved", "refused", "spawned", "deleted"),
+    *("push", "payload", "moved", "refused", "spawned", "deleted", "odometry_jump"),
 )
 
 _CAPACITY = 64

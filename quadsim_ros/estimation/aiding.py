@@ -1,4 +1,4 @@
-"""Turns each sensor's sample into observations of the error state."""
+"""Turns a sample of the magnetometer, the barometer or GNSS into observations of the error state."""
 
 from quadsim_ros.estimation import kalman
 from quadsim_ros.estimation.kalman import FilterState, observe, set_part, unit
@@ -11,6 +11,8 @@ from quadsim_ros.maths.vectors import add, cross, dot, scale, subtract, vector
 from quadsim_ros.sensors.barometer import BarometerSample, pressure_at
 from quadsim_ros.sensors.gnss import GnssSample
 from quadsim_ros.sensors.magnetometer import MagnetometerSample
+
+_REST = 0.01  # m/s
 
 
 @kernel
@@ -27,9 +29,15 @@ def observe_direction(
 
 
 @kernel
+def field_in_body(model: FilterModel, sample: MagnetometerSample) -> Vector:
+    """A magnetometer sample, turned from its mounting into the body frame."""
+    return to_world(quaternion(model["magnetometer_mounting"]), vector(sample["field"]))
+
+
+@kernel
 def observe_field(state: FilterState, model: FilterModel, sample: MagnetometerSample) -> None:
     """Observe a magnetometer sample's three axes."""
-    measured = subtract(vector(sample["field"]), vector(state["field_bias"]))
+    measured = subtract(field_in_body(model, sample), vector(state["field_bias"]))
     variance = model["field_noise"] * model["field_noise"]
     observe_direction(state, measured, vector(model["field"]), kalman.FIELD_BIAS, variance)
 
@@ -74,3 +82,11 @@ def observe_velocity(
         slopes[kalman.VELOCITY + axis] = 1.0
         set_part(slopes, kalman.ATTITUDE, cross(unit(axis), pushed))
         set_part(slopes, kalman.ACCEL_BIAS, scale(to_body(orientation, unit(axis)), age))
+
+
+@kernel
+def observe_rest(state: FilterState) -> None:
+    """Observe that the vehicle stands still."""
+    for axis in range(3):
+        slopes = observe(state, axis, -state["velocity"][axis], _REST * _REST)["slopes"]
+        slopes[kalman.VELOCITY + axis] = 1.0

@@ -4,7 +4,7 @@ import math
 
 from quadsim_ros.estimation import kalman
 from quadsim_ros.estimation.aiding import observe_direction
-from quadsim_ros.estimation.kalman import SIZE, FilterState, add_variance, fuse
+from quadsim_ros.estimation.kalman import FilterState, add_variance, fuse
 from quadsim_ros.estimation.model import FilterModel, Site
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import kernel
@@ -25,7 +25,7 @@ _ROUGH_ATTITUDE = 0.3  # rad
 def set_start(state: FilterState, model: FilterModel, site: Site) -> None:
     """Put a blank state at the site's start, with the first variance of each error."""
     state["position"], state["velocity"] = site.position, site.velocity
-    state["orientation"] = site.orientation
+    state["orientation"], state["size"] = site.orientation, kalman.FRAMES
     deviations = {
         kalman.POSITION: _START_ERROR,
         kalman.VELOCITY: _START_ERROR,
@@ -37,7 +37,7 @@ def set_start(state: FilterState, model: FilterModel, site: Site) -> None:
         kalman.PRESSURE_ERROR: model["pressure_wander"],
     }
     for start, deviation in deviations.items():
-        indices = range(start, min(start + 3, SIZE))
+        indices = range(start, min(start + 3, kalman.SURFACE))
         state["covariance"][indices, indices] = deviation * deviation
 
 

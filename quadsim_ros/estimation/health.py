@@ -8,7 +8,7 @@ from quadsim_ros.kernel import NANOSECONDS, Record, kernel, layout, nanoseconds
 from quadsim_ros.maths.vectors import VECTOR, store, vector
 
 HEALTH = layout(
-    present="?",
+    present="?",  # as the vehicle file says, or since its first sample
     noisy="?",
     last_value=VECTOR,
     used_at="i8",
@@ -19,7 +19,13 @@ HEALTH = layout(
 )
 Health: TypeAlias = Annotated[Record, HEALTH]
 
-_LEAST_PATIENCE = 1.0  # s
+_LEAST_PATIENCE = NANOSECONDS
+
+
+@kernel
+def expect_every(health: Health, interval: int) -> None:
+    """Set how long it may go unused, from the longest that a working one is silent, in ns."""
+    health["patience"] = max(3 * interval, _LEAST_PATIENCE)
 
 
 def configure_health(
@@ -27,20 +33,29 @@ def configure_health(
 ) -> None:
     """Fill a blank HEALTH. `interval` is the longest that a working sensor is silent, in s."""
     health["present"] = present
-    health["noisy"], health["patience"] = noisy, nanoseconds(max(3 * interval, _LEAST_PATIENCE))
+    health["noisy"] = noisy
+    expect_every(health, nanoseconds(interval))
     missed = f"no usable {name} sample for {{value:.1f}} s"
     health["missed_event"] = event_code("aiding_lost", WARNING, missed)
     health["back_event"] = event_code("aiding_back", INFO, f"{name} is used again")
 
 
 @kernel
-def is_usable(health: Health, fresh: bool, value: Vector) -> bool:
+def is_usable(health: Health, time: int, fresh: bool, value: Vector) -> bool:
     """Whether a sample is fresh and not stuck: a noisy sensor never repeats itself exactly."""
-    if not (health["present"] and fresh):
+    if not fresh:
         return False
+    if not health["present"]:
+        health["present"], health["used_at"] = True, time
     same = value == vector(health["last_value"])
     store(health["last_value"], value)
     return not (same and health["noisy"])
+
+
+@kernel
+def is_in_use(health: Health) -> bool:
+    """Whether the sensor is there, and has not gone missing."""
+    return bool(health["present"] and not health["missed"])
 
 
 @kernel

@@ -23,6 +23,7 @@ MODEL = layout(
     gyro=_TRIAD,
     accelerometer=_TRIAD,
     field=VECTOR,
+    magnetometer_mounting=QUATERNION,
     field_noise="f8",
     field_bias="f8",
     ground="f8",
@@ -64,6 +65,7 @@ def configure_model(model: FilterModel, sensors: Sensors, site: Site) -> None:
     ):
         model[name] = (max(errors.density, least), errors.bias, errors.walk, errors.limit)
     model["field"] = scale(site.magnetic_field_ut, MICROTESLA)
+    model["magnetometer_mounting"] = magnetometer.mounting
     model["field_noise"] = max(magnetometer.noise_ut, 0.1) * MICROTESLA
     model["field_bias"] = magnetometer.bias_ut * MICROTESLA
     model["pressure_noise"], model["pressure_wander"] = max(barometer.noise, 0.3), barometer.wander

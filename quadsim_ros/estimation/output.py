@@ -54,6 +54,7 @@ def write_estimate(
     for row in range(3):
         for column in range(row + 1):
             linear = _body_velocity_covariance(state, row, column)
+            linear += state["ripple"]["variance"] if row == column else 0.0
             twist[6 * row + column] = twist[6 * column + row] = linear
             angular = covariance[GYRO_BIAS + row, GYRO_BIAS + column]
             angular += rate_variance if row == column else 0.0

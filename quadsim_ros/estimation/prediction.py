@@ -4,14 +4,16 @@ import math
 from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.estimation import kalman
-from quadsim_ros.estimation.kalman import SIZE, FilterState, add_variance, part, set_part
+from quadsim_ros.estimation.kalman import FRAME_COUNT, FRAME_SIZE, FRAMES, FilterState, add_variance, part, set_part
 from quadsim_ros.estimation.model import FilterModel, TriadModel
+from quadsim_ros.estimation.ripple import measure_ripple
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import Record, kernel, layout
 from quadsim_ros.maths.quaternions import (
     QUATERNION,
     compose,
     from_angle_axis,
+    from_yaw,
     normalised,
     quaternion,
     store_quaternion,
@@ -52,7 +54,7 @@ _UNSEEN_JERK = 100.0  # m/s^3
 
 
 @kernel
-def _move_errors(step: Inertial, errors: Any) -> None:
+def _move_errors(state: FilterState, step: Inertial, errors: Any) -> None:
     """Apply the error state's transition to one row or column of the covariance."""
     span, orientation = step["span"], quaternion(step["orientation"])
     velocity, attitude = part(errors, kalman.VELOCITY), part(errors, kalman.ATTITUDE)
@@ -64,18 +66,46 @@ def _move_errors(step: Inertial, errors: Any) -> None:
     set_part(errors, kalman.ATTITUDE, add_scaled(attitude, turn, -span))
     set_part(errors, kalman.GNSS_ERROR, scale(part(errors, kalman.GNSS_ERROR), step["gnss_kept"]))
     errors[kalman.PRESSURE_ERROR] *= step["pressure_kept"]
+    for index in range(FRAME_COUNT if state["size"] > FRAMES else 0):
+        frame, start = state["frames"][index], FRAMES + index * FRAME_SIZE
+        if frame["active"]:
+            swing = cross((0.0, 0.0, errors[start + 3]), vector(frame["velocity"]))
+            slip = add(to_world(quaternion(frame["turn"]), velocity), swing)
+            set_part(errors, start, add_scaled(part(errors, start), slip, span))
+
+
+@kernel
+def _is_moved(index: int) -> bool:
+    """Whether `_move_errors` may change the error at this index."""
+    is_wandering = kalman.GNSS_ERROR <= index <= kalman.PRESSURE_ERROR
+    return index < kalman.GYRO_BIAS or is_wandering or index >= FRAMES
+
+
+@kernel
+def _move_frames(state: FilterState, velocity: Vector, span: float) -> None:
+    for index in range(FRAME_COUNT):
+        frame = state["frames"][index]
+        if frame["active"]:
+            turn = from_yaw(frame["yaw"])
+            seen = to_world(turn, velocity)
+            store_quaternion(frame["turn"], turn)
+            store(frame["velocity"], seen)
+            store(frame["position"], add_scaled(vector(frame["position"]), seen, span))
 
 
 @kernel
 def _spread(state: FilterState, model: FilterModel, step: Inertial) -> None:
-    covariance, span = state["covariance"], step["span"]
-    for index in range(SIZE):
-        _move_errors(step, covariance[index])
-    for index in range(SIZE):
-        _move_errors(step, covariance[:, index])
-    for row in range(kalman.GYRO_BIAS):  # rounding differs between the two passes
-        for column in range(row + 1, SIZE):
-            covariance[column, row] = covariance[row, column]
+    covariance, span, size = state["covariance"], step["span"], state["size"]
+    for index in range(size):
+        _move_errors(state, step, covariance[index])
+    # By symmetry the second pass needs only the columns that moved, and then gives their rows.
+    for index in range(size):
+        if _is_moved(index):
+            _move_errors(state, step, covariance[:, index])
+    for index in range(size):
+        if _is_moved(index):
+            for other in range(size):
+                covariance[index, other] = covariance[other, index]
 
     gyro, accelerometer = model["gyro"], model["accelerometer"]
     add_variance(state, kalman.VELOCITY, accelerometer["density"] * accelerometer["density"] * span)
@@ -156,6 +186,7 @@ def predict(
     gained = scale(subtract(world_force, (0.0, 0.0, model["gravity"])), span)
     mean_velocity = add_scaled(vector(state["velocity"]), gained, 0.5)
     store(state["position"], add_scaled(vector(state["position"]), mean_velocity, span))
+    _move_frames(state, mean_velocity, span)
     store(state["velocity"], add(vector(state["velocity"]), gained))
     store_quaternion(state["orientation"], end)
 
@@ -166,6 +197,7 @@ def predict(
     store(state["gnss_error"], scale(vector(state["gnss_error"]), inertial["gnss_kept"]))
     state["pressure_error"] *= inertial["pressure_kept"]
     _spread(state, model, inertial)
+    measure_ripple(state["ripple"], scale(add(last_force, force), 0.5), span)
     _allow_for_the_unseen(state, model, inertial, sample, rates, force)
     store(inertial["rates"], rates)
     store(inertial["force"], force)

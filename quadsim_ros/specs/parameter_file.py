@@ -32,6 +32,7 @@ SETTING_NAMES = {name for spec in NODES.values() for name in rules(spec)}
 OWN_SECTION_ONLY = {
     *("control_period", "feedback", "publish_clock", "world_frame"),  # the simulator's
     *("source", "topics", "nodes", "max_error", "firmware", "firmware_parameters"),
+    "external",  # the estimator's
 }
 SHARED_NAMES = SETTING_NAMES - OWN_SECTION_ONLY
 _MOST_NAMED = 10  # in a notice

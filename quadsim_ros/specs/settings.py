@@ -257,12 +257,32 @@ class MissionSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExternalSettings:
+    """The parameters `estimator.external.*`."""
+
+    required: bool = field("external/odometry will come, and the flight waits for it", False)
+    position: Vector = field(
+        "of its child frame, unless that is one of the vehicle's", (0.0, 0.0, 0.0), "m", (-20, 20)
+    )
+    rpy_deg: Vector = field("roll, pitch, yaw of that frame", (0.0, 0.0, 0.0), "deg", (-360, 360))
+    drift: float | None = field(
+        "RMS by the root of the distance; auto: 0.02 beside another source, or else 0",
+        None,
+        "m/sqrt(m)",
+        (0, 10),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class EstimatorSettings:
     """The parameters of node `estimator`."""
 
     enabled: bool = field("run the estimator, and fly on its estimate", False)
     gate: float = field("a sample this many deviations off is rejected", 5.0, limits=(1, 1e6))
-    gnss_timeout: float = field("without a usable fix, the position is lost", 7.0, "s", (0.1, 1e6))
+    gnss_timeout: float = field(
+        "without a usable position from any source, it is lost", 7.0, "s", (0.1, 1e6)
+    )
+    external: ExternalSettings = field("your odometry, as an aid", ExternalSettings())
 
 
 @dataclass(frozen=True, kw_only=True)

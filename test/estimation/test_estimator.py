@@ -43,7 +43,8 @@ class Watched:
         )
         error = [*(body["position"] - state["position"]), *(body["velocity"] - state["velocity"])]
         gnss_error = self.sensors["gnss"]["error"].copy()
-        return [*error, *turn.as_rotvec()], state["covariance"][:9, :9].copy(), gnss_error
+        ripple = np.diag(np.repeat([0, state["ripple"]["variance"], 0], 3))
+        return [*error, *turn.as_rotvec()], state["covariance"][:9, :9] + ripple, gnss_error
 
     @property
     def nees(self):

@@ -32,15 +32,17 @@ def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle:
 
 
 def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) -> None:
-    """Refuse a recorder or an estimator whose sensor is absent, and give notice of no GNSS."""
+    """Refuse a recorder or an estimator that lacks a sensor which it needs."""
     if settings.recorder.camera and not simulated.present_cameras:
         raise InputError("recorder.camera: the vehicle has no camera (camera.present is false)")
     if not settings.estimator.enabled:
         return
     for vehicle in (stated, simulated):
         vehicle.sensors.require("imu", "the estimator")
-    if "gnss" in stated.sensors.absent + simulated.sensors.absent:
-        notify(
-            f"{stated.name} has no gnss, so the estimate drifts, and counts as lost after "
-            f"{settings.estimator.gnss_timeout:g} s (estimator.gnss_timeout)"
+    has_position = any(map(simulated.sensors.has, ("gnss", "mocap", "vio")))
+    if not (has_position or settings.estimator.external.required):
+        raise InputError(
+            f"the estimator has no source of position, since {stated.name} has no gnss, mocap or "
+            "vio. Give it one, such as sensors: {mocap: {}}, or set "
+            "estimator.external.required=true and publish external/odometry"
         )
