@@ -1,4 +1,4 @@
-"""Turns a sample of the magnetometer, the barometer or GNSS into observations of the error state."""
+"""Turns samples of the magnetometer, the barometer and GNSS into observations of the errors."""
 
 from quadsim_ros.estimation import kalman
 from quadsim_ros.estimation.kalman import FilterState, observe, set_part, unit

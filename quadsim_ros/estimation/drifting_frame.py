@@ -31,7 +31,11 @@ _MOST_TILT = 0.04  # rad: a frame that leans more was not aligned with gravity
 @kernel
 def begin_as_world(state: FilterState, index: int) -> None:
     """Make a blank frame active, and equal to the world: its position has the very same error."""
-    frame, start, covariance = state["frames"][index], FRAMES + index * FRAME_SIZE, state["covariance"]
+    frame, start, covariance = (
+        state["frames"][index],
+        FRAMES + index * FRAME_SIZE,
+        state["covariance"],
+    )
     frame["active"], state["size"] = True, max(state["size"], start + FRAME_SIZE)
     store(frame["position"], vector(state["position"]))
     for axis in range(3):
@@ -79,6 +83,11 @@ def allow_for_drift(state: FilterState, index: int, source: PoseSource, then: Pa
     """Widen the frame's errors by the distance that the sensor has moved since its last pose."""
     # The body's path counts through a gap, and the sensor's own step in a turn on the spot.
     step = norm(subtract(sensor_place(source["sample"], then), vector(source["last_place"])))
-    distance, start = max(step, then.distance - source["last_distance"]), FRAMES + index * FRAME_SIZE
+    distance, start = (
+        max(step, then.distance - source["last_distance"]),
+        FRAMES + index * FRAME_SIZE,
+    )
     add_variance(state, start, source["drift"] * source["drift"] * distance)
-    state["covariance"][start + 3, start + 3] += source["yaw_drift"] * source["yaw_drift"] * distance
+    state["covariance"][start + 3, start + 3] += (
+        source["yaw_drift"] * source["yaw_drift"] * distance
+    )

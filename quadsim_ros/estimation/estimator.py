@@ -1,5 +1,6 @@
 """An error-state Kalman filter: the IMU predicts, and every other sensor corrects."""
 
+import functools
 import math
 from typing import Annotated, TypeAlias
 
@@ -17,7 +18,13 @@ from quadsim_ros.estimation.aiding import (
 from quadsim_ros.estimation.alignment import align, set_start
 from quadsim_ros.estimation.external import ExternalSample
 from quadsim_ros.estimation.health import HEALTH, configure_health, is_in_use, is_usable, review
-from quadsim_ros.estimation.history import History, begin_history, new_histories, remember, state_at
+from quadsim_ros.estimation.history import (
+    PAST_TICK,
+    History,
+    new_histories,
+    remember,
+    state_at,
+)
 from quadsim_ros.estimation.kalman import STATE, fuse
 from quadsim_ros.estimation.model import MODEL, Site, configure_model
 from quadsim_ros.estimation.output import ESTIMATE, Estimate, write_estimate
@@ -75,24 +82,29 @@ _LOST = event_code("position_lost", ERROR, "no usable position for {value:.1f} s
 
 
 @kernel
-def _follow_imu(navigator: Navigator, history: History, time: int, samples: Samples) -> None:
+def _begin(navigator: Navigator, samples: Samples) -> None:
     state, model, inertial = navigator["state"], navigator["model"], navigator["inertial"]
     imu, magnetometer = samples["imu"], samples["magnetometer"]
-    if imu["fresh"]:
-        navigator["rate_variance"] = imu["rate_variance"]
-    if navigator["count"] > 0:
-        gained = predict(state, model, inertial, imu, (time - navigator["time"]) / NANOSECONDS)
-        speed = norm(vector(state["velocity"]))
-        remember(history, navigator["count"], time, gained, vector(inertial["rates"]), speed)
-        return
     rates, force = ZERO, to_body(quaternion(state["orientation"]), (0.0, 0.0, model["gravity"]))
     if imu["fresh"]:
         rates, force = in_body_frame(model, imu)
-    begin_history(history, time, rates)
     store(inertial["rates"], rates)
     store(inertial["force"], force)
     if navigator["at_rest"] and imu["fresh"] and magnetometer["fresh"]:
         align(state, model, force, field_in_body(model, magnetometer), navigator["tick"])
+
+
+@kernel
+def _follow_imu(navigator: Navigator, history: History, time: int, samples: Samples) -> None:
+    state, inertial, imu = navigator["state"], navigator["inertial"], samples["imu"]
+    if imu["fresh"]:
+        navigator["rate_variance"] = imu["rate_variance"]
+    if navigator["count"] > 0:
+        predict(state, navigator["model"], inertial, imu, (time - navigator["time"]) / NANOSECONDS)
+    else:
+        _begin(navigator, samples)
+    rates, force = vector(inertial["rates"]), vector(inertial["force"])
+    remember(history, navigator["count"], time, rates, force, norm(vector(state["velocity"])))
 
 
 @kernel
@@ -117,10 +129,11 @@ def _uses_fix(navigator: Navigator, history: History, time: int, fix: GnssSample
     if not is_usable(navigator["gnss"], time, fix["fresh"], vector(fix["geodetic"])):
         return False
     state, model, count = navigator["state"], navigator["model"], navigator["count"]
-    age = (time - fix["time"]) / NANOSECONDS
-    observe_velocity(state, model, fix, state_at(state, history, count, fix["time"]).velocity, age)
+    then = state_at(state, history, count, fix["time"], model["gravity"])
+    observe_velocity(state, model, fix, then.velocity, then.age)
     fuse(state, 3, navigator["gate"])
-    observe_position(state, model, fix, state_at(state, history, count, fix["time"]).position, age)
+    then = state_at(state, history, count, fix["time"], model["gravity"])
+    observe_position(state, model, fix, then.position, then.age)
     return fuse(state, 3, navigator["gate"])
 
 
@@ -225,6 +238,15 @@ def navigate(
     write_estimate(navigator["estimate"], state, rates, navigator["rate_variance"], lost)
 
 
+@functools.cache
+def _load_pose_kernel() -> None:
+    """Now, since a flight could not wait for it when the first pose comes."""
+    blank, history = np.zeros(1, NAVIGATOR)[0], np.zeros(1, PAST_TICK)
+    source, now = blank["poses"][MOCAP], Context(0, 0, 1.0, 0.0, False, False)
+    source["health"]["noisy"] = True  # so that its blank sample is a repeat, and is not used
+    use_pose(blank["state"], history, MOCAP, source, blank["journal"], now)
+
+
 def configure_navigator(
     record: Navigator, sensors: Sensors, site: Site, settings: EstimatorSettings, tick: float
 ) -> None:
@@ -241,6 +263,7 @@ def _configure(
     record: Navigator, sensors: Sensors, site: Site, settings: EstimatorSettings, tick: float
 ) -> None:
     sensors.require("imu", "the estimator")
+    _load_pose_kernel()
     record["tick"], record["gate"] = tick, settings.gate
     record["position_timeout"] = nanoseconds(settings.gnss_timeout)
     record["at_rest"], record["is_waiting"] = site.at_rest, settings.external.required
@@ -259,6 +282,14 @@ def _configure(
         configure_health(record[name], name, sensors.has(name), noise > 0, interval)
 
 
+def add_external(navigator: Navigator, sample: ExternalSample) -> None:
+    """Have the next update use this sample of the user's odometry."""
+    record = navigator["poses"][EXTERNAL]["sample"]
+    record["fresh"] = True
+    for name, value in sample._asdict().items():
+        record[name] = value
+
+
 class Estimator:
     """One navigator in records of its own, for its node."""
 
@@ -274,11 +305,8 @@ class Estimator:
         return bool(self._records[0]["is_waiting"])
 
     def add_external(self, sample: ExternalSample) -> None:
-        """Have the next update use this sample of the user's odometry."""
-        record = self._records[0]["poses"][EXTERNAL]["sample"]
-        record["fresh"] = True
-        for name, value in sample._asdict().items():
-            record[name] = value
+        """As the function of that name."""
+        add_external(self._records[0], sample)
 
     def update(self, time: int, samples: SamplesArray) -> Estimate:
         """The ESTIMATE at `time`, in ns since the reset, from that tick's SAMPLES."""

@@ -80,14 +80,24 @@ class ExternalQueue:
         self._epoch, self._warn, self._newest = epoch, warn, -1
         self._waiting: deque[ExternalSample] = deque(maxlen=_MOST_QUEUED)
 
-    def add(self, sample: ExternalSample, stamp: int, now: int) -> None:
-        """`now` is the stamp of the latest tick that is known. A sample out of order is dropped."""
+    def add(self, sample: ExternalSample, stamp: int, now: int) -> int | None:
+        """Returns the stamp that it is kept under, or None if it is out of order.
+
+        `now` is the stamp of the latest tick that is known.
+        """
         if stamp > now + LONGEST_LATENCY or (stamp == 0 and now > LONGEST_LATENCY):
             self._warn("is not stamped with simulated time, so its latency is taken to be zero")
             stamp = now
-        if stamp >= self._epoch and stamp > self._newest:
-            self._newest = stamp
-            self._waiting.append(sample._replace(time=stamp - self._epoch))
+        if stamp < self._epoch or stamp <= self._newest:
+            return None
+        self._newest = stamp
+        self._waiting.append(sample._replace(time=stamp - self._epoch))
+        return stamp
+
+    @property
+    def has_pose(self) -> bool:
+        """Whether a sample with a position is waiting for its tick."""
+        return any(sample.has_position for sample in self._waiting)
 
     def take(self, tick: int) -> ExternalSample | None:
         """The newest sample that is due at the tick of that stamp, and not too old."""

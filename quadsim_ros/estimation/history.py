@@ -1,6 +1,6 @@
-"""The IMU's running sums over the last second, which take the present state back to a late sample.
+"""The IMU's samples of the last second, which take the present state back to a late sample.
 
-Sums stay valid through every correction, which stored states would not.
+They stay valid through every correction, which stored states would not.
 """
 
 import math
@@ -12,29 +12,19 @@ from quadsim_ros.estimation.kalman import FilterState
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, Records, entry, kernel, layout
 from quadsim_ros.maths.quaternions import (
-    IDENTITY,
-    QUATERNION,
     Quaternion,
     compose,
     from_angle_axis,
-    inverse,
-    normalised,
     quaternion,
-    store_quaternion,
+    to_world,
 )
-from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, norm, scale, store, subtract, vector
+from quadsim_ros.maths.vectors import VECTOR, add, add_scaled, scale, store, subtract, vector
 
 LONGEST_LATENCY = NANOSECONDS  # also the limit of each sensor's `latency`
 
-SUMS = layout(
-    time="i8",
-    velocity=VECTOR,
-    position=VECTOR,
-    distance="f8",
-    rates=VECTOR,  # these two with the gyro's bias
-    turn=QUATERNION,
-)
-History: TypeAlias = Annotated[Records, SUMS]
+# The rates and the specific force are in the body frame, with their biases.
+PAST_TICK = layout(time="i8", rates=VECTOR, force=VECTOR, distance="f8")
+History: TypeAlias = Annotated[Records, PAST_TICK]
 
 
 class PastMotion(NamedTuple):
@@ -49,57 +39,43 @@ class PastMotion(NamedTuple):
 
 
 def new_histories(count: int, tick: float) -> History:
-    """A ring of SUMS in each row, long enough for the latest sample at a tick in s."""
-    return np.zeros((count, math.ceil(LONGEST_LATENCY / NANOSECONDS / tick) + 3), SUMS)
-
-
-@kernel
-def begin_history(history: History, time: int, rates: Vector) -> None:
-    """Write entry number 0 of a blank ring."""
-    history[0]["time"] = time
-    store(history[0]["rates"], rates)
-    store_quaternion(history[0]["turn"], IDENTITY)
+    """A ring of PAST_TICK in each row, long enough for the latest sample at a tick in s."""
+    return np.zeros((count, math.ceil(LONGEST_LATENCY / NANOSECONDS / tick) + 3), PAST_TICK)
 
 
 @kernel
 def remember(
-    history: History, count: int, time: int, gained: Vector, rates: Vector, speed: float
+    history: History, number: int, time: int, rates: Vector, force: Vector, speed: float
 ) -> None:
-    """Add entry number `count` to the ring, with the world velocity gained since the last."""
-    last, entry = history[(count - 1) % len(history)], history[count % len(history)]
-    span, velocity = (time - last["time"]) / NANOSECONDS, vector(last["velocity"])
-    position = add_scaled(vector(last["position"]), add_scaled(velocity, gained, 0.5), span)
-    turn = from_angle_axis(scale(add(vector(last["rates"]), rates), 0.5 * span))
-    entry["time"], entry["distance"] = time, last["distance"] + speed * span
-    store(entry["velocity"], add(velocity, gained))
-    store(entry["position"], position)
-    store(entry["rates"], rates)
-    store_quaternion(entry["turn"], normalised(compose(quaternion(last["turn"]), turn)))
+    """Add the entry of that number to the ring."""
+    last, new = history[max(number - 1, 0) % len(history)], history[number % len(history)]
+    step = speed * (time - last["time"]) / NANOSECONDS
+    new["time"], new["distance"] = time, last["distance"] + step
+    store(new["rates"], rates)
+    store(new["force"], force)
 
 
 @entry  # to be compiled once for its many callers
-def state_at(state: FilterState, history: History, count: int, time: int) -> PastMotion:
-    """The motion at an earlier time, given the number of the newest entry."""
-    now = then = history[count % len(history)]
-    for back in range(1, min(count + 1, len(history))):
-        if then["time"] <= time:
+def state_at(
+    state: FilterState, history: History, newest: int, time: int, gravity: float
+) -> PastMotion:
+    """The motion at an earlier time: the prediction, run backward from the entry `newest`."""
+    gyro_bias, accel_bias = vector(state["gyro_bias"]), vector(state["accel_bias"])
+    position, velocity = vector(state["position"]), vector(state["velocity"])
+    orientation, now = quaternion(state["orientation"]), history[newest % len(history)]
+    later, distance = now, now["distance"]
+    pushed = to_world(orientation, subtract(vector(now["force"]), accel_bias))
+    for back in range(1, min(newest + 1, len(history))):
+        if later["time"] <= time:
             break
-        then = history[(count - back) % len(history)]
-    offset = subtract(vector(state["velocity"]), vector(now["velocity"]))
-    velocity = add(vector(then["velocity"]), offset)
-    travelled = subtract(vector(now["position"]), vector(then["position"]))
-    travelled = add_scaled(travelled, offset, (now["time"] - then["time"]) / NANOSECONDS)
-    position = subtract(vector(state["position"]), travelled)
-    # Zero, unless the time lies between two ticks, or its tick was missed.
-    rest, age = (time - then["time"]) / NANOSECONDS, (now["time"] - time) / NANOSECONDS
-    rates, bias = vector(then["rates"]), vector(state["gyro_bias"])
-    back_turn = compose(inverse(quaternion(now["turn"])), quaternion(then["turn"]))
-    back_turn = compose(back_turn, from_angle_axis(add_scaled(scale(rates, rest), bias, age)))
-    return PastMotion(
-        age,
-        add_scaled(position, velocity, rest),
-        velocity,
-        compose(quaternion(state["orientation"]), back_turn),
-        subtract(rates, bias),
-        then["distance"] + norm(velocity) * rest,
-    )
+        earlier = history[(newest - back) % len(history)]
+        span = (later["time"] - max(earlier["time"], time)) / NANOSECONDS  # perhaps part of a tick
+        rates = scale(add(vector(earlier["rates"]), vector(later["rates"])), 0.5)
+        orientation = compose(orientation, from_angle_axis(scale(subtract(gyro_bias, rates), span)))
+        before = to_world(orientation, subtract(vector(earlier["force"]), accel_bias))
+        gained = scale(subtract(scale(add(before, pushed), 0.5), (0.0, 0.0, gravity)), span)
+        position = add_scaled(position, add_scaled(velocity, gained, -0.5), -span)
+        velocity, pushed = subtract(velocity, gained), before
+        later, distance = earlier, earlier["distance"]
+    age, rates = (now["time"] - time) / NANOSECONDS, subtract(vector(later["rates"]), gyro_bias)
+    return PastMotion(age, position, velocity, orientation, rates, distance)

@@ -33,16 +33,17 @@ from quadsim_ros.estimation.pose_source import (
     PoseSource,
 )
 from quadsim_ros.events import Journal, note
-from quadsim_ros.kernel import NANOSECONDS, entry, kernel
+from quadsim_ros.kernel import NANOSECONDS, entry, kernel, late_entry
 from quadsim_ros.maths.quaternions import heading
-from quadsim_ros.maths.vectors import clamp, norm, store, vector
+from quadsim_ros.maths.vectors import clamp, dot, norm, store, subtract, vector
 
 _OUTLIERS = 2  # in a row; one more is a jump
 _WORLD_GATE = 3.0  # deviations, within which a first pose may be in the world's frame
 _MOVING = 0.2  # m/s, above which the user's odometry is stuck if it repeats itself
 # A filter that has rejected its only source for a second is more likely wrong than the source.
 _DOUBT_AFTER = NANOSECONDS
-_DOUBTED_POSITION, _DOUBTED_VELOCITY, _DOUBTED_ATTITUDE = 0.5, 0.3, 0.03  # m, m/s, rad
+_DOUBTED_VELOCITY, _DOUBTED_ATTITUDE = 0.3, 0.03  # m/s, rad
+_STEADY = 0.5  # m/s
 # The user's covariances may be too small, and are scaled up until the samples fit.
 _USUAL_MISFIT, _WORST_MISFIT, _LEARNING, _MOST_SCALE = 2.0, 5.0, 0.05, 100.0
 
@@ -51,7 +52,7 @@ class Context(NamedTuple):
     """What the rest of the navigator knows at this tick."""
 
     time: int
-    count: int  # the number of the history's newest entry
+    newest: int  # the number of the history's entry
     gate: float
     gravity: float
     has_other_source: bool  # of position
@@ -101,13 +102,20 @@ def _doubt_the_motion(state: FilterState) -> None:
 
 
 @kernel
-def _doubt_if_near(state: FilterState, sample: PoseSample, then: PastMotion) -> bool:
-    """Let motion capture back in, unless it is further off than the IMU can have drifted."""
-    off = norm(position_residual(state, frame_of(state, MOCAP), sample, then))
-    if off < _DOUBTED_POSITION:
-        add_variance(state, kalman.POSITION, off * off)
+def _doubt_if_steady(
+    state: FilterState, source: PoseSource, then: PastMotion, now: Context
+) -> bool:
+    """Let rejected motion capture back in, unless it runs away from what the IMU says."""
+    off = position_residual(state, frame_of(state, MOCAP), source["sample"], then)
+    watched = now.time - source["offset_time"]
+    if source["rejected"] == 1 or watched > 2 * _DOUBT_AFTER:
+        source["offset_time"], watched = now.time, 0
+        store(source["offset"], off)
+    is_steady = norm(subtract(off, vector(source["offset"]))) < _STEADY * watched / NANOSECONDS
+    if doubts := now.may_doubt and 2 * watched >= _DOUBT_AFTER and is_steady:
+        add_variance(state, kalman.POSITION, dot(off, off))
         _doubt_the_motion(state)
-    return off < _DOUBTED_POSITION
+    return doubts
 
 
 @kernel
@@ -131,7 +139,12 @@ def _begin_frame(
 
 @kernel
 def _note_jump(
-    state: FilterState, index: int, source: PoseSource, then: PastMotion, journal: Journal, time: int
+    state: FilterState,
+    index: int,
+    source: PoseSource,
+    then: PastMotion,
+    journal: Journal,
+    time: int,
 ) -> None:
     frame, sample = frame_of(state, index), source["sample"]
     if time >= source["next_jump_event"]:
@@ -144,7 +157,12 @@ def _note_jump(
 
 @kernel
 def _follow_frame(
-    state: FilterState, index: int, source: PoseSource, then: PastMotion, journal: Journal, now: Context
+    state: FilterState,
+    index: int,
+    source: PoseSource,
+    then: PastMotion,
+    journal: Journal,
+    now: Context,
 ) -> bool:
     """Let the frame drift up to this pose. True if it has jumped, and was found anew."""
     if not state["frames"][index]["active"]:
@@ -174,9 +192,14 @@ def _is_new(state: FilterState, index: int, source: PoseSource, time: int) -> bo
     return is_usable(health, time, True, vector(sample["position"]))
 
 
-@entry
+@late_entry((False, False))  # large, and so called by address, not linked into every caller
 def use_pose(
-    state: FilterState, history: History, index: int, source: PoseSource, journal: Journal, now: Context
+    state: FilterState,
+    history: History,
+    index: int,
+    source: PoseSource,
+    journal: Journal,
+    now: Context,
 ) -> tuple[bool, bool]:
     """Fuse the fresh sample of source number `index`.
 
@@ -185,12 +208,12 @@ def use_pose(
     sample = source["sample"]
     if not _is_new(state, index, source, now.time):
         return False, False
-    then = state_at(state, history, now.count, sample["time"])
+    then = state_at(state, history, now.newest, sample["time"], now.gravity)
     has_pose, has_jumped, has_doubted = has_position(sample), False, False
     if has_pose and index != MOCAP:
         has_jumped = _follow_frame(state, index, source, then, journal, now)
-    if now.may_doubt and index == MOCAP and source["rejected"] > _OUTLIERS:
-        has_doubted = _doubt_if_near(state, sample, then)
+    if index == MOCAP and source["rejected"] > 0:
+        has_doubted = _doubt_if_steady(state, source, then, now)
 
     is_placed, has_heading = False, True
     for part in range(HEADING if has_pose else VELOCITY, VELOCITY + 1):
@@ -204,7 +227,7 @@ def use_pose(
             _learn_noise(source, part, deviations)
         if deviations < now.gate:
             absorb(state, count)
-            then = state_at(state, history, now.count, sample["time"])
+            then = state_at(state, history, now.newest, sample["time"], now.gravity)
             is_placed |= part == POSITION
         elif part == HEADING:
             has_heading = False

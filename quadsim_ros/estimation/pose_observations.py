@@ -40,7 +40,9 @@ def frame_of(state: FilterState, source: int) -> PoseFrame:
     if source == MOCAP:
         return PoseFrame(kalman.POSITION, vector(state["position"]), IDENTITY)
     frame = state["frames"][source]
-    return PoseFrame(FRAMES + source * FRAME_SIZE, vector(frame["position"]), from_yaw(frame["yaw"]))
+    return PoseFrame(
+        FRAMES + source * FRAME_SIZE, vector(frame["position"]), from_yaw(frame["yaw"])
+    )
 
 
 @kernel
@@ -72,15 +74,18 @@ def _observe_position(
     residual, age = position_residual(state, frame, sample, then), then.age
     behind = subtract(sensor_place(sample, then), vector(state["position"]))
     # The lever, and what the specific force has added since: a wrong attitude has turned both.
-    arm = add_scaled(behind, vector(state["velocity"]), age)
-    arm = add(arm, (0.0, 0.0, 0.5 * gravity * age * age))
+    lever = subtract(sensor_place(sample, then), then.position)
+    pushed = add_scaled(subtract(behind, lever), vector(state["velocity"]), age)
+    pushed = add(pushed, (0.0, 0.0, 0.5 * gravity * age * age))
+    by_gyro = scale(add_scaled(lever, pushed, 1.0 / 3.0), age)
     swing = cross(unit(2), to_world(frame.turn, behind))
     for axis in range(3):
         variance, way = sample["position_variance"][axis], to_body(frame.turn, unit(axis))
         slopes = observe(state, axis, dot(residual, unit(axis)), variance)["slopes"]
         slopes[frame.start + axis] = 1.0
         set_part(slopes, kalman.VELOCITY, scale(way, -age))
-        set_part(slopes, kalman.ATTITUDE, cross(arm, way))
+        set_part(slopes, kalman.ATTITUDE, cross(add(lever, pushed), way))
+        set_part(slopes, kalman.GYRO_BIAS, to_body(then.orientation, cross(by_gyro, way)))
         set_part(slopes, kalman.ACCEL_BIAS, scale(to_body(then.orientation, way), -0.5 * age * age))
         if frame.start >= FRAMES:
             slopes[frame.start + 3] = dot(swing, unit(axis))
@@ -95,7 +100,10 @@ def _observe_attitude(
     lean = angle_axis(compose(from_yaw(-yaw), turn))
     for index in range(count):
         axis = 2 if is_heading else index
-        residual, way = yaw if is_heading else dot(lean, unit(axis)), to_body(frame.turn, unit(axis))
+        residual, way = (
+            yaw if is_heading else dot(lean, unit(axis)),
+            to_body(frame.turn, unit(axis)),
+        )
         slopes = observe(state, index, residual, sample["attitude_variance"][axis])["slopes"]
         set_part(slopes, kalman.ATTITUDE, way)
         set_part(slopes, kalman.GYRO_BIAS, scale(to_body(then.orientation, way), then.age))
@@ -113,11 +121,13 @@ def _observe_velocity(
     residual = subtract(vector(sample["velocity"]), to_body(axes, add(then.velocity, swing)))
     # The velocity then, and what the specific force has added since.
     turned = add(vector(state["velocity"]), (0.0, 0.0, gravity * then.age))
+    by_gyro = scale(add(turned, then.velocity), 0.5 * then.age)
     for axis in range(3):
         variance, way = sample["velocity_variance"][axis], to_world(axes, unit(axis))
         slopes = observe(state, axis, dot(residual, unit(axis)), variance)["slopes"]
         set_part(slopes, kalman.VELOCITY, way)
         set_part(slopes, kalman.ATTITUDE, cross(way, turned))
+        set_part(slopes, kalman.GYRO_BIAS, to_body(then.orientation, cross(way, by_gyro)))
         set_part(slopes, kalman.ACCEL_BIAS, scale(to_body(then.orientation, way), then.age))
 
 
@@ -125,7 +135,7 @@ def _observe_velocity(
 def observe_part(
     state: FilterState, source: int, sample: PoseSample, part: int, then: PastMotion, gravity: float
 ) -> int:
-    """Observe the sample's HEADING, POSITION, TILT or VELOCITY. Returns how many numbers that is."""
+    """Observe its HEADING, POSITION, TILT or VELOCITY. Returns how many numbers that is."""
     if part == VELOCITY:
         _observe_velocity(state, sample, then, gravity)
     elif part == POSITION:

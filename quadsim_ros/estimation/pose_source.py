@@ -43,6 +43,8 @@ POSE_SOURCE = layout(
     last_place=VECTOR,  # these two are of its last pose
     last_distance="f8",
     rejected="i8",  # samples in a row
+    offset=VECTOR,  # of one of them from the estimate, and when that was
+    offset_time="i8",
     jump_event="i8",
     next_jump_event="i8",
 )
@@ -59,7 +61,9 @@ def configure_sources(sources: PoseSources, sensors: Sensors, external: External
     vio, typical = _believed(sensors, Vio), Vio()
     _configure_sensor(sources[MOCAP], _believed(sensors, Mocap), sensors)
     _configure_sensor(sources[VIO], vio, sensors)
-    sources[VIO]["sample"]["velocity_variance"] = max(vio.velocity_noise, _LEAST_VELOCITY_NOISE) ** 2
+    sources[VIO]["sample"]["velocity_variance"] = (
+        max(vio.velocity_noise, _LEAST_VELOCITY_NOISE) ** 2
+    )
     _configure_drift(sources[VIO], "vio", vio.drift, vio.yaw_drift_deg, True)
 
     name, drift = "external/odometry", typical.drift if external.drift is None else external.drift

@@ -4,7 +4,15 @@ import math
 from typing import Annotated, Any, TypeAlias
 
 from quadsim_ros.estimation import kalman
-from quadsim_ros.estimation.kalman import FRAME_COUNT, FRAME_SIZE, FRAMES, FilterState, add_variance, part, set_part
+from quadsim_ros.estimation.kalman import (
+    FRAME_COUNT,
+    FRAME_SIZE,
+    FRAMES,
+    FilterState,
+    add_variance,
+    part,
+    set_part,
+)
 from quadsim_ros.estimation.model import FilterModel, TriadModel
 from quadsim_ros.estimation.ripple import measure_ripple
 from quadsim_ros.formats.schema import Vector
@@ -162,10 +170,10 @@ def in_body_frame(model: FilterModel, sample: ImuSample) -> tuple[Vector, Vector
 @kernel
 def predict(
     state: FilterState, model: FilterModel, inertial: Inertial, sample: ImuSample, span: float
-) -> Vector:
+) -> None:
     """Advance the state and its covariance by `span` s, by the trapezoid rule.
 
-    A missing sample repeats the last. Returns the velocity gained, in the world.
+    A missing sample repeats the last.
     """
     last_rates, last_force = vector(inertial["rates"]), vector(inertial["force"])
     gyro_bias, accel_bias = vector(state["gyro_bias"]), vector(state["accel_bias"])
@@ -201,4 +209,3 @@ def predict(
     _allow_for_the_unseen(state, model, inertial, sample, rates, force)
     store(inertial["rates"], rates)
     store(inertial["force"], force)
-    return gained

@@ -1,7 +1,7 @@
 """Measures the ripple that the rotors' vibration leaves in the integrated velocity.
 
 Vibration shakes the IMU and not the body. It sums to nothing, so the filter need not allow for it,
-but at any instant it is an error of a millimetre or two per second: more than motion capture leaves.
+but at any instant it is an error of 1 or 2 mm/s, which is more than motion capture leaves.
 """
 
 from typing import Annotated, TypeAlias

@@ -262,7 +262,7 @@ class ExternalSettings:
 
     required: bool = field("external/odometry will come, and the flight waits for it", False)
     position: Vector = field(
-        "of its child frame, unless that is one of the vehicle's", (0.0, 0.0, 0.0), "m", (-20, 20)
+        "of its child frame; zero: as the vehicle has that frame", (0.0, 0.0, 0.0), "m", (-20, 20)
     )
     rpy_deg: Vector = field("roll, pitch, yaw of that frame", (0.0, 0.0, 0.0), "deg", (-360, 360))
     drift: float | None = field(

@@ -1,68 +1,8 @@
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
-from scipy.stats import chi2
+from estimation_rig import Watched, fault, is_consistent, rms
 
-from quadsim_ros import fly, load_vehicle, load_world
-from quadsim_ros.formats.document import wrap
-from quadsim_ros.simulation.flight import Flight
-from quadsim_ros.simulation.setup.preflight import preflight
-from quadsim_ros.simulation.warm_up import prepare_kernels
-from quadsim_ros.specs.parameters import resolve_settings
-
-STRIDE = 500_000_000
-
-
-class Watched:
-    """A flight on the estimate, with its errors and covariances twice a second."""
-
-    def __init__(self, mission="figure8", vehicle="x500", schedule=(), **parameters):
-        prepare_kernels(estimator=True)
-        given = {"simulator": parameters, "estimator.enabled": True}
-        world = load_world({"schedule": list(schedule)})
-        plan = preflight(resolve_settings(layers=[wrap(given, "test")]), mission, vehicle, world)
-        flight = Flight({"": plan})
-        self.vehicle, self.navigator = flight.lead, flight.lead.simulation.estimators.navigators[0]
-        self.sensors = flight.lead.simulation.data.suites[0]
-        rows, until = [], STRIDE
-        with flight.started():
-            while not flight.over:
-                flight.advance(until)
-                if self.vehicle.time >= until:
-                    rows.append(self._look())
-                    until += STRIDE
-        self.error, self.covariance, self.gnss_error = map(np.array, zip(*rows, strict=True))
-        self.result = flight.result()
-        self.kinds = [event.kind for event in self.result.events]
-
-    def _look(self):
-        state = self.navigator["state"]
-        body = self.vehicle.plant.state["body"]
-        turn = (
-            Rotation.from_quat(body["orientation"]) * Rotation.from_quat(state["orientation"]).inv()
-        )
-        error = [*(body["position"] - state["position"]), *(body["velocity"] - state["velocity"])]
-        gnss_error = self.sensors["gnss"]["error"].copy()
-        ripple = np.diag(np.repeat([0, state["ripple"]["variance"], 0], 3))
-        return [*error, *turn.as_rotvec()], state["covariance"][:9, :9] + ripple, gnss_error
-
-    @property
-    def nees(self):
-        scaled = np.linalg.solve(self.covariance, self.error[..., None])[..., 0]
-        return np.sum(self.error * scaled, axis=1)
-
-    @property
-    def landed(self):
-        plant = self.vehicle.plant.state
-        return plant["contact"]["supported"] and not plant["contact"]["crashed"]
-
-
-def fault(time, sensor, mode, **more):
-    return {"time": time, "fault": {"sensor": sensor, "mode": mode, **more}}
-
-
-def rms(errors):
-    return np.sqrt(np.mean(np.square(errors), axis=0))
+from quadsim_ros import fly, load_vehicle
 
 
 def test_a_hundred_seeds_land_beat_raw_gnss_and_are_as_wrong_as_they_say():
@@ -72,8 +12,7 @@ def test_a_hundred_seeds_land_beat_raw_gnss_and_are_as_wrong_as_they_say():
     assert not any("aiding_lost" in flight.kinds for flight in flights)
     filtered = rms(np.concatenate([flight.error[:, :3] for flight in flights]))
     assert np.all(filtered < rms(np.concatenate([flight.gnss_error for flight in flights])))
-    low, high = chi2.interval(0.95, 9 * len(flights))
-    assert low <= sum(flight.nees.mean() for flight in flights) <= high
+    assert is_consistent(flights, 0.95)
 
 
 def test_it_finds_the_biases_once_a_turn_tells_them_from_a_tilt(write):
@@ -97,13 +36,13 @@ def test_every_preset_flies_on_the_estimate_in_wind(vehicle):
     [
         {"gnss": {"latency": 0.5, "rate": 5}},
         {"imu": {"position": [0.1, -0.08, 0.05], "rpy_deg": [180, 20, -45]}},
+        {"magnetometer": {"rpy_deg": [180, 20, -45]}},
     ],
 )
 def test_a_late_fix_or_an_odd_mounting_is_allowed_for(sensors):
     vehicle = load_vehicle("x500", {"sensors": sensors})
     flights = [Watched(vehicle=vehicle, seed=seed, initial={"yaw": 2.5}) for seed in range(12)]
-    low, high = chi2.interval(0.99, 9 * len(flights))
-    assert low <= sum(flight.nees.mean() for flight in flights) <= high
+    assert is_consistent(flights)
 
 
 def test_it_believes_the_vehicle_file_and_not_the_overrides():

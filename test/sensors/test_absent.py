@@ -65,10 +65,12 @@ def test_the_estimator_flies_as_if_it_had_dropped_out_but_does_not_miss_it(name)
     assert missed == [False, True]
 
 
-def test_without_gnss_the_position_is_lost_as_announced():
-    with pytest.warns(UserWarning, match="no gnss.*lost after 7 s"):
-        flight = fly("hover", vehicle=without("gnss"), estimator=True, duration=30)
-    assert [e.time for e in flight.events if e.kind == "position_lost"] == [7]
+def test_without_a_source_of_position_the_estimator_is_refused(here, write):
+    write("v.yaml", "format: 1\nextends: x500\nsensors: {gnss: {present: false}}")
+    for vehicle in ("--vehicle v.yaml", "--set simulator.overrides.sensors.gnss.present=false"):
+        command = quadsim("fly", "--estimator", *vehicle.split())
+        assert command.status == 2 and "no source of position" in command.output
+        assert "mocap: {}" in command.output and "estimator.external.required" in command.output
 
 
 @pytest.mark.parametrize(

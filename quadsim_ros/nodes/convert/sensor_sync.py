@@ -27,11 +27,7 @@ class SensorSync:
     ) -> None:
         """`on_repeat` is called when the tick that was taken last comes again."""
         self._node, self._on_repeat = node, on_repeat
-        self._subscriptions = PresentTopics(
-            topics,
-            lambda topic: node.subscribe(topic, functools.partial(self._on_sample, topic)),
-            node.subscribed.remove,
-        )
+        self._subscriptions = PresentTopics(topics, self._subscribe, node.subscribed.remove)
         self._subscriptions.follow(None)  # at once, so as to hear the first tick
         node.subscribe("sim/sensors", self._on_tick)
 
@@ -44,15 +40,19 @@ class SensorSync:
         self._used_up_to = dict.fromkeys(SENSOR_OF, self._node.epoch - 1)
         self._announced = self._taken = self._given_up_before = -1
 
-    def take(self) -> int | None:
-        """Fill `samples` with the oldest tick, and return its stamp; None if it is not whole."""
+    def take(self, has_the_rest: Callable[[int], bool] = lambda stamp: True) -> int | None:
+        """Fill `samples` with the oldest tick, and return its stamp; None if it is not whole.
+
+        `has_the_rest` says whether all else that the caller needs for that tick has come.
+        """
         config = self._node.config
         if not (config and self._ticks):
             return None
         stamp, topics = self._ticks[0]
         ready = self._ready(stamp, topics)
         overdue = not config.lockstep and len(self._ticks) > _LONGEST_BACKLOG
-        if len(ready) < len(topics) and not overdue and stamp >= self._given_up_before:
+        is_whole = len(ready) == len(topics) and has_the_rest(stamp)
+        if not is_whole and not overdue and stamp >= self._given_up_before:
             return None
         self._ticks.popleft()
         samples = self.samples[0]
@@ -68,6 +68,14 @@ class SensorSync:
             self._heard[topic] = {later: heard[later] for later in heard if later > taken}
         self._taken = stamp
         return stamp
+
+    @property
+    def latest(self) -> int:
+        """The stamp of the latest tick that has been announced."""
+        return max(self._announced, self._node.epoch)
+
+    def _subscribe(self, topic: str) -> Any:
+        return self._node.subscribe(topic, functools.partial(self._on_sample, topic))
 
     def _ready(self, stamp: int, topics: list[str]) -> dict[str, int]:
         """Those of a tick's topics that have come, with their stamps."""
@@ -96,8 +104,11 @@ class SensorSync:
         self._node.ticking = True
         if stamp > self._announced:
             self._announced = stamp
-            sent = message.frame_id.split()
-            self._ticks.append((stamp, [topic for topic in sent if topic in self._subscriptions]))
+            sent = [each for each in message.frame_id.split() if each in self._subscriptions.topics]
+            # Only the overrides have that sensor. In lockstep the tick is then repeated.
+            for topic in (each for each in sent if each not in self._subscriptions):
+                self._subscriptions[topic] = self._subscribe(topic)
+            self._ticks.append((stamp, sent))
         elif stamp == self._taken:
             self._on_repeat()
         # A tick that comes again brings its own samples again, but none of an earlier one.

@@ -1,11 +1,9 @@
 """`feedback`: the user's odometry, at its own rate, passed on at every tick as sim/feedback."""
 
-from collections import deque
-
 import numpy as np
 
 from quadsim_ros.estimation.dead_reckoning import OLDEST_SAMPLE, DeadReckoning
-from quadsim_ros.kernel import NANOSECONDS, nanoseconds
+from quadsim_ros.kernel import NANOSECONDS
 from quadsim_ros.maths.quaternions import to_world
 from quadsim_ros.maths.vectors import vector
 from quadsim_ros.nodes.convert.tick_messages import (
@@ -14,27 +12,22 @@ from quadsim_ros.nodes.convert.tick_messages import (
     as_numbers,
     odometry_template,
 )
+from quadsim_ros.nodes.sim.odometry_source import OdometrySource
 from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
-from quadsim_ros.nodes.support.outside_node import OutsideNode, name_of
+from quadsim_ros.nodes.support.outside_node import name_of
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.sensors.imu import Imu
 from quadsim_ros.specs.settings import SimulatorSettings
-from quadsim_ros.stack.lockstep.participant import PINGS_FOR_A_TIMER, SPARE_PINGS, Participant
 from quadsim_ros.stack.topics import command_topics
 
-_FIRST_SAMPLE_WITHIN = 10 * NANOSECONDS  # a filter may need some seconds of sensor data
 
-
-class FeedbackRelay(Participant):
+class FeedbackRelay(OdometrySource):
     """Carries the newest sample forward on the IMU, and in lockstep waits for its source."""
 
     def __init__(self, vehicle: VehicleWiring, settings: SimulatorSettings) -> None:
-        super().__init__(vehicle)
-        self._vehicle, node = vehicle, vehicle.node
-        self._tick, self.delays_clock = nanoseconds(settings.tick), settings.in_lockstep
-        self._source = OutsideNode(node, (settings.feedback,), vehicle.barrier.peers)
-        self._topic = self._source.topic
+        super().__init__(vehicle, settings, settings.feedback, "feedback")
+        node = vehicle.node
         self._timed_commands = command_topics(settings.autopilot) if settings.control_period else ()
         self._record = np.zeros(1, FEEDBACK)
         self._reader = OdometryReader(self._record, with_variances=True)
@@ -43,19 +36,12 @@ class FeedbackRelay(Participant):
         node.subscribe("odom", self._on_odometry, name=settings.feedback, raw=True)
 
     def restart(self) -> None:
-        """Forget all samples. Our nodes have nothing to fly on until the first one."""
+        """Forget all samples."""
         super().restart()
         self._mounting = self._vehicle.simulated.spec.sensors.effective(Imu).mounting
         self._reckoning = DeadReckoning(self._vehicle.scene.world.gravity, self._tick)
-        self._begun = self._relayed = self._clocked = -1  # stamps
-        self._data = b""
+        self._relayed, self._data = -1, b""  # the last tick that was passed on, and its message
         self._has_sought_race = False
-        self._arrivals: deque[tuple[int, int]] = deque(maxlen=3)  # the tick, and the sample's age
-        self._barrier.start = None
-
-    def before_first_tick(self) -> str:
-        """Wait for the source to spin: a filter must see the flight from its start."""
-        return self._source.not_ready()
 
     def after_publishing(self) -> None:
         """Take this tick's IMU sample, and repeat sim/feedback with a repeated tick."""
@@ -65,8 +51,7 @@ class FeedbackRelay(Participant):
             for name in ("rates", "specific_force")
         )
         self._reckoning.add_imu(stamp, rates, force)
-        if self._barrier.lockstep:
-            self._source.owe(1)
+        super().after_publishing()
         if self._relayed == stamp and self._data:
             self._publisher.publish(self._data)
 
@@ -75,13 +60,8 @@ class FeedbackRelay(Participant):
         stamp, lockstep = self._barrier.stamp, self._barrier.lockstep
         if self._relayed == stamp:
             return ""
-        if lockstep:
-            if self._begun != stamp:
-                self._begun = stamp
-                self._source.owe(SPARE_PINGS)
-            if awaited := self._source.not_caught_up():
-                return f"{awaited} (feedback on {self._topic})"
-            self._host.receive(0.0)  # a sample that came just before the last answer
+        if awaited := self._not_caught_up():
+            return awaited
         if overdue := self._overdue():
             if lockstep:
                 return overdue
@@ -91,30 +71,15 @@ class FeedbackRelay(Participant):
             self._relay(stamp)
         return ""
 
-    def after_clock(self) -> str:
-        """A timer of the source must fire before the next tick's messages reach it."""
-        if not (self._source.uses_sim_time() and self._barrier.lockstep):
-            return ""
-        if self._clocked != self._barrier.stamp:
-            self._clocked = self._barrier.stamp
-            self._source.owe(PINGS_FOR_A_TIMER * (self._clock.time == self._clocked))
-        return self._source.not_caught_up()
-
     def needs_repeat(self) -> bool:
         """True while the source's odometry is overdue."""
         return self._relayed != self._barrier.stamp and bool(self._overdue())
 
-    def housekeeping(self) -> None:
-        """Look for the source on the graph."""
-        self._source.look()
-        if self._source.uses_sim_time():
-            self._warn_of_another_clock(self._source.name)
-
     def _overdue(self) -> str:
         stamp, newest = self._barrier.stamp, self._reckoning.sampled_at
-        if newest < 0 and stamp - self._barrier.epoch > _FIRST_SAMPLE_WITHIN:
-            return f"the first odometry on {self._topic} (feedback)"
-        if newest >= 0 and stamp - newest > OLDEST_SAMPLE:
+        if newest < 0:
+            return self._first_overdue()
+        if stamp - newest > OLDEST_SAMPLE:
             last = f"{newest / NANOSECONDS:.9g} s"
             return f"odometry on {self._topic} (feedback), whose last is stamped {last}"
         return ""
@@ -134,28 +99,16 @@ class FeedbackRelay(Participant):
         self._variances = self._reader.read(data)
         state = as_numbers(self._record[0]["odometry"])[:STATE_SIZE].tolist()
         if stamp > self._reckoning.sampled_at and self._barrier.lockstep:
-            self._check_repeatable(now, now - stamp)
+            self._check_arrival(now, stamp)
         self._reckoning.add_odometry(stamp, state)
 
-    def _check_repeatable(self, now: int, age: int) -> None:
-        """Samples from a thread or a wall timer come when they happen to be ready."""
-        if mute := self._source.without_services():
-            self._warn_not_repeatable(f"{mute} has no parameter services, by which to wait for it")
+    def _check_arrival(self, now: int, stamp: int) -> None:
         if self._relayed == now and not self._has_sought_race:
             self._has_sought_race = True
             self._check_for_racing_timers()
         # A timer fires after /clock, and its sample is first used at the next tick.
         used_at = now + self._tick * (self._relayed == now)
-        self._arrivals.append((used_at, age + used_at - now))
-        if len(self._arrivals) == 3:
-            (first, _), (second, earlier_age), (third, last_age) = self._arrivals
-            step = max(self._tick, self._clock.period)
-            is_uneven = abs((third - second) - (second - first)) > step
-            if is_uneven or abs(last_age - earlier_age) >= step:
-                self._warn_not_repeatable(
-                    f"{self._topic} comes unevenly in simulated time, as from a thread or a wall "
-                    "timer (any timer without use_sim_time), which the simulator cannot wait for"
-                )
+        self._check_repeatable(used_at, used_at - stamp)
 
     def _check_for_racing_timers(self) -> None:
         """The source's timer and the autopilot's fire at the same step of /clock."""

@@ -5,14 +5,17 @@ from typing import Any
 from sensor_msgs.msg import Imu
 
 from quadsim_ros.errors import InputError
+from quadsim_ros.formats.document import wrap
+from quadsim_ros.formats.schema import read
 from quadsim_ros.nodes.convert.commands import read_attitude
+from quadsim_ros.nodes.sim.external_relay import ExternalRelay
 from quadsim_ros.nodes.sim.feedback_relay import FeedbackRelay
 from quadsim_ros.nodes.sim.vehicle import VehicleWiring
 from quadsim_ros.nodes.support.base import StackNode
 from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.messages import header
 from quadsim_ros.nodes.support.outside_node import OutsideNode
-from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.specs.settings import EstimatorSettings, SimulatorSettings
 from quadsim_ros.stack.lockstep.attitude_stream import NO_COMMAND
 from quadsim_ros.stack.lockstep.outside_autopilot import OutsideAutopilot
 from quadsim_ros.stack.lockstep.timer_autopilot import TimerAutopilot
@@ -20,7 +23,7 @@ from quadsim_ros.stack.topics import command_topics
 
 
 def add_participants(vehicle: VehicleWiring, settings: SimulatorSettings, is_auto: bool) -> None:
-    """Add the source of `feedback` and an outside autopilot, where the settings name them.
+    """Add the user's odometry and an outside autopilot, where the settings name them.
 
     `is_auto` says that the user did not ask for lockstep, though it may be on.
     """
@@ -28,6 +31,10 @@ def add_participants(vehicle: VehicleWiring, settings: SimulatorSettings, is_aut
     vehicle.odometry_topic = _odometry_topic(node, settings.feedback, "estimator" in peers)
     if vehicle.odometry_topic == "sim/feedback":
         add(FeedbackRelay(vehicle, settings))
+    elif vehicle.odometry_topic == "odometry/filtered":
+        external = read(EstimatorSettings, wrap(vehicle.peers["estimator"], "estimator")).external
+        if external.required:
+            add(ExternalRelay(vehicle, settings, external))
     autopilot = OutsideNode(node, command_topics(settings.autopilot), peers)
     by_attitude = settings.autopilot == "external_attitude"
     if settings.control_period and by_attitude:
