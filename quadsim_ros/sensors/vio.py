@@ -14,6 +14,7 @@ from quadsim_ros.maths.quaternions import (
     compose,
     from_angle_axis,
     from_yaw,
+    inverse,
     quaternion,
     store_quaternion,
     to_body,
@@ -170,3 +171,12 @@ class Vio(Sensor):
         """`vio`, a VisualOdometry."""
         values = (sample[key].copy() for key in _FIELDS)
         return {"vio": VisualOdometry(copied(sample["time"]) / NANOSECONDS, *values)}
+
+
+def body_state(vio: Vio, sample: VioSample) -> list[float]:
+    """What a sample says of the body frame: its position, orientation, velocity and rates."""
+    orientation = compose(quaternion(sample["orientation"].tolist()), inverse(vio.mounting))
+    position = subtract(vector(sample["position"].tolist()), to_world(orientation, vio.position))
+    rates = to_world(vio.mounting, vector(sample["rates"].tolist()))
+    velocity = to_world(vio.mounting, vector(sample["velocity"].tolist()))
+    return [*position, *orientation, *subtract(velocity, cross(rates, vio.position)), *rates]

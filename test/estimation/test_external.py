@@ -67,7 +67,8 @@ def alone(slam, **options):
 
 
 def worst(flight):
-    return np.abs(flight.error[:, :3]).max()
+    """Of the position's errors, once the first three seconds have shown the IMU's biases."""
+    return np.abs(flight.error[30:, :3]).max()
 
 
 @pytest.mark.parametrize(

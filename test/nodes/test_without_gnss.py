@@ -37,7 +37,8 @@ def test_the_bag_and_the_trace_are_those_of_a_direct_flight(sandbox, monkeypatch
 
 
 def test_it_flies_on_our_visual_odometry_as_feedback(sandbox, write):
-    options = ("--feedback", "vio/odometry", "--duration", 3, *vehicle_with(write, "vio: {}"))
+    vehicle = vehicle_with(write, "vio: {position: [0.3, 0, 0.3], rpy_deg: [0, 30, 90]}")
+    options = ("--feedback", "vio/odometry", "--duration", 3, *vehicle)
     summary = sandbox.fly("hover", *options, *BRIEFLY).summary()
     assert summary["final_position"] == pytest.approx([0, 0, 1.2], abs=0.15)
     assert "not_repeatable" not in kinds_of(summary)

@@ -80,11 +80,11 @@ def test_the_noise_is_as_stated(name, noise, degrees):
 
 def test_the_markers_are_hidden_as_often_and_as_long_as_stated():
     batch = Batch(
-        [vehicle_with("mocap", rate=250, dropout_rate=2, dropout_duration=0.1)] * 200, sensors=True
+        [vehicle_with("mocap", rate=250, dropout_rate=2, dropout_duration=0.1)] * 800, sensors=True
     )
     seen = []
     for _ in range(500):
-        batch.step(np.zeros((200, 4)))
+        batch.step(np.zeros((800, 4)))
         seen.append(~np.isnan(batch.sensors.mocap.time))
     seen = np.array(seen[50:])
     gaps = np.sum(seen[:-1] & ~seen[1:])
@@ -146,3 +146,8 @@ def test_a_hook_reads_what_a_simulator_does_and_the_flight_is_unchanged(name):
 def test_a_latency_that_its_queue_cannot_hold_is_refused(name):
     with pytest.raises(InputError, match=r"latency: 0.5 s is too long.* 0.3 s"):
         vehicle_with(name, rate=100, latency=0.5)
+
+
+def test_motion_capture_is_refused_as_feedback():
+    with pytest.raises(InputError, match="mocap/pose has no velocity"):
+        fly(vehicle=vehicle_with("mocap"), parameters={"simulator.feedback": "mocap/pose"})

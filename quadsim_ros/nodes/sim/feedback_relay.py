@@ -18,8 +18,14 @@ from quadsim_ros.nodes.support.cdr_templates import stamp_of
 from quadsim_ros.nodes.support.outside_node import name_of
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.sensors.imu import Imu
+from quadsim_ros.sensors.vio import Vio, VioSample, body_state
 from quadsim_ros.specs.settings import SimulatorSettings
 from quadsim_ros.stack.topics import command_topics
+
+
+def _first_rows(deviation: float) -> list[float]:
+    """The first 15 entries of a 6 x 6 covariance, which end with its third variance."""
+    return [deviation * deviation * (index % 7 == 0) for index in range(15)]
 
 
 class FeedbackRelay(OdometrySource):
@@ -38,7 +44,10 @@ class FeedbackRelay(OdometrySource):
     def restart(self) -> None:
         """Forget all samples."""
         super().restart()
-        self._mounting = self._vehicle.simulated.spec.sensors.effective(Imu).mounting
+        sensors = self._vehicle.simulated.spec.sensors
+        self._mounting, self._vio = sensors.effective(Imu).mounting, sensors.effective(Vio)
+        ours = self._vehicle.node.resolve_topic_name("vio/odometry")
+        self._is_ours = self._vio.present and self._topic == ours
         self._reckoning = DeadReckoning(self._vehicle.scene.world.gravity, self._tick)
         self._relayed, self._data = -1, b""  # the last tick that was passed on, and its message
         self._has_sought_race = False
@@ -51,6 +60,8 @@ class FeedbackRelay(OdometrySource):
             for name in ("rates", "specific_force")
         )
         self._reckoning.add_imu(stamp, rates, force)
+        if self._is_ours and (sample := self._vehicle.state.samples["vio"])["fresh"]:
+            self._add_own(sample)
         super().after_publishing()
         if self._relayed == stamp and self._data:
             self._publisher.publish(self._data)
@@ -90,7 +101,15 @@ class FeedbackRelay(OdometrySource):
         self._data = self._message.filled(stamp, [*self._reckoning.state(), *self._variances])
         self._publisher.publish(self._data)
 
+    def _add_own(self, sample: VioSample) -> None:
+        """From the sensor and not from its topic, so that it comes at the same tick every time."""
+        if (stamp := self._barrier.epoch + int(sample["time"])) > self._reckoning.sampled_at:
+            self._variances = _first_rows(self._vio.noise) + _first_rows(self._vio.velocity_noise)
+            self._reckoning.add_odometry(stamp, body_state(self._vio, sample))
+
     def _on_odometry(self, data: bytes) -> None:
+        if self._is_ours:
+            return
         stamp, now = stamp_of(data), self._barrier.stamp
         if not 0 < stamp <= now:  # it has no stamp, or one of another clock
             stamp = now

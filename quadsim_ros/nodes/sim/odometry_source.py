@@ -25,6 +25,7 @@ class OdometrySource(Participant):
         self._tick, self.delays_clock = nanoseconds(settings.tick), settings.in_lockstep
         self._source = OutsideNode(vehicle.node, (topic,), vehicle.barrier.peers)
         self._topic = self._source.topic
+        self._is_ours = False  # one of the vehicle's sensors, for which nothing need wait
 
     def restart(self) -> None:
         """Our nodes have nothing to fly on until the first sample."""
@@ -35,7 +36,7 @@ class OdometrySource(Participant):
 
     def before_first_tick(self) -> str:
         """Wait for the source to spin: a filter must see the flight from its start."""
-        return self._source.not_ready()
+        return "" if self._is_ours else self._source.not_ready()
 
     def after_publishing(self) -> None:
         """The source has one more message to take on each topic."""
@@ -59,7 +60,7 @@ class OdometrySource(Participant):
 
     def _not_caught_up(self) -> str:
         """Empty once the source has taken this tick, and its answer has been heard."""
-        if not self._barrier.lockstep:
+        if self._is_ours or not self._barrier.lockstep:
             return ""
         if self._begun != self._barrier.stamp:
             self._begun = self._barrier.stamp

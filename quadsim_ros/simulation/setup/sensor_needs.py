@@ -32,9 +32,11 @@ def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle:
 
 
 def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) -> None:
-    """Refuse a recorder or an estimator that lacks a sensor which it needs."""
+    """Refuse a recorder, a feedback or an estimator that lacks a sensor which it needs."""
     if settings.recorder.camera and not simulated.present_cameras:
         raise InputError("recorder.camera: the vehicle has no camera (camera.present is false)")
+    if settings.simulator.feedback.lstrip("/") == "mocap/pose" and simulated.sensors.has("mocap"):
+        raise InputError("feedback: mocap/pose has no velocity; the estimator flies on it instead")
     if not settings.estimator.enabled:
         return
     for vehicle in (stated, simulated):
