@@ -94,11 +94,10 @@
     enabled: false                        # run the estimator, and fly on its estimate
     gate: 5.0                             # a sample this many deviations off is rejected
     gnss_timeout: 7.0                     # s: without a usable position from any source, it is lost
-    external:                             # your odometry on external/odometry, as an aid
-      required: false                     # it will come, and the flight waits for it
-      position: [0.0, 0.0, 0.0]           # m: of its child frame; zero: as the vehicle has that frame
-      rpy_deg: [0.0, 0.0, 0.0]            # roll, pitch, yaw of that frame
-      drift: auto                         # m per root of m; auto: 0.02 beside another source, or else 0
+    external.required: false              # external/odometry will come, and the flight waits for it
+    external.position: [0.0, 0.0, 0.0]    # m: of its child frame; zero: as the vehicle has that frame
+    external.rpy_deg: [0.0, 0.0, 0.0]     # roll, pitch, yaw of that frame
+    external.drift: auto                  # m per root of m; auto: 0.02 beside another source, or else 0
 
 /**/recorder:
   ros__parameters:
