@@ -8,9 +8,9 @@ import numpy as np
 from quadsim_ros.api.blanks import Blanks, Memo, Sparse, distinct
 from quadsim_ros.kernel import Indices
 from quadsim_ros.sensors.measurements import BatchMeasurements, batch_measurements_from
-from quadsim_ros.sensors.registry import SAMPLES, SENSORS
+from quadsim_ros.sensors.registry import SENSORS
 from quadsim_ros.simulation.sensing import SUITE, configure_suite, start_suites
-from quadsim_ros.simulation.simulation import Simulation, clear_rows, words_of
+from quadsim_ros.simulation.simulation import Simulation, clear_rows
 from quadsim_ros.simulation.tick import SENSING
 from quadsim_ros.specs.sensors import Sensors
 from quadsim_ros.specs.settings import SimulatorSettings
@@ -51,10 +51,8 @@ class Suites:
         """Each sensor's latest sample, unless that has been forgotten."""
         self._simulation.run_all(SENSING, 1, 1, 1)
         data = self._simulation.data
-        samples = words_of(data.samples).copy().view(SAMPLES).ravel()
-        for name in SENSORS:
-            samples[name]["fresh"] = data.suites["sent_before"][name] > self._shown_from
-        return batch_measurements_from(samples)
+        fresh = {name: data.suites["sent_before"][name] > self._shown_from for name in SENSORS}
+        return batch_measurements_from(data.samples, fresh)
 
     def _blank(self, sensors: Sensors) -> Sparse:
         # The first sample has no step before it, and takes the span that it has in a Simulator.

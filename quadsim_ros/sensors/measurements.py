@@ -1,9 +1,11 @@
 """The sensors' samples, for the Python API."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quadsim_ros.kernel import Floats, Records
 from quadsim_ros.sensors.description import Sensor
@@ -77,22 +79,25 @@ def measurements_from(samples: Samples) -> Measurements:
     return Measurements(**values)
 
 
-def batch_measurements_from(samples: SamplesArray) -> BatchMeasurements:
-    """The same, for many vehicles."""
+def batch_measurements_from(
+    samples: SamplesArray, fresh: Mapping[str, NDArray[np.bool_]]
+) -> BatchMeasurements:
+    """The same, for many vehicles. `fresh` says which rows count, for each sensor."""
     values: dict[str, Any] = {}
     for name, sensor in SENSORS.items():
-        values |= _measure_all(sensor, samples[name])
+        values |= _measure_all(sensor, samples[name], ~fresh[name])
     return BatchMeasurements(**values)
 
 
-def _measure_all(sensor: type[Sensor], samples: Records) -> dict[str, Any]:
+def _measure_all(
+    sensor: type[Sensor], samples: Records, stale: NDArray[np.bool_]
+) -> dict[str, Any]:
     if sensor.measures_arrays:
         measured = sensor.measure(samples)  # type: ignore[arg-type]
     else:
         each = [sensor.measure(sample) for sample in samples]
         measured = {name: _stacked([one[name] for one in each]) for name in each[0]}
-    if not samples["fresh"].all():
-        stale = ~samples["fresh"]
+    if stale.any():
         for value in measured.values():
             for array in vars(value).values() if is_dataclass(value) else [value]:
                 array[stale] = np.nan

@@ -17,7 +17,7 @@ class OneAtATime(Gnss):
 def test_its_rows_are_stacked():
     samples = np.zeros(2, Gnss.layouts[1])
     samples["fresh"], samples["time"], samples["geodetic"] = [False, True], 10**8, (52, 4, 7)
-    fix = _measure_all(OneAtATime, samples)["gnss"]
+    fix = _measure_all(OneAtATime, samples, ~samples["fresh"])["gnss"]
     assert (fix.time[1], fix.altitude[1], fix.velocity.shape) == (0.1, 7, (2, 3))
     assert np.isnan([fix.time[0], fix.latitude_deg[0], *fix.velocity[0]]).all()
 
