@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from quadsim_ros.sensors.gnss import Fix as Fix
     from quadsim_ros.sensors.measurements import BatchMeasurements as BatchMeasurements
     from quadsim_ros.sensors.measurements import Measurements as Measurements
+    from quadsim_ros.sensors.mocap import MocapPose as MocapPose
+    from quadsim_ros.sensors.vio import VisualOdometry as VisualOdometry
     from quadsim_ros.simulation.hooks.now import BatteryReading as BatteryReading
     from quadsim_ros.simulation.hooks.now import Now as Now
     from quadsim_ros.simulation.hooks.now import Setpoint as Setpoint
@@ -47,6 +49,8 @@ _HOMES = {
     "BatchPower": "api.batch",
     "BatchMeasurements": "sensors.measurements",
     "Fix": "sensors.gnss",
+    "MocapPose": "sensors.mocap",
+    "VisualOdometry": "sensors.vio",
     "Measurements": "sensors.measurements",
     "Result": "direct.result",
     "Trace": "direct.trace",

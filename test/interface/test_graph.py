@@ -18,6 +18,10 @@ from probe import BEST_EFFORT, Probe, values_of
 from rcl_interfaces.srv import ListParameters
 
 BRIDGES = ("px4", "ardupilot", "betaflight")
+OPTIONAL = (
+    *("sensors.lidar.model=planar", "sensors.mocap.present=true", "sensors.vio.present=true"),
+    "cameras.eye.gimbal=true",
+)
 # Every rclpy node has these.
 STANDARD = ("rcl_interfaces", "type_description_interfaces")
 
@@ -40,6 +44,8 @@ def stack(box):
         box.python("-m", "quadsim_ros.nodes", bridge, *options)
     options = ["--estimator", "--pilot", "--deck", "--record", "bag", "--set", "deck.port=0"]
     options += ["--speed", 0.2, "--set", "pilot.start_driver=false"]
+    for key in OPTIONAL:
+        options += ["--set", f"simulator.overrides.{key}"]
     return box.python("-m", "quadsim_ros", "fly", "hover", *options)
 
 

@@ -28,6 +28,7 @@ from quadsim_ros.learning.options import Options, read_arguments
 from quadsim_ros.mission import robot
 from quadsim_ros.physics import sensor_faults
 from quadsim_ros.simulation.result import Outcome
+from quadsim_ros.specs.cameras import Gimbal, NamedCamera
 from quadsim_ros.specs.fleet import FleetEntry
 from quadsim_ros.specs.joystick import JoystickMap
 from quadsim_ros.specs.mission import STEPS, Programme
@@ -221,6 +222,8 @@ def sections(spec, path):
 def test_the_keys_of_each_file_and_their_defaults():
     specs = {
         "vehicle": quadsim_ros.Vehicle,
+        "vehicle.cameras": NamedCamera,
+        "vehicle.cameras.gimbal": Gimbal,
         "world": quadsim_ros.World,
         "mission": Programme,
         **{f"mission.steps.{keyword}": step for keyword, step in STEPS.items()},

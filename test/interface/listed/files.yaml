@@ -10,6 +10,7 @@ vehicle:
 - sensors
 - camera
 - mesh
+- cameras
 vehicle.rotors:
 - position, required, in m
 - spin (ccw|cw), required
@@ -71,6 +72,9 @@ vehicle.sensors:
 - barometer
 - gnss
 - range
+- mocap
+- vio
+- lidar
 vehicle.sensors.imu:
 - present = true
 - ideal = false
@@ -92,6 +96,7 @@ vehicle.sensors.magnetometer:
 - rate = 50.0, in Hz
 - noise_ut = 0.3, in uT
 - bias_ut = 0.3, in uT
+- rpy_deg = [0.0, 0.0, 0.0], in deg
 vehicle.sensors.barometer:
 - present = true
 - ideal = false
@@ -99,6 +104,7 @@ vehicle.sensors.barometer:
 - noise = 1.5, in Pa
 - wander = 4.0, in Pa
 - correlation_time = 300.0, in s
+- rpy_deg = [0.0, 0.0, 0.0], in deg
 vehicle.sensors.gnss:
 - present = true
 - ideal = false
@@ -109,6 +115,7 @@ vehicle.sensors.gnss:
 - correlation_time = 60.0, in s
 - noise = 0.05, in m
 - velocity_noise = 0.05, in m/s
+- rpy_deg = [0.0, 0.0, 0.0], in deg
 vehicle.sensors.range:
 - present = true
 - ideal = false
@@ -117,6 +124,7 @@ vehicle.sensors.range:
 - noise = 0.01, in m
 - min_range = 0.01, in m
 - max_range = 40.0, in m
+- rpy_deg = [0.0, 0.0, 0.0], in deg
 vehicle.camera:
 - present = true
 - width = 320, in pixels
@@ -186,6 +194,8 @@ world.schedule.fault:
 - sensor (imu|gyro|accelerometer|magnetometer|barometer|gnss|range), required
 - mode (dropout|freeze|drift|none), required
 - rate
+- sensor (imu|gyro|accelerometer|magnetometer|barometer|gnss|range|mocap|vio|lidar|camera), required
+- name
 mission:
 - name = "mission"
 - speed = 1.0, in m/s
@@ -323,3 +333,60 @@ world.schedule.push:
 world.schedule.payload:
 - mass, required, in kg
 - position = [0.0, 0.0, 0.0], in m
+vehicle.sensors.mocap:
+- present = true
+- ideal = false
+- rpy_deg = [0.0, 0.0, 0.0], in deg
+- rate = 100.0, in Hz
+- position = [0.0, 0.0, 0.0], in m
+- latency = 0.01, in s
+- noise = 0.0005, in m
+- attitude_noise_deg = 0.2, in deg
+- dropout_rate = 0.1, in 1/s
+- dropout_duration = 0.05, in s
+vehicle.sensors.vio:
+- present = true
+- ideal = false
+- rpy_deg = [0.0, 0.0, 0.0], in deg
+- rate = 30.0, in Hz
+- position = [0.0, 0.0, 0.0], in m
+- latency = 0.03, in s
+- noise = 0.005, in m
+- attitude_noise_deg = 0.3, in deg
+- velocity_noise = 0.03, in m/s
+- rate_noise_dps = 0.5, in deg/s
+- drift = 0.02, in m/sqrt(m)
+- yaw_drift_deg = 0.1, in deg/sqrt(m)
+vehicle.sensors.lidar:
+- present = true
+- ideal = false
+- rpy_deg = [0.0, 0.0, 0.0], in deg
+- model (vlp16|os1_64|mid360|planar) = "vlp16"
+- rate = 10.0, in Hz
+- position = [0.0, 0.0, 0.0], in m
+- noise, in m
+- min_range, in m
+- max_range, in m
+- columns
+- fov_deg = 360.0, in deg
+- elevations_deg, in deg
+- directions_deg, in deg
+vehicle.cameras:
+- present = true
+- width = 320, in pixels
+- height = 240, in pixels
+- fov_deg = 90.0, in deg
+- rate = 25.0, in Hz
+- position = [0.0, 0.0, 0.02], in m
+- power = 2.0, in W
+- powered = true
+- name, required
+- rpy_deg = [0.0, 0.0, 0.0], in deg
+- noise = 0.0
+- depth_noise = 0.0, in m
+- distortion = []
+- points = true
+- stereo_left
+- gimbal
+vehicle.cameras.gimbal:
+- max_rate_deg = 90.0, in deg/s

@@ -9,6 +9,10 @@ ardupilot reads:
 - sim/epoch std_msgs/msg/Header reliable latched
 - sim/sensors std_msgs/msg/Header best_effort
 - sim/settings std_msgs/msg/String reliable latched
+- external/odometry nav_msgs/msg/Odometry best_effort
+- mocap/pose geometry_msgs/msg/PoseStamped best_effort
+- range sensor_msgs/msg/Range best_effort
+- vio/odometry nav_msgs/msg/Odometry best_effort
 betaflight publishes:
 - /diagnostics diagnostic_msgs/msg/DiagnosticArray reliable
 - command/motor_throttle sensor_msgs/msg/JointState reliable
@@ -62,6 +66,9 @@ estimator reads:
 - sim/epoch std_msgs/msg/Header reliable latched
 - sim/sensors std_msgs/msg/Header best_effort
 - sim/settings std_msgs/msg/String reliable latched
+- external/odometry nav_msgs/msg/Odometry best_effort
+- mocap/pose geometry_msgs/msg/PoseStamped best_effort
+- range sensor_msgs/msg/Range best_effort
 mission publishes:
 - events diagnostic_msgs/msg/DiagnosticArray reliable latched
 - mission/course std_msgs/msg/Float64MultiArray reliable
@@ -111,6 +118,10 @@ px4 reads:
 - sim/epoch std_msgs/msg/Header reliable latched
 - sim/sensors std_msgs/msg/Header best_effort
 - sim/settings std_msgs/msg/String reliable latched
+- external/odometry nav_msgs/msg/Odometry best_effort
+- mocap/pose geometry_msgs/msg/PoseStamped best_effort
+- range sensor_msgs/msg/Range best_effort
+- vio/odometry nav_msgs/msg/Odometry best_effort
 recorder publishes:
 - sim/ack std_msgs/msg/Header reliable
 recorder reads:
@@ -146,6 +157,11 @@ recorder reads:
 - wind geometry_msgs/msg/Vector3Stamped reliable
 - wrench geometry_msgs/msg/WrenchStamped reliable
 - markers/moving visualization_msgs/msg/MarkerArray reliable
+- eye/gimbal_state geometry_msgs/msg/QuaternionStamped reliable
+- lidar/points sensor_msgs/msg/PointCloud2 reliable
+- lidar/scan sensor_msgs/msg/LaserScan reliable
+- mocap/pose geometry_msgs/msg/PoseStamped reliable
+- vio/odometry nav_msgs/msg/Odometry reliable
 simulator publishes:
 - /clock rosgraph_msgs/msg/Clock reliable
 - /diagnostics diagnostic_msgs/msg/DiagnosticArray reliable
@@ -178,6 +194,15 @@ simulator publishes:
 - wrench geometry_msgs/msg/WrenchStamped reliable
 - markers/moving visualization_msgs/msg/MarkerArray reliable
 - sim/reply std_msgs/msg/String reliable
+- eye/camera_info sensor_msgs/msg/CameraInfo reliable
+- eye/depth sensor_msgs/msg/Image reliable
+- eye/gimbal_state geometry_msgs/msg/QuaternionStamped reliable
+- eye/image_raw sensor_msgs/msg/Image reliable
+- eye/points sensor_msgs/msg/PointCloud2 reliable
+- lidar/points sensor_msgs/msg/PointCloud2 reliable
+- lidar/scan sensor_msgs/msg/LaserScan reliable
+- mocap/pose geometry_msgs/msg/PoseStamped reliable
+- vio/odometry nav_msgs/msg/Odometry reliable
 simulator reads:
 - command/motor_speed actuator_msgs/msg/Actuators best_effort
 - command/motor_throttle sensor_msgs/msg/JointState best_effort
@@ -193,6 +218,8 @@ simulator reads:
 - sim/set_state nav_msgs/msg/Odometry reliable
 - sim/wrench geometry_msgs/msg/WrenchStamped best_effort
 - sim/wrench geometry_msgs/msg/WrenchStamped reliable
+- eye/gimbal geometry_msgs/msg/QuaternionStamped best_effort
+- eye/gimbal geometry_msgs/msg/QuaternionStamped reliable
 simulator serves:
 - delete_entity simulation_interfaces/srv/DeleteEntity
 - get_entities simulation_interfaces/srv/GetEntities

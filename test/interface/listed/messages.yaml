@@ -1,5 +1,5 @@
 vehicle/description: [format, name, mass, inertia, inertia_products, rotors, power, aerodynamics,
-  contact, sensors, camera]
+  contact, sensors, camera, cameras]
 vehicle/description.rotors[]: [position, spin, axis, diameter, kf, km, time_constant, max_speed,
   inertia]
 vehicle/description.power: [motor, esc, battery]
@@ -15,11 +15,13 @@ vehicle/description.sensors: [ideal, imu, magnetometer, barometer, gnss, range]
 vehicle/description.sensors.imu: [present, ideal, position, rpy_deg, gyro_noise_dps_rthz, gyro_bias_dps,
   gyro_walk_dps_rts, gyro_vibration_dps, gyro_range_dps, accel_noise_ug_rthz, accel_bias_mg,
   accel_walk_mg_rts, accel_vibration_g, accel_range_g]
-vehicle/description.sensors.magnetometer: [present, ideal, rate, noise_ut, bias_ut]
-vehicle/description.sensors.barometer: [present, ideal, rate, noise, wander, correlation_time]
+vehicle/description.sensors.magnetometer: [present, ideal, rate, noise_ut, bias_ut, rpy_deg]
+vehicle/description.sensors.barometer: [present, ideal, rate, noise, wander, correlation_time,
+  rpy_deg]
 vehicle/description.sensors.gnss: [present, ideal, rate, latency, horizontal_error, vertical_error,
-  correlation_time, noise, velocity_noise]
-vehicle/description.sensors.range: [present, ideal, rate, position, noise, min_range, max_range]
+  correlation_time, noise, velocity_noise, rpy_deg]
+vehicle/description.sensors.range: [present, ideal, rate, position, noise, min_range, max_range,
+  rpy_deg]
 vehicle/description.camera: [present, width, height, fov_deg, rate, position, power, powered]
 sim/settings: [stack, started_at, epoch_ns, view_since_ns, topics, truth, odometry, seed, simulator,
   controller, mission, estimator, pilot, recorder, vehicle, world, site, world_since_ns, world_epoch_ns,

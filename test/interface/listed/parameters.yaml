@@ -108,6 +108,10 @@ estimator:
 - enabled = false
 - gate = 5.0
 - gnss_timeout = 7.0 s
+- external.required = false
+- external.position = [0.0, 0.0, 0.0] m
+- external.rpy_deg = [0.0, 0.0, 0.0] deg
+- external.drift = "auto" m/sqrt(m)
 recorder:
 - directory = ""
 - camera = false

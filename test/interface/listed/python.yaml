@@ -34,7 +34,7 @@ Batch:
 - sensors
 BatchPower: [voltage, current, charge, energy_wh, esc_currents, esc_temperatures_c]
 Fix: [time, latitude_deg, longitude_deg, altitude, velocity]
-Measurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range]
+Measurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range, mocap, vio]
 Result:
 - outcome
 - sim_time
@@ -92,6 +92,11 @@ Simulator:
 - restore(snapshot)
 - derivative(rotor_speeds)
 - image(camera=None)
+- scan(*, fields=False)
+- points(camera=None)
+- camera_info(camera=None)
+- camera_pose(camera=None)
+- aim_gimbal(camera, orientation, *, frame='world')
 State: [position, velocity, orientation, body_rates, rotor_speeds]
 Wrench: [force, torque]
 InputError: []
@@ -105,12 +110,13 @@ Attitude: [orientation, thrust]
 Velocity: [velocity, yaw_rate]
 Pose: [position, yaw]
 Vehicle: [name, mass, inertia, inertia_products, rotors, power, aerodynamics, contact, sensors,
-  effectiveness, inertia_tensor, thrust_limits, top_speeds, hover_speed(gravity),
-  camera, describe(), mesh]
+  effectiveness, inertia_tensor, thrust_limits, top_speeds, hover_speed(gravity), camera, describe(),
+  mesh, cameras]
 World: [name, gravity, origin, magnetic_field_ut, conditions, obstacles, schedule]
 quadsim_ros: [Event, Batch, BatchPower, Fix, Measurements, Result, Trace, PowerState, Simulator,
   Now, Setpoint, BatteryReading, Throttle, Rates, Attitude, Velocity, Pose, HookError, State,
-  Wrench, InputError, Vehicle, World, BatchMeasurements, Image, Snapshot, Linearisation]
+  Wrench, InputError, Vehicle, World, BatchMeasurements, Image, Snapshot, Linearisation, MocapPose,
+  VisualOdometry]
 functions:
 - fly(mission=None, *, vehicle=None, world=None, seed=None, duration=None, estimator=None, vehicles=None, params_file=None, parameters=None)
 - fly(*, controller=None)
@@ -154,7 +160,7 @@ testing.RunningStack:
 - call(service)
 - start(*command)
 - close()
-BatchMeasurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range]
+BatchMeasurements: [gyro, accelerometer, magnetic_field, pressure, gnss, range, mocap, vio]
 Image: [colour, depth]
 Snapshot: [__len__()]
 Linearisation: [A, B, rotor_speeds, orientation]
@@ -210,3 +216,5 @@ gym arguments:
 - num_envs=1
 - max_episode_steps=None
 - autoreset_mode=AutoresetMode.NEXT_STEP
+MocapPose: [time, position, orientation]
+VisualOdometry: [time, position, orientation, velocity, body_rates]
