@@ -69,6 +69,7 @@ estimator reads:
 - external/odometry nav_msgs/msg/Odometry best_effort
 - mocap/pose geometry_msgs/msg/PoseStamped best_effort
 - range sensor_msgs/msg/Range best_effort
+- vio/odometry nav_msgs/msg/Odometry best_effort
 mission publishes:
 - events diagnostic_msgs/msg/DiagnosticArray reliable latched
 - mission/course std_msgs/msg/Float64MultiArray reliable
