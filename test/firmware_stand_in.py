@@ -125,6 +125,8 @@ class Commander:
             "position_target_global_int": (ms, 0, 0, *goal, *[0] * 9),
             "nav_controller_output": (0, 0, 90, 0, 0, -error[2], 0, math.hypot(*error[:2])),
         }
+        if self.parameters.get("STANDIN_LOST"):
+            del streams["home_position"]
         for name, fields in streams.items():
             if getattr(mavlink, f"MAVLINK_MSG_ID_{name.upper()}") in self._streams:
                 getattr(send, f"{name}_send")(*fields)

@@ -5,6 +5,7 @@ from pathlib import Path
 from quadsim_ros.autopilots import ardupilot_setup
 from quadsim_ros.autopilots.ardupilot_link import ArdupilotLink
 from quadsim_ros.autopilots.link import Link, Listeners
+from quadsim_ros.autopilots.navigation import OUTSIDE_DELAY
 from quadsim_ros.autopilots.tuning import Parameters
 from quadsim_ros.firmware.dialect import Dialect, Launch, Mode
 from quadsim_ros.specs.settings import LinkSettings
@@ -22,6 +23,7 @@ class Ardupilot(Dialect):
     logs = "logs/*.BIN"
     modes = {"mission": (3, 0), "guided": (4, 0), "land": (9, 0)}  # noqa: RUF012
     messages = ("POSITION_TARGET_GLOBAL_INT", "NAV_CONTROLLER_OUTPUT")
+    pose_delay = "VISO_DELAY_MS"
     earth_radius = 6378100.0
     has_own_gnss = starts_with_home = takes_zero_for_here = link_sets_origin = True
     turns_by_condition = takes_off_by_command = True
@@ -41,7 +43,8 @@ class Ardupilot(Dialect):
         """The parameters are its defaults, so that a ground station can still change them."""
         values = ({"LOG_BACKEND_TYPE": "0"} if launch.is_alone else {}) | launch.parameters
         if takes_pose := float(values.get("VISO_TYPE", 0)):  # the user may have set it
-            values = {k: str(v) for k, v in ardupilot_setup.FOR_POSE_PORT.items()} | values
+            needed = ardupilot_setup.FOR_POSE_PORT | {self.pose_delay: round(1000 * OUTSIDE_DELAY)}
+            values = {name: str(value) for name, value in needed.items()} | values
         (folder / "vehicle.parm").write_text("".join(f"{k} {v}\n" for k, v in values.items()))
         # By default it would wait at the first of these for a ground station.
         serial = dict.fromkeys(_OTHER_PORTS, "none") if launch.is_alone else {0: "tcp:0"}

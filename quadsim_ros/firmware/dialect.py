@@ -35,6 +35,7 @@ class Dialect(ABC):
     logs: str  # a pattern, below its working folder
     modes: dict[Mode, tuple[int, int]]  # main mode and sub-mode
     messages: tuple[str, ...]  # that tell its setpoint
+    pose_delay: str  # the parameter for the age of an external pose, in ms
     earth_radius: float  # m: of the sphere on which it lays out its local frame
     has_own_gnss: bool  # made from the true position, on that sphere
     link_sets_origin: bool  # of an external pose, so that our ground station need not

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from quadsim_ros.autopilots.navigation import Navigation
+from quadsim_ros.autopilots.navigation import OUTSIDE_DELAY, Navigation
 from quadsim_ros.autopilots.tuning import Parameters
 from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.model import Site
@@ -83,6 +83,11 @@ class FirmwareJob:
     def navigation(self) -> Navigation:
         """What the firmware finds its position by."""
         return Navigation.of(self.vehicle.sensors)
+
+    @property
+    def pose_delay(self) -> float:
+        """How old the firmware takes a pose from external/odometry to be, in s."""
+        return self.users_parameters.get(self.dialect.pose_delay, 1000 * OUTSIDE_DELAY) / 1000
 
     @property
     def earth(self) -> Earth:

@@ -26,6 +26,7 @@ class Px4(Dialect):
     logs = "**/log/*/*.ulg"
     modes = {"mission": (4, 4), "guided": (6, 0), "land": (4, 6)}  # noqa: RUF012
     messages = ("POSITION_TARGET_LOCAL_NED",)
+    pose_delay = "EKF2_EV_DELAY"
     earth_radius = 6371000.0
     has_own_gnss = starts_with_home = takes_zero_for_here = link_sets_origin = False
     turns_by_condition = takes_off_by_command = False

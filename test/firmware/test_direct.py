@@ -11,7 +11,7 @@ import psutil
 import pytest
 from harness import wait_until
 
-from quadsim_ros import fly
+from quadsim_ros import InputError, fly, load_vehicle
 
 HOP = "format: 1\nsteps: [{takeoff: 0.6}, {goto: [0.5, 0, 0.6]}, land]\n"
 pytestmark = pytest.mark.filterwarnings("ignore:the tick is")
@@ -31,6 +31,12 @@ def fly_with(kind, binary, write, sandbox):
 
 def details(result, kind):
     return [event.detail for event in result.events if event.kind == kind]
+
+
+@pytest.mark.filterwarnings("ignore:.*has no gnss")
+def test_a_mission_with_no_source_of_position_is_refused(fly_with):
+    with pytest.raises(InputError, match=r"no source of position, since .* no gnss, mocap or vio"):
+        fly_with(vehicle=load_vehicle("rp1_ideal", {"sensors.gnss.present": False}))
 
 
 def test_it_flies_is_scored_and_leaves_nothing(fly_with, tmp_path, monkeypatch):

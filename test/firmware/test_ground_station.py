@@ -21,7 +21,8 @@ def wpl(*items):
 
 @pytest.fixture
 def rig(kind, binary, write, monkeypatch):
-    for patience in ("autopilot._PATIENCE", "mission_run._STUCK_AFTER"):  # to give up sooner
+    waits = ("autopilot._PATIENCE", "autopilot._PATIENCE_FOR_POSE", "mission_run._STUCK_AFTER")
+    for patience in waits:  # to give up sooner
         monkeypatch.setattr(f"quadsim_ros.firmware.{patience}", 6 * 10**9)
     rigs = []
 
@@ -33,6 +34,16 @@ def rig(kind, binary, write, monkeypatch):
     yield make
     for each in rigs:
         each.close()
+
+
+@pytest.mark.filterwarnings("ignore:.*has no gnss")
+def test_without_gnss_it_gives_px4_the_origin_and_names_the_pose_that_fails(rig, kind, write):
+    blind = write("v.yaml", "format: 1\nextends: rp1_ideal\nsensors: {gnss: {present: false}}")
+    flight = rig(settings={"simulator.vehicle": str(blind)}, STANDIN_LOST=1).run()
+    origins = {(m.latitude, m.longitude) for m in flight.firmware.heard if "ORIGIN" in m.get_type()}
+    assert origins == ({(520_000_000, 40_000_000)} if kind == "px4" else set())
+    assert flight.states[-1] == "not_flown" and not flight.told("armed")
+    assert "external/odometry has given it none in 6 s" in flight.told("mission_error")[0]
 
 
 def test_it_waits_uploads_arms_and_ends_after_the_landing(rig):

@@ -30,15 +30,16 @@ POSE = {"position": [3, 4, 10], "yaw": math.pi / 2, "roll": math.pi / 6}
 POSE |= {"velocity": [1, 2, 3], "body_rates": [0.1, 0.2, 0.3]}
 POSE_WXYZ = [0.9659, 0.2588, 0, 0]
 IN_POSE = [f"--set=simulator.initial.{name}={value}" for name, value in POSE.items()]
+INDOORS = "format: 1\nextends: rp1_ideal\nsensors: {gnss: {present: false}, %s}"
 PEERS = {"px4": Px4, "ardupilot": Ardupilot}
 
 
 @pytest.fixture
 def start(sandbox, write):
-    def start_stack(autopilot, *arguments):
+    def start_stack(autopilot, *arguments, vehicle=SHUFFLED):
         stack = sandbox.fly(
             *("--autopilot", autopilot, "--set", f"{autopilot}.port=0", "--speed", "max"),
-            *("--vehicle", write("shuffled.yaml", SHUFFLED), *arguments),
+            *("--vehicle", write("shuffled.yaml", vehicle), *arguments),
         )
         stack.wait_for_text("Let --firmware PATH start it")
         return stack, int(re.search(r"127\.0\.0\.1:(\d+)", stack.output)[1])
@@ -77,6 +78,48 @@ def test_it_flies_on_the_wires_data_alone_and_no_garbage_reaches_the_wire(start,
     assert summary["final_position"] == pytest.approx([-0.4, 0.8, 1.5], abs=0.05)
     assert summary["sim_time"] == pytest.approx(3.7, abs=0.005)
     assert "Traceback" not in stack.output
+
+
+def test_the_pose_comes_with_its_latency_and_without_its_mounting(start):
+    mocap = "mocap: {position: [0.1, 0, 0.2], rpy_deg: [0, 0, 90], noise: 0, attitude_noise_deg: 0}"
+    stack, port = start("px4", *IN_POSE, vehicle=INDOORS % mocap)
+    peer, ticks = Px4(port), []
+    for _ in range(5):
+        ticks.append(peer.sense())
+        peer.command()
+    finish(stack)
+    assert ["ODOMETRY" in news for news in ticks] == [False] * 4 + [True]  # 10 ms, and a tick
+    pose, distance = ticks[4]["ODOMETRY"], ticks[1]["DISTANCE_SENSOR"].current_distance
+    assert pose.time_usec == ticks[0]["HIL_SENSOR"].time_usec
+    assert [pose.x, pose.y, pose.z] == pytest.approx([4, 3, -10], abs=1e-5)
+    assert pose.q == pytest.approx(POSE_WXYZ, abs=1e-4)
+    assert distance == round(1000 / math.cos(math.pi / 6))
+
+
+def test_the_users_odometry_is_kept_for_the_delay_that_px4_allows_for(start, probe):
+    stack, port = start("px4", vehicle=INDOORS % "range: {position: [0, 0, -0.5]}")
+    publisher = probe.publisher(Odometry, "external/odometry")
+
+    def is_heard():
+        for stamp, child_frame in ((8_000_000, "range_link"), (12_000_000, "nose")):
+            message = Odometry(child_frame_id=child_frame)
+            message.header.frame_id, message.header.stamp.nanosec = "odom", stamp
+            message.pose.pose.position.x, message.pose.covariance[0] = 7.0, 0.25
+            publisher.publish(message)
+        return "its child frame is 'nose'" in stack.output
+
+    probe.until(is_heard, "the refusal of an unknown frame")
+    peer, ticks = Px4(port), []
+    for _ in range(30):
+        ticks.append(peer.sense())
+        peer.command()
+    finish(stack)
+    assert [4 * tick for tick, news in enumerate(ticks) if "ODOMETRY" in news] == [8 + 100 + 4]
+    pose = ticks[28]["ODOMETRY"]
+    assert pose.time_usec == ticks[2]["HIL_SENSOR"].time_usec and math.isnan(pose.vx)
+    # That frame's x is the body's -z, so the body is 0.5 m behind it.
+    place = [pose.x, pose.y, pose.z]
+    assert place == pytest.approx([0, 6.5, 0], abs=1e-6) and pose.pose_covariance[6] == 0.25
 
 
 def test_px4_starts_late_and_outlives_a_pause_a_reset_and_a_restart(start, probe):

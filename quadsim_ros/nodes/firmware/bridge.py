@@ -10,6 +10,7 @@ import numpy as np
 
 from quadsim_ros.autopilots.instant import InstantReader
 from quadsim_ros.autopilots.link import Link, Listeners
+from quadsim_ros.autopilots.navigation import OUTSIDE_DELAY
 from quadsim_ros.events import WARNING
 from quadsim_ros.kernel import nanoseconds
 from quadsim_ros.nodes.convert.sensor_sync import SensorSync
@@ -69,7 +70,6 @@ class Bridge(Follower):
         self.check_tick(config.timing.tick)
         self.link.configure(config.vehicle, config.site.origin)
         self._sensor_sync.restart()
-        self._outside_poses.restart(config.vehicle)
         self._instants = InstantReader(config.vehicle.sensors)
         self._throttles = joints_template(self.body_frame, len(config.vehicle.rotors), "effort")
         self._tick = nanoseconds(config.timing.tick)
@@ -87,6 +87,8 @@ class Bridge(Follower):
             self.log.warning(
                 "to the firmware a reset is a jump; restart it too, for a fresh estimate"
             )
+        delay = self._started.session.station.job.pose_delay if self._started else OUTSIDE_DELAY
+        self._outside_poses.restart(config.vehicle, delay)
         if self._explained or not self.link.is_connected:
             self._explain()
 

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from quadsim_ros.autopilots.instant import ExternalPose
-from quadsim_ros.autopilots.navigation import OUTSIDE_DELAY, Navigation
+from quadsim_ros.autopilots.navigation import Navigation
 from quadsim_ros.errors import install_hint
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
@@ -25,13 +25,12 @@ from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.stack.frames import fixed_frames, frame_name
 
 _TOPIC = "external/odometry"
-_DELAY = nanoseconds(OUTSIDE_DELAY)
-_LATE = 2 * _DELAY  # beyond which a pose would mislead more than its absence does
+_MOST_LATE = NANOSECONDS // 10  # beyond the delay: a later pose would mislead the firmware
 _MOST_WAITING = 1000
 
 
 class OutsidePoses:
-    """Keeps each pose until it is OUTSIDE_DELAY old, which is what the firmware allows for."""
+    """Keeps each pose until it is as old as the firmware takes every pose to be."""
 
     def __init__(self, node: Follower) -> None:
         self._node = node
@@ -39,8 +38,9 @@ class OutsidePoses:
         self._refusal = ""
         node.subscribe(_TOPIC, self._on_odometry)
 
-    def restart(self, vehicle: Vehicle) -> None:
-        """Forget the flight before."""
+    def restart(self, vehicle: Vehicle, delay: float) -> None:
+        """Forget the flight before. `delay` is that age, in s."""
+        self._delay = nanoseconds(delay)
         self._waiting.clear()
         self._newest, self._now, self._refusal = -1, self._node.epoch, ""
         if sensor := Navigation.of(vehicle.sensors).sensor:
@@ -61,7 +61,7 @@ class OutsidePoses:
     def take(self, now: int) -> ExternalPose | None:
         """The newest pose that has become due at the tick with this stamp."""
         self._now, due = now, None
-        while self._waiting and self._waiting[0][0] + _DELAY <= now:
+        while self._waiting and self._waiting[0][0] + self._delay <= now:
             stamp, pose = self._waiting.popleft()
             due = pose._replace(age=now - stamp)
         return due
@@ -79,9 +79,13 @@ class OutsidePoses:
                 f"its child frame is {message.child_frame_id!r}; "
                 f"allowed: {node.body_frame}, or a sensor's frame other than the main camera's"
             )
-        if abs(age := self._now - stamp) > (_LATE if age > 0 else NANOSECONDS):
-            when = f"{age / NANOSECONDS:.2f} s old" if age > 0 else "stamped in the future"
-            raise BadMessageError(f"it is {when}; the firmware allows for {OUTSIDE_DELAY:g} s")
+        if (age := self._now - stamp) < -NANOSECONDS:
+            raise BadMessageError("its stamp is over 1 s ahead of the simulation")
+        if age > self._delay + _MOST_LATE:
+            raise BadMessageError(
+                f"it is {age / NANOSECONDS:.2f} s old, "
+                f"and the firmware allows for {self._delay / NANOSECONDS:g} s"
+            )
         self._waiting.append((stamp, _read(message).of_body(*mounting)))
         self._newest = stamp
 
