@@ -81,10 +81,14 @@ class MissionRun:
             is_over = self._has_flown and telemetry.is_landed
             index = min(current.seq, last) if current and not is_over else self._index
             has_moved = norm(subtract(telemetry.position, place)) > _STUCK_WITHIN
+            has_moved &= not telemetry.is_lost
             if index != self._index or has_moved or not self._may_be_stuck:
                 self._index, since, place = index, connection.time, telemetry.position
             item = self._items[index]
             wait = item.params[0] if item.command in _WAITS and item.params[0] > 0 else 0.0
+            if telemetry.is_lost and connection.time - since > _STUCK_AFTER:
+                # Without a height it cannot tell that it has landed, and never disarms.
+                return self._warn(f"{self._name} has no position, and has not disarmed")
             if connection.time - since > _STUCK_AFTER + nanoseconds(wait):
                 raise MissionError(
                     f"{item.where}: {self._name} has got no further for "
@@ -94,7 +98,8 @@ class MissionRun:
 
     @property
     def _may_be_stuck(self) -> bool:
-        return self._items[self._index].command != Command.LOITER_UNLIMITED
+        is_endless = self._items[self._index].command == Command.LOITER_UNLIMITED
+        return self._telemetry.is_lost or not is_endless
 
     def _warn(self, detail: str) -> None:
         self._telemetry.report("ground_station", detail, WARNING)

@@ -79,8 +79,13 @@ class Telemetry:
     @property
     def passes_checks(self) -> bool:
         """Whether its arming checks pass, in the present mode."""
-        status, bit = self.fresh("SYS_STATUS"), mavlink.MAV_SYS_STATUS_PREARM_CHECK
-        return bool(status and status.onboard_control_sensors_health & bit)
+        return self._is_healthy(mavlink.MAV_SYS_STATUS_PREARM_CHECK)
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether it is in a failsafe without a position, so that its estimate only drifts."""
+        has_position = self._is_healthy(mavlink.MAV_SYS_STATUS_SENSOR_XY_POSITION_CONTROL)
+        return self.has_failed_safe and not has_position
 
     @property
     def earth(self) -> Earth:
@@ -118,6 +123,10 @@ class Telemetry:
     def report(self, kind: str, detail: str, level: int = INFO) -> None:
         """Add an event at the present time."""
         self.events.append(Event(self._connection.time / NANOSECONDS, kind, detail, level))
+
+    def _is_healthy(self, bit: int) -> bool:
+        status = self.fresh("SYS_STATUS")
+        return bool(status and status.onboard_control_sensors_health & bit)
 
     @property
     def _custom_mode(self) -> int | None:

@@ -119,6 +119,17 @@ def test_a_landing_short_of_the_end_is_not_the_mission(rig, is_failsafe):
         )
 
 
+def test_a_failsafe_without_a_position_ends_although_the_estimate_drifts(rig):
+    flight = rig()
+    flight.run(until=lambda: flight.position[0] > 1)
+    flight.firmware.is_failsafe = flight.firmware.parameters["STANDIN_STUCK"] = True
+    for _ in range(8):
+        flight.push[0] += 3
+        flight.run(1)
+    assert flight.station.guidance["finished"] and flight.station.guidance["failsafe"]
+    assert "has no position" in flight.told("ground_station")[-1]
+
+
 def test_nor_is_a_landing_in_another_mode_during_the_last_item(rig):
     flight = rig()
     flight.run(until=lambda: flight.states[-1:] == ["land"])
