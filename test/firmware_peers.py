@@ -120,6 +120,7 @@ class Ardupilot:
         port = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         port.settimeout(PATIENCE)
         port.connect(self.socket.getpeername())
+        port.send(b"0 ")
         port.send(mavlink.MAVLink_heartbeat_message(2, 3, 0, 0, 0, 3).pack(mavlink.MAVLink(None)))
         return port
 

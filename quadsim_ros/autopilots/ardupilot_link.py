@@ -7,7 +7,12 @@ import socket
 import time
 from typing import TYPE_CHECKING
 
-from quadsim_ros.autopilots.ardupilot_packets import Servos, is_mavlink, read_servos, write_state
+from quadsim_ros.autopilots.ardupilot_packets import (
+    Servos,
+    is_from_serial_port,
+    read_servos,
+    write_state,
+)
 from quadsim_ros.autopilots.ardupilot_setup import outputs_of, port_of
 from quadsim_ros.autopilots.instant import ExternalPose, Instant
 from quadsim_ros.autopilots.link import BadPacketError, Link, Listeners, bind
@@ -89,7 +94,7 @@ class ArdupilotLink(Link):
         for _ in range(_MOST_AT_ONCE):
             try:
                 packet, sender = self._socket.recvfrom(2048)
-                if not is_mavlink(packet):
+                if not is_from_serial_port(packet):
                     self._on_frame(read_servos(packet), sender)
                 elif self._sender and sender[0] == self._sender[0]:
                     self._serial_port = sender

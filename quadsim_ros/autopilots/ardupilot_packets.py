@@ -36,8 +36,10 @@ def read_servos(packet: bytes) -> Servos:
     return Servos(count, [clamp((p - _STOPPED) / (_FULL - _STOPPED), 0.0, 1.0) for p in pulses])
 
 
-def is_mavlink(packet: bytes) -> bool:
-    """Whether it is from the serial port that takes the external pose, and no frame."""
+def is_from_serial_port(packet: bytes) -> bool:
+    """Whether it is MAVLink, or the bytes with which such a port first wakes a radio."""
+    if packet and not packet.strip(b"0 "):
+        return True
     return len(packet) > 1 and _MAVLINK_OVERHEADS.get(packet[0]) == len(packet) - packet[1]
 
 

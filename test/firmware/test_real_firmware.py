@@ -252,7 +252,8 @@ def test_without_gnss_it_holds_its_position(traced, write, vehicle, pose, world,
 )
 def test_without_gnss_it_flies_a_mission(traced, write, vehicle, pose, mission, within):
     flight = traced(mission, indoors(write, pose, vehicle))
-    miss = np.linalg.norm(flight.position[-1, :2])
+    landing = flight.position[np.searchsorted(flight.time, flight.first["touchdown"]), :2]
+    miss = np.linalg.norm(landing)
     print(f"m RMS from its setpoint: {flight.tracking_rms:.3f}, landing: {miss:.3f}")
     assert flight.outcome == "completed" and miss < within and flight.tracking_rms < 0.2
     if mission == "square":
@@ -296,18 +297,15 @@ def test_the_range_ends_with_a_dropout(traced, write):
     assert flight.DISTANCE_SENSOR[-1, 0] == pytest.approx(35, abs=0.5)
 
 
-def test_without_gnss_over_ros_it_flies_on_motion_capture(fly, write):
-    summary = summary_of(fly("square", "--vehicle", indoors(write, "mocap")))
-    assert summary["outcome"] == "completed" and summary["distance_flown"] > 9
-    assert summary["final_position"] == pytest.approx([0, 0, 0.22], abs=0.05)
-
-
-def test_without_gnss_over_ros_it_flies_on_the_users_odometry(fly, write):
-    node = shlex.join([sys.executable, "-c", SHRUNK_ODOMETRY])
-    there = write("there.yaml", "format: 1\nsteps: [{takeoff: 2}, {goto: [4, 0, 2]}, land]\n")
-    summary = summary_of(fly(there, "--vehicle", indoors(write, ""), beside=node))
-    assert summary["outcome"] == "completed"
-    assert summary["final_position"] == pytest.approx([4 / 0.95, 0, 0.22], abs=0.08)
+@pytest.mark.parametrize(("pose", "east"), [("mocap", 4), ("", 4 / 0.95)])
+def test_without_gnss_over_ros_it_flies_on_mocap_or_the_users_odometry(fly, write, pose, east):
+    node = ":" if pose else shlex.join([sys.executable, "-c", SHRUNK_ODOMETRY])
+    there = write("there.yaml", "format: 1\nsteps: [{takeoff: 2}, {goto: [4, 1, 2]}, {hold: 60}]\n")
+    options = ("--vehicle", indoors(write, pose), "--duration", 50)
+    flight = fly(there, *options, beside=node)
+    summary = summary_of(flight)
+    assert summary["outcome"] == "completed" and "dropped a packet" not in flight.output
+    assert summary["final_position"] == pytest.approx([east, 1, 2], abs=0.05)
 
 
 def test_without_gnss_over_ros_and_without_a_pose_it_says_so(fly, write):

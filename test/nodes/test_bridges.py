@@ -101,14 +101,14 @@ def test_the_users_odometry_is_kept_for_the_delay_that_px4_allows_for(start, pro
     publisher = probe.publisher(Odometry, "external/odometry")
 
     def is_heard():
-        for stamp, child_frame in ((8_000_000, "range_link"), (12_000_000, "nose")):
+        for stamp, child_frame in ((8_000_000, "range_link"), (900_000_000, "nose")):
             message = Odometry(child_frame_id=child_frame)
             message.header.frame_id, message.header.stamp.nanosec = "odom", stamp
             message.pose.pose.position.x, message.pose.covariance[0] = 7.0, 0.25
             publisher.publish(message)
-        return "its child frame is 'nose'" in stack.output
+        return '"nose", is none of the vehicle' in stack.output
 
-    probe.until(is_heard, "the refusal of an unknown frame")
+    probe.until(is_heard, "the warning of an unknown frame")
     peer, ticks = Px4(port), []
     for _ in range(30):
         ticks.append(peer.sense())

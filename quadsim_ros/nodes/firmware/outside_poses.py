@@ -10,23 +10,22 @@ from quadsim_ros.autopilots.navigation import Navigation
 from quadsim_ros.errors import install_hint
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
-from quadsim_ros.maths.quaternions import IDENTITY, Quaternion, compose, to_world
-from quadsim_ros.maths.vectors import ZERO, add, vector
+from quadsim_ros.maths.vectors import ZERO, vector
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import (
     BadMessageError,
     check_simulation_time,
-    check_world_frame,
     from_stamp,
     xyz,
     xyzw,
 )
 from quadsim_ros.specs.vehicle import Vehicle
-from quadsim_ros.stack.frames import fixed_frames, frame_name
+from quadsim_ros.stack.frame_poses import poses_in_body
 
 _TOPIC = "external/odometry"
 _MOST_LATE = NANOSECONDS // 10  # beyond the delay: a later pose would mislead the firmware
 _MOST_WAITING = 1000
+_UNUSED_VARIANCE = 1000.0
 
 
 class OutsidePoses:
@@ -47,16 +46,7 @@ class OutsidePoses:
             self._refusal = f"a firmware takes one pose, and it gets that of sensors.{sensor.name}"
         elif importlib.util.find_spec("pymavlink") is None:
             self._refusal = install_hint("pymavlink", "px4")
-        self._frames: dict[str, tuple[Vector, Quaternion]] = dict.fromkeys(
-            ("", "base_link", self._node.body_frame), (ZERO, IDENTITY)
-        )
-        main_camera = frame_name(self._node.namespace, "camera_link")
-        for frame in fixed_frames(vehicle, self._node.namespace, "forward"):
-            # The bridge is not told the main camera's view, and a gimbal has no fixed frame.
-            if frame.parent in self._frames and frame.name != main_camera:
-                place, turn = self._frames[frame.parent]
-                place = add(place, to_world(turn, frame.position))
-                self._frames[frame.name] = place, compose(turn, frame.orientation)
+        self._frames = poses_in_body(vehicle, "forward")
 
     def take(self, now: int) -> ExternalPose | None:
         """The newest pose that has become due at the tick with this stamp."""
@@ -73,12 +63,11 @@ class OutsidePoses:
             return
         if self._refusal:
             raise BadMessageError(self._refusal)
-        check_world_frame(message, node.world_frame)
-        if (mounting := self._frames.get(message.child_frame_id)) is None:
-            raise BadMessageError(
-                f"its child frame is {message.child_frame_id!r}; "
-                f"allowed: {node.body_frame}, or a sensor's frame other than the main camera's"
-            )
+        child = message.child_frame_id.rpartition("/")[2] or "base_link"
+        if child not in self._frames:
+            text = f'the child frame of {_TOPIC}, "{child}", is none of the vehicle\'s'
+            node.warn_rarely(_TOPIC, f"{text}, and is taken to be base_link")
+        mounting = self._frames.get(child, self._frames["base_link"])
         if (age := self._now - stamp) < -NANOSECONDS:
             raise BadMessageError("its stamp is over 1 s ahead of the simulation")
         if age > self._delay + _MOST_LATE:
@@ -91,16 +80,19 @@ class OutsidePoses:
 
 
 def _read(message: Any) -> ExternalPose:
-    """Its twist counts only with a covariance, since SLAM often leaves both at zero."""
+    """Its twist is left out where our estimator would leave it out."""
     pose, twist = message.pose, message.twist
     result = ExternalPose(
         *(0, xyz(pose.pose.position), xyzw(pose.pose.orientation)),
         *(_variances(pose.covariance[0:15:7]), _variances(pose.covariance[21::7])),
     )
-    if min(variance := _variances(twist.covariance[0:15:7])) == 0:
+    linear, angular, variance = twist.twist.linear, twist.twist.angular, twist.covariance[0:15:7]
+    is_given = math.hypot(linear.x, linear.y, linear.z) > 0  # and so not NaN
+    if not (is_given and all(0 <= each < _UNUSED_VARIANCE for each in variance)):
         return result
+    rates = ZERO if math.isnan(angular.x + angular.y + angular.z) else xyz(angular)
     return result._replace(
-        velocity=xyz(twist.twist.linear), velocity_variance=variance, rates=xyz(twist.twist.angular)
+        velocity=xyz(linear), velocity_variance=_variances(variance), rates=rates
     )
 
 
