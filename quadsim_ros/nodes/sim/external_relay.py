@@ -41,8 +41,7 @@ class ExternalRelay(OdometrySource):
         """Send this tick's sample, or that there is none. The first pose starts the flight."""
         barrier = self._barrier
         if self._relayed != barrier.stamp:
-            # What came before the first tick was sent at some moment of wall time.
-            sample = self._listener.queue.take(barrier.stamp) if self._relayed >= 0 else None
+            sample = self._listener.queue.take(barrier.stamp)
             self._relayed, self._message = barrier.stamp, relayed_message(barrier.stamp, sample)
             if barrier.start is None and sample and sample.has_position:
                 barrier.start = barrier.stamp
