@@ -12,7 +12,7 @@ from quadsim_ros.sensors.barometer import BarometerSample, pressure_at
 from quadsim_ros.sensors.gnss import GnssSample
 from quadsim_ros.sensors.magnetometer import MagnetometerSample
 
-_REST = 0.01  # m/s
+_REST, _NO_TURN = 0.01, 0.002  # m/s, rad/s
 
 
 @kernel
@@ -86,7 +86,16 @@ def observe_velocity(
 
 @kernel
 def observe_rest(state: FilterState) -> None:
-    """Observe that the vehicle stands still."""
+    """Observe that the vehicle does not move."""
     for axis in range(3):
         slopes = observe(state, axis, -state["velocity"][axis], _REST * _REST)["slopes"]
         slopes[kalman.VELOCITY + axis] = 1.0
+
+
+@kernel
+def observe_no_turn(state: FilterState, rates: Vector, variance: float) -> None:
+    """Observe that the gyro's `rates` are all bias, which is all that holds a heading at rest."""
+    residual = subtract(rates, vector(state["gyro_bias"]))
+    for axis in range(3):
+        slopes = observe(state, axis, dot(residual, unit(axis)), variance + _NO_TURN**2)["slopes"]
+        slopes[kalman.GYRO_BIAS + axis] = 1.0

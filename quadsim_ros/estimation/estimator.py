@@ -10,6 +10,7 @@ from quadsim_ros.errors import InputError
 from quadsim_ros.estimation.aiding import (
     field_in_body,
     observe_field,
+    observe_no_turn,
     observe_position,
     observe_pressure,
     observe_rest,
@@ -193,6 +194,15 @@ def _uses_pose(navigator: Navigator, history: History, time: int, index: int) ->
 
 
 @kernel
+def _stand_still(navigator: Navigator) -> None:
+    state = navigator["state"]
+    observe_rest(state)
+    fuse(state, 3, navigator["gate"])
+    observe_no_turn(state, vector(navigator["inertial"]["rates"]), navigator["rate_variance"])
+    fuse(state, 3, navigator["gate"])
+
+
+@kernel
 def _finds_position(navigator: Navigator, history: History, time: int, samples: Samples) -> bool:
     """Try every source of position. While it waits for one, the vehicle is where it started."""
     found = _uses_fix(navigator, history, time, samples["gnss"])
@@ -204,8 +214,7 @@ def _finds_position(navigator: Navigator, history: History, time: int, samples: 
         found |= used
     navigator["is_waiting"] &= not navigator["state"]["frames"][EXTERNAL]["active"]
     if navigator["is_waiting"] and navigator["at_rest"]:
-        observe_rest(navigator["state"])
-        fuse(navigator["state"], 3, navigator["gate"])
+        _stand_still(navigator)
     return bool(found or navigator["is_waiting"])
 
 

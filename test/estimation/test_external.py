@@ -155,10 +155,11 @@ def test_while_it_waits_for_the_first_pose_it_stays_at_the_start():
     for time in range(0, 9 * SECOND, TICK):
         imu, sensed = samples["imu"], simulator.sensors
         imu["fresh"], imu["rates"], imu["specific_force"] = True, sensed.gyro, sensed.accelerometer
-        position = estimator.update(time, samples)["odometry"]["position"]
+        odometry = estimator.update(time, samples)["odometry"]
         simulator.step([0] * 4)
     assert estimator.is_waiting and not estimator.take_events()
-    assert position == pytest.approx(scene.site.position, abs=0.01)
+    assert odometry["position"] == pytest.approx(scene.site.position, abs=0.01)
+    assert abs(Rotation.from_quat(odometry["orientation"].copy()).as_rotvec()[2]) < 0.002
     estimator.add_external(sample_of(ORIGIN)._replace(time=time))
     estimator.update(time + TICK, samples)
     assert not estimator.is_waiting
