@@ -85,7 +85,9 @@ class ExternalQueue:
 
         `now` is the stamp of the latest tick that is known.
         """
-        if stamp > now + LONGEST_LATENCY or (stamp == 0 and now > LONGEST_LATENCY):
+        # Only the first sample can truly be of the very first tick.
+        has_none = stamp == 0 and now > (LONGEST_LATENCY if self._newest < 0 else 0)
+        if has_none or stamp > now + LONGEST_LATENCY:
             self._warn("is not stamped with simulated time, so its latency is taken to be zero")
             stamp = now
         if stamp < self._epoch or stamp <= self._newest:

@@ -180,6 +180,11 @@ def test_what_a_message_leaves_out_is_not_measured():
         assert not sample_of(pose=[mark] * 6).has_position
 
 
+def test_a_publisher_that_sets_no_stamp_is_heard_from_the_start():
+    queue = ExternalQueue(0, lambda problem: None)
+    assert [queue.add(sample_of(), 0, now) for now in (TICK, 2 * TICK)] == [0, 2 * TICK]
+
+
 def test_the_queue_gives_the_newest_sample_that_is_due_and_names_bad_stamps():
     warnings, epoch = [], 5 * SECOND
     queue = ExternalQueue(epoch, warnings.append)

@@ -56,13 +56,13 @@ def test_required_odometry_holds_the_take_off_and_the_flight_repeats(sandbox, wr
 
 
 def test_odometry_that_nobody_announced_is_used_and_bad_messages_are_dropped(sandbox, probe):
-    stack = sandbox.fly("none", "--estimator", "--vehicle", "x500", *LONG_TICKS)
+    stack = sandbox.fly("none", "--estimator", "--vehicle", "x500", "--speed", 4, *LONG_TICKS)
     estimates, events = probe.collect(Odometry, "odometry/filtered", BEST_EFFORT), probe.events()
     publisher = probe.publisher(Odometry, "external/odometry", BEST_EFFORT)
     good, bad = Odometry(child_frame_id="imu"), Odometry()
     bad.pose.pose.position.x = math.nan
     probe.until(lambda: publisher.publish(bad) or "dropped a message" in stack.output)
-    probe.until(lambda: estimates and estimates[-1].header.stamp.sec >= 1)
+    probe.until(lambda: estimates and estimates[-1].header.stamp.sec >= 2)
     assert "not_repeatable" not in events
     probe.until(lambda: publisher.publish(good) or "not_repeatable" in events)
     probe.until(lambda: "aiding_lost" in events, "it to be missed once it has ended")
