@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from quadsim_ros.api.batch import BatchPower as BatchPower
     from quadsim_ros.api.linearisation import Linearisation as Linearisation
     from quadsim_ros.api.linearisation import linearise as linearise
+    from quadsim_ros.api.simulator import FramePose as FramePose
     from quadsim_ros.api.simulator import Image as Image
     from quadsim_ros.api.simulator import Simulator as Simulator
     from quadsim_ros.api.simulator import Wrench as Wrench
@@ -59,6 +60,7 @@ _HOMES = {
     "State": "simulation.snapshots",
     "Wrench": "api.simulator",
     "Image": "api.simulator",
+    "FramePose": "api.simulator",
     "Snapshot": "api.snapshot",
     "linearise": "api.linearisation",
     "Linearisation": "api.linearisation",

@@ -56,7 +56,7 @@ class Image(NamedTuple):
     depth: NDArray[np.float32]  # m along the optical axis: +inf for sky, -inf where unmeasured
 
 
-class Pose(NamedTuple):
+class FramePose(NamedTuple):
     """A frame's place in the world."""
 
     position: Floats  # m
@@ -284,14 +284,14 @@ class Simulator:
         chosen, _ = chosen_camera(self.vehicle, camera, "camera_info")
         return calibration_of(chosen, self.vehicle.cameras)
 
-    def camera_pose(self, camera: str | None = None) -> Pose:
+    def camera_pose(self, camera: str | None = None) -> FramePose:
         """Of the optical frame now, in the world. Its x is right in the image, y down and z out."""
         (chosen, view), state = (
             chosen_camera(self.vehicle, camera, "camera_pose"),
             self._own.plant.state,
         )
         link = self._cameras.mounting(chosen.name, state, view)
-        return Pose(*map(np.array, optical_pose(chosen, state["body"], link)))
+        return FramePose(*map(np.array, optical_pose(chosen, state["body"], link)))
 
     def aim_gimbal(self, camera: str, orientation: ArrayLike, *, frame: str = "world") -> None:
         """Turn a camera's gimbal, at its rate, and hold it until this is called again or a reset.

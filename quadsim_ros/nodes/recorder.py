@@ -250,11 +250,16 @@ class RecorderNode(StackNode):
         )
 
     def _late_topics(self) -> list[str]:
-        """Those that begin only once time passes: at the first feedback, or a timer's firing."""
-        simulator = self._settings["simulator"]
-        if not (simulator.get("feedback") or simulator.get("control_period")):
+        """Those that begin only once time passes: at the user's first odometry, or a timer's."""
+        simulator, estimator = self._settings["simulator"], self._settings.get("estimator", {})
+        if estimator.get("external", {}).get("required"):
+            sources = ["controller", "mission", "estimator"]
+        elif simulator.get("feedback"):
+            sources = ["controller", "mission"]
+        elif simulator.get("control_period"):
+            sources = ["controller"]
+        else:
             return []
-        sources = ("controller", "mission") if simulator.get("feedback") else ("controller",)
         return [*MOTOR_TOPICS, *(n for n, topic in self._topics.items() if topic.source in sources)]
 
     def _is_matched(self, name: str) -> bool:

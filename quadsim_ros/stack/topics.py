@@ -94,6 +94,7 @@ _FIXED = {
     "sim/summary": Topic(_STRING, "simulator", _SPORADIC, kept=1),
     "sim/outcome": Topic(_STRING, "simulator", _SPORADIC, kept=1, recorded=False),
     "sim/feedback": Topic("nav_msgs/msg/Odometry", "simulator", _TICK, recorded=False),
+    "sim/external": Topic("std_msgs/msg/Float64MultiArray", "simulator", _TICK, recorded=False),
     "sim/attitude": Topic("sensor_msgs/msg/Imu", "simulator", _PERIODIC, recorded=False),
     "sim/ack": Topic("std_msgs/msg/Header", "", _SPORADIC, recorded=False),
     "sim/node_settings": Topic(_STRING, "", _SPORADIC, kept=1, recorded=False),

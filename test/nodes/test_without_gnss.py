@@ -48,7 +48,9 @@ def test_required_odometry_holds_the_take_off_and_the_flight_repeats(sandbox, wr
     required = ("--estimator", "--set", "estimator.external.required=true")
     options = (*required, *vehicle_with(write, BARE), "--duration", 3.5, *BRIEFLY)
     node = sandbox.python(ROOT / "test" / "user_slam.py")
-    first, second = (sandbox.fly("hover", *options).summary() for _ in range(2))
+    first = sandbox.fly("hover", *options).summary()
+    second = sandbox.fly("hover", *options, "--record", "bag").summary()
+    assert "/external/odometry" in contents(sandbox.folder / "bag")
     assert node.process.poll() is None and first["trace_sha256"] == second["trace_sha256"]
     assert first["final_position"] == pytest.approx([0, 0, 1.2], abs=0.1)
     assert min(event["time"] for event in first["events"]) > 1  # when its first pose comes
