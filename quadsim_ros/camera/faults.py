@@ -16,7 +16,7 @@ class CameraFaults:
     def __init__(self, camera: NamedCamera, schedule: Iterable[Change]) -> None:
         self._camera, self._times, self._modes = camera, list[int](), ["none"]
         for change in sorted(schedule, key=lambda change: change.time):
-            if change.fault and change.fault.camera == camera.name:
+            if change.fault and change.fault.camera == camera.name.lower():
                 self._times.append(nanoseconds(change.time))
                 self._modes.append(change.fault.mode)
         self.ever_freezes = "freeze" in self._modes

@@ -18,6 +18,7 @@ from quadsim_ros.formats.snapshot import expand_home
 from quadsim_ros.kernel import numba_version
 from quadsim_ros.mission.feasibility import excesses_of, plan_whole_path
 from quadsim_ros.mission.loading import load_mission
+from quadsim_ros.sensors.lidar import Lidar
 from quadsim_ros.simulation.setup.fleet import grouped, plan_fleet
 from quadsim_ros.simulation.setup.preflight import preflight
 from quadsim_ros.simulation.setup.request import Request
@@ -75,9 +76,9 @@ def _vehicle(name: str) -> Rows:
     )
     yield "automatic gains", ", ".join(f"{name} {gain:.3g}" for name, gain in gains.items())
     yield from camera_rows(vehicle)
-    optional = (each for each in vehicle.sensors.simulated if each.is_optional)
-    if added := [each.name for each in optional if each.present]:
-        yield "added sensors", ", ".join(added)
+    for sensor in (each for each in vehicle.sensors.simulated if each.is_optional and each.present):
+        kind = f"{sensor.model}, {sensor.points} points " if isinstance(sensor, Lidar) else ""
+        yield sensor.name, f"{kind}at {vars(sensor)['rate']:g} Hz{', ideal' * sensor.ideal}"
     if absent := vehicle.sensors.removed:
         yield "absent sensors", ", ".join(absent)
     yield from vehicle_mesh_rows(vehicle)

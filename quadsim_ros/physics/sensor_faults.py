@@ -50,7 +50,7 @@ def check_faults(schedule: Iterable[Change], vehicle: Vehicle) -> None:
 
 
 def _require_camera(vehicle: Vehicle, name: str, time: float) -> None:
-    if name not in (names := [camera.name for camera in vehicle.present_cameras]):
+    if name not in (names := [camera.name.lower() for camera in vehicle.present_cameras]):
         advice = suggest(name, names) if names else "it has none"
         problem = f'the fault needs the camera "{name[:70]}", which {vehicle.name} lacks'
         raise InputError(f"schedule, at {time:g} s: {problem}; {advice}")

@@ -61,9 +61,9 @@ class Lidar(Sensor):
             raise FieldError("fov_deg", "only a spinning or a planar lidar takes it")
         if self._rings > MAX_LIDAR_RINGS:
             raise FieldError(own[0], f"{self._rings} given; allowed: up to {MAX_LIDAR_RINGS}")
-        if (count := self._rings * self.firings) > MAX_LIDAR_POINTS:
+        if self.points > MAX_LIDAR_POINTS:
             most = f"allowed: up to {MAX_LIDAR_POINTS}"
-            raise FieldError("columns", f"a sweep would have {count} points; {most}")
+            raise FieldError("columns", f"a sweep would have {self.points} points; {most}")
         if (low := self.value_of("min_range")) >= (high := self.value_of("max_range")):
             key = "max_range" if self.min_range is None else "min_range"
             raise FieldError(key, f"min_range, {low:g} m, must be below max_range, {high:g} m")
@@ -85,6 +85,11 @@ class Lidar(Sensor):
         model = MODELS[self.model]
         in_a_turn = model.points_per_second / model.rings / self.rate
         return round(in_a_turn * self.fov_deg / 360) + (self.fov_deg < 360)
+
+    @property
+    def points(self) -> int:
+        """The beams of a sweep."""
+        return self._rings * self.firings
 
     @property
     def _spins(self) -> bool:

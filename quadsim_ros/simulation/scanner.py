@@ -48,28 +48,41 @@ class Scanner:
     def __init__(self, simulation: Simulation, lidar: Lidar) -> None:
         self._simulation, self.lidar = simulation, lidar
         self._obstacles: Sequence[Obstacle] | None = None
-        self._last: tuple[bytes, Scan] | None = None
+        faults = (change.fault for change in simulation.world.schedule if change.fault)
+        self.may_freeze = any((each.sensor, each.mode) == ("lidar", "freeze") for each in faults)
+        self._sweep = b""
+        self._scan: Scan | None = None
 
     def load_kernel(self) -> None:
         """So that the first sweep does not hold up a flight."""
-        self._cast(np.zeros(1, SWEEP), np.zeros(0, BEAM), np.zeros(0, BODY))
+        _cast(np.zeros(1, SWEEP), np.zeros(0, BEAM), self._targets_with(np.zeros(0, BODY)))
+
+    def remember(self, sweep: Sweep, others: Bodies) -> None:
+        """Keep what there is to see. If it `may_freeze`, call this for unwanted sweeps too."""
+        if self._sweep != sweep.tobytes():
+            self._sweep, self._scan = sweep.tobytes(), None
+            self._targets = self._targets_with(others)
 
     def scan(self, sweep: Sweep, others: Bodies) -> Scan:
         """The same sweep again, as from a frozen lidar, gives the same scan."""
-        if not self._last or self._last[0] != sweep.tobytes():
+        self.remember(sweep, others)
+        if not self._scan:
             beams = self.lidar.beams(int(sweep["start"]))
-            echoes = self._cast(np.array([sweep], SWEEP), beams, others)
-            self._last = sweep.tobytes(), Scan(beams, echoes, sweep["duration"] / NANOSECONDS)
-        return self._last[1]
+            echoes = _cast(np.array([sweep], SWEEP), beams, self._targets)
+            self._scan = Scan(beams, echoes, sweep["duration"] / NANOSECONDS)
+        return self._scan
 
-    def _cast(self, sweeps: Records, beams: Beams, others: Bodies) -> Records:
+    def _targets_with(self, others: Bodies) -> Targets:
         if self._obstacles is not self._simulation.world.obstacles:
             self._obstacles = self._simulation.world.obstacles
             self._reflectivities = _reflectivities(self._obstacles)
-        targets = Targets(self._simulation.plants.scenery, self._reflectivities, others)
-        echoes = np.empty(len(beams), ECHO)
-        cast_sweep(sweeps, beams, targets, np.zeros(1, STREAM), echoes)
-        return echoes
+        return Targets(self._simulation.plants.scenery, self._reflectivities, others)
+
+
+def _cast(sweeps: Records, beams: Beams, targets: Targets) -> Records:
+    echoes = np.empty(len(beams), ECHO)
+    cast_sweep(sweeps, beams, targets, np.zeros(1, STREAM), echoes)
+    return echoes
 
 
 def _reflectivities(obstacles: Sequence[Obstacle]) -> Floats:

@@ -107,8 +107,8 @@ class SensorFault:
 
     @property
     def camera(self) -> str | None:
-        """The name of the camera that it strikes, if it strikes one."""
-        return (self.name or MAIN_CAMERA) if self.sensor == MAIN_CAMERA else None
+        """The name of the camera that it strikes, in lower case, if it strikes one."""
+        return (self.name or MAIN_CAMERA).lower() if self.sensor == MAIN_CAMERA else None
 
     def __post_init__(self) -> None:
         if self.camera and self.mode == "drift":

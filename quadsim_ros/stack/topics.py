@@ -163,6 +163,12 @@ def camera_topics(vehicle: Vehicle, with_frames: bool) -> dict[str, NamedCamera]
     return topics
 
 
+def own_topics(vehicle: Vehicle, with_frames: bool) -> set[str]:
+    """The recorded topics that the simulator has for this vehicle, and may lack for another."""
+    sensed = SENSOR_OF.keys() - absent_topics(vehicle)
+    return sensed | {topic for topic in camera_topics(vehicle, with_frames) if TOPICS[topic].source}
+
+
 def command_topics(autopilot: str) -> tuple[str, ...]:
     """The topics on which an outside autopilot commands."""
     return ("command/attitude",) if autopilot == "external_attitude" else MOTOR_TOPICS

@@ -1,6 +1,7 @@
 """The lidar over ROS, what rays see of a fleet, and the example that avoids obstacles."""
 
 import math
+import signal
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ pytest.importorskip("rclpy")
 from bag_contents import contents, differences
 from command import quadsim
 from nav_msgs.msg import Odometry
-from probe import BEST_EFFORT, Autopilot, stamp_of, xyz
+from probe import BEST_EFFORT, LATCHED, Autopilot, stamp_of, xyz
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
 
 VEHICLE = "format: 1\nextends: rp1\nsensors:\n  lidar: "
 WALL = "format: 1\nobstacles: [{shape: box, position: [3.5, 0, 1], size: [1, 100, 2]}]"
@@ -78,6 +80,21 @@ def test_rays_see_the_same_fleet_direct_and_over_ros(sandbox, monkeypatch):
     assert ahead[0] == math.inf and ahead[-1] == pytest.approx(1.7, abs=1e-3)
     falling_together = [each.range for each in heard["/high/range"][1:8]]
     assert falling_together == pytest.approx([3.7] * 7, abs=0.02)
+
+
+def test_the_bag_has_the_first_samples_of_a_vehicle_that_was_set_in_flight(sandbox, probe, write):
+    more = "{model: planar, ideal: true}\ncameras: {eye: {gimbal: true}}"
+    stack = sandbox.fly("hover", "--record", "bag", *LONGEST_TICKS)
+    epochs, odometry = probe.collect(Header, "sim/epoch", LATCHED), probe.collect(Odometry, "odom")
+    probe.until(lambda: epochs and odometry and stamp_of(odometry[-1]))
+    assert probe.set_parameter("vehicle", str(write("v.yaml", VEHICLE + more))).successful
+    probe.until(lambda: epochs[-1] != epochs[0])
+    epoch = epochs[-1].stamp.sec * 10**9 + epochs[-1].stamp.nanosec
+    probe.until(lambda: stamp_of(odometry[-1]) > epoch)
+    stack.process.send_signal(signal.SIGINT)
+    assert stack.status == 130
+    recorded = contents(sandbox.folder / "bag")
+    assert recorded["/lidar/scan"][1][0] == recorded["/eye/gimbal_state"][1][0] == epoch
 
 
 def test_the_example_turns_away_from_a_wall_that_it_flies_at(sandbox, probe):

@@ -235,4 +235,4 @@ def test_a_vehicle_has_none_unless_its_file_lists_one(write):
     with pytest.raises(InputError, match=r"scan needs the lidar.*sensors: \{lidar: \{\}\}"):
         Simulator().scan()
     file = write("v.yaml", "format: 1\nextends: rp1_ideal\nsensors: {lidar: {}}")
-    assert "lidar" in quadsim("check", file).output.split("added sensors")[1]
+    assert "vlp16, 30000 points at 10 Hz" in quadsim("check", file).output

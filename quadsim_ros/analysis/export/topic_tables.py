@@ -23,6 +23,7 @@ from quadsim_ros.kernel import NANOSECONDS
 
 LONGEST_ARRAY, LONGEST_ARRAY_ON_REQUEST = 64, 4096
 _BUFFERED = 32_768  # characters of each table
+_MOST_NAMED = 3  # of a topic's arrays that were left out
 
 
 class _Table:
@@ -148,9 +149,9 @@ def write_topics(
         bag.notices.append(f"{count} unreadable messages on {topic} were left out")
     more = f"; --topic keeps up to {LONGEST_ARRAY_ON_REQUEST}" * (longest_array == LONGEST_ARRAY)
     bag.notices += [
-        f"{min(flattener.left_out)} of {channel.topic} was left out where it has more than "
+        f"{name} of {channel.topic} was left out where it has more than "
         f"{longest_array} values{more}"
         for channel, flattener in flatteners.items()
-        if flattener.left_out
+        for name in sorted(flattener.left_out)[:_MOST_NAMED]
     ]
     return [table.path for table in tables.tables.values()]

@@ -6,8 +6,8 @@ from typing import Any
 from quadsim_ros.camera.gimbal import AimFrame
 from quadsim_ros.camera.rig import CameraRig
 from quadsim_ros.nodes.convert.transform_topics import has_tf
-from quadsim_ros.nodes.support.base import StackNode
-from quadsim_ros.nodes.support.from_content import message_for
+from quadsim_ros.nodes.support.base import StackNode, qos_profile
+from quadsim_ros.nodes.support.from_content import message_for, message_type
 from quadsim_ros.nodes.support.messages import BadMessageError, check_frame, xyzw
 from quadsim_ros.simulation.vehicle import SimulatedVehicle
 from quadsim_ros.stack.messages.camera import gimbal_state, gimbal_transform
@@ -20,11 +20,16 @@ class GimbalTopics:
     def __init__(self, node: StackNode, publish_tf: bool | str) -> None:
         self._node, self._with_tf = node, has_tf(publish_tf)
         self._subscribed: set[str] = set()
+        self._publishers: dict[str, Any] = {}
 
     def restart(self, rig: CameraRig, vehicle: SimulatedVehicle, epoch: int) -> None:
         """Begin a flight, whose stamps count from `epoch`, in ns."""
         self._rig, self._vehicle, self._epoch = rig, vehicle, epoch
-        self._publishers = {n: self._node.publisher(f"{n}/{GIMBAL_STATE}") for n in rig.gimbals}
+        for name in self._publishers.keys() - rig.gimbals.keys():
+            self._node.destroy_publisher(self._publishers.pop(name))
+        for name in (name for name in rig.gimbals if name not in self._publishers):
+            topic, qos = f"{name}/{GIMBAL_STATE}", qos_profile(reliable=True, latched=False)
+            self._publishers[name] = self._node.create_publisher(message_type(topic), topic, qos)
         self._tf = self._node.publisher("/tf") if self._with_tf and rig.gimbals else None
         for name in rig.gimbals.keys() - self._subscribed:
             self._subscribed.add(name)

@@ -118,6 +118,8 @@ class SensorTopics:
                 sent.append(topic)
                 if publisher.get_subscription_count():
                     publisher.publish(self._message(topic, time, sample))
+                elif topic in _LIDAR_TOPICS and self._scanner.may_freeze:
+                    self._scanner.remember(sample["sweep"], self._simulated.others())
         if self._list_publisher.get_subscription_count():
             self._list.frame_id = " ".join(sent)
             self._set_stamp(self._list, time)

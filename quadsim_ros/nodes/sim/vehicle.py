@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from std_msgs.msg import String
 
 from quadsim_ros.events import Event
+from quadsim_ros.kernel import numba_version
 from quadsim_ros.nodes.convert.asset_topic import AssetTopic
 from quadsim_ros.nodes.convert.camera_topics import CameraTopics
 from quadsim_ros.nodes.convert.guidance import GuidanceListener
@@ -27,6 +28,7 @@ from quadsim_ros.simulation.result import Outcome, Result
 from quadsim_ros.simulation.setup.scene import Scene
 from quadsim_ros.simulation.simulation import Simulation
 from quadsim_ros.specs.settings import SimulatorSettings
+from quadsim_ros.specs.vehicle import Vehicle
 from quadsim_ros.specs.world import STILL_AIR, Conditions, World
 from quadsim_ros.stack.lockstep.barrier import LockstepBarrier
 from quadsim_ros.stack.lockstep.clock import SimClock
@@ -36,6 +38,7 @@ from quadsim_ros.stack.messages.settings import SharedSettings
 from quadsim_ros.stack.run_time.driven_vehicle import DrivenVehicle
 from quadsim_ros.stack.run_time.next_flight import AT_A_RESET, NextFlight, conditions_among
 from quadsim_ros.stack.run_time.present_world import PresentWorld
+from quadsim_ros.stack.topics import own_topics
 from quadsim_ros.stack.wiring import ROSBAG2
 
 _MOST_OUTSIDE_EVENTS = 500  # in a flight, so that a flood cannot crowd out our own
@@ -68,6 +71,7 @@ class VehicleWiring:
         own = slice(self._slot, self._slot + 1)
         self.uid = uuid.uuid4().hex  # tells it from an earlier one in its namespace
         self._spawned: dict[str, str] = {}
+        self._recorded: set[str] = set()
         self.odometry_topic = "odom"  # on which our controller and mission fly
         self.log, self.warn_rarely, self.wait_until = node.log, node.warn_rarely, node.spin_until
         self.receive = node.subscribed.deliver
@@ -106,6 +110,14 @@ class VehicleWiring:
         self.state.markers.publish_world(self._world.world, self.simulated, epoch)
         self.camera.restart(self.simulated, epoch, scene.settings.seed_of_sensors)
         self._turn_camera()
+        if "recorder" in self.peers:
+            self._await_recorder(scene.true_vehicle)
+
+    def _await_recorder(self, vehicle: Vehicle) -> None:
+        """For what this flight's vehicle has gained. At the first, the recorder itself waits."""
+        topics = own_topics(vehicle, bool(self.peers["recorder"].get("camera") and numba_version()))
+        added, self._recorded = sorted(topics - (self._recorded or topics)), topics
+        self.barrier.unrecorded = lambda: self._neighbours.unrecorded(added)
 
     def scene_in(self, world: World, world_time: int = 0) -> Scene:
         """Its next flight, if that starts in this world at that time, in ns."""

@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from collections.abc import Iterable
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -111,6 +112,11 @@ class Neighbours:
     def _refuse(self) -> None:
         topic = self._resolved("sim/epoch")
         raise InputError(f"another simulator already publishes {topic}. Stop it, or {_KEEP_APART}")
+
+    def unrecorded(self, topics: Iterable[str]) -> list[str]:
+        """Those of these that node `recorder` has yet to subscribe to."""
+        readers = self._node.get_subscriptions_info_by_topic
+        return [t for t in topics if all(each.node_name != "recorder" for each in readers(t))]
 
     def rosbag2_missing(self) -> list[str]:
         """`ros2 bag record` sends no acknowledgement, so look for its subscriptions instead."""

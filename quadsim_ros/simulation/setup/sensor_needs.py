@@ -37,6 +37,9 @@ def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) ->
         raise InputError("recorder.camera: the vehicle has no camera (camera.present is false)")
     if settings.simulator.feedback.lstrip("/") == "mocap/pose" and simulated.sensors.has("mocap"):
         raise InputError("feedback: mocap/pose has no velocity; the estimator flies on it instead")
+    lidar, tick = simulated.sensors.lidar, settings.simulator.tick
+    if lidar and lidar.present and lidar.rate * tick > 1 + 1e-9:
+        notify(f"the lidar sends one sweep a tick, so {1 / tick:g} a second and not {lidar.rate:g}")
     if not settings.estimator.enabled:
         return
     for vehicle in (stated, simulated):

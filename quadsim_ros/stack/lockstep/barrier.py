@@ -1,7 +1,7 @@
 """Decides when the simulator may leave a tick, and what it is waiting for until then."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from quadsim_ros.kernel import NANOSECONDS, nanoseconds
@@ -37,6 +37,7 @@ class LockstepBarrier:
         self._window = RECORDER_WINDOW * nanoseconds(settings.tick)
         self._autopilot = settings.autopilot
         self._acknowledged: dict[str, int] = {}
+        self.unrecorded: Callable[[], list[str]] = list  # topics that a new vehicle has brought
         self.restart(0)
 
     def restart(self, epoch: int) -> None:
@@ -93,8 +94,9 @@ class LockstepBarrier:
         return True
 
     def not_reset(self) -> list[str]:
-        """The nodes that have yet to acknowledge this flight's epoch."""
-        return [f"node {node}" for node in _FOLLOWERS if not self.has_done(node, self.epoch)]
+        """The nodes that have yet to acknowledge this flight's epoch, or to follow its topics."""
+        late = [f"node {node}" for node in _FOLLOWERS if not self.has_done(node, self.epoch)]
+        return late + [f"node recorder to subscribe to {topic}" for topic in self.unrecorded()]
 
     def awaits_command(self) -> bool:
         """Whether this tick needs a motor command, and has none yet."""
