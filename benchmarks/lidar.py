@@ -57,9 +57,10 @@ def subscribed(*arguments: str) -> tuple[dict[str, Any], list[int]]:
     return flight.result(), stamps
 
 
-def drift(model: str, seed: int, settings: dict[str, str]) -> tuple[float, float]:
+def drift(model: str, seed: int, voxel: float) -> tuple[float, float]:
     """Of KISS-ICP's own program: the error at the end and the largest, as shares of the path."""
     vehicle = load_vehicle("rp1", {"sensors.lidar.model": model})
+    settings = {"kiss_icp_mapping": f'{{"voxel_size": {voxel}}}'}  # 1 m is its default
     program = Path(sys.executable).with_name("kiss_icp_pipeline")
     with tempfile.TemporaryDirectory() as folder:
         bag = Path(folder, "loop")
@@ -88,12 +89,7 @@ def measure() -> Iterator[tuple[str, str]]:
         yield f"the stack, {label}: times real time", f"{summary['real_time_factor']:.2f}"
     yield "clouds heard, since the first", f"{len(stamps)} of {(stamps[-1] - stamps[0]) // 100 + 1}"
     yield "different traces among these", str(len({each["trace_sha256"] for each in runs.values()}))
-    for model in ("vlp16", "os1_64", "mid360"):
-        for label, settings in (("defaults", {}), ("0.3 m voxels", _voxels(0.3))):
-            at_the_end, largest = np.array([drift(model, seed, settings) for seed in SEEDS]).T
-            figures = f"{np.median(at_the_end):.2%}, {at_the_end.max():.2%}; {largest.max():.2%}"
-            yield f"KISS-ICP, {model}, {label}: median, worst; on the way", figures
-
-
-def _voxels(size: float) -> dict[str, str]:
-    return {"kiss_icp_mapping": f'{{"voxel_size": {size}}}'}
+    for model, voxel in (("vlp16", 1.0), ("vlp16", 0.5), ("os1_64", 1.0), ("mid360", 1.0)):
+        at_the_end, largest = np.array([drift(model, seed, voxel) for seed in SEEDS]).T
+        figures = f"{np.median(at_the_end):.2%}, {at_the_end.max():.2%}; {largest.max():.2%}"
+        yield f"KISS-ICP, {model}, {voxel} m: median, worst; on the way", figures

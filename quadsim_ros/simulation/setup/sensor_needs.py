@@ -1,12 +1,12 @@
 """What the estimator, a firmware and the recorder need of a vehicle's sensors."""
 
+from quadsim_ros.autopilots.sensor_notices import sensor_notices
 from quadsim_ros.errors import InputError
 from quadsim_ros.formats.notices import notify
 from quadsim_ros.specs.settings import Settings, SimulatorSettings
 from quadsim_ros.specs.vehicle import Vehicle
 
 _FIRMWARES = ("px4", "ardupilot", "betaflight")
-_PX4_SWITCHES = {"magnetometer": "SYS_HAS_MAG", "barometer": "SYS_HAS_BARO", "gnss": "SYS_HAS_GPS"}
 
 
 def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle: Vehicle) -> None:
@@ -21,14 +21,8 @@ def check_autopilot_needs(settings: SimulatorSettings, stated: Vehicle, vehicle:
         return
     for each in (stated, vehicle):
         each.sensors.require("imu", f"autopilot {autopilot}")
-    for name in (name for name in sensors.absent if name in _PX4_SWITCHES):
-        if autopilot == "px4":
-            notify(f"{vehicle.name} has no {name}, so PX4 arms only with {_PX4_SWITCHES[name]} 0")
-        else:
-            notify(
-                f"{vehicle.name} has no {name}, but {autopilot} is sent the true state and may "
-                "simulate one of its own; turn that off in the firmware"
-            )
+    for notice in sensor_notices(autopilot, stated, vehicle):
+        notify(notice)
 
 
 def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) -> None:
