@@ -47,9 +47,13 @@ def external_sample(
     """From an Odometry's fields and the diagonals of its covariances. Its time is left at 0.
 
     A twist or an orientation that still has its default value was not filled in. Only an
-    odometry's own origin truly has no rotation at all.
+    odometry's own origin truly has no rotation at all. Likewise a height, roll and pitch of exactly
+    zero are those of a planar odometry.
     """
     position, orientation = pose
+    given = [*pose_variances]
+    if position != ZERO and not any((position[2], *orientation[:2], *given[2:5])):
+        given[2:5] = [_NOT_MEASURED] * 3
     unmeasured = (UNMEASURED, UNMEASURED, UNMEASURED)
     has_attitude = orientation != IDENTITY or any(pose_variances[3:]) or position == ZERO
     return ExternalSample(
@@ -57,8 +61,8 @@ def external_sample(
         position,
         orientation,
         velocity,
-        _variances(pose_variances[:3], *_POSITION_NOISE),
-        _variances(pose_variances[3:], *_ATTITUDE_NOISE) if has_attitude else unmeasured,
+        _variances(given[:3], *_POSITION_NOISE),
+        _variances(given[3:], *_ATTITUDE_NOISE) if has_attitude else unmeasured,
         _variances(twist_variances[:3], *_VELOCITY_NOISE) if any(velocity) else unmeasured,
         *mount,
     )

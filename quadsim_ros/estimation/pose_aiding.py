@@ -39,12 +39,12 @@ from quadsim_ros.maths.vectors import clamp, dot, norm, store, subtract, vector
 
 _OUTLIERS = 2  # in a row; one more is a jump
 _WORLD_GATE = 3.0  # deviations, within which a first pose may be in the world's frame
-_MOVING = 0.2  # m/s, above which the user's odometry is stuck if it repeats itself
+_MOVING = 0.2  # m/s, above which a source without noise is stuck if it repeats itself
 # A filter that has rejected its only source for a second is more likely wrong than the source.
 _DOUBT_AFTER = NANOSECONDS
 _DOUBTED_VELOCITY, _DOUBTED_ATTITUDE = 0.3, 0.03  # m/s, rad
 _STEADY = 0.5  # m/s
-# The user's covariances may be too small, and are scaled up until the samples fit.
+# A source's stated noise may be too small, and is scaled up until the samples fit.
 _USUAL_MISFIT, _WORST_MISFIT, _LEARNING, _MOST_SCALE = 2.0, 5.0, 0.05, 100.0
 
 
@@ -165,10 +165,16 @@ def _follow_frame(
     now: Context,
 ) -> bool:
     """Let the frame drift up to this pose. True if it has jumped, and was found anew."""
+    brings_heading = (
+        not source["has_heading"] and source["sample"]["attitude_variance"][2] < UNMEASURED
+    )
+    source["has_heading"] |= brings_heading
     if not state["frames"][index]["active"]:
         _begin_frame(state, index, source, then, now.gravity)
         return False
     level(source)
+    if brings_heading and _misfit_of(state, index, source, HEADING, then, now.gravity) >= now.gate:
+        align_frame(state, index, source["sample"], then, True)
     if source["drifts_alone"] or now.has_other_source:
         allow_for_drift(state, index, source, then)
     if source["rejected"] < _OUTLIERS:
@@ -184,12 +190,17 @@ def _follow_frame(
 @kernel
 def _is_new(state: FilterState, index: int, source: PoseSource, time: int) -> bool:
     sample, health = source["sample"], source["health"]
-    if index == EXTERNAL:  # it may have no noise, and so repeat itself at rest
-        health["noisy"] = has_position(sample) and norm(vector(state["velocity"])) > _MOVING
+    place = vector(sample["position"])
+    # Without noise it repeats itself at rest. It stays stuck, since it has pulled the speed down.
+    moves = (
+        source["is_stuck"] or source["rejected"] > 0 or norm(vector(state["velocity"])) > _MOVING
+    )
+    source["is_stuck"] = moves and has_position(sample) and place == vector(health["last_value"])
+    if index == EXTERNAL:
         interval = time - source["last_time"] if health["present"] else 0
         expect_every(health, min(interval, 2 * LONGEST_LATENCY))
         source["last_time"] = time
-    return is_usable(health, time, True, vector(sample["position"]))
+    return is_usable(health, time, True, place) and not source["is_stuck"]
 
 
 @late_entry((False, False))  # large, and so called by address, not linked into every caller
@@ -223,8 +234,7 @@ def use_pose(
             continue
         count = _observe(state, index, source, part, then, now.gravity)
         deviations = misfit(state, count)
-        if index == EXTERNAL:
-            _learn_noise(source, part, deviations)
+        _learn_noise(source, part, deviations)
         if deviations < now.gate:
             absorb(state, count)
             then = state_at(state, history, now.newest, sample["time"], now.gravity)

@@ -7,7 +7,7 @@ import pytest
 from estimation_rig import Watched, fault, rms, with_only
 from scipy.spatial.transform import Rotation
 
-from quadsim_ros import InputError, Simulator, fly
+from quadsim_ros import InputError, Simulator, fly, load_vehicle
 from quadsim_ros.estimation.estimator import Estimator, add_external
 from quadsim_ros.estimation.external import ExternalQueue, external_sample
 from quadsim_ros.estimation.pose_source import UNMEASURED
@@ -86,6 +86,36 @@ def test_it_flies_on_odometry_alone(options):
     flight = alone(Slam(**options))
     assert flight.result.outcome == "completed" and worst(flight) < 0.06
     assert not {"position_lost", "odometry_jump"} & {*flight.kinds}
+
+
+def test_a_planar_odometry_leaves_the_height_to_the_barometer():
+    def flattened(time, position, turn):
+        return position * [1, 1, 0], Rotation.from_euler("z", turn.as_euler("xyz")[2])
+
+    vehicle = with_only("x500", mocap={}, barometer={"present": True})
+    options = {"vehicle": vehicle, "schedule": [fault(0, "mocap", "dropout")], "stride": PERIOD}
+    assert worst(Watched(each_look=Slam("own", spoil=flattened), duration=8, **options)) < 0.3
+
+
+def test_a_heading_that_comes_after_the_first_pose_is_no_jump():
+    def late(time, position, turn):
+        return position, turn if time > 0.3 else Rotation.identity()
+
+    flight = alone(Slam("own", noise=0.005, spoil=late), duration=8)
+    assert "odometry_jump" not in flight.kinds and worst(flight) < 0.06
+
+
+def test_an_ideal_pose_that_is_frozen_from_the_start_is_given_up_for_the_gnss():
+    vehicle = load_vehicle("x500", {"sensors.mocap.ideal": True})
+    flight = Watched(vehicle=vehicle, schedule=[fault(0, "mocap", "freeze")], stride=PERIOD)
+    assert flight.is_completed and worst(flight) < 0.5
+
+
+def test_motion_capture_that_is_noisier_than_it_is_told_still_carries_it():
+    noisier = {"simulator.overrides.sensors.mocap.noise": 0.003}
+    vehicle = with_only("crazyflie", mocap={})
+    result = fly("figure8", vehicle=vehicle, estimator=True, parameters=noisier)
+    assert result.outcome == "completed" and result.tracking_rms < 0.03
 
 
 def test_covariances_that_are_far_too_small_are_scaled_up():

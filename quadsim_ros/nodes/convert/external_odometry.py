@@ -9,6 +9,7 @@ import numpy as np
 from std_msgs.msg import Float64MultiArray
 
 from quadsim_ros.estimation.external import ExternalQueue, ExternalSample, external_sample
+from quadsim_ros.estimation.pose_source import UNMEASURED
 from quadsim_ros.formats.schema import Vector
 from quadsim_ros.maths.quaternions import Quaternion, from_roll_pitch_yaw
 from quadsim_ros.nodes.support.base import StackNode, qos_profile
@@ -28,6 +29,8 @@ EXTERNAL = "external/odometry"
 RELAYED = "sim/external"  # at every tick: its stamp, and then the numbers of its sample, if any
 RELAY_QOS = qos_profile(reliable=True, latched=False)
 _SIZES = (3, 4, 3, 3, 3, 3, 3, 4)  # of a sample's fields after its time
+_MOST_SAID = 4
+_AWAY = 0.5  # m; nearer to its origin, an odometry may truly have no rotation
 _DIAGONAL = slice(None, None, 7)
 
 
@@ -44,7 +47,7 @@ class ExternalListener:
         self._node, self._now, self._on_stamp = node, now, on_stamp
         self._given = settings.position, from_roll_pitch_yaw(*map(math.radians, settings.rpy_deg))
         self._is_given = any(settings.position) or any(settings.rpy_deg)
-        self._topic, self._has_named_frame = node.resolve_topic_name(EXTERNAL), False
+        self._topic, self._said = node.resolve_topic_name(EXTERNAL), set[str]()
         self.queue = ExternalQueue(0, self._warn)
         self._mounts: dict[str, tuple[Vector, Quaternion]] = {}
         node.subscribe(EXTERNAL, self._on_odometry)
@@ -57,14 +60,18 @@ class ExternalListener:
     def _warn(self, problem: str) -> None:
         self._node.warn_rarely(EXTERNAL, f"{self._topic} {problem}")
 
+    def _say_once(self, problem: str) -> None:
+        if problem not in self._said and len(self._said) < _MOST_SAID:
+            self._said.add(problem)
+            self._node.log.warning(f"{self._topic} {problem}")
+
     def _mount(self, frame: str) -> tuple[Vector, Quaternion]:
         name = frame.rpartition("/")[2] or "base_link"
         if name in self._mounts and not self._is_given:
             return self._mounts[name]
-        if self._mounts and not (self._is_given or self._has_named_frame):
-            self._has_named_frame = True
-            self._node.log.warning(
-                f'the child frame of {self._topic}, "{frame}", is none of the vehicle\'s, and is '
+        if self._mounts and not self._is_given:
+            self._say_once(
+                f'has the child frame "{frame[:70]}", which is none of the vehicle\'s, and is '
                 "taken to be base_link; or set estimator.external.position and rpy_deg"
             )
         return self._given
@@ -80,6 +87,10 @@ class ExternalListener:
             twist.covariance[_DIAGONAL],
             self._mount(message.child_frame_id),
         )
+        if sample.attitude_variance[2] >= UNMEASURED and math.hypot(*sample.position) > _AWAY:
+            self._say_once(
+                "has no orientation, so its axes must be the world's: east, north and up"
+            )
         if (taken := self.queue.add(sample, stamp, self._now())) is not None:
             self._on_stamp(taken)
 

@@ -35,6 +35,8 @@ def check_node_needs(settings: Settings, stated: Vehicle, simulated: Vehicle) ->
     if lidar and lidar.present and lidar.rate * tick > 1 + 1e-9:
         notify(f"the lidar sends one sweep a tick, so {1 / tick:g} a second and not {lidar.rate:g}")
     if not settings.estimator.enabled:
+        if settings.estimator.external.required:
+            raise InputError("estimator.external.required needs the estimator; add --estimator")
         return
     for vehicle in (stated, simulated):
         vehicle.sensors.require("imu", "the estimator")
