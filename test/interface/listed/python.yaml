@@ -113,7 +113,7 @@ Vehicle: [name, mass, inertia, inertia_products, rotors, power, aerodynamics, co
   effectiveness, inertia_tensor, thrust_limits, top_speeds, hover_speed(gravity), camera, describe(),
   mesh, cameras]
 World: [name, gravity, origin, magnetic_field_ut, conditions, obstacles, schedule]
-quadsim_ros: [Event, Batch, BatchPower, Fix, Measurements, Result, Trace, PowerState, Simulator,
+quadsim_ros: [FramePose, Event, Batch, BatchPower, Fix, Measurements, Result, Trace, PowerState, Simulator,
   Now, Setpoint, BatteryReading, Throttle, Rates, Attitude, Velocity, Pose, HookError, State,
   Wrench, InputError, Vehicle, World, BatchMeasurements, Image, Snapshot, Linearisation, MocapPose,
   VisualOdometry]
@@ -218,3 +218,4 @@ gym arguments:
 - autoreset_mode=AutoresetMode.NEXT_STEP
 MocapPose: [time, position, orientation]
 VisualOdometry: [time, position, orientation, velocity, body_rates]
+FramePose: [position, orientation]
