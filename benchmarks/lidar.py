@@ -1,6 +1,5 @@
 """The lidar in the world `indoor`: rays, the stack with a subscriber, and KISS-ICP on a bag"""
 
-import itertools
 import os
 import statistics
 import subprocess
@@ -90,7 +89,7 @@ def measure() -> Iterator[tuple[str, str]]:
         yield f"the stack, {label}: times real time", f"{summary['real_time_factor']:.2f}"
     yield "clouds heard, since the first", f"{len(stamps)} of {(stamps[-1] - stamps[0]) // 100 + 1}"
     yield "different traces among these", str(len({each["trace_sha256"] for each in runs.values()}))
-    for model, voxel in itertools.product(("vlp16", "os1_64", "mid360"), (1.0, 0.5)):
+    for model, voxel in (("vlp16", 1.0), ("vlp16", 0.5), ("os1_64", 1.0), ("mid360", 1.0)):
         at_the_end, largest = np.array([drift(model, seed, voxel) for seed in SEEDS]).T
         figures = f"{np.median(at_the_end):.2%}, {at_the_end.max():.2%}; {largest.max():.2%}"
         yield f"KISS-ICP, {model}, {voxel} m: median, worst; on the way", figures
