@@ -161,7 +161,7 @@ def test_the_firmwares_own_gains_make_the_racer_oscillate(kind, fly, write):
 
 def test_the_arming_checks_are_on(kind, fly, write):
     broken = {
-        "px4": "SYS_HAS_NUM_DIST 1",
+        "px4": "SYS_HAS_NUM_DIST 2",
         "ardupilot": "INS_ACCSCAL_X 0\nINS_ACCSCAL_Y 0\nSIM_MAG1_FAIL 1",
     }
     options = ("--direct", "--firmware-parameters", write("mine.parm", broken[kind]))
