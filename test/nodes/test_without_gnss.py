@@ -68,4 +68,4 @@ def test_odometry_that_nobody_announced_is_used_and_bad_messages_are_dropped(san
     assert "not_repeatable" not in events
     probe.until(lambda: publisher.publish(good) or "not_repeatable" in events)
     probe.until(lambda: "aiding_lost" in events, "it to be missed once it has ended")
-    assert "not stamped with simulated time" in stack.output and '"imu", is none' in stack.output
+    assert "not stamped with simulated time" in stack.output and 'frame "imu"' in stack.output
