@@ -17,7 +17,6 @@ from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import check_finite, from_stamp
 from quadsim_ros.physics.readings import FEEDBACK
 from quadsim_ros.simulation.hooks.now import Observer, Snapshot
-from quadsim_ros.stack.topics import SAMPLE_TOPICS
 
 
 class _FleetTopics:
@@ -53,8 +52,7 @@ class NowTopics:
         self._node, self._feedback, self._guidance = node, feedback, guidance
         self._name, topics = json.loads(fleet or '["", {}]')
         self._fleet = node.shared(_FleetTopics, node, topics)
-        self._sensors = SensorSync(node, lambda: None, SAMPLE_TOPICS)
-        self._course = CourseListener(node)
+        self._sensors, self._course = SensorSync(node, lambda: None), CourseListener(node)
         node.subscribe("battery_state", self._on_battery)
 
     def restart(self, rotor_count: int) -> None:

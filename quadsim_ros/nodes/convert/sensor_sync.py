@@ -11,7 +11,7 @@ from quadsim_ros.nodes.convert.sensor_topics import PresentTopics, read_sample
 from quadsim_ros.nodes.support.follower import Follower
 from quadsim_ros.nodes.support.messages import check_simulation_time, from_stamp
 from quadsim_ros.sensors.registry import SAMPLES
-from quadsim_ros.stack.topics import LATE_TOPICS, QUEUE_DEPTH, SENSOR_OF
+from quadsim_ros.stack.topics import LATE_TOPICS, QUEUE_DEPTH, SAMPLE_TOPICS, SENSOR_OF
 
 _LONGEST_BACKLOG = 3  # ticks: when free-running, a sample that is this late is given up
 
@@ -23,7 +23,7 @@ class SensorSync:
     """
 
     def __init__(
-        self, node: Follower, on_repeat: Callable[[], None], topics: Iterable[str] = SENSOR_OF
+        self, node: Follower, on_repeat: Callable[[], None], topics: Iterable[str] = SAMPLE_TOPICS
     ) -> None:
         """`on_repeat` is called when the tick that was taken last comes again."""
         self._node, self._on_repeat = node, on_repeat
